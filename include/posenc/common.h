@@ -1,0 +1,167 @@
+/** @file
+ *  What all encodings share: statuses, tensor views, token positions and instruction sets.
+ *
+ *  These rules hold for every function of the library.
+ *
+ *  - **Errors.** A call that fails returns a status, describes the cause in its `error` argument
+ *    (which may be NULL), and writes nothing else. A call that succeeds leaves `error` alone.
+ *  - **Threads.** Handles are immutable, so any number of threads may use one at once. Only
+ *    destroying it needs them to have finished.
+ *  - **Ownership.** Nothing that an argument points to is kept after the call returns, except the
+ *    memory of weights.
+ *  - **Growing structs.** A struct that starts with `size` may gain fields at its end. Zero it, set
+ *    `size` to its `sizeof`, then set what you need: zero is each field's default. A longer struct
+ *    than the library knows is accepted while its unknown tail is all zero.
+ */
+#ifndef POSENC_COMMON_H
+#define POSENC_COMMON_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/** Marks the functions that the shared libraries export. */
+#if defined(_WIN32) && defined(POSENC_BUILDING_SHARED)
+#define POSENC_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32) && !defined(POSENC_BUILDING_STATIC)
+#define POSENC_API __attribute__((visibility("default")))
+#else
+#define POSENC_API
+#endif
+
+/** The release of these headers, as major × 10000 + minor × 100 + patch. */
+#define POSENC_VERSION 10000
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The outcome of a call: one of #posenc_statuses. */
+typedef int32_t posenc_status;
+
+/** Values of #posenc_status. */
+enum posenc_statuses {
+    POSENC_OK = 0,                /**< Success. */
+    POSENC_ERROR_INVALID = 1,     /**< An argument is malformed, or contradicts another. */
+    POSENC_ERROR_RANGE = 2,       /**< A position, slot or size is beyond a limit. */
+    POSENC_ERROR_MEMORY = 3,      /**< An allocation failed. */
+    POSENC_ERROR_UNSUPPORTED = 4, /**< Well formed, but beyond this handle, release or CPU. */
+    POSENC_ERROR_IO = 5           /**< A file could not be read. */
+};
+
+/** Why a call failed. It is the caller's own, and never grows. */
+typedef struct posenc_error {
+    posenc_status status; /**< The status that the call returned. */
+    char message[252];    /**< Names the argument, its value and what is allowed. Ends in NUL. */
+} posenc_error;
+
+/** Element types. Values take the first three; position ids take I32, I64, F32 or F64. */
+enum posenc_dtypes {
+    POSENC_F32 = 1,  /**< IEEE binary32. */
+    POSENC_F16 = 2,  /**< IEEE binary16. */
+    POSENC_BF16 = 3, /**< bfloat16. */
+    POSENC_I32 = 4,  /**< `int32_t`. */
+    POSENC_I64 = 5,  /**< `int64_t`. */
+    POSENC_F64 = 6   /**< IEEE binary64. */
+};
+
+/** A view of the caller's memory. It never grows.
+ *
+ *  Element `[b][s][h][d]` is at `b × batch_stride + s × seq_stride + h × head_stride + d` elements
+ *  from `data`. Strides may be negative, and an input's may be zero. No byte outside a view is read
+ *  or written. A view with a size of zero is empty, and its `data` may be NULL.
+ *
+ *  An output is exactly its input (in place), or shares no byte with any other view of the call.
+ *  Views may interleave in one buffer, as in a fused QKV projection. An overlap is refused when a
+ *  view overlaps itself, or when the two views start together, are both dense or have the same
+ *  strides. Other overlaps go undetected, and leave unspecified values in the output.
+ *
+ *  Attention scores are a view whose `seq` counts the queries and whose `dim` counts the keys.
+ */
+typedef struct posenc_tensor {
+    void *data;           /**< Element `[0][0][0][0]`, aligned to the size of one element. */
+    int32_t dtype;        /**< One of #posenc_dtypes. */
+    int32_t device;       /**< 0: host memory. Other values are reserved, and refused. */
+    int64_t batch;        /**< Number of sequences. */
+    int64_t seq;          /**< Tokens in each sequence. */
+    int64_t heads;        /**< Heads of each token; 1 for embeddings. */
+    int64_t dim;          /**< Channels of each head, which are contiguous. */
+    int64_t batch_stride; /**< Elements from one sequence to the next. */
+    int64_t seq_stride;   /**< Elements from one token to the next. */
+    int64_t head_stride;  /**< Elements from one head to the next. */
+} posenc_tensor;
+
+/** Describes a dense token-major array, `[b][s][h][d]`. The call that uses the view checks it. */
+POSENC_API posenc_tensor posenc_tensor_bshd(const void *data, int32_t dtype, int64_t b, int64_t s,
+                                            int64_t h, int64_t d);
+
+/** Describes a dense head-major array, `[b][h][s][d]`. The call that uses the view checks it. */
+POSENC_API posenc_tensor posenc_tensor_bhsd(const void *data, int32_t dtype, int64_t b, int64_t h,
+                                            int64_t s, int64_t d);
+
+/** Values of posenc_call::operation. A handle refuses those that it does not define. */
+enum posenc_operations {
+    POSENC_OP_FORWARD = 0,  /**< Applies the encoding. */
+    POSENC_OP_BACKWARD = 1, /**< Turns the output's gradient into the input's. */
+    POSENC_OP_INVERSE = 2,  /**< Undoes the forward operation. */
+    POSENC_OP_SHIFT = 3     /**< Moves tokens that are already encoded by a distance. */
+};
+
+/** Where the tokens of a call are, and what to do with them. A growing struct.
+ *
+ *  A token's position is `offset`, plus its sequence's entry of `offsets`, plus its id or else its
+ *  index in its sequence. Under #POSENC_OP_SHIFT the same sum, without the index, is the distance
+ *  to move. A position must be finite and within ±2^32. A field that a handle has no use for must
+ *  be zero.
+ */
+typedef struct posenc_call {
+    uint32_t size;     /**< `sizeof(posenc_call)`. */
+    int32_t threads;   /**< Most threads for this call; 0: the handle's `threads`. */
+    int32_t operation; /**< One of #posenc_operations. */
+    /** Number of packed sequences. Without `cu_seqlens` it is 0, or the views' `batch`. */
+    int32_t sequence_count;
+    int64_t offset;         /**< Added to every position: the tokens already in the KV cache. */
+    const int64_t *offsets; /**< NULL, or one more offset for each sequence. */
+    /** NULL, or where each sequence starts in views whose `batch` is 1: `sequence_count + 1`
+     *  entries, from 0 to `seq`, that never decrease. */
+    const int32_t *cu_seqlens;
+    /** NULL, or explicit positions: `batch` (or 1) × `seq` × axes (as `heads`) × 1. One axis given
+     *  to a handle with several stands for all of them, as it does for text tokens. */
+    const posenc_tensor *ids;
+    int64_t key_offset; /**< Scores only: added to each key's id, or else to its index. */
+    /** Scores only: NULL, or the keys' positions, `batch` (or 1) × keys × 1 × 1. */
+    const posenc_tensor *key_ids;
+    /** RoPE only: NULL, or a pointer for each view. Each is NULL, or has `batch × seq` entries that
+     *  name each token's row (`seq` index) in the output; -1 skips the token. Such an output has
+     *  any `seq`, and a `batch` of 1 (one pool for all sequences) or the input's. It cannot be the
+     *  input itself. A row that is named twice receives unspecified values. */
+    const int64_t *const *slots;
+} posenc_call;
+
+/** Values of each options struct's `isa`. All give the same bits. */
+enum posenc_isas {
+    /** The best that the CPU and the OS support. The environment variable `POSENC_ISA`
+     *  (`portable`, `avx2`, `avx512` or `neon`) caps this choice. */
+    POSENC_ISA_AUTO = 0,
+    POSENC_ISA_PORTABLE = 1, /**< Plain C, for any CPU. */
+    POSENC_ISA_AVX2 = 2,     /**< x86-64 with AVX2 and F16C. */
+    POSENC_ISA_AVX512 = 3,   /**< x86-64 with AVX-512 F, BW, DQ and VL. */
+    POSENC_ISA_NEON = 4      /**< 64-bit Arm. */
+};
+
+/** Stores in `isa` the instruction set that a handle created with `requested` would run on.
+ *  @return #POSENC_ERROR_UNSUPPORTED if this machine lacks it; #POSENC_ERROR_INVALID if
+ *          `requested`, or the `POSENC_ISA` variable that caps it, names no instruction set.
+ */
+POSENC_API posenc_status posenc_isa_resolve(int32_t requested, int32_t *isa, posenc_error *error);
+
+/** Names one of #posenc_isas as `POSENC_ISA` spells it. @return A static string, never NULL. */
+POSENC_API const char *posenc_isa_name(int32_t isa);
+
+/** @return The release of the library that is loaded, in the form of #POSENC_VERSION. */
+POSENC_API uint32_t posenc_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
