@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Sourced by each stage, so that any stage can also be run alone.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cd "$root"
+# shellcheck source=cmake/install-packages.sh
+. cmake/install-packages.sh
+
+# Toolchains outlive a run; all that is built from the checkout goes under build/.
+tools=${POSENC_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/libposenc-ci}
+prefix=$root/build/prefix
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+# Installs the release build into $prefix, where compilers, pkg-config and the loader then find it.
+use_installed_library() {
+    install_packages gcc g++ libc6-dev cmake make pkg-config libcmocka-dev libjson-c-dev
+    cmake --preset release >/dev/null
+    cmake --build --preset release --target posenc_libraries >/dev/null
+    cmake --install build/release --prefix "$prefix" >/dev/null
+    export CMAKE_PREFIX_PATH=$prefix PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+    export LD_LIBRARY_PATH=$prefix/lib
+}
+
+# Puts a Python with the pinned packages on the path.
+use_python() {
+    if ! cmp -s .ci/requirements.txt "$tools/venv/requirements.txt"; then
+        install_packages python3 python3-venv python3-dev
+        python3 -m venv "$tools/venv"
+        "$tools/venv/bin/pip" install --quiet --no-compile -r .ci/requirements.txt
+        cp .ci/requirements.txt "$tools/venv/"
+    fi
+    export PATH=$tools/venv/bin:$PATH
+}
+
+# use_conda NAME SPEC...: puts conda-forge's build of a toolchain on the path.
+use_conda() {
+    local environment=$tools/$1
+    shift
+    [ -d "$environment/bin" ] || micromamba create --quiet -y -p "$environment" -c conda-forge "$@"
+    export PATH=$environment/bin:$PATH
+}
