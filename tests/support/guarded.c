@@ -28,7 +28,7 @@ static struct mapping *free_mapping(size_t size) {
         }
     }
     if (mapping_count == MAX_MAPPINGS) {
-        fail_at(HERE, "Too many guarded buffers: call free_guarded_memory() after each case.");
+        fail_at(HERE, "Too many guarded buffers: call end_case() after each case.");
     }
     size_t page = page_size();
     unsigned char *start =

@@ -23,7 +23,7 @@ struct span {
 /* The buffer that holds `address`, with up to 256 spare bytes on its unguarded side. */
 struct span guarded_span_of(const void *address);
 
-/* Frees all buffers. TEST and ISA_TESTS do it at the end; a long loop does it after each case. */
+/* Frees all buffers. It is part of end_case(), which a long loop calls after each case. */
 void free_guarded_memory(void);
 
 #endif

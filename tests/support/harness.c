@@ -10,10 +10,33 @@ int32_t isa_states[] = {POSENC_ISA_AUTO, POSENC_ISA_PORTABLE, POSENC_ISA_AVX2, P
 
 static char current_case[512];
 
-int finish_test(void **state) {
-    (void)state;
+static struct {
+    void (*destroy)(void *);
+    void *object;
+} pending[256];
+static size_t pending_count;
+
+void *destroy_later(void (*destroy)(void *), void *object) {
+    if (pending_count == COUNT_OF(pending)) {
+        fail_at(HERE, "Too many live objects: call end_case() after each case.");
+    }
+    pending[pending_count].destroy = destroy;
+    pending[pending_count++].object = object;
+    return object;
+}
+
+void end_case(void) {
+    while (pending_count > 0) {
+        pending_count--;
+        pending[pending_count].destroy(pending[pending_count].object);
+    }
     current_case[0] = '\0';
     free_guarded_memory();
+}
+
+int finish_test(void **state) {
+    (void)state;
+    end_case();
     return 0;
 }
 

@@ -13,7 +13,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 
-/* A CMUnitTest that frees all guarded memory when it ends. */
+/* A CMUnitTest that ends with end_case(). */
 #define TEST(function)                                                                             \
     { #function, function, NULL, finish_test, NULL }
 
@@ -37,6 +37,12 @@ size_t available_isas(int32_t isas[POSENC_ISA_NEON]);
 
 /* Names the case that a loop has reached. A later failure of the same test prints it. */
 void describe_case(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Has end_case() call `destroy(object)`, and returns the object. */
+void *destroy_later(void (*destroy)(void *), void *object);
+
+/* Runs what destroy_later() was given, and frees all guarded memory. */
+void end_case(void);
 
 /* Where an assertion was written, so that a helper can blame its caller. */
 struct site {

@@ -6,6 +6,7 @@
 #include "dtype.h"
 #include "guarded.h"
 #include "harness.h"
+#include "placement.h"
 #include "random.h"
 #include "tensor.h"
 
