@@ -1,0 +1,111 @@
+/* Sinusoidal and learned encodings, added to embeddings. */
+#include "../harness/buffers.h"
+#include "suites.h"
+
+#include <math.h>
+
+typedef struct {
+    const char *name;
+    int64_t batch, seq, dim;
+} additive_case;
+
+static const additive_case CASES[] = {
+    {"8x512-width-768", 8, 512, 768},
+    {"1x512-width-768", 1, 512, 768},
+    {"1x2048-width-1024", 1, 2048, 1024},
+};
+
+typedef struct {
+    posenc_sinusoidal *sinusoidal;
+    posenc_learned *learned;
+    posenc_tensor in, out;
+} additive_job;
+
+static void run_sinusoidal(void *state) {
+    const additive_job *job = state;
+    posenc_error error;
+    bench_require(posenc_sinusoidal_apply(job->sinusoidal, &job->in, &job->out, 0, &error), &error);
+}
+
+static void run_learned(void *state) {
+    const additive_job *job = state;
+    posenc_error error;
+    bench_require(posenc_learned_apply(job->learned, &job->in, &job->out, 0, &error), &error);
+}
+
+static double encoding(const additive_job *job, int64_t position, int64_t channel) {
+    if (job->learned) {
+        return buffer_value((size_t)(position * job->in.dim + channel));
+    }
+    double exponent = (double)(channel - channel % 2) / (double)job->in.dim;
+    double angle = (double)position * pow(10000, -exponent);
+    return channel % 2 ? cos(angle) : sin(angle);
+}
+
+/* The largest error, over the most that the sum could be. */
+static double additive_error(const additive_job *job) {
+    int64_t tokens = job->in.batch * job->in.seq;
+    double worst = 0;
+    for (int64_t token = 0; token < tokens; token = next_checked_token(token, tokens)) {
+        for (int64_t channel = 0; channel < job->in.dim; channel++) {
+            size_t i = (size_t)(token * job->in.dim + channel);
+            double x = buffer_value(i), added = encoding(job, token % job->in.seq, channel);
+            double miss = fabs(buffer_read(job->out.data, job->out.dtype, i) - (x + added));
+            worst = worse_error(worst, miss / (fabs(x) + fmax(1, fabs(added))));
+        }
+    }
+    return worst;
+}
+
+static posenc_tensor filled_view(int32_t dtype, int64_t batch, int64_t seq, int64_t dim) {
+    size_t count = (size_t)(batch * seq * dim);
+    void *data = buffer_new(count * dtype_size(dtype), BUFFER_ALIGNED);
+    buffer_fill(data, dtype, count);
+    return posenc_tensor_bshd(data, dtype, batch, seq, 1, dim);
+}
+
+static void additive_row(bench *b, bool learned, const additive_case *c, int32_t dtype) {
+    bench_row row;
+    if (!bench_wanted(b, &row, "%s/%s/%s", learned ? "learned" : "sinusoidal", c->name,
+                      dtype_name(dtype))) {
+        return;
+    }
+    additive_job job = {.in = filled_view(dtype, c->batch, c->seq, c->dim),
+                        .out = filled_view(dtype, c->batch, c->seq, c->dim)};
+    posenc_tensor weights = filled_view(dtype, 1, c->seq, c->dim);
+    posenc_error error;
+    if (learned) {
+        posenc_learned_options options = {
+            .size = sizeof options, .threads = 1, .isa = b->isa, .weights = &weights};
+        bench_require(posenc_learned_create(&options, &job.learned, &error), &error);
+    } else {
+        posenc_sinusoidal_options options = {
+            .size = sizeof options, .threads = 1, .isa = b->isa, .dim = c->dim};
+        bench_require(posenc_sinusoidal_create(&options, &job.sinusoidal, &error), &error);
+    }
+
+    row.bytes = (size_t)(c->batch * c->seq * c->dim) * dtype_size(dtype);
+    bench_contender *libposenc =
+        bench_add(&row, "libposenc", learned ? run_learned : run_sinusoidal, &job);
+    libposenc->run(&job);
+    libposenc->error = additive_error(&job);
+    libposenc->tolerance = 2.5e-7 + dtype_rounding(dtype);
+    bench_add_memcpy(&row, "memcpy", job.out.data, job.in.data, 1)->target = 1.5;
+    bench_measure(b, &row);
+
+    posenc_learned_destroy(job.learned);
+    posenc_sinusoidal_destroy(job.sinusoidal);
+    buffer_free(job.in.data);
+    buffer_free(job.out.data);
+    buffer_free(weights.data);
+}
+
+void additive_suite(bench *b) {
+    for (int learned = 0; learned < 2; learned++) {
+        for (size_t i = 0; i < BENCH_COUNT(CASES); i++) {
+            for (int32_t dtype = POSENC_F32; dtype <= POSENC_BF16; dtype++) {
+                additive_row(b, learned, &CASES[i], dtype);
+            }
+        }
+    }
+}

@@ -1,0 +1,17 @@
+/* A new suite is a file in this folder, a line here and a line in CMakeLists.txt. */
+#ifndef BENCH_SUITES_H
+#define BENCH_SUITES_H
+
+#include "../harness/bench.h"
+
+void rope_suite(bench *b);
+void additive_suite(bench *b);
+void create_suite(bench *b);
+
+static inline void run_suites(bench *b) {
+    rope_suite(b);
+    additive_suite(b);
+    create_suite(b);
+}
+
+#endif

@@ -1,0 +1,87 @@
+#include "buffers.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The values repeat with a prime period, so that no two nearby heads or tokens are alike. */
+enum { PAGE = 4096, PERIOD = 8191 };
+
+void *buffer_new(size_t bytes, size_t page_offset) {
+    void *block = NULL;
+    if (posix_memalign(&block, PAGE, bytes + page_offset) != 0) {
+        bench_die("cannot allocate %zu bytes", bytes);
+    }
+    return memset((char *)block + page_offset, 0, bytes);
+}
+
+void buffer_free(void *buffer) {
+    free((char *)buffer - (uintptr_t)buffer % PAGE);
+}
+
+static uint32_t value_bits(size_t index) {
+    uint32_t hash = (uint32_t)(index % PERIOD) * 2654435761U;
+    hash = (hash ^ hash >> 15) * 2246822519U;
+    return (hash & 0x80ff0000U) | 0x3f000000U;
+}
+
+static float from_bits(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+double buffer_value(size_t index) {
+    return from_bits(value_bits(index));
+}
+
+void buffer_fill(void *buffer, int32_t dtype, size_t count) {
+    for (size_t i = 0; i < count && i < PERIOD; i++) {
+        uint32_t bits = value_bits(i);
+        uint32_t half = (bits >> 16 & 0x8000) | ((bits & 0x7fffffff) - (112U << 23)) >> 13;
+        if (dtype == POSENC_F32) {
+            ((float *)buffer)[i] = from_bits(bits);
+        } else {
+            ((uint16_t *)buffer)[i] = (uint16_t)(dtype == POSENC_F16 ? half : bits >> 16);
+        }
+    }
+    size_t size = dtype_size(dtype);
+    for (size_t i = PERIOD; i < count; i += PERIOD) {
+        memcpy((char *)buffer + i * size, buffer, (count - i < PERIOD ? count - i : PERIOD) * size);
+    }
+}
+
+double buffer_read(const void *buffer, int32_t dtype, size_t index) {
+    if (dtype == POSENC_F32) {
+        return ((const float *)buffer)[index];
+    }
+    uint32_t bits = ((const uint16_t *)buffer)[index];
+    if (dtype == POSENC_BF16) {
+        return from_bits(bits << 16);
+    }
+    if ((bits & 0x7c00) == 0x7c00) {
+        return NAN;
+    }
+    return 0x1p112 * (double)from_bits((bits & 0x8000) << 16 | (bits & 0x7fff) << 13);
+}
+
+size_t dtype_size(int32_t dtype) {
+    return dtype == POSENC_F32 ? 4 : 2;
+}
+
+const char *dtype_name(int32_t dtype) {
+    return dtype == POSENC_F32 ? "f32" : dtype == POSENC_F16 ? "f16" : "bf16";
+}
+
+double dtype_rounding(int32_t dtype) {
+    return dtype == POSENC_F32 ? 0 : dtype == POSENC_F16 ? 0x1p-11 : 0x1p-8;
+}
+
+int64_t next_checked_token(int64_t token, int64_t tokens) {
+    int64_t next = token + (tokens / 64 | 1);
+    return next >= tokens && token < tokens - 1 ? tokens - 1 : next;
+}
+
+double worse_error(double a, double b) {
+    return isnan(a) || a > b ? a : b;
+}

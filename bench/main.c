@@ -1,0 +1,8 @@
+#include "peers/peer.h"
+
+int main(int argc, char **argv) {
+    static const char why[] = "needs Python (bench/run)";
+    static const bench_peer peers[] = {
+        {"onnxruntime", why, NULL}, {"torch", why, NULL}, {"torch.compile", why, NULL}};
+    return bench_main(argc, argv, peers, BENCH_COUNT(peers));
+}
