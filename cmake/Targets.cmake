@@ -1,0 +1,56 @@
+# How our own targets are compiled. Nothing here reaches a consumer or a parent project.
+
+function(posenc_warnings target)
+    set_target_properties(${target} PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON)
+    target_compile_options(${target} PRIVATE
+        -Wall -Wextra -Wpedantic -Wshadow -Wvla $<$<BOOL:${POSENC_WERROR}>:-Werror>
+        $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>)
+endfunction()
+
+add_custom_target(posenc_libraries)
+
+# posenc_add_library(<target> <name> SOURCES ...) defines posenc::<name>, whose file is named for the
+# target, with hyphens.
+function(posenc_add_library target name)
+    cmake_parse_arguments(PARSE_ARGV 2 ARG "" "" SOURCES)
+    if(POSENC_SHARED)
+        add_library(${target} SHARED ${ARG_SOURCES})
+        target_compile_definitions(${target} PRIVATE POSENC_BUILDING_SHARED)
+    else()
+        add_library(${target} STATIC ${ARG_SOURCES})
+        target_compile_definitions(${target} PRIVATE POSENC_BUILDING_STATIC)
+    endif()
+    add_library(posenc::${name} ALIAS ${target})
+    add_dependencies(posenc_libraries ${target})
+
+    string(REPLACE "_" "-" file_name ${target})
+    set_target_properties(${target} PROPERTIES
+        OUTPUT_NAME ${file_name}
+        EXPORT_NAME ${name}
+        VERSION ${PROJECT_VERSION}
+        SOVERSION ${PROJECT_VERSION_MAJOR}
+        C_VISIBILITY_PRESET hidden
+        POSITION_INDEPENDENT_CODE ON)
+    if(PROJECT_IS_TOP_LEVEL)
+        set_target_properties(${target} PROPERTIES
+            ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
+            LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+    endif()
+    target_include_directories(${target}
+        PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+               "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+    posenc_warnings(${target})
+    # These come after a parent's flags, so that results keep their bits under -Ofast too.
+    target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off -Wconversion)
+    if(UNIX)
+        target_link_libraries(${target} PRIVATE m)
+    endif()
+
+    if(POSENC_SHARED AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+        set(version_script "${PROJECT_SOURCE_DIR}/cmake/symbols.map")
+        # OpenMP's idle threads and the fork handler outlive a dlclose, so the code must too.
+        target_link_options(${target} PRIVATE
+            "LINKER:--version-script=${version_script}" "LINKER:-z,nodelete")
+        set_target_properties(${target} PROPERTIES LINK_DEPENDS "${version_script}")
+    endif()
+endfunction()

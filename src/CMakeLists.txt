@@ -1,0 +1,57 @@
+posenc_add_library(posenc posenc SOURCES
+    base/error.c
+    base/growing.c
+    base/memory.c
+    base/options.c
+    base/version.c
+    encoders/learned.c
+    encoders/rope/apply.c
+    encoders/rope/create.c
+    encoders/rope/rows.c
+    encoders/rope/tables.c
+    encoders/sinusoidal.c
+    kernels/portable.c
+    kernels/select.c
+    runtime/call.c
+    runtime/embedding.c
+    runtime/overlap.c
+    runtime/positions.c
+    runtime/threads.c
+    runtime/view.c
+    runtime/walk.c
+    schedule/axes.c
+    schedule/geometric.c
+    schedule/scaling.c
+    schedule/scaling_options.c)
+target_include_directories(posenc PRIVATE .)
+
+# Asks the compiler, since CMAKE_SYSTEM_PROCESSOR names the host in many cross builds.
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" POSENC_TARGETS_X86)
+check_symbol_exists(__AARCH64EL__ "" POSENC_TARGETS_ARM)
+
+# Only these files may use instructions beyond the baseline CPU's.
+if(POSENC_TARGETS_X86)
+    target_sources(posenc PRIVATE kernels/avx2.c kernels/avx512.c)
+    target_compile_definitions(posenc PRIVATE PENC_X86_KERNELS)
+    set_property(SOURCE kernels/avx2.c PROPERTY COMPILE_OPTIONS -mavx2 -mf16c
+                 # GCC's generic tuning may otherwise split each unaligned load and store in two.
+                 -mtune=haswell)
+    set_property(SOURCE kernels/avx512.c PROPERTY COMPILE_OPTIONS
+                 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mtune=skylake-avx512)
+elseif(POSENC_TARGETS_ARM)
+    target_sources(posenc PRIVATE kernels/neon.c)
+    target_compile_definitions(posenc PRIVATE PENC_ARM_KERNELS)
+endif()
+
+# The kernels specialise themselves. -O3 would clone their loops again, for no gain.
+set_property(SOURCE kernels/portable.c kernels/avx2.c kernels/avx512.c kernels/neon.c APPEND
+             PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+
+if(POSENC_OPENMP)
+    find_package(OpenMP COMPONENTS C)
+    if(OpenMP_C_FOUND)
+        find_package(Threads REQUIRED)
+        target_link_libraries(posenc PRIVATE OpenMP::OpenMP_C Threads::Threads)
+    endif()
+endif()

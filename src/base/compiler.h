@@ -1,0 +1,61 @@
+/* All that is particular to a compiler. GCC and Clang are supported, MinGW included. */
+#ifndef PENC_BASE_COMPILER_H
+#define PENC_BASE_COMPILER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Kernels rely on this to fold their constant arguments. */
+#ifdef __OPTIMIZE__
+#define PENC_INLINE static inline __attribute__((always_inline))
+#else
+#define PENC_INLINE static inline
+#endif
+
+#define PENC_NOINLINE __attribute__((noinline))
+#define PENC_ON_LOAD __attribute__((constructor))
+#define PENC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#if defined(__MINGW32__) && !defined(__clang__)
+#define PENC_REPORTER(text, first) __attribute__((cold, format(gnu_printf, text, first)))
+#else
+#define PENC_REPORTER(text, first) __attribute__((cold, format(printf, text, first)))
+#endif
+
+static inline bool penc_add_overflows(int64_t a, int64_t b, int64_t *sum) {
+    return __builtin_add_overflow(a, b, sum);
+}
+
+static inline bool penc_multiply_overflows(int64_t a, int64_t b, int64_t *product) {
+    return __builtin_mul_overflow(a, b, product);
+}
+
+/* Takes an integer, since the address may lie outside every object. It never faults. */
+PENC_INLINE void penc_prefetch(uintptr_t address) {
+    __builtin_prefetch((const void *)address); // NOLINT(performance-no-int-to-ptr)
+}
+
+#ifdef __x86_64__
+#include <cpuid.h>
+
+typedef struct {
+    uint32_t eax, ebx, ecx, edx;
+} penc_cpuid_leaf;
+
+/* All zero for a leaf that the CPU does not have. */
+static inline penc_cpuid_leaf penc_cpuid(uint32_t leaf) {
+    penc_cpuid_leaf result = {0, 0, 0, 0};
+    __get_cpuid_count(leaf, 0, &result.eax, &result.ebx, &result.ecx, &result.edx);
+    return result;
+}
+
+/* The register sets that the OS saves. Faults unless CPUID reports OSXSAVE. */
+static inline uint32_t penc_saved_registers(void) {
+    uint32_t low;
+    uint32_t high;
+    __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+    return low;
+}
+#endif
+
+#endif

@@ -1,0 +1,62 @@
+#include "base/options.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "base/error.h"
+#include "base/sizes.h"
+
+/* Small, since filling a cache is mostly page faults, and a miss costs little. */
+enum { DEFAULT_CACHE_BYTES = 1 << 20, DEFAULT_CACHE_POSITIONS = 8192 };
+
+posenc_status penc_check_count(const char *name, int64_t value, int64_t least, int64_t most,
+                               posenc_error *error) {
+    if (value < least) {
+        return PENC_INVALID(error, "%s is %" PRId64 "; it must be at least %" PRId64, name, value,
+                            least);
+    }
+    if (value > most) {
+        return PENC_RANGE(error, "%s is %" PRId64 "; the limit is %" PRId64, name, value, most);
+    }
+    return POSENC_OK;
+}
+
+posenc_status penc_check_choice(const char *name, int32_t value, int32_t first, int32_t last,
+                                posenc_error *error) {
+    if (value >= first && value <= last) {
+        return POSENC_OK;
+    }
+    if (first == last) {
+        return PENC_INVALID(error, "%s is %" PRId32 "; it must be %" PRId32, name, value, first);
+    }
+    return PENC_INVALID(error, "%s is %" PRId32 "; it must be from %" PRId32 " to %" PRId32, name,
+                        value, first, last);
+}
+
+posenc_status penc_check_positive(const char *name, double value, posenc_error *error) {
+    if (!isfinite(value) || value < 0) {
+        return PENC_INVALID(error, "%s is %g; it must be finite and positive", name, value);
+    }
+    return POSENC_OK;
+}
+
+posenc_status penc_check_scale(const char *name, double value, posenc_error *error) {
+    if (!isfinite(value) || fabs(value) > FLT_MAX) {
+        return PENC_INVALID(error, "%s is %g; it must be finite in float32", name, value);
+    }
+    return POSENC_OK;
+}
+
+posenc_status penc_resolve_cache(int64_t requested, int64_t row_bytes, int64_t *positions,
+                                 posenc_error *error) {
+    const int64_t most = PENC_MAX_TABLE_BYTES / row_bytes;
+    if (requested > most) {
+        return PENC_RANGE(error,
+                          "cache_positions is %" PRId64 "; the limit of 4 GiB holds %" PRId64
+                          " at this width, and later positions need no cache",
+                          requested, most);
+    }
+    *positions = requested == 0 ? penc_min(DEFAULT_CACHE_BYTES / row_bytes, DEFAULT_CACHE_POSITIONS)
+                                : penc_max(requested, 0);
+    return POSENC_OK;
+}

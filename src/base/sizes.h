@@ -1,0 +1,45 @@
+/* The documented limits, element sizes and small integer helpers. */
+#ifndef PENC_BASE_SIZES_H
+#define PENC_BASE_SIZES_H
+
+#include <posenc/common.h>
+
+#define PENC_MAX_POSITION (INT64_C(1) << 32)
+#define PENC_MAX_TABLE_BYTES (INT64_C(1) << 32)
+
+enum {
+    PENC_MAX_ROTARY_DIM = 8192,
+    PENC_MAX_DIM = 65536,
+    PENC_MAX_AXES = 8,
+    PENC_MAX_VIEWS = 1024,
+    /* Keeps every angle within 2^48, where the kernels can still round it to a quarter turn. */
+    PENC_MAX_FREQUENCY = 65536,
+    PENC_LINE_BYTES = 64
+};
+
+static inline int64_t penc_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t penc_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t penc_abs(int64_t a) {
+    return a < 0 ? -a : a;
+}
+
+/* Rounds a count of floats up to whole cache lines. */
+static inline int64_t penc_whole_lines(int64_t floats) {
+    const int64_t line = PENC_LINE_BYTES / sizeof(float);
+    return (floats + line - 1) & -line;
+}
+
+static inline int64_t penc_dtype_size(int32_t dtype) {
+    if (dtype == POSENC_F16 || dtype == POSENC_BF16) {
+        return 2;
+    }
+    return dtype == POSENC_I64 || dtype == POSENC_F64 ? 8 : 4;
+}
+
+#endif

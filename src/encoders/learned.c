@@ -1,0 +1,210 @@
+#include <posenc/learned.h>
+#include <posenc/sinusoidal.h>
+
+#include <stdlib.h>
+
+#include "base/growing.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "runtime/embedding.h"
+#include "runtime/overlap.h"
+#include "runtime/walk.h"
+
+struct posenc_learned {
+    penc_embedding embedding;
+    posenc_tensor weights;
+    int64_t row_offset;
+    int64_t max_positions;
+};
+
+enum { DEFAULT_POSITIONS = 5000 };
+
+#define WEIGHTS_NAME PENC_NAME("weights")
+
+static char *row_of(const posenc_learned *handle, const posenc_tensor *table, double position,
+                    int64_t first) {
+    return penc_element(table, 0, (int64_t)position + handle->row_offset, 0, first);
+}
+
+static const void *find_row(const penc_embedding *embedding, double position, int64_t first,
+                            int64_t width, float *scratch) {
+    (void)width;
+    (void)scratch;
+    const posenc_learned *handle = (const posenc_learned *)embedding;
+    return row_of(handle, &handle->weights, position, first);
+}
+
+static posenc_status borrow_table(const posenc_learned_options *options, posenc_learned *draft,
+                                  posenc_error *error) {
+    const posenc_tensor *weights = options->weights;
+    PENC_TRY(penc_check_view(weights, PENC_INPUT, WEIGHTS_NAME, error));
+    PENC_TRY(penc_check_count("weights.dim", weights->dim, 1, PENC_MAX_DIM, error));
+    PENC_TRY(penc_check_table_shape(weights, WEIGHTS_NAME, weights->seq,
+                                    options->dim ? options->dim : weights->dim, error));
+    const int64_t held = weights->seq - options->row_offset;
+    if (held < penc_max(options->max_positions, 1)) {
+        return PENC_INVALID(error,
+                            "weights has %" PRId64 " rows, too few for row_offset %" PRId32
+                            " and max_positions %" PRId64,
+                            weights->seq, options->row_offset, options->max_positions);
+    }
+    draft->weights = *weights;
+    draft->max_positions = options->max_positions ? options->max_positions : held;
+    return POSENC_OK;
+}
+
+static posenc_status size_own_table(const posenc_learned_options *options, posenc_learned *draft,
+                                    posenc_error *error) {
+    PENC_TRY(penc_check_count("dim", options->dim, 1, PENC_MAX_DIM, error));
+    draft->max_positions = options->max_positions ? options->max_positions : DEFAULT_POSITIONS;
+    const int64_t most = PENC_MAX_TABLE_BYTES / (options->dim * (int64_t)sizeof(float));
+    if (draft->max_positions > most - options->row_offset) {
+        return PENC_RANGE(error,
+                          "max_positions is %" PRId64 " and row_offset %" PRId32
+                          "; the limit of 4 GiB holds %" PRId64 " rows at this width",
+                          draft->max_positions, options->row_offset, most);
+    }
+    draft->weights = posenc_tensor_bshd(
+        NULL, POSENC_F32, 1, draft->max_positions + options->row_offset, 1, options->dim);
+    return POSENC_OK;
+}
+
+static posenc_status fill_with_sinusoids(const posenc_learned *draft, posenc_error *error) {
+    const posenc_sinusoidal_options options = {.size = sizeof options,
+                                               .threads = 1,
+                                               .isa = draft->embedding.machine.kernels->isa,
+                                               .dim = draft->weights.dim,
+                                               .cache_positions = -1};
+    posenc_sinusoidal *sinusoids;
+    PENC_TRY(posenc_sinusoidal_create(&options, &sinusoids, error));
+    const posenc_status status =
+        posenc_sinusoidal_apply(sinusoids, NULL, &draft->weights, 0, error);
+    posenc_sinusoidal_destroy(sinusoids);
+    return status;
+}
+
+posenc_status posenc_learned_create(const posenc_learned_options *options, posenc_learned **handle,
+                                    posenc_error *error) {
+    posenc_learned_options given;
+    PENC_TRY(penc_read_struct(options, &given, PENC_FIRST_SIZE(posenc_learned_options, weights),
+                              sizeof given, "options", error));
+    PENC_TRY_NOT_NULL(handle, error);
+    PENC_TRY(penc_check_count("row_offset", given.row_offset, 0, INT32_MAX, error));
+    PENC_TRY(penc_check_count("max_positions", given.max_positions, 0, INT64_MAX, error));
+    PENC_TRY(penc_check_scale("input_scale", given.input_scale, error));
+    posenc_learned draft = {.embedding = {.subject = "a learned table",
+                                          .input_scale = (float)penc_default(given.input_scale, 1),
+                                          .whole_positions = true,
+                                          .row = find_row},
+                            .row_offset = given.row_offset};
+    PENC_TRY(penc_resolve_machine(given.threads, given.isa, &draft.embedding.machine, error));
+    PENC_TRY((given.weights ? borrow_table : size_own_table)(&given, &draft, error));
+    draft.embedding.dim = draft.weights.dim;
+    draft.embedding.row_dtype = draft.weights.dtype;
+
+    const int64_t bytes[] = {sizeof draft, given.weights ? 0 : penc_view_bytes(&draft.weights)};
+    void *parts[2];
+    PENC_TRY(penc_allocate(bytes, parts, 2, error));
+    if (!given.weights) {
+        draft.weights.data = parts[1];
+        const posenc_status status = fill_with_sinusoids(&draft, error);
+        if (status != POSENC_OK) {
+            free(parts[0]);
+            return status;
+        }
+    }
+    *handle = parts[0];
+    **handle = draft;
+    return POSENC_OK;
+}
+
+static posenc_status check_rows(const posenc_learned *handle, const penc_positions *positions,
+                                posenc_error *error) {
+    const bool too_low = positions->lowest < (double)-handle->row_offset;
+    if (too_low || positions->highest >= (double)handle->max_positions) {
+        return PENC_RANGE(
+            error,
+            "position %.0f is outside the table, which has rows for positions %" PRId64
+            " to %" PRId64,
+            too_low ? positions->lowest : positions->highest, -handle->row_offset,
+            handle->max_positions - 1);
+    }
+    return POSENC_OK;
+}
+
+posenc_status posenc_learned_apply_ex(const posenc_learned *handle, const posenc_tensor *in,
+                                      const posenc_tensor *out, const posenc_call *call,
+                                      posenc_error *error) {
+    PENC_TRY_NOT_NULL(handle, error);
+    penc_embedding_job job;
+    PENC_TRY(penc_prepare_embedding_job(&handle->embedding, in, out, call, &job, error));
+    PENC_TRY(check_rows(handle, &job.positions, error));
+    PENC_TRY(penc_check_apart(out, PENC_NAME("out"), &handle->weights, WEIGHTS_NAME, error));
+    penc_run_embedding_job(&job);
+    return POSENC_OK;
+}
+
+posenc_status posenc_learned_apply(const posenc_learned *handle, const posenc_tensor *in,
+                                   const posenc_tensor *out, int64_t offset, posenc_error *error) {
+    const posenc_call call = penc_call_at(offset);
+    return posenc_learned_apply_ex(handle, in, out, &call, error);
+}
+
+void posenc_learned_destroy(posenc_learned *handle) {
+    free(handle);
+}
+
+posenc_status posenc_learned_weights(const posenc_learned *handle, posenc_tensor *weights,
+                                     posenc_error *error) {
+    PENC_TRY_NOT_NULL(handle, error);
+    PENC_TRY_NOT_NULL(weights, error);
+    *weights = handle->weights;
+    return POSENC_OK;
+}
+
+/* Parts take columns, not tokens, so that each sum is made by one thread in the tokens' order. */
+static void accumulate_part(const void *context, penc_part part) {
+    const penc_embedding_job *job = context;
+    const posenc_learned *handle = (const posenc_learned *)job->embedding;
+    const posenc_tensor *gradient = job->in;
+    const int64_t line = penc_whole_lines(1);
+    const int64_t lines = penc_whole_lines(gradient->dim) / line;
+    const int64_t first = penc_share_start(lines, part) * line;
+    const int64_t width = penc_min(penc_share_end(lines, part) * line, gradient->dim) - first;
+
+    const penc_grid grid = {gradient->batch, gradient->seq, 1, 1, false};
+    penc_walk walk = penc_start_walk(&grid, (penc_part){0, 1});
+    while (width > 0 && penc_next_span(&walk)) {
+        double position;
+        penc_get_positions(&job->positions, walk.span.batch, walk.span.first, 1, 0, &position);
+        char *sums = row_of(handle, job->out, position, first);
+        const penc_rows heads = {
+            .in = penc_element(gradient, walk.span.batch, walk.span.first, 0, first),
+            .out = sums,
+            .in_step = penc_step(gradient, gradient->heads, gradient->head_stride),
+            .count = gradient->heads,
+            .width = width,
+            .in_dtype = gradient->dtype,
+            .out_dtype = POSENC_F32};
+        const void *const terms[] = {sums};
+        handle->embedding.machine.kernels->add(&heads, &(penc_add_arguments){terms, POSENC_F32, 1});
+    }
+}
+
+posenc_status posenc_learned_accumulate_gradient(const posenc_learned *handle,
+                                                 const posenc_tensor *out_gradient,
+                                                 const posenc_tensor *weights_gradient,
+                                                 const posenc_call *call, posenc_error *error) {
+    PENC_TRY_NOT_NULL(handle, error);
+    PENC_TRY(penc_check_gradients(out_gradient, weights_gradient, &handle->weights, error));
+    penc_embedding_job job = {.in = out_gradient, .out = weights_gradient};
+    PENC_TRY(penc_place_embeddings(&handle->embedding, out_gradient, PENC_NAME("out_gradient"),
+                                   call, &job, error));
+    PENC_TRY(check_rows(handle, &job.positions, error));
+    PENC_TRY(penc_check_positions_apart(&job.positions, weights_gradient,
+                                        PENC_NAME("weights_gradient"), error));
+    if (!penc_is_empty(out_gradient)) {
+        penc_run(job.call.threads, penc_view_bytes(out_gradient), accumulate_part, &job);
+    }
+    return POSENC_OK;
+}

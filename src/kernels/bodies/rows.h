@@ -1,0 +1,120 @@
+/* What the kernel bodies share. Each body is written once, over the operations of the simd/ header
+   that was included first, and is specialised by constant arguments. */
+#ifndef PENC_KERNELS_BODIES_ROWS_H
+#define PENC_KERNELS_BODIES_ROWS_H
+
+#include <string.h>
+
+#include "base/sizes.h"
+#include "kernels/kernels.h"
+
+/* How a kernel reads and writes. */
+typedef struct {
+    int in, out;
+    bool stream;
+} formats;
+
+/* Calls `body(formats, ...)`, with constant formats where they are common. */
+#define SPECIALISE(rows, body, ...)                                                                \
+    do {                                                                                           \
+        const int in_dtype = (rows)->in_dtype;                                                     \
+        const int out_dtype = (rows)->out_dtype;                                                   \
+        if (in_dtype == POSENC_F32 && out_dtype == POSENC_F32) {                                   \
+            SPECIALISE_STREAM(rows, body, POSENC_F32, POSENC_F32, __VA_ARGS__);                    \
+        } else if (in_dtype == POSENC_F16 && out_dtype == POSENC_F16) {                            \
+            SPECIALISE_STREAM(rows, body, POSENC_F16, POSENC_F16, __VA_ARGS__);                    \
+        } else if (in_dtype == POSENC_BF16 && out_dtype == POSENC_BF16) {                          \
+            SPECIALISE_STREAM(rows, body, POSENC_BF16, POSENC_BF16, __VA_ARGS__);                  \
+        } else if (in_dtype == POSENC_F32 && out_dtype == POSENC_F16) {                            \
+            body((formats){POSENC_F32, POSENC_F16, false}, __VA_ARGS__);                           \
+        } else {                                                                                   \
+            body((formats){in_dtype, out_dtype, false}, __VA_ARGS__);                              \
+        }                                                                                          \
+    } while (0)
+
+#define SPECIALISE_STREAM(rows, body, in, out, ...)                                                \
+    if (CAN_STREAM && (rows)->stream) {                                                            \
+        body((formats){in, out, true}, __VA_ARGS__);                                               \
+    } else {                                                                                       \
+        body((formats){in, out, false}, __VA_ARGS__);                                              \
+    }
+
+PENC_INLINE int64_t bytes_of(int dtype, int64_t elements) {
+    return elements * (dtype == POSENC_F32 ? 4 : 2);
+}
+
+/* `count` elements from index `i`. In a main loop it is the constant LANES, and the branch folds.
+ */
+PENC_INLINE vf load(int dtype, const void *row, int64_t i, int count) {
+    const char *from = (const char *)row + bytes_of(dtype, i);
+    return count == LANES ? vf_load(dtype, from) : vf_load_first(dtype, from, count);
+}
+
+PENC_INLINE vf load_floats(const float *row, int64_t i, int count) {
+    return load(POSENC_F32, row, i, count);
+}
+
+PENC_INLINE void store(int dtype, bool stream, void *row, int64_t i, vf value, int count) {
+    char *to = (char *)row + bytes_of(dtype, i);
+    if (count == LANES) {
+        vf_store(dtype, stream, to, value);
+    } else {
+        vf_store_first(dtype, to, value, count);
+    }
+}
+
+PENC_INLINE void store_two(formats f, char *a_row, vf a, char *b_row, vf b, int64_t i, int count) {
+    const int64_t at = bytes_of(f.out, i);
+    if (count == LANES) {
+        vf_store_two(f.out, f.stream, a_row + at, a, b_row + at, b);
+    } else {
+        vf_store_first(f.out, a_row + at, a, count);
+        vf_store_first(f.out, b_row + at, b, count);
+    }
+}
+
+/* Calls `step(..., i, count)` for each vector of `width` elements. */
+#define FOR_EACH_VECTOR(width, step, ...)                                                          \
+    do {                                                                                           \
+        int64_t at = 0;                                                                            \
+        for (; at + LANES <= (width); at += LANES) {                                               \
+            step(__VA_ARGS__, at, LANES);                                                          \
+        }                                                                                          \
+        if (PENC_UNLIKELY(at < (width))) {                                                         \
+            step(__VA_ARGS__, at, (int)((width)-at));                                              \
+        }                                                                                          \
+    } while (0)
+
+/* Fills `width` elements of `row`, in order, with the vectors `value(f, ..., i, count)`. */
+#define FILL_ROW(f, row, width, value, ...)                                                        \
+    do {                                                                                           \
+        int64_t at = 0;                                                                            \
+        for (; at + 2 * LANES <= (width); at += 2 * LANES) {                                       \
+            const vf first = value(f, __VA_ARGS__, at, LANES);                                     \
+            const vf second = value(f, __VA_ARGS__, at + LANES, LANES);                            \
+            store_two(f, row, first, (row) + bytes_of((f).out, LANES), second, at, LANES);         \
+        }                                                                                          \
+        for (; PENC_UNLIKELY(at < (width)); at += LANES) {                                         \
+            const int count = (int)penc_min((width)-at, LANES);                                    \
+            store((f).out, (f).stream, row, at, value(f, __VA_ARGS__, at, count), count);          \
+        }                                                                                          \
+    } while (0)
+
+/* The row that a kernel is at. */
+typedef struct {
+    const char *in;
+    char *out;
+    int64_t token;
+} row;
+
+PENC_INLINE row row_at(const penc_rows *rows, int64_t index) {
+    return (row){rows->in + index * rows->in_step, rows->out + index * rows->out_step,
+                 rows->token + index * rows->token_step};
+}
+
+PENC_INLINE row row_from(formats f, row whole, int64_t channel) {
+    return (row){whole.in + bytes_of(f.in, channel), whole.out + bytes_of(f.out, channel),
+                 whole.token};
+}
+
+#endif

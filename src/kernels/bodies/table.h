@@ -1,0 +1,26 @@
+/* Gathers the kernel bodies into one instruction set's table. */
+#ifndef PENC_KERNELS_BODIES_TABLE_H
+#define PENC_KERNELS_BODIES_TABLE_H
+
+#include "kernels/bodies/elementwise.h"
+#include "kernels/bodies/rotate.h"
+#include "kernels/bodies/sincos.h"
+
+// clang-format off
+#define KERNEL_TABLE(instruction_set) {                                                            \
+    .isa = (instruction_set),                                                                      \
+    .rotate = {[PENC_HALVES] = halves_kernel,                                                      \
+               [PENC_HALVES_PER_CHANNEL] = halves_per_channel_kernel,                              \
+               [PENC_ADJACENT] = adjacent_kernel,                                                  \
+               [PENC_ROLL] = roll_kernel,                                                          \
+               [PENC_GATHER] = gather_kernel},                                                     \
+    .add = add_kernel,                                                                             \
+    .scale = scale_kernel,                                                                         \
+    .copy = copy_kernel,                                                                           \
+    .sincos = sincos_kernel,                                                                       \
+    .zip = zip_kernel,                                                                             \
+    .finish_streaming = finish_streaming,                                                          \
+}
+// clang-format on
+
+#endif

@@ -1,0 +1,107 @@
+/* The table of kernels that each instruction set fills. Kernels check nothing, allocate nothing and
+   know no threads. */
+#ifndef PENC_KERNELS_KERNELS_H
+#define PENC_KERNELS_KERNELS_H
+
+#include <stdbool.h>
+
+#include <posenc/common.h>
+
+/* A run of evenly spaced rows: the heads of one token, or one head of consecutive tokens. */
+typedef struct {
+    const char *in;
+    char *out;
+    int64_t in_step, out_step; /* bytes from one row to the next */
+    int64_t count;
+    int64_t width; /* elements of a row */
+    int32_t in_dtype, out_dtype;
+    int32_t token;      /* the first row's index into the kernel's per-token arguments */
+    int32_t token_step; /* 0 along heads, 1 along tokens */
+    bool stream;        /* a hint to bypass the caches, given only where `out` allows it */
+} penc_rows;
+
+/* Stores that bypass the caches need rows that start and end on a multiple of this many bytes. */
+enum { PENC_STREAM_ALIGNMENT = 16 };
+
+typedef void penc_row_kernel(const penc_rows *rows, const void *arguments);
+
+/* Which channel is each channel's partner. Only the first has a table column for each pair; the
+   others have one for each channel. */
+typedef enum {
+    PENC_HALVES,
+    PENC_HALVES_PER_CHANNEL,
+    PENC_ADJACENT,
+    PENC_ROLL,
+    PENC_GATHER,
+    PENC_PAIRING_COUNT
+} penc_pairing;
+
+/* One token's table row. The kernel supplies the signs. */
+typedef struct {
+    const float *cos, *sin;
+} penc_angles;
+
+typedef struct {
+    const penc_angles *angles; /* for each token */
+    int64_t start, width;      /* the rotated channels; the others are copied */
+    int64_t block;             /* halves are split inside each run of this many channels */
+    bool transposed;
+} penc_rotate_arguments;
+
+/* out = in × scale + term; without `in`, the term alone. */
+typedef struct {
+    const void *const *terms; /* a row for each token */
+    int32_t term_dtype;
+    float scale;
+} penc_add_arguments;
+
+/* out = in × scale. */
+typedef struct {
+    const float *scales; /* for each token */
+} penc_scale_arguments;
+
+/* amplitude × the cosine and sine of position × frequency, for `count` frequencies. */
+typedef struct {
+    const double *frequencies;
+    const double *positions; /* NULL, or one for each frequency in place of `position` */
+    double position;
+    double amplitude;
+    int64_t count;
+    bool float32_angles; /* rounds each product to float32 */
+    float *cos, *sin;
+} penc_sincos_arguments;
+
+typedef struct {
+    int32_t isa;
+    penc_row_kernel *rotate[PENC_PAIRING_COUNT];
+    penc_row_kernel *add;
+    penc_row_kernel *scale;
+    penc_row_kernel *copy; /* takes no arguments, and converts between dtypes */
+    void (*sincos)(const penc_sincos_arguments *arguments);
+    /* Alternates `count` entries of each input. An input may be the upper half of `out`. */
+    void (*zip)(const float *even, const float *odd, float *out, int64_t count);
+    /* Orders this thread's streamed stores before whatever it does next. */
+    void (*finish_streaming)(void);
+} penc_kernels;
+
+extern const penc_kernels penc_kernels_portable;
+extern const penc_kernels penc_kernels_avx2;
+extern const penc_kernels penc_kernels_avx512;
+extern const penc_kernels penc_kernels_neon;
+
+/* Resolves an `isa` option. */
+posenc_status penc_select_kernels(int32_t isa, const penc_kernels **kernels, posenc_error *error);
+
+/* Copies one row, converting its dtype. */
+static inline void penc_convert(const penc_kernels *kernels, const void *in, int32_t in_dtype,
+                                void *out, int32_t out_dtype, int64_t width) {
+    const penc_rows row = {.in = in,
+                           .out = out,
+                           .count = 1,
+                           .width = width,
+                           .in_dtype = in_dtype,
+                           .out_dtype = out_dtype};
+    kernels->copy(&row, NULL);
+}
+
+#endif

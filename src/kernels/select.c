@@ -1,0 +1,122 @@
+/* Chooses the instruction set. */
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/options.h"
+#include "kernels/kernels.h"
+
+enum { ISA_COUNT = POSENC_ISA_NEON + 1 };
+
+static const struct {
+    const char *name;
+    int32_t fallback; /* the next choice where this one is absent */
+} isas[ISA_COUNT] = {
+    [POSENC_ISA_AUTO] = {"auto", POSENC_ISA_AUTO},
+    [POSENC_ISA_PORTABLE] = {"portable", POSENC_ISA_PORTABLE},
+    [POSENC_ISA_AVX2] = {"avx2", POSENC_ISA_PORTABLE},
+    [POSENC_ISA_AVX512] = {"avx512", POSENC_ISA_AVX2},
+    [POSENC_ISA_NEON] = {"neon", POSENC_ISA_PORTABLE},
+};
+
+#if defined(PENC_X86_KERNELS)
+static const penc_kernels *const built[ISA_COUNT] = {[POSENC_ISA_PORTABLE] = &penc_kernels_portable,
+                                                     [POSENC_ISA_AVX2] = &penc_kernels_avx2,
+                                                     [POSENC_ISA_AVX512] = &penc_kernels_avx512};
+
+static bool has_all(uint32_t bits, uint32_t wanted) {
+    return (bits & wanted) == wanted;
+}
+
+static int32_t detect_best(void) {
+    enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xe6 };
+    if (!has_all(penc_cpuid(1).ecx, bit_OSXSAVE | bit_AVX | bit_F16C)) {
+        return POSENC_ISA_PORTABLE;
+    }
+    const uint32_t saved = penc_saved_registers();
+    const uint32_t features = penc_cpuid(7).ebx;
+    if (!has_all(saved, SAVES_YMM) || !has_all(features, bit_AVX2)) {
+        return POSENC_ISA_PORTABLE;
+    }
+    const uint32_t avx512 = bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL;
+    return has_all(saved, SAVES_ZMM) && has_all(features, avx512) ? POSENC_ISA_AVX512
+                                                                  : POSENC_ISA_AVX2;
+}
+#elif defined(PENC_ARM_KERNELS)
+static const penc_kernels *const built[ISA_COUNT] = {
+    [POSENC_ISA_PORTABLE] = &penc_kernels_portable, [POSENC_ISA_NEON] = &penc_kernels_neon};
+
+static int32_t detect_best(void) {
+    return POSENC_ISA_NEON; /* part of every 64-bit Arm ABI */
+}
+#else
+static const penc_kernels *const built[ISA_COUNT] = {[POSENC_ISA_PORTABLE] =
+                                                         &penc_kernels_portable};
+
+static int32_t detect_best(void) {
+    return POSENC_ISA_PORTABLE;
+}
+#endif
+
+/* Remembered, because CPUID takes microseconds in a virtual machine. */
+static int32_t best_isa(void) {
+    static atomic_int remembered;
+    int32_t best = atomic_load_explicit(&remembered, memory_order_relaxed);
+    if (best == POSENC_ISA_AUTO) {
+        best = detect_best();
+        atomic_store_explicit(&remembered, best, memory_order_relaxed);
+    }
+    return best;
+}
+
+static bool is_present(int32_t isa) {
+    int32_t present = best_isa();
+    while (present != isa && present != POSENC_ISA_PORTABLE) {
+        present = isas[present].fallback;
+    }
+    return present == isa;
+}
+
+static posenc_status choose_automatically(int32_t *isa, posenc_error *error) {
+    const char *cap = getenv("POSENC_ISA");
+    if (!cap || !*cap) {
+        *isa = best_isa();
+        return POSENC_OK;
+    }
+    for (int32_t named = POSENC_ISA_PORTABLE; named < ISA_COUNT; named++) {
+        if (strcmp(cap, isas[named].name) == 0) {
+            *isa = named;
+            while (!is_present(*isa)) {
+                *isa = isas[*isa].fallback;
+            }
+            return POSENC_OK;
+        }
+    }
+    return PENC_INVALID(error, "POSENC_ISA is \"%.40s\"; it must be portable, avx2, avx512 or neon",
+                        cap);
+}
+
+posenc_status posenc_isa_resolve(int32_t requested, int32_t *isa, posenc_error *error) {
+    PENC_TRY_NOT_NULL(isa, error);
+    PENC_TRY(penc_check_choice("isa", requested, POSENC_ISA_AUTO, ISA_COUNT - 1, error));
+    if (requested == POSENC_ISA_AUTO) {
+        return choose_automatically(isa, error);
+    }
+    if (!is_present(requested)) {
+        return PENC_UNSUPPORTED(error, "isa is %s, which this machine lacks; its best is %s",
+                                isas[requested].name, isas[best_isa()].name);
+    }
+    *isa = requested;
+    return POSENC_OK;
+}
+
+const char *posenc_isa_name(int32_t isa) {
+    return isa >= 0 && isa < ISA_COUNT ? isas[isa].name : "unknown";
+}
+
+posenc_status penc_select_kernels(int32_t isa, const penc_kernels **kernels, posenc_error *error) {
+    PENC_TRY(posenc_isa_resolve(isa, &isa, error));
+    *kernels = built[isa];
+    return POSENC_OK;
+}

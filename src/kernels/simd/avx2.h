@@ -1,0 +1,255 @@
+/* The operations of portable.h, for AVX2 with F16C. */
+#ifndef PENC_KERNELS_SIMD_AVX2_H
+#define PENC_KERNELS_SIMD_AVX2_H
+
+#include <immintrin.h>
+#include <string.h>
+
+#include <posenc/common.h>
+
+#include "base/compiler.h"
+
+enum { LANES = 8, DOUBLE_LANES = LANES / 2, CAN_STREAM = 1 };
+
+typedef __m256 vf;
+typedef __m256d vd;
+typedef __m256i vi;
+
+/* Turns the 64-bit quarters that an in-lane shuffle of two vectors leaves into their natural order.
+ */
+PENC_INLINE vi order_quarters(vi a) {
+    return _mm256_permute4x64_epi64(a, _MM_SHUFFLE(3, 1, 2, 0));
+}
+
+PENC_INLINE vf widen(int dtype, __m128i words) {
+    if (dtype == POSENC_F16) {
+        return _mm256_cvtph_ps(words);
+    }
+    /* A broadcast from memory is only a load, which leaves one in-lane shuffle. */
+    const vi to_upper = _mm256_setr_epi16(-1, 0x0100, -1, 0x0302, -1, 0x0504, -1, 0x0706, -1,
+                                          0x0908, -1, 0x0b0a, -1, 0x0d0c, -1, 0x0f0e);
+    return _mm256_castsi256_ps(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(words), to_upper));
+}
+
+/* Rounds both vectors at once, as their upper and lower 16 bits. */
+PENC_INLINE vi narrow_two_to_bfloat(vf a, vf b) {
+    const vi split = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
+    const vi a_split = _mm256_shuffle_epi8(_mm256_castps_si256(a), split);
+    const vi b_split = _mm256_shuffle_epi8(_mm256_castps_si256(b), split);
+    const vi lower = _mm256_unpacklo_epi64(a_split, b_split);
+    const vi upper = _mm256_unpackhi_epi64(a_split, b_split);
+    /* Taking 1 from `lower` under an even `upper` sends a tie down. */
+    const vi is_even = _mm256_andnot_si256(upper, _mm256_set1_epi16(1));
+    const vi carry = _mm256_srli_epi16(_mm256_subs_epu16(lower, is_even), 15);
+    /* The minimum and the saturation keep the NaNs 0x7fff and 0xffff from carrying into zeros. */
+    const vi capped = _mm256_min_epi16(upper, _mm256_set1_epi16(0x7ffe));
+    return order_quarters(_mm256_adds_epu16(capped, carry));
+}
+
+PENC_INLINE __m128i narrow(int dtype, vf a) {
+    return dtype == POSENC_F16 ? _mm256_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT)
+                               : _mm256_castsi256_si128(narrow_two_to_bfloat(a, a));
+}
+
+/* Tails go piece by piece, since masked moves are slow on AMD and have no 16-bit form. `bytes` is
+   even and at most 16. */
+PENC_INLINE __m128i load_bytes(const char *from, int bytes) {
+    if (bytes == 16) {
+        return _mm_loadu_si128((const __m128i *)from);
+    }
+    uint16_t two = 0;
+    if (bytes & 2) {
+        memcpy(&two, from + (bytes & 12), sizeof two);
+    }
+    int64_t rest = two;
+    if (bytes & 4) {
+        uint32_t four;
+        memcpy(&four, from + (bytes & 8), sizeof four);
+        rest = rest << 32 | four;
+    }
+    return bytes & 8 ? _mm_insert_epi64(_mm_loadl_epi64((const __m128i *)from), rest, 1)
+                     : _mm_cvtsi64_si128(rest);
+}
+
+PENC_INLINE void store_bytes(char *to, __m128i a, int bytes) {
+    if (bytes == 16) {
+        _mm_storeu_si128((__m128i *)to, a);
+        return;
+    }
+    if (bytes & 8) {
+        _mm_storel_epi64((__m128i *)to, a);
+        a = _mm_srli_si128(a, 8);
+    }
+    uint64_t rest = (uint64_t)_mm_cvtsi128_si64(a);
+    if (bytes & 4) {
+        memcpy(to + (bytes & 8), &rest, 4);
+        rest >>= 32;
+    }
+    if (bytes & 2) {
+        memcpy(to + (bytes & 12), &rest, 2);
+    }
+}
+
+static inline vf vf_load_first(int dtype, const void *from, int count) {
+    if (dtype != POSENC_F32) {
+        return widen(dtype, load_bytes(from, 2 * count));
+    }
+    if (count <= 4) {
+        return _mm256_castsi256_ps(_mm256_zextsi128_si256(load_bytes(from, 4 * count)));
+    }
+    const __m128i high = load_bytes((const char *)from + 16, 4 * count - 16);
+    return _mm256_castsi256_ps(_mm256_set_m128i(high, load_bytes(from, 16)));
+}
+
+static inline void vf_store_first(int dtype, void *to, vf a, int count) {
+    const vi bits = _mm256_castps_si256(a);
+    if (dtype != POSENC_F32) {
+        store_bytes(to, narrow(dtype, a), 2 * count);
+    } else if (count <= 4) {
+        store_bytes(to, _mm256_castsi256_si128(bits), 4 * count);
+    } else {
+        store_bytes(to, _mm256_castsi256_si128(bits), 16);
+        store_bytes((char *)to + 16, _mm256_extracti128_si256(bits, 1), 4 * count - 16);
+    }
+}
+
+PENC_INLINE vf vf_load(int dtype, const void *from) {
+    return dtype == POSENC_F32 ? _mm256_loadu_ps(from) : widen(dtype, _mm_loadu_si128(from));
+}
+
+PENC_INLINE void store_128(bool stream, void *to, __m128i a) {
+    if (stream) {
+        _mm_stream_si128(to, a);
+    } else {
+        _mm_storeu_si128(to, a);
+    }
+}
+
+PENC_INLINE void store_halves(bool stream, void *low_to, void *high_to, vi a) {
+    store_128(stream, low_to, _mm256_castsi256_si128(a));
+    store_128(stream, high_to, _mm256_extracti128_si256(a, 1));
+}
+
+PENC_INLINE void vf_store(int dtype, bool stream, void *to, vf a) {
+    if (dtype != POSENC_F32) {
+        store_128(stream, to, narrow(dtype, a));
+    } else if (stream) {
+        store_halves(true, to, (char *)to + 16, _mm256_castps_si256(a));
+    } else {
+        _mm256_storeu_ps(to, a);
+    }
+}
+
+PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_to, vf b) {
+    if (dtype == POSENC_BF16) {
+        store_halves(stream, a_to, b_to, narrow_two_to_bfloat(a, b));
+    } else {
+        vf_store(dtype, stream, a_to, a);
+        vf_store(dtype, stream, b_to, b);
+    }
+}
+
+static void finish_streaming(void) {
+    _mm_sfence();
+}
+
+PENC_INLINE vf vf_set(float value) {
+    return _mm256_set1_ps(value);
+}
+
+PENC_INLINE float vf_first(vf a) {
+    return _mm256_cvtss_f32(a);
+}
+
+PENC_INLINE vf vf_add(vf a, vf b) {
+    return _mm256_add_ps(a, b);
+}
+
+PENC_INLINE vf vf_sub(vf a, vf b) {
+    return _mm256_sub_ps(a, b);
+}
+
+PENC_INLINE vf vf_mul(vf a, vf b) {
+    return _mm256_mul_ps(a, b);
+}
+
+PENC_INLINE vf vf_negate(vf a) {
+    return _mm256_xor_ps(a, _mm256_set1_ps(-0.0F));
+}
+
+PENC_INLINE vf vf_swap_pairs(vf a) {
+    return _mm256_shuffle_ps(a, a, _MM_SHUFFLE(2, 3, 0, 1));
+}
+
+PENC_INLINE vf vf_sub_add(vf a, vf b) {
+    return _mm256_addsub_ps(a, b);
+}
+
+PENC_INLINE vf vf_quiet(vf a) {
+    return _mm256_or_ps(a, _mm256_cmp_ps(a, a, _CMP_UNORD_Q));
+}
+
+PENC_INLINE vf vf_previous(vf before, vf a) {
+    const vi middle = _mm256_castps_si256(_mm256_permute2f128_ps(before, a, 0x21));
+    return _mm256_castsi256_ps(_mm256_alignr_epi8(_mm256_castps_si256(a), middle, 12));
+}
+
+PENC_INLINE vf vf_next(vf a, vf after) {
+    const vi middle = _mm256_castps_si256(_mm256_permute2f128_ps(a, after, 0x21));
+    return _mm256_castsi256_ps(_mm256_alignr_epi8(middle, _mm256_castps_si256(a), 4));
+}
+
+PENC_INLINE void vf_zip(vf even, vf odd, vf *low, vf *high) {
+    const vf first = _mm256_unpacklo_ps(even, odd);
+    const vf second = _mm256_unpackhi_ps(even, odd);
+    *low = _mm256_permute2f128_ps(first, second, 0x20);
+    *high = _mm256_permute2f128_ps(first, second, 0x31);
+}
+
+PENC_INLINE void vf_unzip(vf low, vf high, vf *even, vf *odd) {
+    const vf first = _mm256_permute2f128_ps(low, high, 0x20);
+    const vf second = _mm256_permute2f128_ps(low, high, 0x31);
+    *even = _mm256_shuffle_ps(first, second, _MM_SHUFFLE(2, 0, 2, 0));
+    *odd = _mm256_shuffle_ps(first, second, _MM_SHUFFLE(3, 1, 3, 1));
+}
+
+PENC_INLINE vf vf_select_by_bit(vi words, int bit, vf if_set, vf if_clear) {
+    return _mm256_blendv_ps(if_clear, if_set,
+                            _mm256_castsi256_ps(_mm256_slli_epi32(words, 31 - bit)));
+}
+
+PENC_INLINE vd vd_set(double value) {
+    return _mm256_set1_pd(value);
+}
+
+PENC_INLINE vd vd_load(const double *from) {
+    return _mm256_loadu_pd(from);
+}
+
+PENC_INLINE vd vd_add(vd a, vd b) {
+    return _mm256_add_pd(a, b);
+}
+
+PENC_INLINE vd vd_sub(vd a, vd b) {
+    return _mm256_sub_pd(a, b);
+}
+
+PENC_INLINE vd vd_mul(vd a, vd b) {
+    return _mm256_mul_pd(a, b);
+}
+
+PENC_INLINE vd vd_round_to_float(vd a) {
+    return _mm256_cvtps_pd(_mm256_cvtpd_ps(a));
+}
+
+PENC_INLINE vf vf_from_doubles(vd low, vd high) {
+    return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+}
+
+PENC_INLINE vi vi_low_words(vd low, vd high) {
+    return order_quarters(_mm256_castps_si256(
+        _mm256_shuffle_ps(_mm256_castpd_ps(low), _mm256_castpd_ps(high), _MM_SHUFFLE(2, 0, 2, 0))));
+}
+
+#endif

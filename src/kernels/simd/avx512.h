@@ -1,0 +1,209 @@
+/* The operations of portable.h, for AVX-512 F, BW, DQ and VL. The BF16 extension goes unused,
+   because its conversion flushes subnormals. */
+#ifndef PENC_KERNELS_SIMD_AVX512_H
+#define PENC_KERNELS_SIMD_AVX512_H
+
+#include <immintrin.h>
+
+#include <posenc/common.h>
+
+#include "base/compiler.h"
+
+enum { LANES = 16, DOUBLE_LANES = LANES / 2, CAN_STREAM = 1 };
+
+typedef __m512 vf;
+typedef __m512d vd;
+typedef __m512i vi;
+
+PENC_INLINE __mmask16 first_lanes(int count) {
+    return (__mmask16)((1U << count) - 1);
+}
+
+PENC_INLINE vi lane_numbers(void) {
+    return _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+}
+
+PENC_INLINE vi even_numbers(void) {
+    return _mm512_slli_epi32(lane_numbers(), 1);
+}
+
+PENC_INLINE vf widen(int dtype, __m256i words) {
+    if (dtype == POSENC_F16) {
+        return _mm512_cvtph_ps(words);
+    }
+    return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(words), 16));
+}
+
+/* The method of avx2.h. */
+PENC_INLINE vi narrow_two_to_bfloat(vf a, vf b) {
+    const vi split =
+        _mm512_broadcast_i32x4(_mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
+    const vi a_split = _mm512_shuffle_epi8(_mm512_castps_si512(a), split);
+    const vi b_split = _mm512_shuffle_epi8(_mm512_castps_si512(b), split);
+    const vi lower =
+        _mm512_permutex2var_epi64(a_split, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14), b_split);
+    const vi upper =
+        _mm512_permutex2var_epi64(a_split, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), b_split);
+    const vi is_even = _mm512_andnot_si512(upper, _mm512_set1_epi16(1));
+    const vi carry = _mm512_srli_epi16(_mm512_subs_epu16(lower, is_even), 15);
+    return _mm512_adds_epu16(_mm512_min_epi16(upper, _mm512_set1_epi16(0x7ffe)), carry);
+}
+
+PENC_INLINE __m256i narrow(int dtype, vf a) {
+    return dtype == POSENC_F16 ? _mm512_maskz_cvtps_ph(0xffff, a, _MM_FROUND_TO_NEAREST_INT)
+                               : _mm512_castsi512_si256(narrow_two_to_bfloat(a, a));
+}
+
+PENC_INLINE vf vf_load_first(int dtype, const void *from, int count) {
+    return dtype == POSENC_F32 ? _mm512_maskz_loadu_ps(first_lanes(count), from)
+                               : widen(dtype, _mm256_maskz_loadu_epi16(first_lanes(count), from));
+}
+
+PENC_INLINE void vf_store_first(int dtype, void *to, vf a, int count) {
+    if (dtype == POSENC_F32) {
+        _mm512_mask_storeu_ps(to, first_lanes(count), a);
+    } else {
+        _mm256_mask_storeu_epi16(to, first_lanes(count), narrow(dtype, a));
+    }
+}
+
+PENC_INLINE vf vf_load(int dtype, const void *from) {
+    return dtype == POSENC_F32 ? _mm512_loadu_ps(from) : widen(dtype, _mm256_loadu_si256(from));
+}
+
+PENC_INLINE void store_256(bool stream, void *to, __m256i a) {
+    if (stream) {
+        _mm_stream_si128(to, _mm256_castsi256_si128(a));
+        _mm_stream_si128((__m128i *)to + 1, _mm256_extracti128_si256(a, 1));
+    } else {
+        _mm256_storeu_si256(to, a);
+    }
+}
+
+PENC_INLINE void store_halves(bool stream, void *low_to, void *high_to, vi a) {
+    store_256(stream, low_to, _mm512_castsi512_si256(a));
+    store_256(stream, high_to, _mm512_extracti64x4_epi64(a, 1));
+}
+
+PENC_INLINE void vf_store(int dtype, bool stream, void *to, vf a) {
+    if (dtype != POSENC_F32) {
+        store_256(stream, to, narrow(dtype, a));
+    } else if (stream) {
+        store_halves(true, to, (char *)to + 32, _mm512_castps_si512(a));
+    } else {
+        _mm512_storeu_ps(to, a);
+    }
+}
+
+PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_to, vf b) {
+    if (dtype == POSENC_BF16) {
+        store_halves(stream, a_to, b_to, narrow_two_to_bfloat(a, b));
+    } else {
+        vf_store(dtype, stream, a_to, a);
+        vf_store(dtype, stream, b_to, b);
+    }
+}
+
+static void finish_streaming(void) {
+    _mm_sfence();
+}
+
+PENC_INLINE vf vf_set(float value) {
+    return _mm512_set1_ps(value);
+}
+
+PENC_INLINE float vf_first(vf a) {
+    return _mm512_cvtss_f32(a);
+}
+
+PENC_INLINE vf vf_add(vf a, vf b) {
+    return _mm512_add_ps(a, b);
+}
+
+PENC_INLINE vf vf_sub(vf a, vf b) {
+    return _mm512_sub_ps(a, b);
+}
+
+PENC_INLINE vf vf_mul(vf a, vf b) {
+    return _mm512_mul_ps(a, b);
+}
+
+PENC_INLINE vf vf_negate(vf a) {
+    return _mm512_xor_ps(a, _mm512_set1_ps(-0.0F));
+}
+
+PENC_INLINE vf vf_swap_pairs(vf a) {
+    return _mm512_shuffle_ps(a, a, _MM_SHUFFLE(2, 3, 0, 1));
+}
+
+/* The product with 1 is exact, so this rounds as a plain sum does. */
+PENC_INLINE vf vf_sub_add(vf a, vf b) {
+    return _mm512_fmaddsub_ps(a, vf_set(1.0F), b);
+}
+
+PENC_INLINE vf vf_quiet(vf a) {
+    return _mm512_mask_add_ps(a, _mm512_cmp_ps_mask(a, a, _CMP_UNORD_Q), a, a);
+}
+
+PENC_INLINE vf vf_previous(vf before, vf a) {
+    return _mm512_castsi512_ps(
+        _mm512_alignr_epi32(_mm512_castps_si512(a), _mm512_castps_si512(before), LANES - 1));
+}
+
+PENC_INLINE vf vf_next(vf a, vf after) {
+    return _mm512_castsi512_ps(
+        _mm512_alignr_epi32(_mm512_castps_si512(after), _mm512_castps_si512(a), 1));
+}
+
+PENC_INLINE void vf_zip(vf even, vf odd, vf *low, vf *high) {
+    const vi order = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    *low = _mm512_permutex2var_ps(even, order, odd);
+    *high = _mm512_permutex2var_ps(even, _mm512_add_epi32(order, _mm512_set1_epi32(8)), odd);
+}
+
+PENC_INLINE void vf_unzip(vf low, vf high, vf *even, vf *odd) {
+    *even = _mm512_permutex2var_ps(low, even_numbers(), high);
+    *odd =
+        _mm512_permutex2var_ps(low, _mm512_add_epi32(even_numbers(), _mm512_set1_epi32(1)), high);
+}
+
+PENC_INLINE vf vf_select_by_bit(vi words, int bit, vf if_set, vf if_clear) {
+    return _mm512_mask_blend_ps(_mm512_test_epi32_mask(words, _mm512_set1_epi32(1 << bit)),
+                                if_clear, if_set);
+}
+
+PENC_INLINE vd vd_set(double value) {
+    return _mm512_set1_pd(value);
+}
+
+PENC_INLINE vd vd_load(const double *from) {
+    return _mm512_loadu_pd(from);
+}
+
+PENC_INLINE vd vd_add(vd a, vd b) {
+    return _mm512_add_pd(a, b);
+}
+
+PENC_INLINE vd vd_sub(vd a, vd b) {
+    return _mm512_sub_pd(a, b);
+}
+
+PENC_INLINE vd vd_mul(vd a, vd b) {
+    return _mm512_mul_pd(a, b);
+}
+
+PENC_INLINE vd vd_round_to_float(vd a) {
+    return _mm512_cvtps_pd(_mm512_cvtpd_ps(a));
+}
+
+PENC_INLINE vf vf_from_doubles(vd low, vd high) {
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high),
+                              1);
+}
+
+PENC_INLINE vi vi_low_words(vd low, vd high) {
+    return _mm512_permutex2var_epi32(_mm512_castpd_si512(low), even_numbers(),
+                                     _mm512_castpd_si512(high));
+}
+
+#endif

@@ -1,0 +1,157 @@
+/* The operations of portable.h, for little-endian 64-bit Arm. */
+#ifndef PENC_KERNELS_SIMD_NEON_H
+#define PENC_KERNELS_SIMD_NEON_H
+
+#include <arm_neon.h>
+#include <string.h>
+
+#include <posenc/common.h>
+
+#include "base/compiler.h"
+
+/* Arm cores notice long runs of stores and bypass the caches by themselves. */
+enum { LANES = 4, DOUBLE_LANES = LANES / 2, CAN_STREAM = 0 };
+
+typedef float32x4_t vf;
+typedef float64x2_t vd;
+typedef uint32x4_t vi;
+
+PENC_INLINE uint16x4_t narrow(int dtype, vf a) {
+    if (dtype == POSENC_F16) {
+        return vreinterpret_u16_f16(vcvt_f16_f32(a));
+    }
+    const vi bits = vreinterpretq_u32_f32(a);
+    const vi bias = vsubq_u32(vdupq_n_u32(0x7fff), vtstq_u32(bits, vdupq_n_u32(0x10000)));
+    /* A NaN gets no bias, which could carry it into a zero. */
+    return vaddhn_u32(bits, vandq_u32(bias, vceqq_f32(a, a)));
+}
+
+PENC_INLINE vf vf_load(int dtype, const void *from) {
+    if (dtype == POSENC_F32) {
+        return vreinterpretq_f32_u8(vld1q_u8(from));
+    }
+    const uint8x8_t bytes = vld1_u8(from);
+    return dtype == POSENC_F16 ? vcvt_f32_f16(vreinterpret_f16_u8(bytes))
+                               : vreinterpretq_f32_u32(vshll_n_u16(vreinterpret_u16_u8(bytes), 16));
+}
+
+PENC_INLINE void vf_store(int dtype, bool stream, void *to, vf a) {
+    (void)stream;
+    if (dtype == POSENC_F32) {
+        vst1q_u8(to, vreinterpretq_u8_f32(a));
+    } else {
+        vst1_u8(to, vreinterpret_u8_u16(narrow(dtype, a)));
+    }
+}
+
+PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_to, vf b) {
+    vf_store(dtype, stream, a_to, a);
+    vf_store(dtype, stream, b_to, b);
+}
+
+static inline vf vf_load_first(int dtype, const void *from, int count) {
+    float padded[LANES] = {0};
+    memcpy(padded, from, (size_t)count * (dtype == POSENC_F32 ? 4 : 2));
+    return vf_load(dtype, padded);
+}
+
+static inline void vf_store_first(int dtype, void *to, vf a, int count) {
+    float padded[LANES];
+    vf_store(dtype, false, padded, a);
+    memcpy(to, padded, (size_t)count * (dtype == POSENC_F32 ? 4 : 2));
+}
+
+static void finish_streaming(void) {}
+
+PENC_INLINE vf vf_set(float value) {
+    return vdupq_n_f32(value);
+}
+
+PENC_INLINE float vf_first(vf a) {
+    return vgetq_lane_f32(a, 0);
+}
+
+PENC_INLINE vf vf_add(vf a, vf b) {
+    return vaddq_f32(a, b);
+}
+
+PENC_INLINE vf vf_sub(vf a, vf b) {
+    return vsubq_f32(a, b);
+}
+
+PENC_INLINE vf vf_mul(vf a, vf b) {
+    return vmulq_f32(a, b);
+}
+
+PENC_INLINE vf vf_negate(vf a) {
+    return vnegq_f32(a);
+}
+
+PENC_INLINE vf vf_swap_pairs(vf a) {
+    return vrev64q_f32(a);
+}
+
+PENC_INLINE vf vf_previous(vf before, vf a) {
+    return vextq_f32(before, a, 3);
+}
+
+PENC_INLINE vf vf_next(vf a, vf after) {
+    return vextq_f32(a, after, 1);
+}
+
+PENC_INLINE vf vf_sub_add(vf a, vf b) {
+    const vi even_signs = vreinterpretq_u32_u64(vdupq_n_u64(0x80000000U));
+    return vaddq_f32(a, vreinterpretq_f32_u32(veorq_u32(vreinterpretq_u32_f32(b), even_signs)));
+}
+
+PENC_INLINE vf vf_quiet(vf a) {
+    return vreinterpretq_f32_u32(vornq_u32(vreinterpretq_u32_f32(a), vceqq_f32(a, a)));
+}
+
+PENC_INLINE void vf_zip(vf even, vf odd, vf *low, vf *high) {
+    *low = vzip1q_f32(even, odd);
+    *high = vzip2q_f32(even, odd);
+}
+
+PENC_INLINE void vf_unzip(vf low, vf high, vf *even, vf *odd) {
+    *even = vuzp1q_f32(low, high);
+    *odd = vuzp2q_f32(low, high);
+}
+
+PENC_INLINE vf vf_select_by_bit(vi words, int bit, vf if_set, vf if_clear) {
+    return vbslq_f32(vtstq_u32(words, vdupq_n_u32(1U << bit)), if_set, if_clear);
+}
+
+PENC_INLINE vd vd_set(double value) {
+    return vdupq_n_f64(value);
+}
+
+PENC_INLINE vd vd_load(const double *from) {
+    return vld1q_f64(from);
+}
+
+PENC_INLINE vd vd_add(vd a, vd b) {
+    return vaddq_f64(a, b);
+}
+
+PENC_INLINE vd vd_sub(vd a, vd b) {
+    return vsubq_f64(a, b);
+}
+
+PENC_INLINE vd vd_mul(vd a, vd b) {
+    return vmulq_f64(a, b);
+}
+
+PENC_INLINE vd vd_round_to_float(vd a) {
+    return vcvt_f64_f32(vcvt_f32_f64(a));
+}
+
+PENC_INLINE vf vf_from_doubles(vd low, vd high) {
+    return vcvt_high_f32_f64(vcvt_f32_f64(low), high);
+}
+
+PENC_INLINE vi vi_low_words(vd low, vd high) {
+    return vuzp1q_u32(vreinterpretq_u32_f64(low), vreinterpretq_u32_f64(high));
+}
+
+#endif

@@ -1,0 +1,72 @@
+/* The only OpenMP in the library. */
+#include "runtime/threads.h"
+
+#ifdef _OPENMP
+#include <omp.h>
+#ifndef _WIN32
+#include <pthread.h>
+#endif
+
+#include "base/compiler.h"
+#include "base/sizes.h"
+
+/* The least work that repays waking a thread; see docs/threads.md. */
+enum { BYTES_PER_THREAD = 128 * 1024 };
+
+/* A forked child inherits OpenMP's record of its pool but not the threads, and would wait for them.
+ */
+static bool pool_is_unsafe;
+
+#ifndef _WIN32
+static void note_fork(void) {
+    pool_is_unsafe = true;
+}
+
+/* At load time, since the pool may be the host's, started before our first call. */
+static PENC_ON_LOAD void watch_for_forks(void) {
+    pool_is_unsafe = pthread_atfork(NULL, NULL, note_fork) != 0;
+}
+#endif
+
+static int team_size(int32_t threads) {
+    if (pool_is_unsafe || omp_get_level() > 0) {
+        return 1;
+    }
+    const int usual = omp_get_max_threads();
+    if (threads <= usual) {
+        return threads == 0 ? usual : threads;
+    }
+    /* libgomp exits if it cannot start a thread, so an absurd ceiling must not reach it. */
+    return (int)penc_min(threads, penc_max(usual, omp_get_num_procs()));
+}
+
+static bool run_in_team(int32_t threads, int64_t bytes, penc_worker *worker, const void *job) {
+    const int team = threads == 1 || bytes < 2 * BYTES_PER_THREAD ? 1 : team_size(threads);
+    if (team == 1) {
+        return false;
+    }
+    /* The team keeps its size when there are fewer parts, because libgomp ends the threads that a
+       smaller team leaves out, and the host would then have to start them again. */
+#pragma omp parallel num_threads(team)
+    {
+        const penc_part part = {omp_get_thread_num(),
+                                penc_min(omp_get_num_threads(), bytes / BYTES_PER_THREAD)};
+        if (part.index < part.count) {
+            worker(job, part);
+        }
+    }
+    return true;
+}
+#endif
+
+void penc_run(int32_t threads, int64_t bytes, penc_worker *worker, const void *job) {
+#ifdef _OPENMP
+    if (run_in_team(threads, bytes, worker, job)) {
+        return;
+    }
+#else
+    (void)threads;
+    (void)bytes;
+#endif
+    worker(job, (penc_part){0, 1});
+}
