@@ -90,13 +90,13 @@ PENC_INLINE void store_two(formats f, char *a_row, vf a, char *b_row, vf b, int6
     do {                                                                                           \
         int64_t at = 0;                                                                            \
         for (; at + 2 * LANES <= (width); at += 2 * LANES) {                                       \
-            const vf first = value(f, __VA_ARGS__, at, LANES);                                     \
-            const vf second = value(f, __VA_ARGS__, at + LANES, LANES);                            \
-            store_two(f, row, first, (row) + bytes_of((f).out, LANES), second, at, LANES);         \
+            const vf lower = value(f, __VA_ARGS__, at, LANES);                                     \
+            const vf upper = value(f, __VA_ARGS__, at + LANES, LANES);                             \
+            store_two(f, row, lower, (row) + bytes_of((f).out, LANES), upper, at, LANES);          \
         }                                                                                          \
         for (; PENC_UNLIKELY(at < (width)); at += LANES) {                                         \
-            const int count = (int)penc_min((width)-at, LANES);                                    \
-            store((f).out, (f).stream, row, at, value(f, __VA_ARGS__, at, count), count);          \
+            const int rest = (int)penc_min((width)-at, LANES);                                     \
+            store((f).out, (f).stream, row, at, value(f, __VA_ARGS__, at, rest), rest);            \
         }                                                                                          \
     } while (0)
 

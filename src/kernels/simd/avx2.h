@@ -91,7 +91,7 @@ PENC_INLINE void store_bytes(char *to, __m128i a, int bytes) {
     }
 }
 
-static inline vf vf_load_first(int dtype, const void *from, int count) {
+static PENC_NOINLINE vf vf_load_first(int dtype, const void *from, int count) {
     if (dtype != POSENC_F32) {
         return widen(dtype, load_bytes(from, 2 * count));
     }
@@ -102,7 +102,7 @@ static inline vf vf_load_first(int dtype, const void *from, int count) {
     return _mm256_castsi256_ps(_mm256_set_m128i(high, load_bytes(from, 16)));
 }
 
-static inline void vf_store_first(int dtype, void *to, vf a, int count) {
+static PENC_NOINLINE void vf_store_first(int dtype, void *to, vf a, int count) {
     const vi bits = _mm256_castps_si256(a);
     if (dtype != POSENC_F32) {
         store_bytes(to, narrow(dtype, a), 2 * count);

@@ -49,17 +49,7 @@ PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_
     vf_store(dtype, stream, b_to, b);
 }
 
-static inline vf vf_load_first(int dtype, const void *from, int count) {
-    float padded[LANES] = {0};
-    memcpy(padded, from, (size_t)count * (dtype == POSENC_F32 ? 4 : 2));
-    return vf_load(dtype, padded);
-}
-
-static inline void vf_store_first(int dtype, void *to, vf a, int count) {
-    float padded[LANES];
-    vf_store(dtype, false, padded, a);
-    memcpy(to, padded, (size_t)count * (dtype == POSENC_F32 ? 4 : 2));
-}
+#include "kernels/simd/padded_tails.h"
 
 static void finish_streaming(void) {}
 

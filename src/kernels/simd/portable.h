@@ -70,42 +70,43 @@ PENC_INLINE uint32_t narrow_to_bfloat(float value) {
     return (is_nan ? bits | 0x400000U : bits + 0x7fffU + (bits >> 16 & 1U)) >> 16;
 }
 
-/* Loads the first `count` lanes, from 1 to LANES, and zeroes the others. */
-PENC_INLINE vf vf_load_first(int dtype, const void *from, int count) {
-    if (dtype == POSENC_F32) {
-        vf loaded = {{0}};
-        memcpy(loaded.lane, from, (size_t)count * sizeof(float));
-        return loaded;
-    }
-    uint16_t words[LANES] = {0};
-    memcpy(words, from, (size_t)count * sizeof(uint16_t));
+static PENC_NOINLINE vf load_words(int dtype, const void *from) {
+    uint16_t words[LANES];
+    memcpy(words, from, sizeof words);
     RETURN_LANES(vf,
                  dtype == POSENC_F16 ? widen_half(words[i]) : float_of((uint32_t)words[i] << 16));
 }
 
-/* Stores round to nearest even. A NaN that is narrowed must be quiet, as arithmetic leaves it. */
-PENC_INLINE void vf_store_first(int dtype, void *to, vf a, int count) {
-    if (dtype == POSENC_F32) {
-        memcpy(to, a.lane, (size_t)count * sizeof(float));
-        return;
-    }
+static PENC_NOINLINE void store_words(int dtype, void *to, vf a) {
     uint16_t words[LANES];
     for (int i = 0; i < LANES; i++) {
         words[i] = (uint16_t)(dtype == POSENC_F16 ? narrow_to_half(a.lane[i])
                                                   : narrow_to_bfloat(a.lane[i]));
     }
-    memcpy(to, words, (size_t)count * sizeof(uint16_t));
+    memcpy(to, words, sizeof words);
 }
 
 PENC_INLINE vf vf_load(int dtype, const void *from) {
-    return vf_load_first(dtype, from, LANES);
+    if (dtype != POSENC_F32) {
+        return load_words(dtype, from);
+    }
+    vf loaded;
+    memcpy(&loaded, from, sizeof loaded);
+    return loaded;
 }
 
-/* `stream` asks to bypass the caches, and promises PENC_STREAM_ALIGNMENT. */
+/* Stores round to nearest even. A NaN that is narrowed must be quiet, as arithmetic leaves it.
+   `stream` asks to bypass the caches, and promises PENC_STREAM_ALIGNMENT. */
 PENC_INLINE void vf_store(int dtype, bool stream, void *to, vf a) {
     (void)stream;
-    vf_store_first(dtype, to, a, LANES);
+    if (dtype != POSENC_F32) {
+        store_words(dtype, to, a);
+    } else {
+        memcpy(to, &a, sizeof a);
+    }
 }
+
+#include "kernels/simd/padded_tails.h"
 
 /* Two stores, which some instruction sets narrow together for less. */
 PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_to, vf b) {
