@@ -11,6 +11,11 @@ cd "$root"
 tools=${POSENC_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/libposenc-ci}
 prefix=$root/build/prefix
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+export POSENC_WERROR=ON
+
+# Stages build the same sources many times over.
+install_packages ccache
+export CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 
 # Installs the release build into $prefix, where compilers, pkg-config and the loader then find it.
 use_installed_library() {
