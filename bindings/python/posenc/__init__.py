@@ -1,0 +1,53 @@
+"""Transformer positional encodings from libposenc, on NumPy arrays and torch tensors.
+
+The `torch.nn.Module`s are in `posenc.nn`, which alone imports torch.
+"""
+
+from ._call import CallOptions
+from .attention import (
+    T5,
+    Alibi,
+    AlibiOptions,
+    Rerope,
+    ReropeOptions,
+    T5Options,
+    Temperature,
+    TemperatureOptions,
+)
+from .config import Config, ConfigInfo, LayerInfo, families
+from .embeddings import Learned, LearnedOptions, Sinusoidal, SinusoidalOptions
+from .errors import AllocationError, Error, FileError, InvalidError, RangeError, UnsupportedError
+from .machine import library_version, resolve_isa
+from .rope import Rope, RopeInfo, RopeOptions, Tables
+
+__all__ = [
+    "T5",
+    "Alibi",
+    "AlibiOptions",
+    "AllocationError",
+    "CallOptions",
+    "Config",
+    "ConfigInfo",
+    "Error",
+    "FileError",
+    "InvalidError",
+    "LayerInfo",
+    "Learned",
+    "LearnedOptions",
+    "RangeError",
+    "Rerope",
+    "ReropeOptions",
+    "Rope",
+    "RopeInfo",
+    "RopeOptions",
+    "Sinusoidal",
+    "SinusoidalOptions",
+    "T5Options",
+    "Tables",
+    "Temperature",
+    "TemperatureOptions",
+    "UnsupportedError",
+    "families",
+    "library_version",
+    "resolve_isa",
+]

@@ -1,0 +1,144 @@
+"""What the encodings have in common, from creating a handle to borrowing weights."""
+
+import copy
+import ctypes
+from collections.abc import Mapping
+from typing import Any, ClassVar, TypedDict, Unpack, overload
+
+import numpy as np
+
+from . import _abi, _call, _library, _structs
+from ._call import CallOptions
+from ._enums import Isa
+from ._views import Array, ArrayT, is_tensor, mark_written, new_like, view
+from .errors import InvalidError
+
+
+class HandleOptions(TypedDict, total=False):
+    """The options of every encoding. As in C, zero asks for an option's default."""
+
+    threads: int
+    isa: Isa
+
+
+class Handle(_library.Resource):
+    """An immutable encoding, which threads may share. It is pickled and copied by its options."""
+
+    _variant: ClassVar[str]
+    _options_struct: ClassVar[type[ctypes.Structure]]
+    _view_count: ClassVar[tuple[int, ...]] = ()  # an argument of RoPE's `apply_ex` alone
+
+    def __init__(self, options: Mapping[str, Any], **pointers: object) -> None:
+        struct = _structs.build(self._options_struct, {**options, **pointers})
+        create, destroy = f"{self._variant}_create", f"{self._variant}_destroy"
+        self._pointer = _library.Pointer(create, destroy, struct)
+        self._options = {name: copy.copy(value) for name, value in options.items()}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._options
+
+    def __setstate__(self, options: dict[str, Any]) -> None:
+        constructor: Any = type(self).__init__
+        constructor(self, **options)
+
+    def __repr__(self) -> str:
+        options = ", ".join(f"{name}={value!r}" for name, value in self._options.items())
+        return f"{type(self).__name__}({options})"
+
+    def _invoke(self, function: str, *arguments: object) -> None:
+        _library.call(f"{self._variant}_{function}", self._open_pointer(), *arguments)
+
+    def _apply(self, inputs: list[_abi.Tensor | None], out: _abi.Tensor, call: CallOptions) -> None:
+        if call.keys() <= {"offset"}:
+            offset = _structs.integer("offset", call.get("offset", 0), ctypes.c_int64)
+            self._invoke("apply", *inputs, out, offset)
+        else:
+            self._invoke(
+                "apply_ex", *inputs, out, *self._view_count, _call.build(call, out.batch, [out])
+            )
+        mark_written(out.array)
+
+
+class Elementwise(Handle):
+    """An encoding whose output has its input's shape."""
+
+    _default_dims: ClassVar[str | None] = None
+
+    @overload
+    def apply(
+        self, x: ArrayT, out: None = None, *, dims: str | None = None, **call: Unpack[CallOptions]
+    ) -> ArrayT: ...
+    @overload
+    def apply(
+        self, x: Array, out: ArrayT, *, dims: str | None = None, **call: Unpack[CallOptions]
+    ) -> ArrayT: ...
+    def apply(
+        self, x: Any, out: Any = None, *, dims: str | None = None, **call: Unpack[CallOptions]
+    ) -> Any:
+        """Encodes `x` into `out`, which may be `x` itself or None for a new array; returns it."""
+        dims = dims or self._default_dims
+        source = view("x", x, dims)
+        out = new_like(x, x.shape) if out is None else out
+        self._apply([source], view("out", out, dims, "write"), call)
+        return out
+
+
+class Additive(Elementwise):
+    """An encoding that is added to its input."""
+
+    def fill(self, out: ArrayT, *, dims: str | None = None, **call: Unpack[CallOptions]) -> ArrayT:
+        """Writes the encoding alone into `out`, and returns it."""
+        self._apply([None], view("out", out, dims or self._default_dims, "write"), call)
+        return out
+
+
+class Trainable(Additive):
+    """An additive encoding that reads a two-dimensional table of weights on every call."""
+
+    def __init__(self, weights: Any, options: Mapping[str, Any]) -> None:
+        if weights is None:
+            super().__init__(options)
+            weights = self._own_table()
+        else:
+            # An alias, so that the memory outlives `parameter.data = ...`.
+            weights = weights.detach() if is_tensor(weights) else weights
+            table = view("weights", weights, "sd")
+            super().__init__(options, weights=ctypes.pointer(table))
+        self._weights: Array = weights
+        self._address = view("weights", weights, "sd").data
+
+    def _own_table(self) -> Array:
+        table = _abi.Tensor()
+        _library.call(f"{self._variant}_weights", self._open_pointer(), table)
+        memory: Any = (ctypes.c_float * (table.seq * table.dim)).from_address(table.data)
+        memory.owner = self._pointer
+        return np.frombuffer(memory, np.float32).reshape(table.seq, table.dim)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self._options, "weights": self.weights}
+
+    def _invoke(self, function: str, *arguments: object) -> None:
+        if view("weights", self.weights, "sd").data != self._address:
+            raise InvalidError("weights were resized after the handle borrowed them")
+        super()._invoke(function, *arguments)
+
+    @property
+    def weights(self) -> Array:
+        """The table itself. Write to it only while no call uses the handle."""
+        return self._weights
+
+    def accumulate_gradient(
+        self,
+        out_gradient: Array,
+        weights_gradient: ArrayT,
+        *,
+        dims: str | None = None,
+        **call: Unpack[CallOptions],
+    ) -> ArrayT:
+        """Adds the weights' gradient to a float32 array of their shape, and returns that."""
+        source = view("out_gradient", out_gradient, dims or self._default_dims)
+        target = view("weights_gradient", weights_gradient, "sd", "write")
+        placement = _call.build(call, source.batch, [target])
+        self._invoke("accumulate_gradient", source, target, placement)
+        mark_written(weights_gradient)
+        return weights_gradient

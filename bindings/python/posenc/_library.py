@@ -1,0 +1,70 @@
+"""Loads the shared libraries, calls into them, and owns what they create."""
+
+import ctypes
+import sys
+import weakref
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+from . import _abi, errors
+
+_FILE_NAME = {"darwin": "lib{}.1.dylib", "win32": "lib{}.dll"}.get(sys.platform, "lib{}.so.1")
+
+
+@cache
+def _load(name: str) -> ctypes.CDLL:
+    """A wheel's own copy, or in a source tree the one that the system's loader finds."""
+    file_name = _FILE_NAME.format(name)
+    bundle = Path(__file__).with_name("lib")
+    return ctypes.CDLL(str(bundle / file_name) if bundle.is_dir() else file_name)
+
+
+@cache
+def function(name: str) -> Any:
+    """Binds on first use, so that a build without libposenc-config serves everything else."""
+    library = _load("posenc")
+    if name.startswith("config_"):
+        library = _load("posenc-config")
+    bound = library[f"posenc_{name}"]
+    bound.restype, bound.argtypes = _abi.PROTOTYPES[name]
+    return bound
+
+
+def call(name: str, *arguments: object) -> None:
+    """Calls a function that returns a status, and raises unless it succeeds."""
+    error = _abi.Error()
+    if status := function(name)(*arguments, error):
+        raise errors.BY_STATUS.get(status, errors.Error)(error.message.decode(errors="replace"))
+
+
+class Pointer:
+    """A C object, destroyed when the last call or array that uses it lets go."""
+
+    def __init__(self, create: str, destroy: str, *arguments: object) -> None:
+        self._as_parameter_ = ctypes.c_void_p()
+        call(create, *arguments, self._as_parameter_)
+        # At exit, daemon threads and other exit hooks may still be using it.
+        weakref.finalize(self, function(destroy), self._as_parameter_).atexit = False
+
+
+class Resource:
+    """Holds a C object until `close`, the end of a `with` block, or garbage collection."""
+
+    _pointer: Pointer | None = None
+
+    def close(self) -> None:
+        """Frees the C object, as soon as any call on another thread has returned."""
+        self._pointer = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _open_pointer(self) -> Pointer:
+        pointer = self._pointer
+        if pointer is None:
+            raise errors.InvalidError(f"this {type(self).__name__} is closed")
+        return pointer

@@ -1,0 +1,107 @@
+"""From a model's config.json to the options of exactly its encodings."""
+
+import ctypes
+import itertools
+import os
+from dataclasses import dataclass
+from typing import Any, Self, cast
+
+from . import _abi, _library, _structs
+from ._enums import ENCODING_BITS, Encoding
+from .attention import AlibiOptions, T5Options, TemperatureOptions
+from .errors import InvalidError
+from .rope import RopeOptions
+
+
+@dataclass(frozen=True)
+class ConfigInfo:
+    """What a config says of the whole model. `max_positions` is 0 where it has no such limit."""
+
+    family: str
+    layers: int
+    max_positions: int
+
+
+@dataclass(frozen=True)
+class LayerInfo:
+    """What a config says of one layer. It can share the handles of layer `same_as`."""
+
+    attends: bool
+    encodings: frozenset[Encoding]
+    same_as: int
+    heads: int
+    key_heads: int
+    dim: int
+
+
+def families() -> list[str]:
+    """The model types that the library knows."""
+    names = map(_library.function("config_family"), itertools.count())
+    return [name.decode() for name in itertools.takewhile(bool, names)]
+
+
+def _c_string(name: str, text: bytes) -> bytes:
+    if b"\0" in text:
+        raise InvalidError(f"{name} is {text!r}; it must not contain a NUL")
+    return text
+
+
+class Config(_library.Resource):
+    """A parsed config, from `load` or `parse`. Its options are a handle's keyword arguments."""
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, family: str | None = None) -> Self:
+        """Reads a config.json, as the known model type `family` if that is given."""
+        return cls._create("load", family, _c_string("path", os.fsencode(path)))
+
+    @classmethod
+    def parse(cls, json: str | bytes, *, family: str | None = None) -> Self:
+        """As `load`, from the file's contents."""
+        text = json.encode() if isinstance(json, str) else bytes(memoryview(json))
+        return cls._create("parse", family, text, len(text))
+
+    @classmethod
+    def _create(cls, verb: str, family: str | None, *source: object) -> Self:
+        if family is not None:
+            verb, source = f"{verb}_as", (*source, _c_string("family", family.encode()))
+        config = cls()
+        config._pointer = _library.Pointer(f"config_{verb}", "config_destroy", *source)
+        return config
+
+    def _ask(self, function: str, kind: type[ctypes.Structure], *layer: int) -> dict[str, Any]:
+        struct = _structs.build(kind, {})
+        pointer = self._open_pointer()  # the arrays in `struct` live as long as it does
+        indices = [_structs.integer("layer", index, ctypes.c_int32) for index in layer]
+        _library.call(f"config_{function}", pointer, *indices, struct)
+        return _structs.read(struct)
+
+    def describe(self) -> ConfigInfo:
+        info = self._ask("describe", _abi.ConfigInfo)
+        return ConfigInfo(info["family"].decode(), info["layers"], info.get("max_positions", 0))
+
+    def describe_layer(self, layer: int) -> LayerInfo:
+        """Layers count from 0, and an encoder-decoder model lists its encoder's first."""
+        info = self._ask("describe_layer", _abi.ConfigLayerInfo, layer)
+        bits = info.get("encodings", 0)
+        return LayerInfo(
+            attends="attends" in info,
+            encodings=frozenset(name for name, bit in ENCODING_BITS.items() if bits & bit),
+            **{name: info.get(name, 0) for name in ("same_as", "heads", "key_heads", "dim")},
+        )
+
+    def rope_options(self, layer: int) -> RopeOptions:
+        """For `Rope`. The layout is "none" if the layer has no rotation."""
+        return cast(RopeOptions, self._ask("rope_options", _abi.RopeOptions, layer))
+
+    def alibi_options(self, layer: int) -> AlibiOptions:
+        """For `Alibi`. Raises `UnsupportedError` if the layer has none."""
+        return cast(AlibiOptions, self._ask("alibi_options", _abi.AlibiOptions, layer))
+
+    def t5_options(self, layer: int) -> T5Options:
+        """For `T5`. Raises `UnsupportedError` if the layer has none."""
+        return cast(T5Options, self._ask("t5_options", _abi.T5Options, layer))
+
+    def temperature_options(self, layer: int) -> TemperatureOptions:
+        """For `Temperature`. The formula is "none" if the layer has no temperature."""
+        options = self._ask("temperature_options", _abi.TemperatureOptions, layer)
+        return cast(TemperatureOptions, options)

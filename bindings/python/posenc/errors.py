@@ -1,0 +1,34 @@
+"""One exception for each status. A call that raises one has written nothing."""
+
+
+class Error(Exception):
+    """The base of them all. Its text names the argument, its value and what is allowed."""
+
+
+class InvalidError(Error, ValueError):
+    """An argument is malformed, or contradicts another."""
+
+
+class RangeError(Error, ValueError):
+    """A position, slot or size is beyond a limit."""
+
+
+class AllocationError(Error, MemoryError):
+    """An allocation failed."""
+
+
+class UnsupportedError(Error):
+    """Well formed, but beyond this handle, release or CPU."""
+
+
+class FileError(Error, OSError):
+    """A file could not be read."""
+
+
+BY_STATUS: dict[int, type[Error]] = {
+    1: InvalidError,
+    2: RangeError,
+    3: AllocationError,
+    4: UnsupportedError,
+    5: FileError,
+}

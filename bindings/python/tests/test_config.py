@@ -1,0 +1,77 @@
+"""Configs give keyword arguments that the handles take as they are."""
+
+import json
+
+import numpy as np
+import posenc
+import pytest
+
+PHI3 = {
+    "model_type": "phi3",
+    "hidden_size": 16,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+    "num_hidden_layers": 3,
+    "max_position_embeddings": 64,
+    "original_max_position_embeddings": 16,
+    "rope_theta": 10000,
+    "rope_scaling": {"type": "longrope", "short_factor": [1, 1], "long_factor": [1, 4]},
+}
+
+
+def parse(**fields):
+    return posenc.Config.parse(json.dumps(fields))
+
+
+def test_describes_a_model_and_its_layers(tmp_path):
+    path = tmp_path / "modèle.json"
+    path.write_text(json.dumps(PHI3))
+    config = posenc.Config.load(path)
+    assert config.describe() == posenc.ConfigInfo(family="phi3", layers=3, max_positions=64)
+    assert config.describe_layer(2) == posenc.LayerInfo(
+        attends=True, encodings={"rope"}, same_as=0, heads=4, key_heads=2, dim=4
+    )
+
+
+def test_options_outlive_their_config():
+    with parse(**PHI3) as config:
+        options = config.rope_options(0)
+    assert options["long_factors"] == [1, 4]
+    info = posenc.Rope(**options, sequence_length=17).describe()
+    assert info.frequencies == pytest.approx((1, 0.0025))
+    assert info.amplitude == pytest.approx(1.224745)
+
+
+def test_attention_side_options():
+    bloom = parse(model_type="bloom", hidden_size=16, n_head=2, n_layer=1)
+    assert posenc.Alibi(**bloom.alibi_options(0)).slopes() == (2**-4, 2**-8)
+    assert bloom.rope_options(0)["layout"] == "none"
+    assert bloom.temperature_options(0) == {"formula": "none"}
+    with pytest.raises(posenc.UnsupportedError):
+        bloom.t5_options(0)
+    t5 = parse(model_type="t5", d_model=16, d_kv=8, num_heads=2, num_layers=1)
+    assert t5.t5_options(0)["bidirectional"] is True
+    decoder = posenc.T5(np.ones((32, 2), np.float32), **t5.t5_options(1))
+    assert decoder.fill(np.zeros((1, 2, 3, 3), np.float32)).all()
+
+
+def test_an_unknown_model_needs_a_family(tmp_path):
+    path = tmp_path / "config.json"
+    path.write_text(json.dumps({**PHI3, "model_type": "homemade"}))
+    with pytest.raises(posenc.UnsupportedError, match="homemade"):
+        posenc.Config.load(path)
+    assert "phi3" in posenc.families()
+    assert posenc.Config.load(path, family="phi3").describe().family == "phi3"
+    assert posenc.Config.parse(path.read_bytes(), family="phi3").describe().family == "phi3"
+
+
+def test_refusals(tmp_path):
+    with pytest.raises(posenc.FileError, match="absent.json"):
+        posenc.Config.load("absent.json")
+    with pytest.raises(posenc.InvalidError, match="NUL"):
+        posenc.Config.load(f"{tmp_path}\0/config.json")
+    with pytest.raises(posenc.InvalidError, match="JSON"):
+        posenc.Config.parse("{")
+    for layer in 3, -1, 2**32:
+        with pytest.raises(posenc.RangeError, match=str(layer)):
+            parse(**PHI3).rope_options(layer)
