@@ -4,35 +4,36 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 
 # A shared library, so that peers/driver.py can run the same harness with its own peers.
 add_library(posenc_bench_harness SHARED
-  harness/bench.c
-  harness/buffers.c
-  harness/report.c
-  harness/row.c
-  harness/timing.c
-  cases/additive.c
-  cases/create.c
-  cases/rope.c
-  cases/rope_job.c
-  cases/rope_reference.c
-  cases/rope_row.c)
+    harness/bench.c
+    harness/buffers.c
+    harness/report.c
+    harness/row.c
+    harness/timing.c
+    cases/additive.c
+    cases/create.c
+    cases/rope.c
+    cases/rope_job.c
+    cases/rope_reference.c
+    cases/rope_row.c
+    peers/replay.c)
 set_target_properties(posenc_bench_harness PROPERTIES
-  C_VISIBILITY_PRESET default
-  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    C_VISIBILITY_PRESET default
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(posenc_bench_harness PRIVATE
-  _GNU_SOURCE BENCH_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+    _GNU_SOURCE BENCH_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
 target_link_libraries(posenc_bench_harness PUBLIC posenc::posenc PRIVATE OpenMP::OpenMP_C m)
 posenc_warnings(posenc_bench_harness)
 
 if(POSENC_GGML_DIR)
-  foreach(name ggml-base ggml-cpu)
-    find_library(path_of_${name} ${name} PATHS ${POSENC_GGML_DIR} PATH_SUFFIXES lib lib64
-                 NO_DEFAULT_PATH NO_CACHE REQUIRED)
-    target_link_libraries(posenc_bench_harness PRIVATE ${path_of_${name}})
-  endforeach()
-  target_include_directories(posenc_bench_harness SYSTEM PRIVATE ${POSENC_GGML_DIR}/include)
-  target_sources(posenc_bench_harness PRIVATE peers/ggml.c)
+    foreach(name ggml-base ggml-cpu)
+        find_library(path_of_${name} ${name} PATHS ${POSENC_GGML_DIR} PATH_SUFFIXES lib lib64
+                   NO_DEFAULT_PATH NO_CACHE REQUIRED)
+        target_link_libraries(posenc_bench_harness PRIVATE ${path_of_${name}})
+    endforeach()
+    target_include_directories(posenc_bench_harness SYSTEM PRIVATE ${POSENC_GGML_DIR}/include)
+    target_sources(posenc_bench_harness PRIVATE peers/ggml.c)
 else()
-  target_sources(posenc_bench_harness PRIVATE peers/ggml_absent.c)
+    target_sources(posenc_bench_harness PRIVATE peers/ggml_absent.c)
 endif()
 
 add_executable(posenc-bench main.c)

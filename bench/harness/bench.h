@@ -10,7 +10,7 @@
 
 enum { BENCH_MAX_CONTENDERS = 10, BENCH_NAME_SIZE = 96 };
 
-/* One way of doing a row's work. peers/work.py mirrors this struct. */
+/* One way of doing a row's work. peers/work.py mirrors its leading fields. */
 typedef struct {
     const char *name;
     void (*run)(void *state); /* NULL: it cannot do this work, and `note` says why */
@@ -18,13 +18,13 @@ typedef struct {
     void *state;
     const char *note;
     int64_t calls_per_run; /* 0: 1 */
+    bool own_threads;      /* its threads are not OpenMP's, which must stop spinning for its turn */
     double target;         /* the most that libposenc's time over this one's may be; 0: none */
     double aim;            /* likewise, but only hoped for */
     double error;          /* against the reference, where `tolerance` is set */
     double tolerance;
     double error_at_1m; /* 0: not measured */
     bool peer;
-    bool own_threads; /* its threads are not OpenMP's, which must stop spinning for its turn */
 } bench_contender;
 
 /* Contenders that are timed in turn. The first is libposenc, and the second its baseline. */

@@ -33,4 +33,14 @@ typedef struct bench_peer {
 
 bench_peer ggml_peer(void);
 
+/* A function of up to 12 pointers. The Linux ABIs let it ignore those that it does not take. */
+typedef struct {
+    void (*function)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *,
+                     void *, void *);
+    void *arguments[12];
+} recorded_kernel;
+
+/* Calls each of an array of them, up to one that is zeroed. */
+void replay_kernels(void *kernels);
+
 #endif
