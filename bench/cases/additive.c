@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* All buffers hold the same values, so without it a token would equal its own row. */
+enum { ROW_OFFSET = 2 };
+
 typedef struct {
     const char *name;
     int64_t batch, seq, dim;
@@ -35,7 +38,7 @@ static void run_learned(void *state) {
 
 static double encoding(const additive_job *job, int64_t position, int64_t channel) {
     if (job->learned) {
-        return buffer_value((size_t)(position * job->in.dim + channel));
+        return buffer_value((size_t)((position + ROW_OFFSET) * job->in.dim + channel));
     }
     double exponent = (double)(channel - channel % 2) / (double)job->in.dim;
     double angle = (double)position * pow(10000, -exponent);
@@ -72,11 +75,14 @@ static void additive_row(bench *b, bool learned, const additive_case *c, int32_t
     }
     additive_job job = {.in = filled_view(dtype, c->batch, c->seq, c->dim),
                         .out = filled_view(dtype, c->batch, c->seq, c->dim)};
-    posenc_tensor weights = filled_view(dtype, 1, c->seq, c->dim);
+    posenc_tensor weights = filled_view(dtype, 1, c->seq + ROW_OFFSET, c->dim);
     posenc_error error;
     if (learned) {
-        posenc_learned_options options = {
-            .size = sizeof options, .threads = 1, .isa = b->isa, .weights = &weights};
+        posenc_learned_options options = {.size = sizeof options,
+                                          .threads = 1,
+                                          .isa = b->isa,
+                                          .row_offset = ROW_OFFSET,
+                                          .weights = &weights};
         bench_require(posenc_learned_create(&options, &job.learned, &error), &error);
     } else {
         posenc_sinusoidal_options options = {
