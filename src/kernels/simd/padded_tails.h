@@ -1,0 +1,18 @@
+/* Partial loads and stores through a padded copy, for instruction sets that have no better way. */
+#ifndef PENC_KERNELS_SIMD_PADDED_TAILS_H
+#define PENC_KERNELS_SIMD_PADDED_TAILS_H
+
+/* Loads the first `count` lanes, from 1 to LANES, and zeroes the others. */
+static PENC_NOINLINE vf vf_load_first(int dtype, const void *from, int count) {
+    float padded[LANES] = {0};
+    memcpy(padded, from, (size_t)count * (dtype == POSENC_F32 ? 4 : 2));
+    return vf_load(dtype, padded);
+}
+
+static PENC_NOINLINE void vf_store_first(int dtype, void *to, vf a, int count) {
+    float padded[LANES];
+    vf_store(dtype, false, padded, a);
+    memcpy(to, padded, (size_t)count * (dtype == POSENC_F32 ? 4 : 2));
+}
+
+#endif
