@@ -82,7 +82,8 @@ def test_gpt2_gives_the_same_logits(monkeypatch):
     text = "A position table is only a list of vectors, one for each place in the text."
     tokens = AutoTokenizer.from_pretrained(GPT2)(text, return_tensors="pt").input_ids
     expected = model(tokens).logits
-    learned = posenc.Learned(model.transformer.wpe.weight)
+    # transformers maps the checkpoint's file, in which the table starts at an odd address.
+    learned = posenc.Learned(model.transformer.wpe.weight.clone())
     monkeypatch.setattr(model.transformer.wpe, "forward", lambda ids: torch.zeros(()))
 
     def step(start, end, cache=None):
@@ -107,7 +108,8 @@ def test_t5_generates_the_same_tokens(monkeypatch):
 
     def replace_bias(stack, layer):
         attention = stack.block[0].layer[0].SelfAttention
-        bias = posenc.T5(attention.relative_attention_bias.weight, **config.t5_options(layer))
+        weights = attention.relative_attention_bias.weight.clone()
+        bias = posenc.T5(weights, **config.t5_options(layer))
 
         def compute_bias(queries, keys, device, past_seen_tokens):
             calls.append((layer, past_seen_tokens))

@@ -22,6 +22,7 @@ Access = Literal["read", "write"]
 
 # Four dimensions have no default: both orders are common, and the wrong one would run.
 _DEFAULT_DIMS = {2: "sd", 3: "bsd"}
+_UNALIGNED = "is not aligned to its elements, as can happen in a memory-mapped checkpoint"
 
 
 def is_tensor(array: object) -> bool:
@@ -34,7 +35,7 @@ def check_ndarray(name: str, array: NDArray[Any], access: Access) -> None:
     if access == "write" and not array.flags.writeable:
         raise InvalidError(f"{name} is read-only")
     if not array.flags.aligned:
-        raise InvalidError(f"{name} is not aligned to its {array.itemsize}-byte elements")
+        raise InvalidError(f"{name} {_UNALIGNED}; copy() it")
     owner, base = array, array.base
     while base is not None:
         owner = base if isinstance(base, np.ndarray) else owner
@@ -54,6 +55,8 @@ def check_tensor(name: str, tensor: Any) -> None:
     if tensor.requires_grad and torch.is_grad_enabled():
         raise InvalidError(f"{name} requires grad; use posenc.nn, torch.no_grad() or detach()")
     if tensor.numel():
+        if tensor.data_ptr() % tensor.element_size():
+            raise InvalidError(f"{name} {_UNALIGNED}; clone() it")
         strides = tensor.stride()
         last = sum((size - 1) * stride for size, stride in zip(tensor.shape, strides, strict=True))
         available = tensor.untyped_storage().nbytes()

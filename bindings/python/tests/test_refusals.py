@@ -43,6 +43,7 @@ def out():
         (lambda: ones((2, 2, 4)), InvalidError, "shape|seq"),
         (lambda: ones((2, 3, 8))[..., ::2], InvalidError, "channels 2 apart"),
         (lambda: ones(97, np.uint8)[1:].view("f4").reshape(SHAPE), InvalidError, "aligned"),
+        (lambda: torch.frombuffer(bytearray(5), dtype=torch.half, offset=1), InvalidError, "clone"),
         (lambda: as_strided(ones(23), SHAPE, (48, 16, 4)), RangeError, "the 92 bytes"),
         (lambda: as_strided(ones(24), SHAPE, (-48, 16, 4)), RangeError, "the 96 bytes"),
         (lambda: freed_tensor(*SHAPE), RangeError, "the 0 bytes"),
