@@ -11,22 +11,24 @@ add_subdirectory(support)
 # posenc_add_test(name SOURCES file... [LIBRARIES library...])
 # Builds the cmocka program test_<name> and registers it with ctest as <name>.
 function(posenc_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
-  add_executable(test_${name} ${test_SOURCES})
-  target_link_libraries(test_${name} PRIVATE posenc_test_support ${test_LIBRARIES})
-  # The time of a test goes to the library, the support and the reference, not to its own code.
-  target_compile_options(test_${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
-  posenc_warnings(test_${name})
-  # Naming the target makes ctest run it through CMAKE_CROSSCOMPILING_EMULATOR.
-  add_test(NAME ${name} COMMAND test_${name})
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
+    add_executable(test_${name} ${test_SOURCES})
+    target_link_libraries(test_${name} PRIVATE posenc_test_support ${test_LIBRARIES})
+    # The time of a test goes to the library, the support and the reference, not to its own code.
+    target_compile_options(test_${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+    posenc_warnings(test_${name})
+    # Naming the target makes ctest run it through CMAKE_CROSSCOMPILING_EMULATOR.
+    add_test(NAME ${name} COMMAND test_${name})
+    # Work is split four ways on any machine, by threads that do not spin beside other tests.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=4;OMP_WAIT_POLICY=passive")
 endfunction()
 
 set(suites reference core host attention fuzz)
 if(TARGET posenc::config)
-  list(APPEND suites config)
+    list(APPEND suites config)
 endif()
 foreach(suite IN LISTS suites)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${suite}/CMakeLists.txt)
-    add_subdirectory(${suite})
-  endif()
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${suite}/CMakeLists.txt)
+        add_subdirectory(${suite})
+    endif()
 endforeach()

@@ -4,6 +4,7 @@
 
 #include "checks.h"
 #include "dtype.h"
+#include "encoders.h"
 #include "guarded.h"
 #include "harness.h"
 #include "placement.h"

@@ -1,0 +1,122 @@
+/* The functions of common.h. */
+#include "fixtures.h"
+
+static void dense_views_take_their_sizes_in_memory_order(void **state) {
+    (void)state;
+    float data[1] = {0};
+    posenc_tensor view = posenc_tensor_bshd(data, POSENC_F16, 2, 3, 5, 7);
+    assert_memory_equal(&view, (&(posenc_tensor){data, POSENC_F16, 0, 2, 3, 5, 7, 105, 35, 7}),
+                        sizeof view);
+    view = posenc_tensor_bhsd(data, POSENC_BF16, 2, 5, 3, 7);
+    assert_memory_equal(&view, (&(posenc_tensor){data, POSENC_BF16, 0, 2, 3, 5, 7, 105, 7, 21}),
+                        sizeof view);
+}
+
+static void dense_views_whose_strides_overflow_are_refused(void **state) {
+    (void)state;
+    const posenc_rope *rope = new_rope(HALF_ROPE(.dim = 4));
+    posenc_tensor memory = new_tensor(POSENC_F32, SHAPE(1, 1, 1, 4));
+    const int64_t huge = (int64_t)1 << 31;
+    const posenc_tensor views[] = {
+        posenc_tensor_bshd(memory.data, POSENC_F32, 2, huge, huge, 4),
+        posenc_tensor_bhsd(memory.data, POSENC_F32, 2, huge, huge, 4),
+        posenc_tensor_bshd(memory.data, POSENC_F32, 1, 2, huge * huge, 4),
+        posenc_tensor_bshd(memory.data, POSENC_F32, INT64_MAX, 1, 1, 4),
+    };
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        describe_case("row %zu", i);
+        assert_refused(posenc_rope_apply(rope, &views[i], &views[i], 0, &last_error), RANGE,
+                       "extent");
+    }
+}
+
+static void the_library_is_the_release_of_its_headers(void **state) {
+    (void)state;
+    assert_int_equal(posenc_version(), POSENC_VERSION);
+}
+
+static void instruction_sets_have_names(void **state) {
+    (void)state;
+    assert_string_equal(posenc_isa_name(POSENC_ISA_PORTABLE), "portable");
+    assert_string_equal(posenc_isa_name(POSENC_ISA_AVX2), "avx2");
+    assert_string_equal(posenc_isa_name(POSENC_ISA_AVX512), "avx512");
+    assert_string_equal(posenc_isa_name(POSENC_ISA_NEON), "neon");
+    assert_non_null(posenc_isa_name(POSENC_ISA_AUTO));
+    assert_non_null(posenc_isa_name(-1));
+    assert_non_null(posenc_isa_name(POSENC_ISA_NEON + 1));
+}
+
+static int32_t automatic_choice(void) {
+    int32_t isa = 0;
+    assert_ok(posenc_isa_resolve(POSENC_ISA_AUTO, &isa, &last_error));
+    assert_int_equal(info_of(new_rope(HALF_ROPE(.dim = 2))).isa, isa);
+    return isa;
+}
+
+/* Without this, a fault in detection would only skip tests. */
+static void the_automatic_choice_is_the_best_that_the_compiler_detects(void **state) {
+    (void)state;
+    int32_t best = POSENC_ISA_PORTABLE;
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl")) {
+        best = POSENC_ISA_AVX512;
+    } else if (__builtin_cpu_supports("avx2")) {
+        best = POSENC_ISA_AVX2;
+    }
+#elif defined(__aarch64__)
+    best = POSENC_ISA_NEON;
+#endif
+    unsetenv("POSENC_ISA");
+    print_message("This machine runs %s.\n", posenc_isa_name(automatic_choice()));
+    assert_int_equal(automatic_choice(), best);
+}
+
+static void the_environment_caps_the_automatic_choice_alone(void **state) {
+    (void)state;
+    int32_t isas[POSENC_ISA_NEON];
+    size_t count = available_isas(isas);
+    int32_t best = isas[count - 1];
+    for (size_t i = 0; i < count; i++) {
+        setenv("POSENC_ISA", posenc_isa_name(isas[i]), 1);
+        assert_int_equal(automatic_choice(), isas[i]);
+        assert_int_equal(info_of(new_rope(HALF_ROPE(.dim = 2, .isa = best))).isa, best);
+    }
+    if (best != POSENC_ISA_NEON) {
+        setenv("POSENC_ISA", "avx512", 1);
+        assert_int_equal(automatic_choice(), best);
+    }
+    unsetenv("POSENC_ISA");
+}
+
+static void an_unknown_instruction_set_is_refused(void **state) {
+    (void)state;
+    int32_t isa = -7;
+    posenc_rope *rope = NULL;
+    assert_refused(posenc_isa_resolve(9, &isa, &last_error), INVALID, "9");
+    assert_refused(posenc_isa_resolve(POSENC_ISA_AUTO, NULL, &last_error), INVALID, "isa|NULL");
+    setenv("POSENC_ISA", "mmx", 1);
+    assert_refused(posenc_isa_resolve(POSENC_ISA_AUTO, &isa, &last_error), INVALID,
+                   "POSENC_ISA|mmx");
+    assert_refused(posenc_rope_create(HALF_ROPE(.dim = 2), &rope, &last_error), INVALID,
+                   "POSENC_ISA|mmx");
+
+    char too_long[1000] = {0};
+    setenv("POSENC_ISA", memset(too_long, 'x', sizeof too_long - 1), 1);
+    assert_refused(posenc_isa_resolve(POSENC_ISA_AUTO, &isa, &last_error), INVALID, "POSENC_ISA");
+    unsetenv("POSENC_ISA");
+    assert_int_equal(isa, -7);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(dense_views_take_their_sizes_in_memory_order),
+        TEST(dense_views_whose_strides_overflow_are_refused),
+        TEST(the_library_is_the_release_of_its_headers),
+        TEST(instruction_sets_have_names),
+        TEST(the_automatic_choice_is_the_best_that_the_compiler_detects),
+        TEST(the_environment_caps_the_automatic_choice_alone),
+        TEST(an_unknown_instruction_set_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,83 @@
+#include "encoders.h"
+
+#include "checks.h"
+
+#include <posenc/posenc.h>
+
+/* Defines the adapters of the encoder V, whose options come from V##_options(setup). */
+#define CREATE_AND_DESTROY(V)                                                                      \
+    static posenc_status V##_create(const struct encoder_setup *setup, void **handle,              \
+                                    posenc_error *error) {                                         \
+        struct {                                                                                   \
+            posenc_##V##_options options;                                                          \
+            uint64_t tail;                                                                         \
+        } grown;                                                                                   \
+        if (setup) {                                                                               \
+            grown.options = V##_options(setup);                                                    \
+            grown.options.size = (uint32_t)((int32_t)sizeof grown.options + setup->extra_size);    \
+            grown.options.threads = setup->threads;                                                \
+            grown.options.isa = setup->isa;                                                        \
+            grown.tail = setup->tail;                                                              \
+        }                                                                                          \
+        posenc_##V *typed = handle ? *handle : NULL;                                               \
+        posenc_status status =                                                                     \
+            posenc_##V##_create(setup ? &grown.options : NULL, handle ? &typed : NULL, error);     \
+        if (handle) {                                                                              \
+            *handle = typed;                                                                       \
+        }                                                                                          \
+        return status;                                                                             \
+    }                                                                                              \
+    static void V##_destroy(void *handle) {                                                        \
+        posenc_##V##_destroy(handle);                                                              \
+    }
+#define APPLY(V)                                                                                   \
+    static posenc_status V##_apply(const void *handle, const posenc_tensor *in,                    \
+                                   const posenc_tensor *out, int64_t offset,                       \
+                                   posenc_error *error) {                                          \
+        return posenc_##V##_apply(handle, in, out, offset, error);                                 \
+    }
+#define APPLY_EX(V)                                                                                \
+    static posenc_status V##_apply_ex(const void *handle, const posenc_tensor *in,                 \
+                                      const posenc_tensor *out, const posenc_call *call,           \
+                                      posenc_error *error) {                                       \
+        return posenc_##V##_apply_ex(handle, in, out, call, error);                                \
+    }
+#define ADAPTERS(V) CREATE_AND_DESTROY(V) APPLY(V) APPLY_EX(V)
+#define ENTRY(V) #V, V##_create, V##_apply, V##_apply_ex, V##_destroy
+
+static posenc_rope_options rope_options(const struct encoder_setup *setup) {
+    return (posenc_rope_options){
+        .layout = POSENC_LAYOUT_HALF, .dim = setup->dim, .cache_positions = 16};
+}
+
+static posenc_sinusoidal_options sinusoidal_options(const struct encoder_setup *setup) {
+    return (posenc_sinusoidal_options){.dim = setup->dim, .cache_positions = 16};
+}
+
+static posenc_learned_options learned_options(const struct encoder_setup *setup) {
+    return (posenc_learned_options){.dim = setup->dim, .max_positions = setup->positions};
+}
+
+CREATE_AND_DESTROY(rope)
+APPLY(rope)
+ADAPTERS(sinusoidal)
+ADAPTERS(learned)
+
+static posenc_status rope_apply_ex(const void *handle, const posenc_tensor *in,
+                                   const posenc_tensor *out, const posenc_call *call,
+                                   posenc_error *error) {
+    return posenc_rope_apply_ex(handle, in, out, 1, call, error);
+}
+
+const struct encoder encoders[] = {
+    {ENTRY(rope), .needs_input = true, .has_slots = true, .has_width = true},
+    {ENTRY(sinusoidal), .has_width = true},
+    {ENTRY(learned), .has_width = true},
+    {.name = NULL},
+};
+
+const void *new_handle(const struct encoder *encoder, struct encoder_setup setup) {
+    void *handle = NULL;
+    assert_ok(encoder->create(&setup, &handle, &last_error));
+    return destroy_later(encoder->destroy, handle);
+}
