@@ -1,0 +1,159 @@
+/* The numbers that compiled programs depend on. A row may be added here, but never changed. */
+#include "support/support.h"
+
+#include <posenc/config.h>
+
+#define PIN(name, value)                                                                           \
+    { #name, name, value }
+
+static void constants_keep_their_values(void **state) {
+    (void)state;
+    static const struct {
+        const char *name;
+        int value, pinned;
+    } constants[] = {
+        PIN(POSENC_OK, 0),
+        PIN(POSENC_ERROR_INVALID, 1),
+        PIN(POSENC_ERROR_RANGE, 2),
+        PIN(POSENC_ERROR_MEMORY, 3),
+        PIN(POSENC_ERROR_UNSUPPORTED, 4),
+        PIN(POSENC_ERROR_IO, 5),
+        PIN(POSENC_F32, 1),
+        PIN(POSENC_F16, 2),
+        PIN(POSENC_BF16, 3),
+        PIN(POSENC_I32, 4),
+        PIN(POSENC_I64, 5),
+        PIN(POSENC_F64, 6),
+        PIN(POSENC_OP_FORWARD, 0),
+        PIN(POSENC_OP_BACKWARD, 1),
+        PIN(POSENC_OP_INVERSE, 2),
+        PIN(POSENC_OP_SHIFT, 3),
+        PIN(POSENC_ISA_AUTO, 0),
+        PIN(POSENC_ISA_PORTABLE, 1),
+        PIN(POSENC_ISA_AVX2, 2),
+        PIN(POSENC_ISA_AVX512, 3),
+        PIN(POSENC_ISA_NEON, 4),
+        PIN(POSENC_LAYOUT_HALF, 1),
+        PIN(POSENC_LAYOUT_INTERLEAVED, 2),
+        PIN(POSENC_LAYOUT_NONE, 3),
+        PIN(POSENC_LAYOUT_COMPAT_SWAPPED, 4),
+        PIN(POSENC_LAYOUT_COMPAT_ROLL, 5),
+        PIN(POSENC_LAYOUT_COMPAT_GATHER, 6),
+        PIN(POSENC_LAYOUT_COMPAT_TILED, 7),
+        PIN(POSENC_SCALING_NONE, 0),
+        PIN(POSENC_SCALING_LINEAR, 1),
+        PIN(POSENC_SCALING_NTK, 2),
+        PIN(POSENC_SCALING_DYNAMIC_NTK, 3),
+        PIN(POSENC_SCALING_LLAMA3, 4),
+        PIN(POSENC_SCALING_YARN, 5),
+        PIN(POSENC_SCALING_LONGROPE, 6),
+        PIN(POSENC_SCALING_PROPORTIONAL, 7),
+        PIN(POSENC_SCALING_EXPLICIT, 8),
+        PIN(POSENC_AXES_SINGLE, 0),
+        PIN(POSENC_AXES_SECTIONS, 1),
+        PIN(POSENC_AXES_CYCLED, 2),
+        PIN(POSENC_AXES_AXIAL, 3),
+        PIN(POSENC_AXES_EXPLICIT, 4),
+        PIN(POSENC_TABLE_PER_PAIR, 1),
+        PIN(POSENC_TABLE_PER_CHANNEL, 2),
+        PIN(POSENC_TABLE_BY_TOKEN, 1),
+        PIN(POSENC_TABLE_BY_POSITION, 2),
+        PIN(POSENC_ORDER_INTERLEAVED, 0),
+        PIN(POSENC_ORDER_SIN_COS, 1),
+        PIN(POSENC_ORDER_COS_SIN, 2),
+        PIN(POSENC_TEMPERATURE_LLAMA4, 1),
+        PIN(POSENC_TEMPERATURE_MINISTRAL3, 2),
+        PIN(POSENC_TEMPERATURE_LOG_N, 3),
+        PIN(POSENC_TEMPERATURE_NONE, 4),
+        PIN(POSENC_REROPE_NEAR, 1),
+        PIN(POSENC_REROPE_FAR_QUERY, 2),
+        PIN(POSENC_REROPE_FAR_KEY, 3),
+        PIN(POSENC_ENCODING_ROPE, 1),
+        PIN(POSENC_ENCODING_ALIBI, 2),
+        PIN(POSENC_ENCODING_T5, 4),
+        PIN(POSENC_ENCODING_TEMPERATURE, 8),
+    };
+    for (size_t i = 0; i < COUNT_OF(constants); i++) {
+        describe_case("%s", constants[i].name);
+        assert_near(constants[i].value, constants[i].pinned, 0);
+    }
+}
+
+struct field {
+    const char *name;
+    size_t offset, size, pinned_size;
+};
+
+/* The fields follow each other without padding, from the struct's start to its end. */
+static void assert_layout(const char *name, size_t size, const struct field *fields, size_t count) {
+    size_t end = 0;
+    for (size_t i = 0; i < count; i++) {
+        describe_case("%s.%s", name, fields[i].name);
+        assert_near((double)fields[i].offset, (double)end, 0);
+        assert_near((double)fields[i].size, (double)fields[i].pinned_size, 0);
+        end += fields[i].pinned_size;
+    }
+    assert_near((double)size, (double)end, 0);
+}
+
+#define F(name, size)                                                                              \
+    { #name, offsetof(type, name), sizeof(((type *)0)->name), size }
+#define LAYOUT(name, ...)                                                                          \
+    do {                                                                                           \
+        typedef name type;                                                                         \
+        const struct field fields[] = {__VA_ARGS__};                                               \
+        assert_layout(#name, sizeof(type), fields, COUNT_OF(fields));                              \
+    } while (0)
+
+static void fields_keep_their_order_and_their_bytes(void **state) {
+    (void)state;
+    if (sizeof(void *) != 8) {
+        skip_because("the layouts are pinned for 64-bit pointers");
+    }
+    /* NOLINTBEGIN(bugprone-sizeof-expression): some fields are pointers to structs. */
+    LAYOUT(posenc_error, F(status, 4), F(message, 252));
+    LAYOUT(posenc_tensor, F(data, 8), F(dtype, 4), F(device, 4), F(batch, 8), F(seq, 8),
+           F(heads, 8), F(dim, 8), F(batch_stride, 8), F(seq_stride, 8), F(head_stride, 8));
+    LAYOUT(posenc_call, F(size, 4), F(threads, 4), F(operation, 4), F(sequence_count, 4),
+           F(offset, 8), F(offsets, 8), F(cu_seqlens, 8), F(ids, 8), F(key_offset, 8),
+           F(key_ids, 8), F(slots, 8));
+    LAYOUT(posenc_rope_options, F(size, 4), F(threads, 4), F(isa, 4), F(layout, 4), F(dim, 8),
+           F(rotary_dim, 8), F(rotary_start, 8), F(base, 8), F(cache_positions, 8),
+           F(sequence_length, 8), F(float32_angles, 4), F(scaling, 4), F(factor, 8),
+           F(original_length, 8), F(amplitude, 8), F(softmax_multiplier, 8),
+           F(low_frequency_factor, 8), F(high_frequency_factor, 8), F(beta_fast, 8),
+           F(beta_slow, 8), F(mscale, 8), F(mscale_all_dim, 8), F(long_amplitude, 8),
+           F(fraction, 8), F(no_truncate, 4), F(pair_count, 4), F(short_factors, 8),
+           F(long_factors, 8), F(frequencies, 8), F(axis_layout, 4), F(axis_count, 4),
+           F(sections, 8), F(pair_axes, 8), F(block_dim, 8));
+    LAYOUT(posenc_rope_info, F(size, 4), F(isa, 4), F(pair_count, 4), F(axis_count, 4),
+           F(cache_positions, 8), F(amplitude, 8), F(softmax_multiplier, 8), F(frequencies, 8),
+           F(pair_axes, 8));
+    LAYOUT(posenc_rope_tables, F(size, 4), F(columns, 4), F(rows, 4), F(reserved, 4), F(cos, 72),
+           F(sin, 72));
+    LAYOUT(posenc_sinusoidal_options, F(size, 4), F(threads, 4), F(isa, 4), F(order, 4), F(dim, 8),
+           F(base, 8), F(cache_positions, 8), F(exponent_shift, 8), F(input_scale, 8),
+           F(zero_pad, 4), F(reserved, 4));
+    LAYOUT(posenc_learned_options, F(size, 4), F(threads, 4), F(isa, 4), F(row_offset, 4),
+           F(dim, 8), F(max_positions, 8), F(input_scale, 8), F(weights, 8));
+    LAYOUT(posenc_alibi_options, F(size, 4), F(threads, 4), F(isa, 4), F(reserved, 4), F(heads, 8),
+           F(first_head, 8), F(max_bias, 8), F(scale, 8), F(slopes, 8));
+    LAYOUT(posenc_t5_options, F(size, 4), F(threads, 4), F(isa, 4), F(bidirectional, 4),
+           F(heads, 8), F(buckets, 8), F(max_distance, 8), F(weights, 8));
+    LAYOUT(posenc_temperature_options, F(size, 4), F(threads, 4), F(isa, 4), F(formula, 4),
+           F(original_length, 8), F(beta, 8));
+    LAYOUT(posenc_rerope_options, F(size, 4), F(threads, 4), F(isa, 4), F(reserved, 4),
+           F(window, 8), F(leak, 8), F(scale, 8), F(rope, 8));
+    LAYOUT(posenc_config_info, F(size, 4), F(layers, 4), F(max_positions, 8), F(family, 8));
+    LAYOUT(posenc_config_layer_info, F(size, 4), F(attends, 4), F(encodings, 4), F(same_as, 4),
+           F(heads, 8), F(key_heads, 8), F(dim, 8));
+    /* NOLINTEND(bugprone-sizeof-expression) */
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(constants_keep_their_values),
+        TEST(fields_keep_their_order_and_their_bytes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

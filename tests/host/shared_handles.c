@@ -1,0 +1,94 @@
+/* Many threads use one handle at once. ThreadSanitizer runs this too. */
+#include "workload.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+enum { THREADS = 8, ROUNDS = 20 };
+
+struct worker {
+    pthread_t thread;
+    pthread_barrier_t *start;
+    const struct workload *workload;
+    posenc_tensor out;
+    int number, faults;
+};
+
+static void run_workers(struct worker *workers, void *(*work)(void *)) {
+    pthread_barrier_t start;
+    assert_int_equal(pthread_barrier_init(&start, NULL, THREADS), 0);
+    for (int i = 0; i < THREADS; i++) {
+        workers[i].start = &start;
+        workers[i].number = i;
+        assert_int_equal(pthread_create(&workers[i].thread, NULL, work, &workers[i]), 0);
+    }
+    int faults = 0;
+    for (int i = 0; i < THREADS; i++) {
+        assert_int_equal(pthread_join(workers[i].thread, NULL), 0);
+        faults += workers[i].faults;
+    }
+    pthread_barrier_destroy(&start);
+    assert_near(faults, 0, 0);
+}
+
+static void *create_handles(void *argument) {
+    struct worker *worker = argument;
+    const posenc_rope_options options = {
+        .size = sizeof options, .layout = POSENC_LAYOUT_HALF, .dim = 64, .cache_positions = 8};
+    pthread_barrier_wait(worker->start);
+    for (int round = 0; round < ROUNDS; round++) {
+        posenc_rope *rope = NULL;
+        worker->faults += posenc_rope_create(&options, &rope, NULL) != POSENC_OK;
+        posenc_rope_destroy(rope);
+    }
+    return NULL;
+}
+
+/* This test comes first, so that the threads also race to detect the CPU. */
+static void threads_create_their_first_handles_at_once(void **state) {
+    (void)state;
+    struct worker workers[THREADS] = {0};
+    run_workers(workers, create_handles);
+}
+
+static bool gets_its_own_message(const struct worker *worker) {
+    const struct workload *workload = worker->workload;
+    int32_t operation = 1000 + worker->number;
+    char cause[16];
+    snprintf(cause, sizeof cause, "%d", operation);
+    posenc_error error;
+    return workload->encoder->apply_ex(workload->handle, &workload->in, &worker->out,
+                                       CALL(.operation = operation), &error) != POSENC_OK &&
+           strstr(error.message, cause);
+}
+
+static void *use_handle(void *argument) {
+    struct worker *worker = argument;
+    pthread_barrier_wait(worker->start);
+    for (int round = 0; round < ROUNDS; round++) {
+        worker->faults += !repeats_exactly(worker->workload, &worker->out, 0);
+        worker->faults += !gets_its_own_message(worker);
+    }
+    return NULL;
+}
+
+static void each_thread_gets_the_same_bits_and_its_own_errors(void **state) {
+    int32_t isa = require_isa(state);
+    for (const struct encoder *encoder = encoders; encoder->name; encoder++) {
+        struct workload workload = new_workload(encoder, isa, SMALL_SHAPE);
+        struct worker workers[THREADS];
+        for (int i = 0; i < THREADS; i++) {
+            workers[i] = (struct worker){.workload = &workload, .out = new_output(&workload)};
+        }
+        run_workers(workers, use_handle);
+        end_case();
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(threads_create_their_first_handles_at_once),
+        ISA_TESTS(each_thread_gets_the_same_bits_and_its_own_errors),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

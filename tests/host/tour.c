@@ -1,0 +1,93 @@
+#include "tour.h"
+
+#include "core/fixtures.h"
+
+enum { TOKENS = 2, MAX_ENCODERS = 8 };
+
+struct tour {
+    const void *handles[MAX_ENCODERS];
+    const posenc_rope *ropes[LAYOUT_COUNT];
+    posenc_tensor in, out[VALUE_DTYPE_COUNT];
+    posenc_rope_tables tables[2];
+    posenc_tensor learned_gradient, t5_gradient;
+    const posenc_tensor *ids;
+};
+
+static const void *handle_named(const struct tour *tour, const char *name) {
+    size_t i = 0;
+    while (strcmp(encoders[i].name, name) != 0) {
+        i++;
+    }
+    return tour->handles[i];
+}
+
+const struct tour *new_tour(int32_t isa, int64_t width) {
+    struct random random = random_stream(0);
+    struct shape shape = SHAPE(1, TOKENS, 1, width);
+    struct tour tour = {.in = random_tensor(&random, POSENC_F32, shape),
+                        .learned_gradient = random_tensor(&random, POSENC_F32, shape),
+                        .t5_gradient = random_tensor(&random, POSENC_F32, SHAPE(1, 32, 1, 1)),
+                        .ids = new_ids(POSENC_F32, TOKENS, 2, DOUBLES(0, 0, 0.5, 1000))};
+    for (size_t i = 0; encoders[i].name; i++) {
+        tour.handles[i] = new_handle(
+            &encoders[i], (struct encoder_setup){
+                              .threads = 1, .isa = isa, .heads = 1, .dim = width, .positions = 2});
+    }
+    for (int i = 0; i < LAYOUT_COUNT; i++) {
+        tour.ropes[i] = new_rope(ROPE(.threads = 1, .isa = isa, .layout = layouts[i], .dim = width,
+                                      .cache_positions = 1, .amplitude = 2, .axis_count = 2,
+                                      .axis_layout = POSENC_AXES_SECTIONS,
+                                      .sections = INT32S(1, (int32_t)width / 2 - 1)));
+    }
+    for (int i = 0; i < VALUE_DTYPE_COUNT; i++) {
+        tour.out[i] = random_tensor(&random, value_dtypes[i], shape);
+    }
+    for (int i = 0; i < 2; i++) {
+        shape.dim = i ? width : width / 2;
+        tour.tables[i] =
+            (posenc_rope_tables){.size = sizeof(posenc_rope_tables),
+                                 .columns = i ? POSENC_TABLE_PER_CHANNEL : POSENC_TABLE_PER_PAIR,
+                                 .rows = POSENC_TABLE_BY_TOKEN,
+                                 .cos = new_tensor(POSENC_BF16, shape),
+                                 .sin = new_tensor(POSENC_BF16, shape)};
+    }
+    return guarded_copy(&tour, sizeof tour);
+}
+
+static int run_rope(const struct tour *tour, int layout, const posenc_tensor *out,
+                    posenc_error *error) {
+    const posenc_rope *rope = tour->ropes[layout];
+    int failures = 0;
+    for (int32_t operation = 0; operation <= last_operation(layouts[layout]); operation++) {
+        const posenc_call *call = CALL(.operation = operation, .ids = tour->ids);
+        failures += posenc_rope_apply_ex(rope, &tour->in, out, 1, call, error) != POSENC_OK;
+        failures += posenc_rope_apply_ex(rope, out, out, 1, call, error) != POSENC_OK;
+    }
+    for (int i = 0; i < 4; i++) {
+        const posenc_rope_tables *tables = &tour->tables[i / 2];
+        failures +=
+            posenc_rope_export_tables(rope, tables, CALL(.ids = tour->ids), error) != POSENC_OK;
+        failures += posenc_rope_apply_tables(rope, out, out, 1, tables, CALL(.operation = i % 2),
+                                             error) != POSENC_OK;
+    }
+    return failures;
+}
+
+int run_tour(const struct tour *tour, posenc_error *error) {
+    const posenc_call *call = CALL(.offset = 0);
+    int failures = 0;
+    for (const posenc_tensor *out = tour->out; out < tour->out + VALUE_DTYPE_COUNT; out++) {
+        for (size_t i = 0; encoders[i].name; i++) {
+            failures += encoders[i].apply(tour->handles[i], &tour->in, out, 0, error) != POSENC_OK;
+        }
+        failures += posenc_sinusoidal_apply(handle_named(tour, "sinusoidal"), NULL, out, 1000,
+                                            error) != POSENC_OK;
+        for (int layout = 0; layout < LAYOUT_COUNT; layout++) {
+            failures += run_rope(tour, layout, out, error);
+        }
+        failures +=
+            posenc_learned_accumulate_gradient(handle_named(tour, "learned"), out,
+                                               &tour->learned_gradient, call, error) != POSENC_OK;
+    }
+    return failures;
+}
