@@ -1,0 +1,108 @@
+/* The calls that make a config. */
+#include "model.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void parse(const char *json, size_t length, const char *family, posenc_config **result,
+                  posenc_error *fault) {
+    if ((length > 0 && !pcfg_is_given(json, "json", fault)) ||
+        !pcfg_is_given(result, "config", fault)) {
+        return;
+    }
+    json_object *root = pcfg_parse(json ? json : "", length, fault);
+    if (!root) {
+        return;
+    }
+    posenc_config *config = calloc(1, sizeof *config);
+    if (config) {
+        pcfg_resolve(config, root, family, fault);
+    } else {
+        pcfg_fail(fault, POSENC_ERROR_MEMORY, "no memory to read the config");
+    }
+    json_object_put(root);
+    if (fault->status == POSENC_OK) {
+        *result = config;
+    } else {
+        posenc_config_destroy(config);
+    }
+}
+
+static void fail_to_read(const char *path, posenc_error *fault) {
+    const int cause = errno;
+    pcfg_fail(fault, cause == ENOMEM ? POSENC_ERROR_MEMORY : POSENC_ERROR_IO,
+              "cannot read the config (%s): %s", strerror(cause), path);
+}
+
+/* Asks for no size, so that a pipe works too. Stops once it is past the limit. */
+static char *read_all(FILE *file, size_t *length) {
+    char *text = NULL;
+    for (size_t capacity = 16384;; capacity *= 2) {
+        capacity = capacity > PCFG_MAX_BYTES ? PCFG_MAX_BYTES + 1 : capacity;
+        char *grown = realloc(text, capacity);
+        if (!grown) {
+            free(text);
+            errno = ENOMEM;
+            return NULL;
+        }
+        text = grown;
+        *length += fread(text + *length, 1, capacity - *length, file);
+        if (*length < capacity || *length > PCFG_MAX_BYTES) {
+            return text;
+        }
+    }
+}
+
+static void load(const char *path, const char *family, posenc_config **result,
+                 posenc_error *fault) {
+    if (!pcfg_is_given(path, "path", fault) || !pcfg_is_given(result, "config", fault)) {
+        return;
+    }
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        fail_to_read(path, fault);
+        return;
+    }
+    size_t length = 0;
+    char *text = read_all(file, &length);
+    if (!text || ferror(file)) {
+        fail_to_read(path, fault);
+    } else {
+        parse(text, length, family, result, fault);
+    }
+    free(text);
+    fclose(file);
+}
+
+posenc_status posenc_config_load(const char *path, posenc_config **config, posenc_error *error) {
+    posenc_error fault = {0};
+    load(path, NULL, config, &fault);
+    return pcfg_report(&fault, error);
+}
+
+posenc_status posenc_config_parse(const char *json, size_t length, posenc_config **config,
+                                  posenc_error *error) {
+    posenc_error fault = {0};
+    parse(json, length, NULL, config, &fault);
+    return pcfg_report(&fault, error);
+}
+
+posenc_status posenc_config_load_as(const char *path, const char *family, posenc_config **config,
+                                    posenc_error *error) {
+    posenc_error fault = {0};
+    if (pcfg_is_given(family, "family", &fault)) {
+        load(path, family, config, &fault);
+    }
+    return pcfg_report(&fault, error);
+}
+
+posenc_status posenc_config_parse_as(const char *json, size_t length, const char *family,
+                                     posenc_config **config, posenc_error *error) {
+    posenc_error fault = {0};
+    if (pcfg_is_given(family, "family", &fault)) {
+        parse(json, length, family, config, &fault);
+    }
+    return pcfg_report(&fault, error);
+}

@@ -1,0 +1,150 @@
+/* Finds the rope parameters of a kind of layer, in the old spellings and in transformers 5's. */
+#include "model.h"
+
+static const pcfg_spelling usual_spelling = {.theta_keys = {"rope_theta", "rope_theta"},
+                                             .partial_key = "partial_rotary_factor"};
+
+static bool is_filled(pcfg_value block) {
+    return pcfg_object(block).objects[0] && json_object_object_length(block.json) > 0;
+}
+
+pcfg_value pcfg_rope_block(const pcfg_model *model) {
+    const pcfg_value scaling = pcfg_get(&model->scope, "rope_scaling");
+    return is_filled(scaling) ? scaling : pcfg_get(&model->scope, "rope_parameters");
+}
+
+static bool has_kinds(const pcfg_spelling *spelling, pcfg_value block) {
+    const pcfg_scope scope = pcfg_object(block);
+    return pcfg_get(&scope, spelling->block_names[KIND_FULL]).json ||
+           pcfg_get(&scope, spelling->block_names[KIND_SLIDING]).json;
+}
+
+/* transformers leaves a few keys beside the kinds' blocks, and never reads them. */
+static void check_beside_kinds(pcfg_value value, const void *context) {
+    const pcfg_spelling *spelling = context;
+    if (!pcfg_among(value.key, spelling->block_names[KIND_FULL]) &&
+        !pcfg_among(value.key, spelling->block_names[KIND_SLIDING]) &&
+        !pcfg_among(value.key,
+                    "rope_theta partial_rotary_factor original_max_position_embeddings") &&
+        !(pcfg_among(value.key, "rope_type") && pcfg_among(pcfg_string(value, ""), "default"))) {
+        pcfg_refuse(value, POSENC_ERROR_UNSUPPORTED, "only %s and %s belong there",
+                    spelling->block_names[KIND_FULL], spelling->block_names[KIND_SLIDING]);
+    }
+}
+
+/* A single block in the old spelling is laid over the block of each kind that it scales. */
+static pcfg_scope block_of_kind(const pcfg_model *model, const pcfg_spelling *spelling,
+                                pcfg_kind kind, bool *is_single) {
+    pcfg_value single = pcfg_rope_block(model);
+    pcfg_value nested = pcfg_get(&model->scope, "rope_parameters");
+    if (has_kinds(spelling, single)) {
+        nested = single;
+        single.json = NULL;
+    } else if (is_filled(nested) && !has_kinds(spelling, nested)) {
+        if (spelling->single_block != SCALES_COMPRESSED) {
+            pcfg_refuse(nested, POSENC_ERROR_UNSUPPORTED, "%s needs a block for each of %s and %s",
+                        model->family->name, spelling->block_names[KIND_FULL],
+                        spelling->block_names[KIND_SLIDING]);
+        }
+        nested.json = NULL;
+    }
+    if (is_filled(single) && spelling->single_block == SCALES_NONE) {
+        pcfg_refuse(single, POSENC_ERROR_UNSUPPORTED,
+                    "%s takes its scaling from a block for each kind of layer, in rope_parameters",
+                    model->family->name);
+    }
+    const pcfg_scope kinds = pcfg_object(nested);
+    pcfg_each(&kinds, check_beside_kinds, spelling);
+    const pcfg_scope own = pcfg_object(pcfg_get(&kinds, spelling->block_names[kind]));
+    *is_single = is_filled(single) && (kind == KIND_FULL || spelling->single_block == SCALES_BOTH);
+    if (!*is_single) {
+        return own;
+    }
+    pcfg_scope merged = pcfg_object(single);
+    merged.objects[1] = own.objects[0];
+    return merged;
+}
+
+double pcfg_read_base(pcfg_value value, double fallback) {
+    const double base = pcfg_positive(value, fallback);
+    if (base <= 1) {
+        pcfg_refuse(value, POSENC_ERROR_INVALID, "a base must be above 1");
+    }
+    return base;
+}
+
+static double read_theta(const pcfg_model *model, const pcfg_spelling *spelling, pcfg_kind kind,
+                         const pcfg_scope *block) {
+    double preset = model->family->theta ? model->family->theta : 1e4;
+    if (kind == KIND_SLIDING && spelling->sliding_theta) {
+        preset = spelling->sliding_theta;
+    }
+    pcfg_value theta = pcfg_get(block, "rope_theta");
+    if (!spelling->theta_keys[kind] && !pcfg_has(model, FIXED_ROPE)) {
+        pcfg_require(theta);
+    }
+    if (!theta.json) {
+        theta = pcfg_get(&model->scope, spelling->theta_keys[kind]);
+    }
+    /* The plans hold a base for each layer. */
+    if (spelling->theta_lists && json_object_is_type(theta.json, json_type_array) &&
+        theta.scope != block) {
+        return preset;
+    }
+    const double other = pcfg_read_base(model->other_theta, preset);
+    const double base = pcfg_read_base(theta, other);
+    if (model->other_theta.json && base != other) {
+        pcfg_refuse(theta, POSENC_ERROR_INVALID, "%s%s gives another base",
+                    model->other_theta.scope->path, model->other_theta.key);
+    }
+    return base;
+}
+
+static void read_partial(const pcfg_model *model, const pcfg_spelling *spelling, pcfg_kind kind,
+                         pcfg_rope *rope) {
+    const bool own = kind == KIND_SLIDING && spelling->sliding_partial;
+    rope->partial_source = pcfg_get(&rope->block, "partial_rotary_factor");
+    if (!rope->partial_source.json && spelling->partial_key && !pcfg_has(model, FORCED_PARTIAL)) {
+        rope->partial_source = pcfg_get(&model->scope, spelling->partial_key);
+    }
+    rope->partial = pcfg_fraction(rope->partial_source,
+                                  own ? spelling->sliding_partial : model->family->partial);
+
+    /* Here transformers' answer depends on the scaling, and on the order of the kinds. */
+    if (!rope->partial_source.json && spelling->block_names[kind] && !spelling->partial_key) {
+        const pcfg_value outer = pcfg_get(&model->scope, "partial_rotary_factor");
+        const double scaled = pcfg_fraction(outer, 1);
+        if ((outer.json || (rope->options.scaling && !spelling->sliding_partial)) &&
+            scaled != (rope->partial ? rope->partial : 1)) {
+            pcfg_refuse(rope->partial_source, POSENC_ERROR_UNSUPPORTED,
+                        "each kind of %s layer must state its own", model->family->name);
+        }
+    }
+}
+
+const pcfg_rope *pcfg_rope_of(pcfg_model *model, pcfg_kind kind) {
+    pcfg_rope *rope = &model->ropes[kind];
+    if (rope->is_read) {
+        return rope;
+    }
+    const pcfg_spelling *spelling =
+        model->family->spelling ? model->family->spelling : &usual_spelling;
+    const bool per_kind = spelling->block_names[kind] != NULL;
+    bool is_single = false;
+    rope->is_read = true;
+    rope->block = per_kind ? block_of_kind(model, spelling, kind, &is_single)
+                           : pcfg_object(pcfg_rope_block(model));
+    if (pcfg_has(model, FIXED_ROPE) && is_filled(pcfg_rope_block(model))) {
+        pcfg_refuse(pcfg_rope_block(model), POSENC_ERROR_UNSUPPORTED, "%s reads no rope parameters",
+                    model->family->name);
+    }
+    pcfg_read_scaling(model, rope, per_kind);
+    const bool compressed = is_single && spelling->single_block == SCALES_COMPRESSED;
+    const pcfg_scope no_block = {.fault = model->scope.fault};
+    rope->options.base = read_theta(model, spelling, kind, compressed ? &no_block : &rope->block);
+    read_partial(model, spelling, kind, rope);
+    if (compressed && rope->options.scaling == POSENC_SCALING_YARN && !rope->options.amplitude) {
+        rope->options.amplitude = 1;
+    }
+    return rope;
+}

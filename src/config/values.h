@@ -1,0 +1,104 @@
+/* Typed reads of a JSON document, with messages that name the key.
+ *
+ * The first fault sticks. After it, reads return harmless values, so a caller needs to check only
+ * before it acts on them. A null counts as an absent key.
+ */
+#ifndef POSENC_CONFIG_VALUES_H
+#define POSENC_CONFIG_VALUES_H
+
+#include <json.h>
+#include <posenc/common.h>
+#include <stdbool.h>
+
+#ifdef __GNUC__
+#define PCFG_PRINTF(string, first) __attribute__((format(__printf__, string, first)))
+#else
+#define PCFG_PRINTF(string, first)
+#endif
+
+#define PCFG_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define PCFG_MAX_BYTES ((size_t)16 << 20)
+
+enum { PCFG_SCOPE_DEPTH = 3 };
+
+/* Objects that are searched in turn for a key: a part of the config, then its defaults. */
+typedef struct {
+    posenc_error *fault;
+    json_object *objects[PCFG_SCOPE_DEPTH];
+    char path[96]; /* Such as "text_config.rope_scaling.". */
+} pcfg_scope;
+
+/* A key's value, or an entry of it. `json` is NULL where there is none. */
+typedef struct {
+    const pcfg_scope *scope;
+    const char *key;
+    int64_t index; /* Negative for the whole value. */
+    json_object *json;
+} pcfg_value;
+
+/* The user's text, shortened and made safe to print. */
+typedef struct {
+    char text[80];
+} pcfg_excerpt;
+
+pcfg_excerpt pcfg_quote(const char *text);
+
+/* Records a fault, unless there is one already. Returns false. */
+bool pcfg_fail(posenc_error *fault, posenc_status status, const char *format, ...)
+    PCFG_PRINTF(3, 4);
+
+/* As pcfg_fail(), with the message "<key> is <value>; <reason>". */
+bool pcfg_refuse(pcfg_value value, posenc_status status, const char *reason, ...) PCFG_PRINTF(3, 4);
+
+static inline bool pcfg_ok(const pcfg_scope *scope) {
+    return scope->fault->status == POSENC_OK;
+}
+
+/* Ends a public call: hands any fault to the caller's `error`, which may be NULL. */
+static inline posenc_status pcfg_report(const posenc_error *fault, posenc_error *error) {
+    if (error && fault->status != POSENC_OK) {
+        *error = *fault;
+    }
+    return fault->status;
+}
+
+static inline bool pcfg_is_given(const void *argument, const char *name, posenc_error *fault) {
+    if (!argument) {
+        pcfg_fail(fault, POSENC_ERROR_INVALID, "%s is NULL", name);
+    }
+    return argument != NULL;
+}
+
+/* Returns the top-level object, which the caller releases, or NULL after a fault. */
+json_object *pcfg_parse(const char *text, size_t length, posenc_error *fault);
+
+/* A NULL key has no value. */
+pcfg_value pcfg_get(const pcfg_scope *scope, const char *key);
+
+/* The value of `key`, or else of its other spelling, which may be NULL. */
+pcfg_value pcfg_get_either(const pcfg_scope *scope, const char *key, const char *alias);
+
+/* For the few keys whose null means something else than their absence. */
+bool pcfg_is_null(const pcfg_scope *scope, const char *key);
+
+pcfg_value pcfg_require(pcfg_value value);
+pcfg_value pcfg_entry(pcfg_value list, int64_t index);
+
+/* These check the type and the range. An absent value gives the fallback, or else is empty. */
+pcfg_scope pcfg_object(pcfg_value value);
+int64_t pcfg_length(pcfg_value list);
+int64_t pcfg_integer(pcfg_value value, int64_t fallback, int64_t lowest, int64_t highest);
+double pcfg_positive(pcfg_value value, double fallback);
+double pcfg_not_negative(pcfg_value value, double fallback);
+double pcfg_fraction(pcfg_value value, double fallback);
+bool pcfg_flag(pcfg_value value, bool fallback);
+const char *pcfg_string(pcfg_value value, const char *fallback);
+
+/* Calls `visit` with each value of the scope's objects that is not null, until a fault. */
+void pcfg_each(const pcfg_scope *scope, void (*visit)(pcfg_value, const void *),
+               const void *context);
+
+/* Whether `word` is one of the space-separated `words`. */
+bool pcfg_among(const char *word, const char *words);
+
+#endif

@@ -1,0 +1,99 @@
+/* Makes each allocation fail in turn. Those inside json-c's parser are beyond the linker's reach.
+ */
+#include "support/support.h"
+
+#include <json.h>
+#include <posenc/config.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+static int allocations, failing = -1, live;
+
+static bool fails(void) {
+    return allocations++ == failing;
+}
+
+/* The linker chooses these names. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+void *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *memory, size_t size);
+void __real_free(void *memory);
+json_tokener *__real_json_tokener_new_ex(int depth);
+posenc_status __real_posenc_rope_create(const posenc_rope_options *options, posenc_rope **handle,
+                                        posenc_error *error);
+
+void *__wrap_calloc(size_t count, size_t size) {
+    return fails() ? NULL : (live++, __real_calloc(count, size));
+}
+
+void *__wrap_realloc(void *memory, size_t size) {
+    return fails() ? NULL : (live += !memory, __real_realloc(memory, size));
+}
+
+void __wrap_free(void *memory) {
+    live -= memory != NULL;
+    __real_free(memory);
+}
+
+json_tokener *__wrap_json_tokener_new_ex(int depth) {
+    return fails() ? NULL : __real_json_tokener_new_ex(depth);
+}
+
+posenc_status __wrap_posenc_rope_create(const posenc_rope_options *options, posenc_rope **handle,
+                                        posenc_error *error) {
+    if (fails()) {
+        *error = (posenc_error){POSENC_ERROR_MEMORY, "no memory"};
+        return error->status;
+    }
+    return __real_posenc_rope_create(options, handle, error);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+static const char path[] = "memory-config.json";
+
+static void fail_each_allocation(const char *json) {
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    fprintf(file, "%-20000s", json); /* Long enough for the buffer to grow. */
+    fclose(file);
+    bool failed = true;
+    for (int turn = 0; failed; turn++) {
+        posenc_config *config = NULL;
+        posenc_error error = {0};
+        allocations = live = 0;
+        failing = turn;
+        const posenc_status status = posenc_config_load(path, &config, &error);
+        failed = allocations > turn;
+        failing = -1;
+        assert_int_equal(config == NULL, failed);
+        posenc_config_destroy(config);
+        assert_int_equal(live, 0);
+        assert_int_equal(status, failed ? POSENC_ERROR_MEMORY : POSENC_OK);
+        assert_int_equal(error.status, status);
+        assert_true(failed || turn > 6);
+    }
+    remove(path);
+}
+
+#define JSON(...) #__VA_ARGS__
+
+static void every_failure_is_reported_and_leaks_nothing(void **state) {
+    (void)state;
+    // clang-format off
+    fail_each_allocation(JSON({"model_type": "phi3", "head_dim": 4, "rope_scaling":
+        {"type": "longrope", "short_factor": [1, 1], "long_factor": [1, 4]}}));
+    fail_each_allocation(JSON({"model_type": "cohere_compass_text", "rope_parameters":
+        {"full_attention": {"rope_theta": 5e4}}}));
+    fail_each_allocation(JSON({"model_type": "voxtral", "text_config": {"model_type": "gpt_oss"}}));
+    fail_each_allocation(JSON({"model_type": "qwen2_vl"}));
+    fail_each_allocation(JSON({"model_type": "nanochat"}));
+    fail_each_allocation(JSON({"model_type": "gemma4_text"}));
+    // clang-format on
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(every_failure_is_reported_and_leaks_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
