@@ -1,38 +1,49 @@
 # Install rules, the CMake package and the pkg-config files. The install is relocatable.
 include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/posenc")
-set(pkgconfig_dir "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
-file(RELATIVE_PATH pc_prefix "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
 
-function(posenc_install_library target file_name)
-    install(TARGETS ${target} EXPORT ${file_name}-targets
-        RUNTIME COMPONENT runtime
-        LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
-        ARCHIVE COMPONENT development)
-    install(EXPORT ${file_name}-targets NAMESPACE posenc:: DESTINATION "${package_dir}"
+# cmake_path keeps a directory that the packager gave as an absolute path.
+file(RELATIVE_PATH pc_prefix "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
+cmake_path(APPEND pc_libdir "\${prefix}" "${CMAKE_INSTALL_LIBDIR}")
+cmake_path(APPEND pc_includedir "\${prefix}" "${CMAKE_INSTALL_INCLUDEDIR}")
+
+# A static install has no other way to be linked, so its dependencies do not wait for --static.
+if(NOT POSENC_SHARED)
+    set(pc_json json-c)
+    set(pc_libraries -lm)
+    if(POSENC_OPENMP)
+        string(APPEND pc_libraries " ${OpenMP_C_FLAGS} -pthread")
+    endif()
+endif()
+
+function(posenc_install_library target runtime_component)
+    get_target_property(name ${target} OUTPUT_NAME)
+    install(TARGETS ${target} EXPORT ${name}-targets
+        RUNTIME COMPONENT ${runtime_component}
+        LIBRARY COMPONENT ${runtime_component} NAMELINK_COMPONENT development
+        ARCHIVE COMPONENT development
+        INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+    install(EXPORT ${name}-targets NAMESPACE posenc:: DESTINATION "${package_dir}"
             COMPONENT development)
-    configure_file(cmake/${file_name}.pc.in ${file_name}.pc @ONLY)
-    install(FILES "${PROJECT_BINARY_DIR}/${file_name}.pc" DESTINATION "${pkgconfig_dir}"
+    configure_file(cmake/${name}.pc.in ${name}.pc @ONLY)
+    install(FILES "${PROJECT_BINARY_DIR}/${name}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig"
             COMPONENT development)
 endfunction()
 
-get_target_property(core_links posenc LINK_LIBRARIES)
-set(uses_openmp OFF)
-if("OpenMP::OpenMP_C" IN_LIST core_links)
-    set(uses_openmp ON)
-    set(pc_openmp "${OpenMP_C_FLAGS} -pthread")
-endif()
-
-posenc_install_library(posenc posenc)
+posenc_install_library(posenc runtime)
+install(DIRECTORY include/posenc TYPE INCLUDE COMPONENT development PATTERN config.h EXCLUDE)
 if(TARGET posenc_config)
-    set_target_properties(posenc_config PROPERTIES INSTALL_RPATH "$ORIGIN")
-    posenc_install_library(posenc_config posenc-config)
+    posenc_install_library(posenc_config config)
+    install(FILES include/posenc/config.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/posenc"
+            COMPONENT development)
+    # A program's own search path does not serve its libraries' dependencies.
+    set_property(TARGET posenc_config APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
 endif()
-install(DIRECTORY include/posenc TYPE INCLUDE COMPONENT development)
 
 configure_package_config_file(cmake/posencConfig.cmake.in posencConfig.cmake
-                              INSTALL_DESTINATION "${package_dir}")
+                              INSTALL_DESTINATION "${package_dir}" NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(posencConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/posencConfig.cmake"
               "${PROJECT_BINARY_DIR}/posencConfigVersion.cmake"

@@ -7,7 +7,9 @@ function(posenc_warnings target)
         $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>)
 endfunction()
 
-add_custom_target(posenc_libraries)
+if(PROJECT_IS_TOP_LEVEL)
+    add_custom_target(posenc_libraries)
+endif()
 
 # posenc_add_library(<target> <name> SOURCES ...) defines posenc::<name>, whose file is named for the
 # target, with hyphens.
@@ -21,7 +23,6 @@ function(posenc_add_library target name)
         target_compile_definitions(${target} PRIVATE POSENC_BUILDING_STATIC)
     endif()
     add_library(posenc::${name} ALIAS ${target})
-    add_dependencies(posenc_libraries ${target})
 
     string(REPLACE "_" "-" file_name ${target})
     set_target_properties(${target} PROPERTIES
@@ -32,16 +33,19 @@ function(posenc_add_library target name)
         C_VISIBILITY_PRESET hidden
         POSITION_INDEPENDENT_CODE ON)
     if(PROJECT_IS_TOP_LEVEL)
+        add_dependencies(posenc_libraries ${target})
         set_target_properties(${target} PROPERTIES
             ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
             LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
     endif()
-    target_include_directories(${target}
-        PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
-               "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+    target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
     posenc_warnings(${target})
     # These come after a parent's flags, so that results keep their bits under -Ofast too.
     target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off -Wconversion)
+    if(WIN32 AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+        # GCC spills AVX registers with aligned moves, to a stack that Win64 aligns to 16 bytes only.
+        target_compile_options(${target} PRIVATE -Wa,-muse-unaligned-vector-move)
+    endif()
     if(UNIX)
         target_link_libraries(${target} PRIVATE m)
     endif()

@@ -1,6 +1,17 @@
 # shellcheck shell=sh
 # Sourced by the scripts that must work on a fresh Debian or Ubuntu machine.
 
+as_root() {
+    if [ "$(id -u)" = 0 ]; then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "There is no sudo here. Run this as root, then try again: $*" >&2
+        return 1
+    fi
+}
+
 # Installs those of the named packages that are missing. Other systems are only told what is needed.
 install_packages() {
     if ! command -v apt-get >/dev/null; then
@@ -13,10 +24,11 @@ install_packages() {
             missing="$missing $package"
     done
     [ -n "$missing" ] || return 0
-    as_root=
-    [ "$(id -u)" = 0 ] || as_root=sudo
     echo "Installing:$missing"
-    $as_root apt-get update -qq
-    # shellcheck disable=SC2086 # one word a package
-    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+    as_root sh -c "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+-o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 --no-install-recommends$missing" >/dev/null
+}
+
+build_jobs() {
+    echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}"
 }

@@ -1,0 +1,16 @@
+# posenc_find_optional(<option> <package> [find_package arguments...])
+# Turns the option off where it is AUTO and the package is missing. Under ON, that is an error.
+macro(posenc_find_optional option package)
+    if(${option} STREQUAL "AUTO")
+        find_package(${package} QUIET ${ARGN})
+        if(NOT ${package}_FOUND)
+            message(STATUS "libposenc: ${package} was not found, so ${option} is off")
+            set(${option} OFF)
+        endif()
+    elseif(${option})
+        find_package(${package} REQUIRED ${ARGN})
+    endif()
+endmacro()
+
+posenc_find_optional(POSENC_OPENMP OpenMP COMPONENTS C)
+posenc_find_optional(POSENC_CONFIG json-c CONFIG)
