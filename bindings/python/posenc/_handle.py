@@ -1,9 +1,8 @@
 """What the encodings have in common, from creating a handle to borrowing weights."""
 
-import copy
 import ctypes
 from collections.abc import Mapping
-from typing import Any, ClassVar, TypedDict, Unpack, overload
+from typing import Any, ClassVar, TypedDict, Unpack, cast, overload
 
 import numpy as np
 
@@ -28,11 +27,11 @@ class Handle(_library.Resource):
     _options_struct: ClassVar[type[ctypes.Structure]]
     _view_count: ClassVar[tuple[int, ...]] = ()  # an argument of RoPE's `apply_ex` alone
 
-    def __init__(self, options: Mapping[str, Any], **pointers: object) -> None:
-        struct = _structs.build(self._options_struct, {**options, **pointers})
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        struct = _structs.build(self._options_struct, options)
         create, destroy = f"{self._variant}_create", f"{self._variant}_destroy"
         self._pointer = _library.Pointer(create, destroy, struct)
-        self._options = {name: copy.copy(value) for name, value in options.items()}
+        self._options = _structs.read(struct)
 
     def __getstate__(self) -> dict[str, Any]:
         return self._options
@@ -98,34 +97,32 @@ class Trainable(Additive):
     def __init__(self, weights: Any, options: Mapping[str, Any]) -> None:
         if weights is None:
             super().__init__(options)
-            weights = self._own_table()
-        else:
-            # An alias, so that the memory outlives `parameter.data = ...`.
-            weights = weights.detach() if is_tensor(weights) else weights
-            table = view("weights", weights, "sd")
-            super().__init__(options, weights=ctypes.pointer(table))
-        self._weights: Array = weights
-        self._address = view("weights", weights, "sd").data
-
-    def _own_table(self) -> Array:
-        table = _abi.Tensor()
-        _library.call(f"{self._variant}_weights", self._open_pointer(), table)
-        memory: Any = (ctypes.c_float * (table.seq * table.dim)).from_address(table.data)
-        memory.owner = self._pointer
-        return np.frombuffer(memory, np.float32).reshape(table.seq, table.dim)
+            return
+        # An alias, so that the memory outlives `parameter.data = ...`.
+        table = view("weights", weights.detach() if is_tensor(weights) else weights, "sd")
+        super().__init__({**options, "weights": ctypes.pointer(table)})
+        self._open_pointer().borrowed = table
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self._options, "weights": self.weights}
 
     def _invoke(self, function: str, *arguments: object) -> None:
-        if view("weights", self.weights, "sd").data != self._address:
+        table = self._open_pointer().borrowed
+        if table is not None and bytes(view("weights", table.array, "sd")) != bytes(table):
             raise InvalidError("weights were resized after the handle borrowed them")
         super()._invoke(function, *arguments)
 
     @property
     def weights(self) -> Array:
         """The table itself. Write to it only while no call uses the handle."""
-        return self._weights
+        pointer = self._open_pointer()
+        if pointer.borrowed is not None:
+            return cast(Array, pointer.borrowed.array)
+        table = _abi.Tensor()
+        self._invoke("weights", table)
+        memory: Any = (ctypes.c_float * (table.seq * table.dim)).from_address(table.data)
+        memory.owner = pointer
+        return np.frombuffer(memory, np.float32).reshape(table.seq, table.dim)
 
     def accumulate_gradient(
         self,

@@ -16,8 +16,10 @@ _FILE_NAME = {"darwin": "lib{}.1.dylib", "win32": "lib{}.dll"}.get(sys.platform,
 def _load(name: str) -> ctypes.CDLL:
     """A wheel's own copy, or in a source tree the one that the system's loader finds."""
     file_name = _FILE_NAME.format(name)
-    bundle = Path(__file__).with_name("lib")
-    return ctypes.CDLL(str(bundle / file_name) if bundle.is_dir() else file_name)
+    # An editable install spreads the package over two folders.
+    bundles = [Path(folder, "lib") for folder in sys.modules["posenc"].__path__]
+    bundle = next(filter(Path.is_dir, bundles), None)
+    return ctypes.CDLL(str(bundle / file_name) if bundle else file_name)
 
 
 @cache
@@ -40,6 +42,8 @@ def call(name: str, *arguments: object) -> None:
 
 class Pointer:
     """A C object, destroyed when the last call or array that uses it lets go."""
+
+    borrowed: _abi.Tensor | None = None  # the weights that it reads, which must live as long
 
     def __init__(self, create: str, destroy: str, *arguments: object) -> None:
         self._as_parameter_ = ctypes.c_void_p()

@@ -82,13 +82,15 @@ def build(kind: type[Struct], values: Mapping[str, Any]) -> Struct:
 
 
 def read(struct: ctypes.Structure) -> dict[str, Any]:
-    """The inverse of `build`: copies of the fields that are not at their default."""
+    """The inverse of `build`: copies of the fields that are set, other than weights."""
     values = {}
     for name in _settable_fields(type(struct)):
         value = getattr(struct, name)
-        if not value:
+        if not value or name == "weights":
             continue
-        if name in ENUMS:
+        if name == "rope":
+            value = read(value.contents)
+        elif name in ENUMS:
             value = next(key for key, number in ENUMS[name].items() if number == value)
         elif name in _LENGTH_FIELDS:
             value = value[: getattr(struct, _LENGTH_FIELDS[name])]

@@ -35,9 +35,9 @@ class Alibi(Additive):
 
     def slopes(self) -> tuple[float, ...]:
         """The slope of each head from `first_head` on, with `scale` applied."""
-        options = _structs.build(_abi.AlibiOptions, self._options)
-        slopes = (ctypes.c_double * (options.heads - options.first_head))()
-        self._invoke("slopes", slopes, len(slopes))
+        count = self._options["heads"] - self._options.get("first_head", 0)
+        slopes = (ctypes.c_double * count)()
+        self._invoke("slopes", slopes, count)
         return tuple(slopes)
 
 
@@ -96,7 +96,7 @@ class Rerope(Handle):
 
     def __init__(self, **options: Unpack[ReropeOptions]) -> None:
         rope = _structs.build(_abi.RopeOptions, options.get("rope", {}))
-        super().__init__(options, rope=ctypes.pointer(rope))
+        super().__init__({**options, "rope": ctypes.pointer(rope)})
 
     def apply(
         self,

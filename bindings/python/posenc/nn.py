@@ -78,6 +78,8 @@ def rotate(
     options: dict[str, Any] = {"operation": "forward", "dims": dims, **call}
     if options["operation"] not in _ADJOINTS:
         raise InvalidError(f"operation is {options['operation']!r}; it must be forward or backward")
+    if getattr(call.get("ids"), "requires_grad", False) and torch.is_grad_enabled():
+        raise InvalidError("ids requires grad; positions have no gradient, so detach() them")
     if x.requires_grad and torch.is_grad_enabled():
         # The caller may advance its positions in place before the backward pass.
         options = {name: _snapshot(value) for name, value in options.items()}

@@ -64,7 +64,7 @@ class RopeInfo:
     pair_axes: tuple[int, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tables:
     """Cosines and sines in the caller's arrays: [rows, columns] or [batch, seq, columns]."""
 

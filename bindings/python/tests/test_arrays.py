@@ -2,6 +2,7 @@
 
 import tracemalloc
 
+import ml_dtypes
 import numpy as np
 import posenc
 import pytest
@@ -70,6 +71,12 @@ def test_16_bit_values_are_rounded_once(rope, x, dtype):
     assert torch.equal(rope.apply(narrow, dims="bshd", offset=7), wide.to(dtype))
     into_numpy = rope.apply(narrow, np.empty(x.shape, np.float16), dims="bshd", offset=7)
     assert_array_equal(into_numpy, wide.half())
+
+
+def test_numpy_has_bfloat16_through_ml_dtypes(rope, x):
+    y = rope.apply(x.astype(ml_dtypes.bfloat16), dims="bshd")
+    expected = rope.apply(torch.from_numpy(x).bfloat16(), dims="bshd")
+    assert_array_equal(y.astype(np.float32), expected.float())
 
 
 def test_nothing_is_copied(rope):

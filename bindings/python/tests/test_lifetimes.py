@@ -42,7 +42,6 @@ def test_a_handle_is_destroyed_once(destroyed):
 def test_an_own_table_outlives_its_handle(destroyed):
     with posenc.Learned(dim=4, max_positions=3) as learned:
         first_row = learned.weights[0]
-    del learned
     assert destroyed == []
     assert_array_equal(first_row, [0, 1, 0, 1])
     del first_row
@@ -55,7 +54,7 @@ def test_borrowed_weights_live_as_long_as_the_handle(normal):
     del weights
     gc.collect()
     assert_array_equal(learned.fill(np.empty((3, 4), np.float32)), alive())
-    del learned
+    learned.close()
     assert alive() is None
 
 
@@ -84,6 +83,8 @@ def test_copies_compute_the_same(clone, normal):
     learned.weights[:] = normal(5, 4)
     for handle in rope, learned:
         assert_array_equal(clone(handle).apply(x), handle.apply(x))
+    rerope = posenc.Rerope(rope={"dim": 4, "layout": "half", "base": 50}, window=1)
+    assert_array_equal(clone(rerope).apply(x, x), rerope.apply(x, x))
 
 
 def test_threads_share_a_handle_and_keep_their_own_errors(normal):

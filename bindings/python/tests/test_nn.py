@@ -97,6 +97,8 @@ def test_rotate_takes_any_handle_and_remembers_its_positions():
     assert torch.equal(x.grad, expected)
     with pytest.raises(posenc.InvalidError, match="operation is 'shift'"):
         rotate(rope, x, dims="bhsd", operation="shift")
+    with pytest.raises(posenc.InvalidError, match="ids requires grad"):
+        rotate(rope, x, dims="bhsd", ids=torch.ones(5, requires_grad=True))
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
