@@ -38,6 +38,9 @@ PENC_INLINE void penc_prefetch(uintptr_t address) {
 #ifdef __x86_64__
 #include <cpuid.h>
 
+/* Keeps the instruction that made a vector from being merged with the one that uses it. */
+#define PENC_KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
+
 typedef struct {
     uint32_t eax, ebx, ecx, edx;
 } penc_cpuid_leaf;

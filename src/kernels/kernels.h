@@ -42,9 +42,9 @@ typedef struct {
 } penc_angles;
 
 typedef struct {
-    const penc_angles *angles; /* for each token */
-    int64_t start, width;      /* the rotated channels; the others are copied */
-    int64_t block;             /* halves are split inside each run of this many channels */
+    const penc_angles *angles;       /* for each token */
+    const penc_angles *split_angles; /* NULL, or the same after `split`, to speed up bfloat16 */
+    int64_t width;                   /* the channels to rotate, from the start of each row */
     bool transposed;
 } penc_rotate_arguments;
 
@@ -80,6 +80,8 @@ typedef struct {
     void (*sincos)(const penc_sincos_arguments *arguments);
     /* Alternates `count` entries of each input. An input may be the upper half of `out`. */
     void (*zip)(const float *even, const float *odd, float *out, int64_t count);
+    /* Reorders a table row for `split_angles`. */
+    void (*split)(const float *in, float *out, int64_t count);
     /* Orders this thread's streamed stores before whatever it does next. */
     void (*finish_streaming)(void);
 } penc_kernels;

@@ -21,8 +21,8 @@ static PENC_NOINLINE posenc_status check_operation(int32_t operation, int takes,
     return POSENC_OK;
 }
 
-posenc_status penc_read_call(const posenc_call *given, const penc_machine *machine, int takes,
-                             const char *subject, posenc_call *call, posenc_error *error) {
+posenc_status penc_read_any_call(const posenc_call *given, const penc_machine *machine, int takes,
+                                 const char *subject, posenc_call *call, posenc_error *error) {
     PENC_TRY(penc_read_struct(given, call, PENC_FIRST_SIZE(posenc_call, slots), sizeof *call,
                               "call", error));
     if (call->threads < 0) {

@@ -23,10 +23,23 @@ enum {
     PENC_TAKES_SLOTS = 1 << 9
 };
 
+posenc_status penc_read_any_call(const posenc_call *given, const penc_machine *machine, int takes,
+                                 const char *subject, posenc_call *call, posenc_error *error);
+
 /* Copies a caller's call, refusing what `takes` leaves out, and resolves its `threads`. `subject`
-   names the encoding in messages. */
-posenc_status penc_read_call(const posenc_call *given, const penc_machine *machine, int takes,
-                             const char *subject, posenc_call *call, posenc_error *error);
+   names the encoding in messages. The plainest calls are settled here. */
+PENC_INLINE posenc_status penc_read_call(const posenc_call *given, const penc_machine *machine,
+                                         int takes, const char *subject, posenc_call *call,
+                                         posenc_error *error) {
+    if (PENC_UNLIKELY(!given || given->size != sizeof *call || given->threads < 0 ||
+                      given->operation != POSENC_OP_FORWARD || given->key_offset ||
+                      given->key_ids || (given->slots && !(takes & PENC_TAKES_SLOTS)))) {
+        return penc_read_any_call(given, machine, takes, subject, call, error);
+    }
+    *call = *given;
+    call->threads = given->threads ? given->threads : machine->threads;
+    return POSENC_OK;
+}
 
 /* The call behind each plain `apply`. */
 static inline posenc_call penc_call_at(int64_t offset) {

@@ -168,9 +168,9 @@ static inline posenc_status check_all(penc_positions *positions, int64_t batch, 
     return POSENC_OK;
 }
 
-posenc_status penc_place_tokens(const posenc_call *call, int64_t batch, int64_t seq,
-                                penc_position_rules rules, penc_positions *positions,
-                                posenc_error *error) {
+posenc_status penc_place_any_tokens(const posenc_call *call, int64_t batch, int64_t seq,
+                                    penc_position_rules rules, penc_positions *positions,
+                                    posenc_error *error) {
     if (!call->cu_seqlens && call->sequence_count != 0 && call->sequence_count != batch) {
         return PENC_INVALID(error,
                             "call.sequence_count is %" PRId32

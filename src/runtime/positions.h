@@ -20,10 +20,27 @@ typedef struct {
     double lowest, highest; /* over all tokens and axes; +∞ and -∞ if there are none */
 } penc_positions;
 
-/* Checks every position of `batch` × `seq` tokens against the rules and the limit of ±2^32. */
-posenc_status penc_place_tokens(const posenc_call *call, int64_t batch, int64_t seq,
-                                penc_position_rules rules, penc_positions *positions,
-                                posenc_error *error);
+posenc_status penc_place_any_tokens(const posenc_call *call, int64_t batch, int64_t seq,
+                                    penc_position_rules rules, penc_positions *positions,
+                                    posenc_error *error);
+
+/* Checks every position of `batch` × `seq` tokens against the rules and the limit of ±2^32. Tokens
+   that follow a plain offset are settled here. */
+PENC_INLINE posenc_status penc_place_tokens(const posenc_call *call, int64_t batch, int64_t seq,
+                                            penc_position_rules rules, penc_positions *positions,
+                                            posenc_error *error) {
+    if (call->offsets || call->cu_seqlens || call->ids || call->sequence_count ||
+        call->operation == POSENC_OP_SHIFT || batch == 0 || seq == 0 || call->offset < 0 ||
+        call->offset > PENC_MAX_POSITION - seq) {
+        return penc_place_any_tokens(call, batch, seq, rules, positions, error);
+    }
+    *positions = (penc_positions){.offset = call->offset,
+                                  .sequence_count = batch,
+                                  .index_step = 1,
+                                  .lowest = (double)call->offset,
+                                  .highest = (double)(call->offset + seq - 1)};
+    return POSENC_OK;
+}
 
 /* The same for the keys of a score matrix. */
 posenc_status penc_place_keys(const posenc_call *call, int64_t batch, int64_t keys,

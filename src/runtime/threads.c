@@ -10,9 +10,6 @@
 #include "base/compiler.h"
 #include "base/sizes.h"
 
-/* The least work that repays waking a thread; see docs/threads.md. */
-enum { BYTES_PER_THREAD = 128 * 1024 };
-
 /* A forked child inherits OpenMP's record of its pool but not the threads, and would wait for them.
  */
 static bool pool_is_unsafe;
@@ -41,7 +38,7 @@ static int team_size(int32_t threads) {
 }
 
 static bool run_in_team(int32_t threads, int64_t bytes, penc_worker *worker, const void *job) {
-    const int team = threads == 1 || bytes < 2 * BYTES_PER_THREAD ? 1 : team_size(threads);
+    const int team = threads == 1 || bytes < 2 * PENC_BYTES_PER_THREAD ? 1 : team_size(threads);
     if (team == 1) {
         return false;
     }
@@ -50,7 +47,7 @@ static bool run_in_team(int32_t threads, int64_t bytes, penc_worker *worker, con
 #pragma omp parallel num_threads(team)
     {
         const penc_part part = {omp_get_thread_num(),
-                                penc_min(omp_get_num_threads(), bytes / BYTES_PER_THREAD)};
+                                penc_min(omp_get_num_threads(), bytes / PENC_BYTES_PER_THREAD)};
         if (part.index < part.count) {
             worker(job, part);
         }

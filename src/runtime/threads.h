@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+/* The least work that repays waking a thread; see docs/performance.md. */
+enum { PENC_BYTES_PER_THREAD = 128 * 1024 };
+
 /* One of `count` shares of a job. */
 typedef struct {
     int64_t index, count;

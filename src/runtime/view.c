@@ -61,20 +61,12 @@ static inline bool overflows(const posenc_tensor *view) {
            elements > most;
 }
 
-static inline bool suits(int32_t dtype, penc_view_role role) {
-    if (role == PENC_IDS) {
-        return dtype == POSENC_I32 || dtype == POSENC_I64 || dtype == POSENC_F32 ||
-               dtype == POSENC_F64;
-    }
-    return dtype == POSENC_F32 || dtype == POSENC_F16 || dtype == POSENC_BF16;
-}
-
-posenc_status penc_check_view(const posenc_tensor *view, penc_view_role role, penc_name name,
-                              posenc_error *error) {
+posenc_status penc_check_any_view(const posenc_tensor *view, penc_view_role role, penc_name name,
+                                  posenc_error *error) {
     if (!view) {
         return PENC_INVALID(error, "%s is NULL", penc_spell(name).text);
     }
-    if (!suits(view->dtype, role)) {
+    if (!penc_suits(view->dtype, role)) {
         return PENC_INVALID(error, "%s.dtype is %" PRId32 "; it must be POSENC_%s",
                             penc_spell(name).text, view->dtype,
                             role == PENC_IDS ? "I32, _I64, _F32 or _F64" : "F32, _F16 or _BF16");

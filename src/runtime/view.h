@@ -25,9 +25,37 @@ typedef enum {
     PENC_IDS
 } penc_view_role;
 
+static inline bool penc_suits(int32_t dtype, penc_view_role role) {
+    if (role == PENC_IDS) {
+        return dtype == POSENC_I32 || dtype == POSENC_I64 || dtype == POSENC_F32 ||
+               dtype == POSENC_F64;
+    }
+    return dtype == POSENC_F32 || dtype == POSENC_F16 || dtype == POSENC_BF16;
+}
+
+posenc_status penc_check_any_view(const posenc_tensor *view, penc_view_role role, penc_name name,
+                                  posenc_error *error);
+
+/* Whether a view is small, token-major and sound, as those of decoding are. Such small factors
+   cannot overflow, so this takes a few nanoseconds. */
+PENC_INLINE bool penc_is_plain_view(const posenc_tensor *view, penc_view_role role) {
+    const uint64_t sizes = ((uint64_t)view->batch - 1) | ((uint64_t)view->seq - 1) |
+                           ((uint64_t)view->heads - 1) | ((uint64_t)view->dim - 1);
+    const uint64_t strides = (uint64_t)(view->batch_stride | view->seq_stride | view->head_stride);
+    return (sizes >> 16 | strides >> 32) == 0 && view->head_stride >= view->dim &&
+           (view->seq == 1 || view->seq_stride >= view->heads * view->head_stride) &&
+           view->batch_stride >=
+               (view->seq - 1) * view->seq_stride + view->heads * view->head_stride &&
+           penc_suits(view->dtype, role) && view->device == 0 && view->data &&
+           (uintptr_t)view->data % 8 == 0;
+}
+
 /* After this, no arithmetic on the view's sizes, or on strides that are used, can overflow. */
-posenc_status penc_check_view(const posenc_tensor *view, penc_view_role role, penc_name name,
-                              posenc_error *error);
+PENC_INLINE posenc_status penc_check_view(const posenc_tensor *view, penc_view_role role,
+                                          penc_name name, posenc_error *error) {
+    return view && penc_is_plain_view(view, role) ? POSENC_OK
+                                                  : penc_check_any_view(view, role, name, error);
+}
 
 /* Checks one size of a view. `source` says where the wanted size comes from. */
 posenc_status penc_fail_size(penc_name name, const char *axis, int64_t size, int64_t wanted,

@@ -49,48 +49,6 @@ bool penc_next_span(penc_walk *walk) {
     return true;
 }
 
-void penc_run_span(const penc_pass *pass, const penc_span *span, penc_row_kernel *kernel,
-                   const void *arguments) {
-    const posenc_tensor *out = pass->out;
-    const posenc_tensor *in = pass->in ? pass->in : out;
-    int64_t head = 0;
-    int64_t heads = out->heads;
-    if (PENC_UNLIKELY(span->heads.count > 1)) {
-        head = penc_share_start(heads, span->heads);
-        heads = penc_share_end(heads, span->heads) - head;
-    }
-    if (heads == 0) {
-        return;
-    }
-    const bool along_tokens =
-        !pass->slots && span->count > 1 &&
-        (heads == 1 || penc_abs(out->seq_stride) < penc_abs(out->head_stride));
-    penc_rows rows = {.in_step = along_tokens ? penc_step(in, in->seq, in->seq_stride)
-                                              : penc_step(in, in->heads, in->head_stride),
-                      .out_step = along_tokens ? penc_step(out, out->seq, out->seq_stride)
-                                               : penc_step(out, out->heads, out->head_stride),
-                      .count = along_tokens ? span->count : heads,
-                      .width = pass->width,
-                      .in_dtype = in->dtype,
-                      .out_dtype = out->dtype,
-                      .token_step = along_tokens,
-                      .stream = pass->stream};
-    const int64_t out_batch = penc_broadcast(out->batch, span->batch);
-    for (int64_t run = 0; run < (along_tokens ? heads : span->count); run++) {
-        rows.token = along_tokens ? 0 : (int32_t)run;
-        const int64_t token = span->first + rows.token;
-        const int64_t slot = pass->slots ? pass->slots[span->batch * in->seq + token] : token;
-        if (slot < 0) {
-            continue;
-        }
-        const int64_t run_head = along_tokens ? head + run : head;
-        rows.in =
-            pass->in ? penc_element(in, span->batch, token, run_head, pass->first_channel) : NULL;
-        rows.out = penc_element(out, out_batch, slot, run_head, pass->first_channel);
-        kernel(&rows, arguments);
-    }
-}
-
 bool penc_should_stream(const posenc_tensor *in, const posenc_tensor *out, int64_t grain) {
     if (penc_view_bytes(in ? in : out) < PENC_STREAM_BYTES || (in && in->data == out->data)) {
         return false;

@@ -56,12 +56,15 @@ static posenc_status check_apart_from(const penc_rope_job *job, int64_t view, in
     return POSENC_OK;
 }
 
-static inline posenc_status check_views(const penc_rope_job *job, posenc_error *error) {
+PENC_INLINE posenc_status check_views(const penc_rope_job *job, posenc_error *error) {
     for (int64_t view = 0; view < job->count; view++) {
         const posenc_tensor *in = &job->in[view];
         const penc_name name = penc_rope_view_name(job, "in", view);
-        PENC_TRY(slots_of(job, view) ? check_slotted(job, view, error)
-                                     : penc_check_in_out(in, &job->out[view], name.index, error));
+        if (slots_of(job, view)) {
+            PENC_TRY(check_slotted(job, view, error));
+        } else if (job->in != job->out || !penc_is_plain_view(in, PENC_OUTPUT)) {
+            PENC_TRY(penc_check_in_out(in, &job->out[view], name.index, error));
+        }
         PENC_TRY_SIZE(in, name, dim, job->rope->dim, "the handle's dim", error);
         PENC_TRY_SIZE(in, name, batch, job->in->batch, "as in the first view", error);
         PENC_TRY_SIZE(in, name, seq, job->in->seq, "as in the first view", error);
@@ -79,10 +82,10 @@ static void own_rows(const penc_rope_job *job, const penc_span *span, float *scr
     penc_rope_span_rows(job->rope, &job->positions, span, job->amplitude, scratch, rows);
 }
 
-posenc_status penc_prepare_rope_job(const posenc_rope *handle, const posenc_tensor *in,
-                                    const posenc_tensor *out, size_t count, const posenc_call *call,
-                                    int takes, const char *subject, penc_rope_job *job,
-                                    posenc_error *error) {
+PENC_INLINE posenc_status prepare_job(const posenc_rope *handle, const posenc_tensor *in,
+                                      const posenc_tensor *out, size_t count,
+                                      const posenc_call *call, int takes, const char *subject,
+                                      penc_rope_job *job, posenc_error *error) {
     PENC_TRY_NOT_NULL(handle, error);
     PENC_TRY_NOT_NULL(in, error);
     PENC_TRY_NOT_NULL(out, error);
@@ -108,109 +111,220 @@ posenc_status penc_prepare_rope_job(const posenc_rope *handle, const posenc_tens
     return check_views(job, error);
 }
 
+posenc_status penc_prepare_rope_job(const posenc_rope *handle, const posenc_tensor *in,
+                                    const posenc_tensor *out, size_t count, const posenc_call *call,
+                                    int takes, const char *subject, penc_rope_job *job,
+                                    posenc_error *error) {
+    return prepare_job(handle, in, out, count, call, takes, subject, job, error);
+}
+
 /* What each thread is given. */
 typedef struct {
     const penc_rope_job *job;
     penc_grid grid;
     bool may_stream;
+    bool splits; /* some view is bfloat16 in and out, and goes faster with split table rows */
 } plan;
+
+/* The table rows of one span. */
+typedef struct {
+    penc_rotate_arguments arguments; /* first, so that a kernel's arguments lead back here */
+    const penc_rope_job *job;
+    penc_angles rows[PENC_MAX_SPAN];
+    penc_angles split_rows[PENC_MAX_SPAN];
+    _Alignas(PENC_LINE_BYTES) float scratch[PENC_SCRATCH_FLOATS];
+} span_tables;
+
+PENC_INLINE void start_tables(const plan *work, span_tables *tables) {
+    const penc_rope_job *job = work->job;
+    const int32_t operation = job->call.operation;
+    /* The swapped layout turns by π/2 - a, so its shifts go backward. */
+    const bool transposed = operation == POSENC_OP_SHIFT
+                                ? job->rope->layout == POSENC_LAYOUT_COMPAT_SWAPPED
+                                : operation != POSENC_OP_FORWARD;
+    tables->arguments = (penc_rotate_arguments){
+        tables->rows, work->splits ? tables->split_rows : NULL, job->rope->block, transposed};
+    tables->job = job;
+}
+
+/* Puts the rows that a source gave into the form that the kernels read. */
+PENC_INLINE void finish_tables(const plan *work, int64_t count, span_tables *tables) {
+    const penc_rope_job *job = work->job;
+    const posenc_rope *rope = job->rope;
+    penc_angles *rows = tables->rows;
+    if (rope->layout == POSENC_LAYOUT_COMPAT_SWAPPED && job->call.operation != POSENC_OP_SHIFT) {
+        for (int64_t t = 0; t < count; t++) {
+            rows[t] = (penc_angles){rows[t].sin, rows[t].cos};
+        }
+    }
+    for (int64_t t = 0; work->splits && t < count; t++) {
+        const int64_t columns = job->pairing == PENC_HALVES ? rope->width / 2 : rope->width;
+        float *split = tables->scratch + SPAN_FLOATS + t * 2 * job->pitch;
+        rope->machine.kernels->split(rows[t].cos, split, columns);
+        rope->machine.kernels->split(rows[t].sin, split + job->pitch, columns);
+        tables->split_rows[t] = (penc_angles){split, split + job->pitch};
+    }
+}
+
+static penc_rows channels_of(const penc_rows *rows, int64_t first, int64_t width) {
+    penc_rows some = *rows;
+    some.in += first * penc_dtype_size(rows->in_dtype);
+    some.out += first * penc_dtype_size(rows->out_dtype);
+    some.width = width;
+    return some;
+}
+
+static void copy_channels(const posenc_rope *rope, const penc_rows *rows, int64_t first,
+                          int64_t end) {
+    if (first < end && rows->in != rows->out) {
+        const penc_rows some = channels_of(rows, first, end - first);
+        rope->machine.kernels->copy(&some, NULL);
+    }
+}
+
+/* A row kernel for heads that are not one rotation from end to end. */
+static void rotate_in_pieces(const penc_rows *rows, const void *arguments) {
+    const span_tables *tables = arguments;
+    const posenc_rope *rope = tables->job->rope;
+    const penc_pairing pairing = tables->job->pairing;
+    copy_channels(rope, rows, 0, rope->start);
+    penc_rotate_arguments block = tables->arguments;
+    penc_angles block_rows[PENC_MAX_SPAN];
+    for (int64_t first = 0; first < rope->width; first += rope->block) {
+        const int64_t column = pairing == PENC_HALVES ? first / 2 : first;
+        const int64_t last = rows->token + (rows->count - 1) * rows->token_step;
+        for (int64_t t = rows->token; first > 0 && t <= last; t++) {
+            block_rows[t] =
+                (penc_angles){tables->rows[t].cos + column, tables->rows[t].sin + column};
+            block.angles = block_rows;
+        }
+        const penc_rows some = channels_of(rows, rope->start + first, rope->block);
+        rope->machine.kernels->rotate[pairing](&some, &block);
+    }
+    copy_channels(rope, rows, rope->start + rope->width, rope->dim);
+}
+
+PENC_INLINE void rotate_span(const plan *work, const penc_span *span, const span_tables *tables) {
+    const penc_rope_job *job = work->job;
+    const posenc_rope *rope = job->rope;
+    const bool whole = rope->block == rope->dim;
+    penc_row_kernel *kernel =
+        whole ? rope->machine.kernels->rotate[job->pairing] : rotate_in_pieces;
+    for (int64_t view = 0; view < job->count; view++) {
+        const posenc_tensor *in = &job->in[view];
+        const posenc_tensor *out = &job->out[view];
+        const penc_pass pass = {.in = in,
+                                .out = out,
+                                .slots = slots_of(job, view),
+                                .width = rope->dim,
+                                .stream = work->may_stream &&
+                                          penc_should_stream(in, out, rope->width / 2)};
+        penc_run_span(&pass, span, kernel, tables);
+    }
+}
 
 static void rotate_part(const void *context, penc_part part) {
     const plan *work = context;
     const penc_rope_job *job = work->job;
-    const posenc_rope *rope = job->rope;
-    const penc_kernels *kernels = rope->machine.kernels;
-    const int32_t operation = job->call.operation;
-    /* The swapped layout turns by π/2 - a: its sine and cosine trade places, and shifts go
-     * backward. */
-    const bool swapped = rope->layout == POSENC_LAYOUT_COMPAT_SWAPPED;
-    const bool shifts = operation == POSENC_OP_SHIFT;
-
-    _Alignas(PENC_LINE_BYTES) float scratch[PENC_SCRATCH_FLOATS];
-    penc_angles rows[PENC_MAX_SPAN];
-    const penc_rotate_arguments arguments = {.angles = rows,
-                                             .start = rope->start,
-                                             .width = rope->width,
-                                             .block = rope->block,
-                                             .transposed =
-                                                 shifts ? swapped : operation != POSENC_OP_FORWARD};
+    span_tables tables;
+    start_tables(work, &tables);
     penc_walk walk = penc_start_walk(&work->grid, part);
     while (penc_next_span(&walk)) {
-        if (rope->width != 0 && !walk.span.repeats) {
-            job->source(job, &walk.span, scratch, rows);
-            for (int64_t t = 0; swapped && !shifts && t < walk.span.count; t++) {
-                rows[t] = (penc_angles){rows[t].sin, rows[t].cos};
-            }
+        if (job->rope->width != 0 && !walk.span.repeats) {
+            job->source(job, &walk.span, tables.scratch, tables.rows);
+            finish_tables(work, walk.span.count, &tables);
         }
-        for (int64_t view = 0; view < job->count; view++) {
-            const posenc_tensor *in = &job->in[view];
-            const posenc_tensor *out = &job->out[view];
-            const penc_pass pass = {.in = in,
-                                    .out = out,
-                                    .slots = slots_of(job, view),
-                                    .width = rope->dim,
-                                    .stream =
-                                        work->may_stream &&
-                                        penc_should_stream(in, out, rope->start | rope->block / 2)};
-            if (rope->width != 0) {
-                penc_run_span(&pass, &walk.span, kernels->rotate[job->pairing], &arguments);
-            } else if (in->data != out->data) {
-                penc_run_span(&pass, &walk.span, kernels->copy, NULL);
-            }
-        }
+        rotate_span(work, &walk.span, &tables);
     }
     if (work->may_stream) {
-        kernels->finish_streaming();
+        job->rope->machine.kernels->finish_streaming();
     }
 }
 
-posenc_status penc_run_rope_job(const penc_rope_job *job, posenc_error *error) {
+/* Decoding one token takes about as long as setting out on a walk, so it goes without. */
+static PENC_NOINLINE void rotate_only_token(const penc_rope_job *job, bool splits) {
+    const plan work = {.job = job, .splits = splits};
+    span_tables tables;
+    start_tables(&work, &tables);
+    tables.rows[0] =
+        penc_rope_row(job->rope, job->positions.lowest, job->amplitude, tables.scratch);
+    finish_tables(&work, 1, &tables);
+    rotate_span(&work, &PENC_ONLY_TOKEN, &tables);
+}
+
+static PENC_NOINLINE void rotate_tokens(const penc_rope_job *job, int64_t bytes, bool splits) {
+    const posenc_rope *rope = job->rope;
+    const int64_t fitting = SPAN_FLOATS / penc_max(2 * job->pitch, 1);
+    plan work = {.job = job,
+                 .grid = {.batch = job->in->batch,
+                          .seq = job->in->seq,
+                          .span_limit = penc_max(penc_min(fitting, PENC_MAX_SPAN), 1),
+                          .rows_agree = job->rows_agree && penc_rows_agree(&job->positions)},
+                 /* Pieces would stream parts of a cache line at different times. */
+                 .may_stream =
+                     bytes >= PENC_STREAM_BYTES && (rope->block == rope->dim || rope->width == 0),
+                 .splits = splits};
+    for (int64_t view = 0; view < job->count; view++) {
+        work.grid.heads = penc_max(work.grid.heads, job->in[view].heads);
+    }
+    penc_run(job->call.threads, bytes, rotate_part, &work);
+}
+
+PENC_INLINE posenc_status run_job(const penc_rope_job *job, posenc_error *error) {
+    const posenc_rope *rope = job->rope;
     const penc_positions *positions = &job->positions;
     const bool has_arrays = positions->ids || positions->offsets || positions->cu_seqlens;
     int64_t bytes = 0;
-    int64_t heads = 0;
+    bool has_bfloat = false;
     for (int64_t view = 0; view < job->count; view++) {
         if (has_arrays) {
             PENC_TRY(penc_check_positions_apart(positions, &job->out[view],
                                                 penc_rope_view_name(job, "out", view), error));
         }
         bytes += penc_view_bytes(&job->in[view]);
-        heads = penc_max(heads, job->in[view].heads);
+        has_bfloat |= job->in[view].dtype == POSENC_BF16 && job->out[view].dtype == POSENC_BF16;
     }
     if (bytes == 0) {
         return POSENC_OK;
     }
-    plan work = {.job = job,
-                 .grid = {.batch = job->in->batch,
-                          .seq = job->in->seq,
-                          .heads = heads,
-                          .span_limit = 1,
-                          .rows_agree = job->rows_agree && penc_rows_agree(positions)},
-                 .may_stream = bytes >= PENC_STREAM_BYTES};
-    if (work.grid.seq > 1) {
-        const int64_t fitting = SPAN_FLOATS / penc_max(2 * job->pitch, 1);
-        work.grid.span_limit = penc_max(penc_min(fitting, PENC_MAX_SPAN), 1);
+    const bool splits =
+        has_bfloat && (job->pairing == PENC_HALVES || job->pairing == PENC_ADJACENT) &&
+        rope->width != 0 && rope->block == rope->width && 2 * job->pitch <= SPAN_FLOATS;
+    if (job->in->batch * job->in->seq == 1 && bytes < PENC_BYTES_PER_THREAD &&
+        job->source == own_rows && positions->lowest == positions->highest && rope->width != 0) {
+        rotate_only_token(job, splits);
+    } else {
+        rotate_tokens(job, bytes, splits);
     }
-    penc_run(job->call.threads, bytes, rotate_part, &work);
     return POSENC_OK;
+}
+
+posenc_status penc_run_rope_job(const penc_rope_job *job, posenc_error *error) {
+    return run_job(job, error);
+}
+
+/* Inlined into both entries, so that the plain one's constants fold most checks away. */
+PENC_INLINE posenc_status apply(const posenc_rope *handle, const posenc_tensor *in,
+                                const posenc_tensor *out, size_t count, const posenc_call *call,
+                                posenc_error *error) {
+    const bool invertible = handle && penc_is_rotation(handle->layout);
+    const int takes = PENC_TAKES_BACKWARD | PENC_TAKES_SLOTS |
+                      (invertible ? PENC_TAKES_INVERSE | PENC_TAKES_SHIFT : 0);
+    penc_rope_job job;
+    PENC_TRY(prepare_job(handle, in, out, count, call, takes,
+                         invertible ? "RoPE" : "a layout that is not a rotation", &job, error));
+    PENC_TRY(penc_rope_place(handle, &job.call, in->batch, in->seq, &job.positions, error));
+    return run_job(&job, error);
 }
 
 posenc_status posenc_rope_apply_ex(const posenc_rope *handle, const posenc_tensor *in,
                                    const posenc_tensor *out, size_t count, const posenc_call *call,
                                    posenc_error *error) {
-    const bool invertible = handle && penc_is_rotation(handle->layout);
-    const int takes = PENC_TAKES_BACKWARD | PENC_TAKES_SLOTS |
-                      (invertible ? PENC_TAKES_INVERSE | PENC_TAKES_SHIFT : 0);
-    penc_rope_job job;
-    PENC_TRY(penc_prepare_rope_job(handle, in, out, count, call, takes,
-                                   invertible ? "RoPE" : "a layout that is not a rotation", &job,
-                                   error));
-    PENC_TRY(penc_rope_place(handle, &job.call, in->batch, in->seq, &job.positions, error));
-    return penc_run_rope_job(&job, error);
+    return apply(handle, in, out, count, call, error);
 }
 
 posenc_status posenc_rope_apply(const posenc_rope *handle, const posenc_tensor *in,
                                 const posenc_tensor *out, int64_t offset, posenc_error *error) {
     const posenc_call call = penc_call_at(offset);
-    return posenc_rope_apply_ex(handle, in, out, 1, &call, error);
+    return apply(handle, in, out, 1, &call, error);
 }

@@ -63,11 +63,9 @@ static posenc_status fill_tables(const posenc_rope_options *options, posenc_rope
                                  posenc_error *error) {
     PENC_TRY(penc_resolve_frequencies(options, rope->width / 2, rope->frequencies, error));
     penc_resolve_axes(options, rope->width / 2, rope->pair_axes);
-    posenc_rope uncached = *rope;
-    uncached.cache_positions = 0;
     for (int64_t position = 0; position < rope->cache_positions; position++) {
-        penc_rope_row(&uncached, (double)position, rope->scaling.amplitude,
-                      rope->cache + position * 2 * rope->pitch);
+        penc_rope_compute_row(rope, (double)position, rope->scaling.amplitude,
+                              rope->cache + position * 2 * rope->pitch);
     }
     return POSENC_OK;
 }

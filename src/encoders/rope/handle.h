@@ -31,9 +31,18 @@ static inline bool penc_is_rotation(int32_t layout) {
     return layout < POSENC_LAYOUT_COMPAT_ROLL;
 }
 
+penc_angles penc_rope_compute_row(const posenc_rope *rope, double position, double amplitude,
+                                  float *row);
+
 /* The row for one position on all axes: the cache's if it has it, else computed into `scratch`. */
-penc_angles penc_rope_row(const posenc_rope *rope, double position, double amplitude,
-                          float *scratch);
+static inline penc_angles penc_rope_row(const posenc_rope *rope, double position, double amplitude,
+                                        float *scratch) {
+    if (penc_is_cached(position, rope->cache_positions) && amplitude == rope->scaling.amplitude) {
+        const float *row = rope->cache + (int64_t)position * 2 * rope->pitch;
+        return (penc_angles){row, row + rope->pitch};
+    }
+    return penc_rope_compute_row(rope, position, amplitude, scratch);
+}
 
 /* A row for each token of a span. `scratch` holds that many. */
 void penc_rope_span_rows(const posenc_rope *rope, const penc_positions *positions,
@@ -44,7 +53,19 @@ void penc_rope_span_rows(const posenc_rope *rope, const penc_positions *position
 void penc_rope_widen(const posenc_rope *rope, float *columns);
 
 /* Places tokens, refusing those that the handle's frequencies do not serve. */
-posenc_status penc_rope_place(const posenc_rope *rope, const posenc_call *call, int64_t batch,
-                              int64_t seq, penc_positions *positions, posenc_error *error);
+PENC_INLINE posenc_status penc_rope_place(const posenc_rope *rope, const posenc_call *call,
+                                          int64_t batch, int64_t seq, penc_positions *positions,
+                                          posenc_error *error) {
+    const penc_position_rules rules = {.axes = rope->width == 0 ? 0 : rope->axis_count};
+    PENC_TRY(penc_place_tokens(call, batch, seq, rules, positions, error));
+    const int64_t length = rope->scaling.length;
+    if (length != 0 && positions->highest >= (double)length && call->operation != POSENC_OP_SHIFT) {
+        return PENC_RANGE(error,
+                          "position %.17g is beyond the %" PRId64 " that this handle's frequencies "
+                          "serve; create one with a sequence_length of at least %" PRId64,
+                          positions->highest, length, (int64_t)positions->highest + 1);
+    }
+    return POSENC_OK;
+}
 
 #endif

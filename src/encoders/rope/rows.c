@@ -54,18 +54,9 @@ static penc_angles compute_row(const posenc_rope *rope, double position, const d
     return (penc_angles){row, row + rope->pitch};
 }
 
-static inline penc_angles find_row(const posenc_rope *rope, double position, double amplitude,
-                                   float *scratch) {
-    if (penc_is_cached(position, rope->cache_positions) && amplitude == rope->scaling.amplitude) {
-        const float *row = rope->cache + (int64_t)position * 2 * rope->pitch;
-        return (penc_angles){row, row + rope->pitch};
-    }
-    return compute_row(rope, position, NULL, amplitude, scratch);
-}
-
-penc_angles penc_rope_row(const posenc_rope *rope, double position, double amplitude,
-                          float *scratch) {
-    return find_row(rope, position, amplitude, scratch);
+penc_angles penc_rope_compute_row(const posenc_rope *rope, double position, double amplitude,
+                                  float *row) {
+    return compute_row(rope, position, NULL, amplitude, row);
 }
 
 static PENC_NOINLINE void rows_over_axes(const posenc_rope *rope, const penc_positions *positions,
@@ -80,7 +71,7 @@ static PENC_NOINLINE void rows_over_axes(const posenc_rope *rope, const penc_pos
             agree = agree && axes[axis] == axes[0];
         }
         float *row = scratch + t * 2 * rope->pitch;
-        rows[t] = agree ? find_row(rope, axes[0], amplitude, row)
+        rows[t] = agree ? penc_rope_row(rope, axes[0], amplitude, row)
                         : compute_row(rope, 0, axes, amplitude, row);
     }
 }
@@ -98,20 +89,6 @@ void penc_rope_span_rows(const posenc_rope *rope, const penc_positions *position
         /* A shift moves many tokens by one distance. */
         rows[t] = t > 0 && at[t] == at[t - 1]
                       ? rows[t - 1]
-                      : find_row(rope, at[t], amplitude, scratch + t * 2 * rope->pitch);
+                      : penc_rope_row(rope, at[t], amplitude, scratch + t * 2 * rope->pitch);
     }
-}
-
-posenc_status penc_rope_place(const posenc_rope *rope, const posenc_call *call, int64_t batch,
-                              int64_t seq, penc_positions *positions, posenc_error *error) {
-    const penc_position_rules rules = {.axes = rope->width == 0 ? 0 : rope->axis_count};
-    PENC_TRY(penc_place_tokens(call, batch, seq, rules, positions, error));
-    const int64_t length = rope->scaling.length;
-    if (length != 0 && positions->highest >= (double)length && call->operation != POSENC_OP_SHIFT) {
-        return PENC_RANGE(error,
-                          "position %.17g is beyond the %" PRId64 " that this handle's frequencies "
-                          "serve; create one with a sequence_length of at least %" PRId64,
-                          positions->highest, length, (int64_t)positions->highest + 1);
-    }
-    return POSENC_OK;
 }

@@ -1,47 +1,152 @@
-/* y[j] = x[j] cos[j] ± x[partner of j] sin[j], and its transpose, for each pairing. All of them
-   work in place. */
+/* y[j] = x[j] cos[j] ± x[partner of j] sin[j], and its transpose, where the partner is in the other
+   half or is adjacent. Both work in place. */
 #ifndef PENC_KERNELS_BODIES_ROTATE_H
 #define PENC_KERNELS_BODIES_ROTATE_H
 
-#include "kernels/bodies/elementwise.h"
+#include "kernels/bodies/rows.h"
 
-PENC_INLINE vf product(formats f, const char *x, const float *table, int64_t i, int count) {
-    return vf_mul(load(f.in, x, i, count), load_floats(table, i, count));
-}
-
-/* One half of a block, with the table entries that multiply into its output. */
 typedef struct {
-    row channels;
-    penc_angles angles;
-} half;
+    vf u, v;
+} pair;
 
-PENC_INLINE void halves_step(formats f, half u, half v, int64_t i, int count) {
-    const vf x = load(f.in, u.channels.in, i, count);
-    const vf y = load(f.in, v.channels.in, i, count);
-    const vf new_x = vf_sub(vf_mul(x, load_floats(u.angles.cos, i, count)),
-                            vf_mul(y, load_floats(u.angles.sin, i, count)));
-    const vf new_y = vf_add(vf_mul(y, load_floats(v.angles.cos, i, count)),
-                            vf_mul(x, load_floats(v.angles.sin, i, count)));
-    store_two(f, u.channels.out, new_x, v.channels.out, new_y, i, count);
+/* The table entries that multiply into each of the two results. */
+typedef struct {
+    vf u_cos, u_sin, v_cos, v_sin;
+} factors;
+
+PENC_INLINE pair turn(vf u, vf v, factors by) {
+    return (pair){vf_sub(vf_mul(u, by.u_cos), vf_mul(v, by.u_sin)),
+                  vf_add(vf_mul(v, by.v_cos), vf_mul(u, by.v_sin))};
 }
 
-/* The transpose is the same step with the halves in each other's place. */
-PENC_INLINE void rotate_halves(formats f, bool per_channel, row r, penc_angles angles,
-                               const penc_rotate_arguments *a) {
-    const int64_t pairs = a->block >> 1;
-    const int64_t u_first = a->transposed ? pairs : 0;
-    const int64_t v_first = pairs - u_first;
-    int64_t block = 0;
-    do {
-        const float *cos = angles.cos + (per_channel ? block : block >> 1);
-        const float *sin = angles.sin + (per_channel ? block : block >> 1);
-        const int64_t second = per_channel ? pairs : 0;
-        const half u = {row_from(f, r, block + u_first), {cos + (per_channel ? u_first : 0), sin}};
-        const half v = {row_from(f, r, block + v_first),
-                        {cos + (per_channel ? v_first : 0), sin + second}};
-        FOR_EACH_VECTOR(pairs, halves_step, f, u, v);
-        block += a->block;
-    } while (PENC_UNLIKELY(block < a->width));
+/* bfloat16 widens and narrows for least as even and odd elements, given tables in that order. */
+PENC_INLINE bool is_split(formats f) {
+    return f.in == POSENC_BF16 && f.out == POSENC_BF16;
+}
+
+/* 2 × LANES elements: the even and the odd ones if `split`, else the first and the second half. */
+PENC_INLINE pair load_double(formats f, bool split, const char *in, int64_t i) {
+    pair x;
+    if (split) {
+        vf_load_split(in + bytes_of(f.in, i), &x.u, &x.v);
+        return x;
+    }
+    return (pair){load(f.in, in, i, LANES), load(f.in, in, i + LANES, LANES)};
+}
+
+PENC_INLINE void store_double(formats f, bool split, char *out, int64_t i, vf first, vf second) {
+    if (split) {
+        vf_store_split(f.stream, out + bytes_of(f.out, i), first, second);
+    } else {
+        store_two(f, out, first, out + bytes_of(f.out, LANES), second, i, LANES);
+    }
+}
+
+static void split_kernel(const float *in, float *out, int64_t count) {
+    int64_t i = 0;
+    for (; i + 2 * LANES <= count; i += 2 * LANES) {
+        vf even;
+        vf odd;
+        vf_unzip(load_floats(in, i, LANES), load_floats(in, i + LANES, LANES), &even, &odd);
+        store(POSENC_F32, false, out, i, vf_quiet(even), LANES);
+        store(POSENC_F32, false, out, i + LANES, vf_quiet(odd), LANES);
+    }
+    if (i + LANES <= count) {
+        store(POSENC_F32, false, out, i, load_floats(in, i, LANES), LANES);
+    }
+}
+
+/* The transpose is the same sum with the two halves in each other's place, so `u` is the first
+   channel of the half whose result is a difference, and `v` that of the other. */
+typedef struct {
+    int64_t pairs, u, v;
+} halves;
+
+PENC_INLINE halves halves_of(const penc_rotate_arguments *a) {
+    const int64_t pairs = a->width >> 1;
+    return (halves){pairs, a->transposed ? pairs : 0, a->transposed ? 0 : pairs};
+}
+
+PENC_INLINE factors halves_factors(bool per_channel, penc_angles angles, halves h, int64_t i,
+                                   int count) {
+    const vf cos = load_floats(angles.cos, i + (per_channel ? h.u : 0), count);
+    const vf sin = load_floats(angles.sin, i, count);
+    if (!per_channel) {
+        return (factors){cos, sin, cos, sin};
+    }
+    return (factors){cos, sin, load_floats(angles.cos, i + h.v, count),
+                     load_floats(angles.sin, i + h.pairs, count)};
+}
+
+PENC_INLINE void halves_step(formats f, bool per_channel, row r, penc_angles angles, halves h,
+                             int64_t i, int count) {
+    const row u = row_from(f, r, h.u);
+    const row v = row_from(f, r, h.v);
+    const pair y = turn(load(f.in, u.in, i, count), load(f.in, v.in, i, count),
+                        halves_factors(per_channel, angles, h, i, count));
+    store_two(f, u.out, y.u, v.out, y.v, i, count);
+}
+
+PENC_INLINE void halves_double_step(formats f, bool split, bool per_channel, row r,
+                                    penc_angles angles, halves h, int64_t i) {
+    const row u = row_from(f, r, h.u);
+    const row v = row_from(f, r, h.v);
+    const pair x_u = load_double(f, split, u.in, i);
+    const pair x_v = load_double(f, split, v.in, i);
+    const pair first = turn(x_u.u, x_v.u, halves_factors(per_channel, angles, h, i, LANES));
+    const pair second =
+        turn(x_u.v, x_v.v, halves_factors(per_channel, angles, h, i + LANES, LANES));
+    store_double(f, split, u.out, i, first.u, second.u);
+    store_double(f, split, v.out, i, first.v, second.v);
+}
+
+PENC_INLINE void halves_rows(formats f, bool split, bool per_channel, const penc_rows *given,
+                             const penc_angles *tables, halves h) {
+    const penc_rows rows = copy_of(given);
+    const int64_t doubled = h.pairs & -(2 * LANES);
+    for (int64_t n = 0; n < rows.count; n++) {
+        const row r = row_at(&rows, n);
+        const penc_angles angles = tables[r.token];
+        for (int64_t i = 0; i < doubled; i += 2 * LANES) {
+            halves_double_step(f, split, per_channel, r, angles, h, i);
+        }
+        if (PENC_UNLIKELY(h.pairs & LANES)) {
+            halves_step(f, per_channel, r, angles, h, doubled, LANES);
+        }
+    }
+}
+
+/* Part vectors have a pass of their own, which keeps the main loops short and free of calls. */
+static PENC_NOINLINE void halves_tails(const penc_rows *rows, const penc_rotate_arguments *a,
+                                       bool per_channel) {
+    const halves h = halves_of(a);
+    const int count = (int)(h.pairs & (LANES - 1));
+    for (int64_t n = 0; n < rows->count; n++) {
+        const row r = row_at(rows, n);
+        halves_step(formats_of(rows), per_channel, r, a->angles[r.token], h, h.pairs - count,
+                    count);
+    }
+}
+
+static void halves_kernel(const penc_rows *rows, const void *arguments) {
+    const penc_rotate_arguments *a = arguments;
+    if (is_split(formats_of(rows)) && a->split_angles) {
+        SPECIALISE_STREAM(rows, halves_rows, POSENC_BF16, POSENC_BF16, true, false, rows,
+                          a->split_angles, halves_of(a))
+    } else {
+        SPECIALISE(rows, halves_rows, false, false, rows, a->angles, halves_of(a));
+    }
+    if (PENC_UNLIKELY(a->width & (2 * LANES - 1))) {
+        halves_tails(rows, a, false);
+    }
+}
+
+static void halves_per_channel_kernel(const penc_rows *rows, const void *arguments) {
+    const penc_rotate_arguments *a = arguments;
+    SPECIALISE_DTYPES(rows, halves_rows, false, true, rows, a->angles, halves_of(a));
+    if (a->width & (2 * LANES - 1)) {
+        halves_tails(rows, a, true);
+    }
 }
 
 PENC_INLINE vf adjacent(formats f, bool transposed, const char *in, penc_angles angles, int64_t i,
@@ -53,126 +158,69 @@ PENC_INLINE vf adjacent(formats f, bool transposed, const char *in, penc_angles 
     return vf_sub_add(vf_mul(x, load_floats(angles.cos, i, count)), cross);
 }
 
-/* `before` carries the previous vector, which in place is already overwritten. */
-PENC_INLINE vf rolled(formats f, const char *in, penc_angles angles, vf *before, int64_t i,
-                      int count) {
-    const vf x = load(f.in, in, i, count);
-    const vf previous = vf_previous(*before, x);
-    *before = x;
-    return vf_add(vf_mul(x, load_floats(angles.cos, i, count)),
-                  vf_mul(previous, load_floats(angles.sin, i, count)));
-}
-
-PENC_INLINE vf rolled_back(formats f, const char *in, penc_angles angles, int64_t i, int count) {
-    return vf_add(product(f, in, angles.cos, i, count), product(f, in, angles.sin, i + 1, count));
-}
-
-PENC_INLINE void roll_back(formats f, row r, penc_angles angles, int64_t width) {
-    /* The last channel's partner is the first. It ends a whole vector, or else goes alone. */
-    const int count = width % LANES == 0 ? LANES : 1;
-    const int64_t last = width - count;
-    const vf first = product(f, r.in, angles.sin, 0, count);
-    FILL_ROW(f, r.out, last, rolled_back, r.in, angles);
-    const vf cross = count == 1 ? first : vf_next(product(f, r.in, angles.sin, last, LANES), first);
-    store(f.out, f.stream, r.out, last, vf_add(product(f, r.in, angles.cos, last, count), cross),
-          count);
-}
-
-/* Writes the lower half to the row, and the upper half to `upper`. */
-PENC_INLINE void gather_step(formats f, row r, char *upper, penc_angles angles, int64_t pairs,
-                             int64_t i, int count) {
-    const vf low = load(f.in, r.in, 2 * i, (int)penc_min(2 * count, LANES));
-    const vf high = 2 * count > LANES ? load(f.in, r.in, 2 * i + LANES, 2 * count - LANES) : low;
-    vf even;
-    vf odd;
-    vf_unzip(low, high, &even, &odd);
-    const vf new_lower = vf_sub(product(f, r.in, angles.cos, i, count),
-                                vf_mul(odd, load_floats(angles.sin, i, count)));
-    const vf new_upper = vf_add(product(f, r.in, angles.cos, pairs + i, count),
-                                vf_mul(even, load_floats(angles.sin, pairs + i, count)));
-    store_two(f, r.out, new_lower, upper, new_upper, i, count);
-}
-
-/* Reads the lower half's partners from `lower`. */
-PENC_INLINE void gather_back_step(formats f, row r, const char *lower, penc_angles angles,
-                                  int64_t pairs, int64_t i, int count) {
-    vf low;
-    vf high;
-    vf_zip(product(f, r.in, angles.sin, pairs + i, count),
-           vf_negate(product(f, lower, angles.sin, i, count)), &low, &high);
-    const int low_count = (int)penc_min(2 * count, LANES);
-    low = vf_add(product(f, r.in, angles.cos, 2 * i, low_count), low);
-    if (2 * count > LANES) {
-        high = vf_add(product(f, r.in, angles.cos, 2 * i + LANES, 2 * count - LANES), high);
-        store(f.out, f.stream, r.out, 2 * i + LANES, high, 2 * count - LANES);
+PENC_INLINE void adjacent_double_step(formats f, bool split, bool transposed, row r,
+                                      penc_angles angles, int64_t i) {
+    if (!split) {
+        store_double(f, false, r.out, i, adjacent(f, transposed, r.in, angles, i, LANES),
+                     adjacent(f, transposed, r.in, angles, i + LANES, LANES));
+        return;
     }
-    store(f.out, f.stream, r.out, 2 * i, low, low_count);
+    /* Once split, neighbours are in two halves. */
+    const halves h = {LANES, transposed ? LANES : 0, transposed ? 0 : LANES};
+    const pair x = load_double(f, true, r.in, i);
+    const pair y = turn(transposed ? x.v : x.u, transposed ? x.u : x.v,
+                        halves_factors(true, angles, h, i, LANES));
+    store_double(f, true, r.out, i, transposed ? y.v : y.u, transposed ? y.u : y.v);
 }
 
-/* In place, one half would be overwritten before it is read, so it goes through `spare`. */
-PENC_INLINE void gather(formats f, bool transposed, row r, penc_angles angles, int64_t pairs,
-                        char *spare) {
-    const bool in_place = r.in == r.out;
-    char *upper = r.out + bytes_of(f.out, pairs);
-    if (transposed) {
-        if (in_place) {
-            copy_row(f, (row){r.in, spare, 0}, pairs);
-        }
-        FOR_EACH_VECTOR(pairs, gather_back_step, f, r, in_place ? spare : r.in, angles, pairs);
-    } else {
-        FOR_EACH_VECTOR(pairs, gather_step, f, r, in_place ? spare : upper, angles, pairs);
-        if (in_place) {
-            copy_row(f, (row){spare, upper, 0}, pairs);
-        }
-    }
-}
-
-PENC_INLINE void rotate_row(formats f, penc_pairing pairing, row r, const penc_rotate_arguments *a,
-                            char *spare) {
-    const penc_angles angles = a->angles[r.token];
-    if (pairing == PENC_HALVES || pairing == PENC_HALVES_PER_CHANNEL) {
-        rotate_halves(f, pairing == PENC_HALVES_PER_CHANNEL, r, angles, a);
-    } else if (pairing == PENC_ADJACENT && a->transposed) {
-        FILL_ROW(f, r.out, a->width, adjacent, true, r.in, angles);
-    } else if (pairing == PENC_ADJACENT) {
-        FILL_ROW(f, r.out, a->width, adjacent, false, r.in, angles);
-    } else if (pairing == PENC_ROLL && a->transposed) {
-        roll_back(f, r, angles, a->width);
-    } else if (pairing == PENC_ROLL) {
-        vf before = vf_set(vf_first(vf_load_first(f.in, row_from(f, r, a->width - 1).in, 1)));
-        FILL_ROW(f, r.out, a->width, rolled, r.in, angles, &before);
-    } else {
-        gather(f, a->transposed, r, angles, a->width >> 1, spare);
-    }
-}
-
-PENC_INLINE void rotate_rows(formats f, penc_pairing pairing, penc_rows rows,
-                             penc_rotate_arguments a, char *spare) {
-    const int64_t end = a.start + a.width;
-    const bool copies_others = a.width < rows.width && rows.in != rows.out;
+PENC_INLINE void adjacent_rows(formats f, bool split, bool transposed, const penc_rows *given,
+                               const penc_angles *tables, int64_t width) {
+    const penc_rows rows = copy_of(given);
+    const int64_t doubled = width & -(2 * LANES);
     for (int64_t n = 0; n < rows.count; n++) {
         const row r = row_at(&rows, n);
-        if (PENC_UNLIKELY(copies_others)) {
-            copy_row(f, r, a.start);
+        const penc_angles angles = tables[r.token];
+        for (int64_t i = 0; i < doubled; i += 2 * LANES) {
+            adjacent_double_step(f, split, transposed, r, angles, i);
         }
-        rotate_row(f, pairing, row_from(f, r, a.start), &a, spare);
-        if (PENC_UNLIKELY(copies_others)) {
-            copy_row(f, row_from(f, r, end), rows.width - end);
+        if (PENC_UNLIKELY(width & LANES)) {
+            store(f.out, f.stream, r.out, doubled,
+                  adjacent(f, transposed, r.in, angles, doubled, LANES), LANES);
         }
     }
 }
 
-#define ROTATE_KERNEL(name, pairing, spare_floats)                                                 \
-    static void name(const penc_rows *rows, const void *arguments) {                               \
-        float spare[spare_floats];                                                                 \
-        SPECIALISE(rows, rotate_rows, pairing, *rows, *(const penc_rotate_arguments *)arguments,   \
-                   (char *)spare);                                                                 \
+static PENC_NOINLINE void adjacent_tails(const penc_rows *rows, const penc_rotate_arguments *a) {
+    const formats f = formats_of(rows);
+    const int count = (int)(a->width & (LANES - 1));
+    const int64_t i = a->width - count;
+    for (int64_t n = 0; n < rows->count; n++) {
+        const row r = row_at(rows, n);
+        store(f.out, false, r.out, i,
+              adjacent(f, a->transposed, r.in, a->angles[r.token], i, count), count);
     }
+}
 
-ROTATE_KERNEL(halves_kernel, PENC_HALVES, 1)
-ROTATE_KERNEL(halves_per_channel_kernel, PENC_HALVES_PER_CHANNEL, 1)
-ROTATE_KERNEL(adjacent_kernel, PENC_ADJACENT, 1)
-ROTATE_KERNEL(roll_kernel, PENC_ROLL, 1)
-ROTATE_KERNEL(gather_kernel, PENC_GATHER, PENC_MAX_ROTARY_DIM / 2)
+PENC_INLINE void adjacent_whole(bool transposed, const penc_rows *rows,
+                                const penc_rotate_arguments *a) {
+    if (is_split(formats_of(rows)) && a->split_angles) {
+        SPECIALISE_STREAM(rows, adjacent_rows, POSENC_BF16, POSENC_BF16, true, transposed, rows,
+                          a->split_angles, a->width)
+    } else {
+        SPECIALISE(rows, adjacent_rows, false, transposed, rows, a->angles, a->width);
+    }
+}
+
+static void adjacent_kernel(const penc_rows *rows, const void *arguments) {
+    const penc_rotate_arguments *a = arguments;
+    if (a->transposed) {
+        adjacent_whole(true, rows, a);
+    } else {
+        adjacent_whole(false, rows, a);
+    }
+    if (PENC_UNLIKELY(a->width & (LANES - 1))) {
+        adjacent_tails(rows, a);
+    }
+}
 
 #endif

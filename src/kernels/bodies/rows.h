@@ -14,21 +14,41 @@ typedef struct {
     bool stream;
 } formats;
 
-/* Calls `body(formats, ...)`, with constant formats where they are common. */
+PENC_INLINE formats formats_of(const penc_rows *rows) {
+    return (formats){rows->in_dtype, rows->out_dtype, false};
+}
+
+/* Calls `body(formats, ...)`, with constant formats where input and output have one dtype. */
+#define SPECIALISE_DTYPES(rows, body, ...)                                                         \
+    do {                                                                                           \
+        if ((rows)->in_dtype != (rows)->out_dtype) {                                               \
+            body(formats_of(rows), __VA_ARGS__);                                                   \
+        } else if ((rows)->in_dtype == POSENC_F32) {                                               \
+            body((formats){POSENC_F32, POSENC_F32, false}, __VA_ARGS__);                           \
+        } else if ((rows)->in_dtype == POSENC_F16) {                                               \
+            body((formats){POSENC_F16, POSENC_F16, false}, __VA_ARGS__);                           \
+        } else {                                                                                   \
+            body((formats){POSENC_BF16, POSENC_BF16, false}, __VA_ARGS__);                         \
+        }                                                                                          \
+    } while (0)
+
+/* The same for the busiest kernels, which also stream, and narrow float32 into a KV cache. */
 #define SPECIALISE(rows, body, ...)                                                                \
     do {                                                                                           \
         const int in_dtype = (rows)->in_dtype;                                                     \
         const int out_dtype = (rows)->out_dtype;                                                   \
         if (in_dtype == POSENC_F32 && out_dtype == POSENC_F32) {                                   \
-            SPECIALISE_STREAM(rows, body, POSENC_F32, POSENC_F32, __VA_ARGS__);                    \
+            SPECIALISE_STREAM(rows, body, POSENC_F32, POSENC_F32, __VA_ARGS__)                     \
         } else if (in_dtype == POSENC_F16 && out_dtype == POSENC_F16) {                            \
-            SPECIALISE_STREAM(rows, body, POSENC_F16, POSENC_F16, __VA_ARGS__);                    \
+            SPECIALISE_STREAM(rows, body, POSENC_F16, POSENC_F16, __VA_ARGS__)                     \
         } else if (in_dtype == POSENC_BF16 && out_dtype == POSENC_BF16) {                          \
-            SPECIALISE_STREAM(rows, body, POSENC_BF16, POSENC_BF16, __VA_ARGS__);                  \
+            SPECIALISE_STREAM(rows, body, POSENC_BF16, POSENC_BF16, __VA_ARGS__)                   \
         } else if (in_dtype == POSENC_F32 && out_dtype == POSENC_F16) {                            \
             body((formats){POSENC_F32, POSENC_F16, false}, __VA_ARGS__);                           \
+        } else if (in_dtype == POSENC_F32) {                                                       \
+            body((formats){POSENC_F32, POSENC_BF16, false}, __VA_ARGS__);                          \
         } else {                                                                                   \
-            body((formats){in_dtype, out_dtype, false}, __VA_ARGS__);                              \
+            body(formats_of(rows), __VA_ARGS__);                                                   \
         }                                                                                          \
     } while (0)
 
@@ -99,6 +119,19 @@ PENC_INLINE void store_two(formats f, char *a_row, vf a, char *b_row, vf b, int6
             store((f).out, (f).stream, row, at, value(f, __VA_ARGS__, at, rest), rest);            \
         }                                                                                          \
     } while (0)
+
+/* A local copy, which stores cannot alias. It goes field by field, since wide loads of what the
+   caller has just written in narrow stores would stall. */
+PENC_INLINE penc_rows copy_of(const penc_rows *rows) {
+    return (penc_rows){.in = rows->in,
+                       .out = rows->out,
+                       .in_step = rows->in_step,
+                       .out_step = rows->out_step,
+                       .count = rows->count,
+                       .width = rows->width,
+                       .token = rows->token,
+                       .token_step = rows->token_step};
+}
 
 /* The row that a kernel is at. */
 typedef struct {

@@ -2,6 +2,7 @@
 #ifndef PENC_KERNELS_BODIES_TABLE_H
 #define PENC_KERNELS_BODIES_TABLE_H
 
+#include "kernels/bodies/compat.h"
 #include "kernels/bodies/elementwise.h"
 #include "kernels/bodies/rotate.h"
 #include "kernels/bodies/sincos.h"
@@ -19,6 +20,7 @@
     .copy = copy_kernel,                                                                           \
     .sincos = sincos_kernel,                                                                       \
     .zip = zip_kernel,                                                                             \
+    .split = split_kernel,                                                                         \
     .finish_streaming = finish_streaming,                                                          \
 }
 // clang-format on

@@ -31,25 +31,33 @@ PENC_INLINE vf widen(int dtype, __m128i words) {
     return _mm256_castsi256_ps(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(words), to_upper));
 }
 
-/* Rounds both vectors at once, as their upper and lower 16 bits. */
+/* Rounds 16 floats, given as their upper and lower 16 bits. The saturation keeps the NaN 0xffff
+   from carrying into a zero. */
+PENC_INLINE vi round_words(vi upper, vi lower) {
+    /* Taking 1 from `lower` under an even `upper` sends a tie down. */
+    const vi is_even = _mm256_andnot_si256(upper, _mm256_set1_epi16(1));
+    return _mm256_adds_epu16(upper, _mm256_srli_epi16(_mm256_subs_epu16(lower, is_even), 15));
+}
+
 PENC_INLINE vi narrow_two_to_bfloat(vf a, vf b) {
     const vi split = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
     const vi a_split = _mm256_shuffle_epi8(_mm256_castps_si256(a), split);
     const vi b_split = _mm256_shuffle_epi8(_mm256_castps_si256(b), split);
-    const vi lower = _mm256_unpacklo_epi64(a_split, b_split);
-    const vi upper = _mm256_unpackhi_epi64(a_split, b_split);
-    /* Taking 1 from `lower` under an even `upper` sends a tie down. */
-    const vi is_even = _mm256_andnot_si256(upper, _mm256_set1_epi16(1));
-    const vi carry = _mm256_srli_epi16(_mm256_subs_epu16(lower, is_even), 15);
-    /* The minimum and the saturation keep the NaNs 0x7fff and 0xffff from carrying into zeros. */
-    const vi capped = _mm256_min_epi16(upper, _mm256_set1_epi16(0x7ffe));
-    return order_quarters(_mm256_adds_epu16(capped, carry));
+    /* The minimum does the same for the NaN 0x7fff. */
+    const vi upper =
+        _mm256_min_epi16(_mm256_unpackhi_epi64(a_split, b_split), _mm256_set1_epi16(0x7ffe));
+    return order_quarters(round_words(upper, _mm256_unpacklo_epi64(a_split, b_split)));
 }
 
 PENC_INLINE __m128i narrow(int dtype, vf a) {
-    return dtype == POSENC_F16 ? _mm256_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT)
-                               : _mm256_castsi256_si128(narrow_two_to_bfloat(a, a));
+    if (dtype == POSENC_BF16) {
+        return _mm256_castsi256_si128(narrow_two_to_bfloat(a, a));
+    }
+    /* Converting straight to memory has half the throughput on AMD. */
+    __m128i halves = _mm256_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT);
+    PENC_KEEP_IN_REGISTER(halves);
+    return halves;
 }
 
 /* Tails go piece by piece, since masked moves are slow on AMD and have no 16-bit form. `bytes` is
@@ -148,6 +156,20 @@ PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_
         vf_store(dtype, stream, a_to, a);
         vf_store(dtype, stream, b_to, b);
     }
+}
+
+PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
+    const vi words = _mm256_loadu_si256(from);
+    *even = _mm256_castsi256_ps(_mm256_slli_epi32(words, 16));
+    *odd = _mm256_castsi256_ps(_mm256_and_si256(words, _mm256_set1_epi32(~0xffff)));
+}
+
+PENC_INLINE void vf_store_split(bool stream, void *to, vf even, vf odd) {
+    const vi a = _mm256_castps_si256(even);
+    const vi b = _mm256_castps_si256(odd);
+    const vi words = round_words(_mm256_blend_epi16(_mm256_srli_epi32(a, 16), b, 0xaa),
+                                 _mm256_blend_epi16(a, _mm256_slli_epi32(b, 16), 0xaa));
+    vf_store(POSENC_F32, stream, to, _mm256_castsi256_ps(words));
 }
 
 static void finish_streaming(void) {

@@ -34,7 +34,16 @@ PENC_INLINE vf widen(int dtype, __m256i words) {
     return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(words), 16));
 }
 
-/* The method of avx2.h. */
+/* Rounds 32 floats, given as their upper and lower 16 bits. The saturation keeps the NaN 0xffff
+   from carrying into a zero. */
+PENC_INLINE vi round_words(vi upper, vi lower) {
+    const vi one = _mm512_set1_epi16(1);
+    /* lower | (upper & 1), which lifts a tie under an odd `upper` above the middle. */
+    const vi nudged = _mm512_ternarylogic_epi32(lower, upper, one, 0xf8);
+    return _mm512_mask_adds_epu16(
+        upper, _mm512_cmpgt_epu16_mask(nudged, _mm512_set1_epi16(INT16_MIN)), upper, one);
+}
+
 PENC_INLINE vi narrow_two_to_bfloat(vf a, vf b) {
     const vi split =
         _mm512_broadcast_i32x4(_mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
@@ -44,9 +53,8 @@ PENC_INLINE vi narrow_two_to_bfloat(vf a, vf b) {
         _mm512_permutex2var_epi64(a_split, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14), b_split);
     const vi upper =
         _mm512_permutex2var_epi64(a_split, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), b_split);
-    const vi is_even = _mm512_andnot_si512(upper, _mm512_set1_epi16(1));
-    const vi carry = _mm512_srli_epi16(_mm512_subs_epu16(lower, is_even), 15);
-    return _mm512_adds_epu16(_mm512_min_epi16(upper, _mm512_set1_epi16(0x7ffe)), carry);
+    /* The minimum does the same for the NaN 0x7fff. */
+    return round_words(_mm512_min_epi16(upper, _mm512_set1_epi16(0x7ffe)), lower);
 }
 
 PENC_INLINE __m256i narrow(int dtype, vf a) {
@@ -104,6 +112,24 @@ PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_
     }
 }
 
+PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
+    vi words = _mm512_loadu_si512(from);
+    PENC_KEEP_IN_REGISTER(words); /* one load, since it often straddles two cache lines */
+    *even = _mm512_castsi512_ps(_mm512_slli_epi32(words, 16));
+    *odd = _mm512_castsi512_ps(_mm512_and_si512(words, _mm512_set1_epi32(~0xffff)));
+}
+
+PENC_INLINE void vf_store_split(bool stream, void *to, vf even, vf odd) {
+    const vi swap_words =
+        _mm512_broadcast_i32x4(_mm_setr_epi8(2, 3, 0, 1, 6, 7, 4, 5, 10, 11, 8, 9, 14, 15, 12, 13));
+    const __mmask64 even_words = 0x3333333333333333U;
+    const vi a = _mm512_castps_si512(even);
+    const vi b = _mm512_castps_si512(odd);
+    const vi words = round_words(_mm512_mask_shuffle_epi8(b, even_words, a, swap_words),
+                                 _mm512_mask_shuffle_epi8(a, ~even_words, b, swap_words));
+    vf_store(POSENC_F32, stream, to, _mm512_castsi512_ps(words));
+}
+
 static void finish_streaming(void) {
     _mm_sfence();
 }
@@ -142,7 +168,8 @@ PENC_INLINE vf vf_sub_add(vf a, vf b) {
 }
 
 PENC_INLINE vf vf_quiet(vf a) {
-    return _mm512_mask_add_ps(a, _mm512_cmp_ps_mask(a, a, _CMP_UNORD_Q), a, a);
+    return _mm512_mask_mov_ps(a, _mm512_cmp_ps_mask(a, a, _CMP_UNORD_Q),
+                              _mm512_castsi512_ps(_mm512_set1_epi32(-1)));
 }
 
 PENC_INLINE vf vf_previous(vf before, vf a) {

@@ -51,6 +51,23 @@ PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_
 
 #include "kernels/simd/padded_tails.h"
 
+PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
+    const vi words = vreinterpretq_u32_u8(vld1q_u8(from));
+    *even = vreinterpretq_f32_u32(vshlq_n_u32(words, 16));
+    *odd = vreinterpretq_f32_u32(vandq_u32(words, vdupq_n_u32(0xffff0000U)));
+}
+
+PENC_INLINE void vf_store_split(bool stream, void *to, vf even, vf odd) {
+    (void)stream;
+    const uint16x8_t a = vreinterpretq_u16_f32(even);
+    const uint16x8_t b = vreinterpretq_u16_f32(odd);
+    const uint16x8_t upper = vtrn2q_u16(a, b);
+    /* Taking 1 from the lower bits under an even `upper` sends a tie down. The saturation keeps the
+       NaN 0xffff from carrying into a zero. */
+    const uint16x8_t lower = vqsubq_u16(vtrn1q_u16(a, b), vbicq_u16(vdupq_n_u16(1), upper));
+    vst1q_u8(to, vreinterpretq_u8_u16(vqaddq_u16(upper, vshrq_n_u16(lower, 15))));
+}
+
 static void finish_streaming(void) {}
 
 PENC_INLINE vf vf_set(float value) {

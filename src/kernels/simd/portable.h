@@ -114,6 +114,27 @@ PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_
     vf_store(dtype, stream, b_to, b);
 }
 
+/* 2 × LANES bfloat16 values as their even and odd elements, which takes no shuffle. */
+PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
+    uint16_t words[LANES][2];
+    memcpy(words, from, sizeof words);
+    for (int i = 0; i < LANES; i++) {
+        even->lane[i] = float_of((uint32_t)words[i][0] << 16);
+        odd->lane[i] = float_of((uint32_t)words[i][1] << 16);
+    }
+}
+
+/* The reverse. A NaN must stem from bfloat16 values, from arithmetic or from vf_quiet. */
+PENC_INLINE void vf_store_split(bool stream, void *to, vf even, vf odd) {
+    (void)stream;
+    uint16_t words[LANES][2];
+    for (int i = 0; i < LANES; i++) {
+        words[i][0] = (uint16_t)narrow_to_bfloat(even.lane[i]);
+        words[i][1] = (uint16_t)narrow_to_bfloat(odd.lane[i]);
+    }
+    memcpy(to, words, sizeof words);
+}
+
 /* Whether `stream` does anything, and so deserves kernels of its own. */
 enum { CAN_STREAM = 0 };
 
