@@ -149,44 +149,70 @@ static void halves_per_channel_kernel(const penc_rows *rows, const void *argumen
     }
 }
 
-PENC_INLINE vf adjacent(formats f, bool transposed, const char *in, penc_angles angles, int64_t i,
-                        int count) {
-    const vf x = load(f.in, in, i, count);
-    const vf sin = load_floats(angles.sin, i, count);
+PENC_INLINE vf turn_adjacent(bool transposed, vf x, vf cos, vf sin) {
     const vf cross =
         transposed ? vf_negate(vf_swap_pairs(vf_mul(x, sin))) : vf_mul(vf_swap_pairs(x), sin);
-    return vf_sub_add(vf_mul(x, load_floats(angles.cos, i, count)), cross);
+    return vf_sub_add(vf_mul(x, cos), cross);
 }
 
-PENC_INLINE void adjacent_double_step(formats f, bool split, bool transposed, row r,
-                                      penc_angles angles, int64_t i) {
+PENC_INLINE void adjacent_step(formats f, bool transposed, row r, penc_angles angles, int64_t i,
+                               int count) {
+    const vf y =
+        turn_adjacent(transposed, load(f.in, r.in, i, count), load_floats(angles.cos, i, count),
+                      load_floats(angles.sin, i, count));
+    store(f.out, f.stream, r.out, i, y, count);
+}
+
+/* `by` has the table entries of the first vector as its `u`, and of the second as its `v`. */
+PENC_INLINE void adjacent_double_step(formats f, bool split, bool transposed, row r, factors by,
+                                      int64_t i) {
+    const pair x = load_double(f, split, r.in, i);
+    pair y;
     if (!split) {
-        store_double(f, false, r.out, i, adjacent(f, transposed, r.in, angles, i, LANES),
-                     adjacent(f, transposed, r.in, angles, i + LANES, LANES));
-        return;
+        y = (pair){turn_adjacent(transposed, x.u, by.u_cos, by.u_sin),
+                   turn_adjacent(transposed, x.v, by.v_cos, by.v_sin)};
+    } else if (!transposed) { /* once split, neighbours are in two halves */
+        y = turn(x.u, x.v, by);
+    } else {
+        const pair swapped = turn(x.v, x.u, (factors){by.v_cos, by.u_sin, by.u_cos, by.v_sin});
+        y = (pair){swapped.v, swapped.u};
     }
-    /* Once split, neighbours are in two halves. */
-    const halves h = {LANES, transposed ? LANES : 0, transposed ? 0 : LANES};
-    const pair x = load_double(f, true, r.in, i);
-    const pair y = turn(transposed ? x.v : x.u, transposed ? x.u : x.v,
-                        halves_factors(true, angles, h, i, LANES));
-    store_double(f, true, r.out, i, transposed ? y.v : y.u, transposed ? y.u : y.v);
+    store_double(f, split, r.out, i, y.u, y.v);
 }
 
+/* `together` rows from `n` on, which share their table row. */
+PENC_INLINE void adjacent_group(formats f, bool split, bool transposed, const penc_rows *rows,
+                                int64_t n, int together, const penc_angles *tables, int64_t width) {
+    const row first = row_at(rows, n);
+    const row second = {first.in + (together - 1) * rows->in_step,
+                        first.out + (together - 1) * rows->out_step, 0};
+    const penc_angles angles = tables[first.token];
+    const int64_t doubled = width & -(2 * LANES);
+    for (int64_t i = 0; i < doubled; i += 2 * LANES) {
+        const factors by = halves_factors(true, angles, (halves){LANES, 0, LANES}, i, LANES);
+        adjacent_double_step(f, split, transposed, first, by, i);
+        if (together == 2) {
+            adjacent_double_step(f, split, transposed, second, by, i);
+        }
+    }
+    if (PENC_UNLIKELY(width & LANES)) {
+        adjacent_step(f, transposed, first, angles, doubled, LANES);
+        if (together == 2) {
+            adjacent_step(f, transposed, second, angles, doubled, LANES);
+        }
+    }
+}
+
+/* A column for each channel makes loads the limit, so heads go two at a time and share them. */
 PENC_INLINE void adjacent_rows(formats f, bool split, bool transposed, const penc_rows *given,
                                const penc_angles *tables, int64_t width) {
     const penc_rows rows = copy_of(given);
-    const int64_t doubled = width & -(2 * LANES);
-    for (int64_t n = 0; n < rows.count; n++) {
-        const row r = row_at(&rows, n);
-        const penc_angles angles = tables[r.token];
-        for (int64_t i = 0; i < doubled; i += 2 * LANES) {
-            adjacent_double_step(f, split, transposed, r, angles, i);
-        }
-        if (PENC_UNLIKELY(width & LANES)) {
-            store(f.out, f.stream, r.out, doubled,
-                  adjacent(f, transposed, r.in, angles, doubled, LANES), LANES);
-        }
+    int64_t n = 0;
+    for (; !transposed && !f.stream && rows.token_step == 0 && n + 2 <= rows.count; n += 2) {
+        adjacent_group(f, split, transposed, &rows, n, 2, tables, width);
+    }
+    for (; n < rows.count; n++) {
+        adjacent_group(f, split, transposed, &rows, n, 1, tables, width);
     }
 }
 
@@ -196,8 +222,7 @@ static PENC_NOINLINE void adjacent_tails(const penc_rows *rows, const penc_rotat
     const int64_t i = a->width - count;
     for (int64_t n = 0; n < rows->count; n++) {
         const row r = row_at(rows, n);
-        store(f.out, false, r.out, i,
-              adjacent(f, a->transposed, r.in, a->angles[r.token], i, count), count);
+        adjacent_step(f, a->transposed, r, a->angles[r.token], i, count);
     }
 }
 
