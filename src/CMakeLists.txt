@@ -4,14 +4,22 @@ posenc_add_library(posenc posenc SOURCES
     base/memory.c
     base/options.c
     base/version.c
+    encoders/alibi.c
     encoders/learned.c
+    encoders/rerope/apply.c
+    encoders/rerope/create.c
+    encoders/rerope/scores.c
     encoders/rope/apply.c
     encoders/rope/create.c
+    encoders/rope/heads.c
     encoders/rope/rows.c
     encoders/rope/tables.c
     encoders/sinusoidal.c
+    encoders/t5.c
+    encoders/temperature.c
     kernels/portable.c
     kernels/select.c
+    runtime/bias.c
     runtime/call.c
     runtime/embedding.c
     runtime/overlap.c
@@ -20,6 +28,7 @@ posenc_add_library(posenc posenc SOURCES
     runtime/view.c
     runtime/walk.c
     schedule/axes.c
+    schedule/buckets.c
     schedule/geometric.c
     schedule/scaling.c
     schedule/scaling_options.c)
@@ -34,7 +43,7 @@ check_symbol_exists(__AARCH64EL__ "" POSENC_TARGETS_ARM)
 if(POSENC_TARGETS_X86)
     target_sources(posenc PRIVATE kernels/avx2.c kernels/avx512.c)
     target_compile_definitions(posenc PRIVATE PENC_X86_KERNELS)
-    set_property(SOURCE kernels/avx2.c PROPERTY COMPILE_OPTIONS -mavx2 -mf16c
+    set_property(SOURCE kernels/avx2.c PROPERTY COMPILE_OPTIONS -mavx2 -mf16c -mfma
                  # GCC's generic tuning may otherwise split each unaligned load and store in two.
                  -mtune=haswell)
     set_property(SOURCE kernels/avx512.c PROPERTY COMPILE_OPTIONS

@@ -143,7 +143,7 @@ enum posenc_isas {
      *  (`portable`, `avx2`, `avx512` or `neon`) caps this choice. */
     POSENC_ISA_AUTO = 0,
     POSENC_ISA_PORTABLE = 1, /**< Plain C, for any CPU. */
-    POSENC_ISA_AVX2 = 2,     /**< x86-64 with AVX2 and F16C. */
+    POSENC_ISA_AVX2 = 2,     /**< x86-64 with AVX2, F16C and FMA. */
     POSENC_ISA_AVX512 = 3,   /**< x86-64 with AVX-512 F, BW, DQ and VL. */
     POSENC_ISA_NEON = 4      /**< 64-bit Arm. */
 };

@@ -60,6 +60,33 @@ typedef struct {
     const float *scales; /* for each token */
 } penc_scale_arguments;
 
+/* Entries of a line that the bias kernel reads at once. The line has this many from `last` on. */
+enum { PENC_LINE_MARGIN = 32 };
+
+/* out[i] = in[i] + line[index + i] × scale. Reads before entry 0 or after `last` start there
+   instead, so a line that ends in a constant margin stands for an endless one. Each step is from
+   row to row. */
+typedef struct {
+    const float *line;
+    const float *scales;
+    int64_t index, last;
+    int64_t line_step, scale_step, index_step;
+} penc_bias_arguments;
+
+enum { PENC_KEYS_AT_ONCE = 4 };
+
+/* The dot product of each query with each key. Pitches count floats, and `key_step` bytes. */
+typedef struct {
+    const float *queries;
+    int64_t query_count, query_pitch;
+    const char *keys;
+    int64_t key_count, key_step;
+    int32_t key_dtype;
+    int64_t width;
+    float *out; /* a row for each query, written up to a multiple of PENC_KEYS_AT_ONCE */
+    int64_t out_pitch;
+} penc_dots_arguments;
+
 /* amplitude × the cosine and sine of position × frequency, for `count` frequencies. */
 typedef struct {
     const double *frequencies;
@@ -77,6 +104,12 @@ typedef struct {
     penc_row_kernel *add;
     penc_row_kernel *scale;
     penc_row_kernel *copy; /* takes no arguments, and converts between dtypes */
+    penc_row_kernel *bias;
+    /* These two fill lines, and may write up to PENC_LINE_MARGIN entries more. The first writes
+       whole numbers, each rounded once. The second repeats each value along a line of its own. */
+    void (*ramp)(double first, double step, float *out, int64_t count);
+    void (*repeat)(const float *values, int64_t lines, float *out, int64_t pitch, int64_t count);
+    void (*dots)(const penc_dots_arguments *arguments);
     void (*sincos)(const penc_sincos_arguments *arguments);
     /* Alternates `count` entries of each input. An input may be the upper half of `out`. */
     void (*zip)(const float *even, const float *odd, float *out, int64_t count);

@@ -31,7 +31,7 @@ static bool has_all(uint32_t bits, uint32_t wanted) {
 
 static int32_t detect_best(void) {
     enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xe6 };
-    if (!has_all(penc_cpuid(1).ecx, bit_OSXSAVE | bit_AVX | bit_F16C)) {
+    if (!has_all(penc_cpuid(1).ecx, bit_OSXSAVE | bit_AVX | bit_F16C | bit_FMA)) {
         return POSENC_ISA_PORTABLE;
     }
     const uint32_t saved = penc_saved_registers();

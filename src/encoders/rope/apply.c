@@ -1,5 +1,6 @@
 #include "encoders/rope/apply.h"
 
+#include "encoders/rope/heads.h"
 #include "runtime/overlap.h"
 
 /* Table rows of one span that stay in L1 while the heads pass through it. */
@@ -128,8 +129,7 @@ typedef struct {
 
 /* The table rows of one span. */
 typedef struct {
-    penc_rotate_arguments arguments; /* first, so that a kernel's arguments lead back here */
-    const penc_rope_job *job;
+    penc_head_arguments arguments;
     penc_angles rows[PENC_MAX_SPAN];
     penc_angles split_rows[PENC_MAX_SPAN];
     _Alignas(PENC_LINE_BYTES) float scratch[PENC_SCRATCH_FLOATS];
@@ -142,9 +142,10 @@ PENC_INLINE void start_tables(const plan *work, span_tables *tables) {
     const bool transposed = operation == POSENC_OP_SHIFT
                                 ? job->rope->layout == POSENC_LAYOUT_COMPAT_SWAPPED
                                 : operation != POSENC_OP_FORWARD;
-    tables->arguments = (penc_rotate_arguments){
-        tables->rows, work->splits ? tables->split_rows : NULL, job->rope->block, transposed};
-    tables->job = job;
+    tables->arguments = (penc_head_arguments){
+        {tables->rows, work->splits ? tables->split_rows : NULL, job->rope->block, transposed},
+        job->rope,
+        job->pairing};
 }
 
 /* Puts the rows that a source gave into the form that the kernels read. */
@@ -166,50 +167,10 @@ PENC_INLINE void finish_tables(const plan *work, int64_t count, span_tables *tab
     }
 }
 
-static penc_rows channels_of(const penc_rows *rows, int64_t first, int64_t width) {
-    penc_rows some = *rows;
-    some.in += first * penc_dtype_size(rows->in_dtype);
-    some.out += first * penc_dtype_size(rows->out_dtype);
-    some.width = width;
-    return some;
-}
-
-static void copy_channels(const posenc_rope *rope, const penc_rows *rows, int64_t first,
-                          int64_t end) {
-    if (first < end && rows->in != rows->out) {
-        const penc_rows some = channels_of(rows, first, end - first);
-        rope->machine.kernels->copy(&some, NULL);
-    }
-}
-
-/* A row kernel for heads that are not one rotation from end to end. */
-static void rotate_in_pieces(const penc_rows *rows, const void *arguments) {
-    const span_tables *tables = arguments;
-    const posenc_rope *rope = tables->job->rope;
-    const penc_pairing pairing = tables->job->pairing;
-    copy_channels(rope, rows, 0, rope->start);
-    penc_rotate_arguments block = tables->arguments;
-    penc_angles block_rows[PENC_MAX_SPAN];
-    for (int64_t first = 0; first < rope->width; first += rope->block) {
-        const int64_t column = pairing == PENC_HALVES ? first / 2 : first;
-        const int64_t last = rows->token + (rows->count - 1) * rows->token_step;
-        for (int64_t t = rows->token; first > 0 && t <= last; t++) {
-            block_rows[t] =
-                (penc_angles){tables->rows[t].cos + column, tables->rows[t].sin + column};
-            block.angles = block_rows;
-        }
-        const penc_rows some = channels_of(rows, rope->start + first, rope->block);
-        rope->machine.kernels->rotate[pairing](&some, &block);
-    }
-    copy_channels(rope, rows, rope->start + rope->width, rope->dim);
-}
-
 PENC_INLINE void rotate_span(const plan *work, const penc_span *span, const span_tables *tables) {
     const penc_rope_job *job = work->job;
     const posenc_rope *rope = job->rope;
-    const bool whole = rope->block == rope->dim;
-    penc_row_kernel *kernel =
-        whole ? rope->machine.kernels->rotate[job->pairing] : rotate_in_pieces;
+    penc_row_kernel *kernel = penc_head_kernel(rope, job->pairing);
     for (int64_t view = 0; view < job->count; view++) {
         const posenc_tensor *in = &job->in[view];
         const posenc_tensor *out = &job->out[view];
@@ -219,7 +180,7 @@ PENC_INLINE void rotate_span(const plan *work, const penc_span *span, const span
                                 .width = rope->dim,
                                 .stream = work->may_stream &&
                                           penc_should_stream(in, out, rope->width / 2)};
-        penc_run_span(&pass, span, kernel, tables);
+        penc_run_span(&pass, span, kernel, &tables->arguments);
     }
 }
 

@@ -1,5 +1,5 @@
 /* Sines and cosines of double-precision angles, rounded once to float32. There is no fused
-   multiply-add here or in any kernel, so that CPUs without one give the same bits. */
+   multiply-add here or in any kernel but dots, so that CPUs without one give the same bits. */
 #ifndef PENC_KERNELS_BODIES_SINCOS_H
 #define PENC_KERNELS_BODIES_SINCOS_H
 

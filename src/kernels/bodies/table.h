@@ -2,7 +2,9 @@
 #ifndef PENC_KERNELS_BODIES_TABLE_H
 #define PENC_KERNELS_BODIES_TABLE_H
 
+#include "kernels/bodies/bias.h"
 #include "kernels/bodies/compat.h"
+#include "kernels/bodies/dots.h"
 #include "kernels/bodies/elementwise.h"
 #include "kernels/bodies/rotate.h"
 #include "kernels/bodies/sincos.h"
@@ -18,6 +20,10 @@
     .add = add_kernel,                                                                             \
     .scale = scale_kernel,                                                                         \
     .copy = copy_kernel,                                                                           \
+    .bias = bias_kernel,                                                                           \
+    .ramp = ramp_kernel,                                                                           \
+    .repeat = repeat_kernel,                                                                       \
+    .dots = dots_kernel,                                                                           \
     .sincos = sincos_kernel,                                                                       \
     .zip = zip_kernel,                                                                             \
     .split = split_kernel,                                                                         \

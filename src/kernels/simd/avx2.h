@@ -1,4 +1,4 @@
-/* The operations of portable.h, for AVX2 with F16C. */
+/* The operations of portable.h, for AVX2 with F16C and FMA. */
 #ifndef PENC_KERNELS_SIMD_AVX2_H
 #define PENC_KERNELS_SIMD_AVX2_H
 
@@ -194,6 +194,18 @@ PENC_INLINE vf vf_sub(vf a, vf b) {
 
 PENC_INLINE vf vf_mul(vf a, vf b) {
     return _mm256_mul_ps(a, b);
+}
+
+PENC_INLINE vf vf_mul_add(vf a, vf b, vf c) {
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+PENC_INLINE void vf_store_totals(float *to, vf a, vf b, vf c, vf d) {
+    const vf ab = vf_add(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+    const vf cd = vf_add(_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
+    const vf all = vf_add(_mm256_shuffle_ps(ab, cd, _MM_SHUFFLE(1, 0, 1, 0)),
+                          _mm256_shuffle_ps(ab, cd, _MM_SHUFFLE(3, 2, 3, 2)));
+    _mm_storeu_ps(to, _mm_add_ps(_mm256_castps256_ps128(all), _mm256_extractf128_ps(all, 1)));
 }
 
 PENC_INLINE vf vf_negate(vf a) {

@@ -154,6 +154,19 @@ PENC_INLINE vf vf_mul(vf a, vf b) {
     return _mm512_mul_ps(a, b);
 }
 
+PENC_INLINE vf vf_mul_add(vf a, vf b, vf c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+PENC_INLINE void vf_store_totals(float *to, vf a, vf b, vf c, vf d) {
+    const vf ab = vf_add(_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b));
+    const vf cd = vf_add(_mm512_unpacklo_ps(c, d), _mm512_unpackhi_ps(c, d));
+    const vf all = vf_add(_mm512_shuffle_ps(ab, cd, _MM_SHUFFLE(1, 0, 1, 0)),
+                          _mm512_shuffle_ps(ab, cd, _MM_SHUFFLE(3, 2, 3, 2)));
+    const __m256 half = _mm256_add_ps(_mm512_castps512_ps256(all), _mm512_extractf32x8_ps(all, 1));
+    _mm_storeu_ps(to, _mm_add_ps(_mm256_castps256_ps128(half), _mm256_extractf128_ps(half, 1)));
+}
+
 PENC_INLINE vf vf_negate(vf a) {
     return _mm512_xor_ps(a, _mm512_set1_ps(-0.0F));
 }

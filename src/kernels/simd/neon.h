@@ -90,6 +90,14 @@ PENC_INLINE vf vf_mul(vf a, vf b) {
     return vmulq_f32(a, b);
 }
 
+PENC_INLINE vf vf_mul_add(vf a, vf b, vf c) {
+    return vfmaq_f32(c, a, b);
+}
+
+PENC_INLINE void vf_store_totals(float *to, vf a, vf b, vf c, vf d) {
+    vst1q_f32(to, vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d)));
+}
+
 PENC_INLINE vf vf_negate(vf a) {
     return vnegq_f32(a);
 }

@@ -160,6 +160,20 @@ PENC_INLINE vf vf_mul(vf a, vf b) {
     RETURN_LANES(vf, a.lane[i] * b.lane[i]);
 }
 
+/* For dot products alone, since other instruction sets fuse it. */
+PENC_INLINE vf vf_mul_add(vf a, vf b, vf c) {
+    return vf_add(vf_mul(a, b), c);
+}
+
+/* Stores the sum of each vector's lanes. Each instruction set has its own order, the same for all
+   four. */
+PENC_INLINE void vf_store_totals(float *to, vf a, vf b, vf c, vf d) {
+    const vf all[] = {a, b, c, d};
+    for (int i = 0; i < 4; i++) {
+        to[i] = (all[i].lane[0] + all[i].lane[1]) + (all[i].lane[2] + all[i].lane[3]);
+    }
+}
+
 PENC_INLINE vf vf_negate(vf a) {
     RETURN_LANES(vf, -a.lane[i]);
 }

@@ -1,0 +1,91 @@
+/* Checks ReRoPE's calls. Its near and far rotations are RoPE's, at other positions. */
+#include "encoders/rope/apply.h"
+
+#include "base/options.h"
+#include "encoders/rerope/handle.h"
+#include "runtime/overlap.h"
+
+#define Q_NAME PENC_NAME("q")
+#define K_NAME PENC_NAME("k")
+#define SCORES_NAME PENC_NAME("scores")
+
+static posenc_status check_views(int64_t dim, const posenc_tensor *q, const posenc_tensor *k,
+                                 const posenc_tensor *scores, posenc_error *error) {
+    PENC_TRY(penc_check_view(q, PENC_INPUT, Q_NAME, error));
+    PENC_TRY(penc_check_view(k, PENC_INPUT, K_NAME, error));
+    PENC_TRY(penc_check_view(scores, PENC_OUTPUT, SCORES_NAME, error));
+    PENC_TRY_SIZE(q, Q_NAME, dim, dim, "the handle's dim", error);
+    PENC_TRY_SIZE(k, K_NAME, dim, dim, "the handle's dim", error);
+    PENC_TRY_SIZE(k, K_NAME, batch, q->batch, "as in q", error);
+    if (q->heads != 0 && (k->heads == 0 || q->heads % k->heads != 0)) {
+        return PENC_INVALID(error, "k.heads is %" PRId64 "; it must divide q.heads, %" PRId64,
+                            k->heads, q->heads);
+    }
+    PENC_TRY_SIZE(scores, SCORES_NAME, batch, q->batch, "as in q", error);
+    PENC_TRY_SIZE(scores, SCORES_NAME, seq, q->seq, "the number of queries", error);
+    PENC_TRY_SIZE(scores, SCORES_NAME, heads, q->heads, "as in q", error);
+    PENC_TRY_SIZE(scores, SCORES_NAME, dim, k->seq, "the number of keys", error);
+    PENC_TRY(penc_check_apart(scores, SCORES_NAME, q, Q_NAME, error));
+    return penc_check_apart(scores, SCORES_NAME, k, K_NAME, error);
+}
+
+posenc_status posenc_rerope_apply_ex(const posenc_rerope *handle, const posenc_tensor *q,
+                                     const posenc_tensor *k, const posenc_tensor *scores,
+                                     const posenc_call *call, posenc_error *error) {
+    PENC_TRY_NOT_NULL(handle, error);
+    const posenc_rope *rope = handle->rope;
+    penc_rerope_job job = {.handle = handle, .q = q, .k = k, .scores = scores};
+    PENC_TRY(penc_read_call(call, &rope->machine, PENC_TAKES_KEYS, "ReRoPE", &job.call, error));
+    PENC_TRY(check_views(rope->dim, q, k, scores, error));
+    PENC_TRY(
+        penc_place_scores(&job.call, scores, false, scores, SCORES_NAME, &job.positions, error));
+    if (rope->scaling.length != 0) {
+        /* Keys need no such check: one after every query is masked. */
+        PENC_TRY(penc_rope_place(rope, &job.call, q->batch, q->seq, &job.positions.queries, error));
+    }
+    if (!penc_is_empty(scores)) {
+        penc_run_rerope_job(&job);
+    }
+    return POSENC_OK;
+}
+
+posenc_status posenc_rerope_apply(const posenc_rerope *handle, const posenc_tensor *q,
+                                  const posenc_tensor *k, const posenc_tensor *scores,
+                                  int64_t offset, posenc_error *error) {
+    const posenc_call call = penc_call_at(offset);
+    return posenc_rerope_apply_ex(handle, q, k, scores, &call, error);
+}
+
+typedef struct {
+    penc_window window;
+    int32_t part;
+} moved_positions;
+
+static void moved_rows(const penc_rope_job *job, const penc_span *span, float *scratch,
+                       penc_angles *rows) {
+    const moved_positions *moved = job->source_context;
+    double at[PENC_MAX_SPAN];
+    penc_get_positions(&job->positions, span->batch, span->first, span->count, 0, at);
+    for (int64_t t = 0; t < span->count; t++) {
+        at[t] = penc_window_position(moved->window, moved->part, at[t]);
+        rows[t] = t > 0 && at[t] == at[t - 1] ? rows[t - 1]
+                                              : penc_rope_row(job->rope, at[t], job->amplitude,
+                                                              scratch + t * 2 * job->pitch);
+    }
+}
+
+posenc_status posenc_rerope_rotate(const posenc_rerope *handle, const posenc_tensor *in,
+                                   const posenc_tensor *out, int32_t part, const posenc_call *call,
+                                   posenc_error *error) {
+    PENC_TRY_NOT_NULL(handle, error);
+    PENC_TRY(penc_check_choice("part", part, POSENC_REROPE_NEAR, POSENC_REROPE_FAR_KEY, error));
+    penc_rope_job job;
+    PENC_TRY(penc_prepare_rope_job(handle->rope, in, out, 1, call,
+                                   PENC_TAKES_BACKWARD | PENC_TAKES_SLOTS, "ReRoPE's rotations",
+                                   &job, error));
+    PENC_TRY(penc_rope_place(handle->rope, &job.call, in->batch, in->seq, &job.positions, error));
+    const moved_positions moved = {handle->window, part};
+    job.source = moved_rows;
+    job.source_context = &moved;
+    return penc_run_rope_job(&job, error);
+}

@@ -1,0 +1,62 @@
+/* Adding a line of biases to rows of scores. */
+#ifndef PENC_KERNELS_BODIES_BIAS_H
+#define PENC_KERNELS_BODIES_BIAS_H
+
+#include "kernels/bodies/rows.h"
+
+_Static_assert(2 * LANES <= PENC_LINE_MARGIN, "a step must fit in a line's margin");
+
+PENC_INLINE const float *terms_at(const float *line, int64_t index, int64_t last) {
+    return line + penc_min(penc_max(index, 0), last);
+}
+
+PENC_INLINE vf biased(formats f, const char *in, const float *terms, vf scale, int64_t i,
+                      int count) {
+    return vf_add(load(f.in, in, i, count), vf_mul(vf_load(POSENC_F32, terms), scale));
+}
+
+PENC_INLINE void bias_rows(formats f, penc_rows rows, penc_bias_arguments a) {
+    for (int64_t n = 0; n < rows.count; n++) {
+        const row r = row_at(&rows, n);
+        const float *line = a.line + n * a.line_step;
+        const int64_t index = a.index + n * a.index_step;
+        const vf scale = vf_set(a.scales[n * a.scale_step]);
+        int64_t i = 0;
+        for (; i + 2 * LANES <= rows.width; i += 2 * LANES) {
+            const float *terms = terms_at(line, index + i, a.last);
+            const vf lower = biased(f, r.in, terms, scale, i, LANES);
+            const vf upper = biased(f, r.in, terms + LANES, scale, i + LANES, LANES);
+            store_two(f, r.out, lower, r.out + bytes_of(f.out, LANES), upper, i, LANES);
+        }
+        for (; i < rows.width; i += LANES) {
+            const int rest = (int)penc_min(rows.width - i, LANES);
+            const float *terms = terms_at(line, index + i, a.last);
+            store(f.out, f.stream, r.out, i, biased(f, r.in, terms, scale, i, rest), rest);
+        }
+    }
+}
+
+static void bias_kernel(const penc_rows *rows, const void *arguments) {
+    SPECIALISE(rows, bias_rows, *rows, *(const penc_bias_arguments *)arguments);
+}
+
+static void ramp_kernel(double first, double step, float *out, int64_t count) {
+    static const double lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    vd low = vd_add(vd_set(first), vd_mul(vd_set(step), vd_load(lane_numbers)));
+    for (int64_t i = 0; i < count; i += LANES) {
+        const vd high = vd_add(low, vd_set(step * DOUBLE_LANES));
+        vf_store(POSENC_F32, false, out + i, vf_from_doubles(low, high));
+        low = vd_add(low, vd_set(step * LANES));
+    }
+}
+
+static void repeat_kernel(const float *values, int64_t lines, float *out, int64_t pitch,
+                          int64_t count) {
+    for (int64_t i = 0; i < count; i += LANES) {
+        for (int64_t line = 0; line < lines; line++) {
+            vf_store(POSENC_F32, false, out + line * pitch + i, vf_set(values[line]));
+        }
+    }
+}
+
+#endif
