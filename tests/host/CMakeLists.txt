@@ -1,13 +1,16 @@
 find_package(Threads REQUIRED)
 
-add_library(posenc_host_fixtures STATIC tour.c workload.c)
+add_library(posenc_host_fixtures STATIC address_space.c tour.c workload.c)
 target_link_libraries(posenc_host_fixtures PUBLIC posenc_core_fixtures Threads::Threads)
 posenc_warnings(posenc_host_fixtures)
 
-foreach(name IN ITEMS abi float_settings huge_views limits openmp shared_handles stack)
+foreach(name IN ITEMS
+        abi float_settings huge_output huge_views limits openmp shared_handles stack)
     posenc_add_test(${name} SOURCES ${name}.c LIBRARIES posenc_host_fixtures)
 endforeach()
 posenc_add_test(allocation SOURCES allocation.c failing_malloc.c LIBRARIES posenc_host_fixtures)
+# Sanitizers and emulators leave out what has this label.
+set_tests_properties(huge_output PROPERTIES LABELS gigabytes)
 
 if(POSENC_OPENMP)
     find_package(OpenMP COMPONENTS C)
