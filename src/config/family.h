@@ -30,12 +30,13 @@ enum pcfg_traits {
     SPLIT_HEADS = 1 << 9,     /* A head is always hidden_size / heads wide. */
     NULL_SPLITS = 1 << 10,    /* So it is under a null `head_dim`, whatever the default. */
     UNGROUPED = 1 << 11,      /* Has as many key heads as query heads. */
-    LAYER_SHAPES = 1 << 12,   /* `per_layer_config` may change a layer's heads. */
-    NTK_ALPHA = 1 << 13,      /* A dynamic block with `alpha` is plain NTK. */
-    LENGTH_MSCALES = 1 << 14, /* The amplitude is `short_mscale` or `long_mscale`. */
-    QUERY_BETA = 1 << 15,     /* Has the temperature `llama_4_scaling_beta`. */
-    YARN_IS_LONGROPE = 1 << 16,
-    FORCED_PARTIAL = 1 << 17 /* Overrides the top-level `partial_rotary_factor`. */
+    NULL_UNGROUPS = 1 << 12,  /* So it has under a null `num_key_value_heads`. */
+    LAYER_SHAPES = 1 << 13,   /* `per_layer_config` may change a layer's heads. */
+    NTK_ALPHA = 1 << 14,      /* A dynamic block with `alpha` is plain NTK. */
+    LENGTH_MSCALES = 1 << 15, /* The amplitude is `short_mscale` or `long_mscale`. */
+    QUERY_BETA = 1 << 16,     /* Has the temperature `llama_4_scaling_beta`. */
+    YARN_IS_LONGROPE = 1 << 17,
+    FORCED_PARTIAL = 1 << 18 /* Overrides the top-level `partial_rotary_factor`. */
 };
 
 /* A family's own names for the usual keys, which it also reads. */

@@ -48,7 +48,8 @@ void pcfg_read_shape(pcfg_model *model) {
                                 preset->heads, 1, MAX_HEADS);
     usual->key_heads = usual->heads;
     if (!pcfg_has(model, UNGROUPED | LATENT)) {
-        const bool grouped = preset->key_heads && !pcfg_is_null(scope, "num_key_value_heads");
+        const bool grouped = preset->key_heads && !(pcfg_has(model, NULL_UNGROUPS) &&
+                                                    pcfg_is_null(scope, "num_key_value_heads"));
         usual->key_heads =
             pcfg_integer(pcfg_get_either(scope, "num_key_value_heads", alias.key_heads),
                          grouped ? preset->key_heads : usual->heads, 1, MAX_HEADS);

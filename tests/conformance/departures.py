@@ -1,0 +1,3 @@
+REFUSED = {}
+def as_transformers_needs(keys):
+    return keys

@@ -1,0 +1,101 @@
+"""What a config leaves out, or nests, resolves as the model's class resolves it.
+
+The sweep checks configs with all keys written out. These are compared with such configs.
+"""
+
+import json
+
+import posenc
+import pytest
+import tiny
+from compare import resolved
+from model_types import TEXT, WRAPPERS, nesting_key
+from variants import FULL, old_spelling
+
+# The class's defaults alone make no model, or one that the library refuses.
+NEEDED = {
+    "cohere_compass_text": {"rope_parameters": {FULL: {"rope_theta": 5e4}}},
+    "esm": {"position_embedding_type": "rotary"},
+    "glm4_moe": {"head_dim": 128},
+    "glm4v_moe_text": {"head_dim": 128},
+    "glm4v_text": {"partial_rotary_factor": 0.5},
+    "glm_image_text": {"partial_rotary_factor": 0.5},
+    "minimax_m3_vl_text": {"partial_rotary_factor": 0.5},
+    "qwen3_omni_moe_text": {"head_dim": 128},
+}
+# Their top level may hold the text model's keys.
+FLAT = "ernie4_5_vl_moe glm4v glm4v_moe glm_image glm_ocr paddleocr_vl qwen2_5_vl qwen2_vl".split()
+
+
+def ours(keys):
+    return resolved(posenc.Config.parse(json.dumps(keys)))
+
+
+def written_out(config):
+    """The text model's keys, under the type of the class that transformers chose for them."""
+    while key := nesting_key(type(config).model_type):
+        config = getattr(config, key)
+    return json.loads(config.to_json_string(use_diff=False)) | {
+        "model_type": type(config).model_type
+    }
+
+
+def minimal(model_type):
+    return {"model_type": model_type} | NEEDED.get(model_type, {})
+
+
+@pytest.mark.parametrize("model_type", TEXT)
+def test_absent_keys(model_type):
+    keys = minimal(model_type)
+    assert ours(keys) == ours(written_out(tiny.load_config(keys)))
+
+
+@pytest.mark.parametrize("model_type", TEXT)
+def test_null_keys(model_type):
+    """A null reads as an absent key, unless the class gives it a value of its own."""
+    for key in {"head_dim", "num_key_value_heads"} - minimal(model_type).keys():
+        keys = minimal(model_type) | {key: None}
+        try:
+            theirs = written_out(tiny.load_config(keys))
+        except Exception:
+            theirs = {}
+        assert ours(keys) == ours(theirs if theirs.get(key) else minimal(model_type))
+
+
+def nest(wrapper, text):
+    key = nesting_key(wrapper)
+    inner = nest(f"{wrapper}_thinker", text) if key == "thinker_config" else text
+    return {"model_type": wrapper, key: inner}
+
+
+def untyped(wrapper):
+    """Keys without a model type, where the wrapper's class can do without one."""
+    return {"aria": {"model_type": "aria_text"}, "video_llama_3": {"model_type": "qwen2"}}.get(
+        wrapper, {"vocab_size": 300000}
+    )
+
+
+def text_type(wrapper):
+    return written_out(tiny.load_config(nest(wrapper, untyped(wrapper))))["model_type"]
+
+
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+def test_nested_defaults(wrapper):
+    keys = nest(wrapper, untyped(wrapper) | NEEDED.get(text_type(wrapper), {}))
+    config = tiny.load_config(keys)
+    saved = json.loads(config.to_json_string())
+    assert ours(keys) == ours(saved) == ours(written_out(config))
+
+
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+def test_nested_model_type(wrapper):
+    """Some wrappers take any text model, and others overlook the type that it names."""
+    text = NEEDED.get(text_type(wrapper), {}) | {"model_type": "cohere", "rope_theta": 777.0}
+    keys = nest(wrapper, text) | {"rope_theta": 5.0}
+    assert ours(keys) == ours(written_out(tiny.load_config(keys)))
+
+
+@pytest.mark.parametrize("wrapper", FLAT)
+def test_flat_keys(wrapper):
+    keys = old_spelling(text_type(wrapper), "plain") | {"model_type": wrapper}
+    assert ours(keys) == ours(written_out(tiny.load_config(keys)))
