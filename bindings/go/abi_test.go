@@ -1,0 +1,51 @@
+package posenc
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	. "libposenc/posenc/internal/testkit"
+)
+
+func TestStructsHaveTheHeadersLayouts(t *testing.T) {
+	Layouts(t, ABI("."), func(name string) bool { return !strings.HasPrefix(name, "posenc_config") },
+		_Ctype_posenc_error{}, _Ctype_posenc_tensor{}, _Ctype_posenc_call{},
+		_Ctype_posenc_rope_options{}, _Ctype_posenc_rope_info{}, _Ctype_posenc_rope_tables{},
+		_Ctype_posenc_sinusoidal_options{}, _Ctype_posenc_learned_options{},
+		_Ctype_posenc_alibi_options{}, _Ctype_posenc_t5_options{},
+		_Ctype_posenc_temperature_options{}, _Ctype_posenc_rerope_options{})
+}
+
+func TestEveryDeclarationIsBound(t *testing.T) {
+	source := Source(".")
+	for _, row := range ABI(".") {
+		pattern := `\bC\.` + row[1] + `\b`
+		switch {
+		case row[1] == "POSENC_VERSION":
+			Equal(t, strconv.Itoa(Version()), row[2])
+			continue
+		case row[0] != "field":
+		case row[2] == "reserved" || row[2] == "device" || row[2] == "status":
+			continue // Zero, zero, and the same as the function's result.
+		default:
+			pattern = `\b` + row[2] + `:|\.` + row[2] + `\b`
+		}
+		if !regexp.MustCompile(pattern).MatchString(source) {
+			t.Errorf("nothing uses %v", row)
+		}
+	}
+}
+
+// cgo takes each value from the headers, so all that can go wrong is to take another's.
+func TestConstantsAreNamedAfterTheirValues(t *testing.T) {
+	constants := regexp.MustCompile(`(\w+) +\w+ += C\.POSENC_(\w+)`).FindAllStringSubmatch(Source("."), -1)
+	if len(constants) == 0 {
+		t.Fatal("found no constants")
+	}
+	for _, match := range constants {
+		want := strings.NewReplacer("ERROR_", "ERR", "_", "").Replace(match[2])
+		Equal(t, strings.ToUpper(match[1]), want)
+	}
+}

@@ -1,0 +1,166 @@
+// Package config reads a model's config.json as exactly its positional encoding. It is a package of
+// its own so that other programs need not link libposenc-config.
+//
+// Layers count from 0. A layer's options are zero in the fields that are the caller's own, such as
+// Threads and SequenceLength, and stay valid after the config is closed.
+package config
+
+// #cgo pkg-config: posenc-config
+// #include <posenc/config.h>
+// #include <stdlib.h>
+import "C"
+
+import (
+	"fmt"
+	"strings"
+	"unsafe"
+
+	"libposenc/posenc"
+	"libposenc/posenc/internal/handle"
+)
+
+// Config is a parsed model config. Any number of goroutines may share it.
+type Config struct {
+	handle *handle.Handle[*C.posenc_config]
+}
+
+// Load reads a file. An unknown model type is refused.
+func Load(path string) (*Config, error) {
+	return create([]string{path}, func(names []*C.char, h **C.posenc_config, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_load(names[0], h, e)
+	})
+}
+
+// LoadAs reads a file as one of the known [Families], whatever it says.
+func LoadAs(path, family string) (*Config, error) {
+	return create([]string{path, family}, func(names []*C.char, h **C.posenc_config, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_load_as(names[0], names[1], h, e)
+	})
+}
+
+// Parse reads JSON text. An unknown model type is refused.
+func Parse(json []byte) (*Config, error) {
+	return create(nil, func(_ []*C.char, h **C.posenc_config, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_parse(text(json), C.size_t(len(json)), h, e)
+	})
+}
+
+// ParseAs reads JSON text as one of the known [Families], whatever it says.
+func ParseAs(json []byte, family string) (*Config, error) {
+	return create([]string{family}, func(names []*C.char, h **C.posenc_config, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_parse_as(text(json), C.size_t(len(json)), names[0], h, e)
+	})
+}
+
+// Close frees the config, once the calls in progress have returned.
+func (c *Config) Close() error { return c.handle.Close() }
+
+// Families returns the known model types.
+func Families() []string {
+	var families []string
+	for {
+		family := C.posenc_config_family(C.size_t(len(families)))
+		if family == nil {
+			return families
+		}
+		families = append(families, C.GoString(family))
+	}
+}
+
+// Info is what a config says of the whole model.
+type Info struct {
+	Layers       int    // Attending or not.
+	MaxPositions int64  // The advertised context length; 0 where the model has none.
+	Family       string // The model type that the text model was read as.
+}
+
+// Describe returns what the config says of the whole model.
+func (c *Config) Describe() (Info, error) {
+	raw := C.posenc_config_info{size: C.sizeof_posenc_config_info}
+	err := c.handle.Use(func(h *C.posenc_config) error {
+		return check(func(e *C.posenc_error) C.posenc_status { return C.posenc_config_describe(h, &raw, e) })
+	})
+	return Info{int(raw.layers), int64(raw.max_positions), C.GoString(raw.family)}, err
+}
+
+// Encodings is a set of the encodings that a layer can use, as bits.
+type Encodings int32
+
+// The encodings.
+const (
+	EncodingRope        Encodings = C.POSENC_ENCODING_ROPE
+	EncodingAlibi       Encodings = C.POSENC_ENCODING_ALIBI
+	EncodingT5          Encodings = C.POSENC_ENCODING_T5
+	EncodingTemperature Encodings = C.POSENC_ENCODING_TEMPERATURE
+)
+
+// LayerInfo is what a config says of one layer.
+type LayerInfo struct {
+	Attends   bool // False without softmax attention, as in a Mamba layer.
+	Encodings Encodings
+	SameAs    int // The first layer that is the same as this one, and can share its handles.
+	Heads     int // Query heads.
+	KeyHeads  int
+	Dim       int // Channels of a query head.
+}
+
+// DescribeLayer returns what the config says of one layer.
+func (c *Config) DescribeLayer(layer int) (LayerInfo, error) {
+	return query(c, layer, func(h *C.posenc_config, layer C.int32_t, e *C.posenc_error) (LayerInfo, C.posenc_status) {
+		raw := C.posenc_config_layer_info{size: C.sizeof_posenc_config_layer_info}
+		status := C.posenc_config_describe_layer(h, layer, &raw, e)
+		return LayerInfo{
+			Attends:   raw.attends != 0,
+			Encodings: Encodings(raw.encodings),
+			SameAs:    int(raw.same_as),
+			Heads:     int(raw.heads),
+			KeyHeads:  int(raw.key_heads),
+			Dim:       int(raw.dim),
+		}, status
+	})
+}
+
+func check(function func(*C.posenc_error) C.posenc_status) error {
+	var failure C.posenc_error
+	if status := function(&failure); status != C.POSENC_OK {
+		return &posenc.Error{Status: posenc.Status(status), Message: C.GoString(&failure.message[0])}
+	}
+	return nil
+}
+
+// create runs a constructor, to which it lends names as C strings.
+func create(
+	names []string, constructor func([]*C.char, **C.posenc_config, *C.posenc_error) C.posenc_status,
+) (*Config, error) {
+	lent := make([]*C.char, len(names))
+	for i, name := range names {
+		if strings.ContainsRune(name, 0) {
+			return nil, &posenc.Error{Status: posenc.ErrInvalid, Message: fmt.Sprintf("%q contains a NUL", name)}
+		}
+		lent[i] = C.CString(name)
+		defer C.free(unsafe.Pointer(lent[i]))
+	}
+	var h *C.posenc_config
+	if err := check(func(e *C.posenc_error) C.posenc_status { return constructor(lent, &h, e) }); err != nil {
+		return nil, err
+	}
+	return &Config{handle.New(h, func(h *C.posenc_config) { C.posenc_config_destroy(h) })}, nil
+}
+
+// query runs function on one layer, while the config is alive.
+func query[T any](
+	c *Config, layer int, function func(*C.posenc_config, C.int32_t, *C.posenc_error) (T, C.posenc_status),
+) (result T, err error) {
+	if layer != int(int32(layer)) {
+		return result, &posenc.Error{Status: posenc.ErrRange, Message: fmt.Sprintf("layer %d is outside the model", layer)}
+	}
+	err = c.handle.Use(func(h *C.posenc_config) error {
+		return check(func(e *C.posenc_error) (status C.posenc_status) {
+			result, status = function(h, C.int32_t(layer), e)
+			return status
+		})
+	})
+	return result, err
+}
+
+func text(json []byte) *C.char { return (*C.char)(unsafe.Pointer(unsafe.SliceData(json))) }

@@ -1,0 +1,69 @@
+package config
+
+import (
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"libposenc/posenc"
+	. "libposenc/posenc/internal/testkit"
+)
+
+func model(name string) string { return "../../testing/models/" + name + ".json" }
+
+func describe(options posenc.RopeOptions) posenc.RopeInfo {
+	return Must(Must(posenc.NewRope(options)).Describe())
+}
+
+func TestStructsHaveTheHeadersLayouts(t *testing.T) {
+	Layouts(t, ABI(".."), func(name string) bool { return strings.HasPrefix(name, "posenc_config") },
+		_Ctype_posenc_config_info{}, _Ctype_posenc_config_layer_info{})
+}
+
+func TestALayersRotationOutlivesItsConfig(t *testing.T) {
+	config := Must(Load(model("phi3")))
+	Equal(t, Must(config.Describe()), Info{Layers: 2, MaxPositions: 64, Family: "phi3"})
+	Equal(t, Must(config.DescribeLayer(1)),
+		LayerInfo{Attends: true, Encodings: EncodingRope, Heads: 2, KeyHeads: 1, Dim: 4})
+	options := Must(config.RopeOptions(1))
+	OK(t, config.Close())
+	Fails(t, Err(config.RopeOptions(1)), posenc.ErrClosed, "closed")
+
+	options.SequenceLength = 17
+	Ratio(t, describe(options).Frequencies[1], 0.0025)
+	Ratio(t, describe(options).Amplitude, 1.224745)
+}
+
+func TestAConfigGivesTheOtherEncodings(t *testing.T) {
+	bloom, slope := Must(Load(model("bloom"))), []float64{0}
+	OK(t, Must(posenc.NewAlibi(Must(bloom.AlibiOptions(0)))).Slopes(slope))
+	Equal(t, slope[0], 0.5)
+	Fails(t, Err(bloom.T5Options(0)), posenc.ErrUnsupported, "layer")
+
+	for layer, bidirectional := range []bool{true, false} {
+		Equal(t, Must(Must(Load(model("t5"))).T5Options(layer)),
+			posenc.T5Options{Bidirectional: bidirectional, Heads: 2, Buckets: 8, MaxDistance: 20})
+	}
+	Equal(t, Must(Must(Load(model("llama4"))).TemperatureOptions(3)),
+		posenc.TemperatureOptions{Formula: posenc.TemperatureLlama4, OriginalLength: 16, Beta: 0.25})
+}
+
+func TestAnUnknownModelIsReadOnlyAsANamedFamily(t *testing.T) {
+	json := Must(os.ReadFile(model("unknown")))
+	Fails(t, Err(Parse(json)), posenc.ErrUnsupported, "homemade")
+	Equal(t, slices.Contains(Families(), "llama"), true)
+	for _, config := range []*Config{Must(ParseAs(json, "llama")), Must(LoadAs(model("unknown"), "llama"))} {
+		Ratio(t, describe(Must(config.RopeOptions(0))).Frequencies[1], 0.001)
+	}
+}
+
+func TestBadPathsAndLayersAreErrors(t *testing.T) {
+	Fails(t, Err(Load("absent.json")), posenc.ErrIO, "absent.json")
+	Fails(t, Err(Load(model("phi3")+"\x00")), posenc.ErrInvalid, "NUL")
+	Fails(t, Err(Parse(nil)), posenc.ErrInvalid, "")
+	for _, layer := range []int{-1, 2, math.MinInt} {
+		Fails(t, Err(Must(Load(model("phi3"))).RopeOptions(layer)), posenc.ErrRange, "layer")
+	}
+}

@@ -1,0 +1,3 @@
+module libposenc/posenc
+
+go 1.22

@@ -1,0 +1,62 @@
+// Package handle owns the C library's objects, so that no call can use one that has been freed.
+package handle
+
+import (
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"unsafe"
+)
+
+// ErrClosed is returned by a handle that has been closed, or was never created.
+var ErrClosed = errors.New("posenc: the handle is closed")
+
+// Handle owns the object that a C pointer of type P points to.
+type Handle[P any] struct {
+	mutex   sync.RWMutex
+	object  P
+	destroy func(P) // nil once closed
+}
+
+// New takes over object. Close calls destroy, or else the garbage collector does.
+func New[P any](object P, destroy func(P)) *Handle[P] {
+	h := &Handle[P]{object: object, destroy: destroy}
+	runtime.SetFinalizer(h, (*Handle[P]).Close)
+	return h
+}
+
+// Use runs call, during which the object stays alive. Any number of calls may run at once.
+func (h *Handle[P]) Use(call func(P) error) error {
+	if h == nil {
+		return ErrClosed
+	}
+	h.mutex.RLock()
+	defer h.mutex.RUnlock()
+	if h.destroy == nil {
+		return ErrClosed
+	}
+	return call(h.object)
+}
+
+// Close waits for the calls in progress, then frees the object. Closing again does nothing.
+func (h *Handle[P]) Close() error {
+	if h == nil {
+		return nil
+	}
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if h.destroy != nil {
+		h.destroy(h.object)
+		h.destroy = nil
+	}
+	return nil
+}
+
+// CopyOut copies a C array that an object owns, since its handle may be closed at any time.
+func CopyOut[To, From any](array *From, count int) []To {
+	if array == nil {
+		return nil
+	}
+	return slices.Clone(unsafe.Slice((*To)(unsafe.Pointer(array)), count))
+}

@@ -1,0 +1,104 @@
+// Package testkit holds what the tests of both packages share.
+package testkit
+
+import (
+	"errors"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// Must returns a value, and panics on an error.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// OK ends the test on an error.
+func OK(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Fails requires an error of a kind, whose message has certain words.
+func Fails(t *testing.T, err, kind error, words string) {
+	t.Helper()
+	if !errors.Is(err, kind) || !strings.Contains(err.Error(), words) {
+		t.Errorf("got %#v, want %v with %q", err, kind, words)
+	}
+}
+
+// Err drops a value, and keeps its error.
+func Err[T any](_ T, err error) error { return err }
+
+// Equal requires two values to be deeply equal.
+func Equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+// Ratio requires a frequency or an amplitude to be right to a relative 2e-6.
+func Ratio(t *testing.T, got, want float64) {
+	t.Helper()
+	if !(math.Abs(got/want-1) <= 2e-6) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// ABI returns the lines of the C headers' listing, split into fields.
+func ABI(module string) (rows [][]string) {
+	listing := Must(exec.Command(filepath.Join(module, "../testing/list-abi.sh")).Output())
+	for _, line := range strings.Split(strings.TrimSpace(string(listing)), "\n") {
+		rows = append(rows, strings.Split(line, "\t"))
+	}
+	return rows
+}
+
+// Source returns the text of the module's two packages, without their tests.
+func Source(module string) (source string) {
+	for _, pattern := range []string{"*.go", "config/*.go"} {
+		for _, path := range Must(filepath.Glob(filepath.Join(module, pattern))) {
+			if !strings.HasSuffix(path, "_test.go") {
+				source += string(Must(os.ReadFile(path)))
+			}
+		}
+	}
+	return source
+}
+
+// Layouts requires cgo's form of each struct that is wanted to have the C compiler's layout.
+func Layouts(t *testing.T, rows [][]string, wanted func(name string) bool, structs ...any) {
+	types := map[string]reflect.Type{}
+	for _, value := range structs {
+		kind := reflect.TypeOf(value)
+		types[strings.TrimPrefix(kind.Name(), "_Ctype_struct_")] = kind
+	}
+	for _, row := range rows {
+		if row[0] != "struct" && row[0] != "field" || !wanted(row[1]) {
+			continue
+		}
+		kind, known := types[row[1]]
+		if !known {
+			t.Fatalf("%s is not bound", row[1])
+		}
+		got, want := kind.Size(), row[2]
+		if row[0] == "field" {
+			field, _ := kind.FieldByName(row[2])
+			got, want = field.Offset, row[3]
+		}
+		if strconv.Itoa(int(got)) != want {
+			t.Errorf("%v: Go has %d", row, got)
+		}
+	}
+}

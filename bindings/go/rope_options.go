@@ -1,0 +1,152 @@
+package posenc
+
+// #include <posenc/posenc.h>
+import "C"
+
+import "cmp"
+
+// Layout says which channels form a pair. There is no default: the wrong one runs, and ruins the
+// model.
+type Layout int32
+
+// The compat layouts reproduce PyTorch modules that some models were trained with, and only the
+// first of them is a rotation. A new model should use LayoutHalf or LayoutInterleaved.
+const (
+	LayoutHalf          Layout = C.POSENC_LAYOUT_HALF        // Channels i and i + h: Llama, Qwen.
+	LayoutInterleaved   Layout = C.POSENC_LAYOUT_INTERLEAVED // Channels 2i and 2i + 1: GPT-J, GLM.
+	LayoutNone          Layout = C.POSENC_LAYOUT_NONE        // A NoPE layer: a copy.
+	LayoutCompatSwapped Layout = C.POSENC_LAYOUT_COMPAT_SWAPPED
+	LayoutCompatRoll    Layout = C.POSENC_LAYOUT_COMPAT_ROLL
+	LayoutCompatGather  Layout = C.POSENC_LAYOUT_COMPAT_GATHER
+	LayoutCompatTiled   Layout = C.POSENC_LAYOUT_COMPAT_TILED
+)
+
+// Scaling says how the frequencies are stretched.
+type Scaling int32
+
+// The scalings, whose formulas are in posenc/rope.h.
+const (
+	ScalingNone         Scaling = C.POSENC_SCALING_NONE
+	ScalingLinear       Scaling = C.POSENC_SCALING_LINEAR
+	ScalingNTK          Scaling = C.POSENC_SCALING_NTK
+	ScalingDynamicNTK   Scaling = C.POSENC_SCALING_DYNAMIC_NTK
+	ScalingLlama3       Scaling = C.POSENC_SCALING_LLAMA3
+	ScalingYaRN         Scaling = C.POSENC_SCALING_YARN
+	ScalingLongRoPE     Scaling = C.POSENC_SCALING_LONGROPE
+	ScalingProportional Scaling = C.POSENC_SCALING_PROPORTIONAL
+	ScalingExplicit     Scaling = C.POSENC_SCALING_EXPLICIT
+)
+
+// AxisLayout says how the pairs are shared out between the axes of a position.
+type AxisLayout int32
+
+// The axis layouts.
+const (
+	AxesSingle   AxisLayout = C.POSENC_AXES_SINGLE
+	AxesSections AxisLayout = C.POSENC_AXES_SECTIONS // A run of pairs for each axis: Qwen2-VL.
+	AxesCycled   AxisLayout = C.POSENC_AXES_CYCLED   // The axes in turn: Qwen3-VL.
+	AxesAxial    AxisLayout = C.POSENC_AXES_AXIAL    // Sections whose frequencies restart: FLUX.
+	AxesExplicit AxisLayout = C.POSENC_AXES_EXPLICIT // Pair i follows axis PairAxes[i].
+)
+
+// RopeOptions describes a rotation. Layout and Dim are required.
+type RopeOptions struct {
+	Threads        int // Most threads for a call. 0: one. See [AllThreads].
+	ISA            ISA
+	Layout         Layout
+	Dim            int     // Channels of a head.
+	RotaryDim      int     // Rotated channels. 0: all from RotaryStart on.
+	RotaryStart    int     // The first rotated channel.
+	Base           float64 // Also called theta. 0: 10,000.
+	CachePositions int64   // Positions to precompute. 0: up to 2 MiB. Negative: none.
+	SequenceLength int64   // The longest sequence to come, for dynamic NTK and LongRoPE.
+	Float32Angles  bool    // Rounds angles as PyTorch does, for checking a port.
+
+	Scaling             Scaling
+	Factor              float64
+	OriginalLength      int64     // The length that the model was first trained at.
+	Amplitude           float64   // Multiplies the rotated channels. 0: the scaling's own.
+	SoftmaxMultiplier   float64   // Only reported, in [RopeInfo]. 0: the scaling's own.
+	LowFrequencyFactor  float64   // Llama 3. 0: 1.
+	HighFrequencyFactor float64   // Llama 3. 0: 4.
+	BetaFast            float64   // YaRN, in turns. 0: 32.
+	BetaSlow            float64   // YaRN, in turns. 0: 1.
+	Mscale              float64   // YaRN.
+	MscaleAllDim        float64   // YaRN.
+	LongAmplitude       float64   // LongRoPE: the amplitude of a long handle. 0: as if short.
+	Fraction            float64   // Proportional: the share of pairs that turn. 0: all.
+	NoTruncate          bool      // YaRN: keeps the ramp's ends from being rounded outward.
+	ShortFactors        []float64 // LongRoPE: a divisor for each pair.
+	LongFactors         []float64 // LongRoPE: a divisor for each pair.
+	Frequencies         []float64 // Explicit: radians a position for each pair.
+
+	AxisLayout AxisLayout
+	AxisCount  int     // Axes of a position. 0: as many as Sections, or one.
+	Sections   []int32 // Pairs of each axis.
+	PairAxes   []int32 // The axis of each pair, for [AxesExplicit].
+	BlockDim   int     // [LayoutHalf] only: halves are split inside each run of this many channels.
+}
+
+func (o *RopeOptions) pairCount() int {
+	return max(len(o.ShortFactors), len(o.LongFactors), len(o.Frequencies), len(o.PairAxes))
+}
+
+// check refuses arrays that are shorter than the counts that raw gives them.
+func (o *RopeOptions) check() error {
+	for _, array := range []struct {
+		name   string
+		length int
+	}{
+		{"ShortFactors", len(o.ShortFactors)},
+		{"LongFactors", len(o.LongFactors)},
+		{"Frequencies", len(o.Frequencies)},
+		{"PairAxes", len(o.PairAxes)},
+	} {
+		if array.length != 0 && array.length != o.pairCount() {
+			return checkLength(array.name, array.length, o.pairCount(), "as many as the other per-pair arrays")
+		}
+	}
+	if len(o.Sections) != 0 && o.AxisCount != 0 {
+		return checkLength("Sections", len(o.Sections), o.AxisCount, "one for each axis")
+	}
+	return nil
+}
+
+func (o *RopeOptions) raw(s *scope) *C.posenc_rope_options {
+	return put(s, C.posenc_rope_options{
+		size:                  C.sizeof_posenc_rope_options,
+		threads:               threads(o.Threads),
+		isa:                   C.int32_t(o.ISA),
+		layout:                C.int32_t(o.Layout),
+		dim:                   C.int64_t(o.Dim),
+		rotary_dim:            C.int64_t(o.RotaryDim),
+		rotary_start:          C.int64_t(o.RotaryStart),
+		base:                  C.double(o.Base),
+		cache_positions:       C.int64_t(o.CachePositions),
+		sequence_length:       C.int64_t(o.SequenceLength),
+		float32_angles:        toFlag(o.Float32Angles),
+		scaling:               C.int32_t(o.Scaling),
+		factor:                C.double(o.Factor),
+		original_length:       C.int64_t(o.OriginalLength),
+		amplitude:             C.double(o.Amplitude),
+		softmax_multiplier:    C.double(o.SoftmaxMultiplier),
+		low_frequency_factor:  C.double(o.LowFrequencyFactor),
+		high_frequency_factor: C.double(o.HighFrequencyFactor),
+		beta_fast:             C.double(o.BetaFast),
+		beta_slow:             C.double(o.BetaSlow),
+		mscale:                C.double(o.Mscale),
+		mscale_all_dim:        C.double(o.MscaleAllDim),
+		long_amplitude:        C.double(o.LongAmplitude),
+		fraction:              C.double(o.Fraction),
+		no_truncate:           toFlag(o.NoTruncate),
+		pair_count:            toInt32(o.pairCount()),
+		short_factors:         pinOption[C.double](s, o.ShortFactors),
+		long_factors:          pinOption[C.double](s, o.LongFactors),
+		frequencies:           pinOption[C.double](s, o.Frequencies),
+		axis_layout:           C.int32_t(o.AxisLayout),
+		axis_count:            toInt32(cmp.Or(o.AxisCount, len(o.Sections))),
+		sections:              pinOption[C.int32_t](s, o.Sections),
+		pair_axes:             pinOption[C.int32_t](s, o.PairAxes),
+		block_dim:             C.int64_t(o.BlockDim),
+	})
+}

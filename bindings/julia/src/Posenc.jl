@@ -1,0 +1,44 @@
+"""
+Bindings to libposenc, the positional encodings of transformers.
+
+Names follow the C headers, which are the full reference. Positions, slots, heads and layers count
+from 0, as they do there and in checkpoints.
+"""
+module Posenc
+
+export Rope, Sinusoidal, Learned, Alibi, T5, Temperature, Rerope, Tables, ModelConfig, PosencError
+export apply, apply!, apply_part!, export_tables!, accumulate_gradient!
+export rope_options, alibi_options, t5_options, temperature_options
+public Raw, describe, dtype, families, resolve_isa, slopes, version, weights
+
+include("raw/Raw.jl")
+include("errors.jl")
+include("options.jl")
+include("arrays.jl")
+include("handles.jl")
+include("calls.jl")
+include("encodings.jl")
+include("rope.jl")
+include("rerope.jl")
+include("weights.jl")
+include("config.jl")
+
+"The release of the library that is loaded."
+function version()
+    number = Raw.posenc_version()
+    return VersionNumber(number ÷ 10000, number ÷ 100 % 100, number % 100)
+end
+
+"""
+    resolve_isa(requested = :auto)
+
+The instruction set that an encoding built with `isa = requested` would run on: `:portable`,
+`:avx2`, `:avx512` or `:neon`. Throws if this machine lacks it.
+"""
+function resolve_isa(requested::Symbol = :auto)
+    resolved = Ref{Int32}()
+    check(Raw.posenc_isa_resolve, encode(:isa, requested), resolved)
+    return Symbol(unsafe_string(Raw.posenc_isa_name(resolved[])))
+end
+
+end

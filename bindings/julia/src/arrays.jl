@@ -1,0 +1,73 @@
+# Arrays as the library's views. Whoever makes a view must preserve its array while C uses it.
+
+"""
+    dtype(T)
+
+The library's code for elements of type `T`. Values are `Float32`, `Float16` or `Core.BFloat16`, and
+position ids are `Int32`, `Int64`, `Float32` or `Float64`.
+"""
+dtype(T::Type) = invalid("the library takes no elements of type $T")
+dtype(::Type{Float32}) = Raw.POSENC_F32
+dtype(::Type{Float16}) = Raw.POSENC_F16
+dtype(::Type{Core.BFloat16}) = Raw.POSENC_BF16
+dtype(::Type{Int32}) = Raw.POSENC_I32
+dtype(::Type{Int64}) = Raw.POSENC_I64
+dtype(::Type{Float64}) = Raw.POSENC_F64
+
+# What an array's axes stand for. Each of the first four fields is the array's axis for that size of
+# the view, or 0 where it has none.
+struct Axes
+    batch::Int
+    seq::Int
+    heads::Int
+    dim::Int
+    counts::UnitRange{Int}
+    spelling::String
+end
+
+# Heads take exactly four axes, since with three either tokens or heads could be meant.
+const HEADS = Axes(4, 3, 2, 1, 4:4, "(dim, heads, seq, batch)")
+const ROWS = Axes(3, 2, 0, 1, 1:3, "(dim, seq, batch)")
+const SCORES = Axes(4, 2, 3, 1, 1:4, "(keys, queries, heads, batch)")
+const IDS = Axes(2, 1, 0, 0, 1:2, "(seq, batch)")
+const AXIS_IDS = Axes(3, 2, 1, 0, 3:3, "(seq, batch) or (axes, seq, batch)")
+
+is_strided(::AbstractArray) = false
+is_strided(::StridedArray) = true
+is_strided(array::PermutedDimsArray) = is_strided(parent(array))
+is_strided(array::SubArray{T,N,<:PermutedDimsArray,<:Tuple{Vararg{Base.RangeIndex}}}) where {T,N} =
+    is_strided(parent(array))
+
+function tensor(array::AbstractArray{T}, axes::Axes) where {T}
+    ndims(array) in axes.counts ||
+        invalid("an array has the size $(size(array)), but must be $(axes.spelling)")
+    is_strided(array) || invalid("a $(typeof(array)) is not strided memory; `collect` it first")
+    extent(axis) = axis == 0 ? 1 : size(array, axis)
+    step(axis) = 1 <= axis <= ndims(array) ? strides(array)[axis] : 0
+    extent(axes.dim) <= 1 || step(axes.dim) == 1 ||
+        invalid("an array's first axis has the stride $(step(axes.dim)), but must be contiguous")
+    return Raw.posenc_tensor(
+        pointer(array)::Ptr{T}, dtype(T), 0,
+        extent(axes.batch), extent(axes.seq), extent(axes.heads), extent(axes.dim),
+        step(axes.batch), step(axes.seq), step(axes.heads),
+    )
+end
+
+tensor(::Nothing, ::Axes) = nothing
+
+ids_tensor(ids) = tensor(ids, ndims(ids) > 2 ? AXIS_IDS : IDS)
+ids_tensor(::Nothing) = nothing
+
+# A view as an argument of a C function.
+reference(view::Raw.posenc_tensor) = Ref(view)
+reference(::Nothing) = C_NULL
+
+# The addresses from a strided array's lowest byte to its highest.
+function byte_span(array::AbstractArray{T}) where {T}
+    reaches = (size(array) .- 1) .* strides(array) .* sizeof(T)
+    low = UInt(pointer(array)) + sum(min.(reaches, 0))
+    return low:(low + sum(abs, reaches) + sizeof(T) - 1)
+end
+
+overlaps(a, b) = !isempty(a) && !isempty(b) && !isdisjoint(byte_span(a), byte_span(b))
+overlaps(a, ::Nothing) = false

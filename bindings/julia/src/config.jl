@@ -1,0 +1,93 @@
+"""
+    ModelConfig(path; family = nothing)
+    parse(ModelConfig, json; family = nothing)
+
+A model's `config.json`, read as exactly its positional encoding. An unknown model type is refused,
+unless `family` names one of [`families`](@ref) to read it as. Layers count from 0.
+"""
+struct ModelConfig <: Owner
+    handle::Handle{Raw.posenc_config}
+end
+
+function ModelConfig(path::AbstractString; family = nothing)
+    return read_config(Raw.posenc_config_load, Raw.posenc_config_load_as, family, c_string(path))
+end
+
+function Base.parse(::Type{ModelConfig}, json::AbstractString; family = nothing)
+    functions, text = (Raw.posenc_config_parse, Raw.posenc_config_parse_as), String(json)
+    return read_config(functions..., family, text, sizeof(text))
+end
+
+function read_config(read, read_as, family, source...)
+    reader, named = isnothing(family) ? (read, ()) : (read_as, (c_string(family),))
+    destroy = Raw.posenc_config_destroy
+    return ModelConfig(Handle{Raw.posenc_config}(reader, destroy, source..., named...))
+end
+
+c_string(text) = '\0' in String(text) ? invalid("$(repr(text)) contains a NUL") : String(text)
+
+"The known model types."
+function families()
+    names = Iterators.map(Raw.posenc_config_family, Iterators.countfrom(0))
+    return map(unsafe_string, Iterators.takewhile(!=(C_NULL), names))
+end
+
+"""
+    describe(config)
+    describe(config, layer)
+
+What a config says of the model: `layers`, `max_positions` and `family`. Of a layer: `attends`,
+`encodings`, `same_as` (the first layer whose handles it can share), `heads`, `key_heads` and `dim`.
+"""
+describe(config::ModelConfig) = query(Raw.posenc_config_describe, Raw.posenc_config_info, config)
+
+function describe(config::ModelConfig, layer::Integer)
+    fill = Raw.posenc_config_describe_layer
+    return query_layer(fill, Raw.posenc_config_layer_info, config, layer)
+end
+
+# These are left out of a layer's options, so that splatting those cannot overwrite them.
+const CALLERS_OWN =
+    (:threads, :isa, :cache_positions, :sequence_length, :float32_angles, :first_head, :weights)
+
+function query_layer(fill, T, config, layer)
+    layer == layer % Int32 || throw(PosencError(:range, "layer $layer is outside the model"))
+    return query(fill, T, config, layer; without = CALLERS_OWN)
+end
+
+"""
+    rope_options(config, layer)
+
+A layer's rotation, for `Rope(; options...)`. Its `layout` is `:none` if it has none.
+"""
+function rope_options(config::ModelConfig, layer::Integer)
+    return query_layer(Raw.posenc_config_rope_options, Raw.posenc_rope_options, config, layer)
+end
+
+"""
+    alibi_options(config, layer)
+
+A layer's ALiBi, for `Alibi(; options...)`. Throws if it has none.
+"""
+function alibi_options(config::ModelConfig, layer::Integer)
+    return query_layer(Raw.posenc_config_alibi_options, Raw.posenc_alibi_options, config, layer)
+end
+
+"""
+    t5_options(config, layer)
+
+The relative bias of a layer's self-attention, for `T5(weights; options...)`. Throws if it has none.
+"""
+function t5_options(config::ModelConfig, layer::Integer)
+    return query_layer(Raw.posenc_config_t5_options, Raw.posenc_t5_options, config, layer)
+end
+
+"""
+    temperature_options(config, layer)
+
+A layer's temperature, for `Temperature(; options...)`. Its `formula` is `:none` if it has none.
+"""
+function temperature_options(config::ModelConfig, layer::Integer)
+    fill = Raw.posenc_config_temperature_options
+    return query_layer(fill, Raw.posenc_temperature_options, config, layer)
+end

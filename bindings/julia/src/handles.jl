@@ -1,0 +1,54 @@
+# Owns one of the library's objects. As an argument of a `ccall` it is the pointer, and stays alive.
+mutable struct Handle{T}
+    @atomic pointer::Ptr{T}
+end
+
+function Handle{T}(create, destroy, arguments...) where {T}
+    created = Ref{Ptr{T}}()
+    check(create, arguments..., created)
+    return finalizer(Handle{T}(created[])) do handle
+        destroy(@atomicswap handle.pointer = Ptr{T}(C_NULL))
+    end
+end
+
+Base.cconvert(::Type{Ptr{T}}, handle::Handle{T}) where {T} = handle
+
+function Base.unsafe_convert(::Type{Ptr{T}}, handle::Handle{T}) where {T}
+    pointer = @atomic handle.pointer
+    return pointer == C_NULL ? invalid("the handle is closed") : pointer
+end
+
+# A copy of the pointer would dangle once the original is collected, so copies share the handle.
+Base.deepcopy_internal(handle::Handle, ::IdDict) = handle
+
+# Has a `handle`, which is freed by `close` or else by the garbage collector.
+abstract type Owner end
+
+Base.close(owner::Owner) = finalize(owner.handle)
+Base.isopen(owner::Owner) = (@atomic owner.handle.pointer) != C_NULL
+Base.show(io::IO, owner::Owner) =
+    print(io, nameof(typeof(owner)), isopen(owner) ? "(…)" : "(closed)")
+Base.broadcastable(owner::Owner) = Ref(owner)
+
+# Runs a constructor on the options that `describe(roots)` builds.
+function create(describe, ::Type{T}, constructor, destructor) where {T}
+    roots = Any[]
+    options = describe(roots)
+    return GC.@preserve roots Handle{T}(constructor, destructor, Ref(options))
+end
+
+# A pointer to a copy of `value`, which `roots` keeps alive.
+function rooted(value::T, roots) where {T}
+    cell = [value]
+    push!(roots, cell)
+    return pointer(cell)
+end
+
+# Has a C function fill in a struct `T`, and unpacks it.
+function query(fill, ::Type{T}, owner::Owner, arguments...; without = ()) where {T}
+    raw = Ref(T())
+    GC.@preserve owner begin
+        check(fill, owner.handle, arguments..., raw)
+        return unpack(raw[]; without)
+    end
+end

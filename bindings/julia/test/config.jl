@@ -1,0 +1,41 @@
+model(name) = joinpath(TESTING, "models", "$name.json")
+
+@testset "a layer's rotation outlives its config" begin
+    config = ModelConfig(model("phi3"))
+    @test describe(config) == (layers = 2, max_positions = 64, family = "phi3")
+    @test describe(config, 1) ==
+          (attends = true, encodings = [:rope], same_as = 0, heads = 2, key_heads = 1, dim = 4)
+    options = rope_options(config, 1)
+    close(config)
+    info = describe(Rope(; sequence_length = 17, options...))
+    @test info.frequencies[2] ≈ 0.0025 rtol = 2e-6
+    @test info.amplitude ≈ 1.224745 rtol = 2e-6
+end
+
+@testset "a config gives the other encodings" begin
+    bloom = ModelConfig(model("bloom"))
+    @test Posenc.slopes(Alibi(; alibi_options(bloom, 0)...)) == 0.5 .^ (1:8)
+    @test_fails :unsupported "layer" t5_options(bloom, 0)
+    buckets = (heads = 2, buckets = 8, max_distance = 20)
+    @test t5_options.(ModelConfig(model("t5")), 0:1) ==
+          [(; bidirectional, buckets...) for bidirectional in (true, false)]
+    @test temperature_options(ModelConfig(model("llama4")), 3) ==
+          (formula = :llama4, original_length = 16, beta = 0.25)
+end
+
+@testset "an unknown model is read only as a named family" begin
+    path, family = model("unknown"), "llama"
+    @test_fails :unsupported "homemade" parse(ModelConfig, read(path, String))
+    @test family in Posenc.families()
+    for config in [ModelConfig(path; family), parse(ModelConfig, read(path, String); family)]
+        @test describe(Rope(; rope_options(config, 0)...)).frequencies[2] ≈ 0.001 rtol = 2e-6
+    end
+end
+
+@testset "bad paths and layers are errors" begin
+    @test_fails :io "absent.json" ModelConfig("absent.json")
+    @test_fails :invalid "NUL" ModelConfig(model("phi3") * "\0")
+    for layer in (-1, 2, 2^32)
+        @test_fails :range "layer" rope_options(ModelConfig(model("phi3")), layer)
+    end
+end

@@ -1,0 +1,195 @@
+use std::ffi::{CStr, CString, c_char};
+use std::path::Path;
+
+use crate::error::check;
+use crate::handle::{Handle, from_array};
+use crate::sys::{self, posenc_config, posenc_error, posenc_status};
+use crate::{AlibiOptions, Error, Result, RopeOptions, Status, T5Options, TemperatureOptions};
+
+/// A model's `config.json`, read as exactly its positional encoding.
+///
+/// Layers count from 0. The options of a layer have the defaults in the fields that are the
+/// caller's own, such as `threads` and `sequence_length`.
+#[derive(Debug)]
+pub struct Config {
+    handle: Handle<posenc_config>,
+}
+
+/// What a config says of the whole model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ConfigInfo {
+    /// Number of layers, attending or not.
+    pub layers: usize,
+    /// The advertised context length; 0 where the model has none.
+    pub max_positions: i64,
+    /// The model type that the text model was read as.
+    pub family: &'static str,
+}
+
+/// What a config says of one layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LayerInfo {
+    /// False without softmax attention, as in a Mamba layer.
+    pub attends: bool,
+    /// Whether it uses [`Config::rope_options`].
+    pub rope: bool,
+    /// Whether it uses [`Config::alibi_options`].
+    pub alibi: bool,
+    /// Whether it uses [`Config::t5_options`].
+    pub t5: bool,
+    /// Whether it uses [`Config::temperature_options`].
+    pub temperature: bool,
+    /// The first layer that is the same as this one, and can share its handles.
+    pub same_as: usize,
+    /// Query heads.
+    pub heads: usize,
+    /// Key heads.
+    pub key_heads: usize,
+    /// Channels of a query head.
+    pub dim: usize,
+}
+
+impl Config {
+    /// Reads a file. An unknown model type is refused.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = c_string("path", path.as_ref().as_os_str().as_encoded_bytes())?;
+        // SAFETY: the path ends in NUL.
+        Self::new(|config, error| unsafe { sys::posenc_config_load(path.as_ptr(), config, error) })
+    }
+
+    /// Reads a file as one of the known [`families`](Self::families), whatever it says.
+    pub fn load_as(path: impl AsRef<Path>, family: &str) -> Result<Self> {
+        let path = c_string("path", path.as_ref().as_os_str().as_encoded_bytes())?;
+        let family = c_string("family", family.as_bytes())?;
+        // SAFETY: both strings end in NUL.
+        Self::new(|config, error| unsafe {
+            sys::posenc_config_load_as(path.as_ptr(), family.as_ptr(), config, error)
+        })
+    }
+
+    /// Reads JSON text. An unknown model type is refused.
+    pub fn parse(json: impl AsRef<[u8]>) -> Result<Self> {
+        let json = json.as_ref();
+        // SAFETY: the length is the text's own.
+        Self::new(|config, error| unsafe {
+            sys::posenc_config_parse(json.as_ptr().cast(), json.len(), config, error)
+        })
+    }
+
+    /// Reads JSON text as one of the known [`families`](Self::families), whatever it says.
+    pub fn parse_as(json: impl AsRef<[u8]>, family: &str) -> Result<Self> {
+        let (json, family) = (json.as_ref(), c_string("family", family.as_bytes())?);
+        let (text, family) = (json.as_ptr().cast(), family.as_ptr());
+        // SAFETY: the length is the text's own, and the family ends in NUL.
+        Self::new(|config, error| unsafe {
+            sys::posenc_config_parse_as(text, json.len(), family, config, error)
+        })
+    }
+
+    /// The known model types.
+    pub fn families() -> impl Iterator<Item = &'static str> {
+        // SAFETY: it gives a static string, or NULL past the last.
+        (0..).map_while(|index| unsafe { static_name(sys::posenc_config_family(index)) })
+    }
+
+    /// What the config says of the whole model.
+    pub fn describe(&self) -> Result<ConfigInfo> {
+        let raw =
+            self.handle.query(sys::posenc_config_describe, growing!(posenc_config_info {}))?;
+        // SAFETY: it is a static string.
+        let family = unsafe { static_name(raw.family) }.unwrap_or_default();
+        Ok(ConfigInfo { layers: raw.layers as usize, max_positions: raw.max_positions, family })
+    }
+
+    /// What the config says of one layer.
+    pub fn describe_layer(&self, layer: usize) -> Result<LayerInfo> {
+        let empty = growing!(posenc_config_layer_info {});
+        let raw = self.query_layer(sys::posenc_config_describe_layer, layer, empty)?;
+        Ok(LayerInfo {
+            attends: raw.attends != 0,
+            rope: raw.encodings & sys::POSENC_ENCODING_ROPE != 0,
+            alibi: raw.encodings & sys::POSENC_ENCODING_ALIBI != 0,
+            t5: raw.encodings & sys::POSENC_ENCODING_T5 != 0,
+            temperature: raw.encodings & sys::POSENC_ENCODING_TEMPERATURE != 0,
+            same_as: raw.same_as as usize,
+            heads: raw.heads as usize,
+            key_heads: raw.key_heads as usize,
+            dim: raw.dim as usize,
+        })
+    }
+
+    /// A layer's rotation, which is [`Layout::None`](crate::Layout::None) if it has none.
+    pub fn rope_options(&self, layer: usize) -> Result<RopeOptions<'_>> {
+        let empty = growing!(posenc_rope_options {});
+        let raw = self.query_layer(sys::posenc_config_rope_options, layer, empty)?;
+        // SAFETY: the arrays live as long as the config.
+        unsafe { RopeOptions::from_raw(&raw) }
+    }
+
+    /// A layer's ALiBi. Fails if it has none.
+    pub fn alibi_options(&self, layer: usize) -> Result<AlibiOptions<'_>> {
+        let empty = growing!(posenc_alibi_options {});
+        let raw = self.query_layer(sys::posenc_config_alibi_options, layer, empty)?;
+        Ok(AlibiOptions {
+            heads: raw.heads,
+            max_bias: raw.max_bias,
+            scale: raw.scale,
+            // SAFETY: there is a slope for each head, or none, and they live as long as the config.
+            slopes: unsafe { from_array(raw.slopes, raw.heads) },
+            ..AlibiOptions::default()
+        })
+    }
+
+    /// The relative bias of a layer's self-attention. Fails if it has none.
+    pub fn t5_options(&self, layer: usize) -> Result<T5Options> {
+        let empty = growing!(posenc_t5_options {});
+        let raw = self.query_layer(sys::posenc_config_t5_options, layer, empty)?;
+        Ok(T5Options {
+            bidirectional: raw.bidirectional != 0,
+            heads: raw.heads,
+            buckets: raw.buckets,
+            max_distance: raw.max_distance,
+            ..T5Options::default()
+        })
+    }
+
+    /// A layer's temperature, which is [`Formula::None`](crate::Formula::None) if it has none.
+    pub fn temperature_options(&self, layer: usize) -> Result<TemperatureOptions> {
+        let empty = growing!(posenc_temperature_options {});
+        let raw = self.query_layer(sys::posenc_config_temperature_options, layer, empty)?;
+        Ok(TemperatureOptions::new(raw.formula.try_into()?, raw.original_length, raw.beta))
+    }
+
+    fn new(
+        create: impl FnOnce(*mut *mut posenc_config, *mut posenc_error) -> posenc_status,
+    ) -> Result<Self> {
+        Ok(Self { handle: Handle::new(create, sys::posenc_config_destroy)? })
+    }
+
+    fn query_layer<T>(
+        &self,
+        fill: unsafe extern "C" fn(*const posenc_config, i32, *mut T, *mut posenc_error) -> i32,
+        layer: usize,
+        mut value: T,
+    ) -> Result<T> {
+        let layer = i32::try_from(layer).map_err(|_| {
+            Error::new(Status::Range, format!("layer {layer} is outside the model"))
+        })?;
+        // SAFETY: the config is alive, and the function writes only to `value`.
+        check(|error| unsafe { fill(self.handle.raw(), layer, &mut value, error) })?;
+        Ok(value)
+    }
+}
+
+fn c_string(name: &str, text: &[u8]) -> Result<CString> {
+    CString::new(text).map_err(|_| Error::new(Status::Invalid, format!("{name} contains a NUL")))
+}
+
+/// # Safety
+/// `name` is NULL or a static string.
+unsafe fn static_name(name: *const c_char) -> Option<&'static str> {
+    // SAFETY: the caller's promise.
+    (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) })?.to_str().ok()
+}

@@ -1,0 +1,112 @@
+/// An enum whose variants are constants of [`crate::sys`].
+macro_rules! c_enum {
+    ($(#[$meta:meta])* $name:ident {
+        $($(#[$variant_meta:meta])* $variant:ident = $constant:ident,)*
+    }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        $(#[$meta])*
+        #[repr(i32)]
+        #[non_exhaustive]
+        pub enum $name {
+            $($(#[$variant_meta])* $variant = $crate::sys::$constant,)*
+        }
+
+        impl TryFrom<i32> for $name {
+            type Error = $crate::Error;
+
+            fn try_from(value: i32) -> $crate::Result<Self> {
+                match value {
+                    $($crate::sys::$constant => Ok(Self::$variant),)*
+                    _ => Err($crate::Error::new(
+                        $crate::Status::Unsupported,
+                        format!("this crate knows no {} with the value {value}", stringify!($name)),
+                    )),
+                }
+            }
+        }
+    };
+}
+
+/// A growing struct of [`crate::sys`], with its `size` set and the fields left out zero.
+macro_rules! growing {
+    ($name:ident { $($field:ident $(: $value:expr)?),* $(,)? }) => {{
+        #[allow(clippy::needless_update)]
+        let value = $crate::sys::$name {
+            size: size_of::<$crate::sys::$name>() as u32,
+            $($field $(: $value)?,)*
+            ..Default::default()
+        };
+        value
+    }};
+}
+
+/// The two methods of each encoding that takes one input to one output.
+macro_rules! apply_methods {
+    ($(#[$doc:meta])* $input:ty, $apply:ident, $apply_ex:ident) => {
+        $(#[$doc])*
+        pub fn apply<'a>(
+            &self,
+            input: impl Into<$input>,
+            output: $crate::ViewMut<'_>,
+            offset: i64,
+        ) -> $crate::Result<()> {
+            let input: Option<$crate::View<'a>> = input.into().into();
+            let input = $crate::view::or_null(input.as_ref().map($crate::View::raw));
+            // SAFETY: the views are within their buffers.
+            $crate::error::check(|error| unsafe {
+                $crate::sys::$apply(self.handle.raw(), input, output.raw(), offset, error)
+            })
+        }
+
+        /// As [`apply`](Self::apply), with the positions and the operation of `call`.
+        pub fn apply_ex<'a>(
+            &self,
+            input: impl Into<$input>,
+            output: $crate::ViewMut<'_>,
+            call: &$crate::Call<'_>,
+        ) -> $crate::Result<()> {
+            let input: Option<$crate::View<'a>> = input.into().into();
+            let input = $crate::view::or_null(input.as_ref().map($crate::View::raw));
+            // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
+            call.run(&[output.into()], |call, error| unsafe {
+                $crate::sys::$apply_ex(self.handle.raw(), input, output.raw(), call, error)
+            })
+        }
+    };
+}
+
+/// The methods of each encoding that has weights.
+macro_rules! weights_methods {
+    ($weights:ident, $accumulate_gradient:ident) => {
+        /// The buffer that holds the weights.
+        pub fn weights(&self) -> &[T] {
+            self.weights.get()
+        }
+
+        /// The buffer that holds the weights, for an optimiser; `None` if it was lent read-only.
+        pub fn weights_mut(&mut self) -> Option<&mut [T]> {
+            self.weights.get_mut()
+        }
+
+        /// Where the weights are in [`weights`](Self::weights).
+        pub fn weights_shape(&self) -> $crate::Result<$crate::Shape> {
+            let tensor = self.handle.query($crate::sys::$weights, Default::default())?;
+            Ok(self.weights.shape_of(&tensor))
+        }
+
+        /// Adds the weights' gradient to `weights_gradient`, an `f32` view of the weights' shape.
+        /// `call` is that of the forward pass.
+        pub fn accumulate_gradient<'a>(
+            &self,
+            output_gradient: impl Into<$crate::View<'a>>,
+            weights_gradient: $crate::ViewMut<'_>,
+            call: &$crate::Call<'_>,
+        ) -> $crate::Result<()> {
+            let (from, to) = (output_gradient.into(), weights_gradient.raw());
+            // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
+            call.run(&[from], |call, error| unsafe {
+                $crate::sys::$accumulate_gradient(self.handle.raw(), from.raw(), to, call, error)
+            })
+        }
+    };
+}

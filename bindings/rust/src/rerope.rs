@@ -1,0 +1,109 @@
+use crate::error::check;
+use crate::handle::Handle;
+use crate::{Call, Isa, Result, RopeOptions, View, ViewMut, sys};
+
+c_enum! {
+    /// The rotations that [`Rerope::rotate`] gives.
+    ReropePart {
+        /// Queries or keys, for the scores within the window.
+        Near = POSENC_REROPE_NEAR,
+        /// Queries, for the scores beyond it.
+        FarQuery = POSENC_REROPE_FAR_QUERY,
+        /// Keys, for the scores beyond it.
+        FarKey = POSENC_REROPE_FAR_KEY,
+    }
+}
+
+/// Describes ReRoPE.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ReropeOptions<'a> {
+    /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
+    pub threads: i32,
+    /// The instruction set.
+    pub isa: Isa,
+    /// The distance from which keys are far, in tokens.
+    pub window: i64,
+    /// Divides the distance beyond the window. 0: all far keys are at the window's distance.
+    pub leak: f64,
+    /// Multiplies the scores. 0: 1.
+    pub scale: f64,
+    /// The model's rotation, which has one axis.
+    pub rope: RopeOptions<'a>,
+}
+
+impl<'a> ReropeOptions<'a> {
+    /// ReRoPE without a leak, with the threads and instruction set of `rope`.
+    pub fn new(rope: RopeOptions<'a>, window: i64) -> Self {
+        Self { threads: rope.threads, isa: rope.isa, window, leak: 0.0, scale: 0.0, rope }
+    }
+}
+
+/// ReRoPE and Leaky ReRoPE: causal attention scores from unrotated Q and K.
+#[derive(Debug)]
+pub struct Rerope {
+    handle: Handle<sys::posenc_rerope>,
+}
+
+impl Rerope {
+    /// Builds the encoding, copying the arrays of `options`.
+    pub fn new(options: &ReropeOptions<'_>) -> Result<Self> {
+        let rope = options.rope.to_raw()?;
+        let raw = growing!(posenc_rerope_options {
+            threads: options.threads,
+            isa: options.isa as i32,
+            window: options.window,
+            leak: options.leak,
+            scale: options.scale,
+            rope: &rope,
+        });
+        // SAFETY: `to_raw` has checked the arrays' lengths.
+        let create = |handle, error| unsafe { sys::posenc_rerope_create(&raw, handle, error) };
+        Ok(Self { handle: Handle::new(create, sys::posenc_rerope_destroy)? })
+    }
+
+    /// Writes the scores of `q` against `k`, as batch × queries × heads × keys, with the first
+    /// query at `offset` and the first key at 0.
+    pub fn apply<'a>(
+        &self,
+        q: impl Into<View<'a>>,
+        k: impl Into<View<'a>>,
+        scores: ViewMut<'_>,
+        offset: i64,
+    ) -> Result<()> {
+        let (handle, q, k) = (self.handle.raw(), q.into(), k.into());
+        // SAFETY: the views are within their buffers.
+        check(|error| unsafe {
+            sys::posenc_rerope_apply(handle, q.raw(), k.raw(), scores.raw(), offset, error)
+        })
+    }
+
+    /// As [`apply`](Self::apply), with queries and keys placed by `call`.
+    pub fn apply_ex<'a>(
+        &self,
+        q: impl Into<View<'a>>,
+        k: impl Into<View<'a>>,
+        scores: ViewMut<'_>,
+        call: &Call<'_>,
+    ) -> Result<()> {
+        let (handle, q, k) = (self.handle.raw(), q.into(), k.into());
+        // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
+        call.run(&[q], |call, error| unsafe {
+            sys::posenc_rerope_apply_ex(handle, q.raw(), k.raw(), scores.raw(), call, error)
+        })
+    }
+
+    /// Rotates `input` for the caller's own matrix products, which are faster for a long prefill.
+    pub fn rotate<'a>(
+        &self,
+        input: impl Into<View<'a>>,
+        output: ViewMut<'_>,
+        part: ReropePart,
+        call: &Call<'_>,
+    ) -> Result<()> {
+        let (handle, input) = (self.handle.raw(), input.into());
+        // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
+        call.run(&[input], |call, error| unsafe {
+            sys::posenc_rerope_rotate(handle, input.raw(), output.raw(), part as i32, call, error)
+        })
+    }
+}

@@ -1,0 +1,165 @@
+use crate::error::{check, check_length};
+use crate::handle::{Handle, from_array};
+use crate::{Call, Isa, Result, RopeOptions, View, ViewMut, sys};
+
+/// Rotary position embedding with one fixed set of frequencies.
+#[derive(Debug)]
+pub struct Rope {
+    handle: Handle<sys::posenc_rope>,
+}
+
+/// What a [`Rope`] resolved its options to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RopeInfo<'a> {
+    /// The instruction set in use.
+    pub isa: Isa,
+    /// Axes of a position, at least 1.
+    pub axis_count: usize,
+    /// Positions that are precomputed.
+    pub cache_positions: i64,
+    /// Already applied to the rotated channels.
+    pub amplitude: f64,
+    /// For the caller to multiply into its softmax scale.
+    pub softmax_multiplier: f64,
+    /// Radians a position for each pair.
+    pub frequencies: &'a [f64],
+    /// The axis of each pair.
+    pub pair_axes: &'a [i32],
+}
+
+c_enum! {
+    /// What a column of a sine or cosine table stands for.
+    TableColumns {
+        /// A pair, as in ONNX.
+        PerPair = POSENC_TABLE_PER_PAIR,
+        /// A channel, as in transformers.
+        PerChannel = POSENC_TABLE_PER_CHANNEL,
+    }
+}
+
+c_enum! {
+    /// What a row of a sine or cosine table stands for.
+    TableRows {
+        /// A token: the table is `batch` (or 1) × `seq` (or 1) × 1 × columns.
+        ByToken = POSENC_TABLE_BY_TOKEN,
+        /// A position, from 0: the table is a matrix.
+        ByPosition = POSENC_TABLE_BY_POSITION,
+    }
+}
+
+/// Cosine and sine tables, as two [`View`]s or two [`ViewMut`]s.
+#[derive(Clone, Copy, Debug)]
+pub struct Tables<V> {
+    /// What a column stands for.
+    pub columns: TableColumns,
+    /// What a row stands for.
+    pub rows: TableRows,
+    /// The cosines.
+    pub cos: V,
+    /// The sines, in the same shape.
+    pub sin: V,
+}
+
+impl<'a, V: Into<View<'a>>> Tables<V> {
+    fn into_raw(self) -> sys::posenc_rope_tables {
+        growing!(posenc_rope_tables {
+            columns: self.columns as i32,
+            rows: self.rows as i32,
+            cos: *self.cos.into().raw(),
+            sin: *self.sin.into().raw(),
+        })
+    }
+}
+
+impl Rope {
+    /// Builds the rotation, copying the arrays of `options`.
+    pub fn new(options: &RopeOptions<'_>) -> Result<Self> {
+        let options = options.to_raw()?;
+        // SAFETY: `to_raw` has checked the arrays' lengths.
+        let create = |handle, error| unsafe { sys::posenc_rope_create(&options, handle, error) };
+        Ok(Self { handle: Handle::new(create, sys::posenc_rope_destroy)? })
+    }
+
+    /// Rotates `input` into `output`, with each sequence's first token at `offset`. The views have
+    /// one shape, and may differ in type and strides, or be the same.
+    pub fn apply<'a>(
+        &self,
+        input: impl Into<View<'a>>,
+        output: ViewMut<'_>,
+        offset: i64,
+    ) -> Result<()> {
+        let input = input.into();
+        // SAFETY: the views are within their buffers.
+        check(|error| unsafe {
+            sys::posenc_rope_apply(self.handle.raw(), input.raw(), output.raw(), offset, error)
+        })
+    }
+
+    /// Rotates several views of the same tokens, such as Q and K, in one pass.
+    pub fn apply_ex(
+        &self,
+        inputs: &[View<'_>],
+        outputs: &[ViewMut<'_>],
+        call: &Call<'_>,
+    ) -> Result<()> {
+        let (from, to, count) = raw_views(inputs, outputs)?;
+        // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
+        call.run(inputs, |call, error| unsafe {
+            sys::posenc_rope_apply_ex(self.handle.raw(), from, to, count, call, error)
+        })
+    }
+
+    /// As [`apply_ex`](Self::apply_ex), with the caller's tables used verbatim.
+    pub fn apply_tables<'a>(
+        &self,
+        inputs: &[View<'_>],
+        outputs: &[ViewMut<'_>],
+        tables: Tables<impl Into<View<'a>>>,
+        call: &Call<'_>,
+    ) -> Result<()> {
+        let (from, to, count) = raw_views(inputs, outputs)?;
+        let tables = tables.into_raw();
+        // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
+        call.run(inputs, |call, error| unsafe {
+            sys::posenc_rope_apply_tables(self.handle.raw(), from, to, count, &tables, call, error)
+        })
+    }
+
+    /// Writes the cosines and sines, times the amplitude. `call` places the rows of tables that
+    /// are by token.
+    pub fn export_tables(&self, tables: Tables<ViewMut<'_>>, call: &Call<'_>) -> Result<()> {
+        let raw = tables.into_raw();
+        // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
+        call.run(&[tables.cos.into()], |call, error| unsafe {
+            sys::posenc_rope_export_tables(self.handle.raw(), &raw, call, error)
+        })
+    }
+
+    /// The resolved frequencies, amplitude and softmax multiplier.
+    pub fn describe(&self) -> Result<RopeInfo<'_>> {
+        let info = self.handle.query(sys::posenc_rope_describe, growing!(posenc_rope_info {}))?;
+        let pairs = info.pair_count.into();
+        // SAFETY: each array has an entry for each pair, and lives as long as the handle.
+        let (frequencies, pair_axes) =
+            unsafe { (from_array(info.frequencies, pairs), from_array(info.pair_axes, pairs)) };
+        Ok(RopeInfo {
+            isa: info.isa.try_into()?,
+            axis_count: info.axis_count as usize,
+            cache_positions: info.cache_positions,
+            amplitude: info.amplitude,
+            softmax_multiplier: info.softmax_multiplier,
+            frequencies,
+            pair_axes,
+        })
+    }
+}
+
+/// Both kinds of view are transparent tensors, so slices of them are C's arrays.
+fn raw_views(
+    inputs: &[View<'_>],
+    outputs: &[ViewMut<'_>],
+) -> Result<(*const sys::posenc_tensor, *const sys::posenc_tensor, usize)> {
+    check_length("outputs", outputs.len(), inputs.len() as i128, "one for each input")?;
+    Ok((inputs.as_ptr().cast(), outputs.as_ptr().cast(), inputs.len()))
+}

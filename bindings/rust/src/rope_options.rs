@@ -1,0 +1,238 @@
+use crate::error::{check_length, count};
+use crate::handle::{from_array, to_array};
+use crate::{Isa, Result, sys};
+
+c_enum! {
+    /// Which channels form a pair. There is no default: the wrong one runs, and ruins the model.
+    ///
+    /// The compat layouts reproduce PyTorch modules that some models were trained with, and
+    /// `posenc/rope.h` gives their formulas. A new model should use `Half` or `Interleaved`.
+    Layout {
+        /// Channels i and i + h: Llama, Qwen, GPT-NeoX.
+        Half = POSENC_LAYOUT_HALF,
+        /// Channels 2i and 2i + 1: GPT-J, Llama 4, GLM.
+        Interleaved = POSENC_LAYOUT_INTERLEAVED,
+        /// A NoPE layer: a copy.
+        None = POSENC_LAYOUT_NONE,
+        /// The half pairing, turned by π/2 - a.
+        CompatSwapped = POSENC_LAYOUT_COMPAT_SWAPPED,
+        /// Not a rotation: each channel mixes with the one before it.
+        CompatRoll = POSENC_LAYOUT_COMPAT_ROLL,
+        /// Not a rotation: interleaved angles, with gathered partners.
+        CompatGather = POSENC_LAYOUT_COMPAT_GATHER,
+        /// Not a rotation: interleaved partners, with tiled angles.
+        CompatTiled = POSENC_LAYOUT_COMPAT_TILED,
+    }
+}
+
+c_enum! {
+    /// How the frequencies are stretched. `posenc/rope.h` gives the formulas.
+    #[derive(Default)]
+    Scaling {
+        /// The plain frequencies.
+        #[default]
+        None = POSENC_SCALING_NONE,
+        /// Each over `factor`.
+        Linear = POSENC_SCALING_LINEAR,
+        /// A larger base.
+        Ntk = POSENC_SCALING_NTK,
+        /// A base that follows `sequence_length`.
+        DynamicNtk = POSENC_SCALING_DYNAMIC_NTK,
+        /// Llama 3's blend by wavelength.
+        Llama3 = POSENC_SCALING_LLAMA3,
+        /// YaRN's ramp, amplitude and softmax multiplier.
+        Yarn = POSENC_SCALING_YARN,
+        /// Each over its short or long factor, by `sequence_length`.
+        LongRope = POSENC_SCALING_LONGROPE,
+        /// Zero past a `fraction` of the pairs.
+        Proportional = POSENC_SCALING_PROPORTIONAL,
+        /// The caller's `frequencies`.
+        Explicit = POSENC_SCALING_EXPLICIT,
+    }
+}
+
+c_enum! {
+    /// How the pairs are shared out between the axes of a position.
+    #[derive(Default)]
+    AxisLayout {
+        /// One axis.
+        #[default]
+        Single = POSENC_AXES_SINGLE,
+        /// A run of pairs for each axis: Qwen2-VL, GLM-4V.
+        Sections = POSENC_AXES_SECTIONS,
+        /// The axes in turn while their sections last: Qwen3-VL.
+        Cycled = POSENC_AXES_CYCLED,
+        /// Sections whose frequencies restart: FLUX, Wan and most vision encoders.
+        Axial = POSENC_AXES_AXIAL,
+        /// Pair i follows axis `pair_axes[i]`.
+        Explicit = POSENC_AXES_EXPLICIT,
+    }
+}
+
+/// Describes a rotation, as `posenc_rope_options` does. Zero, or empty, is each field's default.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RopeOptions<'a> {
+    /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
+    pub threads: i32,
+    /// The instruction set.
+    pub isa: Isa,
+    /// Which channels form a pair.
+    pub layout: Layout,
+    /// Channels of a head.
+    pub dim: i64,
+    /// Rotated channels. 0: all from `rotary_start` on.
+    pub rotary_dim: i64,
+    /// The first rotated channel.
+    pub rotary_start: i64,
+    /// Also called theta. 0: 10,000.
+    pub base: f64,
+    /// Positions to precompute; others give the same bits. 0: up to 2 MiB. Negative: none.
+    pub cache_positions: i64,
+    /// The longest sequence to come, which selects dynamic NTK's and LongRoPE's frequencies.
+    pub sequence_length: i64,
+    /// Rounds angles as PyTorch does, for checking a port.
+    pub float32_angles: bool,
+    /// How the frequencies are stretched.
+    pub scaling: Scaling,
+    /// The scaling's factor.
+    pub factor: f64,
+    /// The length that the model was first trained at.
+    pub original_length: i64,
+    /// Multiplies the rotated channels. 0: the scaling's own.
+    pub amplitude: f64,
+    /// Only reported, in [`RopeInfo`](crate::RopeInfo). 0: the scaling's own.
+    pub softmax_multiplier: f64,
+    /// Llama 3. 0: 1.
+    pub low_frequency_factor: f64,
+    /// Llama 3. 0: 4.
+    pub high_frequency_factor: f64,
+    /// YaRN, in turns. 0: 32.
+    pub beta_fast: f64,
+    /// YaRN, in turns. 0: 1.
+    pub beta_slow: f64,
+    /// YaRN.
+    pub mscale: f64,
+    /// YaRN.
+    pub mscale_all_dim: f64,
+    /// LongRoPE: the amplitude of a long handle. 0: as if short.
+    pub long_amplitude: f64,
+    /// Proportional: the share of pairs that turn. 0: all.
+    pub fraction: f64,
+    /// YaRN: keeps the ramp's ends from being rounded outward.
+    pub no_truncate: bool,
+    /// LongRoPE: a divisor for each pair.
+    pub short_factors: &'a [f64],
+    /// LongRoPE: a divisor for each pair.
+    pub long_factors: &'a [f64],
+    /// Explicit: radians a position for each pair.
+    pub frequencies: &'a [f64],
+    /// How the pairs are shared out between axes.
+    pub axis_layout: AxisLayout,
+    /// Axes of a position. 0: as many as `sections`, or one.
+    pub axis_count: i32,
+    /// Pairs of each axis.
+    pub sections: &'a [i32],
+    /// The axis of each pair, for [`AxisLayout::Explicit`].
+    pub pair_axes: &'a [i32],
+    /// [`Layout::Half`] only: halves are split inside each run of this many channels.
+    pub block_dim: i64,
+}
+
+/// Copies the fields that [`RopeOptions`] and the C struct spell alike.
+macro_rules! with_plain_fields {
+    ($from:expr, $($to:ident)::+ { $($rest:tt)* }) => {
+        with_plain_fields!(
+            @ $from, $($to)::+,
+            [threads dim rotary_dim rotary_start base cache_positions sequence_length factor
+             original_length amplitude softmax_multiplier low_frequency_factor
+             high_frequency_factor beta_fast beta_slow mscale mscale_all_dim long_amplitude
+             fraction block_dim],
+            $($rest)*
+        )
+    };
+    (@ $from:expr, $($to:ident)::+, [$($field:ident)*], $($rest:tt)*) => {
+        $($to)::+ { $($field: $from.$field,)* $($rest)* }
+    };
+}
+
+impl RopeOptions<'_> {
+    /// The plain rotation of whole heads of `dim` channels.
+    pub fn new(layout: Layout, dim: i64) -> Self {
+        let raw = growing!(posenc_rope_options { layout: layout as i32, dim });
+        // SAFETY: it points to nothing.
+        unsafe { Self::from_raw(&raw) }.expect("zero is a value of each other enum")
+    }
+
+    /// # Safety
+    /// The arrays that `raw` points to have the lengths that it gives, and outlive the result.
+    pub(crate) unsafe fn from_raw(raw: &sys::posenc_rope_options) -> Result<Self> {
+        let (pairs, axes) = (raw.pair_count.into(), raw.axis_count.into());
+        // SAFETY: the caller's promise.
+        Ok(unsafe {
+            with_plain_fields!(
+                raw,
+                Self {
+                    isa: raw.isa.try_into()?,
+                    layout: raw.layout.try_into()?,
+                    float32_angles: raw.float32_angles != 0,
+                    scaling: raw.scaling.try_into()?,
+                    no_truncate: raw.no_truncate != 0,
+                    short_factors: from_array(raw.short_factors, pairs),
+                    long_factors: from_array(raw.long_factors, pairs),
+                    frequencies: from_array(raw.frequencies, pairs),
+                    axis_layout: raw.axis_layout.try_into()?,
+                    axis_count: raw.axis_count,
+                    sections: from_array(raw.sections, axes),
+                    pair_axes: from_array(raw.pair_axes, pairs),
+                }
+            )
+        })
+    }
+
+    /// The C struct, which points into the same arrays.
+    pub(crate) fn to_raw(self) -> Result<sys::posenc_rope_options> {
+        let axis_count = match self.axis_count {
+            0 => count("sections", self.sections.len())?,
+            given => given,
+        };
+        if !self.sections.is_empty() {
+            check_length("sections", self.sections.len(), axis_count.into(), "one for each axis")?;
+        }
+        Ok(with_plain_fields!(
+            self,
+            sys::posenc_rope_options {
+                size: size_of::<sys::posenc_rope_options>() as u32,
+                isa: self.isa as i32,
+                layout: self.layout as i32,
+                float32_angles: self.float32_angles.into(),
+                scaling: self.scaling as i32,
+                no_truncate: self.no_truncate.into(),
+                pair_count: self.pair_count()?,
+                short_factors: to_array(self.short_factors),
+                long_factors: to_array(self.long_factors),
+                frequencies: to_array(self.frequencies),
+                axis_layout: self.axis_layout as i32,
+                axis_count,
+                sections: to_array(self.sections),
+                pair_axes: to_array(self.pair_axes),
+            }
+        ))
+    }
+
+    /// The one length of the per-pair arrays that are given.
+    fn pair_count(&self) -> Result<i32> {
+        let mut pairs = None;
+        for (name, length) in [
+            ("short_factors", self.short_factors.len()),
+            ("long_factors", self.long_factors.len()),
+            ("frequencies", self.frequencies.len()),
+            ("pair_axes", self.pair_axes.len()),
+        ] {
+            if length != 0 {
+                let first = *pairs.get_or_insert(count(name, length)?);
+                check_length(name, length, first.into(), "as many as the other per-pair arrays")?;
+            }
+        }
+        Ok(pairs.unwrap_or(0))
+    }
+}

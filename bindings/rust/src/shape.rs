@@ -1,0 +1,144 @@
+use std::{ops::Range, ptr};
+
+use crate::{Error, Result, Status, sys};
+
+/// Where a view's elements are in a buffer.
+///
+/// Element `[b][s][h][d]` has the index
+/// `start + b × batch_stride + s × seq_stride + h × head_stride + d`. Strides may be negative, and
+/// an input's may be zero. In attention scores, `seq` counts the queries and `dim` the keys.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Shape {
+    /// The index of element `[0][0][0][0]`.
+    pub start: usize,
+    /// Number of sequences.
+    pub batch: usize,
+    /// Tokens in each sequence.
+    pub seq: usize,
+    /// Heads of each token; 1 for embeddings.
+    pub heads: usize,
+    /// Channels of each head, which are contiguous.
+    pub dim: usize,
+    /// Elements from one sequence to the next.
+    pub batch_stride: i64,
+    /// Elements from one token to the next.
+    pub seq_stride: i64,
+    /// Elements from one head to the next.
+    pub head_stride: i64,
+}
+
+/// One of a view's four axes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    /// Sequences.
+    Batch,
+    /// Tokens.
+    Seq,
+    /// Heads.
+    Heads,
+    /// Channels.
+    Dim,
+}
+
+impl Shape {
+    /// A dense token-major array, `[batch][seq][heads][dim]`.
+    pub fn bshd(batch: usize, seq: usize, heads: usize, dim: usize) -> Self {
+        let [b, s, h, d] = [batch, seq, heads, dim].map(|size| size as i64);
+        // SAFETY: it only works out strides.
+        Self::of(&unsafe { sys::posenc_tensor_bshd(ptr::null(), sys::POSENC_F32, b, s, h, d) })
+    }
+
+    /// A dense head-major array, `[batch][heads][seq][dim]`.
+    pub fn bhsd(batch: usize, heads: usize, seq: usize, dim: usize) -> Self {
+        let [b, h, s, d] = [batch, heads, seq, dim].map(|size| size as i64);
+        // SAFETY: it only works out strides.
+        Self::of(&unsafe { sys::posenc_tensor_bhsd(ptr::null(), sys::POSENC_F32, b, h, s, d) })
+    }
+
+    /// A dense matrix, `[rows][columns]`: weights, a table, or one sequence of embeddings.
+    pub fn matrix(rows: usize, columns: usize) -> Self {
+        Self::bshd(1, rows, 1, columns)
+    }
+
+    pub(crate) fn of(tensor: &sys::posenc_tensor) -> Self {
+        Self {
+            start: 0,
+            batch: tensor.batch as usize,
+            seq: tensor.seq as usize,
+            heads: tensor.heads as usize,
+            dim: tensor.dim as usize,
+            batch_stride: tensor.batch_stride,
+            seq_stride: tensor.seq_stride,
+            head_stride: tensor.head_stride,
+        }
+    }
+
+    /// Describes this part of `buffer`, unless an element would fall outside it.
+    pub(crate) fn within<T>(&self, buffer: *mut [T], dtype: i32) -> Result<sys::posenc_tensor> {
+        let sizes = [self.batch, self.seq, self.heads, self.dim];
+        let is_empty = sizes.contains(&0);
+        let fits = sizes.iter().all(|&size| i64::try_from(size).is_ok())
+            && (is_empty || self.span().is_some_and(|span| span.end <= buffer.len()));
+        if !fits {
+            let message = format!("{self:?} reaches outside a buffer of {} elements", buffer.len());
+            return Err(Error::new(Status::Range, message));
+        }
+        let first = buffer.cast::<T>().wrapping_add(self.start);
+        Ok(sys::posenc_tensor {
+            data: if is_empty { ptr::null_mut() } else { first.cast() },
+            dtype,
+            device: 0,
+            batch: self.batch as i64,
+            seq: self.seq as i64,
+            heads: self.heads as i64,
+            dim: self.dim as i64,
+            batch_stride: self.batch_stride,
+            seq_stride: self.seq_stride,
+            head_stride: self.head_stride,
+        })
+    }
+
+    /// The indices that a shape with elements spans; `None` if one is negative or overflows.
+    pub(crate) fn span(&self) -> Option<Range<usize>> {
+        let mut span = self.start..self.start.checked_add(self.dim)?;
+        for (size, stride) in [
+            (self.batch, self.batch_stride),
+            (self.seq, self.seq_stride),
+            (self.heads, self.head_stride),
+        ] {
+            let reach = usize::try_from(size.checked_sub(1)? as i128 * i128::from(stride).abs());
+            if stride < 0 {
+                span.start = span.start.checked_sub(reach.ok()?)?;
+            } else {
+                span.end = span.end.checked_add(reach.ok()?)?;
+            }
+        }
+        Some(span)
+    }
+}
+
+/// The part of a view of values that `range` selects along `axis`.
+pub(crate) fn narrow(
+    mut tensor: sys::posenc_tensor,
+    axis: Axis,
+    range: Range<usize>,
+) -> Result<sys::posenc_tensor> {
+    let (size, stride) = match axis {
+        Axis::Batch => (&mut tensor.batch, tensor.batch_stride),
+        Axis::Seq => (&mut tensor.seq, tensor.seq_stride),
+        Axis::Heads => (&mut tensor.heads, tensor.head_stride),
+        Axis::Dim => (&mut tensor.dim, 1),
+    };
+    if range.start > range.end || range.end > *size as usize {
+        let message = format!("{range:?} is not within 0..{size} along {axis:?}");
+        return Err(Error::new(Status::Range, message));
+    }
+    *size = range.len() as i64;
+    tensor.data = if range.is_empty() || tensor.data.is_null() {
+        ptr::null_mut()
+    } else {
+        let element_bytes = if tensor.dtype == sys::POSENC_F32 { 4 } else { 2 };
+        tensor.data.wrapping_byte_offset((range.start as i64 * stride * element_bytes) as isize)
+    };
+    Ok(tensor)
+}

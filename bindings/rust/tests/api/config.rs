@@ -1,0 +1,63 @@
+use posenc::*;
+
+use crate::{assert_fails, assert_ratio};
+
+fn model(name: &str) -> String {
+    format!("../testing/models/{name}.json")
+}
+
+#[test]
+fn a_config_gives_a_layers_rotation() -> Result<()> {
+    let config = Config::load(model("phi3"))?;
+    let (info, layer) = (config.describe()?, config.describe_layer(1)?);
+    assert_eq!((info.family, info.layers, info.max_positions), ("phi3", 2, 64));
+    assert!(layer.attends && layer.rope && !layer.alibi && !layer.t5 && !layer.temperature);
+    assert_eq!((layer.same_as, layer.heads, layer.key_heads, layer.dim), (0, 2, 1, 4));
+
+    let options = config.rope_options(1)?;
+    assert_eq!(options.long_factors, [1.0, 4.0]);
+    let rope = Rope::new(&RopeOptions { sequence_length: 17, ..options })?;
+    drop(config);
+    assert_ratio(rope.describe()?.frequencies[1], 0.0025);
+    assert_ratio(rope.describe()?.amplitude, 1.224745);
+    Ok(())
+}
+
+#[test]
+fn a_config_gives_the_other_encodings() -> Result<()> {
+    let bloom = Config::load(model("bloom"))?;
+    let mut slope = [0.0];
+    Alibi::new(&bloom.alibi_options(0)?)?.slopes(&mut slope)?;
+    assert_eq!(slope, [0.5]);
+    assert_fails(bloom.t5_options(0), Status::Unsupported, "layer");
+
+    let t5 = Config::load(model("t5"))?;
+    let decoder = T5Options { heads: 2, buckets: 8, max_distance: 20, ..Default::default() };
+    assert_eq!(t5.t5_options(0)?, T5Options { bidirectional: true, ..decoder });
+    assert_eq!(t5.t5_options(1)?, decoder);
+
+    let llama4 = Config::load(model("llama4"))?;
+    assert_eq!(llama4.temperature_options(3)?, TemperatureOptions::new(Formula::Llama4, 16, 0.25));
+    Ok(())
+}
+
+#[test]
+fn an_unknown_model_is_read_only_as_a_named_family() -> Result<()> {
+    let json = std::fs::read(model("unknown")).unwrap();
+    assert_fails(Config::parse(&json), Status::Unsupported, "homemade");
+    assert!(Config::families().any(|family| family == "llama"));
+    for config in [Config::parse_as(&json, "llama")?, Config::load_as(model("unknown"), "llama")?] {
+        assert_ratio(Rope::new(&config.rope_options(0)?)?.describe()?.frequencies[1], 0.001);
+    }
+    Ok(())
+}
+
+#[test]
+fn bad_paths_and_layers_are_errors() -> Result<()> {
+    assert_fails(Config::load("absent.json"), Status::Io, "absent.json");
+    assert_fails(Config::load(model("phi3") + "\0"), Status::Invalid, "NUL");
+    for layer in [2, usize::MAX] {
+        assert_fails(Config::load(model("phi3"))?.rope_options(layer), Status::Range, "layer");
+    }
+    Ok(())
+}
