@@ -34,7 +34,7 @@ include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
-if(POSENC_CONFIG AND EXISTS "${PROJECT_SOURCE_DIR}/src/config/CMakeLists.txt")
+if(POSENC_CONFIG)
     add_subdirectory(src/config)
 endif()
 if(POSENC_INSTALL)

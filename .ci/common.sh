@@ -27,21 +27,41 @@ use_installed_library() {
     export LD_LIBRARY_PATH=$prefix/lib
 }
 
+# provide NAME RECIPE COMMAND...: has COMMAND build $tools/NAME, unless that was done from the same
+# recipe. The lock makes a stage wait for a download that .ci/run began.
+provide() (
+    folder=$tools/$1 recipe=$2
+    shift 2
+    mkdir -p "$tools"
+    exec 9>"$folder.lock"
+    flock 9
+    cmp -s <(echo "$recipe") "$folder/requirements.txt" && return
+    "$@" && echo "$recipe" >"$folder/requirements.txt"
+)
+
+create_venv() {
+    python3 -m venv "$tools/venv" &&
+        "$tools/venv/bin/pip" install --quiet --no-compile -r "$root/.ci/requirements.txt"
+}
+
 # Puts a Python with the pinned packages on the path.
 use_python() {
-    if ! cmp -s .ci/requirements.txt "$tools/venv/requirements.txt"; then
-        install_packages python3 python3-venv python3-dev
-        python3 -m venv "$tools/venv"
-        "$tools/venv/bin/pip" install --quiet --no-compile -r .ci/requirements.txt
-        cp .ci/requirements.txt "$tools/venv/"
-    fi
+    install_packages python3 python3-venv python3-dev
+    provide venv "$(<"$root/.ci/requirements.txt")" create_venv
     export PATH=$tools/venv/bin:$PATH
+}
+
+create_conda() {
+    if ! command -v micromamba >/dev/null; then
+        echo "$1 comes from conda-forge. Install micromamba, then try again." >&2
+        return 1
+    fi
+    rm -rf "${tools:?}/$1"
+    micromamba create --quiet -y -p "$tools/$1" -c conda-forge "${@:2}"
 }
 
 # use_conda NAME SPEC...: puts conda-forge's build of a toolchain on the path.
 use_conda() {
-    local environment=$tools/$1
-    shift
-    [ -d "$environment/bin" ] || micromamba create --quiet -y -p "$environment" -c conda-forge "$@"
-    export PATH=$environment/bin:$PATH
+    provide "$1" "${*:2}" create_conda "$@"
+    export PATH=$tools/$1/bin:$PATH
 }
