@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_NESTING = 64 };
-
 /* Above any real base or factor, and below where json-c clamps an integer. */
 static const double largest_number = 1e18;
 
@@ -71,70 +69,6 @@ bool pcfg_refuse(pcfg_value value, posenc_status status, const char *reason, ...
     return pcfg_fail(value.scope->fault, status, "%s%s%s is %s; %s", value.scope->path,
                      pcfg_quote(value.key).text, index, pcfg_quote(shown ? shown : "set").text,
                      why);
-}
-
-/* json-c's own limit counts the innermost value too, so it needs one level more, which then lets
- * an empty list or object through. */
-static bool nests_within(json_object *json, int levels) {
-    bool within = true;
-    if (json_object_is_type(json, json_type_array)) {
-        within = levels > 0;
-        for (size_t i = 0; within && i < json_object_array_length(json); i++) {
-            within = nests_within(json_object_array_get_idx(json, i), levels - 1);
-        }
-    } else if (json_object_is_type(json, json_type_object)) {
-        within = levels > 0;
-        for (const struct lh_entry *entry = json_object_get_object(json)->head; within && entry;
-             entry = entry->next) {
-            within = nests_within(lh_entry_v(entry), levels - 1);
-        }
-    }
-    return within;
-}
-
-json_object *pcfg_parse(const char *text, size_t length, posenc_error *fault) {
-    if (length > PCFG_MAX_BYTES) {
-        pcfg_fail(fault, POSENC_ERROR_RANGE, "the config is longer than the limit of 16 MiB");
-        return NULL;
-    }
-    json_tokener *tokener = json_tokener_new_ex(MAX_NESTING + 1);
-    if (!tokener) {
-        pcfg_fail(fault, POSENC_ERROR_MEMORY, "no memory to parse the config");
-        return NULL;
-    }
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
-    const size_t mark = length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    json_object *root = json_tokener_parse_ex(tokener, text + mark, (int)(length - mark));
-    const int offset = (int)(mark + json_tokener_get_parse_end(tokener));
-    if (json_tokener_get_error(tokener) == json_tokener_continue) {
-        root = json_tokener_parse_ex(tokener, "", 1); /* Tells it that the text has ended. */
-    }
-    enum json_tokener_error outcome = json_tokener_get_error(tokener);
-    json_tokener_free(tokener);
-    if (root && (size_t)offset < length) {
-        outcome = json_tokener_error_parse_unexpected; /* It stopped at a NUL. */
-    }
-
-    if (outcome == json_tokener_error_depth || !nests_within(root, MAX_NESTING)) {
-        pcfg_fail(fault, POSENC_ERROR_RANGE, "the config nests deeper than %d levels", MAX_NESTING);
-#if JSON_C_VERSION_NUM >= 0x1100
-    } else if (outcome == json_tokener_error_memory) {
-        pcfg_fail(fault, POSENC_ERROR_MEMORY, "no memory to parse the config");
-#endif
-    } else if (outcome != json_tokener_success) {
-        pcfg_fail(fault, POSENC_ERROR_INVALID, "the config is not UTF-8 JSON: %s at byte %d",
-                  json_tokener_error_desc(outcome), offset);
-    } else if (!root && memchr(text, '{', length)) {
-        /* How json-c before 0.17 reports it. */
-        pcfg_fail(fault, POSENC_ERROR_MEMORY, "no memory to parse the config");
-    } else if (!json_object_is_type(root, json_type_object)) {
-        pcfg_fail(fault, POSENC_ERROR_INVALID, "the config is a JSON %s; it must be an object",
-                  json_type_to_name(json_object_get_type(root)));
-    } else {
-        return root;
-    }
-    json_object_put(root);
-    return NULL;
 }
 
 pcfg_value pcfg_get(const pcfg_scope *scope, const char *key) {

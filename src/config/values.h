@@ -69,7 +69,7 @@ static inline bool pcfg_is_given(const void *argument, const char *name, posenc_
     return argument != NULL;
 }
 
-/* Returns the top-level object, which the caller releases, or NULL after a fault. */
+/* parse.c: returns the top-level object, which the caller releases, or NULL after a fault. */
 json_object *pcfg_parse(const char *text, size_t length, posenc_error *fault);
 
 /* A NULL key has no value. */

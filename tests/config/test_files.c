@@ -1,6 +1,7 @@
 /* Files as people save them, and files that are no config. */
 #include "fixtures.h"
 
+#include <json.h>
 #include <locale.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -35,12 +36,15 @@ static void assert_reads_as_clean(const char *text, size_t length) {
 static void any_spelling_reads_the_same(void **state) {
     (void)state;
     static const char *const fixtures[] = {
-        CLEAN, "\xEF\xBB\xBF" CLEAN,
+        CLEAN,
+        "\xEF\xBB\xBF" CLEAN,
         "\r\n{\r\n\t'rope_theta' : 1000000.0,\r\n\t'partial_rotary_factor': 5E-1,\r\n"
         "\t'head_dim': 8.0,\r\n\t'model_type': 'phi'\r\n}\r\n\r\n",
         "{'model_type':'\\u0070hi','head_dim':8,'rope_theta':1000000,'rope_scaling':null,"
         "'rope_parameters':{'rope_type':null,'factor':null},'partial_rotary_factor':null,"
         "'hidden_size':null,'_name_or_path':'mod\xC3\xA8le'}",
+        "{'model_type': 'phi', 'head_dim': 8, 'rope_theta': 1e6, "
+        "'tokenizer_model_max_length': 1000000000000000019884624838656}",
         "{'model_type': 'phi', 'head_dim': 8, 'rope_theta': 5, 'rope_theta': 1e+06, 'rope_scaling':"
         " {}, 'time_step_limit': [0.0, Infinity, -Infinity, NaN, {'__float__': 'Infinity'}]}"};
     for (size_t i = 0; i < COUNT_OF(fixtures); i++) {
@@ -56,10 +60,17 @@ static void restore_locale(void *unused) {
 
 static void a_decimal_comma_in_the_host_changes_nothing(void **state) {
     (void)state;
-    if (!setlocale(LC_ALL, "de_DE.UTF-8")) {
-        skip_because("the locale de_DE.UTF-8 is not installed");
+#ifdef COMMA_LOCALE_PATH
+    assert_int_equal(setenv("LOCPATH", COMMA_LOCALE_PATH, 1), 0);
+    assert_non_null(setlocale(LC_NUMERIC, "comma"));
+    assert_int_equal(unsetenv("LOCPATH"), 0);
+#else
+    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8")) {
+        skip_because("localedef cannot be used here, and de_DE.UTF-8 is not installed");
     }
+#endif
     destroy_later(restore_locale, &last_error);
+    assert_near(strtod("0.5", NULL), 0, 0);
     assert_reads_as_clean(json_of(CLEAN), strlen(CLEAN));
     assert_near(rope_of(parsed("{'model_type': 'laguna'}"), 0, 0).pair_count, 32, 0);
     assert_string_equal(localeconv()->decimal_point, ",");
@@ -72,20 +83,27 @@ static void what_is_not_utf8_json_is_refused_as_that(void **state) {
         const char *text;
         size_t length;
         const char *cause;
-    } cases[] = {{BYTES(""), "not UTF-8 JSON|end of data at byte 0"},
-                 {BYTES("{\"model_type\": \"lla"), "not UTF-8 JSON|end of data at byte 19"},
-                 {BYTES("\xEF\xBB\xBF{]"), "not UTF-8 JSON|at byte 4"},
-                 {BYTES("\xFF\xFE{\0}\0"), "not UTF-8 JSON|at byte 0"},
-                 {BYTES("{\0}\0"), "not UTF-8 JSON|at byte 1"},
-                 {BYTES("\0{\0}"), "not UTF-8 JSON|at byte 0"},
-                 {BYTES("{\"a\": \"mod\xE8le\"}"), "not UTF-8 JSON|utf-8"},
-                 {BYTES("{\"a\": 1,}"), "not UTF-8 JSON|at byte 8"},
-                 {BYTES("{} {}"), "not UTF-8 JSON|at byte 3"},
-                 {BYTES("{}\0{}"), "not UTF-8 JSON|at byte 2"},
-                 {BYTES("version https://git-lfs"), "not UTF-8 JSON|at byte 0"},
-                 {BYTES("[{}]"), "array|object"},
-                 {BYTES("12"), "int|object"},
-                 {BYTES("null"), "null|object"}};
+    } cases[] = {
+        {BYTES(""), "not UTF-8 JSON|end of data at byte 0"},
+        {BYTES("{\"model_type\": \"lla"), "not UTF-8 JSON|end of data at byte 19"},
+        {BYTES("\xEF\xBB\xBF{]"), "not UTF-8 JSON|at byte 4"},
+        {BYTES("\xFF\xFE{\0}\0"), "not UTF-8 JSON|at byte 0"},
+        {BYTES("{\0}\0"), "not UTF-8 JSON|at byte 1"},
+        {BYTES("\0{\0}"), "not UTF-8 JSON|at byte 0"},
+        {BYTES("{\"a\": \"mod\xE8le\"}"), "not UTF-8 JSON|utf-8"},
+
+#if JSON_C_VERSION_NUM < 0x1100 /* later releases are used in their lenient mode */
+        {BYTES("{\"a\": 1,}"), "not UTF-8 JSON|at byte 8"},
+        {BYTES("{\"a\": 1e}"), "not UTF-8 JSON|at byte 8"},
+#endif
+        {BYTES("{\"a\": \"\xC3\xA8\"} {}"), "not UTF-8 JSON|at byte 12"},
+        {BYTES("{} {}"), "not UTF-8 JSON|at byte 3"},
+        {BYTES("{}\0{}"), "not UTF-8 JSON|at byte 2"},
+        {BYTES("version https://git-lfs"), "not UTF-8 JSON|at byte 0"},
+        {BYTES("[{}]"), "array|object"},
+        {BYTES("12"), "int|object"},
+        {BYTES("null"), "null|object"}
+    };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         posenc_config *config = NULL;
         describe_case("%zu", i);

@@ -1,5 +1,4 @@
-/* Makes each allocation fail in turn. Those inside json-c's parser are beyond the linker's reach.
- */
+/* Makes each of the library's own allocations fail in turn. */
 #include "support/support.h"
 
 #include <json.h>
