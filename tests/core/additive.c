@@ -5,7 +5,11 @@ struct addition random_addition(struct random *random, int64_t dim, struct posit
     shape.batch = random_int(random, 1, 2);
     shape.seq = random_int(random, 1, 4);
     shape.heads = random_int(random, 1, 2);
-    struct addition addition = {.call = random_call(random, shape, range)};
+    return addition_over(random, shape, random_call(random, shape, range));
+}
+
+struct addition addition_over(struct random *random, struct shape shape, posenc_call call) {
+    struct addition addition = {.call = call};
     addition.call.operation = one_in(random, 5) ? POSENC_OP_BACKWARD : POSENC_OP_FORWARD;
     addition.out = new_strided_tensor(random, random_dtype(random), shape);
     if (addition.call.operation == POSENC_OP_FORWARD && one_in(random, 3)) {

@@ -1,4 +1,4 @@
-/* What the sinusoidal and learned tests share: random views, and the sum that they must hold. */
+/* What the tests of added encodings share: random views, and the sum that they must hold. */
 #ifndef TESTS_CORE_ADDITIVE_H
 #define TESTS_CORE_ADDITIVE_H
 
@@ -15,6 +15,9 @@ struct addition {
 
 /* Random types, strides and positions. The operation is mostly forward, else backward. */
 struct addition random_addition(struct random *random, int64_t dim, struct position_range range);
+
+/* The same, for a given shape and positions. */
+struct addition addition_over(struct random *random, struct shape shape, posenc_call call);
 
 /* Each head of the token is its input × `scale` (0: 1), plus `encoding` if going forward. The
  * encoding itself may be off by `encoding_error`. */

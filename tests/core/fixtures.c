@@ -20,6 +20,10 @@ int32_t last_operation(int32_t layout) {
 DEFINE_NEW(rope)
 DEFINE_NEW(sinusoidal)
 DEFINE_NEW(learned)
+DEFINE_NEW(alibi)
+DEFINE_NEW(t5)
+DEFINE_NEW(temperature)
+DEFINE_NEW(rerope)
 
 posenc_rope_info info_of(const posenc_rope *rope) {
     posenc_rope_info info = {.size = sizeof info};

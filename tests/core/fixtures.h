@@ -7,12 +7,15 @@
 #include "support/support.h"
 
 /* Pointers to options with these fields, which live as long as the enclosing block. */
-#define ROPE(...) (&(posenc_rope_options){.size = sizeof(posenc_rope_options), __VA_ARGS__})
+#define OPTIONS(V, ...) (&(posenc_##V##_options){.size = sizeof(posenc_##V##_options), __VA_ARGS__})
+#define ROPE(...) OPTIONS(rope, __VA_ARGS__)
 #define HALF_ROPE(...) ROPE(.layout = POSENC_LAYOUT_HALF, __VA_ARGS__)
-#define SINUSOIDAL(...)                                                                            \
-    (&(posenc_sinusoidal_options){.size = sizeof(posenc_sinusoidal_options), __VA_ARGS__})
-#define LEARNED(...)                                                                               \
-    (&(posenc_learned_options){.size = sizeof(posenc_learned_options), __VA_ARGS__})
+#define SINUSOIDAL(...) OPTIONS(sinusoidal, __VA_ARGS__)
+#define LEARNED(...) OPTIONS(learned, __VA_ARGS__)
+#define ALIBI(...) OPTIONS(alibi, __VA_ARGS__)
+#define T5(...) OPTIONS(t5, __VA_ARGS__)
+#define TEMPERATURE(...) OPTIONS(temperature, __VA_ARGS__)
+#define REROPE(...) OPTIONS(rerope, __VA_ARGS__)
 
 #define DOUBLES(...) ((const double[]){__VA_ARGS__})
 #define INT32S(...) ((const int32_t[]){__VA_ARGS__})
@@ -45,6 +48,10 @@ int32_t last_operation(int32_t layout);
 const posenc_rope *new_rope(const posenc_rope_options *options);
 const posenc_sinusoidal *new_sinusoidal(const posenc_sinusoidal_options *options);
 const posenc_learned *new_learned(const posenc_learned_options *options);
+const posenc_alibi *new_alibi(const posenc_alibi_options *options);
+const posenc_t5 *new_t5(const posenc_t5_options *options);
+const posenc_temperature *new_temperature(const posenc_temperature_options *options);
+const posenc_rerope *new_rerope(const posenc_rerope_options *options);
 
 posenc_rope_info info_of(const posenc_rope *rope);
 

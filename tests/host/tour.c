@@ -10,7 +10,7 @@ struct tour {
     posenc_tensor in, out[VALUE_DTYPE_COUNT];
     posenc_rope_tables tables[2];
     posenc_tensor learned_gradient, t5_gradient;
-    const posenc_tensor *ids;
+    const posenc_tensor *ids, *fractional_ids;
 };
 
 static const void *handle_named(const struct tour *tour, const char *name) {
@@ -26,7 +26,9 @@ const struct tour *new_tour(int32_t isa, int64_t width) {
     struct shape shape = SHAPE(1, TOKENS, 1, width);
     struct tour tour = {.in = random_tensor(&random, POSENC_F32, shape),
                         .learned_gradient = random_tensor(&random, POSENC_F32, shape),
-                        .t5_gradient = random_tensor(&random, POSENC_F32, SHAPE(1, 32, 1, 1)),
+                        .t5_gradient =
+                            random_tensor(&random, POSENC_F32, SHAPE(1, T5_BUCKETS, 1, 1)),
+                        .fractional_ids = new_ids(POSENC_F32, TOKENS, 1, DOUBLES(0.5, 7)),
                         .ids = new_ids(POSENC_F32, TOKENS, 2, DOUBLES(0, 0, 0.5, 1000))};
     for (size_t i = 0; encoders[i].name; i++) {
         tour.handles[i] = new_handle(
@@ -88,6 +90,12 @@ int run_tour(const struct tour *tour, posenc_error *error) {
         failures +=
             posenc_learned_accumulate_gradient(handle_named(tour, "learned"), out,
                                                &tour->learned_gradient, call, error) != POSENC_OK;
+        failures += posenc_t5_accumulate_gradient(handle_named(tour, "t5"), out, &tour->t5_gradient,
+                                                  call, error) != POSENC_OK;
+        failures += posenc_alibi_apply_ex(handle_named(tour, "alibi"), NULL, out,
+                                          CALL(.ids = tour->fractional_ids), error) != POSENC_OK;
+        failures += posenc_rerope_rotate(handle_named(tour, "rerope"), out, out,
+                                         POSENC_REROPE_FAR_KEY, call, error) != POSENC_OK;
     }
     return failures;
 }

@@ -33,6 +33,11 @@ double reference_position(const posenc_call *call, int64_t b, int64_t s, int64_t
     return call->operation == POSENC_OP_SHIFT ? start : start + (double)index;
 }
 
+double reference_key_position(const posenc_call *call, int64_t b, int64_t key) {
+    return (double)call->key_offset +
+           (call->key_ids ? read_id(call->key_ids, b, key, 0) : (double)key);
+}
+
 double reference_reduce(long double angle) {
     double turns = rint((double)angle / (double)REFERENCE_TURN);
     return (double)(angle - (long double)turns * REFERENCE_TURN);

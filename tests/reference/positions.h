@@ -9,6 +9,8 @@
 /* The position on one axis of token `s` of batch row `b`; under a shift, its distance. */
 double reference_position(const posenc_call *call, int64_t b, int64_t s, int64_t axis);
 
+double reference_key_position(const posenc_call *call, int64_t b, int64_t key);
+
 /* The angle, brought within half a turn of zero in long double. */
 double reference_reduce(long double angle);
 

@@ -1,6 +1,7 @@
 #include "encoders.h"
 
 #include "checks.h"
+#include "placement.h"
 
 #include <posenc/posenc.h>
 
@@ -58,10 +59,41 @@ static posenc_learned_options learned_options(const struct encoder_setup *setup)
     return (posenc_learned_options){.dim = setup->dim, .max_positions = setup->positions};
 }
 
+static posenc_alibi_options alibi_options(const struct encoder_setup *setup) {
+    return (posenc_alibi_options){.heads = setup->heads};
+}
+
+/* These two leave what their options point to in static memory, since allocations are counted. */
+static posenc_t5_options t5_options(const struct encoder_setup *setup) {
+    static float values[T5_BUCKETS * MAX_ENCODER_HEADS];
+    static posenc_tensor weights;
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        values[i] = (float)(i % 61) / 3;
+    }
+    weights = posenc_tensor_bshd(values, POSENC_F32, 1, T5_BUCKETS, 1, setup->heads);
+    return (posenc_t5_options){.bidirectional = 1, .weights = &weights};
+}
+
+static posenc_rerope_options rerope_options(const struct encoder_setup *setup) {
+    static posenc_rope_options rope;
+    rope = rope_options(setup);
+    rope.size = sizeof rope;
+    return (posenc_rerope_options){.window = 1, .leak = 3, .rope = &rope};
+}
+
+static posenc_temperature_options temperature_options(const struct encoder_setup *setup) {
+    (void)setup;
+    return (posenc_temperature_options){.formula = POSENC_TEMPERATURE_LOG_N, .original_length = 2};
+}
+
 CREATE_AND_DESTROY(rope)
 APPLY(rope)
 ADAPTERS(sinusoidal)
 ADAPTERS(learned)
+ADAPTERS(alibi)
+ADAPTERS(t5)
+ADAPTERS(temperature)
+CREATE_AND_DESTROY(rerope)
 
 static posenc_status rope_apply_ex(const void *handle, const posenc_tensor *in,
                                    const posenc_tensor *out, const posenc_call *call,
@@ -69,10 +101,31 @@ static posenc_status rope_apply_ex(const void *handle, const posenc_tensor *in,
     return posenc_rope_apply_ex(handle, in, out, 1, call, error);
 }
 
+static posenc_status rerope_apply_ex(const void *handle, const posenc_tensor *in,
+                                     const posenc_tensor *out, const posenc_call *call,
+                                     posenc_error *error) {
+    if (!in || !out || in->seq == in->dim || in->seq < 0 || in->dim != out->dim) {
+        return posenc_rerope_apply_ex(handle, in, in, out, call, error);
+    }
+    posenc_tensor keys = *in;
+    posenc_tensor scores = *out;
+    keys.seq = scores.dim = in->seq < in->dim ? in->seq : in->dim;
+    return posenc_rerope_apply_ex(handle, in, &keys, &scores, call, error);
+}
+
+static posenc_status rerope_apply(const void *handle, const posenc_tensor *in,
+                                  const posenc_tensor *out, int64_t offset, posenc_error *error) {
+    return rerope_apply_ex(handle, in, out, CALL(.offset = offset), error);
+}
+
 const struct encoder encoders[] = {
     {ENTRY(rope), .needs_input = true, .has_slots = true, .has_width = true},
     {ENTRY(sinusoidal), .has_width = true},
     {ENTRY(learned), .has_width = true},
+    {ENTRY(alibi), .has_keys = true},
+    {ENTRY(t5), .has_keys = true},
+    {ENTRY(temperature), .needs_input = true},
+    {ENTRY(rerope), .needs_input = true, .has_keys = true, .has_width = true, .makes_scores = true},
     {.name = NULL},
 };
 

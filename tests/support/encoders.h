@@ -6,11 +6,12 @@
 
 #include <stdbool.h>
 
+enum { MAX_ENCODER_HEADS = 64, T5_BUCKETS = 32 };
+
 /* What a handle must accept. Each encoder takes the fields that it has a use for. */
 struct encoder_setup {
     int32_t threads, isa;
-    int64_t heads; /* At most 64. */
-    int64_t dim;
+    int64_t heads, dim;
     int64_t positions; /* Rows of a learned table. 0: its default. */
     /* The options' `size` is their sizeof plus this, and the 8 bytes after them hold `tail`. */
     int32_t extra_size;
