@@ -11,11 +11,6 @@ typedef struct {
     int64_t batch, first, end, offset;
 } sequence;
 
-/* The names of a call's fields, which differ for keys. */
-typedef struct {
-    const char *offset, *ids;
-} field_names;
-
 static inline bool is_whole_type(int32_t dtype) {
     return dtype == POSENC_I32 || dtype == POSENC_I64;
 }
@@ -39,8 +34,9 @@ static inline void include(penc_positions *positions, double lowest, double high
 }
 
 static posenc_status check_ids(penc_positions *positions, sequence tokens, bool whole,
-                               const char *name, posenc_error *error) {
+                               posenc_error *error) {
     const posenc_tensor *ids = positions->ids;
+    const char *name = positions->ids_name;
     for (int64_t token = tokens.first; token < tokens.end; token++) {
         for (int64_t axis = 0; axis < ids->heads; axis++) {
             const char *at = id_at(ids, tokens.batch, token, axis);
@@ -72,7 +68,7 @@ static posenc_status check_ids(penc_positions *positions, sequence tokens, bool 
 }
 
 static inline posenc_status check_sequence(penc_positions *positions, sequence tokens,
-                                           int64_t index, bool whole, field_names names,
+                                           int64_t index, bool whole, const char *offset_name,
                                            posenc_error *error) {
     if (tokens.first == tokens.end) {
         return POSENC_OK;
@@ -82,17 +78,17 @@ static inline posenc_status check_sequence(penc_positions *positions, sequence t
         return PENC_RANGE(error,
                           "%s %" PRId64 " plus call.offsets[%" PRId64 "], %" PRId64
                           ", overflows; " LIMIT_TEXT,
-                          names.offset, positions->offset, index, positions->offsets[index]);
+                          offset_name, positions->offset, index, positions->offsets[index]);
     }
     if (positions->ids) {
-        return check_ids(positions, tokens, whole, names.ids, error);
+        return check_ids(positions, tokens, whole, error);
     }
     const int64_t rise = (tokens.end - tokens.first - 1) * positions->index_step;
     if (tokens.offset < -PENC_MAX_POSITION || tokens.offset > PENC_MAX_POSITION - rise) {
         return PENC_RANGE(error,
                           "%s%s starts the %" PRId64 " tokens of sequence %" PRId64
                           " at position %" PRId64 "; " LIMIT_TEXT,
-                          names.offset, positions->offsets ? " with call.offsets" : "",
+                          offset_name, positions->offsets ? " with call.offsets" : "",
                           tokens.end - tokens.first, index, tokens.offset);
     }
     include(positions, (double)tokens.offset, (double)(tokens.offset + rise));
@@ -144,12 +140,13 @@ static posenc_status check_packing(const penc_positions *positions, int64_t batc
 }
 
 static inline posenc_status check_all(penc_positions *positions, int64_t batch, int64_t seq,
-                                      penc_position_rules rules, field_names names,
+                                      penc_position_rules rules, const char *offset_name,
                                       posenc_error *error) {
     positions->lowest = INFINITY;
     positions->highest = -INFINITY;
     if (positions->ids) {
-        PENC_TRY(check_ids_view(positions->ids, batch, seq, rules.axes, names.ids, error));
+        PENC_TRY(
+            check_ids_view(positions->ids, batch, seq, rules.axes, positions->ids_name, error));
     }
     const int32_t *starts = positions->cu_seqlens;
     int64_t distinct = positions->sequence_count;
@@ -163,7 +160,7 @@ static inline posenc_status check_all(penc_positions *positions, int64_t batch, 
     for (int64_t i = 0; i < distinct; i++) {
         const sequence tokens = starts ? (sequence){0, starts[i], starts[i + 1], positions->offset}
                                        : (sequence){i, 0, seq, positions->offset};
-        PENC_TRY(check_sequence(positions, tokens, i, rules.whole, names, error));
+        PENC_TRY(check_sequence(positions, tokens, i, rules.whole, offset_name, error));
     }
     return POSENC_OK;
 }
@@ -182,23 +179,27 @@ posenc_status penc_place_any_tokens(const posenc_call *call, int64_t batch, int6
                                   .cu_seqlens = call->cu_seqlens,
                                   .sequence_count = call->cu_seqlens ? call->sequence_count : batch,
                                   .ids = call->ids,
+                                  .ids_name = "call.ids",
                                   .index_step = call->operation != POSENC_OP_SHIFT};
-    return check_all(positions, batch, seq, rules, (field_names){"offset", "call.ids"}, error);
+    return check_all(positions, batch, seq, rules, "offset", error);
 }
 
 posenc_status penc_place_keys(const posenc_call *call, int64_t batch, int64_t keys,
                               penc_position_rules rules, penc_positions *positions,
                               posenc_error *error) {
-    *positions = (penc_positions){
-        .offset = call->key_offset, .sequence_count = batch, .ids = call->key_ids, .index_step = 1};
-    return check_all(positions, batch, keys, rules,
-                     (field_names){"call.key_offset", "call.key_ids"}, error);
+    *positions = (penc_positions){.offset = call->key_offset,
+                                  .sequence_count = batch,
+                                  .ids = call->key_ids,
+                                  .ids_name = "call.key_ids",
+                                  .index_step = 1};
+    return check_all(positions, batch, keys, rules, "call.key_offset", error);
 }
 
 posenc_status penc_check_positions_apart(const penc_positions *positions, const posenc_tensor *out,
                                          penc_name name, posenc_error *error) {
     if (positions->ids) {
-        PENC_TRY(penc_check_apart(out, name, positions->ids, PENC_NAME("the ids"), error));
+        PENC_TRY(
+            penc_check_apart(out, name, positions->ids, PENC_NAME(positions->ids_name), error));
     }
     if (positions->offsets) {
         PENC_TRY(penc_check_array_apart(out, name, positions->offsets, POSENC_I64,

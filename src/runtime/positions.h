@@ -16,6 +16,7 @@ typedef struct {
     const int32_t *cu_seqlens;
     int64_t sequence_count;
     const posenc_tensor *ids;
+    const char *ids_name;   /* for messages */
     int64_t index_step;     /* 1 adds each token's index in its sequence; 0 under shift */
     double lowest, highest; /* over all tokens and axes; +∞ and -∞ if there are none */
 } penc_positions;
