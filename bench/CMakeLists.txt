@@ -10,7 +10,9 @@ add_library(posenc_bench_harness SHARED
     harness/row.c
     harness/timing.c
     cases/additive.c
+    cases/attention.c
     cases/create.c
+    cases/rerope.c
     cases/rope.c
     cases/rope_job.c
     cases/rope_reference.c

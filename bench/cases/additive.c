@@ -60,22 +60,15 @@ static double additive_error(const additive_job *job) {
     return worst;
 }
 
-static posenc_tensor filled_view(int32_t dtype, int64_t batch, int64_t seq, int64_t dim) {
-    size_t count = (size_t)(batch * seq * dim);
-    void *data = buffer_new(count * dtype_size(dtype), BUFFER_ALIGNED);
-    buffer_fill(data, dtype, count);
-    return posenc_tensor_bshd(data, dtype, batch, seq, 1, dim);
-}
-
 static void additive_row(bench *b, bool learned, const additive_case *c, int32_t dtype) {
     bench_row row;
     if (!bench_wanted(b, &row, "%s/%s/%s", learned ? "learned" : "sinusoidal", c->name,
                       dtype_name(dtype))) {
         return;
     }
-    additive_job job = {.in = filled_view(dtype, c->batch, c->seq, c->dim),
-                        .out = filled_view(dtype, c->batch, c->seq, c->dim)};
-    posenc_tensor weights = filled_view(dtype, 1, c->seq + ROW_OFFSET, c->dim);
+    additive_job job = {.in = buffer_view(dtype, c->batch, c->seq, 1, c->dim),
+                        .out = buffer_view(dtype, c->batch, c->seq, 1, c->dim)};
+    posenc_tensor weights = buffer_view(dtype, 1, c->seq + ROW_OFFSET, 1, c->dim);
     posenc_error error;
     if (learned) {
         posenc_learned_options options = {.size = sizeof options,

@@ -3,8 +3,6 @@
 #include "../harness/buffers.h"
 
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 /* A peer chains calls until a run moves this much, so that entering it costs next to nothing. */
 enum { CHAIN_BYTES = 8 << 20, MAX_CHAIN = 256 };
@@ -80,14 +78,6 @@ static void add_peer(bench_row *row, rope_job *job, const bench_peer *peer) {
     job->work.used_spare = 0;
 }
 
-static size_t newly_touched_bytes(const bench_contender *contender) {
-    struct rusage before, after;
-    getrusage(RUSAGE_SELF, &before);
-    contender->run(contender->state);
-    getrusage(RUSAGE_SELF, &after);
-    return (size_t)((after.ru_minflt - before.ru_minflt) * sysconf(_SC_PAGESIZE));
-}
-
 static void add_other_isas(const bench *b, bench_row *row, rope_job *job) {
     posenc_rope_options options = job->options;
     for (options.isa = POSENC_ISA_NEON; options.isa >= POSENC_ISA_PORTABLE; options.isa--) {
@@ -153,8 +143,7 @@ double rope_row(bench *b, const char *group, const rope_case *spec, int comparis
 
     bench_contender *libposenc = rope_add_runner(&row, "libposenc", &job, &job.options);
     if (comparisons & WITH_MEMORY) {
-        row.has_memory = true;
-        row.memory = newly_touched_bytes(libposenc);
+        bench_measure_memory(&row);
     }
     check_libposenc(&job, libposenc);
     bench_add_memcpy(&row, "memcpy", job.output, job.input, row.threads)->target =

@@ -6,11 +6,15 @@
 
 void rope_suite(bench *b);
 void additive_suite(bench *b);
+void attention_suite(bench *b);
+void rerope_suite(bench *b);
 void create_suite(bench *b);
 
 static inline void run_suites(bench *b) {
     rope_suite(b);
     additive_suite(b);
+    attention_suite(b);
+    rerope_suite(b);
     create_suite(b);
 }
 

@@ -60,6 +60,9 @@ bench_contender *bench_add(bench_row *row, const char *name, void (*run)(void *)
 bench_contender *bench_add_memcpy(bench_row *row, const char *name, void *to, const void *from,
                                   int threads);
 
+/* Runs libposenc once, and records the new memory that it touches. */
+void bench_measure_memory(bench_row *row);
+
 /* Times, reports and releases the contenders. Returns libposenc's time over the baseline's. */
 double bench_measure(bench *b, bench_row *row);
 

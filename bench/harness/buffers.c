@@ -85,3 +85,10 @@ int64_t next_checked_token(int64_t token, int64_t tokens) {
 double worse_error(double a, double b) {
     return isnan(a) || a > b ? a : b;
 }
+
+posenc_tensor buffer_view(int32_t dtype, int64_t batch, int64_t seq, int64_t heads, int64_t dim) {
+    size_t count = (size_t)(batch * seq * heads * dim);
+    void *data = buffer_new(count * dtype_size(dtype), BUFFER_ALIGNED);
+    buffer_fill(data, dtype, count);
+    return posenc_tensor_bshd(data, dtype, batch, seq, heads, dim);
+}

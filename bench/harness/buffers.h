@@ -16,6 +16,9 @@ void buffer_fill(void *buffer, int32_t dtype, size_t count);
 double buffer_value(size_t index);
 double buffer_read(const void *buffer, int32_t dtype, size_t index);
 
+/* A new, filled, token-major tensor, whose data goes to buffer_free(). */
+posenc_tensor buffer_view(int32_t dtype, int64_t batch, int64_t seq, int64_t heads, int64_t dim);
+
 size_t dtype_size(int32_t dtype);
 const char *dtype_name(int32_t dtype);
 /* The relative error of rounding a float32 result into the dtype. */

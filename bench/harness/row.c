@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 bench_contender *bench_add(bench_row *row, const char *name, void (*run)(void *), void *state) {
     if (row->count == BENCH_MAX_CONTENDERS) {
@@ -11,6 +13,15 @@ bench_contender *bench_add(bench_row *row, const char *name, void (*run)(void *)
     bench_contender *contender = &row->contenders[row->count++];
     *contender = (bench_contender){.name = name, .run = run, .state = state};
     return contender;
+}
+
+void bench_measure_memory(bench_row *row) {
+    struct rusage before, after;
+    getrusage(RUSAGE_SELF, &before);
+    row->contenders[0].run(row->contenders[0].state);
+    getrusage(RUSAGE_SELF, &after);
+    row->has_memory = true;
+    row->memory = (size_t)((after.ru_minflt - before.ru_minflt) * sysconf(_SC_PAGESIZE));
 }
 
 typedef struct {
