@@ -91,6 +91,12 @@ PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span,
         rows.in =
             pass->in ? penc_element(in, span->batch, token, run_head, pass->first_channel) : NULL;
         rows.out = penc_element(out, out_batch, slot, run_head, pass->first_channel);
+        /* The next head's tokens lie too far off for the CPU to foresee. */
+        const bool look_ahead = along_tokens && pass->in && run + 1 < heads;
+        rows.in_ahead = look_ahead ? penc_step(in, in->heads, in->head_stride) : 0;
+        rows.out_ahead = look_ahead && !pass->stream && in->data != out->data
+                             ? penc_step(out, out->heads, out->head_stride)
+                             : 0;
         kernel(&rows, arguments);
     }
 }

@@ -85,7 +85,7 @@ PENC_INLINE void gather(formats f, bool transposed, row r, penc_angles angles, i
 PENC_INLINE void roll_rows(formats f, const penc_rows *given, penc_rotate_arguments a) {
     const penc_rows rows = copy_of(given);
     for (int64_t n = 0; n < rows.count; n++) {
-        const row r = row_at(&rows, n);
+        const row r = start_row(f, &rows, n);
         const penc_angles angles = a.angles[r.token];
         if (a.transposed) {
             roll_back(f, r, angles, a.width);
@@ -104,7 +104,7 @@ PENC_INLINE void gather_rows(formats f, const penc_rows *given, penc_rotate_argu
                              char *spare) {
     const penc_rows rows = copy_of(given);
     for (int64_t n = 0; n < rows.count; n++) {
-        const row r = row_at(&rows, n);
+        const row r = start_row(f, &rows, n);
         gather(f, a.transposed, r, a.angles[r.token], a.width >> 1, spare);
     }
 }

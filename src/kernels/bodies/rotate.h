@@ -105,7 +105,7 @@ PENC_INLINE void halves_rows(formats f, bool split, bool per_channel, const penc
     const penc_rows rows = copy_of(given);
     const int64_t doubled = h.pairs & -(2 * LANES);
     for (int64_t n = 0; n < rows.count; n++) {
-        const row r = row_at(&rows, n);
+        const row r = start_row(f, &rows, n);
         const penc_angles angles = tables[r.token];
         for (int64_t i = 0; i < doubled; i += 2 * LANES) {
             halves_double_step(f, split, per_channel, r, angles, h, i);
@@ -183,7 +183,7 @@ PENC_INLINE void adjacent_double_step(formats f, bool split, bool transposed, ro
 /* `together` rows from `n` on, which share their table row. */
 PENC_INLINE void adjacent_group(formats f, bool split, bool transposed, const penc_rows *rows,
                                 int64_t n, int together, const penc_angles *tables, int64_t width) {
-    const row first = row_at(rows, n);
+    const row first = together == 2 ? row_at(rows, n) : start_row(f, rows, n);
     const row second = {first.in + (together - 1) * rows->in_step,
                         first.out + (together - 1) * rows->out_step, 0};
     const penc_angles angles = tables[first.token];

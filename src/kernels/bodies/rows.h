@@ -127,6 +127,8 @@ PENC_INLINE penc_rows copy_of(const penc_rows *rows) {
                        .out = rows->out,
                        .in_step = rows->in_step,
                        .out_step = rows->out_step,
+                       .in_ahead = rows->in_ahead,
+                       .out_ahead = rows->out_ahead,
                        .count = rows->count,
                        .width = rows->width,
                        .token = rows->token,
@@ -143,6 +145,24 @@ typedef struct {
 PENC_INLINE row row_at(const penc_rows *rows, int64_t index) {
     return (row){rows->in + index * rows->in_step, rows->out + index * rows->out_step,
                  rows->token + index * rows->token_step};
+}
+
+PENC_INLINE void prefetch_row(const char *start, int64_t bytes) {
+    for (int64_t at = 0; at < bytes; at += PENC_LINE_BYTES) {
+        penc_prefetch(start + at);
+    }
+}
+
+/* As row_at, and prefetches that row of the next run. */
+PENC_INLINE row start_row(formats f, const penc_rows *rows, int64_t index) {
+    const row r = row_at(rows, index);
+    if (rows->in_ahead != 0) {
+        prefetch_row(r.in + rows->in_ahead, bytes_of(f.in, rows->width));
+        if (rows->out_ahead != 0) {
+            prefetch_row(r.out + rows->out_ahead, bytes_of(f.out, rows->width));
+        }
+    }
+    return r;
 }
 
 PENC_INLINE row row_from(formats f, row whole, int64_t channel) {
