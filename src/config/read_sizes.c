@@ -91,8 +91,10 @@ void pcfg_read_double_layers(pcfg_model *model) {
                                      model->family->shape.layers / 2, 1, MAX_LAYERS / 2);
 }
 
-/* DeepSeek V4's old spelling gives the rotated width, and its new one the share. */
+/* DeepSeek V4's old spelling gives the rotated width, and its new one the share. It has one
+ * key head, whatever the config says. */
 void pcfg_read_compressed_width(pcfg_model *model) {
+    model->usual.key_heads = 1;
     if (!pcfg_get(&model->scope, "partial_rotary_factor").json) {
         model->rotary_source = pcfg_get(&model->scope, "qk_rope_head_dim");
         model->rotary_dim = pcfg_integer(model->rotary_source, 0, 2, MAX_ROTARY_DIM);

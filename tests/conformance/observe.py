@@ -93,6 +93,8 @@ def inputs_for(model, config, positions):
     }
     accepted = inspect.signature(model.forward).parameters
     inputs = special.get(config.model_type, embeds if "inputs_embeds" in accepted else ids)
+    if config.model_type == "recurrent_gemma":  # Its recurrent layers restart at each position 0.
+        positions = tokens
     optional = {"position_ids": positions, "use_cache": False}
     return inputs | {name: value for name, value in optional.items() if name in accepted}
 

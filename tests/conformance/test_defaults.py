@@ -23,6 +23,8 @@ NEEDED = {
     "minimax_m3_vl_text": {"partial_rotary_factor": 0.5},
     "qwen3_omni_moe_text": {"head_dim": 128},
 }
+# Sizes that still give a valid head where head_dim is null.
+WHOLE_HEADS = {"paddleocr_vl_text": {"hidden_size": 2048}, "seed_oss": {"hidden_size": 5120}}
 # Their top level may hold the text model's keys.
 FLAT = "ernie4_5_vl_moe glm4v glm4v_moe glm_image glm_ocr paddleocr_vl qwen2_5_vl qwen2_vl".split()
 
@@ -54,7 +56,7 @@ def test_absent_keys(model_type):
 def test_null_keys(model_type):
     """A null reads as an absent key, unless the class gives it a value of its own."""
     for key in {"head_dim", "num_key_value_heads"} - minimal(model_type).keys():
-        keys = minimal(model_type) | {key: None}
+        keys = minimal(model_type) | WHOLE_HEADS.get(model_type, {}) | {key: None}
         try:
             theirs = written_out(tiny.load_config(keys))
         except Exception:
@@ -90,12 +92,12 @@ def test_nested_defaults(wrapper):
 @pytest.mark.parametrize("wrapper", WRAPPERS)
 def test_nested_model_type(wrapper):
     """Some wrappers take any text model, and others overlook the type that it names."""
-    text = NEEDED.get(text_type(wrapper), {}) | {"model_type": "cohere", "rope_theta": 777.0}
+    text = NEEDED.get(text_type(wrapper), {}) | {"model_type": "gemma2", "rope_theta": 777.0}
     keys = nest(wrapper, text) | {"rope_theta": 5.0}
     assert ours(keys) == ours(written_out(tiny.load_config(keys)))
 
 
 @pytest.mark.parametrize("wrapper", FLAT)
 def test_flat_keys(wrapper):
-    keys = old_spelling(text_type(wrapper), "plain") | {"model_type": wrapper}
+    keys = old_spelling(text_type(wrapper), "plain") | {"model_type": wrapper, "vision_config": {}}
     assert ours(keys) == ours(written_out(tiny.load_config(keys)))

@@ -7,7 +7,7 @@ import observe
 import posenc
 import pytest
 import tiny
-from departures import REFUSED, as_transformers_needs
+from departures import as_transformers_needs, refusal_of
 from model_types import OBSERVED
 from variants import SPECIAL, VARIANTS
 
@@ -42,7 +42,7 @@ def test_variant(model_type, variant):
     # transformers runs Mistral 4 only with a scaling.
     required = ("defaults", "yarn" if model_type == "mistral4" else "plain")
     keys = VARIANTS[variant](model_type)
-    check(keys, must_run=variant in required, refusal=REFUSED.get((model_type, variant)))
+    check(keys, must_run=variant in required, refusal=refusal_of(model_type, variant))
 
 
 @pytest.mark.parametrize("name", SPECIAL)

@@ -64,6 +64,7 @@ ALSO_NEEDED = {
     "kyutai_speech_to_text": {"audio_pad_token_id": 0},
     "lfm2_moe": {"layer_types": ["conv", "full_attention", "full_attention", "conv"]},
     "longcat_flash": {"num_layers": 2},
+    "minimax_m3_vl_text": {"partial_rotary_factor": 0.5},
     "nemotron_h": {"mamba_num_heads": 2},
     "phi4_multimodal": {
         "vision_config": NO_ENCODER | {"num_hidden_layers": 1},

@@ -56,7 +56,7 @@ def block_names(model_type):
 @cache
 def has_sections(model_type):
     source = Path(tiny.modeling(model_type).__file__).read_text(encoding="utf-8")
-    return "mrope_section" in source and not model_type.endswith("code_predictor")
+    return "mrope_section" in source and not model_type.endswith(("code_predictor", "neomme"))
 
 
 def layer_types(model_type):
@@ -106,6 +106,8 @@ def complete(keys, block):
     if block["rope_type"] == "longrope":
         block["short_factor"] = [1 + i / 16 for i in range(pairs)]
         block["long_factor"] = [1.5 + i for i in range(pairs)]
+    if model_type == "phimoe" and block["rope_type"] == "longrope":
+        block["long_factor"] = block["short_factor"]  # transformers never reads the long ones
     if model_type == "phimoe" and block["rope_type"] != "default":
         block |= {"short_mscale": 1.1, "long_mscale": 1.3}
     if model_type in ("ministral3", "mistral4"):
@@ -206,6 +208,7 @@ UNUSUAL = {
     "lfm2": {"full_attn_idxs": [0, 3]},
     "llama4_text": {"floor_scale": 2, "attn_scale": 0.3},
     "mimo_v2_flash": {"num_key_value_heads": 1, "head_dim": WIDTH},
+    "minimax_m3_vl_text": {"rotary_dim": WIDTH // 2},
     "mistral4": {"rope_interleave": False},
     "mllama_text_model": {"cross_attention_layers": [1]},
     "nemotron_h": {"hybrid_override_pattern": "*M-*E"},
