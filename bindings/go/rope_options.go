@@ -58,7 +58,7 @@ type RopeOptions struct {
 	RotaryDim      int     // Rotated channels. 0: all from RotaryStart on.
 	RotaryStart    int     // The first rotated channel.
 	Base           float64 // Also called theta. 0: 10,000.
-	CachePositions int64   // Positions to precompute. 0: up to 2 MiB. Negative: none.
+	CachePositions int64   // Positions to precompute. 0: up to 4 MiB. Negative: none.
 	SequenceLength int64   // The longest sequence to come, for dynamic NTK and LongRoPE.
 	Float32Angles  bool    // Rounds angles as PyTorch does, for checking a port.
 

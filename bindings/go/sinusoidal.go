@@ -22,7 +22,7 @@ type SinusoidalOptions struct {
 	Order          Order
 	Dim            int     // Channels of an embedding.
 	Base           float64 // 0: 10,000.
-	CachePositions int64   // Positions to precompute. 0: up to 2 MiB. Negative: none.
+	CachePositions int64   // Positions to precompute. 0: up to 4 MiB. Negative: none.
 	ExponentShift  float64 // 1 for Whisper, fairseq and MusicGen.
 	InputScale     float64 // Multiplies the input. 0: 1.
 	ZeroPad        bool    // Ends an odd Dim in a zero instead of a sine, as fairseq does.

@@ -46,6 +46,7 @@ struct != "" {
 }
 
 /posenc_[a-z0-9_]+\(/ {
+    sub(/__attribute__.*/, "")
     count = split($0, parts, /[(,)]/)
     split_declaration(parts[1])
     line = "function\\t" name "\\t" type

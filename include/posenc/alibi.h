@@ -1,9 +1,9 @@
 /** @file
  *  ALiBi: the bias -slope × |i - j| on the score of the query at i and the key at j.
  *
- *  With H heads, n = 2^⌊log2 H⌋ and maximum bias B, head k has the slope 2^(-B (k+1) / n) for k <
- * n, else 2^(-B (2 (k-n) + 1) / (2n)). No mask is applied. BLOOM's and MPT's own biases differ from
- *  this one by a constant in each row, which a causal softmax cancels.
+ *  With H heads, n = 2^⌊log2 H⌋ and maximum bias B, head k has the slope 2^(-B (k+1) / n) where
+ *  k < n, else 2^(-B (2 (k-n) + 1) / (2n)). No mask is applied. BLOOM's and MPT's own biases differ
+ *  from this one by a constant in each row, which a causal softmax cancels.
  */
 #ifndef POSENC_ALIBI_H
 #define POSENC_ALIBI_H
@@ -31,7 +31,8 @@ typedef struct posenc_alibi_options {
 /** A set of slopes. */
 typedef struct posenc_alibi posenc_alibi;
 
-/** Builds a handle, which the caller destroys. Copies the slopes. @return As posenc_rope_create().
+/** Builds a handle, which the caller destroys. Copies the slopes.
+ *  @return As posenc_rope_create().
  */
 POSENC_API posenc_status posenc_alibi_create(const posenc_alibi_options *options,
                                              posenc_alibi **handle, posenc_error *error);
@@ -39,7 +40,7 @@ POSENC_API posenc_status posenc_alibi_create(const posenc_alibi_options *options
 /** Computes `out = in + bias` over scores, with the first query at `offset` and the first key at 0.
  *  A NULL `in` gives the bias alone. Allocates nothing.
  *  @return #POSENC_ERROR_INVALID for a bad view or a shard outside the model, or
- *          #POSENC_ERROR_RANGE for a position or an extent.
+ *          #POSENC_ERROR_RANGE for a position or a size.
  */
 POSENC_API posenc_status posenc_alibi_apply(const posenc_alibi *handle, const posenc_tensor *in,
                                             const posenc_tensor *out, int64_t offset,

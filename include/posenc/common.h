@@ -28,6 +28,13 @@
 #define POSENC_API
 #endif
 
+/** Tells GCC that a function only stores its first argument, which may be uninitialised memory. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
+#define POSENC_ADDRESS_ONLY __attribute__((access(none, 1)))
+#else
+#define POSENC_ADDRESS_ONLY
+#endif
+
 /** The release of these headers, as major × 10000 + minor × 100 + patch. */
 #define POSENC_VERSION 10000
 
@@ -68,12 +75,14 @@ enum posenc_dtypes {
  *
  *  Element `[b][s][h][d]` is at `b × batch_stride + s × seq_stride + h × head_stride + d` elements
  *  from `data`. Strides may be negative, and an input's may be zero. No byte outside a view is read
- *  or written. A view with a size of zero is empty, and its `data` may be NULL.
+ *  or written. A view with a size of zero is empty, and its `data` may be NULL. No stride follows
+ *  from another, so after widening `seq_stride` by hand, widen `batch_stride` too. A view holds and
+ *  spans at most 2^49 elements.
  *
- *  An output is exactly its input (in place), or shares no byte with any other view of the call.
- *  Views may interleave in one buffer, as in a fused QKV projection. An overlap is refused when a
- *  view overlaps itself, or when the two views start together, are both dense or have the same
- *  strides. Other overlaps go undetected, and leave unspecified values in the output.
+ *  An output is exactly its input (in place), or shares no byte with any other view or array of
+ *  the call. Views may interleave in one buffer, as in a fused QKV projection. An overlap is
+ *  refused when a view overlaps itself, or when the two start together, are both dense or have the
+ *  same strides. Other overlaps go undetected, and leave unspecified values in the output.
  *
  *  Attention scores are a view whose `seq` counts the queries and whose `dim` counts the keys.
  */
@@ -92,11 +101,11 @@ typedef struct posenc_tensor {
 
 /** Describes a dense token-major array, `[b][s][h][d]`. The call that uses the view checks it. */
 POSENC_API posenc_tensor posenc_tensor_bshd(const void *data, int32_t dtype, int64_t b, int64_t s,
-                                            int64_t h, int64_t d);
+                                            int64_t h, int64_t d) POSENC_ADDRESS_ONLY;
 
 /** Describes a dense head-major array, `[b][h][s][d]`. The call that uses the view checks it. */
 POSENC_API posenc_tensor posenc_tensor_bhsd(const void *data, int32_t dtype, int64_t b, int64_t h,
-                                            int64_t s, int64_t d);
+                                            int64_t s, int64_t d) POSENC_ADDRESS_ONLY;
 
 /** Values of posenc_call::operation. A handle refuses those that it does not define. */
 enum posenc_operations {
@@ -133,7 +142,8 @@ typedef struct posenc_call {
     /** RoPE only: NULL, or a pointer for each view. Each is NULL, or has `batch × seq` entries that
      *  name each token's row (`seq` index) in the output; -1 skips the token. Such an output has
      *  any `seq`, and a `batch` of 1 (one pool for all sequences) or the input's. It cannot be the
-     *  input itself. A row that is named twice receives unspecified values. */
+     *  input itself. Its rows are evenly spaced, so pages hold whole tokens. A row that is named
+     *  twice receives unspecified values. */
     const int64_t *const *slots;
 } posenc_call;
 

@@ -2,7 +2,7 @@
  *  libposenc-config: from a model's `config.json` to exactly its positional encoding.
  *
  *  What cannot be established is refused, never guessed. A config is immutable, so threads may
- * share it. Layers count from 0; an encoder-decoder model lists its encoder's layers first.
+ *  share it. Layers count from 0; an encoder-decoder model lists its encoder's layers first.
  *
  *  Each `posenc_config_*_options` function overwrites every field that the model decides, so one
  *  struct serves layer after layer. It keeps the caller's own fields (`size`, `threads`, `isa` and
@@ -39,8 +39,7 @@ POSENC_API posenc_status posenc_config_parse(const char *json, size_t length,
 POSENC_API posenc_status posenc_config_load_as(const char *path, const char *family,
                                                posenc_config **config, posenc_error *error);
 
-/** As posenc_config_parse(), reading the text as the known model type `family`, whatever it says.
- */
+/** As posenc_config_parse(), reading it as the known model type `family`, whatever it says. */
 POSENC_API posenc_status posenc_config_parse_as(const char *json, size_t length, const char *family,
                                                 posenc_config **config, posenc_error *error);
 
@@ -75,8 +74,7 @@ typedef struct posenc_config_layer_info {
     uint32_t size;     /**< `sizeof(posenc_config_layer_info)`. */
     int32_t attends;   /**< 0 without softmax attention, as in a Mamba layer; else 1. */
     int32_t encodings; /**< Bits of #posenc_encodings; 0 for a layer that uses none. */
-    /** The first layer that is the same in all these fields and options, and can share its handles.
-     */
+    /** The first layer with the same fields and options, whose handles this one can share. */
     int32_t same_as;
     int64_t heads;     /**< Query heads. */
     int64_t key_heads; /**< Key heads. */

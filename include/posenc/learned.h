@@ -1,5 +1,6 @@
 /** @file
  *  Learned position tables, added to embeddings. Position p reads row p + `row_offset`.
+ *  Positions are whole numbers, from -`row_offset` on.
  *
  *  Weights are read on every call, so an optimiser may change them between calls.
  */
@@ -19,13 +20,13 @@ typedef struct posenc_learned_options {
     int32_t isa;        /**< One of #posenc_isas. */
     int32_t row_offset; /**< The row of position 0. It is 2 for OPT and RoBERTa. */
     int64_t dim;        /**< Channels of an embedding, at most 65,536. 0: those of `weights`. */
-    /** Positions from this one on are refused; the table has at least `row_offset` more rows. 0:
-     * all that `weights` holds, or 5,000 without them. */
+    /** Positions from this one on are refused; the table has at least `row_offset` more rows.
+     *  0: all that `weights` holds, or 5,000 without them. */
     int64_t max_positions;
     double input_scale; /**< Multiplies the input, often by sqrt(dim). 0: 1. */
-    /** The table, 1 × rows × 1 × dim, whose memory is borrowed for the life of the handle. NULL:
-     * the handle owns a float32 table of at most 4 GiB, whose row r starts as the default sinusoids
-     * of position r. */
+    /** The table, 1 × rows × 1 × dim, whose memory is borrowed for the life of the handle.
+     *  NULL: the handle owns a dense float32 table of at most 4 GiB, whose row r starts as the
+     *  default sinusoids of position r. */
     const posenc_tensor *weights;
 } posenc_learned_options;
 
@@ -38,7 +39,7 @@ POSENC_API posenc_status posenc_learned_create(const posenc_learned_options *opt
 
 /** Computes `out = in × input_scale + row`, with each sequence's first token at `offset`.
  *  A NULL `in` gives the rows alone. Each head of a token gets the same. Allocates nothing.
- *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for an extent or for a
+ *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a size, or for a
  *          position that has no row.
  */
 POSENC_API posenc_status posenc_learned_apply(const posenc_learned *handle, const posenc_tensor *in,

@@ -24,8 +24,8 @@ typedef struct posenc_rerope_options {
     int64_t window;   /**< w, in tokens: from 1 to 2^32. */
     double leak;      /**< At least 1. 0: none, so that all far keys are at the distance w. */
     double scale;     /**< Multiplies the scores. 0: 1. */
-    /** The model's rotation: one axis, and a layout that is a rotation. Its `threads` and `isa` are
-     *  zero, or the same as these. */
+    /** The model's rotation: one axis, a `dim` of at most 8,192, and a layout that is a rotation.
+     *  Its `threads` and `isa` are zero, or the same as these. */
     const posenc_rope_options *rope;
 } posenc_rerope_options;
 
@@ -41,10 +41,9 @@ POSENC_API posenc_status posenc_rerope_create(const posenc_rerope_options *optio
 /** Writes the scores of `q` against `k`, with the first query at `offset` and the first key at 0.
  *
  *  `q` is batch × queries × heads × dim, `k` is batch × keys × key heads × dim, and `scores` is
- *  batch × queries × heads × keys. Key heads divide the heads, and each serves that many
- * consecutive ones. The order of each sum depends on the instruction set alone. Allocates nothing.
- *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or an
- * extent.
+ *  batch × queries × heads × keys. Key heads divide the heads, and each serves a run of
+ *  consecutive ones. The order of each sum depends on the instruction set alone. Allocates nothing.
+ *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or a size.
  */
 POSENC_API posenc_status posenc_rerope_apply(const posenc_rerope *handle, const posenc_tensor *q,
                                              const posenc_tensor *k, const posenc_tensor *scores,

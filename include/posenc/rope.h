@@ -23,7 +23,8 @@ extern "C" {
 enum posenc_layouts {
     POSENC_LAYOUT_HALF = 1,        /**< Channels i and i + h: Llama, Qwen, GPT-NeoX. */
     POSENC_LAYOUT_INTERLEAVED = 2, /**< Channels 2i and 2i + 1: GPT-J, Llama 4, GLM. */
-    /** A NoPE layer: a copy. The options that describe a rotation have no effect on it. */
+    /** A NoPE layer: a copy, which converts dtypes and follows slots, so it can also store V. Of
+     *  the options that describe a rotation, it only reports `softmax_multiplier`. */
     POSENC_LAYOUT_NONE = 3,
     /** The half pairing, turned by π/2 - a, so that position 0 is not the identity. */
     POSENC_LAYOUT_COMPAT_SWAPPED = 4,
@@ -53,11 +54,11 @@ enum posenc_scalings {
     POSENC_SCALING_LLAMA3 = 4,
     /** A ramp from f to f / s between the pairs that turn `beta_fast` and `beta_slow` times in L.
      *  With m(k) = 0.1 k ln s + 1, the amplitude is m(`mscale`) / m(`mscale_all_dim`) where both
-     * are set, else m(1). The softmax multiplier is m(`mscale_all_dim`)². */
+     *  are set, else m(1). The softmax multiplier is m(`mscale_all_dim`)². */
     POSENC_SCALING_YARN = 5,
     /** f over `short_factors` if `sequence_length` ≤ L, and the handle then refuses positions from
      *  L on; else f over `long_factors`. The amplitude is sqrt(1 + ln s / ln L) in both cases, and
-     * s may be left out where `amplitude` is given. */
+     *  s may be left out where `amplitude` is given. */
     POSENC_SCALING_LONGROPE = 6,
     /** f / s (s defaults to 1) for the first ⌊`fraction` × h⌋ pairs, and zero for the rest. */
     POSENC_SCALING_PROPORTIONAL = 7,
@@ -90,7 +91,7 @@ typedef struct posenc_rope_options {
     int64_t rotary_start; /**< The first rotated channel. */
     double base;          /**< Also called theta. 0: 10,000. */
     /** Positions, from 0, whose sines and cosines are precomputed, in at most 4 GiB. Any other
-     *  position gives the same bits, computed on the fly. 0: a default of at most 2 MiB. Negative:
+     *  position gives the same bits, computed on the fly. 0: a default of at most 4 MiB. Negative:
      *  none, which makes creation take microseconds. */
     int64_t cache_positions;
     /** The longest sequence that the handle will see. It selects the frequencies of dynamic NTK and
@@ -98,7 +99,7 @@ typedef struct posenc_rope_options {
     int64_t sequence_length;
 
     /** 1 rounds the frequency, the position and their product to float32, as PyTorch does. It is
-     * for checking a port, and gives up the accuracy at large positions. */
+     *  for checking a port, and gives up the accuracy at large positions. */
     int32_t float32_angles;
     int32_t scaling;              /**< One of #posenc_scalings. */
     double factor;                /**< The scaling's factor, s. */
@@ -143,8 +144,7 @@ POSENC_API posenc_status posenc_rope_create(const posenc_rope_options *options,
 
 /** Rotates `in` into `out`, with each sequence's first token at position `offset`.
  *  The views have one shape, and may differ in dtype and strides. Allocates nothing.
- *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or an
- * extent.
+ *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or a size.
  */
 POSENC_API posenc_status posenc_rope_apply(const posenc_rope *handle, const posenc_tensor *in,
                                            const posenc_tensor *out, int64_t offset,
@@ -175,9 +175,8 @@ typedef struct posenc_rope_info {
     int64_t cache_positions;   /**< Positions that are precomputed. */
     double amplitude;          /**< Already applied to the rotated channels. */
     double softmax_multiplier; /**< For the caller to multiply into its softmax scale. */
-    const double
-        *frequencies;         /**< Radians a position for each pair. Lives as long as the handle. */
-    const int32_t *pair_axes; /**< The axis of each pair. Lives as long as the handle. */
+    const double *frequencies; /**< Radians a position for each pair. The handle owns them. */
+    const int32_t *pair_axes;  /**< The axis of each pair. The handle owns them. */
 } posenc_rope_info;
 
 /** Fills `info`. @return #POSENC_ERROR_INVALID for a NULL or a bad `size`. */
@@ -220,8 +219,7 @@ POSENC_API posenc_status posenc_rope_export_tables(const posenc_rope *handle,
                                                    const posenc_rope_tables *tables,
                                                    const posenc_call *call, posenc_error *error);
 
-/** As posenc_rope_apply_ex(), with the caller's tables used verbatim: they need not have unit
- * length.
+/** As posenc_rope_apply_ex(), with the caller's tables used verbatim, whatever their length.
  *
  *  The handle gives the layout and the rotated range; its frequencies and amplitude play no part.
  *  With tables by token, `call` must place no tokens.

@@ -29,7 +29,7 @@ typedef struct posenc_sinusoidal_options {
     int64_t dim;     /**< Channels of an embedding, at most 65,536. */
     double base;     /**< 0: 10,000. */
     /** Positions, from 0, that are precomputed, in at most 4 GiB. Any other position gives the same
-     *  bits, computed on the fly. 0: a default of at most 2 MiB. Negative: none. */
+     *  bits, computed on the fly. 0: a default of at most 4 MiB. Negative: none. */
     int64_t cache_positions;
     double exponent_shift; /**< Below h. 1 for Whisper, fairseq and MusicGen. */
     double input_scale;    /**< Multiplies the input, often by sqrt(dim). 0: 1. */
@@ -48,8 +48,7 @@ POSENC_API posenc_status posenc_sinusoidal_create(const posenc_sinusoidal_option
 
 /** Computes `out = in × input_scale + encoding`, with each sequence's first token at `offset`.
  *  A NULL `in` gives the encoding alone. Each head of a token gets the same. Allocates nothing.
- *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or an
- * extent.
+ *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or a size.
  */
 POSENC_API posenc_status posenc_sinusoidal_apply(const posenc_sinusoidal *handle,
                                                  const posenc_tensor *in, const posenc_tensor *out,

@@ -3,8 +3,9 @@
  *
  *  For the query at i and the key at j, a causal bias has N = `buckets` and n = max(i - j, 0). A
  *  bidirectional one has N = `buckets`/2 and n = |i - j|, and adds N to the bucket where j > i.
- * With e = ⌊N/2⌋ the bucket is n below e, else min(N - 1, e + ⌊(N - e) ln(n/e) /
- * ln(max_distance/e)⌋), with exact edges. Positions are whole numbers. No mask is applied.
+ *  With e = ⌊N/2⌋ and D = `max_distance`, the bucket is n below e, and from there on
+ *  min(N - 1, e + ⌊(N - e) ln(n/e) / ln(D/e)⌋), with exact edges. Positions are whole numbers.
+ *  No mask is applied.
  *
  *  Weights are read on every call, so an optimiser may change them between calls.
  */
@@ -39,8 +40,7 @@ POSENC_API posenc_status posenc_t5_create(const posenc_t5_options *options, pose
 
 /** Computes `out = in + bias` over scores, with the first query at `offset` and the first key at 0.
  *  A NULL `in` gives the bias alone. Allocates nothing.
- *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or an
- * extent.
+ *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or a size.
  */
 POSENC_API posenc_status posenc_t5_apply(const posenc_t5 *handle, const posenc_tensor *in,
                                          const posenc_tensor *out, int64_t offset,

@@ -39,8 +39,7 @@ POSENC_API posenc_status posenc_temperature_create(const posenc_temperature_opti
 
 /** Scales queries of any width, with each sequence's first token at `offset`. A negative position,
  *  as left padding has, takes the factor of position 0. Allocates nothing.
- *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or an
- * extent.
+ *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or a size.
  */
 POSENC_API posenc_status posenc_temperature_apply(const posenc_temperature *handle,
                                                   const posenc_tensor *in, const posenc_tensor *out,

@@ -6,8 +6,13 @@
 #include "base/error.h"
 #include "base/sizes.h"
 
-/* Small, since filling a cache is mostly page faults, and a miss costs little. */
-enum { DEFAULT_CACHE_BYTES = 1 << 20, DEFAULT_CACHE_POSITIONS = 8192 };
+/* Small, since filling a cache is mostly page faults, and many heads share the cost of a miss. A
+   wide row has few heads to share it, so it may take more memory to reach the usual length. */
+static int64_t default_cache_positions(int64_t row_bytes) {
+    const int64_t narrow = penc_min((1 << 20) / row_bytes, 8192);
+    const int64_t wide = penc_min((4 << 20) / row_bytes, 1024);
+    return penc_max(narrow, wide);
+}
 
 posenc_status penc_check_count(const char *name, int64_t value, int64_t least, int64_t most,
                                posenc_error *error) {
@@ -56,7 +61,6 @@ posenc_status penc_resolve_cache(int64_t requested, int64_t row_bytes, int64_t *
                           " at this width, and later positions need no cache",
                           requested, most);
     }
-    *positions = requested == 0 ? penc_min(DEFAULT_CACHE_BYTES / row_bytes, DEFAULT_CACHE_POSITIONS)
-                                : penc_max(requested, 0);
+    *positions = requested == 0 ? default_cache_positions(row_bytes) : penc_max(requested, 0);
     return POSENC_OK;
 }

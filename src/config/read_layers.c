@@ -61,7 +61,7 @@ void pcfg_read_layer_switches(pcfg_model *model) {
     for (int64_t i = 0; i < model->layers; i++) {
         if (!list.json) {
             set_rotation(&model->plans[i], (model->layers - 1 - i) % 4 != 0);
-        } else if (model->plans[i].theta && model->plans[i].theta != base) {
+        } else if (model->plans[i].theta != 0 && model->plans[i].theta != base) {
             pcfg_refuse(pcfg_entry(list, i), POSENC_ERROR_UNSUPPORTED,
                         "it must be 0 or rope_theta");
         }

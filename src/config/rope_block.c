@@ -75,8 +75,8 @@ double pcfg_read_base(pcfg_value value, double fallback) {
 
 static double read_theta(const pcfg_model *model, const pcfg_spelling *spelling, pcfg_kind kind,
                          const pcfg_scope *block) {
-    double preset = model->family->theta ? model->family->theta : 1e4;
-    if (kind == KIND_SLIDING && spelling->sliding_theta) {
+    double preset = model->family->theta != 0 ? model->family->theta : 1e4;
+    if (kind == KIND_SLIDING && spelling->sliding_theta != 0) {
         preset = spelling->sliding_theta;
     }
     pcfg_value theta = pcfg_get(block, "rope_theta");
@@ -102,7 +102,7 @@ static double read_theta(const pcfg_model *model, const pcfg_spelling *spelling,
 
 static void read_partial(const pcfg_model *model, const pcfg_spelling *spelling, pcfg_kind kind,
                          pcfg_rope *rope) {
-    const bool own = kind == KIND_SLIDING && spelling->sliding_partial;
+    const bool own = kind == KIND_SLIDING && spelling->sliding_partial != 0;
     rope->partial_source = pcfg_get(&rope->block, "partial_rotary_factor");
     if (!rope->partial_source.json && spelling->partial_key && !pcfg_has(model, FORCED_PARTIAL)) {
         rope->partial_source = pcfg_get(&model->scope, spelling->partial_key);
@@ -114,8 +114,8 @@ static void read_partial(const pcfg_model *model, const pcfg_spelling *spelling,
     if (!rope->partial_source.json && spelling->block_names[kind] && !spelling->partial_key) {
         const pcfg_value outer = pcfg_get(&model->scope, "partial_rotary_factor");
         const double scaled = pcfg_fraction(outer, 1);
-        if ((outer.json || (rope->options.scaling && !spelling->sliding_partial)) &&
-            scaled != (rope->partial ? rope->partial : 1)) {
+        if ((outer.json || (rope->options.scaling && spelling->sliding_partial == 0)) &&
+            scaled != (rope->partial != 0 ? rope->partial : 1)) {
             pcfg_refuse(rope->partial_source, POSENC_ERROR_UNSUPPORTED,
                         "each kind of %s layer must state its own", model->family->name);
         }
@@ -143,7 +143,8 @@ const pcfg_rope *pcfg_rope_of(pcfg_model *model, pcfg_kind kind) {
     const pcfg_scope no_block = {.fault = model->scope.fault};
     rope->options.base = read_theta(model, spelling, kind, compressed ? &no_block : &rope->block);
     read_partial(model, spelling, kind, rope);
-    if (compressed && rope->options.scaling == POSENC_SCALING_YARN && !rope->options.amplitude) {
+    if (compressed && rope->options.scaling == POSENC_SCALING_YARN &&
+        rope->options.amplitude == 0) {
         rope->options.amplitude = 1;
     }
     return rope;

@@ -62,13 +62,13 @@ static void fit_width(const pcfg_model *model, const pcfg_rope *rope, double par
                       posenc_rope_options *options) {
     pcfg_value source = model->rotary_dim ? model->rotary_source : model->dim_source;
     int64_t width = model->rotary_dim ? model->rotary_dim : options->dim;
-    const bool is_whole = !partial || partial == 1;
+    const bool is_whole = partial == 0 || partial == 1;
     if (options->scaling == POSENC_SCALING_PROPORTIONAL && !model->rotary_dim) {
         options->fraction = partial;
-    } else if (model->family->partial && !model->rotary_dim) {
+    } else if (model->family->partial != 0 && !model->rotary_dim) {
         width = share_of(width, partial);
         source = !is_whole && rope->partial_source.json ? rope->partial_source : source;
-    } else if (model->family->partial) {
+    } else if (model->family->partial != 0) {
         if (rope->partial_source.json && share_of(options->dim, partial) != width) {
             pcfg_refuse(rope->partial_source, POSENC_ERROR_INVALID, "%s gives %d of %d channels",
                         source.key, (int)width, (int)options->dim);
@@ -78,7 +78,7 @@ static void fit_width(const pcfg_model *model, const pcfg_rope *rope, double par
                     "%s does not rotate a share of a head", model->family->name);
     }
     if (model->rotary_dim && options->scaling == POSENC_SCALING_PROPORTIONAL &&
-        model->family->partial) {
+        model->family->partial != 0) {
         pcfg_refuse(pcfg_get_either(&rope->block, "rope_type", "type"), POSENC_ERROR_UNSUPPORTED,
                     "it spans a whole head, which %s contradicts", source.key);
     }
@@ -104,8 +104,8 @@ void pcfg_fit_rotation(pcfg_model *model, const pcfg_plan *plan, posenc_rope_opt
     *options = rope->options;
     options->layout = interleaved ? POSENC_LAYOUT_INTERLEAVED : POSENC_LAYOUT_HALF;
     options->dim = plan->dim;
-    options->base = plan->theta ? plan->theta : options->base;
-    fit_width(model, rope, plan->partial ? plan->partial : rope->partial, options);
+    options->base = plan->theta != 0 ? plan->theta : options->base;
+    fit_width(model, rope, plan->partial != 0 ? plan->partial : rope->partial, options);
     if (pcfg_ok(&model->scope) && pcfg_has(model, REVERSED)) {
         pcfg_rearrange_frequencies(model, rope, NULL, -1, options);
     }

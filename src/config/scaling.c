@@ -67,8 +67,7 @@ static void check_key(pcfg_value value, const void *context) {
 }
 
 static const rope_type *read_type(const pcfg_model *model, const pcfg_scope *block) {
-    /* The old spelling's `type` is not hidden by the `rope_type` of a block that it is laid over.
-     */
+    /* The old spelling's `type` is not hidden by the `rope_type` of a block below it. */
     pcfg_scope upper = *block;
     upper.objects[1] = NULL;
     const bool named = pcfg_get_either(&upper, "rope_type", "type").json != NULL;
@@ -173,7 +172,7 @@ static void read_longrope(pcfg_model *model, const pcfg_scope *block,
 static void read_dynamic(const pcfg_model *model, const pcfg_scope *block,
                          posenc_rope_options *options) {
     const double alpha = pcfg_not_negative(pcfg_get(block, "alpha"), 0);
-    if (alpha) {
+    if (alpha != 0) {
         options->scaling = POSENC_SCALING_NTK;
         options->factor = alpha;
     } else {
@@ -186,17 +185,18 @@ static void read_dynamic(const pcfg_model *model, const pcfg_scope *block,
 static void read_softmax_multiplier(const pcfg_model *model, pcfg_rope *rope) {
     posenc_rope_options *options = &rope->options;
     if (options->scaling == POSENC_SCALING_YARN) {
-        options->softmax_multiplier = !pcfg_has(model, LATENT) && options->mscale_all_dim ? 1 : 0;
+        options->softmax_multiplier =
+            !pcfg_has(model, LATENT) && options->mscale_all_dim != 0 ? 1 : 0;
     } else if (pcfg_has(model, LATENT) && options->factor > 1) {
         const double all_dim = pcfg_not_negative(pcfg_get(&rope->block, "mscale_all_dim"), 0);
         const double mscale = 0.1 * all_dim * log(options->factor) + 1;
-        options->softmax_multiplier = all_dim ? mscale * mscale : 0;
+        options->softmax_multiplier = all_dim != 0 ? mscale * mscale : 0;
     }
 }
 
 static void read_temperature(pcfg_rope *rope) {
     const double beta = pcfg_not_negative(pcfg_get(&rope->block, "llama_4_scaling_beta"), 0);
-    if (!beta) {
+    if (beta == 0) {
         return;
     }
     int64_t length = rope->options.original_length;

@@ -10,8 +10,7 @@
 #include "base/compiler.h"
 #include "base/sizes.h"
 
-/* A forked child inherits OpenMP's record of its pool but not the threads, and would wait for them.
- */
+/* A forked child inherits OpenMP's record of its pool, and would wait for absent threads. */
 static bool pool_is_unsafe;
 
 #ifndef _WIN32

@@ -15,8 +15,7 @@ typedef struct {
 typedef void penc_worker(const void *job, penc_part part);
 
 /* Runs all parts of a job, and waits for them. `threads` is a ceiling, or 0 for OpenMP's default.
-   `bytes` is the size of the copy that would take as long, and decides how many parts are worth it.
- */
+   `bytes` is the size of the copy that would take as long, and decides the number of parts. */
 void penc_run(int32_t threads, int64_t bytes, penc_worker *worker, const void *job);
 
 /* Where a part's share of `total` items starts. It ends where the next part's starts. */

@@ -4,8 +4,7 @@
 
 #include "runtime/overlap.h"
 
-/* Wraps where it overflows. The sizes then overflow too, and the view is refused when it is used.
- */
+/* Wraps where it overflows. The sizes then overflow too, so any call refuses the view. */
 static int64_t wrapping_product(int64_t a, int64_t b) {
     return (int64_t)((uint64_t)a * (uint64_t)b);
 }

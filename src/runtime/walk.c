@@ -56,8 +56,7 @@ bool penc_should_stream(const posenc_tensor *in, const posenc_tensor *out, int64
     const int64_t cuts =
         (int64_t)(uintptr_t)out->data | penc_step(out, out->batch, out->batch_stride) |
         penc_step(out, out->seq, out->seq_stride) | penc_step(out, out->heads, out->head_stride);
-    /* Whole lines leave no tail for any kernel: a plain store would pull a streamed line back in.
-     */
+    /* Whole lines leave no tail, whose plain store would pull a streamed line back in. */
     return cuts % PENC_STREAM_ALIGNMENT == 0 &&
            (grain | out->dim) * penc_dtype_size(out->dtype) % PENC_LINE_BYTES == 0;
 }

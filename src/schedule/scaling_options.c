@@ -101,6 +101,10 @@ posenc_status penc_check_scaling(const posenc_rope_options *options, int64_t pai
     if (o->scaling == POSENC_SCALING_YARN && o->base != 0 && o->base <= 1) {
         return PENC_INVALID(error, "base is %g; YaRN needs one above 1", o->base);
     }
+    if (o->scaling == POSENC_SCALING_LONGROPE && o->original_length == 1 && o->amplitude == 0 &&
+        o->factor > 1) {
+        return PENC_INVALID(error, "original_length is 1; LongRoPE's amplitude needs at least 2");
+    }
     const bool has_arrays = o->short_factors || o->frequencies || o->pair_axes;
     if (o->pair_count != pairs && (has_arrays || o->pair_count != 0)) {
         return PENC_INVALID(error,

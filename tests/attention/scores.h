@@ -1,5 +1,4 @@
-/* What the tests of score matrices share: random shapes and calls, and the sum that a bias gives.
- */
+/* What the tests of score matrices share: random shapes and calls, and a bias's sum. */
 #ifndef TESTS_ATTENTION_SCORES_H
 #define TESTS_ATTENTION_SCORES_H
 

@@ -1,5 +1,4 @@
-/* Each kernel against the reference and the portable kernel, at every width, between guard pages.
- */
+/* Each kernel against the reference and the portable one, at every width, between guard pages. */
 #include "fixtures.h"
 
 /* The first token is in the cache, and the second is not. */

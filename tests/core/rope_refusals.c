@@ -91,7 +91,7 @@ static void bad_numbers_are_refused(void **state) {
          INVALID, "long_amplitude"},
         {SCALED(LONGROPE, .factor = 2, .original_length = 1, .pair_count = 2, .short_factors = ones,
                 .long_factors = ones),
-         INVALID, "amplitude"},
+         INVALID, "original_length|1"},
         {SCALED(EXPLICIT, .pair_count = 2, .frequencies = DOUBLES(1, -65537)), RANGE,
          "frequenc|-65537"},
         {SCALED(EXPLICIT, .pair_count = 2, .frequencies = DOUBLES(1, NOT_A_NUMBER)), INVALID,

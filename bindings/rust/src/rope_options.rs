@@ -86,7 +86,7 @@ pub struct RopeOptions<'a> {
     pub rotary_start: i64,
     /// Also called theta. 0: 10,000.
     pub base: f64,
-    /// Positions to precompute; others give the same bits. 0: up to 2 MiB. Negative: none.
+    /// Positions to precompute; others give the same bits. 0: up to 4 MiB. Negative: none.
     pub cache_positions: i64,
     /// The longest sequence to come, which selects dynamic NTK's and LongRoPE's frequencies.
     pub sequence_length: i64,

@@ -28,7 +28,7 @@ pub struct SinusoidalOptions {
     pub dim: i64,
     /// 0: 10,000.
     pub base: f64,
-    /// Positions to precompute; others give the same bits. 0: up to 2 MiB. Negative: none.
+    /// Positions to precompute; others give the same bits. 0: up to 4 MiB. Negative: none.
     pub cache_positions: i64,
     /// 1 for Whisper, fairseq and MusicGen.
     pub exponent_shift: f64,

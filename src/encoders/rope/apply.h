@@ -16,8 +16,7 @@ struct penc_rope_job {
     int64_t count;
     posenc_call call;
     penc_positions positions;
-    /* penc_prepare_rope_job sets the rest for the handle's own rows; a caller may then change it.
-     */
+    /* penc_prepare_rope_job sets the rest for the handle's own rows; a caller may change it. */
     penc_row_source *source;
     const void *source_context;
     penc_pairing pairing;

@@ -105,8 +105,7 @@ posenc_status posenc_rope_export_tables(const posenc_rope *handle, const posenc_
     return POSENC_OK;
 }
 
-/* One row of a table in the kernel's form: where it lies if it is in that form, else in `scratch`.
- */
+/* A table's row in the kernel's form: where it lies if it has that form, else in `scratch`. */
 static const float *supplied_row(const penc_rope_job *job, const posenc_tensor *table,
                                  int64_t batch, int64_t index, float *scratch) {
     const posenc_rope *rope = job->rope;

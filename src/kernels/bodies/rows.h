@@ -63,8 +63,7 @@ PENC_INLINE int64_t bytes_of(int dtype, int64_t elements) {
     return elements * (dtype == POSENC_F32 ? 4 : 2);
 }
 
-/* `count` elements from index `i`. In a main loop it is the constant LANES, and the branch folds.
- */
+/* `count` elements from index `i`. In a main loop it is LANES, and the branch folds. */
 PENC_INLINE vf load(int dtype, const void *row, int64_t i, int count) {
     const char *from = (const char *)row + bytes_of(dtype, i);
     return count == LANES ? vf_load(dtype, from) : vf_load_first(dtype, from, count);

@@ -15,8 +15,7 @@ typedef __m256 vf;
 typedef __m256d vd;
 typedef __m256i vi;
 
-/* Turns the 64-bit quarters that an in-lane shuffle of two vectors leaves into their natural order.
- */
+/* Puts in order the 64-bit quarters that an in-lane shuffle of two vectors leaves. */
 PENC_INLINE vi order_quarters(vi a) {
     return _mm256_permute4x64_epi64(a, _MM_SHUFFLE(3, 1, 2, 0));
 }

@@ -1,0 +1,253 @@
+/* Any options and calls. Each input runs twice, on the portable kernels without a cache and on the
+   best ones with a cache, and must give the same statuses and bits. A failure must write nothing.
+ */
+#include "draw.h"
+#include "options.h"
+#include "require.h"
+#include "views.h"
+
+#include <posenc/posenc.h>
+
+typedef struct {
+    int32_t isa;
+    int64_t cache_positions;
+    uint64_t outcome; /* a hash of the statuses and of the memory after each call */
+    uint64_t before;
+    posenc_error error;
+} trial;
+
+static bool created(trial *t, posenc_status status) {
+    t->outcome = t->outcome * 31 + (uint64_t)status;
+    return succeeded(status, &t->error);
+}
+
+static void judge(trial *t, posenc_status status, bool same_bits) {
+    if (!created(t, status)) {
+        require(digest_views(false) == t->before, "a failure writes nothing");
+    } else if (same_bits) {
+        t->outcome ^= digest_views(true);
+    }
+}
+
+/* Calls `function`, whose last argument is the error. */
+#define JUDGE(t, same_bits, function, ...)                                                         \
+    ((t)->before = digest_views(false), judge(t, function(__VA_ARGS__, &(t)->error), same_bits))
+#define CALL(t, function, ...) JUDGE(t, true, function, __VA_ARGS__)
+
+static shape draw_shape(int64_t heads, int64_t dim) {
+    const int64_t batch = 1 + draw_below(3);
+    return (shape){batch, 1 + draw_below(draw_rarely() ? 80 : 6), heads, dim};
+}
+
+static posenc_tensor draw_output(const posenc_tensor *in, shape wanted) {
+    return draw_below(3) == 2 ? *in : draw_values(wanted);
+}
+
+static void use_tables(trial *t, const posenc_rope *rope, const posenc_tensor *in,
+                       const posenc_tensor *out, size_t count, const posenc_call *call) {
+    posenc_rope_info info = {.size = sizeof info};
+    CALL(t, posenc_rope_describe, rope, &info);
+    posenc_rope_tables tables = {.size = sizeof tables};
+    tables.columns = draw_int32(POSENC_TABLE_PER_PAIR, POSENC_TABLE_PER_CHANNEL);
+    tables.rows = draw_int32(POSENC_TABLE_BY_TOKEN, POSENC_TABLE_BY_POSITION);
+    const bool by_token = tables.rows == POSENC_TABLE_BY_TOKEN;
+    const shape table = {by_token && draw_below(2) ? in->batch : 1, by_token ? in->seq : 64, 1,
+                         tables.columns == POSENC_TABLE_PER_PAIR ? info.pair_count
+                                                                 : 2 * info.pair_count};
+    tables.cos = draw_values(table);
+    tables.sin = draw_values(table);
+    const posenc_call plain = {.size = sizeof plain, .operation = draw_below(2)};
+    CALL(t, posenc_rope_apply_tables, rope, in, out, count, &tables, draw_below(2) ? call : &plain);
+    const posenc_call *places = draw_below(2) ? draw_call(&tables.cos, info.axis_count, 0) : &plain;
+    CALL(t, posenc_rope_export_tables, rope, &tables, places);
+}
+
+static void fuzz_rope(trial *t) {
+    posenc_rope_options options = draw_rope_options();
+    options.isa = t->isa;
+    options.cache_positions = t->cache_positions;
+    posenc_rope *rope;
+    if (!created(t, posenc_rope_create(&options, &rope, &t->error))) {
+        return;
+    }
+    enum { MAX_COUNT = 3, POOL_ROWS = 9 };
+    posenc_tensor in[MAX_COUNT];
+    posenc_tensor out[MAX_COUNT];
+    const int64_t *slots[MAX_COUNT] = {0};
+    const size_t count = 1 + (size_t)draw_below(MAX_COUNT);
+    shape each = draw_shape(1, options.dim);
+    const bool paged = draw_below(4) == 3;
+    for (size_t i = 0; i < count; i++) {
+        each.heads = 1 + draw_below(4);
+        in[i] = draw_values(each);
+        slots[i] = paged && draw_below(2) ? draw_slots(&in[i], POOL_ROWS) : NULL;
+        out[i] = slots[i] ? draw_values((shape){1, POOL_ROWS, each.heads, each.dim})
+                          : draw_output(&in[i], each);
+    }
+    posenc_call *call = draw_call(in, options.axis_count ? options.axis_count : 1, 0);
+    call->slots = paged ? slots : NULL;
+    if (draw_below(4) == 3) {
+        use_tables(t, rope, in, out, count, call);
+    } else {
+        CALL(t, posenc_rope_apply_ex, rope, in, out, count, call);
+        CALL(t, posenc_rope_apply, rope, in, out, draw_int(0, 40));
+    }
+    posenc_rope_destroy(rope);
+}
+
+static void fuzz_rerope(trial *t) {
+    posenc_rope_options rope = draw_rope_options();
+    rope.cache_positions = t->cache_positions;
+    posenc_rerope_options options = {.size = sizeof options, .isa = t->isa, .rope = &rope};
+    options.window = draw_int(1, 12);
+    options.leak = draw_real(0.5);
+    options.scale = draw_real(0.1);
+    posenc_rerope *rerope;
+    if (!created(t, posenc_rerope_create(&options, &rerope, &t->error))) {
+        return;
+    }
+    const int64_t key_heads = 1 + draw_below(2);
+    const int64_t keys = 1 + draw_below(40);
+    const shape queries = draw_shape(key_heads * (1 + draw_below(5)), rope.dim);
+    const posenc_tensor q = draw_values(queries);
+    const posenc_tensor out = draw_output(&q, queries);
+    const int32_t part = draw_int32(POSENC_REROPE_NEAR, POSENC_REROPE_FAR_KEY);
+    const posenc_call *rotation = draw_call(&q, 1, 0);
+    CALL(t, posenc_rerope_rotate, rerope, &q, &out, part, rotation);
+    const posenc_tensor k = draw_values((shape){queries.batch, keys, key_heads, rope.dim});
+    const posenc_tensor scores =
+        draw_values((shape){queries.batch, queries.seq, queries.heads, keys});
+    const posenc_call *call = draw_call(&q, 1, keys);
+    /* The order of its sums differs between instruction sets. */
+    JUDGE(t, false, posenc_rerope_apply_ex, rerope, &q, &k, &scores, call);
+    posenc_rerope_destroy(rerope);
+}
+
+/* The arguments of an encoder that takes one view. */
+typedef struct {
+    const posenc_tensor *in;
+    posenc_tensor *out;
+    const posenc_call *call;
+} operands;
+
+static operands draw_operands(int64_t heads, int64_t dim, bool are_scores) {
+    const shape each = draw_shape(heads, dim);
+    posenc_tensor *views = scratch(2 * sizeof *views);
+    views[0] = draw_values(each);
+    views[1] = draw_output(views, each);
+    const posenc_tensor *in = draw_below(4) == 3 ? NULL : views;
+    return (operands){in, views + 1, draw_call(views + 1, 1, are_scores ? dim : 0)};
+}
+
+static void fuzz_sinusoidal(trial *t) {
+    posenc_sinusoidal_options options = {
+        .size = sizeof options, .isa = t->isa, .cache_positions = t->cache_positions};
+    options.order = draw_int32(0, POSENC_ORDER_COS_SIN);
+    options.dim = draw_int(1, 140);
+    options.base = draw_real(1000);
+    options.exponent_shift = draw_real(0.25);
+    options.input_scale = draw_real(0.5);
+    options.zero_pad = draw_int32(0, 1);
+    posenc_sinusoidal *sinusoidal;
+    if (created(t, posenc_sinusoidal_create(&options, &sinusoidal, &t->error))) {
+        const operands o = draw_operands(1 + draw_below(2), options.dim, false);
+        CALL(t, posenc_sinusoidal_apply_ex, sinusoidal, o.in, o.out, o.call);
+        posenc_sinusoidal_destroy(sinusoidal);
+    }
+}
+
+static void fuzz_learned(trial *t) {
+    const shape table = {1, 1 + draw_below(90), 1, 1 + draw_below(70)};
+    const posenc_tensor weights = draw_values(table);
+    posenc_learned_options options = {.size = sizeof options, .isa = t->isa, .weights = &weights};
+    options.row_offset = draw_int32(0, 3);
+    options.dim = draw_usually(table.dim);
+    options.max_positions = draw_below(2) ? draw_int(0, 90) : 0;
+    options.input_scale = draw_real(0.5);
+    /* An own table may be 4 GiB, so only a small one is asked for. */
+    if (draw_below(4) == 3 && options.dim == table.dim && options.row_offset < 100) {
+        options.weights = NULL;
+        options.max_positions = table.seq;
+    }
+    posenc_learned *learned;
+    if (created(t, posenc_learned_create(&options, &learned, &t->error))) {
+        const operands o = draw_operands(1 + draw_below(2), table.dim, false);
+        const posenc_tensor gradient = draw_view(table, POSENC_F32);
+        CALL(t, posenc_learned_apply_ex, learned, o.in, o.out, o.call);
+        CALL(t, posenc_learned_accumulate_gradient, learned, o.out, &gradient, o.call);
+        posenc_learned_destroy(learned);
+    }
+}
+
+static void fuzz_alibi(trial *t) {
+    posenc_alibi_options options = {.size = sizeof options, .isa = t->isa};
+    options.heads = draw_int(1, 12);
+    options.first_head = draw_int(0, 3);
+    options.max_bias = draw_below(2) ? draw_real(1) : 0;
+    options.scale = draw_real(0.1);
+    double slopes[12];
+    if (draw_below(4) == 3 && options.heads <= 12) {
+        for (int i = 0; i < 12; i++) {
+            slopes[i] = draw_real(0.1);
+        }
+        options.slopes = slopes;
+    }
+    posenc_alibi *alibi;
+    if (created(t, posenc_alibi_create(&options, &alibi, &t->error))) {
+        const int64_t heads = 1 + draw_below(6);
+        const operands o = draw_operands(heads, 1 + draw_below(80), true);
+        CALL(t, posenc_alibi_apply_ex, alibi, o.in, o.out, o.call);
+        CALL(t, posenc_alibi_slopes, alibi, scratch((size_t)heads * sizeof(double)), (size_t)heads);
+        posenc_alibi_destroy(alibi);
+    }
+}
+
+static void fuzz_t5(trial *t) {
+    const shape table = {1, 1 + draw_below(40), 1, 1 + draw_below(6)};
+    const posenc_tensor weights = draw_values(table);
+    posenc_t5_options options = {.size = sizeof options, .isa = t->isa, .weights = &weights};
+    options.bidirectional = draw_int32(0, 1);
+    options.heads = draw_usually(0);
+    options.buckets = draw_usually(0);
+    options.max_distance = draw_int(0, 60);
+    posenc_t5 *t5;
+    if (created(t, posenc_t5_create(&options, &t5, &t->error))) {
+        const operands o = draw_operands(table.dim, 1 + draw_below(80), true);
+        const posenc_tensor gradient = draw_view(table, POSENC_F32);
+        CALL(t, posenc_t5_apply_ex, t5, o.in, o.out, o.call);
+        CALL(t, posenc_t5_accumulate_gradient, t5, o.out, &gradient, o.call);
+        posenc_t5_destroy(t5);
+    }
+}
+
+static void fuzz_temperature(trial *t) {
+    posenc_temperature_options options = {.size = sizeof options, .isa = t->isa};
+    options.formula = draw_int32(POSENC_TEMPERATURE_LLAMA4, POSENC_TEMPERATURE_NONE);
+    options.original_length = draw_int(0, 20);
+    options.beta = draw_below(2) ? draw_real(0.1) : 0;
+    posenc_temperature *temperature;
+    if (created(t, posenc_temperature_create(&options, &temperature, &t->error))) {
+        const int64_t heads = 1 + draw_below(4);
+        const operands o = draw_operands(heads, 1 + draw_below(70), false);
+        CALL(t, posenc_temperature_apply_ex, temperature, o.in, o.out, o.call);
+        posenc_temperature_destroy(temperature);
+    }
+}
+
+static uint64_t outcome_of(const uint8_t *data, size_t size, trial t) {
+    static void (*const fuzzers[])(trial *) = {fuzz_rope,       fuzz_rope,       fuzz_rerope,
+                                               fuzz_sinusoidal, fuzz_learned,    fuzz_alibi,
+                                               fuzz_t5,         fuzz_temperature};
+    start_drawing(data, size);
+    fuzzers[draw_below(sizeof fuzzers / sizeof *fuzzers)](&t);
+    forget_views();
+    finish_drawing();
+    return t.outcome;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    require(outcome_of(data, size, (trial){.isa = POSENC_ISA_PORTABLE, .cache_positions = -1}) ==
+                outcome_of(data, size, (trial){.isa = POSENC_ISA_AUTO, .cache_positions = 8}),
+            "the same bits on any instruction set, cached or not");
+    return 0;
+}

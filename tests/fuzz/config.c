@@ -1,0 +1,91 @@
+/* Any text is refused with a message, or gives options from which handles can be made. */
+#include "require.h"
+
+#include <posenc/config.h>
+
+static posenc_error error;
+
+static void create_rope(const posenc_config *config, int32_t layer, int64_t sequence_length) {
+    posenc_rope_options options = {
+        .size = sizeof options, .cache_positions = -1, .sequence_length = sequence_length};
+    posenc_rope *rope = NULL;
+    require(succeeded(posenc_config_rope_options(config, layer, &options, &error), &error),
+            "each layer has a rotation, if only an empty one");
+    const bool created = succeeded(posenc_rope_create(&options, &rope, &error), &error);
+    require(created || sequence_length != 0, "a layer's rotation can be created");
+    posenc_rope_destroy(rope);
+}
+
+static void create_temperature(const posenc_config *config, int32_t layer) {
+    posenc_temperature_options options = {.size = sizeof options};
+    posenc_temperature *temperature = NULL;
+    require(succeeded(posenc_config_temperature_options(config, layer, &options, &error), &error) &&
+                succeeded(posenc_temperature_create(&options, &temperature, &error), &error),
+            "a layer's temperature can be created");
+    posenc_temperature_destroy(temperature);
+}
+
+static bool creates_alibi(const posenc_config *config, int32_t layer) {
+    posenc_alibi_options options = {.size = sizeof options};
+    posenc_alibi *alibi = NULL;
+    const bool created =
+        succeeded(posenc_config_alibi_options(config, layer, &options, &error), &error) &&
+        succeeded(posenc_alibi_create(&options, &alibi, &error), &error);
+    posenc_alibi_destroy(alibi);
+    return created;
+}
+
+static bool creates_t5(const posenc_config *config, int32_t layer) {
+    static float row[1 << 16];
+    posenc_t5_options options = {.size = sizeof options};
+    if (!succeeded(posenc_config_t5_options(config, layer, &options, &error), &error)) {
+        return false;
+    }
+    posenc_tensor weights =
+        posenc_tensor_bshd(row, POSENC_F32, 1, options.buckets, 1, options.heads);
+    weights.seq_stride = 0;
+    options.weights = &weights;
+    posenc_t5 *t5 = NULL;
+    const bool created = succeeded(posenc_t5_create(&options, &t5, &error), &error);
+    posenc_t5_destroy(t5);
+    return created;
+}
+
+static void use_layers(const posenc_config *config) {
+    posenc_config_info model = {.size = sizeof model};
+    require(succeeded(posenc_config_describe(config, &model, &error), &error) && model.layers > 0,
+            "a model has layers");
+    for (int32_t layer = 0; layer < model.layers; layer++) {
+        posenc_config_layer_info info = {.size = sizeof info};
+        require(succeeded(posenc_config_describe_layer(config, layer, &info, &error), &error) &&
+                    info.same_as >= 0 && info.same_as <= layer,
+                "a layer is like itself or an earlier one");
+        if (info.same_as == layer) {
+            create_rope(config, layer, 0);
+            create_rope(config, layer, 1 << 20);
+            create_temperature(config, layer);
+            require(creates_alibi(config, layer) == !!(info.encodings & POSENC_ENCODING_ALIBI) &&
+                        creates_t5(config, layer) == !!(info.encodings & POSENC_ENCODING_T5),
+                    "just the biases that a layer names can be created");
+        }
+    }
+}
+
+static void read_as(const char *json, size_t size, const char *family) {
+    posenc_config *config = NULL;
+    if (succeeded(family ? posenc_config_parse_as(json, size, family, &config, &error)
+                         : posenc_config_parse(json, size, &config, &error),
+                  &error)) {
+        use_layers(config);
+        posenc_config_destroy(config);
+    } else {
+        require(!config, "a failure writes nothing");
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    read_as((const char *)data, size, NULL);
+    /* The length picks a family too, which is far likelier than spelling its name. */
+    read_as((const char *)data, size, posenc_config_family(size % 256));
+    return 0;
+}

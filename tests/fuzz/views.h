@@ -1,0 +1,28 @@
+/* Drawn views and calls, and a record of the memory that they cover. */
+#ifndef TESTS_FUZZ_VIEWS_H
+#define TESTS_FUZZ_VIEWS_H
+
+#include <posenc/common.h>
+
+#include <stdbool.h>
+
+typedef struct {
+    int64_t batch, seq, heads, dim;
+} shape;
+
+/* Each view has this shape but for a rare change, and may be malformed. One that is well formed
+   lies in memory of its own, with nothing to spare. */
+posenc_tensor draw_view(shape wanted, int32_t dtype);
+posenc_tensor draw_values(shape wanted);
+
+/* A call for the tokens of `tokens`, and for `keys` keys unless that is 0. */
+posenc_call *draw_call(const posenc_tensor *tokens, int32_t axes, int64_t keys);
+
+/* A row of `rows` for each token. */
+const int64_t *draw_slots(const posenc_tensor *tokens, int64_t rows);
+
+/* A hash of all the views' memory. With `any_nan`, NaNs of any sign and payload count the same. */
+uint64_t digest_views(bool any_nan);
+void forget_views(void);
+
+#endif
