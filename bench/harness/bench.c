@@ -208,7 +208,8 @@ static void choose_peers(bench_peer *peers, size_t count, const char *list) {
 
 int bench_main(int argc, char **argv, const bench_peer *peers, size_t peer_count) {
     struct bench_progress p = {.seconds = 0.15, .part = 1, .parts = 1, .counting = true};
-    bench_peer all[MAX_PEERS] = {ggml_peer()};
+    bench_peer all[MAX_PEERS];
+    all[0] = ggml_peer();
     bench b = {.threads = 2, .peers = all, .peer_count = 1, .progress = &p};
     for (size_t i = 0; i < peer_count && b.peer_count < MAX_PEERS; i++) {
         all[b.peer_count++] = peers[i];

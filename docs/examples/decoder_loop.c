@@ -119,8 +119,8 @@ static void check_attention_inputs(const sequence *s, const float *q) {
     fill(raw_query, FUSED, s->tokens[s->length - 1]);
     for (int64_t position = 0; position < s->length; position++) {
         float raw[FUSED];
-        float k[KV_HEADS][DIM];
-        float v[KV_HEADS][DIM];
+        float k[KV_HEADS][DIM] = {{0}};
+        float v[KV_HEADS][DIM] = {{0}};
         fill(raw, FUSED, s->tokens[position]);
         read_row(key_pool[row_of(s, position)], k);
         read_row(value_pool[row_of(s, position)], v);

@@ -96,6 +96,7 @@ static const char mistral4_defaults[] = JSON({"qk_nope_head_dim": 64, "rope_para
     "rope_type": "yarn", "rope_theta": 1e4, "factor": 128, "mscale": 1, "mscale_all_dim": 1,
     "original_max_position_embeddings": 8192, "llama_4_scaling_beta": 0.1}});
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is JSON
 #define GEMMA4_BLOCKS(keys_are_values) JSON({"attention_k_eq_v": keys_are_values,                  \
     "rope_parameters": {"sliding_attention": {"rope_theta": 1e4}, "full_attention": {              \
         "rope_type": "proportional", "rope_theta": 1e6, "partial_rotary_factor": 0.25}}})

@@ -33,6 +33,7 @@ PENC_INLINE posenc_status penc_place_tokens(const posenc_call *call, int64_t bat
     if (call->offsets || call->cu_seqlens || call->ids || call->sequence_count ||
         call->operation == POSENC_OP_SHIFT || batch == 0 || seq == 0 || call->offset < 0 ||
         call->offset > PENC_MAX_POSITION - seq) {
+        *positions = (penc_positions){0};
         return penc_place_any_tokens(call, batch, seq, rules, positions, error);
     }
     *positions = (penc_positions){.offset = call->offset,

@@ -118,7 +118,10 @@ posenc_status penc_check_in_out(const posenc_tensor *in, const posenc_tensor *ou
                                 posenc_error *error) {
     const penc_name in_name = {"in", index};
     const penc_name out_name = {"out", index};
-    if (in && out && penc_is_same_view(in, out)) {
+    if (!in || !out) {
+        return PENC_INVALID(error, "%s is NULL", penc_spell(in ? out_name : in_name).text);
+    }
+    if (penc_is_same_view(in, out)) {
         return penc_check_view(out, PENC_OUTPUT, out_name, error);
     }
     PENC_TRY(penc_check_view(in, PENC_INPUT, in_name, error));

@@ -13,7 +13,7 @@ void start_drawing(const uint8_t *data, size_t size);
 void finish_drawing(void);
 
 /* Zeroed memory of exactly this size, so that AddressSanitizer sees a step outside it. */
-void *scratch(size_t bytes);
+void *scratch(size_t size);
 
 /* From 0 to `count` - 1. */
 int draw_below(int count);

@@ -15,7 +15,7 @@ struct tour {
 
 static const void *handle_named(const struct tour *tour, const char *name) {
     size_t i = 0;
-    while (strcmp(encoders[i].name, name) != 0) {
+    while (encoders[i].name && strcmp(encoders[i].name, name) != 0) {
         i++;
     }
     return tour->handles[i];

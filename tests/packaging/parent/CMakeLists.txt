@@ -1,0 +1,31 @@
+# A project that builds libposenc inside its own tree, and checks that nothing leaks out of it.
+cmake_minimum_required(VERSION 3.21)
+project(parent LANGUAGES C)
+include(CTest)
+
+set(watched CMAKE_BUILD_TYPE CMAKE_C_FLAGS CMAKE_C_STANDARD BUILD_SHARED_LIBS BUILD_TESTING)
+foreach(name IN LISTS watched)
+    set(before_${name} "${${name}}")
+endforeach()
+
+if(DEFINED URL)
+    include(FetchContent)
+    FetchContent_Declare(posenc GIT_REPOSITORY "${URL}" GIT_TAG "${COMMIT}")
+    FetchContent_MakeAvailable(posenc)
+else()
+    add_subdirectory("${FOLDER}" posenc)
+endif()
+
+foreach(name IN LISTS watched)
+    if(NOT "${${name}}" STREQUAL "${before_${name}}")
+        message(FATAL_ERROR "libposenc changed ${name} to '${${name}}'")
+    endif()
+endforeach()
+get_cmake_property(cached CACHE_VARIABLES)
+list(FILTER cached INCLUDE REGEX "^(CPACK_|POSENC_BUILD_|POSENC_WERROR)")
+if(cached)
+    message(FATAL_ERROR "libposenc left options in the parent: ${cached}")
+endif()
+
+add_executable(consumer ../../consumers/c/main.c)
+target_link_libraries(consumer PRIVATE posenc::posenc posenc::config)
