@@ -45,6 +45,8 @@ function(posenc_add_library target name)
     if(WIN32 AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
         # GCC spills AVX registers with aligned moves, to a stack that Win64 aligns to 16 bytes only.
         target_compile_options(${target} PRIVATE -Wa,-muse-unaligned-vector-move)
+        # MinGW's isfinite narrows its argument in a branch that it does not take.
+        target_compile_options(${target} PRIVATE -Wno-float-conversion)
     endif()
     if(UNIX)
         target_link_libraries(${target} PRIVATE m)

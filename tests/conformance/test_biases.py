@@ -49,7 +49,9 @@ def test_alibi(model_type, heads):
         bias = our_bias(posenc.Alibi(**config.alibi_options(layer)), heads)
         # Falcon rounds each slope, and its product with a position, to bfloat16.
         rounding = 3 * 2**-8 * bias.abs().max().item() if model_type == "falcon" else 0
-        torch.testing.assert_close((bias + causal).softmax(-1), theirs, rtol=1e-5 + rounding, atol=0)
+        torch.testing.assert_close(
+            (bias + causal).softmax(-1), theirs, rtol=1e-5 + rounding, atol=0
+        )
 
 
 @pytest.mark.parametrize("model_type", ["t5", "mt5", "umt5"])

@@ -26,7 +26,16 @@ NEEDED = {
 # Sizes that still give a valid head where head_dim is null.
 WHOLE_HEADS = {"paddleocr_vl_text": {"hidden_size": 2048}, "seed_oss": {"hidden_size": 5120}}
 # Their top level may hold the text model's keys.
-FLAT = "ernie4_5_vl_moe glm4v glm4v_moe glm_image glm_ocr paddleocr_vl qwen2_5_vl qwen2_vl".split()
+FLAT = [
+    "ernie4_5_vl_moe",
+    "glm4v",
+    "glm4v_moe",
+    "glm_image",
+    "glm_ocr",
+    "paddleocr_vl",
+    "qwen2_5_vl",
+    "qwen2_vl",
+]
 
 
 def ours(keys):

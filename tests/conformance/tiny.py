@@ -17,7 +17,8 @@ MAX_POSITIONS = 512
 # Sizes that have no bearing on positions, and only cost time.
 SMALL = {
     r".*vocab_size.*|codebook_size": 32,
-    r".*(intermediate_size|ffn_hidden_size|expert_dim|ffn_dim|backbone_hidden_size).*|n_inner|d_ff": 8,
+    r".*(intermediate_size|ffn_hidden_size|expert_dim|ffn_dim|backbone_hidden_size).*": 8,
+    r"n_inner|d_ff": 8,
     r"(moe_)?(n|num)_(routed_|local_)?experts|zero_expert_num": 4,
     r"num_experts_per_tok(en)?|moe_k|moe_topk|top_k_experts|(linear|index)_(n|num).*_heads": 2,
     r"n_group|topk_group|o_groups|mamba_n_groups|n_groups|num_channels": 1,

@@ -155,7 +155,9 @@ def with_defaults(model_type):
     """Nothing but sizes, with heads as wide as the default sections need."""
     known = tiny.fields(model_type)
     width = 64 if model_type in ("glm4v_text", "glm_image_text", "glm_ocr_text") else 128
-    keys = tiny.sizes(model_type, width if has_sections(model_type) or model_type == "helium" else WIDTH)
+    keys = tiny.sizes(
+        model_type, width if has_sections(model_type) or model_type == "helium" else WIDTH
+    )
     if "head_dim" in known and model_type in ("hunyuan_v1_dense", "hunyuan_v1_moe", "ministral"):
         keys["head_dim"] = WIDTH  # transformers fails without it
     return keys
