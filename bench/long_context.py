@@ -44,7 +44,12 @@ def within_window(q: Tensor, k: Tensor, v: Tensor, window: int) -> tuple[Tensor,
 
 def rope_attention(options: Any) -> Attention:
     rope = posenc.Rope(**options)
-    return lambda q, k, v: causal(*rope.apply_many([q, k], dims="bhsd"), v)[0]
+
+    def attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+        q, k = rope.apply_many([q, k], dims="bhsd")
+        return causal(q, k, v)[0]
+
+    return attend
 
 
 def rerope_attention(options: Any, window: int) -> Attention:
@@ -83,7 +88,7 @@ def replace_attention(model: Any, attention: Attention) -> None:
 def token_losses(model: Any, tokens: Tensor) -> Tensor:
     """In nats. Entry i is the loss of what position i predicts."""
     states = model.model(tokens[None, :-1], use_cache=False).last_hidden_state[0]
-    pieces = zip(states.split(LOGITS_AT_ONCE), tokens[1:].split(LOGITS_AT_ONCE), strict=True)
+    pieces = zip(*(torch.split(x, LOGITS_AT_ONCE) for x in (states, tokens[1:])), strict=True)
     loss = torch.nn.CrossEntropyLoss(reduction="none")
     return torch.cat([loss(model.lm_head(state), target) for state, target in pieces])
 
@@ -148,7 +153,7 @@ def main() -> None:
     print(f"| positions | {' | '.join(columns)} |\n| --- |{' ---: |' * len(columns)}")
     for name in options.encodings:
         replace_attention(model, attentions[name])
-        losses = token_losses(model, tokens).split(options.span)
+        losses = torch.split(token_losses(model, tokens), options.span)
         print(f"| {name} | {' | '.join(f'{span.mean():.3f}' for span in losses)} |", flush=True)
 
 

@@ -26,7 +26,7 @@ static const char USAGE[] =
     "  --threads N    threads of the threaded cases (default: 2)\n"
     "  --time S       seconds for each case, or 9 rounds if they take longer (default: 0.15)\n"
     "  --peers LIST   comma-separated peers, or none (default: all that are present)\n"
-    "  --exclude PATTERN  leave out the cases that match\n"
+    "  --exclude PATTERN  leave out the cases that match this one pattern\n"
     "  --part I/N     take every Nth case, from the Ith\n\n"
     "Exits with 1 if an output is wrong, and 2 on an error. A missed target is neither.\n";
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 from onnx import helper
 from work import BF16, HALF, INTERLEAVED, CannotExpress, Prepared, View, Work

@@ -45,9 +45,9 @@ torch._dynamo.config.recompile_limit = torch._dynamo.config.accumulated_recompil
 def crossed(x: Tensor, layout: int) -> Tensor:
     """Each channel's partner. A flip fuses into one loop, where a concatenation makes several."""
     if layout in (HALF, SWAPPED):
-        return x.unflatten(-1, (2, -1)).flip(-2).flatten(-2)
+        return torch.unflatten(x, -1, (2, -1)).flip(-2).flatten(-2)
     if layout in (INTERLEAVED, TILED):
-        return x.unflatten(-1, (-1, 2)).flip(-1).flatten(-2)
+        return torch.unflatten(x, -1, (-1, 2)).flip(-1).flatten(-2)
     return torch.cat([x[..., source] for _, source in partners(layout, x.shape[-1])], -1)
 
 
@@ -88,7 +88,8 @@ def record_by_pair(work: Work) -> Recording:
     if not x.is_contiguous():
         arguments = [tensor.transpose(1, 2) for tensor in arguments]
     recorded.clear()
-    result = by_pair(*arguments, work.layout, work.threads).untyped_storage().data_ptr()
+    x, cos, sin = arguments
+    result = by_pair(x, cos, sin, work.layout, work.threads).untyped_storage().data_ptr()
 
     def redirect(tensor: Tensor) -> Tensor:
         if tensor.untyped_storage().data_ptr() != result:

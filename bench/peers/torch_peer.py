@@ -75,7 +75,7 @@ def prepare(work: Work) -> Prepared:
     script = torch.jit.CompilationUnit(source).run
 
     def run() -> None:
-        with torch.inference_mode(), torch.jit.optimized_execution(False):
+        with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
             script(*tensors)
 
     return Prepared(run)

@@ -28,7 +28,9 @@ class View(c.Structure):
         strides = (self.batch_stride, self.seq_stride, self.head_stride, 1)
         count = 1 + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
         memory = (c.c_char * (count * dtype.itemsize)).from_address(self.data)
-        return np.ndarray(shape, dtype, memory, strides=[s * dtype.itemsize for s in strides])
+        return np.ndarray(
+            shape, dtype, memoryview(memory), 0, [s * dtype.itemsize for s in strides]
+        )
 
 
 class Work(c.Structure):

@@ -20,6 +20,7 @@ REFUSALS = [
     (LATENT, "proportional", "does not rotate a share"),
     (PER_KIND, "yarn_exact", "truncate"),
     ("gemma.*_text|mellum|modernbert.*|olmo3|step3p5|t5gemma2_.*", "old_partial", "state its own"),
+    ("neomme", "old_partial", "state its own"),
     ("gemma3n_text|step3p5", "old_partial_yarn", "state its own"),
     ("cohere_compass_text", SCALED, "no such scaling"),
     ("phimoe", "llama3|yarn.*|old_length_.*", "no such scaling"),
