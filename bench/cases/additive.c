@@ -10,12 +10,14 @@ enum { ROW_OFFSET = 2 };
 typedef struct {
     const char *name;
     int64_t batch, seq, dim;
+    int64_t cache_positions; /* of a sinusoidal encoding */
 } additive_case;
 
 static const additive_case CASES[] = {
-    {"8x512-width-768", 8, 512, 768},
-    {"1x512-width-768", 1, 512, 768},
-    {"1x2048-width-1024", 1, 2048, 1024},
+    {"8x512-width-768", 8, 512, 768, 0},
+    {"1x512-width-768", 1, 512, 768, 0},
+    {"1x2048-width-1024", 1, 2048, 1024, 2048},
+    {"1x512-width-768-uncached", 1, 512, 768, -1},
 };
 
 typedef struct {
@@ -62,7 +64,8 @@ static double additive_error(const additive_job *job) {
 
 static void additive_row(bench *b, bool learned, const additive_case *c, int32_t dtype) {
     bench_row row;
-    if (!bench_wanted(b, &row, "%s/%s/%s", learned ? "learned" : "sinusoidal", c->name,
+    if ((learned && c->cache_positions < 0) ||
+        !bench_wanted(b, &row, "%s/%s/%s", learned ? "learned" : "sinusoidal", c->name,
                       dtype_name(dtype))) {
         return;
     }
@@ -78,8 +81,11 @@ static void additive_row(bench *b, bool learned, const additive_case *c, int32_t
                                           .weights = &weights};
         bench_require(posenc_learned_create(&options, &job.learned, &error), &error);
     } else {
-        posenc_sinusoidal_options options = {
-            .size = sizeof options, .threads = 1, .isa = b->isa, .dim = c->dim};
+        posenc_sinusoidal_options options = {.size = sizeof options,
+                                             .threads = 1,
+                                             .isa = b->isa,
+                                             .dim = c->dim,
+                                             .cache_positions = c->cache_positions};
         bench_require(posenc_sinusoidal_create(&options, &job.sinusoidal, &error), &error);
     }
 

@@ -55,6 +55,24 @@ PENC_INLINE vf summed(formats f, const char *in, vf scale, int term_dtype, const
     return vf_add(scaled(f, in, scale, i, count), load(term_dtype, term, i, count));
 }
 
+/* With bfloat16 on all three sides, even and odd elements widen and narrow with no shuffle. */
+PENC_INLINE void add_split(formats f, row r, vf scale, const char *term, int64_t width) {
+    const int64_t doubled = width & -(2 * LANES);
+    for (int64_t at = 0; at < bytes_of(f.in, doubled); at += bytes_of(f.in, 2 * LANES)) {
+        vf even;
+        vf odd;
+        vf term_even;
+        vf term_odd;
+        vf_load_split(r.in + at, &even, &odd);
+        vf_load_split(term + at, &term_even, &term_odd);
+        vf_store_split(f.stream, r.out + at, vf_add(vf_mul(even, scale), term_even),
+                       vf_add(vf_mul(odd, scale), term_odd));
+    }
+    const row end = row_from(f, r, doubled);
+    FILL_ROW(f, end.out, width - doubled, summed, end.in, scale, f.in,
+             term + bytes_of(f.in, doubled));
+}
+
 PENC_INLINE void add_rows(formats f, penc_rows rows, penc_add_arguments add) {
     const vf scale = vf_set(add.scale);
     for (int64_t n = 0; n < rows.count; n++) {
@@ -64,6 +82,8 @@ PENC_INLINE void add_rows(formats f, penc_rows rows, penc_add_arguments add) {
             FILL_ROW(f, r.out, rows.width, summed, r.in, scale, POSENC_F32, term);
         } else if (add.term_dtype == POSENC_F16) {
             FILL_ROW(f, r.out, rows.width, summed, r.in, scale, POSENC_F16, term);
+        } else if (is_split(f)) {
+            add_split(f, r, scale, term, rows.width);
         } else {
             FILL_ROW(f, r.out, rows.width, summed, r.in, scale, POSENC_BF16, term);
         }

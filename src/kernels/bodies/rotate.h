@@ -19,11 +19,6 @@ PENC_INLINE pair turn(vf u, vf v, factors by) {
                   vf_add(vf_mul(v, by.v_cos), vf_mul(u, by.v_sin))};
 }
 
-/* bfloat16 widens and narrows for least as even and odd elements, given tables in that order. */
-PENC_INLINE bool is_split(formats f) {
-    return f.in == POSENC_BF16 && f.out == POSENC_BF16;
-}
-
 /* 2 × LANES elements: the even and the odd ones if `split`, else the first and the second half. */
 PENC_INLINE pair load_double(formats f, bool split, const char *in, int64_t i) {
     pair x;

@@ -59,6 +59,11 @@ PENC_INLINE formats formats_of(const penc_rows *rows) {
         body((formats){in, out, false}, __VA_ARGS__);                                              \
     }
 
+/* bfloat16 widens and narrows for least as even and odd elements, given tables in that order. */
+PENC_INLINE bool is_split(formats f) {
+    return f.in == POSENC_BF16 && f.out == POSENC_BF16;
+}
+
 PENC_INLINE int64_t bytes_of(int dtype, int64_t elements) {
     return elements * (dtype == POSENC_F32 ? 4 : 2);
 }

@@ -41,47 +41,57 @@ PENC_INLINE float float_of(uint32_t bits) {
     return value;
 }
 
-static inline float widen_half(uint32_t half) {
-    const uint32_t sign = (half & 0x8000U) << 16;
-    const uint32_t magnitude = half & 0x7fffU;
-    if (magnitude < 0x0400U) {
-        return float_of(sign | bits_of((float)magnitude * 0x1p-24F));
-    }
-    const uint32_t exponent_gap = magnitude < 0x7c00U ? 127U - 15U : 255U - 31U;
-    return float_of(sign | ((magnitude << 13) + (exponent_gap << 23)));
+/* Without a branch, so that compilers turn the conversions below into the baseline's vectors. */
+PENC_INLINE uint32_t choose(bool condition, uint32_t yes, uint32_t no) {
+    return no ^ ((yes ^ no) & -(uint32_t)condition);
 }
 
-static inline uint32_t narrow_to_half(float value) {
+PENC_INLINE float widen_half(uint32_t half) {
+    const uint32_t sign = (half & 0x8000U) << 16;
+    const int32_t magnitude = (int32_t)(half & 0x7fffU);
+    const uint32_t exponent_gap = choose(magnitude < 0x7c00, 127U - 15U, 255U - 31U);
+    const uint32_t normal = ((uint32_t)magnitude << 13) + (exponent_gap << 23);
+    return float_of(sign |
+                    choose(magnitude < 0x0400, bits_of((float)magnitude * 0x1p-24F), normal));
+}
+
+PENC_INLINE uint32_t narrow_to_half(float value) {
     const uint32_t sign = bits_of(value) >> 16 & 0x8000U;
     const uint32_t magnitude = bits_of(value) & 0x7fffffffU;
-    if (magnitude >= bits_of(0x1p16F)) {
-        return sign | (magnitude > 0x7f800000U ? 0x7e00U : 0x7c00U);
-    }
-    if (magnitude < bits_of(0x1p-14F)) {
-        /* Floats next to 0.5 are as far apart as subnormal halves, so the sum does the rounding. */
-        return sign | (bits_of(float_of(magnitude) + 0.5F) - bits_of(0.5F));
-    }
-    return sign | (magnitude - ((127U - 15U) << 23) + 0xfffU + (magnitude >> 13 & 1U)) >> 13;
+    const uint32_t huge = choose(magnitude > 0x7f800000U, 0x7e00U, 0x7c00U);
+    /* Floats next to 0.5 are as far apart as subnormal halves, so the sum does the rounding. */
+    const uint32_t tiny = bits_of(float_of(magnitude) + 0.5F) - bits_of(0.5F);
+    const uint32_t normal =
+        (magnitude - ((127U - 15U) << 23) + 0xfffU + (magnitude >> 13 & 1U)) >> 13;
+    return sign | choose(magnitude >= bits_of(0x1p16F), huge,
+                         choose(magnitude < bits_of(0x1p-14F), tiny, normal));
 }
 
 PENC_INLINE uint32_t narrow_to_bfloat(float value) {
     const uint32_t bits = bits_of(value);
     const bool is_nan = (bits & 0x7fffffffU) > 0x7f800000U;
-    return (is_nan ? bits | 0x400000U : bits + 0x7fffU + (bits >> 16 & 1U)) >> 16;
+    return choose(is_nan, bits | 0x400000U, bits + 0x7fffU + (bits >> 16 & 1U)) >> 16;
 }
 
 static PENC_NOINLINE vf load_words(int dtype, const void *from) {
     uint16_t words[LANES];
     memcpy(words, from, sizeof words);
-    RETURN_LANES(vf,
-                 dtype == POSENC_F16 ? widen_half(words[i]) : float_of((uint32_t)words[i] << 16));
+    if (dtype == POSENC_F16) {
+        RETURN_LANES(vf, widen_half(words[i]));
+    }
+    RETURN_LANES(vf, float_of((uint32_t)words[i] << 16));
 }
 
 static PENC_NOINLINE void store_words(int dtype, void *to, vf a) {
     uint16_t words[LANES];
-    for (int i = 0; i < LANES; i++) {
-        words[i] = (uint16_t)(dtype == POSENC_F16 ? narrow_to_half(a.lane[i])
-                                                  : narrow_to_bfloat(a.lane[i]));
+    if (dtype == POSENC_F16) {
+        for (int i = 0; i < LANES; i++) {
+            words[i] = (uint16_t)narrow_to_half(a.lane[i]);
+        }
+    } else {
+        for (int i = 0; i < LANES; i++) {
+            words[i] = (uint16_t)narrow_to_bfloat(a.lane[i]);
+        }
     }
     memcpy(to, words, sizeof words);
 }
@@ -114,23 +124,28 @@ PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_
     vf_store(dtype, stream, b_to, b);
 }
 
+/* Where the first of two 16-bit elements lies in their 32 bits, by the machine's byte order. */
+PENC_INLINE int even_shift(void) {
+    return *(const char *)&(uint16_t){1} ? 0 : 16;
+}
+
 /* 2 × LANES bfloat16 values as their even and odd elements, which takes no shuffle. */
 PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
-    uint16_t words[LANES][2];
-    memcpy(words, from, sizeof words);
+    uint32_t twos[LANES];
+    memcpy(twos, from, sizeof twos);
     for (int i = 0; i < LANES; i++) {
-        even->lane[i] = float_of((uint32_t)words[i][0] << 16);
-        odd->lane[i] = float_of((uint32_t)words[i][1] << 16);
+        even->lane[i] = float_of(twos[i] >> even_shift() << 16);
+        odd->lane[i] = float_of(twos[i] >> (16 - even_shift()) << 16);
     }
 }
 
 /* The reverse. A NaN must stem from bfloat16 values, from arithmetic or from vf_quiet. */
 PENC_INLINE void vf_store_split(bool stream, void *to, vf even, vf odd) {
     (void)stream;
-    uint16_t words[LANES][2];
+    uint32_t words[LANES];
     for (int i = 0; i < LANES; i++) {
-        words[i][0] = (uint16_t)narrow_to_bfloat(even.lane[i]);
-        words[i][1] = (uint16_t)narrow_to_bfloat(odd.lane[i]);
+        words[i] = narrow_to_bfloat(even.lane[i]) << even_shift() | narrow_to_bfloat(odd.lane[i])
+                                                                        << (16 - even_shift());
     }
     memcpy(to, words, sizeof words);
 }
