@@ -30,9 +30,9 @@ static inline bool penc_multiply_overflows(int64_t a, int64_t b, int64_t *produc
     return __builtin_mul_overflow(a, b, product);
 }
 
-/* Asks for a cache line in L2, which leaves L1 to the data in use. */
-PENC_INLINE void penc_prefetch(const void *address) {
-    __builtin_prefetch(address, 0, 2);
+/* Takes an integer, since the address may lie outside every object. It never faults. */
+PENC_INLINE void penc_prefetch(uintptr_t address) {
+    __builtin_prefetch((const void *)address); // NOLINT(performance-no-int-to-ptr)
 }
 
 #ifdef __x86_64__

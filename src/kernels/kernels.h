@@ -12,7 +12,7 @@ typedef struct {
     const char *in;
     char *out;
     int64_t in_step, out_step; /* bytes from one row to the next */
-    /* Bytes from each row to its place in the next run, if that is worth prefetching; else 0. */
+    /* Bytes from each row to a later one that is worth prefetching, or 0. */
     int64_t in_ahead, out_ahead;
     int64_t count;
     int64_t width; /* elements of a row */

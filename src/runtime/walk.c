@@ -3,6 +3,11 @@
 /* With this many tokens each, parts are even to within an eighth. */
 enum { TOKENS_FOR_BALANCE = 8 };
 
+enum {
+    PREFETCH_FROM_BYTES = 1 << 20, /* a smaller view is likely to be in L2 already */
+    PREFETCH_DISTANCE = 2048
+};
+
 penc_walk penc_start_walk(const penc_grid *grid, penc_part part) {
     const int64_t enough = TOKENS_FOR_BALANCE * part.count;
     penc_walk walk = {.grid = grid, .span = {.heads = {0, 1}}};
@@ -47,6 +52,30 @@ bool penc_next_span(penc_walk *walk) {
         grid->rows_agree && span->first == previous_first && span->count <= previous_count;
     walk->left -= span->count;
     return true;
+}
+
+static int64_t distance_ahead(const posenc_tensor *view, bool across_heads) {
+    if (across_heads) {
+        return penc_step(view, view->heads, view->head_stride);
+    }
+    const bool dense = (view->heads == 1 || view->head_stride == view->dim) &&
+                       view->seq_stride == view->heads * view->dim;
+    return dense ? PREFETCH_DISTANCE : penc_step(view, view->seq, view->seq_stride);
+}
+
+/* CPUs foresee a run of loads, but not the jump to another head, nor the lines that stores need.
+   Streamed stores need none, and their input then comes from memory, too slowly for the CPU alone.
+ */
+void penc_look_ahead(const penc_pass *pass, bool across_heads, penc_rows *rows) {
+    if (pass->slots || penc_view_bytes(pass->out) < PREFETCH_FROM_BYTES) {
+        return;
+    }
+    if (pass->in && (across_heads || pass->stream)) {
+        rows->in_ahead = distance_ahead(pass->in, across_heads);
+    }
+    if (!pass->stream && !(pass->in && pass->in->data == pass->out->data)) {
+        rows->out_ahead = distance_ahead(pass->out, across_heads);
+    }
 }
 
 bool penc_should_stream(const posenc_tensor *in, const posenc_tensor *out, int64_t grain) {

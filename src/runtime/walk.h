@@ -52,6 +52,9 @@ typedef struct {
     bool stream;
 } penc_pass;
 
+/* Sets what the kernel prefetches. With `across_heads`, each run is a few tokens of one head. */
+void penc_look_ahead(const penc_pass *pass, bool across_heads, penc_rows *rows);
+
 /* Runs a kernel over a span, in the order of the output's memory. */
 PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span,
                                penc_row_kernel *kernel, const void *arguments) {
@@ -79,6 +82,9 @@ PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span,
                       .out_dtype = out->dtype,
                       .token_step = along_tokens,
                       .stream = pass->stream};
+    if (in->batch > 1 || in->seq > 1) {
+        penc_look_ahead(pass, along_tokens && heads > 1, &rows);
+    }
     const int64_t out_batch = penc_broadcast(out->batch, span->batch);
     for (int64_t run = 0; run < (along_tokens ? heads : span->count); run++) {
         rows.token = along_tokens ? 0 : (int32_t)run;
@@ -91,12 +97,6 @@ PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span,
         rows.in =
             pass->in ? penc_element(in, span->batch, token, run_head, pass->first_channel) : NULL;
         rows.out = penc_element(out, out_batch, slot, run_head, pass->first_channel);
-        /* The next head's tokens lie too far off for the CPU to foresee. */
-        const bool look_ahead = along_tokens && pass->in && run + 1 < heads;
-        rows.in_ahead = look_ahead ? penc_step(in, in->heads, in->head_stride) : 0;
-        rows.out_ahead = look_ahead && !pass->stream && in->data != out->data
-                             ? penc_step(out, out->heads, out->head_stride)
-                             : 0;
         kernel(&rows, arguments);
     }
 }

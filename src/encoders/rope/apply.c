@@ -4,7 +4,9 @@
 #include "runtime/overlap.h"
 
 /* Table rows of one span that stay in L1 while the heads pass through it. */
-enum { SPAN_FLOATS = 4096 };
+enum { SPAN_FLOATS = 2048 };
+/* Where in the scratch the split rows start, and how much of it they may take. */
+enum { SPLIT_FLOATS = PENC_SCRATCH_FLOATS / 2 };
 
 static inline const int64_t *slots_of(const penc_rope_job *job, int64_t view) {
     return job->call.slots ? job->call.slots[view] : NULL;
@@ -160,7 +162,7 @@ PENC_INLINE void finish_tables(const plan *work, int64_t count, span_tables *tab
     }
     for (int64_t t = 0; work->splits && t < count; t++) {
         const int64_t columns = job->pairing == PENC_HALVES ? rope->width / 2 : rope->width;
-        float *split = tables->scratch + SPAN_FLOATS + t * 2 * job->pitch;
+        float *split = tables->scratch + SPLIT_FLOATS + t * 2 * job->pitch;
         rope->machine.kernels->split(rows[t].cos, split, columns);
         rope->machine.kernels->split(rows[t].sin, split + job->pitch, columns);
         tables->split_rows[t] = (penc_angles){split, split + job->pitch};
@@ -250,7 +252,7 @@ PENC_INLINE posenc_status run_job(const penc_rope_job *job, posenc_error *error)
     }
     const bool splits =
         has_bfloat && (job->pairing == PENC_HALVES || job->pairing == PENC_ADJACENT) &&
-        rope->width != 0 && rope->block == rope->width && 2 * job->pitch <= SPAN_FLOATS;
+        rope->width != 0 && rope->block == rope->width && 2 * job->pitch <= SPLIT_FLOATS;
     if (job->in->batch * job->in->seq == 1 && bytes < PENC_BYTES_PER_THREAD &&
         job->source == own_rows && positions->lowest == positions->highest && rope->width != 0) {
         rotate_only_token(job, splits);

@@ -25,7 +25,7 @@ PENC_INLINE void copy_row(formats f, row r, int64_t width) {
 
 PENC_INLINE void copy_rows(formats f, penc_rows rows) {
     for (int64_t n = 0; n < rows.count; n++) {
-        copy_row(f, row_at(&rows, n), rows.width);
+        copy_row(f, start_row(f, &rows, n), rows.width);
     }
 }
 
@@ -40,7 +40,7 @@ PENC_INLINE vf scaled(formats f, const char *in, vf scale, int64_t i, int count)
 
 PENC_INLINE void scale_rows(formats f, penc_rows rows, const float *scales) {
     for (int64_t n = 0; n < rows.count; n++) {
-        const row r = row_at(&rows, n);
+        const row r = start_row(f, &rows, n);
         const vf scale = vf_set(scales[r.token]);
         FILL_ROW(f, r.out, rows.width, scaled, r.in, scale);
     }
@@ -76,7 +76,7 @@ PENC_INLINE void add_split(formats f, row r, vf scale, const char *term, int64_t
 PENC_INLINE void add_rows(formats f, penc_rows rows, penc_add_arguments add) {
     const vf scale = vf_set(add.scale);
     for (int64_t n = 0; n < rows.count; n++) {
-        const row r = row_at(&rows, n);
+        const row r = start_row(f, &rows, n);
         const void *term = add.terms[r.token];
         if (add.term_dtype == POSENC_F32) {
             FILL_ROW(f, r.out, rows.width, summed, r.in, scale, POSENC_F32, term);

@@ -95,6 +95,17 @@ PENC_INLINE void halves_double_step(formats f, bool split, bool per_channel, row
     store_double(f, split, v.out, i, first.v, second.v);
 }
 
+PENC_INLINE void halves_rest(formats f, bool per_channel, row r, penc_angles angles, halves h,
+                             int64_t i) {
+    if (h.pairs & LANES) {
+        halves_step(f, per_channel, r, angles, h, i, LANES);
+    }
+    const int count = (int)(h.pairs & (LANES - 1));
+    if (HAS_MASKS && count != 0) {
+        halves_step(f, per_channel, r, angles, h, h.pairs - count, count);
+    }
+}
+
 PENC_INLINE void halves_rows(formats f, bool split, bool per_channel, const penc_rows *given,
                              const penc_angles *tables, halves h) {
     const penc_rows rows = copy_of(given);
@@ -105,13 +116,13 @@ PENC_INLINE void halves_rows(formats f, bool split, bool per_channel, const penc
         for (int64_t i = 0; i < doubled; i += 2 * LANES) {
             halves_double_step(f, split, per_channel, r, angles, h, i);
         }
-        if (PENC_UNLIKELY(h.pairs & LANES)) {
-            halves_step(f, per_channel, r, angles, h, doubled, LANES);
+        if (PENC_UNLIKELY(h.pairs != doubled)) {
+            halves_rest(f, per_channel, r, angles, h, doubled);
         }
     }
 }
 
-/* Part vectors have a pass of their own, which keeps the main loops short and free of calls. */
+/* Without masks, part vectors have a pass of their own, which keeps calls out of the main loops. */
 static PENC_NOINLINE void halves_tails(const penc_rows *rows, const penc_rotate_arguments *a,
                                        bool per_channel) {
     const halves h = halves_of(a);
@@ -131,7 +142,7 @@ static void halves_kernel(const penc_rows *rows, const void *arguments) {
     } else {
         SPECIALISE(rows, halves_rows, false, false, rows, a->angles, halves_of(a));
     }
-    if (PENC_UNLIKELY(a->width & (2 * LANES - 1))) {
+    if (!HAS_MASKS && PENC_UNLIKELY(a->width & (2 * LANES - 1))) {
         halves_tails(rows, a, false);
     }
 }
@@ -139,7 +150,7 @@ static void halves_kernel(const penc_rows *rows, const void *arguments) {
 static void halves_per_channel_kernel(const penc_rows *rows, const void *arguments) {
     const penc_rotate_arguments *a = arguments;
     SPECIALISE_DTYPES(rows, halves_rows, false, true, rows, a->angles, halves_of(a));
-    if (a->width & (2 * LANES - 1)) {
+    if (!HAS_MASKS && a->width & (2 * LANES - 1)) {
         halves_tails(rows, a, true);
     }
 }
@@ -178,9 +189,8 @@ PENC_INLINE void adjacent_double_step(formats f, bool split, bool transposed, ro
 /* `together` rows from `n` on, which share their table row. */
 PENC_INLINE void adjacent_group(formats f, bool split, bool transposed, const penc_rows *rows,
                                 int64_t n, int together, const penc_angles *tables, int64_t width) {
-    const row first = together == 2 ? row_at(rows, n) : start_row(f, rows, n);
-    const row second = {first.in + (together - 1) * rows->in_step,
-                        first.out + (together - 1) * rows->out_step, 0};
+    const row first = start_row(f, rows, n);
+    const row second = together == 2 ? start_row(f, rows, n + 1) : first;
     const penc_angles angles = tables[first.token];
     const int64_t doubled = width & -(2 * LANES);
     for (int64_t i = 0; i < doubled; i += 2 * LANES) {

@@ -151,20 +151,18 @@ PENC_INLINE row row_at(const penc_rows *rows, int64_t index) {
                  rows->token + index * rows->token_step};
 }
 
-PENC_INLINE void prefetch_row(const char *start, int64_t bytes) {
-    for (int64_t at = 0; at < bytes; at += PENC_LINE_BYTES) {
-        penc_prefetch(start + at);
+PENC_INLINE void prefetch_row(const char *start, int64_t ahead, int64_t bytes) {
+    for (int64_t at = 0; ahead != 0 && at < bytes; at += PENC_LINE_BYTES) {
+        penc_prefetch((uintptr_t)start + (uintptr_t)(ahead + at));
     }
 }
 
-/* As row_at, and prefetches that row of the next run. */
+/* As row_at, and prefetches a later row. */
 PENC_INLINE row start_row(formats f, const penc_rows *rows, int64_t index) {
     const row r = row_at(rows, index);
-    if (rows->in_ahead != 0) {
-        prefetch_row(r.in + rows->in_ahead, bytes_of(f.in, rows->width));
-        if (rows->out_ahead != 0) {
-            prefetch_row(r.out + rows->out_ahead, bytes_of(f.out, rows->width));
-        }
+    if (rows->in_ahead | rows->out_ahead) {
+        prefetch_row(r.in, rows->in_ahead, bytes_of(f.in, rows->width));
+        prefetch_row(r.out, rows->out_ahead, bytes_of(f.out, rows->width));
     }
     return r;
 }
