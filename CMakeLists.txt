@@ -6,6 +6,11 @@ if(MSVC)
     message(FATAL_ERROR "libposenc needs GCC or Clang. On Windows, build it with MinGW-w64.")
 endif()
 
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+    # The public structs would have padding, where a later release's field could find stray bytes.
+    message(FATAL_ERROR "libposenc needs a 64-bit target.")
+endif()
+
 set(POSENC_OPENMP AUTO CACHE STRING "Use OpenMP for large calls: ON, OFF or AUTO")
 set(POSENC_CONFIG AUTO CACHE STRING "Build libposenc-config, which needs json-c: ON, OFF or AUTO")
 set_property(CACHE POSENC_OPENMP POSENC_CONFIG PROPERTY STRINGS AUTO ON OFF)

@@ -1,4 +1,4 @@
-"""Times reading a config against one that is ten times as large, in its layers or its other keys."""
+"""Times reading a config against one that is ten times as large, in layers or in other keys."""
 
 import json
 import statistics

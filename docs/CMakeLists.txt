@@ -10,8 +10,12 @@ if(POSENC_BUILD_MANUAL)
 endif()
 
 if(POSENC_INSTALL)
-    install(DIRECTORY . DESTINATION "${CMAKE_INSTALL_DOCDIR}" COMPONENT docs
-            FILES_MATCHING PATTERN *.md PATTERN *.svg PATTERN *.png
-            PATTERN site EXCLUDE PATTERN examples EXCLUDE)
+    # The pages keep their places, since they link to each other.
+    file(GLOB pages RELATIVE "${PROJECT_SOURCE_DIR}" *.md *.svg ../README.md ../bench/README.md
+         ../bindings/*/README.md)
+    foreach(page IN LISTS pages)
+        cmake_path(GET page PARENT_PATH folder)
+        install(FILES "../${page}" DESTINATION "${CMAKE_INSTALL_DOCDIR}/${folder}" COMPONENT docs)
+    endforeach()
     install(DIRECTORY examples TYPE DOC COMPONENT docs PATTERN run EXCLUDE)
 endif()

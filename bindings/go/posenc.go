@@ -29,7 +29,7 @@ func threads(option int) C.int32_t {
 	return toInt32(option)
 }
 
-// ISA is an instruction set. All give the same bits.
+// ISA is an instruction set. All give the same bits, but for the order of ReRoPE's sums.
 type ISA int32
 
 // The instruction sets.

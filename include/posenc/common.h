@@ -82,7 +82,7 @@ enum posenc_dtypes {
  *  An output is exactly its input (in place), or shares no byte with any other view or array of
  *  the call. Views may interleave in one buffer, as in a fused QKV projection. An overlap is
  *  refused when a view overlaps itself, or when the two start together, are both dense or have the
- *  same strides. Other overlaps go undetected, and leave unspecified values in the output.
+ *  same strides in bytes. Other overlaps go undetected, and leave unspecified values in the output.
  *
  *  Attention scores are a view whose `seq` counts the queries and whose `dim` counts the keys.
  */
@@ -147,7 +147,8 @@ typedef struct posenc_call {
     const int64_t *const *slots;
 } posenc_call;
 
-/** Values of each options struct's `isa`. All give the same bits. */
+/** Values of each options struct's `isa`. All give the same bits, but for NaNs' payloads and the
+ *  order of ReRoPE's sums. */
 enum posenc_isas {
     /** The best that the CPU and the OS support. The environment variable `POSENC_ISA`
      *  (`portable`, `avx2`, `avx512` or `neon`) caps this choice. */

@@ -22,6 +22,7 @@ extern "C" {
 typedef struct posenc_config posenc_config;
 
 /** Reads the UTF-8 JSON file at `path` into a config, which the caller destroys.
+ *  The path goes to `fopen` as it is, so on Windows it is in the program's code page.
  *  @return #POSENC_ERROR_IO if it cannot be read; otherwise as posenc_config_parse().
  */
 POSENC_API posenc_status posenc_config_load(const char *path, posenc_config **config,
@@ -35,7 +36,10 @@ POSENC_API posenc_status posenc_config_load(const char *path, posenc_config **co
 POSENC_API posenc_status posenc_config_parse(const char *json, size_t length,
                                              posenc_config **config, posenc_error *error);
 
-/** As posenc_config_load(), reading the file as the known model type `family`, whatever it says. */
+/** As posenc_config_load(), reading the file as the known model type `family`, whatever it says.
+ *  Keys that the family's own code ignores are ignored. Unless `family` holds a text model, the top
+ *  level or its `text_config` must give the number of heads or the hidden size.
+ */
 POSENC_API posenc_status posenc_config_load_as(const char *path, const char *family,
                                                posenc_config **config, posenc_error *error);
 

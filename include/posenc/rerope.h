@@ -24,8 +24,8 @@ typedef struct posenc_rerope_options {
     int64_t window;   /**< w, in tokens: from 1 to 2^32. */
     double leak;      /**< At least 1. 0: none, so that all far keys are at the distance w. */
     double scale;     /**< Multiplies the scores. 0: 1. */
-    /** The model's rotation: one axis, a `dim` of at most 8,192, and a layout that is a rotation.
-     *  Its `threads` and `isa` are zero, or the same as these. */
+    /** The model's rotation: one axis, a `dim` of at most 8,192, and a layout that is a rotation
+     *  or #POSENC_LAYOUT_NONE. Its `threads` and `isa` are zero, or the same as these. */
     const posenc_rope_options *rope;
 } posenc_rerope_options;
 

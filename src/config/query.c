@@ -3,21 +3,27 @@
 
 #include <string.h>
 
-/* `target` is a growing struct, of which this release knows `known` bytes. */
-static bool can_fill(const posenc_config *config, const void *target, size_t known,
+/* The sizes that a growing struct had in release 1.0, and has now. */
+typedef struct {
+    size_t first, known;
+} struct_sizes;
+
+#define SIZES(type, last_in_1_0)                                                                   \
+    ((struct_sizes){offsetof(type, last_in_1_0) + sizeof(((type *)0)->last_in_1_0), sizeof(type)})
+
+static bool can_fill(const posenc_config *config, const void *target, struct_sizes sizes,
                      const char *name, posenc_error *fault) {
     if (!pcfg_is_given(config, "config", fault) || !pcfg_is_given(target, name, fault)) {
         return false;
     }
-    uint32_t size;
-    memcpy(&size, target, sizeof size);
-    if (size < known || size > 4096) {
+    const uint32_t size = *(const uint32_t *)target;
+    if (size < sizes.first || size > 4096) {
         return pcfg_fail(
             fault, POSENC_ERROR_INVALID,
             "%s.size is %u; set it to the struct's sizeof, which is %u in this release", name,
-            (unsigned)size, (unsigned)known);
+            (unsigned)size, (unsigned)sizes.known);
     }
-    for (size_t i = known; i < size; i++) {
+    for (size_t i = sizes.known; i < size; i++) {
         if (((const unsigned char *)target)[i] != 0) {
             return pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED,
                              "%s sets a field at byte %u, which this release does not know", name,
@@ -28,9 +34,9 @@ static bool can_fill(const posenc_config *config, const void *target, size_t kno
 }
 
 static const pcfg_variant *variant_for(const posenc_config *config, int32_t layer,
-                                       const void *target, size_t known, const char *name,
+                                       const void *target, struct_sizes sizes, const char *name,
                                        posenc_error *fault) {
-    if (!can_fill(config, target, known, name, fault)) {
+    if (!can_fill(config, target, sizes, name, fault)) {
         return NULL;
     }
     if (layer < 0 || layer >= config->info.layers) {
@@ -48,19 +54,31 @@ static bool uses(const pcfg_variant *variant, int32_t encoding, const char *name
                      (int)layer, name);
 }
 
-/* Every options struct starts with the caller's `size`, `threads` and `isa`. */
-static void overwrite_options(void *options, const void *resolved, size_t size) {
-    const size_t kept = offsetof(posenc_rope_options, layout);
-    memcpy((char *)options + kept, (const char *)resolved + kept, size - kept);
+/* Leaves the first `kept` bytes alone, and all that lie beyond the caller's size. */
+static void overwrite(void *target, const void *resolved, size_t kept, size_t known) {
+    const size_t size = *(const uint32_t *)target;
+    memcpy((char *)target + kept, (const char *)resolved + kept,
+           (size < known ? size : known) - kept);
+}
+
+static void overwrite_options(void *options, const void *resolved, size_t known,
+                              posenc_error *fault) {
+    for (size_t i = *(const uint32_t *)options; i < known; i++) {
+        if (((const unsigned char *)resolved)[i] != 0) {
+            pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED,
+                      "this model needs an option that is newer than the caller's headers");
+            return;
+        }
+    }
+    /* Every options struct starts with the caller's `size`, `threads` and `isa`. */
+    overwrite(options, resolved, offsetof(posenc_rope_options, layout), known);
 }
 
 posenc_status posenc_config_describe(const posenc_config *config, posenc_config_info *info,
                                      posenc_error *error) {
     posenc_error fault = {0};
-    if (can_fill(config, info, sizeof *info, "info", &fault)) {
-        const uint32_t size = info->size;
-        *info = config->info;
-        info->size = size;
+    if (can_fill(config, info, SIZES(posenc_config_info, family), "info", &fault)) {
+        overwrite(info, &config->info, sizeof info->size, sizeof *info);
     }
     return pcfg_report(&fault, error);
 }
@@ -68,11 +86,10 @@ posenc_status posenc_config_describe(const posenc_config *config, posenc_config_
 posenc_status posenc_config_describe_layer(const posenc_config *config, int32_t layer,
                                            posenc_config_layer_info *info, posenc_error *error) {
     posenc_error fault = {0};
-    const pcfg_variant *variant = variant_for(config, layer, info, sizeof *info, "info", &fault);
+    const pcfg_variant *variant =
+        variant_for(config, layer, info, SIZES(posenc_config_layer_info, dim), "info", &fault);
     if (variant) {
-        const uint32_t size = info->size;
-        *info = variant->info;
-        info->size = size;
+        overwrite(info, &variant->info, sizeof info->size, sizeof *info);
     }
     return pcfg_report(&fault, error);
 }
@@ -80,14 +97,14 @@ posenc_status posenc_config_describe_layer(const posenc_config *config, int32_t 
 posenc_status posenc_config_rope_options(const posenc_config *config, int32_t layer,
                                          posenc_rope_options *options, posenc_error *error) {
     posenc_error fault = {0};
-    const pcfg_variant *variant =
-        variant_for(config, layer, options, sizeof *options, "options", &fault);
+    const pcfg_variant *variant = variant_for(
+        config, layer, options, SIZES(posenc_rope_options, block_dim), "options", &fault);
     if (variant) {
         posenc_rope_options rope = variant->rope;
         rope.cache_positions = options->cache_positions;
         rope.sequence_length = options->sequence_length;
         rope.float32_angles = options->float32_angles;
-        overwrite_options(options, &rope, sizeof rope);
+        overwrite_options(options, &rope, sizeof rope, &fault);
     }
     return pcfg_report(&fault, error);
 }
@@ -96,11 +113,11 @@ posenc_status posenc_config_alibi_options(const posenc_config *config, int32_t l
                                           posenc_alibi_options *options, posenc_error *error) {
     posenc_error fault = {0};
     const pcfg_variant *variant =
-        variant_for(config, layer, options, sizeof *options, "options", &fault);
+        variant_for(config, layer, options, SIZES(posenc_alibi_options, slopes), "options", &fault);
     if (variant && uses(variant, POSENC_ENCODING_ALIBI, "ALiBi", layer, &fault)) {
         posenc_alibi_options alibi = variant->alibi;
         alibi.first_head = options->first_head;
-        overwrite_options(options, &alibi, sizeof alibi);
+        overwrite_options(options, &alibi, sizeof alibi, &fault);
     }
     return pcfg_report(&fault, error);
 }
@@ -109,11 +126,11 @@ posenc_status posenc_config_t5_options(const posenc_config *config, int32_t laye
                                        posenc_t5_options *options, posenc_error *error) {
     posenc_error fault = {0};
     const pcfg_variant *variant =
-        variant_for(config, layer, options, sizeof *options, "options", &fault);
+        variant_for(config, layer, options, SIZES(posenc_t5_options, weights), "options", &fault);
     if (variant && uses(variant, POSENC_ENCODING_T5, "T5 bias", layer, &fault)) {
         posenc_t5_options t5 = variant->t5;
         t5.weights = options->weights;
-        overwrite_options(options, &t5, sizeof t5);
+        overwrite_options(options, &t5, sizeof t5, &fault);
     }
     return pcfg_report(&fault, error);
 }
@@ -122,10 +139,10 @@ posenc_status posenc_config_temperature_options(const posenc_config *config, int
                                                 posenc_temperature_options *options,
                                                 posenc_error *error) {
     posenc_error fault = {0};
-    const pcfg_variant *variant =
-        variant_for(config, layer, options, sizeof *options, "options", &fault);
+    const pcfg_variant *variant = variant_for(
+        config, layer, options, SIZES(posenc_temperature_options, beta), "options", &fault);
     if (variant) {
-        overwrite_options(options, &variant->temperature, sizeof *options);
+        overwrite_options(options, &variant->temperature, sizeof *options, &fault);
     }
     return pcfg_report(&fault, error);
 }

@@ -48,6 +48,20 @@ static const char *unwrap(pcfg_model *model, const pcfg_wrapper *wrapper) {
     return name && pcfg_among(name, wrapper->inner_alias) ? wrapper->inner : name;
 }
 
+/* The top level of an unknown multimodal model would read as nothing but the family's defaults. */
+static void find_sizes(pcfg_model *model, const pcfg_family *family) {
+    if (pcfg_get(&model->scope, "text_config").json) {
+        enter(model, pcfg_get(&model->scope, "text_config"));
+    }
+    const pcfg_aliases *aliases = family->aliases ? family->aliases : &(pcfg_aliases){0};
+    const pcfg_value heads = pcfg_get_either(&model->scope, "num_attention_heads", aliases->heads);
+    if (!heads.json && !pcfg_get_either(&model->scope, "hidden_size", aliases->hidden).json) {
+        pcfg_refuse(heads, POSENC_ERROR_INVALID,
+                    "to read a config as %s, pass the object that has the text model's sizes",
+                    family->name);
+    }
+}
+
 /* Sets the model's family and scope. Returns the defaults that its wrapper adds, if any. */
 static const char *find_text_model(pcfg_model *model, const char *forced) {
     if (forced && !find_family(forced) && !find_wrapper(forced)) {
@@ -58,9 +72,8 @@ static const char *find_text_model(pcfg_model *model, const char *forced) {
     }
     const char *name =
         forced ? forced : pcfg_string(pcfg_require(pcfg_get(&model->scope, "model_type")), NULL);
-    /* The top level of an unknown multimodal model would read as nothing but defaults. */
-    if (forced && find_family(forced) && pcfg_get(&model->scope, "text_config").json) {
-        enter(model, pcfg_get(&model->scope, "text_config"));
+    if (forced && find_family(forced)) {
+        find_sizes(model, find_family(forced));
     }
     const char *defaults = NULL;
     for (const pcfg_wrapper *wrapper; name && (wrapper = find_wrapper(name));) {

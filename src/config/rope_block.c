@@ -122,6 +122,26 @@ static void read_partial(const pcfg_model *model, const pcfg_spelling *spelling,
     }
 }
 
+/* rope_scaling replaces rope_parameters whole. A base that is only there would become the default.
+ */
+static void check_hidden_base(const pcfg_model *model, const pcfg_spelling *spelling,
+                              pcfg_kind kind, const pcfg_rope *rope) {
+    if (!is_filled(pcfg_get(&model->scope, "rope_scaling")) ||
+        pcfg_get(&rope->block, "rope_theta").json ||
+        pcfg_get(&model->scope, spelling->theta_keys[kind]).json) {
+        return;
+    }
+    /* Only the file's own block, not the one among the family's defaults. */
+    pcfg_scope file = model->scope;
+    file.objects[1] = file.objects[2] = NULL;
+    const pcfg_scope hidden = pcfg_object(pcfg_get(&file, "rope_parameters"));
+    const pcfg_value theta = pcfg_get(&hidden, "rope_theta");
+    if (pcfg_read_base(theta, rope->options.base) != rope->options.base) {
+        pcfg_refuse(theta, POSENC_ERROR_INVALID,
+                    "rope_scaling would hide it, so merge the two blocks into one");
+    }
+}
+
 const pcfg_rope *pcfg_rope_of(pcfg_model *model, pcfg_kind kind) {
     pcfg_rope *rope = &model->ropes[kind];
     if (rope->is_read) {
@@ -143,6 +163,9 @@ const pcfg_rope *pcfg_rope_of(pcfg_model *model, pcfg_kind kind) {
     const pcfg_scope no_block = {.fault = model->scope.fault};
     rope->options.base = read_theta(model, spelling, kind, compressed ? &no_block : &rope->block);
     read_partial(model, spelling, kind, rope);
+    if (!per_kind) {
+        check_hidden_base(model, spelling, kind, rope);
+    }
     if (compressed && rope->options.scaling == POSENC_SCALING_YARN &&
         rope->options.amplitude == 0) {
         rope->options.amplitude = 1;

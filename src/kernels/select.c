@@ -80,7 +80,7 @@ static bool is_present(int32_t isa) {
 
 static posenc_status choose_automatically(int32_t *isa, posenc_error *error) {
     const char *cap = getenv("POSENC_ISA");
-    if (!cap || !*cap) {
+    if (!cap || !*cap || strcmp(cap, isas[POSENC_ISA_AUTO].name) == 0) {
         *isa = best_isa();
         return POSENC_OK;
     }
@@ -93,8 +93,8 @@ static posenc_status choose_automatically(int32_t *isa, posenc_error *error) {
             return POSENC_OK;
         }
     }
-    return PENC_INVALID(error, "POSENC_ISA is \"%.40s\"; it must be portable, avx2, avx512 or neon",
-                        cap);
+    return PENC_INVALID(
+        error, "POSENC_ISA is \"%.40s\"; it must be auto, portable, avx2, avx512 or neon", cap);
 }
 
 posenc_status posenc_isa_resolve(int32_t requested, int32_t *isa, posenc_error *error) {

@@ -60,14 +60,21 @@ static inline bool overflows(const posenc_tensor *view) {
            elements > most;
 }
 
+static const char *dtype_name(int32_t dtype) {
+    static const char *const names[] = {
+        [POSENC_F32] = "float32", [POSENC_F16] = "float16", [POSENC_BF16] = "bfloat16",
+        [POSENC_I32] = "int32",   [POSENC_I64] = "int64",   [POSENC_F64] = "float64"};
+    return dtype >= POSENC_F32 && dtype <= POSENC_F64 ? names[dtype] : "unknown";
+}
+
 posenc_status penc_check_any_view(const posenc_tensor *view, penc_view_role role, penc_name name,
                                   posenc_error *error) {
     if (!view) {
         return PENC_INVALID(error, "%s is NULL", penc_spell(name).text);
     }
     if (!penc_suits(view->dtype, role)) {
-        return PENC_INVALID(error, "%s.dtype is %" PRId32 "; it must be POSENC_%s",
-                            penc_spell(name).text, view->dtype,
+        return PENC_INVALID(error, "%s.dtype is %" PRId32 " (%s); it must be POSENC_%s",
+                            penc_spell(name).text, view->dtype, dtype_name(view->dtype),
                             role == PENC_IDS ? "I32, _I64, _F32 or _F64" : "F32, _F16 or _BF16");
     }
     if (view->device != 0) {

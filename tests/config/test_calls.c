@@ -106,6 +106,9 @@ static void a_family_overrides_the_model_type(void **state) {
     }
     assert_refused(posenc_config_parse_as("{}", 2, "alpaca9", &config, &last_error),
                    POSENC_ERROR_UNSUPPORTED, "family|alpaca9");
+    const char *nested = json_of("{'model_type': 'alpaca9', 'llm_config': {" TINY "}}");
+    assert_refused(posenc_config_parse_as(nested, strlen(nested), "llama", &config, &last_error),
+                   POSENC_ERROR_INVALID, "num_attention_heads|missing");
 }
 
 int main(void) {

@@ -16,12 +16,11 @@ static void names_are_unique(void **state) {
 }
 
 /* Returns whether it was accepted. */
-static bool is_usable_or_refused(const char *family, const char *json) {
+static bool is_usable_or_refused(const char *json) {
     posenc_config *config = NULL;
-    describe_case("%s as %s", json, family);
+    describe_case("%s", json);
     reset_last_error();
-    const posenc_status status =
-        posenc_config_parse_as(json, strlen(json), family, &config, &last_error);
+    const posenc_status status = posenc_config_parse(json, strlen(json), &config, &last_error);
     if (status != POSENC_OK) {
         assert_true(status == POSENC_ERROR_INVALID || status == POSENC_ERROR_UNSUPPORTED);
         assert_true(strstr(last_error.message, " is ") || strstr(last_error.message, "rope_"));
@@ -113,7 +112,8 @@ static void any_config_is_usable_or_refused(void **state) {
     for (size_t i = 0; posenc_config_family(i); i++) {
         for (int n = 0; n < property_cases(60); n++, tried++) {
             char json[512];
-            int length = snprintf(json, sizeof json, "{\"%s\": %s", ANY(top_keys), ANY(values));
+            int length = snprintf(json, sizeof json, "{\"model_type\": \"%s\", \"%s\": %s",
+                                  posenc_config_family(i), ANY(top_keys), ANY(values));
             if (n % 2) {
                 length +=
                     snprintf(json + length, sizeof json - (size_t)length,
@@ -122,7 +122,7 @@ static void any_config_is_usable_or_refused(void **state) {
                              ANY(types), ANY(block_keys), ANY(values));
             }
             memcpy(json + length, "}", sizeof "}");
-            accepted += is_usable_or_refused(posenc_config_family(i), json);
+            accepted += is_usable_or_refused(json);
         }
     }
     assert_in_range(accepted, tried / 10, tried - tried / 10);

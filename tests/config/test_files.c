@@ -166,7 +166,7 @@ static void a_file_that_cannot_be_read_is_named(void **state) {
 
 static void a_file_is_read_as_the_family_given(void **state) {
     (void)state;
-    const char *json = json_of("{'model_type': 'alpaca9'}");
+    const char *json = json_of("{'model_type': 'alpaca9', " TINY "}");
     posenc_config *config = NULL;
     assert_ok(posenc_config_load_as(file_with(json, strlen(json)), "qwen2", &config, &last_error));
     keep_until_end(config);

@@ -49,6 +49,17 @@ static void what_is_unknown_is_refused_by_name(void **state) {
     refuse_all(cases, COUNT_OF(cases), POSENC_ERROR_UNSUPPORTED);
 }
 
+#define BOTH(parameters) SCALING("'type': 'linear', 'factor': 2}, 'rope_parameters': {" parameters)
+
+static void a_second_block_may_not_hide_the_only_base(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {BOTH("'rope_type': 'default', 'rope_theta': 1e6"), "rope_parameters.rope_theta|hide"}};
+    refuse_all(cases, COUNT_OF(cases), POSENC_ERROR_INVALID);
+    const char *harmless = BOTH("'rope_type': 'linear', 'factor': 4, 'rope_theta': 10000");
+    assert_frequencies(rope_of(parsed(harmless), 0, 0), 0.5, 0.005);
+}
+
 static void a_wrong_type_names_its_key(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -134,6 +145,7 @@ static void a_long_name_is_cut_between_characters(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(what_is_unknown_is_refused_by_name),
+        TEST(a_second_block_may_not_hide_the_only_base),
         TEST(a_wrong_type_names_its_key),
         TEST(an_absurd_value_names_its_key),
         TEST(a_long_name_is_cut_between_characters),

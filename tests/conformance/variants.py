@@ -272,9 +272,7 @@ SPECIAL = {
     ),
     "a cycle that the head cuts short": special("qwen3_vl_text"),
     "a null factor": special("llama", rope_scaling=YARN | {"factor": None}),
-    "both blocks": special(
-        "llama", rope_scaling=YARN, rope_parameters=SCALINGS["linear"] | {"rope_theta": 5e5}
-    ),
+    "both blocks": special("llama", rope_scaling=YARN, rope_parameters=SCALINGS["linear"]),
     "both type keys": special("llama", rope_scaling=YARN | {"type": "linear"}),
     "idle keys": special("qwen2", rope_scaling=YARN | {"attn_factor": 1, "finetuned": True}),
 }

@@ -82,6 +82,8 @@ static void the_environment_caps_the_automatic_choice_alone(void **state) {
         assert_int_equal(automatic_choice(), isas[i]);
         assert_int_equal(info_of(new_rope(HALF_ROPE(.dim = 2, .isa = best))).isa, best);
     }
+    setenv("POSENC_ISA", posenc_isa_name(POSENC_ISA_AUTO), 1);
+    assert_int_equal(automatic_choice(), best);
     if (best != POSENC_ISA_NEON) {
         setenv("POSENC_ISA", "avx512", 1);
         assert_int_equal(automatic_choice(), best);

@@ -42,6 +42,7 @@ function tensor(array::AbstractArray{T}, axes::Axes) where {T}
     ndims(array) in axes.counts ||
         invalid("an array has the size $(size(array)), but must be $(axes.spelling)")
     is_strided(array) || invalid("a $(typeof(array)) is not strided memory; `collect` it first")
+    check_within_storage(array)
     extent(axis) = axis == 0 ? 1 : size(array, axis)
     step(axis) = 1 <= axis <= ndims(array) ? strides(array)[axis] : 0
     extent(axes.dim) <= 1 || step(axes.dim) == 1 ||
@@ -71,3 +72,13 @@ end
 
 overlaps(a, b) = !isempty(a) && !isempty(b) && !isdisjoint(byte_span(a), byte_span(b))
 overlaps(a, ::Nothing) = false
+
+storage(array) = parent(array) === array ? array : storage(parent(array))
+
+# A view keeps its size when `resize!` shrinks the vector under it.
+function check_within_storage(array::AbstractArray)
+    whole = storage(array)
+    (isempty(array) || whole === array) && return
+    !isempty(whole) && issubset(byte_span(array), byte_span(whole)) && return
+    invalid("an array reaches outside the $(sizeof(whole)) bytes of its buffer")
+end

@@ -78,6 +78,7 @@ end
 function live_handle(encoding::Weighted)
     borrowed(weights_function(encoding), encoding.handle).data == pointer(encoding.weights) ||
         invalid("the weights have moved, through `resize!` or `deepcopy`; build the encoding anew")
+    check_within_storage(encoding.weights)
     return encoding.handle
 end
 

@@ -59,4 +59,11 @@ end
     learned = Learned(reshape(view(storage, 1:4), 4, 1))
     resize!(storage, 100_000)
     @test_fails :invalid "moved" apply(learned, X)
+
+    shrunk = ones(Float32, 8)
+    stale = reshape(view(shrunk, 1:8), 4, 1, 2, 1)
+    learned = Learned(reshape(view(shrunk, 1:8), 4, 2))
+    resize!(shrunk, 4)
+    @test_fails :invalid "outside the 16 bytes" apply!(rope, stale)
+    @test_fails :invalid "outside the 16 bytes" apply(learned, X)
 end

@@ -9,7 +9,16 @@ import numpy as np
 from . import _abi, _call, _library, _structs
 from ._call import CallOptions
 from ._enums import Isa
-from ._views import Array, ArrayT, is_tensor, mark_written, new_like, view
+from ._views import (
+    Array,
+    ArrayT,
+    check_no_gradient,
+    heads_view,
+    is_tensor,
+    mark_written,
+    new_like,
+    view,
+)
 from .errors import InvalidError
 
 
@@ -62,6 +71,7 @@ class Elementwise(Handle):
     """An encoding whose output has its input's shape."""
 
     _default_dims: ClassVar[str | None] = None
+    _has_heads: ClassVar[bool] = False
 
     @overload
     def apply(
@@ -76,7 +86,7 @@ class Elementwise(Handle):
     ) -> Any:
         """Encodes `x` into `out`, which may be `x` itself or None for a new array; returns it."""
         dims = dims or self._default_dims
-        source = view("x", x, dims)
+        source = (heads_view if self._has_heads else view)("x", x, dims)
         out = new_like(x, x.shape) if out is None else out
         self._apply([source], view("out", out, dims, "write"), call)
         return out
@@ -95,21 +105,37 @@ class Trainable(Additive):
     """An additive encoding that reads a two-dimensional table of weights on every call."""
 
     def __init__(self, weights: Any, options: Mapping[str, Any]) -> None:
+        self._given = weights
         if weights is None:
             super().__init__(options)
             return
-        # An alias, so that the memory outlives `parameter.data = ...`.
-        table = view("weights", weights.detach() if is_tensor(weights) else weights, "sd")
+        table = self._view_weights()
         super().__init__({**options, "weights": ctypes.pointer(table)})
         self._open_pointer().borrowed = table
+
+    def _view_weights(self) -> _abi.Tensor:
+        # An alias, so that the memory outlives `parameter.data = ...` during a call.
+        return view(
+            "weights", self._given.detach() if is_tensor(self._given) else self._given, "sd"
+        )
+
+    def close(self) -> None:
+        """Frees the handle, and lets go of its weights."""
+        super().close()
+        self._given = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self._options, "weights": self.weights}
 
+    def _apply(self, inputs: list[_abi.Tensor | None], out: _abi.Tensor, call: CallOptions) -> None:
+        if is_tensor(self._given):
+            check_no_gradient("weights", self._given)
+        super()._apply(inputs, out, call)
+
     def _invoke(self, function: str, *arguments: object) -> None:
         table = self._open_pointer().borrowed
-        if table is not None and bytes(view("weights", table.array, "sd")) != bytes(table):
-            raise InvalidError("weights were resized after the handle borrowed them")
+        if table is not None and bytes(self._view_weights()) != bytes(table):
+            raise InvalidError("weights were resized or moved after the handle borrowed them")
         super()._invoke(function, *arguments)
 
     @property

@@ -72,3 +72,7 @@ class Resource:
         if pointer is None:
             raise errors.InvalidError(f"this {type(self).__name__} is closed")
         return pointer
+
+
+# At import, since the library can only notice a fork that comes after it was loaded.
+_load("posenc")

@@ -46,14 +46,24 @@ def check_ndarray(name: str, array: NDArray[Any], access: Access) -> None:
             raise RangeError(f"{name} reaches outside the {end - start} bytes of its buffer")
 
 
+def check_no_gradient(name: str, tensor: Any) -> None:
+    torch = sys.modules["torch"]
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise InvalidError(f"{name} requires grad; use posenc.nn, torch.no_grad() or detach()")
+    if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+        raise UnsupportedError(f"{name} has a forward-mode tangent, which would be lost")
+
+
 def check_tensor(name: str, tensor: Any) -> None:
     torch = sys.modules["torch"]
     if not tensor.is_cpu:
         raise UnsupportedError(f"{name} is on {tensor.device}; it must be on the CPU")
     if tensor.layout != torch.strided or tensor.is_nested or tensor.is_neg():
         raise UnsupportedError(f"{name} is sparse, nested or lazily negated; it must be plain")
-    if tensor.requires_grad and torch.is_grad_enabled():
-        raise InvalidError(f"{name} requires grad; use posenc.nn, torch.no_grad() or detach()")
+    check_no_gradient(name, tensor)
+    proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    if torch.jit.is_tracing() or (proxies and proxies.get_proxy_mode()):
+        raise UnsupportedError(f"{name} is being traced, and a trace cannot record this call")
     if tensor.numel():
         if tensor.data_ptr() % tensor.element_size():
             raise InvalidError(f"{name} {_UNALIGNED}; clone() it")
@@ -84,7 +94,10 @@ def view(name: str, array: Any, dims: str | None, access: Access = "read") -> _a
         raise TypeError(f"{name} is a {type(array).__name__}, not a NumPy array or torch tensor")
     dtype = _dtype_code(array.dtype)
     if dtype is None:
-        raise InvalidError(f"{name} has dtype {array.dtype}; it must be one of {', '.join(DTYPES)}")
+        raise InvalidError(
+            f"{name} has dtype {array.dtype}; values are float32, float16 or bfloat16, "
+            "and ids are int32, int64, float32 or float64"
+        )
     if isinstance(array, np.ndarray):
         check_ndarray(name, array, access)
         address, strides = array.ctypes.data, tuple(n // array.itemsize for n in array.strides)
@@ -102,6 +115,15 @@ def view(name: str, array: Any, dims: str | None, access: Access = "read") -> _a
     shape = sizes[b], sizes[s], sizes[h], sizes[d]
     tensor = _abi.Tensor(address, dtype, 0, *shape, strides[b], strides[s], strides[h])
     tensor.array = array
+    return tensor
+
+
+def heads_view(name: str, array: Any, dims: str | None, access: Access = "read") -> _abi.Tensor:
+    """As `view`, for queries and keys, whose three dimensions could be "bsd", "shd" or "hsd"."""
+    tensor = view(name, array, dims, access)
+    if dims is None and array.ndim == 3:
+        shape = tuple(array.shape)
+        raise InvalidError(f"{name} has shape {shape}, so give dims, such as 'bsd' or 'shd'")
     return tensor
 
 

@@ -7,7 +7,7 @@ from . import _abi, _call, _structs
 from ._call import CallOptions
 from ._enums import Formula, Part
 from ._handle import Additive, Elementwise, Handle, HandleOptions, Trainable
-from ._views import Array, mark_written, new_like, view
+from ._views import Array, heads_view, mark_written, new_like, view
 from .rope import Numbers, RopeOptions
 
 _SCORES = "bhsd"
@@ -74,6 +74,7 @@ class Temperature(Elementwise):
 
     _variant = "temperature"
     _options_struct = _abi.TemperatureOptions
+    _has_heads = True
 
     def __init__(self, **options: Unpack[TemperatureOptions]) -> None:
         super().__init__(options)
@@ -108,7 +109,7 @@ class Rerope(Handle):
         **call: Unpack[CallOptions],
     ) -> Any:
         """Writes and returns [batch, heads, queries, keys] `scores`. `dims` is that of q and k."""
-        queries, keys = view("q", q, dims), view("k", k, dims)
+        queries, keys = heads_view("q", q, dims), heads_view("k", k, dims)
         if scores is None:
             scores = new_like(q, (queries.batch, queries.heads, queries.seq, keys.seq))
         self._apply([queries, keys], view("scores", scores, _SCORES, "write"), call)
@@ -124,7 +125,7 @@ class Rerope(Handle):
         **call: Unpack[CallOptions],
     ) -> Any:
         """Writes and returns a near or far rotation of `x`, for the caller's own matrix product."""
-        source = view("x", x, dims)
+        source = heads_view("x", x, dims)
         out = new_like(x, x.shape) if out is None else out
         target = view("out", out, dims, "write")
         placement = _call.build(call, source.batch, [target])

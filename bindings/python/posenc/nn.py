@@ -146,6 +146,7 @@ class RotaryPositionalEncoding(_Computed):
         """Rotates x from position `offset` on, or at `offset + ids`."""
         # The module that "compat_gather" replaces returns float32 for any input.
         dtype = torch.float32 if self.layout == "compat_gather" else None
+        dims = dims or ("bsd" if x.ndim == 3 else None)
         return rotate(self.rope, x, dims=dims, dtype=dtype, offset=offset, ids=ids)
 
     def _use_frequencies(self, key: str, saved: Tensor) -> None:

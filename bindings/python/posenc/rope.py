@@ -9,7 +9,7 @@ from . import _abi, _call, _library, _structs
 from ._call import CallOptions, Integers
 from ._enums import AxisLayout, Isa, Layout, Scaling, TableColumns, TableRows
 from ._handle import Elementwise, HandleOptions
-from ._views import Access, Array, mark_written, new_like, view
+from ._views import Access, Array, heads_view, mark_written, new_like, view
 from .errors import InvalidError
 from .machine import isa_name
 
@@ -87,6 +87,7 @@ class Rope(Elementwise):
     _variant = "rope"
     _options_struct = _abi.RopeOptions
     _view_count = (1,)
+    _has_heads = True
 
     def __init__(self, **options: Unpack[RopeOptions]) -> None:
         super().__init__(options)
@@ -111,7 +112,7 @@ class Rope(Elementwise):
                 raise TypeError(f"{name} is one array; it must be a list of them")
             if entries is not None and len(entries) != len(inputs):
                 raise InvalidError(f"{name} has {len(entries)} entries; it needs {len(inputs)}")
-        sources = [view(f"inputs[{i}]", x, dims) for i, x in enumerate(inputs)]
+        sources = [heads_view(f"inputs[{i}]", x, dims) for i, x in enumerate(inputs)]
         results = []
         for i, (x, out) in enumerate(zip_longest(inputs, outputs or [])):
             if out is None and slots and slots[i] is not None:

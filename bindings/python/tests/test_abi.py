@@ -77,6 +77,7 @@ def test_structs_have_the_fields_offsets_and_sizes_of_the_headers(headers):
 
 def test_every_function_has_the_prototype_of_the_headers(headers):
     expected = {}
+    headers = headers.replace("__attribute__((access(none, 1)))", "").replace(") ;", ");")
     for head, arguments in re.findall(r"([\w\s*]+\bposenc_\w+)\((.*?)\);", headers, re.DOTALL):
         name, result = parse(head)
         kinds = [parse(text)[1] for text in arguments.split(",") if text != "void"]

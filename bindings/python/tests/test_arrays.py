@@ -46,7 +46,9 @@ def test_memory_orders(rope, x, expected, dims, convert):
 
 
 def test_fewer_dimensions(rope, x, expected):
-    assert_array_equal(rope.apply(x[:, :, 1], offset=7), expected[:, :, 1])
+    with pytest.raises(posenc.InvalidError, match="give dims"):
+        rope.apply(x[1])
+    assert_array_equal(rope.apply(x[:, :, 1], dims="bsd", offset=7), expected[:, :, 1])
     assert_array_equal(rope.apply(x[1, :, 1], offset=7), expected[1, :, 1])
     assert_array_equal(rope.apply(x[1], dims="shd", offset=7), expected[1])
 
@@ -91,7 +93,7 @@ def test_nothing_is_copied(rope):
 
 @pytest.mark.parametrize("empty", [np.empty((2, 0, 8), np.float32), torch.empty(0, 3, 8)])
 def test_empty_arrays(rope, empty):
-    assert rope.apply(empty, offsets=[0] * len(empty)).shape == empty.shape
+    assert rope.apply(empty, dims="bsd", offsets=[0] * len(empty)).shape == empty.shape
 
 
 @pytest.mark.parametrize(

@@ -47,13 +47,14 @@ def test_rope_shifts_and_inverts(normal):
 def test_exported_tables_give_the_handles_own_rotation(columns, width, normal):
     rope, x = posenc.Rope(dim=8, layout="half", base=500), normal(2, 3, 8)
     other = posenc.Rope(dim=8, layout="half")
-    expected = [rope.apply(x, offsets=[1, 6])]
+    expected = [rope.apply(x, dims="bsd", offsets=[1, 6])]
     by_position = posenc.Tables(*empty(2, 9, width), columns, "by_position")
     rope.export_tables(by_position)
-    assert_array_equal(other.apply_many([x], tables=by_position, offsets=[1, 6]), expected)
+    rotated = other.apply_many([x], dims="bsd", tables=by_position, offsets=[1, 6])
+    assert_array_equal(rotated, expected)
     by_token = posenc.Tables(*empty(2, 2, 3, width), columns, "by_token")
     rope.export_tables(by_token, offsets=[1, 6])
-    assert_array_equal(other.apply_many([x], tables=by_token), expected)
+    assert_array_equal(other.apply_many([x], dims="bsd", tables=by_token), expected)
 
 
 def test_sinusoidal():

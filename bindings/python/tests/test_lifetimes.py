@@ -58,11 +58,12 @@ def test_borrowed_weights_live_as_long_as_the_handle(normal):
     assert alive() is None
 
 
-def test_borrowed_weights_outlive_the_replacement_of_a_parameters_data():
+def test_a_parameter_whose_data_was_replaced_is_refused():
     parameter = torch.nn.Parameter(torch.ones(3, 4))
     learned = posenc.Learned(parameter)
     parameter.data = torch.zeros(3, 4)
-    assert learned.fill(torch.empty(3, 4)).eq(1).all()
+    with torch.no_grad(), pytest.raises(posenc.InvalidError, match="moved"):
+        learned.fill(torch.empty(3, 4))
 
 
 @pytest.mark.parametrize("size", [0, 1 << 20])

@@ -35,3 +35,13 @@ def test_both_use_their_threads_in_one_process(steps):
 
 def test_numpy_users_do_not_load_torch():
     run(USE_POSENC + "import sys; assert 'torch' not in sys.modules")
+
+
+def test_a_forked_child_may_make_the_first_call():
+    fork = """
+import os, signal
+if child := os.fork():
+    os._exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+signal.alarm(60)
+"""
+    run(USE_TORCH + "import posenc" + fork + USE_POSENC)

@@ -187,3 +187,25 @@ def test_modules_copy_save_and_compile(module):
         assert torch.equal(other(x, 2), module(x, 2))
     with torch.inference_mode():
         assert torch.equal(module(x, 2), loaded(x, 2))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_trace_that_would_miss_the_call_is_refused():
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    x = torch.ones(1, 3, 4)
+    with pytest.raises(posenc.UnsupportedError, match="traced"):
+        torch.jit.trace(SinusoidalPositionalEncoding(4), x)
+    with pytest.raises(posenc.UnsupportedError, match="traced"):
+        make_fx(RotaryPositionalEncoding(4, layout="half"))(x)
+
+
+def test_a_handle_does_not_drop_its_weights_gradient_or_a_tangent():
+    learned, x = posenc.Learned(torch.nn.Parameter(torch.ones(3, 4))), torch.ones(3, 4)
+    with pytest.raises(posenc.InvalidError, match="weights requires grad"):
+        learned.apply(x)
+    with torch.no_grad():
+        assert learned.apply(x).eq(2).all()
+    forward_ad = torch.autograd.forward_ad
+    with forward_ad.dual_level(), pytest.raises(posenc.UnsupportedError, match="tangent"):
+        posenc.Rope(dim=4, layout="half").apply(forward_ad.make_dual(x, x.clone()))

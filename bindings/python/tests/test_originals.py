@@ -41,7 +41,7 @@ def isa(request):
 def test_rope(case, isa):
     layout = f"compat_{case['variant']}"
     rope = posenc.Rope(dim=case["dim"], layout=layout, base=case["base"], isa=isa)
-    where = {"offset": case["offset"], "ids": case["ids"]}
+    where = {"dims": "bsd", "offset": case["offset"], "ids": case["ids"]}
     assert_matches(rope.apply(array(case, "input"), **where), case, "output")
     gradient = rope.apply(array(case, "output_gradient"), operation="backward", **where)
     assert_matches(gradient, case, "input_gradient")

@@ -38,9 +38,8 @@ def out():
         (lambda: ones().tolist(), TypeError, "x is a list"),
         (lambda: ones(dtype=np.uint8), InvalidError, "dtype uint8"),
         (lambda: ones(dtype=np.dtype("f4").newbyteorder()), InvalidError, "dtype [<>]f4"),
-        (lambda: ones(dtype=np.float64), InvalidError, "dtype"),
+        (ones, InvalidError, "give dims"),
         (lambda: ones((2, 3, 1, 4)), InvalidError, "give dims"),
-        (lambda: ones((2, 2, 4)), InvalidError, "shape|seq"),
         (lambda: ones((2, 3, 8))[..., ::2], InvalidError, "channels 2 apart"),
         (lambda: ones(97, np.uint8)[1:].view("f4").reshape(SHAPE), InvalidError, "aligned"),
         (lambda: torch.frombuffer(bytearray(5), dtype=torch.half, offset=1), InvalidError, "clone"),
@@ -55,6 +54,14 @@ def out():
 def test_bad_input(rope, out, make, error, words):
     with pytest.raises(error, match=words):
         rope.apply(make(), out)
+
+
+@pytest.mark.parametrize(
+    ("x", "words"), [(ones(dtype=np.float64), "dtype.*float64"), (ones((2, 2, 4)), "shapes differ")]
+)
+def test_input_that_the_library_refuses(rope, out, x, words):
+    with pytest.raises(InvalidError, match=words):
+        rope.apply(x, out, dims="bsd")
 
 
 @pytest.mark.parametrize(
@@ -86,7 +93,7 @@ def test_bad_input(rope, out, make, error, words):
 )
 def test_bad_call(rope, out, call, error, words):
     with pytest.raises(error, match=words):
-        rope.apply(ones(), out, **call)
+        rope.apply(ones(), out, **{"dims": "bsd", **call})
 
 
 @pytest.mark.parametrize(
@@ -100,12 +107,12 @@ def test_bad_call(rope, out, call, error, words):
 )
 def test_bad_slots(rope, out, slots, error, words):
     with pytest.raises(error, match=words):
-        rope.apply_many([ones()], [out], slots=slots)
+        rope.apply_many([ones()], [out], dims="bsd", slots=slots)
 
 
 def test_slots_need_an_output(rope):
     with pytest.raises(InvalidError, match="slots need an array"):
-        rope.apply_many([ones()], slots=[range(6)])
+        rope.apply_many([ones()], dims="bsd", slots=[range(6)])
 
 
 def test_an_output_may_not_overwrite_positions(rope):
@@ -113,7 +120,7 @@ def test_an_output_may_not_overwrite_positions(rope):
     inside = out.reshape(-1).view(np.int64)
     for call in {"ids": inside[-3:]}, {"offsets": inside[:2]}, {"slots": [inside[2:8]]}:
         with pytest.raises(InvalidError, match="lies within an output"):
-            rope.apply_many([ones()], [out], **call)
+            rope.apply_many([ones()], [out], dims="bsd", **call)
     assert not out.any()
 
 
@@ -133,7 +140,7 @@ def test_every_output_must_be_writable(rope):
 
 def test_an_expanded_output_overlaps_itself(rope):
     with pytest.raises(InvalidError, match="overlap"):
-        rope.apply(ones(), torch.zeros(1, 3, 4).expand(SHAPE))
+        rope.apply(ones(), torch.zeros(1, 3, 4).expand(SHAPE), dims="bsd")
 
 
 @pytest.mark.parametrize(

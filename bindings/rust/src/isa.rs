@@ -4,7 +4,8 @@ use crate::error::{Result, check};
 use crate::sys;
 
 c_enum! {
-    /// An instruction set. All give the same bits. It displays as `POSENC_ISA` spells it.
+    /// An instruction set. All give the same bits, but for the order of ReRoPE's sums.
+    /// It displays as `POSENC_ISA` spells it.
     #[derive(Default)]
     Isa {
         /// The best that the CPU and the OS support, capped by the `POSENC_ISA` variable.

@@ -46,8 +46,9 @@ static void split_kernel(const float *in, float *out, int64_t count) {
         store(POSENC_F32, false, out, i, vf_quiet(even), LANES);
         store(POSENC_F32, false, out, i + LANES, vf_quiet(odd), LANES);
     }
-    if (i + LANES <= count) {
-        store(POSENC_F32, false, out, i, load_floats(in, i, LANES), LANES);
+    for (; i < count; i += LANES) {
+        const int rest = (int)penc_min(count - i, LANES);
+        store(POSENC_F32, false, out, i, load_floats(in, i, rest), rest);
     }
 }
 
@@ -101,7 +102,7 @@ PENC_INLINE void halves_rest(formats f, bool per_channel, row r, penc_angles ang
         halves_step(f, per_channel, r, angles, h, i, LANES);
     }
     const int count = (int)(h.pairs & (LANES - 1));
-    if (HAS_MASKS && count != 0) {
+    if (TAILS_IN_LOOP && count != 0) {
         halves_step(f, per_channel, r, angles, h, h.pairs - count, count);
     }
 }
@@ -122,7 +123,7 @@ PENC_INLINE void halves_rows(formats f, bool split, bool per_channel, const penc
     }
 }
 
-/* Without masks, part vectors have a pass of their own, which keeps calls out of the main loops. */
+/* Otherwise part vectors have a pass of their own, which keeps calls out of the main loops. */
 static PENC_NOINLINE void halves_tails(const penc_rows *rows, const penc_rotate_arguments *a,
                                        bool per_channel) {
     const halves h = halves_of(a);
@@ -142,7 +143,7 @@ static void halves_kernel(const penc_rows *rows, const void *arguments) {
     } else {
         SPECIALISE(rows, halves_rows, false, false, rows, a->angles, halves_of(a));
     }
-    if (!HAS_MASKS && PENC_UNLIKELY(a->width & (2 * LANES - 1))) {
+    if (!TAILS_IN_LOOP && PENC_UNLIKELY(a->width & (2 * LANES - 1))) {
         halves_tails(rows, a, false);
     }
 }
@@ -150,7 +151,7 @@ static void halves_kernel(const penc_rows *rows, const void *arguments) {
 static void halves_per_channel_kernel(const penc_rows *rows, const void *arguments) {
     const penc_rotate_arguments *a = arguments;
     SPECIALISE_DTYPES(rows, halves_rows, false, true, rows, a->angles, halves_of(a));
-    if (!HAS_MASKS && a->width & (2 * LANES - 1)) {
+    if (!TAILS_IN_LOOP && a->width & (2 * LANES - 1)) {
         halves_tails(rows, a, true);
     }
 }

@@ -9,7 +9,7 @@
 
 #include "base/compiler.h"
 
-enum { LANES = 8, DOUBLE_LANES = LANES / 2, CAN_STREAM = 1, HAS_MASKS = 0 };
+enum { LANES = 8, DOUBLE_LANES = LANES / 2, CAN_STREAM = 1, TAILS_IN_LOOP = 0 };
 
 typedef __m256 vf;
 typedef __m256d vd;

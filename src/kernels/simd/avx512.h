@@ -9,7 +9,7 @@
 
 #include "base/compiler.h"
 
-enum { LANES = 16, DOUBLE_LANES = LANES / 2, CAN_STREAM = 1, HAS_MASKS = 1 };
+enum { LANES = 16, DOUBLE_LANES = LANES / 2, CAN_STREAM = 1, TAILS_IN_LOOP = 1 };
 
 typedef __m512 vf;
 typedef __m512d vd;

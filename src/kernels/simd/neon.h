@@ -10,7 +10,7 @@
 #include "base/compiler.h"
 
 /* Arm cores notice long runs of stores and bypass the caches by themselves. */
-enum { LANES = 4, DOUBLE_LANES = LANES / 2, CAN_STREAM = 0, HAS_MASKS = 0 };
+enum { LANES = 4, DOUBLE_LANES = LANES / 2, CAN_STREAM = 0, TAILS_IN_LOOP = 0 };
 
 typedef float32x4_t vf;
 typedef float64x2_t vd;

@@ -150,9 +150,12 @@ PENC_INLINE void vf_store_split(bool stream, void *to, vf even, vf odd) {
     memcpy(to, words, sizeof words);
 }
 
-/* Whether `stream` does anything, and so deserves kernels of its own; and whether a part vector
-   costs no more than a whole one. */
-enum { CAN_STREAM = 0, HAS_MASKS = 0 };
+/* Whether `stream` does anything, and so deserves kernels of its own. */
+enum { CAN_STREAM = 0 };
+
+/* Whether a row's part vector goes in the main loop, which pays where masks make it cheap. It does
+   here too, so that a CPU without masks tests that way. */
+enum { TAILS_IN_LOOP = 1 };
 
 static void finish_streaming(void) {}
 
