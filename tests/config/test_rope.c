@@ -141,6 +141,20 @@ static void sections_are_laid_out_as_the_family_does(void **state) {
     }
 }
 
+static void rows_take_the_even_frequencies_and_columns_the_odd(void **state) {
+    (void)state;
+    const posenc_rope_info rope =
+        rope_of(parsed("{'model_type': 'cohere_compass_text', 'head_dim': 10, 'rope_parameters':"
+                       " {'full_attention': {'rope_theta': 1e5, 'mrope_section': [2, 2, 1]}}}"),
+                0, 0);
+    const int32_t axes[] = {1, 1, 2, 2, 0};
+    const double frequencies[] = {1, 0.01, 0.1, 0.001, 0.0001};
+    assert_memory_equal(rope.pair_axes, axes, sizeof axes);
+    for (size_t i = 0; i < COUNT_OF(frequencies); i++) {
+        assert_relative(rope.frequencies[i], frequencies[i], 2e-6);
+    }
+}
+
 static void nanochat_turns_backward(void **state) {
     (void)state;
     assert_frequencies(rope_of(parsed("{'model_type': 'nanochat', " TINY "}"), 0, 0), -1, -0.01);
@@ -174,6 +188,7 @@ int main(void) {
         TEST(alpha_holds_at_any_length),
         TEST(a_share_is_partial_or_proportional),
         TEST(sections_are_laid_out_as_the_family_does),
+        TEST(rows_take_the_even_frequencies_and_columns_the_odd),
         TEST(nanochat_turns_backward),
         TEST(keys_that_transformers_overlooks_are_read),
     };
