@@ -1,5 +1,8 @@
 # Run by CPack on the staged files: gives each package its licence where its distribution looks for
-# it, and each .deb the changelog and the ldconfig trigger that Debian's policy asks for.
+# it, and each .deb the changelog that Debian's policy asks for.
+
+# CPack leaves this at the last component's folder, and file(INSTALL) would put it before each path.
+unset(ENV{DESTDIR})
 foreach(component IN LISTS CPACK_COMPONENTS_ALL)
     string(TOUPPER ${component} key)
     set(share "${CPACK_TEMPORARY_DIRECTORY}/${component}/usr/share")
