@@ -101,8 +101,8 @@ PENC_INLINE void halves_rest(formats f, bool per_channel, row r, penc_angles ang
     if (h.pairs & LANES) {
         halves_step(f, per_channel, r, angles, h, i, LANES);
     }
-    const int count = (int)(h.pairs & (LANES - 1));
-    if (TAILS_IN_LOOP && count != 0) {
+    if (TAILS_IN_LOOP && h.pairs & (LANES - 1)) {
+        const int count = (int)(h.pairs & (LANES - 1));
         halves_step(f, per_channel, r, angles, h, h.pairs - count, count);
     }
 }
