@@ -61,6 +61,9 @@ if(POSENC_OPENMP)
     find_package(OpenMP COMPONENTS C)
     if(OpenMP_C_FOUND)
         find_package(Threads REQUIRED)
-        target_link_libraries(posenc PRIVATE OpenMP::OpenMP_C Threads::Threads)
+        target_link_libraries(posenc PRIVATE $<LINK_ONLY:OpenMP::OpenMP_C> Threads::Threads)
+        # OpenMP lives in this file alone.
+        set_source_files_properties(runtime/threads.c PROPERTIES COMPILE_FLAGS "${OpenMP_C_FLAGS}"
+                                    INCLUDE_DIRECTORIES "${OpenMP_C_INCLUDE_DIRS}")
     endif()
 endif()
