@@ -24,6 +24,7 @@ posenc_add_library(posenc posenc SOURCES
     runtime/embedding.c
     runtime/overlap.c
     runtime/positions.c
+    runtime/stream.c
     runtime/threads.c
     runtime/view.c
     runtime/walk.c

@@ -13,6 +13,7 @@
 #endif
 
 #define PENC_NOINLINE __attribute__((noinline))
+#define PENC_UNROLL _Pragma("GCC unroll 8")
 #define PENC_ON_LOAD __attribute__((constructor))
 #define PENC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -93,9 +93,7 @@ static void scale_part(const void *context, penc_part part) {
         penc_run_span(&job->pass, &walk.span, job->copies ? kernels->copy : kernels->scale,
                       &(penc_scale_arguments){scales});
     }
-    if (job->pass.stream) {
-        kernels->finish_streaming();
-    }
+    penc_finish_streaming(job->pass.streamer);
 }
 
 posenc_status posenc_temperature_apply_ex(const posenc_temperature *handle, const posenc_tensor *in,
@@ -113,8 +111,10 @@ posenc_status posenc_temperature_apply_ex(const posenc_temperature *handle, cons
     job.copies = handle->options.formula == POSENC_TEMPERATURE_NONE ||
                  penc_temperature_factor(&handle->options, job.positions.highest) == 1;
     if (!penc_is_empty(out) && !(job.copies && in->data == out->data)) {
-        job.pass = (penc_pass){
-            .in = in, .out = out, .width = in->dim, .stream = penc_should_stream(in, out, 0)};
+        job.pass = (penc_pass){.in = in,
+                               .out = out,
+                               .width = in->dim,
+                               .streamer = penc_choose_streamer(handle->machine.kernels, in, out)};
         penc_run(job.call.threads, penc_view_bytes(out), scale_part, &job);
     }
     return POSENC_OK;

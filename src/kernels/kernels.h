@@ -17,13 +17,9 @@ typedef struct {
     int64_t count;
     int64_t width; /* elements of a row */
     int32_t in_dtype, out_dtype;
-    int32_t token;      /* the first row's index into the kernel's per-token arguments */
-    int32_t token_step; /* 0 along heads, 1 along tokens */
-    bool stream;        /* a hint to bypass the caches, given only where `out` allows it */
+    int64_t token;      /* the first row's index into the kernel's per-token arguments */
+    int64_t token_step; /* 0 along heads, 1 along tokens */
 } penc_rows;
-
-/* Stores that bypass the caches need rows that start and end on a multiple of this many bytes. */
-enum { PENC_STREAM_ALIGNMENT = 16 };
 
 typedef void penc_row_kernel(const penc_rows *rows, const void *arguments);
 
@@ -66,8 +62,8 @@ typedef struct {
 enum { PENC_LINE_MARGIN = 32 };
 
 /* out[i] = in[i] + line[index + i] × scale. Reads before entry 0 or after `last` start there
-   instead, so a line that ends in a constant margin stands for an endless one. Each step is from
-   row to row. */
+   instead, so a line that ends in a constant margin stands for an endless one. Each step is taken
+   as many times as the row's token. */
 typedef struct {
     const float *line;
     const float *scales;
@@ -100,6 +96,14 @@ typedef struct {
     float *cos, *sin;
 } penc_sincos_arguments;
 
+/* Stores that bypass the caches. */
+typedef struct {
+    /* Writes whole cache lines. `from` may have any alignment. */
+    void (*copy_lines)(char *to, const char *from, int64_t bytes);
+    /* Orders this thread's streamed stores before whatever it does next. */
+    void (*finish)(void);
+} penc_streamer;
+
 typedef struct {
     int32_t isa;
     penc_row_kernel *rotate[PENC_PAIRING_COUNT];
@@ -117,8 +121,7 @@ typedef struct {
     void (*zip)(const float *even, const float *odd, float *out, int64_t count);
     /* Reorders a table row for `split_angles`. */
     void (*split)(const float *in, float *out, int64_t count);
-    /* Orders this thread's streamed stores before whatever it does next. */
-    void (*finish_streaming)(void);
+    const penc_streamer *streamer; /* may be NULL */
 } penc_kernels;
 
 extern const penc_kernels penc_kernels_portable;

@@ -2,4 +2,4 @@
 
 #include "kernels/bodies/table.h"
 
-const penc_kernels penc_kernels_portable = KERNEL_TABLE(POSENC_ISA_PORTABLE);
+const penc_kernels penc_kernels_portable = KERNEL_TABLE(POSENC_ISA_PORTABLE, NULL);

@@ -27,7 +27,7 @@ posenc_status penc_prepare_bias_job(const penc_bias *bias, const posenc_tensor *
 /* A box of scores in one batch row. */
 typedef struct {
     const penc_bias_job *job;
-    bool stream;
+    const penc_streamer *streamer; /* may be NULL */
     int64_t batch;
     int64_t query, queries;
     int64_t head, heads;
@@ -49,7 +49,8 @@ static void add_lines(const tile *box, const penc_lines *lines, int64_t heads, i
                       .width = box->keys,
                       .in_dtype = (in ? in : out)->dtype,
                       .out_dtype = out->dtype,
-                      .stream = box->stream};
+                      .token_step = 1};
+    const bool streams = box->streamer && penc_can_stream(&rows);
     if (in) {
         rows.in_step = along_queries ? penc_step(in, in->seq, in->seq_stride)
                                      : penc_step(in, in->heads, in->head_stride);
@@ -69,7 +70,11 @@ static void add_lines(const tile *box, const penc_lines *lines, int64_t heads, i
         arguments.line = lines->values + (head - lines->first_head) * pitch;
         arguments.scales = bias->scales ? bias->scales + head : &one;
         arguments.index = index - (query - box->query);
-        bias->machine.kernels->bias(&rows, &arguments);
+        if (streams) {
+            penc_stream_rows(box->streamer, &rows, bias->machine.kernels->bias, &arguments);
+        } else {
+            bias->machine.kernels->bias(&rows, &arguments);
+        }
     }
 }
 
@@ -150,15 +155,17 @@ static void add_to_span(tile box, const penc_span *span, const double *queries) 
     }
 }
 
-static void add_span(const penc_bias_job *job, const penc_span *span, bool stream) {
+static void add_span(const penc_bias_job *job, const penc_span *span,
+                     const penc_streamer *streamer) {
     const penc_bias *bias = job->bias;
     const posenc_tensor *out = job->out;
-    tile box = {.job = job, .stream = stream, .batch = span->batch};
+    tile box = {.job = job, .streamer = streamer, .batch = span->batch};
     box.head = penc_share_start(out->heads, span->heads);
     box.heads = penc_share_end(out->heads, span->heads) - box.head;
     double queries[PENC_MAX_SPAN];
     penc_get_positions(&job->positions.queries, span->batch, span->first, span->count, 0, queries);
-    const bool short_lines = job->in && bias->whole_positions && !job->positions.keys.ids &&
+    const bool short_lines = job->in && !streamer && bias->whole_positions &&
+                             !job->positions.keys.ids &&
                              bias->highest - bias->lowest <= KEYS_AT_ONCE;
     for (; box.key < out->dim; box.key += box.keys) {
         box.keys = short_lines ? out->dim : penc_min(KEYS_AT_ONCE, out->dim - box.key);
@@ -173,7 +180,7 @@ static void bias_part(const void *context, penc_part part) {
     const penc_pass pass = {.in = job->in,
                             .out = out,
                             .width = out->dim,
-                            .stream = penc_should_stream(job->in, out, KEYS_AT_ONCE)};
+                            .streamer = penc_choose_streamer(kernels, job->in, out)};
     const penc_grid grid = {
         .batch = out->batch, .seq = out->seq, .heads = out->heads, .span_limit = PENC_MAX_SPAN};
     penc_walk walk = penc_start_walk(&grid, part);
@@ -181,12 +188,10 @@ static void bias_part(const void *context, penc_part part) {
         if (job->call.operation == POSENC_OP_BACKWARD) {
             penc_run_span(&pass, &walk.span, kernels->copy, NULL);
         } else {
-            add_span(job, &walk.span, pass.stream);
+            add_span(job, &walk.span, pass.streamer);
         }
     }
-    if (pass.stream) {
-        kernels->finish_streaming();
-    }
+    penc_finish_streaming(pass.streamer);
 }
 
 void penc_run_bias_job(const penc_bias_job *job) {

@@ -62,7 +62,7 @@ static void run_part(const void *context, penc_part part) {
     const penc_pass pass = {.in = job->in,
                             .out = out,
                             .width = embedding->dim,
-                            .stream = penc_should_stream(job->in, out, 0)};
+                            .streamer = penc_choose_streamer(kernels, job->in, out)};
     const bool backward = job->call.operation == POSENC_OP_BACKWARD;
 
     _Alignas(PENC_LINE_BYTES) float scratch[PENC_SCRATCH_FLOATS];
@@ -79,9 +79,7 @@ static void run_part(const void *context, penc_part part) {
             add_span(job, pass, &walk.span, rows, scratch);
         }
     }
-    if (pass.stream) {
-        kernels->finish_streaming();
-    }
+    penc_finish_streaming(pass.streamer);
 }
 
 void penc_run_embedding_job(const penc_embedding_job *job) {

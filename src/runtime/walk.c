@@ -66,26 +66,14 @@ static int64_t distance_ahead(const posenc_tensor *view, bool across_heads) {
 /* CPUs foresee a run of loads, but not the jump to another head, nor the lines that stores need.
    Streamed stores need none, and their input then comes from memory, too slowly for the CPU alone.
  */
-void penc_look_ahead(const penc_pass *pass, bool across_heads, penc_rows *rows) {
+void penc_look_ahead(const penc_pass *pass, bool across_heads, bool streams, penc_rows *rows) {
     if (pass->slots || penc_view_bytes(pass->out) < PREFETCH_FROM_BYTES) {
         return;
     }
-    if (pass->in && (across_heads || pass->stream)) {
+    if (pass->in && (across_heads || streams)) {
         rows->in_ahead = distance_ahead(pass->in, across_heads);
     }
-    if (!pass->stream && !(pass->in && pass->in->data == pass->out->data)) {
+    if (!streams && !(pass->in && pass->in->data == pass->out->data)) {
         rows->out_ahead = distance_ahead(pass->out, across_heads);
     }
-}
-
-bool penc_should_stream(const posenc_tensor *in, const posenc_tensor *out, int64_t grain) {
-    if (penc_view_bytes(in ? in : out) < PENC_STREAM_BYTES || (in && in->data == out->data)) {
-        return false;
-    }
-    const int64_t cuts =
-        (int64_t)(uintptr_t)out->data | penc_step(out, out->batch, out->batch_stride) |
-        penc_step(out, out->seq, out->seq_stride) | penc_step(out, out->heads, out->head_stride);
-    /* Whole lines leave no tail, whose plain store would pull a streamed line back in. */
-    return cuts % PENC_STREAM_ALIGNMENT == 0 &&
-           (grain | out->dim) * penc_dtype_size(out->dtype) % PENC_LINE_BYTES == 0;
 }

@@ -2,16 +2,14 @@
 #ifndef PENC_RUNTIME_WALK_H
 #define PENC_RUNTIME_WALK_H
 
-#include "kernels/kernels.h"
+#include "runtime/stream.h"
 #include "runtime/threads.h"
 #include "runtime/view.h"
 
 enum {
     PENC_MAX_SPAN = 64,
     /* Table rows on a worker's stack: the widest rotation's, or those of many narrow ones. */
-    PENC_SCRATCH_FLOATS = 2 * PENC_MAX_ROTARY_DIM,
-    /* An output this large has left the caches before its reader gets to it. */
-    PENC_STREAM_BYTES = 24 << 20
+    PENC_SCRATCH_FLOATS = 2 * PENC_MAX_ROTARY_DIM
 };
 
 typedef struct {
@@ -49,11 +47,11 @@ typedef struct {
     const posenc_tensor *out;
     const int64_t *slots; /* may be NULL */
     int64_t first_channel, width;
-    bool stream;
+    const penc_streamer *streamer; /* may be NULL */
 } penc_pass;
 
 /* Sets what the kernel prefetches. With `across_heads`, each run is a few tokens of one head. */
-void penc_look_ahead(const penc_pass *pass, bool across_heads, penc_rows *rows);
+void penc_look_ahead(const penc_pass *pass, bool across_heads, bool streams, penc_rows *rows);
 
 /* Runs a kernel over a span, in the order of the output's memory. */
 PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span,
@@ -80,14 +78,14 @@ PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span,
                       .width = pass->width,
                       .in_dtype = in->dtype,
                       .out_dtype = out->dtype,
-                      .token_step = along_tokens,
-                      .stream = pass->stream};
+                      .token_step = along_tokens};
+    const bool streams = PENC_UNLIKELY(pass->streamer) && penc_can_stream(&rows);
     if (in->batch > 1 || in->seq > 1) {
-        penc_look_ahead(pass, along_tokens && heads > 1, &rows);
+        penc_look_ahead(pass, along_tokens && heads > 1, streams, &rows);
     }
     const int64_t out_batch = penc_broadcast(out->batch, span->batch);
     for (int64_t run = 0; run < (along_tokens ? heads : span->count); run++) {
-        rows.token = along_tokens ? 0 : (int32_t)run;
+        rows.token = along_tokens ? 0 : run;
         const int64_t token = span->first + rows.token;
         const int64_t slot = pass->slots ? pass->slots[span->batch * in->seq + token] : token;
         if (slot < 0) {
@@ -97,12 +95,12 @@ PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span,
         rows.in =
             pass->in ? penc_element(in, span->batch, token, run_head, pass->first_channel) : NULL;
         rows.out = penc_element(out, out_batch, slot, run_head, pass->first_channel);
-        kernel(&rows, arguments);
+        if (streams) {
+            penc_stream_rows(pass->streamer, &rows, kernel, arguments);
+        } else {
+            kernel(&rows, arguments);
+        }
     }
 }
-
-/* Whether an output is written best past the caches, when rows are cut at multiples of `grain`
-   elements. The worker must then end with `finish_streaming`. */
-bool penc_should_stream(const posenc_tensor *in, const posenc_tensor *out, int64_t grain);
 
 #endif

@@ -125,25 +125,33 @@ struct stream {
     int dtype_index;
     int64_t dim;
     int64_t misalignment; /* Elements from a page's start to the output. */
+    int64_t gap;          /* Elements after each row of the output. */
+    bool head_major;
 };
 
 static void check_stream(const struct arena *arena, const struct encoder *encoder,
                          const void *handle, struct stream stream, int32_t operation) {
     const posenc_tensor *values = &arena->values[stream.dtype_index];
     size_t element = dtype_size(values->dtype);
-    int64_t seq = (STREAMED_BYTES / (int64_t)element - stream.misalignment) / (64 * stream.dim);
+    int64_t pitch = stream.dim + stream.gap;
+    int64_t seq = (STREAMED_BYTES / (int64_t)element - stream.misalignment) / (64 * pitch);
     posenc_tensor in = posenc_tensor_bshd(values->data, values->dtype, 1, seq, 64, stream.dim);
-    posenc_tensor out = in;
-    out.data = arena->output + (size_t)stream.misalignment * element;
+    char *start = (char *)arena->output + (size_t)stream.misalignment * element;
+    posenc_tensor out = stream.head_major ? posenc_tensor_bhsd(start, in.dtype, 1, 64, seq, pitch)
+                                          : posenc_tensor_bshd(start, in.dtype, 1, seq, 64, pitch);
+    out.dim = stream.dim;
+    posenc_tensor gaps = out;
+    gaps.data = start + (size_t)stream.dim * element;
+    gaps.dim = stream.gap;
     memset(arena->output, UNTOUCHED_BYTE, STREAMED_BYTES);
     assert_ok(encoder->apply_ex(handle, &in, &out, CALL(.operation = operation), &last_error));
     assert_decoding_equals(encoder, handle, &in, &out, operation, 7);
     posenc_tensor before =
         posenc_tensor_bshd(arena->output, out.dtype, 1, 1, 1, stream.misalignment);
-    posenc_tensor after = slice_seq(&out, seq, 1);
-    after.heads = 1;
-    after.dim = 64;
+    posenc_tensor after =
+        posenc_tensor_bshd(start + (size_t)(seq * 64 * pitch) * element, out.dtype, 1, 1, 1, 64);
     assert_untouched(&before);
+    assert_untouched(&gaps);
     assert_untouched(&after);
 }
 
@@ -156,8 +164,13 @@ static struct arena new_arena(void) {
     return arena;
 }
 
-static const struct stream streams[] = {{0, 128, 0}, {1, 128, 0}, {2, 128, 0},
-                                        {0, 128, 4}, {2, 128, 1}, {0, 134, 0}};
+static const struct stream streams[] = {
+    {.dtype_index = 0, .dim = 128},
+    {.dtype_index = 1, .dim = 128, .misalignment = 8},
+    {.dtype_index = 2, .dim = 128, .misalignment = 1},
+    {.dtype_index = 0, .dim = 134, .misalignment = 4, .head_major = true},
+    {.dtype_index = 0, .dim = 4096, .misalignment = 3, .gap = 5}, /* the widest row that streams */
+    {.dtype_index = 0, .dim = 4098}};
 
 /* Plain C has no streaming stores, so one case shows that it can be asked for them. */
 static size_t case_count(int32_t isa, size_t count) {

@@ -125,7 +125,7 @@ posenc_status penc_prepare_rope_job(const posenc_rope *handle, const posenc_tens
 typedef struct {
     const penc_rope_job *job;
     penc_grid grid;
-    bool may_stream;
+    const penc_streamer *streamer; /* not NULL if some view is streamed */
     bool splits; /* some view is bfloat16 in and out, and goes faster with split table rows */
 } plan;
 
@@ -176,12 +176,13 @@ PENC_INLINE void rotate_span(const plan *work, const penc_span *span, const span
     for (int64_t view = 0; view < job->count; view++) {
         const posenc_tensor *in = &job->in[view];
         const posenc_tensor *out = &job->out[view];
-        const penc_pass pass = {.in = in,
-                                .out = out,
-                                .slots = slots_of(job, view),
-                                .width = rope->dim,
-                                .stream = work->may_stream &&
-                                          penc_should_stream(in, out, rope->width / 2)};
+        const penc_pass pass = {
+            .in = in,
+            .out = out,
+            .slots = slots_of(job, view),
+            .width = rope->dim,
+            .streamer =
+                work->streamer ? penc_choose_streamer(rope->machine.kernels, in, out) : NULL};
         penc_run_span(&pass, span, kernel, &tables->arguments);
     }
 }
@@ -199,9 +200,7 @@ static void rotate_part(const void *context, penc_part part) {
         }
         rotate_span(work, &walk.span, &tables);
     }
-    if (work->may_stream) {
-        job->rope->machine.kernels->finish_streaming();
-    }
+    penc_finish_streaming(work->streamer);
 }
 
 /* Decoding one token takes about as long as setting out on a walk, so it goes without. */
@@ -223,12 +222,13 @@ static PENC_NOINLINE void rotate_tokens(const penc_rope_job *job, int64_t bytes,
                           .seq = job->in->seq,
                           .span_limit = penc_max(penc_min(fitting, PENC_MAX_SPAN), 1),
                           .rows_agree = job->rows_agree && penc_rows_agree(&job->positions)},
-                 /* Pieces would stream parts of a cache line at different times. */
-                 .may_stream =
-                     bytes >= PENC_STREAM_BYTES && (rope->block == rope->dim || rope->width == 0),
                  .splits = splits};
     for (int64_t view = 0; view < job->count; view++) {
         work.grid.heads = penc_max(work.grid.heads, job->in[view].heads);
+        if (!work.streamer) {
+            work.streamer =
+                penc_choose_streamer(rope->machine.kernels, &job->in[view], &job->out[view]);
+        }
     }
     penc_run(job->call.threads, bytes, rotate_part, &work);
 }

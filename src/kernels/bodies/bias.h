@@ -18,9 +18,9 @@ PENC_INLINE vf biased(formats f, const char *in, const float *terms, vf scale, i
 PENC_INLINE void bias_rows(formats f, penc_rows rows, penc_bias_arguments a) {
     for (int64_t n = 0; n < rows.count; n++) {
         const row r = row_at(&rows, n);
-        const float *line = a.line + n * a.line_step;
-        const int64_t index = a.index + n * a.index_step;
-        const vf scale = vf_set(a.scales[n * a.scale_step]);
+        const float *line = a.line + r.token * a.line_step;
+        const int64_t index = a.index + r.token * a.index_step;
+        const vf scale = vf_set(a.scales[r.token * a.scale_step]);
         int64_t i = 0;
         for (; i + 2 * LANES <= rows.width; i += 2 * LANES) {
             const float *terms = terms_at(line, index + i, a.last);
@@ -31,7 +31,7 @@ PENC_INLINE void bias_rows(formats f, penc_rows rows, penc_bias_arguments a) {
         for (; i < rows.width; i += LANES) {
             const int rest = (int)penc_min(rows.width - i, LANES);
             const float *terms = terms_at(line, index + i, a.last);
-            store(f.out, f.stream, r.out, i, biased(f, r.in, terms, scale, i, rest), rest);
+            store(f.out, r.out, i, biased(f, r.in, terms, scale, i, rest), rest);
         }
     }
 }
@@ -45,7 +45,7 @@ static void ramp_kernel(double first, double step, float *out, int64_t count) {
     vd low = vd_add(vd_set(first), vd_mul(vd_set(step), vd_load(lane_numbers)));
     for (int64_t i = 0; i < count; i += LANES) {
         const vd high = vd_add(low, vd_set(step * DOUBLE_LANES));
-        vf_store(POSENC_F32, false, out + i, vf_from_doubles(low, high));
+        vf_store(POSENC_F32, out + i, vf_from_doubles(low, high));
         low = vd_add(low, vd_set(step * LANES));
     }
 }
@@ -54,7 +54,7 @@ static void repeat_kernel(const float *values, int64_t lines, float *out, int64_
                           int64_t count) {
     for (int64_t i = 0; i < count; i += LANES) {
         for (int64_t line = 0; line < lines; line++) {
-            vf_store(POSENC_F32, false, out + line * pitch + i, vf_set(values[line]));
+            vf_store(POSENC_F32, out + line * pitch + i, vf_set(values[line]));
         }
     }
 }

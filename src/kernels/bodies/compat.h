@@ -29,8 +29,7 @@ PENC_INLINE void roll_back(formats f, row r, penc_angles angles, int64_t width) 
     const vf first = product(f, r.in, angles.sin, 0, count);
     FILL_ROW(f, r.out, last, rolled_back, r.in, angles);
     const vf cross = count == 1 ? first : vf_next(product(f, r.in, angles.sin, last, LANES), first);
-    store(f.out, f.stream, r.out, last, vf_add(product(f, r.in, angles.cos, last, count), cross),
-          count);
+    store(f.out, r.out, last, vf_add(product(f, r.in, angles.cos, last, count), cross), count);
 }
 
 /* Writes the lower half to the row, and the upper half to `upper`. */
@@ -59,9 +58,9 @@ PENC_INLINE void gather_back_step(formats f, row r, const char *lower, penc_angl
     low = vf_add(product(f, r.in, angles.cos, 2 * i, low_count), low);
     if (2 * count > LANES) {
         high = vf_add(product(f, r.in, angles.cos, 2 * i + LANES, 2 * count - LANES), high);
-        store(f.out, f.stream, r.out, 2 * i + LANES, high, 2 * count - LANES);
+        store(f.out, r.out, 2 * i + LANES, high, 2 * count - LANES);
     }
-    store(f.out, f.stream, r.out, 2 * i, low, low_count);
+    store(f.out, r.out, 2 * i, low, low_count);
 }
 
 /* In place, one half would be overwritten before it is read, so it goes through `spare`. */

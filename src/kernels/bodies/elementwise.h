@@ -15,7 +15,7 @@ PENC_INLINE void copy_row(formats f, row r, int64_t width) {
         return;
     }
     /* Moved as 32-bit words, so that every bit survives. */
-    const formats words = {POSENC_F32, POSENC_F32, f.stream};
+    const formats words = {POSENC_F32, POSENC_F32};
     const int64_t bytes = bytes_of(f.in, width);
     FILL_ROW(words, r.out, bytes >> 2, copied, r.in);
     if (bytes & 2) {
@@ -65,7 +65,7 @@ PENC_INLINE void add_split(formats f, row r, vf scale, const char *term, int64_t
         vf term_odd;
         vf_load_split(r.in + at, &even, &odd);
         vf_load_split(term + at, &term_even, &term_odd);
-        vf_store_split(f.stream, r.out + at, vf_add(vf_mul(even, scale), term_even),
+        vf_store_split(r.out + at, vf_add(vf_mul(even, scale), term_even),
                        vf_add(vf_mul(odd, scale), term_odd));
     }
     const row end = row_from(f, r, doubled);
@@ -110,9 +110,9 @@ PENC_INLINE void zip_step(const float *even, const float *odd, float *out, int64
     vf low;
     vf high;
     vf_zip(load_floats(even, i, count), load_floats(odd, i, count), &low, &high);
-    store(POSENC_F32, false, out, 2 * i, low, (int)penc_min(2 * count, LANES));
+    store(POSENC_F32, out, 2 * i, low, (int)penc_min(2 * count, LANES));
     if (2 * count > LANES) {
-        store(POSENC_F32, false, out, 2 * i + LANES, high, 2 * count - LANES);
+        store(POSENC_F32, out, 2 * i + LANES, high, 2 * count - LANES);
     }
 }
 

@@ -31,7 +31,7 @@ PENC_INLINE pair load_double(formats f, bool split, const char *in, int64_t i) {
 
 PENC_INLINE void store_double(formats f, bool split, char *out, int64_t i, vf first, vf second) {
     if (split) {
-        vf_store_split(f.stream, out + bytes_of(f.out, i), first, second);
+        vf_store_split(out + bytes_of(f.out, i), first, second);
     } else {
         store_two(f, out, first, out + bytes_of(f.out, LANES), second, i, LANES);
     }
@@ -43,14 +43,39 @@ static void split_kernel(const float *in, float *out, int64_t count) {
         vf even;
         vf odd;
         vf_unzip(load_floats(in, i, LANES), load_floats(in, i + LANES, LANES), &even, &odd);
-        store(POSENC_F32, false, out, i, vf_quiet(even), LANES);
-        store(POSENC_F32, false, out, i + LANES, vf_quiet(odd), LANES);
+        store(POSENC_F32, out, i, vf_quiet(even), LANES);
+        store(POSENC_F32, out, i + LANES, vf_quiet(odd), LANES);
     }
     for (; i < count; i += LANES) {
         const int rest = (int)penc_min(count - i, LANES);
-        store(POSENC_F32, false, out, i, load_floats(in, i, rest), rest);
+        store(POSENC_F32, out, i, load_floats(in, i, rest), rest);
     }
 }
+
+enum { MOST_HELD_STEPS = 4 };
+
+/* The commonest widths have unrolled loops that hold a token's table row in registers across its
+   heads. `vectors` is how many one step takes. */
+PENC_INLINE bool can_hold(const penc_rows *rows, const penc_rotate_arguments *a, int64_t width,
+                          int64_t vectors) {
+    return width <= vectors * LANES * MOST_HELD_STEPS && a->width == width &&
+           rows->token_step == 0 && rows->in_dtype == rows->out_dtype &&
+           (rows->in_dtype != POSENC_BF16 || a->split_angles);
+}
+
+#define SPECIALISE_HELD(rows, a, body, ...)                                                        \
+    do {                                                                                           \
+        if ((rows)->in_dtype == POSENC_F32) {                                                      \
+            body((formats){POSENC_F32, POSENC_F32}, false, rows, (a)->angles[(rows)->token],       \
+                 __VA_ARGS__);                                                                     \
+        } else if ((rows)->in_dtype == POSENC_F16) {                                               \
+            body((formats){POSENC_F16, POSENC_F16}, false, rows, (a)->angles[(rows)->token],       \
+                 __VA_ARGS__);                                                                     \
+        } else {                                                                                   \
+            body((formats){POSENC_BF16, POSENC_BF16}, true, rows,                                  \
+                 (a)->split_angles[(rows)->token], __VA_ARGS__);                                   \
+        }                                                                                          \
+    } while (0)
 
 /* The transpose is the same sum with the two halves in each other's place, so `u` is the first
    channel of the half whose result is a difference, and `v` that of the other. */
@@ -83,15 +108,14 @@ PENC_INLINE void halves_step(formats f, bool per_channel, row r, penc_angles ang
     store_two(f, u.out, y.u, v.out, y.v, i, count);
 }
 
-PENC_INLINE void halves_double_step(formats f, bool split, bool per_channel, row r,
-                                    penc_angles angles, halves h, int64_t i) {
+PENC_INLINE void halves_double_step(formats f, bool split, row r, halves h, factors first_by,
+                                    factors second_by, int64_t i) {
     const row u = row_from(f, r, h.u);
     const row v = row_from(f, r, h.v);
     const pair x_u = load_double(f, split, u.in, i);
     const pair x_v = load_double(f, split, v.in, i);
-    const pair first = turn(x_u.u, x_v.u, halves_factors(per_channel, angles, h, i, LANES));
-    const pair second =
-        turn(x_u.v, x_v.v, halves_factors(per_channel, angles, h, i + LANES, LANES));
+    const pair first = turn(x_u.u, x_v.u, first_by);
+    const pair second = turn(x_u.v, x_v.v, second_by);
     store_double(f, split, u.out, i, first.u, second.u);
     store_double(f, split, v.out, i, first.v, second.v);
 }
@@ -115,10 +139,28 @@ PENC_INLINE void halves_rows(formats f, bool split, bool per_channel, const penc
         const row r = start_row(f, &rows, n);
         const penc_angles angles = tables[r.token];
         for (int64_t i = 0; i < doubled; i += 2 * LANES) {
-            halves_double_step(f, split, per_channel, r, angles, h, i);
+            halves_double_step(f, split, r, h, halves_factors(per_channel, angles, h, i, LANES),
+                               halves_factors(per_channel, angles, h, i + LANES, LANES), i);
         }
         if (PENC_UNLIKELY(h.pairs != doubled)) {
             halves_rest(f, per_channel, r, angles, h, doubled);
+        }
+    }
+}
+
+PENC_INLINE void halves_held_rows(formats f, bool split, const penc_rows *given, penc_angles angles,
+                                  halves h, int steps) {
+    const penc_rows rows = copy_of(given);
+    factors held[2 * MOST_HELD_STEPS];
+    PENC_UNROLL
+    for (int64_t k = 0; k < 2 * (int64_t)steps; k++) {
+        held[k] = halves_factors(false, angles, h, k * LANES, LANES);
+    }
+    for (int64_t n = 0; n < rows.count; n++) {
+        const row r = start_row(f, &rows, n);
+        PENC_UNROLL
+        for (int64_t k = 0; k < 2 * (int64_t)steps; k += 2) {
+            halves_double_step(f, split, r, h, held[k], held[k + 1], k * LANES);
         }
     }
 }
@@ -137,9 +179,13 @@ static PENC_NOINLINE void halves_tails(const penc_rows *rows, const penc_rotate_
 
 static void halves_kernel(const penc_rows *rows, const void *arguments) {
     const penc_rotate_arguments *a = arguments;
-    if (is_split(formats_of(rows)) && a->split_angles) {
-        SPECIALISE_STREAM(rows, halves_rows, POSENC_BF16, POSENC_BF16, true, false, rows,
-                          a->split_angles, halves_of(a))
+    if (can_hold(rows, a, 128, 4)) {
+        SPECIALISE_HELD(rows, a, halves_held_rows, halves_of(a), 128 / (4 * LANES));
+    } else if (can_hold(rows, a, 64, 4)) {
+        SPECIALISE_HELD(rows, a, halves_held_rows, halves_of(a), 64 / (4 * LANES));
+    } else if (is_split(formats_of(rows)) && a->split_angles) {
+        halves_rows((formats){POSENC_BF16, POSENC_BF16}, true, false, rows, a->split_angles,
+                    halves_of(a));
     } else {
         SPECIALISE(rows, halves_rows, false, false, rows, a->angles, halves_of(a));
     }
@@ -167,7 +213,7 @@ PENC_INLINE void adjacent_step(formats f, bool transposed, row r, penc_angles an
     const vf y =
         turn_adjacent(transposed, load(f.in, r.in, i, count), load_floats(angles.cos, i, count),
                       load_floats(angles.sin, i, count));
-    store(f.out, f.stream, r.out, i, y, count);
+    store(f.out, r.out, i, y, count);
 }
 
 /* `by` has the table entries of the first vector as its `u`, and of the second as its `v`. */
@@ -214,11 +260,28 @@ PENC_INLINE void adjacent_rows(formats f, bool split, bool transposed, const pen
                                const penc_angles *tables, int64_t width) {
     const penc_rows rows = copy_of(given);
     int64_t n = 0;
-    for (; !transposed && !f.stream && rows.token_step == 0 && n + 2 <= rows.count; n += 2) {
+    for (; !transposed && rows.token_step == 0 && n + 2 <= rows.count; n += 2) {
         adjacent_group(f, split, transposed, &rows, n, 2, tables, width);
     }
     for (; n < rows.count; n++) {
         adjacent_group(f, split, transposed, &rows, n, 1, tables, width);
+    }
+}
+
+PENC_INLINE void adjacent_held_rows(formats f, bool split, const penc_rows *given,
+                                    penc_angles angles, int steps) {
+    const penc_rows rows = copy_of(given);
+    factors held[MOST_HELD_STEPS];
+    PENC_UNROLL
+    for (int64_t k = 0; k < steps; k++) {
+        held[k] = halves_factors(true, angles, (halves){LANES, 0, LANES}, k * 2 * LANES, LANES);
+    }
+    for (int64_t n = 0; n < rows.count; n++) {
+        const row r = start_row(f, &rows, n);
+        PENC_UNROLL
+        for (int64_t k = 0; k < steps; k++) {
+            adjacent_double_step(f, split, false, r, held[k], k * 2 * LANES);
+        }
     }
 }
 
@@ -235,8 +298,8 @@ static PENC_NOINLINE void adjacent_tails(const penc_rows *rows, const penc_rotat
 PENC_INLINE void adjacent_whole(bool transposed, const penc_rows *rows,
                                 const penc_rotate_arguments *a) {
     if (is_split(formats_of(rows)) && a->split_angles) {
-        SPECIALISE_STREAM(rows, adjacent_rows, POSENC_BF16, POSENC_BF16, true, transposed, rows,
-                          a->split_angles, a->width)
+        adjacent_rows((formats){POSENC_BF16, POSENC_BF16}, true, transposed, rows, a->split_angles,
+                      a->width);
     } else {
         SPECIALISE(rows, adjacent_rows, false, transposed, rows, a->angles, a->width);
     }
@@ -246,6 +309,10 @@ static void adjacent_kernel(const penc_rows *rows, const void *arguments) {
     const penc_rotate_arguments *a = arguments;
     if (a->transposed) {
         adjacent_whole(true, rows, a);
+    } else if (can_hold(rows, a, 128, 2)) {
+        SPECIALISE_HELD(rows, a, adjacent_held_rows, 128 / (2 * LANES));
+    } else if (can_hold(rows, a, 64, 2)) {
+        SPECIALISE_HELD(rows, a, adjacent_held_rows, 64 / (2 * LANES));
     } else {
         adjacent_whole(false, rows, a);
     }

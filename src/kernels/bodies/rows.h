@@ -11,11 +11,10 @@
 /* How a kernel reads and writes. */
 typedef struct {
     int in, out;
-    bool stream;
 } formats;
 
 PENC_INLINE formats formats_of(const penc_rows *rows) {
-    return (formats){rows->in_dtype, rows->out_dtype, false};
+    return (formats){rows->in_dtype, rows->out_dtype};
 }
 
 /* Calls `body(formats, ...)`, with constant formats where input and output have one dtype. */
@@ -24,40 +23,25 @@ PENC_INLINE formats formats_of(const penc_rows *rows) {
         if ((rows)->in_dtype != (rows)->out_dtype) {                                               \
             body(formats_of(rows), __VA_ARGS__);                                                   \
         } else if ((rows)->in_dtype == POSENC_F32) {                                               \
-            body((formats){POSENC_F32, POSENC_F32, false}, __VA_ARGS__);                           \
+            body((formats){POSENC_F32, POSENC_F32}, __VA_ARGS__);                                  \
         } else if ((rows)->in_dtype == POSENC_F16) {                                               \
-            body((formats){POSENC_F16, POSENC_F16, false}, __VA_ARGS__);                           \
+            body((formats){POSENC_F16, POSENC_F16}, __VA_ARGS__);                                  \
         } else {                                                                                   \
-            body((formats){POSENC_BF16, POSENC_BF16, false}, __VA_ARGS__);                         \
+            body((formats){POSENC_BF16, POSENC_BF16}, __VA_ARGS__);                                \
         }                                                                                          \
     } while (0)
 
-/* The same for the busiest kernels, which also stream, and narrow float32 into a KV cache. */
+/* The same for the busiest kernels, which also narrow float32 into a KV cache. */
 #define SPECIALISE(rows, body, ...)                                                                \
     do {                                                                                           \
-        const int in_dtype = (rows)->in_dtype;                                                     \
-        const int out_dtype = (rows)->out_dtype;                                                   \
-        if (in_dtype == POSENC_F32 && out_dtype == POSENC_F32) {                                   \
-            SPECIALISE_STREAM(rows, body, POSENC_F32, POSENC_F32, __VA_ARGS__)                     \
-        } else if (in_dtype == POSENC_F16 && out_dtype == POSENC_F16) {                            \
-            SPECIALISE_STREAM(rows, body, POSENC_F16, POSENC_F16, __VA_ARGS__)                     \
-        } else if (in_dtype == POSENC_BF16 && out_dtype == POSENC_BF16) {                          \
-            SPECIALISE_STREAM(rows, body, POSENC_BF16, POSENC_BF16, __VA_ARGS__)                   \
-        } else if (in_dtype == POSENC_F32 && out_dtype == POSENC_F16) {                            \
-            body((formats){POSENC_F32, POSENC_F16, false}, __VA_ARGS__);                           \
-        } else if (in_dtype == POSENC_F32) {                                                       \
-            body((formats){POSENC_F32, POSENC_BF16, false}, __VA_ARGS__);                          \
+        if ((rows)->in_dtype == POSENC_F32 && (rows)->out_dtype == POSENC_F16) {                   \
+            body((formats){POSENC_F32, POSENC_F16}, __VA_ARGS__);                                  \
+        } else if ((rows)->in_dtype == POSENC_F32 && (rows)->out_dtype == POSENC_BF16) {           \
+            body((formats){POSENC_F32, POSENC_BF16}, __VA_ARGS__);                                 \
         } else {                                                                                   \
-            body(formats_of(rows), __VA_ARGS__);                                                   \
+            SPECIALISE_DTYPES(rows, body, __VA_ARGS__);                                            \
         }                                                                                          \
     } while (0)
-
-#define SPECIALISE_STREAM(rows, body, in, out, ...)                                                \
-    if (CAN_STREAM && (rows)->stream) {                                                            \
-        body((formats){in, out, true}, __VA_ARGS__);                                               \
-    } else {                                                                                       \
-        body((formats){in, out, false}, __VA_ARGS__);                                              \
-    }
 
 /* bfloat16 widens and narrows for least as even and odd elements, given tables in that order. */
 PENC_INLINE bool is_split(formats f) {
@@ -78,10 +62,10 @@ PENC_INLINE vf load_floats(const float *row, int64_t i, int count) {
     return load(POSENC_F32, row, i, count);
 }
 
-PENC_INLINE void store(int dtype, bool stream, void *row, int64_t i, vf value, int count) {
+PENC_INLINE void store(int dtype, void *row, int64_t i, vf value, int count) {
     char *to = (char *)row + bytes_of(dtype, i);
     if (count == LANES) {
-        vf_store(dtype, stream, to, value);
+        vf_store(dtype, to, value);
     } else {
         vf_store_first(dtype, to, value, count);
     }
@@ -90,7 +74,7 @@ PENC_INLINE void store(int dtype, bool stream, void *row, int64_t i, vf value, i
 PENC_INLINE void store_two(formats f, char *a_row, vf a, char *b_row, vf b, int64_t i, int count) {
     const int64_t at = bytes_of(f.out, i);
     if (count == LANES) {
-        vf_store_two(f.out, f.stream, a_row + at, a, b_row + at, b);
+        vf_store_two(f.out, a_row + at, a, b_row + at, b);
     } else {
         vf_store_first(f.out, a_row + at, a, count);
         vf_store_first(f.out, b_row + at, b, count);
@@ -120,7 +104,7 @@ PENC_INLINE void store_two(formats f, char *a_row, vf a, char *b_row, vf b, int6
         }                                                                                          \
         for (; PENC_UNLIKELY(at < (width)); at += LANES) {                                         \
             const int rest = (int)penc_min((width)-at, LANES);                                     \
-            store((f).out, (f).stream, row, at, value(f, __VA_ARGS__, at, rest), rest);            \
+            store((f).out, row, at, value(f, __VA_ARGS__, at, rest), rest);                        \
         }                                                                                          \
     } while (0)
 

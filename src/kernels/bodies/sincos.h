@@ -69,8 +69,8 @@ PENC_INLINE void sincos_step(bool plain, const penc_sincos_arguments *a, int64_t
     const vf rest_sin = vf_from_doubles(low.sin, high.sin);
     const vf cos = vf_select_by_bit(turns, 0, vf_negate(rest_sin), rest_cos);
     const vf sin = vf_select_by_bit(turns, 0, rest_cos, rest_sin);
-    store(POSENC_F32, false, a->cos, i, vf_select_by_bit(turns, 1, vf_negate(cos), cos), count);
-    store(POSENC_F32, false, a->sin, i, vf_select_by_bit(turns, 1, vf_negate(sin), sin), count);
+    store(POSENC_F32, a->cos, i, vf_select_by_bit(turns, 1, vf_negate(cos), cos), count);
+    store(POSENC_F32, a->sin, i, vf_select_by_bit(turns, 1, vf_negate(sin), sin), count);
 }
 
 static void sincos_kernel(const penc_sincos_arguments *arguments) {

@@ -10,7 +10,7 @@
 #include "kernels/bodies/sincos.h"
 
 // clang-format off
-#define KERNEL_TABLE(instruction_set) {                                                            \
+#define KERNEL_TABLE(instruction_set, own_streamer) {                                              \
     .isa = (instruction_set),                                                                      \
     .rotate = {[PENC_HALVES] = halves_kernel,                                                      \
                [PENC_HALVES_PER_CHANNEL] = halves_per_channel_kernel,                              \
@@ -27,7 +27,7 @@
     .sincos = sincos_kernel,                                                                       \
     .zip = zip_kernel,                                                                             \
     .split = split_kernel,                                                                         \
-    .finish_streaming = finish_streaming,                                                          \
+    .streamer = (own_streamer),                                                                    \
 }
 // clang-format on
 

@@ -9,7 +9,7 @@
 
 #include "base/compiler.h"
 
-enum { LANES = 8, DOUBLE_LANES = LANES / 2, CAN_STREAM = 1, TAILS_IN_LOOP = 0 };
+enum { LANES = 8, DOUBLE_LANES = LANES / 2, TAILS_IN_LOOP = 0 };
 
 typedef __m256 vf;
 typedef __m256d vd;
@@ -125,35 +125,25 @@ PENC_INLINE vf vf_load(int dtype, const void *from) {
     return dtype == POSENC_F32 ? _mm256_loadu_ps(from) : widen(dtype, _mm_loadu_si128(from));
 }
 
-PENC_INLINE void store_128(bool stream, void *to, __m128i a) {
-    if (stream) {
-        _mm_stream_si128(to, a);
-    } else {
-        _mm_storeu_si128(to, a);
-    }
+PENC_INLINE void store_halves(void *low_to, void *high_to, vi a) {
+    _mm_storeu_si128(low_to, _mm256_castsi256_si128(a));
+    _mm_storeu_si128(high_to, _mm256_extracti128_si256(a, 1));
 }
 
-PENC_INLINE void store_halves(bool stream, void *low_to, void *high_to, vi a) {
-    store_128(stream, low_to, _mm256_castsi256_si128(a));
-    store_128(stream, high_to, _mm256_extracti128_si256(a, 1));
-}
-
-PENC_INLINE void vf_store(int dtype, bool stream, void *to, vf a) {
+PENC_INLINE void vf_store(int dtype, void *to, vf a) {
     if (dtype != POSENC_F32) {
-        store_128(stream, to, narrow(dtype, a));
-    } else if (stream) {
-        store_halves(true, to, (char *)to + 16, _mm256_castps_si256(a));
+        _mm_storeu_si128(to, narrow(dtype, a));
     } else {
         _mm256_storeu_ps(to, a);
     }
 }
 
-PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_to, vf b) {
+PENC_INLINE void vf_store_two(int dtype, void *a_to, vf a, void *b_to, vf b) {
     if (dtype == POSENC_BF16) {
-        store_halves(stream, a_to, b_to, narrow_two_to_bfloat(a, b));
+        store_halves(a_to, b_to, narrow_two_to_bfloat(a, b));
     } else {
-        vf_store(dtype, stream, a_to, a);
-        vf_store(dtype, stream, b_to, b);
+        vf_store(dtype, a_to, a);
+        vf_store(dtype, b_to, b);
     }
 }
 
@@ -163,16 +153,16 @@ PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
     *odd = _mm256_castsi256_ps(_mm256_and_si256(words, _mm256_set1_epi32(~0xffff)));
 }
 
-PENC_INLINE void vf_store_split(bool stream, void *to, vf even, vf odd) {
+PENC_INLINE void vf_store_split(void *to, vf even, vf odd) {
     const vi a = _mm256_castps_si256(even);
     const vi b = _mm256_castps_si256(odd);
     const vi words = round_words(_mm256_blend_epi16(_mm256_srli_epi32(a, 16), b, 0xaa),
                                  _mm256_blend_epi16(a, _mm256_slli_epi32(b, 16), 0xaa));
-    vf_store(POSENC_F32, stream, to, _mm256_castsi256_ps(words));
+    vf_store(POSENC_F32, to, _mm256_castsi256_ps(words));
 }
 
-static void finish_streaming(void) {
-    _mm_sfence();
+PENC_INLINE void vf_stream(void *to, vf a) {
+    _mm256_stream_ps(to, a);
 }
 
 PENC_INLINE vf vf_set(float value) {

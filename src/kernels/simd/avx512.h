@@ -9,7 +9,7 @@
 
 #include "base/compiler.h"
 
-enum { LANES = 16, DOUBLE_LANES = LANES / 2, CAN_STREAM = 1, TAILS_IN_LOOP = 1 };
+enum { LANES = 16, DOUBLE_LANES = LANES / 2, TAILS_IN_LOOP = 1 };
 
 typedef __m512 vf;
 typedef __m512d vd;
@@ -79,36 +79,25 @@ PENC_INLINE vf vf_load(int dtype, const void *from) {
     return dtype == POSENC_F32 ? _mm512_loadu_ps(from) : widen(dtype, _mm256_loadu_si256(from));
 }
 
-PENC_INLINE void store_256(bool stream, void *to, __m256i a) {
-    if (stream) {
-        _mm_stream_si128(to, _mm256_castsi256_si128(a));
-        _mm_stream_si128((__m128i *)to + 1, _mm256_extracti128_si256(a, 1));
-    } else {
-        _mm256_storeu_si256(to, a);
-    }
+PENC_INLINE void store_halves(void *low_to, void *high_to, vi a) {
+    _mm256_storeu_si256(low_to, _mm512_castsi512_si256(a));
+    _mm256_storeu_si256(high_to, _mm512_extracti64x4_epi64(a, 1));
 }
 
-PENC_INLINE void store_halves(bool stream, void *low_to, void *high_to, vi a) {
-    store_256(stream, low_to, _mm512_castsi512_si256(a));
-    store_256(stream, high_to, _mm512_extracti64x4_epi64(a, 1));
-}
-
-PENC_INLINE void vf_store(int dtype, bool stream, void *to, vf a) {
+PENC_INLINE void vf_store(int dtype, void *to, vf a) {
     if (dtype != POSENC_F32) {
-        store_256(stream, to, narrow(dtype, a));
-    } else if (stream) {
-        store_halves(true, to, (char *)to + 32, _mm512_castps_si512(a));
+        _mm256_storeu_si256(to, narrow(dtype, a));
     } else {
         _mm512_storeu_ps(to, a);
     }
 }
 
-PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_to, vf b) {
+PENC_INLINE void vf_store_two(int dtype, void *a_to, vf a, void *b_to, vf b) {
     if (dtype == POSENC_BF16) {
-        store_halves(stream, a_to, b_to, narrow_two_to_bfloat(a, b));
+        store_halves(a_to, b_to, narrow_two_to_bfloat(a, b));
     } else {
-        vf_store(dtype, stream, a_to, a);
-        vf_store(dtype, stream, b_to, b);
+        vf_store(dtype, a_to, a);
+        vf_store(dtype, b_to, b);
     }
 }
 
@@ -119,7 +108,7 @@ PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
     *odd = _mm512_castsi512_ps(_mm512_and_si512(words, _mm512_set1_epi32(~0xffff)));
 }
 
-PENC_INLINE void vf_store_split(bool stream, void *to, vf even, vf odd) {
+PENC_INLINE void vf_store_split(void *to, vf even, vf odd) {
     const vi swap_words =
         _mm512_broadcast_i32x4(_mm_setr_epi8(2, 3, 0, 1, 6, 7, 4, 5, 10, 11, 8, 9, 14, 15, 12, 13));
     const __mmask64 even_words = 0x3333333333333333U;
@@ -127,11 +116,11 @@ PENC_INLINE void vf_store_split(bool stream, void *to, vf even, vf odd) {
     const vi b = _mm512_castps_si512(odd);
     const vi words = round_words(_mm512_mask_shuffle_epi8(b, even_words, a, swap_words),
                                  _mm512_mask_shuffle_epi8(a, ~even_words, b, swap_words));
-    vf_store(POSENC_F32, stream, to, _mm512_castsi512_ps(words));
+    vf_store(POSENC_F32, to, _mm512_castsi512_ps(words));
 }
 
-static void finish_streaming(void) {
-    _mm_sfence();
+PENC_INLINE void vf_stream(void *to, vf a) {
+    _mm512_stream_ps(to, a);
 }
 
 PENC_INLINE vf vf_set(float value) {

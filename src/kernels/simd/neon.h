@@ -9,8 +9,7 @@
 
 #include "base/compiler.h"
 
-/* Arm cores notice long runs of stores and bypass the caches by themselves. */
-enum { LANES = 4, DOUBLE_LANES = LANES / 2, CAN_STREAM = 0, TAILS_IN_LOOP = 0 };
+enum { LANES = 4, DOUBLE_LANES = LANES / 2, TAILS_IN_LOOP = 0 };
 
 typedef float32x4_t vf;
 typedef float64x2_t vd;
@@ -35,8 +34,7 @@ PENC_INLINE vf vf_load(int dtype, const void *from) {
                                : vreinterpretq_f32_u32(vshll_n_u16(vreinterpret_u16_u8(bytes), 16));
 }
 
-PENC_INLINE void vf_store(int dtype, bool stream, void *to, vf a) {
-    (void)stream;
+PENC_INLINE void vf_store(int dtype, void *to, vf a) {
     if (dtype == POSENC_F32) {
         vst1q_u8(to, vreinterpretq_u8_f32(a));
     } else {
@@ -44,9 +42,9 @@ PENC_INLINE void vf_store(int dtype, bool stream, void *to, vf a) {
     }
 }
 
-PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_to, vf b) {
-    vf_store(dtype, stream, a_to, a);
-    vf_store(dtype, stream, b_to, b);
+PENC_INLINE void vf_store_two(int dtype, void *a_to, vf a, void *b_to, vf b) {
+    vf_store(dtype, a_to, a);
+    vf_store(dtype, b_to, b);
 }
 
 #include "kernels/simd/padded_tails.h"
@@ -57,8 +55,7 @@ PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
     *odd = vreinterpretq_f32_u32(vandq_u32(words, vdupq_n_u32(0xffff0000U)));
 }
 
-PENC_INLINE void vf_store_split(bool stream, void *to, vf even, vf odd) {
-    (void)stream;
+PENC_INLINE void vf_store_split(void *to, vf even, vf odd) {
     const uint16x8_t a = vreinterpretq_u16_f32(even);
     const uint16x8_t b = vreinterpretq_u16_f32(odd);
     const uint16x8_t upper = vtrn2q_u16(a, b);
@@ -67,8 +64,6 @@ PENC_INLINE void vf_store_split(bool stream, void *to, vf even, vf odd) {
     const uint16x8_t lower = vqsubq_u16(vtrn1q_u16(a, b), vbicq_u16(vdupq_n_u16(1), upper));
     vst1q_u8(to, vreinterpretq_u8_u16(vqaddq_u16(upper, vshrq_n_u16(lower, 15))));
 }
-
-static void finish_streaming(void) {}
 
 PENC_INLINE vf vf_set(float value) {
     return vdupq_n_f32(value);

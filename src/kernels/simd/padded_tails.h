@@ -11,7 +11,7 @@ static PENC_NOINLINE vf vf_load_first(int dtype, const void *from, int count) {
 
 static PENC_NOINLINE void vf_store_first(int dtype, void *to, vf a, int count) {
     float padded[LANES];
-    vf_store(dtype, false, padded, a);
+    vf_store(dtype, padded, a);
     memcpy(to, padded, (size_t)count * (dtype == POSENC_F32 ? 4 : 2));
 }
 

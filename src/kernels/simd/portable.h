@@ -105,10 +105,8 @@ PENC_INLINE vf vf_load(int dtype, const void *from) {
     return loaded;
 }
 
-/* Stores round to nearest even. A NaN that is narrowed must be quiet, as arithmetic leaves it.
-   `stream` asks to bypass the caches, and promises PENC_STREAM_ALIGNMENT. */
-PENC_INLINE void vf_store(int dtype, bool stream, void *to, vf a) {
-    (void)stream;
+/* Stores round to nearest even. A NaN that is narrowed must be quiet, as arithmetic leaves it. */
+PENC_INLINE void vf_store(int dtype, void *to, vf a) {
     if (dtype != POSENC_F32) {
         store_words(dtype, to, a);
     } else {
@@ -119,9 +117,9 @@ PENC_INLINE void vf_store(int dtype, bool stream, void *to, vf a) {
 #include "kernels/simd/padded_tails.h"
 
 /* Two stores, which some instruction sets narrow together for less. */
-PENC_INLINE void vf_store_two(int dtype, bool stream, void *a_to, vf a, void *b_to, vf b) {
-    vf_store(dtype, stream, a_to, a);
-    vf_store(dtype, stream, b_to, b);
+PENC_INLINE void vf_store_two(int dtype, void *a_to, vf a, void *b_to, vf b) {
+    vf_store(dtype, a_to, a);
+    vf_store(dtype, b_to, b);
 }
 
 /* Where the first of two 16-bit elements lies in their 32 bits, by the machine's byte order. */
@@ -140,8 +138,7 @@ PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
 }
 
 /* The reverse. A NaN must stem from bfloat16 values, from arithmetic or from vf_quiet. */
-PENC_INLINE void vf_store_split(bool stream, void *to, vf even, vf odd) {
-    (void)stream;
+PENC_INLINE void vf_store_split(void *to, vf even, vf odd) {
     uint32_t words[LANES];
     for (int i = 0; i < LANES; i++) {
         words[i] = narrow_to_bfloat(even.lane[i]) << even_shift() | narrow_to_bfloat(odd.lane[i])
@@ -150,14 +147,9 @@ PENC_INLINE void vf_store_split(bool stream, void *to, vf even, vf odd) {
     memcpy(to, words, sizeof words);
 }
 
-/* Whether `stream` does anything, and so deserves kernels of its own. */
-enum { CAN_STREAM = 0 };
-
 /* Whether a row's part vector goes in the main loop, which pays where masks make it cheap. It does
    here too, so that a CPU without masks tests that way. */
 enum { TAILS_IN_LOOP = 1 };
-
-static void finish_streaming(void) {}
 
 PENC_INLINE vf vf_set(float value) {
     RETURN_LANES(vf, value);

@@ -1,0 +1,19 @@
+/* x86's stores that bypass the caches. */
+#ifndef PENC_KERNELS_BODIES_STREAMER_H
+#define PENC_KERNELS_BODIES_STREAMER_H
+
+#include "kernels/bodies/rows.h"
+
+static void stream_lines(char *to, const char *from, int64_t bytes) {
+    for (int64_t at = 0; at < bytes; at += bytes_of(POSENC_F32, LANES)) {
+        vf_stream(to + at, vf_load(POSENC_F32, from + at));
+    }
+}
+
+static void finish_streaming(void) {
+    _mm_sfence();
+}
+
+static const penc_streamer streamer = {stream_lines, finish_streaming};
+
+#endif

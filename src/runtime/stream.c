@@ -1,0 +1,81 @@
+#include "runtime/stream.h"
+
+#include <string.h>
+
+#include "runtime/view.h"
+
+enum {
+    /* An output this large has left the caches before its reader gets to it. */
+    STREAM_FROM_BYTES = 24 << 20,
+    /* The part lines at a stretch's ends take plain stores, which a short one does not repay. */
+    SHORTEST_STRETCH = 2048,
+    /* Small enough that loads and streamed stores overlap. */
+    BYTES_AT_ONCE = 2048,
+    WIDEST_ROW_BYTES = 16 << 10
+};
+
+const penc_streamer *penc_choose_streamer(const penc_kernels *kernels, const posenc_tensor *in,
+                                          const posenc_tensor *out) {
+    const bool in_place = in && in->data == out->data;
+    return !in_place && penc_view_bytes(in ? in : out) >= STREAM_FROM_BYTES ? kernels->streamer
+                                                                            : NULL;
+}
+
+static int64_t row_bytes(const penc_rows *rows) {
+    return rows->width * penc_dtype_size(rows->out_dtype);
+}
+
+/* How many rows follow each other without a gap. */
+static int64_t rows_in_stretch(const penc_rows *rows) {
+    return rows->out_step == row_bytes(rows) ? rows->count : 1;
+}
+
+bool penc_can_stream(const penc_rows *rows) {
+    return row_bytes(rows) <= WIDEST_ROW_BYTES &&
+           rows_in_stretch(rows) * row_bytes(rows) >= SHORTEST_STRETCH;
+}
+
+/* Writes what completes a cache line, of the `bytes` at `from`, and returns how many that is. */
+static int64_t write_out(const penc_streamer *streamer, char *to, const char *from, int64_t bytes) {
+    const int64_t lead = penc_min((int64_t)(-(uintptr_t)to % PENC_LINE_BYTES), bytes);
+    if (lead != 0) {
+        memcpy(to, from, (size_t)lead);
+    }
+    const int64_t whole = (bytes - lead) & -PENC_LINE_BYTES;
+    streamer->copy_lines(to + lead, from + lead, whole);
+    return lead + whole;
+}
+
+void penc_stream_rows(const penc_streamer *streamer, const penc_rows *rows, penc_row_kernel *kernel,
+                      const void *arguments) {
+    /* The bytes of an unfinished line wait just before the fresh ones. */
+    _Alignas(PENC_LINE_BYTES) char buffer[PENC_LINE_BYTES + WIDEST_ROW_BYTES];
+    char *const fresh = buffer + PENC_LINE_BYTES;
+    const int64_t stretch = rows_in_stretch(rows);
+    penc_rows some = *rows;
+    some.out = fresh;
+    some.out_step = row_bytes(rows);
+    const int64_t at_once = penc_max(BYTES_AT_ONCE / some.out_step, 1);
+    for (int64_t first = 0; first < rows->count; first += stretch) {
+        char *to = rows->out + first * rows->out_step;
+        const uintptr_t end = (uintptr_t)(to + stretch * some.out_step);
+        if (end % PENC_LINE_BYTES != 0) {
+            penc_prefetch(end);
+        }
+        int64_t waiting = 0;
+        for (int64_t row = first; row < first + stretch; row += some.count) {
+            some.in = rows->in ? rows->in + row * rows->in_step : NULL;
+            some.token = rows->token + row * rows->token_step;
+            some.count = penc_min(at_once, first + stretch - row);
+            kernel(&some, arguments);
+            const int64_t bytes = some.count * some.out_step;
+            const int64_t written = write_out(streamer, to, fresh - waiting, waiting + bytes);
+            to += written;
+            waiting += bytes - written;
+            if (waiting != 0) {
+                memmove(buffer, buffer + bytes, PENC_LINE_BYTES);
+            }
+        }
+        memcpy(to, fresh - waiting, (size_t)waiting);
+    }
+}
