@@ -54,6 +54,7 @@ static void add_lines(const tile *box, const penc_lines *lines, int64_t heads, i
     if (in) {
         rows.in_step = along_queries ? penc_step(in, in->seq, in->seq_stride)
                                      : penc_step(in, in->heads, in->head_stride);
+        rows.in_ahead = streams ? rows.in_step : 0;
     }
     const int64_t pitch = bias->scales ? 0 : lines->pitch;
     penc_bias_arguments arguments = {.line_step = along_queries ? 0 : pitch,

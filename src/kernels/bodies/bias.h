@@ -17,7 +17,7 @@ PENC_INLINE vf biased(formats f, const char *in, const float *terms, vf scale, i
 
 PENC_INLINE void bias_rows(formats f, penc_rows rows, penc_bias_arguments a) {
     for (int64_t n = 0; n < rows.count; n++) {
-        const row r = row_at(&rows, n);
+        const row r = start_row(f, &rows, n);
         const float *line = a.line + r.token * a.line_step;
         const int64_t index = a.index + r.token * a.index_step;
         const vf scale = vf_set(a.scales[r.token * a.scale_step]);
