@@ -69,7 +69,7 @@ def target_table(rows: list[Json]) -> str:
     """The target cases at a glance: a line a shape, and a column a dtype."""
     cells: dict[str, dict[str, list[str]]] = {}
     targets: dict[str, dict[str, None]] = {}
-    for row in rows:
+    for row in sorted(rows, key=lambda row: case_of(row).endswith("interleaved")):
         shape, dtype, _ = case_of(row).split("/")
         memcpy = row["contenders"][1]
         text = mark(memcpy, figure(memcpy["ratio"]["median"]))
