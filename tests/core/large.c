@@ -123,10 +123,10 @@ struct arena {
 
 struct stream {
     int dtype_index;
+    bool head_major;
     int64_t dim;
     int64_t misalignment; /* Elements from a page's start to the output. */
     int64_t gap;          /* Elements after each row of the output. */
-    bool head_major;
 };
 
 static void check_stream(const struct arena *arena, const struct encoder *encoder,
