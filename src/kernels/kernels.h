@@ -18,7 +18,7 @@ typedef struct {
     int64_t width; /* elements of a row */
     int32_t in_dtype, out_dtype;
     int64_t token;      /* the first row's index into the kernel's per-token arguments */
-    int64_t token_step; /* 0 along heads, 1 along tokens */
+    int64_t token_step; /* 0 if the rows share their token, or else 1 */
 } penc_rows;
 
 typedef void penc_row_kernel(const penc_rows *rows, const void *arguments);

@@ -49,7 +49,7 @@ static void add_lines(const tile *box, const penc_lines *lines, int64_t heads, i
                       .width = box->keys,
                       .in_dtype = (in ? in : out)->dtype,
                       .out_dtype = out->dtype,
-                      .token_step = 1};
+                      .token_step = 1}; /* the kernel takes the token as the row's number */
     const bool streams = box->streamer && penc_can_stream(&rows);
     if (in) {
         rows.in_step = along_queries ? penc_step(in, in->seq, in->seq_stride)

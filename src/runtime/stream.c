@@ -5,7 +5,7 @@
 #include "runtime/view.h"
 
 enum {
-    /* An output this large has left the caches before its reader gets to it. */
+    /* After reading this much, a call has pushed its first outputs out of the caches anyway. */
     STREAM_FROM_BYTES = 24 << 20,
     /* The part lines at a stretch's ends take plain stores, which a short one does not repay. */
     SHORTEST_STRETCH = 2048,
