@@ -204,11 +204,11 @@ static void the_near_and_far_rotations_give_the_same_scores(void **state) {
 /* Threads share out the tiles of a prefill, and the keys of one query. */
 static void decoding_equals_prefill_on_any_number_of_threads(void **state) {
     int32_t isa = require_isa(state);
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < property_cases(4); i++) {
         struct random random = random_stream((uint64_t)i);
         struct scoring s = {.rope = *HALF_ROPE(.dim = 40),
-                            .call = *CALL(.offset = 1400, .threads = i % 2 ? 3 : 1)};
-        s.options = *REROPE(.isa = isa, .rope = &s.rope, .window = 300, .leak = i / 2 ? 4 : 0);
+                            .call = *CALL(.offset = 1400, .threads = i % 2 ? 1 : 3)};
+        s.options = *REROPE(.isa = isa, .rope = &s.rope, .window = 300, .leak = i & 2 ? 0 : 4);
         fill_views(&random, &s, SHAPE(2, 70, 12, 1500));
         score(&s);
         const posenc_rerope *rerope = new_rerope(&s.options);
