@@ -57,9 +57,9 @@ static void a_ceiling_is_reached_and_never_passed(void **state) {
 
 static void calls_inside_the_hosts_parallel_region_stay_on_their_thread(void **state) {
     (void)state;
+    size_t before = thread_count();
     /* With nesting on, only the library itself can keep a second level from starting. */
     omp_set_max_active_levels(2);
-    size_t before = thread_count();
     for (const struct encoder *encoder = encoders; encoder->name; encoder++) {
         struct workload workload = new_workload(encoder, POSENC_ISA_AUTO, THREADED_SHAPE);
         posenc_tensor out[TEAM];
@@ -108,6 +108,7 @@ static void an_absurd_ceiling_is_harmless_and_no_setting_changes(void **state) {
 int main(void) {
     omp_set_num_threads(TEAM);
     omp_set_dynamic(0);
+    omp_set_max_active_levels(1);
     const struct CMUnitTest tests[] = {
         TEST(one_thread_and_small_work_start_no_threads),
         TEST(a_ceiling_is_reached_and_never_passed),
