@@ -36,11 +36,9 @@ static int team_size(int32_t threads) {
     return (int)penc_min(threads, penc_max(usual, omp_get_num_procs()));
 }
 
-static bool run_in_team(int32_t threads, int64_t bytes, penc_worker *worker, const void *job) {
-    const int team = threads == 1 || bytes < 2 * PENC_BYTES_PER_THREAD ? 1 : team_size(threads);
-    if (team == 1) {
-        return false;
-    }
+/* Not inlined, since Clang starts its runtime on entry to any function with a parallel region. */
+static PENC_NOINLINE void run_in_team(int team, int64_t bytes, penc_worker *worker,
+                                      const void *job) {
     /* The team keeps its size when there are fewer parts, because libgomp ends the threads that a
        smaller team leaves out, and the host would then have to start them again. */
 #pragma omp parallel num_threads(team)
@@ -51,13 +49,14 @@ static bool run_in_team(int32_t threads, int64_t bytes, penc_worker *worker, con
             worker(job, part);
         }
     }
-    return true;
 }
 #endif
 
 void penc_run(int32_t threads, int64_t bytes, penc_worker *worker, const void *job) {
 #ifdef _OPENMP
-    if (run_in_team(threads, bytes, worker, job)) {
+    const int team = threads == 1 || bytes < 2 * PENC_BYTES_PER_THREAD ? 1 : team_size(threads);
+    if (team > 1) {
+        run_in_team(team, bytes, worker, job);
         return;
     }
 #else
