@@ -89,6 +89,8 @@ void pcfg_resolve(posenc_config *config, json_object *root, const char *family,
 
 /* shape.c */
 void pcfg_read_shape(pcfg_model *model);
+/* Refuses `hidden` if the head width that was derived from it is out of range. */
+bool pcfg_check_split_dim(const pcfg_model *model, pcfg_value hidden);
 void pcfg_read_layer_shapes(pcfg_model *model);
 
 /* schedule.c */

@@ -63,6 +63,7 @@ void pcfg_read_shared_attention(pcfg_model *model) {
     const pcfg_scope *scope = &model->scope;
     if (!pcfg_get_either(scope, "head_dim", "attention_head_dim").json) {
         model->usual.dim = 2 * model->hidden / model->usual.heads;
+        pcfg_check_split_dim(model, pcfg_get(scope, "hidden_size"));
     }
     if (pcfg_flag(pcfg_get(scope, "use_long_context"), false)) {
         model->positions = 16384;

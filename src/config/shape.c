@@ -12,6 +12,16 @@ static void read_latent_widths(pcfg_model *model) {
         model->rotary_dim + pcfg_integer(model->dim_source, 128, 0, MAX_HEAD_DIM - MAX_ROTARY_DIM);
 }
 
+bool pcfg_check_split_dim(const pcfg_model *model, pcfg_value hidden) {
+    const bool fits = model->usual.dim >= 1 && model->usual.dim <= MAX_HEAD_DIM;
+    if (!fits) {
+        pcfg_refuse(hidden, POSENC_ERROR_INVALID,
+                    "over num_attention_heads, %d, it must give a head 1 to %d channels",
+                    (int)model->usual.heads, MAX_HEAD_DIM);
+    }
+    return fits;
+}
+
 static void read_head_dim(pcfg_model *model, pcfg_value hidden, pcfg_value head_dim) {
     const int64_t split = model->hidden / model->usual.heads;
     const int64_t preset = model->family->shape.head_dim;
@@ -19,11 +29,8 @@ static void read_head_dim(pcfg_model *model, pcfg_value hidden, pcfg_value head_
         !preset || (pcfg_has(model, NULL_SPLITS) && pcfg_is_null(&model->scope, "head_dim"));
     model->usual.dim = pcfg_integer(head_dim, splits ? split : preset, 1, MAX_HEAD_DIM);
     model->dim_source = head_dim.json || !splits ? head_dim : hidden;
-    if (model->usual.dim < 1 || model->usual.dim > MAX_HEAD_DIM) {
-        pcfg_refuse(hidden, POSENC_ERROR_INVALID,
-                    "over num_attention_heads, %d, it must give a head 1 to %d channels",
-                    (int)model->usual.heads, MAX_HEAD_DIM);
-    } else if (pcfg_has(model, SPLIT_HEADS) && model->usual.dim != split) {
+    if (pcfg_check_split_dim(model, hidden) && pcfg_has(model, SPLIT_HEADS) &&
+        model->usual.dim != split) {
         pcfg_refuse(head_dim, POSENC_ERROR_INVALID,
                     "a %s head is hidden_size / num_attention_heads wide, which is %d",
                     model->family->name, (int)split);

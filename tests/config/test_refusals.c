@@ -95,6 +95,7 @@ static void an_absurd_value_names_its_key(void **state) {
         {LLAMA("'num_hidden_layers': 4294967298"), "num_hidden_layers"},
         {LLAMA("'num_attention_heads': 0"), "num_attention_heads"},
         {LLAMA("'hidden_size': 8"), "hidden_size|num_attention_heads"},
+        {OF("zamba2", "'hidden_size': 1280000"), "hidden_size|65536"},
         {LLAMA("'head_dim': 7"), "head_dim is 7|even"},
         {LLAMA("'head_dim': 16384"), "head_dim|8192"},
         {LLAMA("'max_position_embeddings': 1e10"), "max_position_embeddings"},
