@@ -71,11 +71,8 @@ static void add_lines(const tile *box, const penc_lines *lines, int64_t heads, i
         arguments.line = lines->values + (head - lines->first_head) * pitch;
         arguments.scales = bias->scales ? bias->scales + head : &one;
         arguments.index = index - (query - box->query);
-        if (streams) {
-            penc_stream_rows(box->streamer, &rows, bias->machine.kernels->bias, &arguments);
-        } else {
-            bias->machine.kernels->bias(&rows, &arguments);
-        }
+        penc_run_rows(streams ? box->streamer : NULL, &rows, bias->machine.kernels->bias,
+                      &arguments);
     }
 }
 

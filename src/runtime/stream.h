@@ -3,6 +3,7 @@
 #ifndef PENC_RUNTIME_STREAM_H
 #define PENC_RUNTIME_STREAM_H
 
+#include "base/compiler.h"
 #include "kernels/kernels.h"
 
 /* NULL, unless the output is best written past the caches. `in` may be NULL. */
@@ -15,6 +16,16 @@ bool penc_can_stream(const penc_rows *rows);
 /* Runs a kernel that does not read its output, over rows that can be streamed. */
 void penc_stream_rows(const penc_streamer *streamer, const penc_rows *rows, penc_row_kernel *kernel,
                       const void *arguments);
+
+/* Runs a kernel through `streamer`, or straight into its output if that is NULL. */
+PENC_INLINE void penc_run_rows(const penc_streamer *streamer, const penc_rows *rows,
+                               penc_row_kernel *kernel, const void *arguments) {
+    if (streamer) {
+        penc_stream_rows(streamer, rows, kernel, arguments);
+    } else {
+        kernel(rows, arguments);
+    }
+}
 
 /* A worker that may have streamed ends with this. `streamer` may be NULL. */
 static inline void penc_finish_streaming(const penc_streamer *streamer) {

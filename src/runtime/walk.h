@@ -95,11 +95,7 @@ PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span,
         rows.in =
             pass->in ? penc_element(in, span->batch, token, run_head, pass->first_channel) : NULL;
         rows.out = penc_element(out, out_batch, slot, run_head, pass->first_channel);
-        if (streams) {
-            penc_stream_rows(pass->streamer, &rows, kernel, arguments);
-        } else {
-            kernel(&rows, arguments);
-        }
+        penc_run_rows(streams ? pass->streamer : NULL, &rows, kernel, arguments);
     }
 }
 

@@ -19,16 +19,11 @@ struct errand {
 /* A call that is large enough to be streamed has a buffer more. These two are then the deepest. */
 static struct errand new_errand(int32_t isa) {
     enum { TOKENS = 2, HEADS = 768, DIM = 4096 };
-    const struct encoder *alibi = encoders;
-    while (strcmp(alibi->name, "alibi") != 0) {
-        alibi++;
-    }
     return (struct errand){
         .tour = new_tour(isa, WIDEST_ROTATION),
         .gather = new_rope(ROPE(.threads = 1, .isa = isa, .layout = POSENC_LAYOUT_COMPAT_GATHER,
                                 .dim = DIM, .cache_positions = 1)),
-        .alibi =
-            new_handle(alibi, (struct encoder_setup){.threads = 1, .isa = isa, .heads = HEADS}),
+        .alibi = new_alibi(ALIBI(.threads = 1, .isa = isa, .heads = HEADS)),
         .large_in = new_tensor(POSENC_F32, SHAPE(1, TOKENS, HEADS, DIM)),
         .large_out = new_tensor(POSENC_F32, SHAPE(1, TOKENS, HEADS, DIM)),
         .fractional_ids = new_ids(POSENC_F32, TOKENS, 1, DOUBLES(0.5, 7))};
