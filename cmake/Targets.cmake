@@ -57,6 +57,12 @@ function(posenc_add_library target name)
         # OpenMP's idle threads and the fork handler outlive a dlclose, so the code must too.
         target_link_options(${target} PRIVATE
             "LINKER:--version-script=${version_script}" "LINKER:-z,nodelete")
+        # The map also names the other library's functions, which LLD refuses by default.
+        include(CheckLinkerFlag)
+        check_linker_flag(C "LINKER:--undefined-version" POSENC_LINKER_HAS_UNDEFINED_VERSION)
+        if(POSENC_LINKER_HAS_UNDEFINED_VERSION)
+            target_link_options(${target} PRIVATE "LINKER:--undefined-version")
+        endif()
         set_target_properties(${target} PROPERTIES LINK_DEPENDS "${version_script}")
     endif()
 endfunction()

@@ -53,6 +53,13 @@ POSENC_API void posenc_config_destroy(posenc_config *config);
 /** @return The known model type with this index, as a static string, or NULL past the last. */
 POSENC_API const char *posenc_config_family(size_t index);
 
+/** Tells of something in the file that the result does not follow, and names its key. Show these to
+ *  the user: the model may not be what its author meant.
+ *  @return The warning with this index, which lives as long as the config, or NULL past the last
+ *          and for a NULL config.
+ */
+POSENC_API const char *posenc_config_warning(const posenc_config *config, size_t index);
+
 /** What a config says of the whole model. A growing struct: set `size` before the call. */
 typedef struct posenc_config_info {
     uint32_t size;         /**< `sizeof(posenc_config_info)`. */

@@ -42,6 +42,7 @@ struct posenc_config {
     uint8_t *layer_variants; /* For each layer, an index into `variants`. */
     pcfg_variant *variants;
     pcfg_array *arrays; /* All that the options point to. */
+    const char *warning;
 };
 
 /* The rope parameters of one kind of layer, before they are fitted to a head's width. */

@@ -74,6 +74,10 @@ static void overwrite_options(void *options, const void *resolved, size_t known,
     overwrite(options, resolved, offsetof(posenc_rope_options, layout), known);
 }
 
+const char *posenc_config_warning(const posenc_config *config, size_t index) {
+    return config && index == 0 ? config->warning : NULL;
+}
+
 posenc_status posenc_config_describe(const posenc_config *config, posenc_config_info *info,
                                      posenc_error *error) {
     posenc_error fault = {0};

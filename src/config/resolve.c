@@ -195,6 +195,9 @@ void pcfg_resolve(posenc_config *config, json_object *root, const char *family,
             steps[i](&model);
         }
     }
+    if (model.usual.heads % (model.usual.key_heads ? model.usual.key_heads : 1) != 0) {
+        config->warning = "num_key_value_heads does not divide the number of heads";
+    }
     config->info = (posenc_config_info){.layers = (int32_t)model.layers,
                                         .max_positions = model.positions,
                                         .family = model.family->name};

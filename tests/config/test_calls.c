@@ -18,6 +18,16 @@ static void one_struct_serves_layer_after_layer(void **state) {
     }
 }
 
+static void warnings_end_with_null(void **state) {
+    (void)state;
+    const posenc_config *config = parsed("{'model_type': 'qwen2', 'num_attention_heads': 8}");
+    assert_non_null(strstr(posenc_config_warning(config, 0), "num_key_value_heads"));
+    assert_null(posenc_config_warning(config, 1));
+    assert_null(posenc_config_warning(config, SIZE_MAX));
+    assert_null(posenc_config_warning(parsed("{'model_type': 'qwen2'}"), 0));
+    assert_null(posenc_config_warning(NULL, 0));
+}
+
 static void a_size_is_checked_and_kept(void **state) {
     (void)state;
     const posenc_config *config = parsed("{'model_type': 'llama'}");
@@ -113,8 +123,11 @@ static void a_family_overrides_the_model_type(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(one_struct_serves_layer_after_layer),      TEST(a_size_is_checked_and_kept),
-        TEST(a_layer_must_exist_and_have_the_encoding), TEST(a_null_argument_is_named),
+        TEST(one_struct_serves_layer_after_layer),
+        TEST(warnings_end_with_null),
+        TEST(a_size_is_checked_and_kept),
+        TEST(a_layer_must_exist_and_have_the_encoding),
+        TEST(a_null_argument_is_named),
         TEST(a_family_overrides_the_model_type),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
