@@ -4,9 +4,11 @@ target_compile_options(posenc_core_fixtures PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1
 posenc_warnings(posenc_core_fixtures)
 
 foreach(name IN ITEMS
-        arguments common conversions digests large learned originals sinusoidal
+        arguments common conversions large learned originals sinusoidal
         rope_algebra rope_axes rope_examples rope_kernels rope_random rope_refusals rope_scalings
         rope_table_refusals rope_tables rope_views)
     posenc_add_test(${name} SOURCES ${name}.c LIBRARIES posenc_core_fixtures)
 endforeach()
 target_link_libraries(test_originals PRIVATE PkgConfig::TEST_JSON)
+posenc_add_test(digests LIBRARIES posenc_core_fixtures
+    SOURCES digests/cases.c digests/others.c digests/pinned.c digests/rotary.c)
