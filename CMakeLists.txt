@@ -48,6 +48,7 @@ if(POSENC_INSTALL)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Ggml.cmake)
     if(BUILD_TESTING)
         enable_testing()
         add_subdirectory(tests)

@@ -65,3 +65,10 @@ use_conda() {
     provide "$1" "${*:2}" create_conda "$@"
     export PATH=$tools/$1/bin:$PATH
 }
+
+# Configures build/with-ggml: the release build, with the ggml of conda-forge's llama.cpp. Its CPU
+# back end needs none of that package's dependencies, which are large.
+configure_with_ggml() {
+    provide ggml-9222 llama.cpp create_conda ggml-9222 --no-deps 'llama.cpp=9222=cpu*'
+    cmake --preset release -B build/with-ggml -DPOSENC_GGML_DIR="$tools/ggml-9222" >/dev/null
+}

@@ -1,5 +1,3 @@
-set(POSENC_GGML_DIR "" CACHE PATH "A folder with ggml's include/ and lib/, to benchmark against")
-
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 # A shared library, so that peers/driver.py can run the same harness with its own peers.
@@ -26,13 +24,8 @@ target_compile_definitions(posenc_bench_harness PRIVATE
 target_link_libraries(posenc_bench_harness PUBLIC posenc::posenc PRIVATE OpenMP::OpenMP_C m)
 posenc_warnings(posenc_bench_harness)
 
-if(POSENC_GGML_DIR)
-    foreach(name ggml-base ggml-cpu)
-        find_library(path_of_${name} ${name} PATHS ${POSENC_GGML_DIR} PATH_SUFFIXES lib lib64
-                   NO_DEFAULT_PATH NO_CACHE REQUIRED)
-        target_link_libraries(posenc_bench_harness PRIVATE ${path_of_${name}})
-    endforeach()
-    target_include_directories(posenc_bench_harness SYSTEM PRIVATE ${POSENC_GGML_DIR}/include)
+if(TARGET posenc_ggml)
+    target_link_libraries(posenc_bench_harness PRIVATE posenc_ggml)
     target_sources(posenc_bench_harness PRIVATE peers/ggml.c)
 else()
     target_sources(posenc_bench_harness PRIVATE peers/ggml_absent.c)

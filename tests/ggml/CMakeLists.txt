@@ -1,0 +1,7 @@
+if(TARGET posenc_ggml)
+    posenc_add_test(ggml_rope SOURCES rope.c LIBRARIES posenc_ggml)
+else()
+    message(STATUS "Skipping the tests against ggml, since POSENC_GGML_DIR is not set")
+    add_test(NAME ggml_rope COMMAND "${CMAKE_COMMAND}" -E echo "Skipped: POSENC_GGML_DIR is not set")
+    set_tests_properties(ggml_rope PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+endif()
