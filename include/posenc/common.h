@@ -9,6 +9,9 @@
  *    destroying it needs them to have finished.
  *  - **Ownership.** Nothing that an argument points to is kept after the call returns, except the
  *    memory of weights.
+ *  - **Stack.** A call needs 32 KiB of stack for heads or embeddings of up to 512 channels, and
+ *    128 KiB for any. It takes its stack a page at a time, so it never jumps a guard page.
+ *  - **Rounding.** Results are rounded to nearest, whatever the thread's rounding mode.
  *  - **Growing structs.** A struct that starts with `size` may gain fields at its end. Zero it, set
  *    `size` to its `sizeof`, then set what you need: zero is each field's default. A longer struct
  *    than the library knows is accepted while its unknown tail is all zero.
@@ -61,14 +64,31 @@ typedef struct posenc_error {
     char message[252];    /**< Names the argument, its value and what is allowed. Ends in NUL. */
 } posenc_error;
 
-/** Element types. Values take the first three; position ids take I32, I64, F32 or F64. */
+/** Element types. Values take the first three, and position ids I32, I64, F32 or F64. The
+ *  quantised types, from #POSENC_F8_E4M3 on, serve the parts of a fused step alone. Unless a type
+ *  says otherwise, a store rounds to the nearest even.
+ */
 enum posenc_dtypes {
     POSENC_F32 = 1,  /**< IEEE binary32. */
     POSENC_F16 = 2,  /**< IEEE binary16. */
     POSENC_BF16 = 3, /**< bfloat16. */
     POSENC_I32 = 4,  /**< `int32_t`. */
     POSENC_I64 = 5,  /**< `int64_t`. */
-    POSENC_F64 = 6   /**< IEEE binary64. */
+    POSENC_F64 = 6,  /**< IEEE binary64. */
+    /** OCP's 8-bit float. A store saturates at ±448, an infinity too, and a NaN becomes 0x7f. */
+    POSENC_F8_E4M3 = 7,
+    POSENC_F8_E5M2 = 8, /**< The same with a wider range, saturating at ±57,344. */
+    POSENC_I8 = 9,      /**< `int8_t`. A store saturates at ±127, and a NaN becomes 0. */
+    /** ggml's block of 32 values in 34 bytes: the float16 of d = max|x| / 127, then x × (1/d) as
+     *  `int8_t`, with ties away from zero. Sizes and strides count values, and are multiples of 32
+     *  along a head and between heads; `data` is aligned to 2 bytes. Where 1/d overflows, 0 stands
+     *  for it. A block that holds an infinity or a NaN is stored as zeros with a d of 0x7e00, so
+     *  all of it loads as NaN. */
+    POSENC_Q8_0 = 10,
+    /** ggml's block of 32 values in 18 bytes: the float16 of d = m / -8, where m is the first value
+     *  of the largest magnitude, then min(⌊x × (1/d) + 8.5⌋, 15) in 4 bits each, with values j and
+     *  j + 16 in the low and high half of byte j. Otherwise as #POSENC_Q8_0. */
+    POSENC_Q4_0 = 11
 };
 
 /** A view of the caller's memory. It never grows.
@@ -82,14 +102,15 @@ enum posenc_dtypes {
  *  An output is exactly its input (in place), or shares no byte with any other view or array of
  *  the call. Views may interleave in one buffer, as in a fused QKV projection. An overlap is
  *  refused when a view overlaps itself, or when the two start together, are both dense or have the
- *  same strides in bytes. Other overlaps go undetected, and leave unspecified values in the output.
+ *  same strides in bytes, and always when it is with ids, offsets, `cu_seqlens` or slots. Other
+ *  overlaps go undetected, and leave unspecified values in the output.
  *
  *  Attention scores are a view whose `seq` counts the queries and whose `dim` counts the keys.
  */
 typedef struct posenc_tensor {
     void *data;           /**< Element `[0][0][0][0]`, aligned to the size of one element. */
     int32_t dtype;        /**< One of #posenc_dtypes. */
-    int32_t device;       /**< 0: host memory. Other values are reserved, and refused. */
+    int32_t device;       /**< 0. Other values are reserved, and refused. */
     int64_t batch;        /**< Number of sequences. */
     int64_t seq;          /**< Tokens in each sequence. */
     int64_t heads;        /**< Heads of each token; 1 for embeddings. */
@@ -145,6 +166,12 @@ typedef struct posenc_call {
      *  input itself. Its rows are evenly spaced, so pages hold whole tokens. A row that is named
      *  twice receives unspecified values. */
     const int64_t *const *slots;
+    int32_t worker; /**< Which share of the call to run, from 0 to below `workers`. */
+    /** 0, or the number of shares, for a caller with its own threads. Each worker makes the same
+     *  call but for `worker`, gets the same status, and runs its share on its own thread, with no
+     *  OpenMP and no waiting. Together they give the bits of the whole call. `threads` is then 0
+     *  or 1. */
+    int32_t workers;
 } posenc_call;
 
 /** Values of each options struct's `isa`. All give the same bits, but for NaNs' payloads and the

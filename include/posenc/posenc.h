@@ -7,6 +7,7 @@
 #include <posenc/alibi.h>
 #include <posenc/common.h>
 #include <posenc/learned.h>
+#include <posenc/parts.h>
 #include <posenc/rerope.h>
 #include <posenc/rope.h>
 #include <posenc/sinusoidal.h>

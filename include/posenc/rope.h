@@ -9,6 +9,7 @@
 #define POSENC_ROPE_H
 
 #include <posenc/common.h>
+#include <posenc/parts.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -115,8 +116,8 @@ typedef struct posenc_rope_options {
     double long_amplitude;        /**< LongRoPE: the amplitude of a long handle. 0: as if short. */
     double fraction;              /**< Proportional: the share of pairs that turn. 0: all. */
     int32_t no_truncate;          /**< YaRN: 1 keeps the ramp's ends from being rounded outward. */
-    /** Entries in each of `short_factors`, `long_factors`, `frequencies` and `pair_axes` that is
-     *  given. It must then be h. */
+    /** Entries in each of `short_factors`, `long_factors`, `frequencies`, `pair_axes` and
+     *  `frequency_factors` that is given. It must then be h. */
     int32_t pair_count;
     const double *short_factors; /**< LongRoPE: a positive divisor for each pair. */
     const double *long_factors;  /**< LongRoPE: a positive divisor for each pair. */
@@ -130,6 +131,9 @@ typedef struct posenc_rope_options {
     /** #POSENC_LAYOUT_HALF only: halves are split inside each run of this many channels, which is
      *  even and divides d. 0: d. */
     int64_t block_dim;
+    /** NULL, or a positive divisor for each pair's frequency, after any scaling: ggml's
+     *  `freq_factors`. */
+    const double *frequency_factors;
 } posenc_rope_options;
 
 /** A rotation with one fixed set of frequencies, so keys stay valid as long as it does. */
@@ -162,6 +166,16 @@ POSENC_API posenc_status posenc_rope_apply(const posenc_rope *handle, const pose
 POSENC_API posenc_status posenc_rope_apply_ex(const posenc_rope *handle, const posenc_tensor *in,
                                               const posenc_tensor *out, size_t count,
                                               const posenc_call *call, posenc_error *error);
+
+/** The fused step: norms, rotates, quantises and stores `count` parts (at most 1,024) of the same
+ *  tokens in one pass, as parts.h describes. Each part has its own slots, so `call` has none.
+ *  Allocates nothing. A message names a part by its index.
+ *  @return As posenc_rope_apply_ex(); #POSENC_ERROR_UNSUPPORTED also for an operation that a stage
+ *          does not define.
+ */
+POSENC_API posenc_status posenc_rope_apply_parts(const posenc_rope *handle,
+                                                 const posenc_rope_part *parts, size_t count,
+                                                 const posenc_call *call, posenc_error *error);
 
 /** Frees a handle. NULL is fine. */
 POSENC_API void posenc_rope_destroy(posenc_rope *handle);

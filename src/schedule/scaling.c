@@ -100,6 +100,9 @@ posenc_status penc_resolve_frequencies(const posenc_rope_options *options, int64
     } else {
         resolve_rotation(options, 0, pairs, frequencies);
     }
+    for (int64_t i = 0; options->frequency_factors && i < pairs; i++) {
+        frequencies[i] /= options->frequency_factors[i];
+    }
     PENC_TRY(penc_check_frequencies(
         frequencies, pairs, options->frequencies ? "frequencies" : "base and the scaling's factors",
         error));

@@ -105,12 +105,14 @@ posenc_status penc_check_scaling(const posenc_rope_options *options, int64_t pai
         o->factor > 1) {
         return PENC_INVALID(error, "original_length is 1; LongRoPE's amplitude needs at least 2");
     }
-    const bool has_arrays = o->short_factors || o->frequencies || o->pair_axes;
+    const bool has_arrays =
+        o->short_factors || o->frequencies || o->pair_axes || o->frequency_factors;
     if (o->pair_count != pairs && (has_arrays || o->pair_count != 0)) {
         return PENC_INVALID(error,
                             "pair_count is %" PRId32 "; it must be %" PRId64 ", half of rotary_dim",
                             o->pair_count, pairs);
     }
+    PENC_TRY(check_divisors("frequency_factors", o->frequency_factors, pairs, error));
     PENC_TRY(check_divisors("short_factors", o->short_factors, pairs, error));
     return check_divisors("long_factors", o->long_factors, pairs, error);
 }

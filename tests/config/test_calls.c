@@ -37,7 +37,7 @@ static void a_size_is_checked_and_kept(void **state) {
     } grown = {0};
     assert_refused(posenc_config_rope_options(config, 0, &grown.options, &last_error),
                    POSENC_ERROR_INVALID, "options.size is 0");
-    grown.options.size = sizeof grown.options - 8;
+    grown.options.size = offsetof(posenc_rope_options, block_dim);
     assert_refused(posenc_config_rope_options(config, 0, &grown.options, &last_error),
                    POSENC_ERROR_INVALID, "options.size");
     grown.options.size = sizeof grown;

@@ -65,7 +65,7 @@ FOR_EACH_ENCODER(bad_options_are_refused_and_leave_the_handle_alone) {
         {CHANGED(setup, it.threads = -1), INVALID, "threads|-1"},
         {CHANGED(setup, it.isa = 5), INVALID, "isa|5"},
         {CHANGED(setup, it.isa = -1), INVALID, "isa|-1"},
-        {CHANGED(setup, it.extra_size = -8), INVALID, "size"},
+        {CHANGED(setup, it.extra_size = -8 - f->encoder->added_size), INVALID, "size"},
         {CHANGED(setup, it.extra_size = 8; it.tail = 1ULL << 56), UNSUPPORTED, "options"},
     };
     void *handle = &last_error;
@@ -217,7 +217,7 @@ FOR_EACH_ENCODER(malformed_calls_are_refused) {
     posenc_tensor ids = *new_ids(POSENC_I32, SEQ, 1, DOUBLES(0, 1, 2, 3));
     const struct refusal cases[] = {
         {in, out, &(posenc_call){.offset = 100}, INVALID, "size|0"},
-        {in, out, &(posenc_call){.size = sizeof(posenc_call) - 8}, INVALID, "size"},
+        {in, out, &(posenc_call){.size = offsetof(posenc_call, slots)}, INVALID, "size"},
         {in, out, CALL(.threads = -1), INVALID, "threads|-1"},
         {in, out, CALL(.operation = 4), INVALID, "operation|4"},
         {in, out, CALL(.operation = -1), INVALID, "operation|-1"},

@@ -116,7 +116,7 @@ static void fields_keep_their_order_and_their_bytes(void **state) {
            F(heads, 8), F(dim, 8), F(batch_stride, 8), F(seq_stride, 8), F(head_stride, 8));
     LAYOUT(posenc_call, F(size, 4), F(threads, 4), F(operation, 4), F(sequence_count, 4),
            F(offset, 8), F(offsets, 8), F(cu_seqlens, 8), F(ids, 8), F(key_offset, 8),
-           F(key_ids, 8), F(slots, 8));
+           F(key_ids, 8), F(slots, 8), F(worker, 4), F(workers, 4));
     LAYOUT(posenc_rope_options, F(size, 4), F(threads, 4), F(isa, 4), F(layout, 4), F(dim, 8),
            F(rotary_dim, 8), F(rotary_start, 8), F(base, 8), F(cache_positions, 8),
            F(sequence_length, 8), F(float32_angles, 4), F(scaling, 4), F(factor, 8),
@@ -125,7 +125,7 @@ static void fields_keep_their_order_and_their_bytes(void **state) {
            F(beta_slow, 8), F(mscale, 8), F(mscale_all_dim, 8), F(long_amplitude, 8),
            F(fraction, 8), F(no_truncate, 4), F(pair_count, 4), F(short_factors, 8),
            F(long_factors, 8), F(frequencies, 8), F(axis_layout, 4), F(axis_count, 4),
-           F(sections, 8), F(pair_axes, 8), F(block_dim, 8));
+           F(sections, 8), F(pair_axes, 8), F(block_dim, 8), F(frequency_factors, 8));
     LAYOUT(posenc_rope_info, F(size, 4), F(isa, 4), F(pair_count, 4), F(axis_count, 4),
            F(cache_positions, 8), F(amplitude, 8), F(softmax_multiplier, 8), F(frequencies, 8),
            F(pair_axes, 8));

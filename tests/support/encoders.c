@@ -119,7 +119,7 @@ static posenc_status rerope_apply(const void *handle, const posenc_tensor *in,
 }
 
 const struct encoder encoders[] = {
-    {ENTRY(rope), .needs_input = true, .has_slots = true, .has_width = true},
+    {ENTRY(rope), .added_size = 8, .needs_input = true, .has_slots = true, .has_width = true},
     {ENTRY(sinusoidal), .has_width = true},
     {ENTRY(learned), .has_width = true},
     {ENTRY(alibi), .has_keys = true},

@@ -27,11 +27,12 @@ struct encoder {
     posenc_status (*apply_ex)(const void *handle, const posenc_tensor *in, const posenc_tensor *out,
                               const posenc_call *call, posenc_error *error);
     void (*destroy)(void *handle);
-    bool needs_input;  /* A NULL `in` is an error. */
-    bool has_keys;     /* It reads `key_offset` and `key_ids`. */
-    bool has_slots;    /* It reads `slots`. */
-    bool has_width;    /* The views' `dim` must be the handle's. */
-    bool makes_scores; /* `in` is both Q and K, and only min(seq, dim) channels are written. */
+    int32_t added_size; /* Bytes that its options have gained since release 1.0. */
+    bool needs_input;   /* A NULL `in` is an error. */
+    bool has_keys;      /* It reads `key_offset` and `key_ids`. */
+    bool has_slots;     /* It reads `slots`. */
+    bool has_width;     /* The views' `dim` must be the handle's. */
+    bool makes_scores;  /* `in` is both Q and K, and only min(seq, dim) channels are written. */
 };
 
 /* Ends with an entry that has no name. */
