@@ -53,14 +53,14 @@ func NewAlibi(o AlibiOptions) (*Alibi, error) {
 // Apply computes out = in + bias over scores, with the first query at offset and the first key at 0.
 // The zero View as in gives the bias alone.
 func (e *Alibi) Apply(in, out View, offset int64) error {
-	return use(e.handle, func(s *scope, h *C.posenc_alibi) C.posenc_status {
+	return use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_alibi) C.posenc_status {
 		return C.posenc_alibi_apply(h, s.view(in), s.view(out), C.int64_t(offset), s.failure)
 	})
 }
 
 // ApplyEx is Apply with the positions and the operation of call.
 func (e *Alibi) ApplyEx(in, out View, call Call) error {
-	return useWith(e.handle, &call, []View{out}, []View{out},
+	return useWith(handle.OrZero(e).handle, &call, []View{out}, []View{out},
 		func(s *scope, h *C.posenc_alibi, call *C.posenc_call) C.posenc_status {
 			return C.posenc_alibi_apply_ex(h, s.view(in), s.view(out), call, s.failure)
 		})
@@ -68,10 +68,10 @@ func (e *Alibi) ApplyEx(in, out View, call Call) error {
 
 // Slopes fills slopes with those of the heads from FirstHead on, with Scale applied.
 func (e *Alibi) Slopes(slopes []float64) error {
-	return use(e.handle, func(s *scope, h *C.posenc_alibi) C.posenc_status {
+	return use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_alibi) C.posenc_status {
 		return C.posenc_alibi_slopes(h, pin[C.double](s, slopes), C.size_t(len(slopes)), s.failure)
 	})
 }
 
 // Close frees the handle, once the calls in progress have returned.
-func (e *Alibi) Close() error { return e.handle.Close() }
+func (e *Alibi) Close() error { return handle.OrZero(e).handle.Close() }

@@ -21,7 +21,7 @@ const (
 	ErrIO          Status = C.POSENC_ERROR_IO          // A file could not be read.
 )
 
-// ErrClosed is returned by the methods of a handle that has been closed.
+// ErrClosed is returned by the methods of a handle that has been closed, or is nil or zero.
 var ErrClosed = handle.ErrClosed
 
 func (s Status) Error() string { return fmt.Sprintf("posenc: status %d", int32(s)) }

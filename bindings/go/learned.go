@@ -82,14 +82,14 @@ func NewLearned(o LearnedOptions) (*Learned, error) {
 // Apply computes out = in × InputScale + row, with each sequence's first token at offset.
 // The zero View as in gives the rows alone.
 func (e *Learned) Apply(in, out View, offset int64) error {
-	return use(e.handle, func(s *scope, h *C.posenc_learned) C.posenc_status {
+	return use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_learned) C.posenc_status {
 		return C.posenc_learned_apply(h, s.view(in), s.view(out), C.int64_t(offset), s.failure)
 	})
 }
 
 // ApplyEx is Apply with the positions and the operation of call.
 func (e *Learned) ApplyEx(in, out View, call Call) error {
-	return useWith(e.handle, &call, []View{out}, []View{out},
+	return useWith(handle.OrZero(e).handle, &call, []View{out}, []View{out},
 		func(s *scope, h *C.posenc_learned, call *C.posenc_call) C.posenc_status {
 			return C.posenc_learned_apply_ex(h, s.view(in), s.view(out), call, s.failure)
 		})
@@ -98,7 +98,7 @@ func (e *Learned) ApplyEx(in, out View, call Call) error {
 // Weights returns the view that every call reads. Update its [Buffer] only between calls.
 func (e *Learned) Weights() (View, error) {
 	var tensor C.posenc_tensor
-	err := use(e.handle, func(s *scope, h *C.posenc_learned) C.posenc_status {
+	err := use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_learned) C.posenc_status {
 		return C.posenc_learned_weights(h, &tensor, s.failure)
 	})
 	if err != nil {
@@ -110,7 +110,7 @@ func (e *Learned) Weights() (View, error) {
 // AccumulateGradient adds the weights' gradient to weightsGradient, a float32 view of their shape.
 // The call is that of the forward pass.
 func (e *Learned) AccumulateGradient(outGradient, weightsGradient View, call Call) error {
-	return useWith(e.handle, &call, []View{outGradient}, []View{weightsGradient},
+	return useWith(handle.OrZero(e).handle, &call, []View{outGradient}, []View{weightsGradient},
 		func(s *scope, h *C.posenc_learned, call *C.posenc_call) C.posenc_status {
 			from, to := s.view(outGradient), s.view(weightsGradient)
 			return C.posenc_learned_accumulate_gradient(h, from, to, call, s.failure)
@@ -118,4 +118,4 @@ func (e *Learned) AccumulateGradient(outGradient, weightsGradient View, call Cal
 }
 
 // Close frees the handle, once the calls in progress have returned.
-func (e *Learned) Close() error { return e.handle.Close() }
+func (e *Learned) Close() error { return handle.OrZero(e).handle.Close() }

@@ -55,14 +55,14 @@ func NewRerope(o ReropeOptions) (*Rerope, error) {
 // Apply writes the scores of q against k, as batch × queries × heads × keys, with the first query
 // at offset and the first key at 0.
 func (e *Rerope) Apply(q, k, scores View, offset int64) error {
-	return use(e.handle, func(s *scope, h *C.posenc_rerope) C.posenc_status {
+	return use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_rerope) C.posenc_status {
 		return C.posenc_rerope_apply(h, s.view(q), s.view(k), s.view(scores), C.int64_t(offset), s.failure)
 	})
 }
 
 // ApplyEx is Apply with queries and keys placed by call.
 func (e *Rerope) ApplyEx(q, k, scores View, call Call) error {
-	return useWith(e.handle, &call, []View{q}, []View{scores},
+	return useWith(handle.OrZero(e).handle, &call, []View{q}, []View{scores},
 		func(s *scope, h *C.posenc_rerope, call *C.posenc_call) C.posenc_status {
 			return C.posenc_rerope_apply_ex(h, s.view(q), s.view(k), s.view(scores), call, s.failure)
 		})
@@ -80,11 +80,11 @@ const (
 
 // Rotate rotates in for the caller's own matrix products, which are faster for a long prefill.
 func (e *Rerope) Rotate(in, out View, part ReropePart, call Call) error {
-	return useWith(e.handle, &call, []View{in}, []View{out},
+	return useWith(handle.OrZero(e).handle, &call, []View{in}, []View{out},
 		func(s *scope, h *C.posenc_rerope, call *C.posenc_call) C.posenc_status {
 			return C.posenc_rerope_rotate(h, s.view(in), s.view(out), C.int32_t(part), call, s.failure)
 		})
 }
 
 // Close frees the handle, once the calls in progress have returned.
-func (e *Rerope) Close() error { return e.handle.Close() }
+func (e *Rerope) Close() error { return handle.OrZero(e).handle.Close() }

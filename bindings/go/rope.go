@@ -27,7 +27,7 @@ func NewRope(o RopeOptions) (*Rope, error) {
 // Apply rotates in into out, with each sequence's first token at offset. The views have one shape,
 // and may differ in type and strides, or be the same.
 func (e *Rope) Apply(in, out View, offset int64) error {
-	return use(e.handle, func(s *scope, h *C.posenc_rope) C.posenc_status {
+	return use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_rope) C.posenc_status {
 		return C.posenc_rope_apply(h, s.view(in), s.view(out), C.int64_t(offset), s.failure)
 	})
 }
@@ -37,7 +37,7 @@ func (e *Rope) ApplyEx(in, out []View, call Call) error {
 	if err := checkLength("out", len(out), len(in), "one for each input"); err != nil {
 		return err
 	}
-	return useWith(e.handle, &call, in, out,
+	return useWith(handle.OrZero(e).handle, &call, in, out,
 		func(s *scope, h *C.posenc_rope, call *C.posenc_call) C.posenc_status {
 			return C.posenc_rope_apply_ex(h, s.views(in), s.views(out), C.size_t(len(in)), call, s.failure)
 		})
@@ -56,7 +56,7 @@ type RopeInfo struct {
 
 // Describe returns the resolved frequencies, amplitude and softmax multiplier.
 func (e *Rope) Describe() (info RopeInfo, err error) {
-	err = use(e.handle, func(s *scope, h *C.posenc_rope) C.posenc_status {
+	err = use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_rope) C.posenc_status {
 		raw := put(s, C.posenc_rope_info{size: C.sizeof_posenc_rope_info})
 		status := C.posenc_rope_describe(h, raw, s.failure)
 		info = RopeInfo{
@@ -107,7 +107,7 @@ func (t *Tables) raw(s *scope) *C.posenc_rope_tables {
 // ExportTables writes the cosines and sines, times the amplitude. The call places the rows of
 // tables that are by token.
 func (e *Rope) ExportTables(tables Tables, call Call) error {
-	return useWith(e.handle, &call, []View{tables.Cos}, []View{tables.Cos, tables.Sin},
+	return useWith(handle.OrZero(e).handle, &call, []View{tables.Cos}, []View{tables.Cos, tables.Sin},
 		func(s *scope, h *C.posenc_rope, call *C.posenc_call) C.posenc_status {
 			return C.posenc_rope_export_tables(h, tables.raw(s), call, s.failure)
 		})
@@ -118,7 +118,7 @@ func (e *Rope) ApplyTables(in, out []View, tables Tables, call Call) error {
 	if err := checkLength("out", len(out), len(in), "one for each input"); err != nil {
 		return err
 	}
-	return useWith(e.handle, &call, in, out,
+	return useWith(handle.OrZero(e).handle, &call, in, out,
 		func(s *scope, h *C.posenc_rope, call *C.posenc_call) C.posenc_status {
 			from, to, count := s.views(in), s.views(out), C.size_t(len(in))
 			return C.posenc_rope_apply_tables(h, from, to, count, tables.raw(s), call, s.failure)
@@ -126,4 +126,4 @@ func (e *Rope) ApplyTables(in, out []View, tables Tables, call Call) error {
 }
 
 // Close frees the handle, once the calls in progress have returned.
-func (e *Rope) Close() error { return e.handle.Close() }
+func (e *Rope) Close() error { return handle.OrZero(e).handle.Close() }

@@ -78,6 +78,16 @@ func TestCloseWaitsForCallsAndStopsLaterOnes(t *testing.T) {
 	Fails(t, Err(new(Rope).Describe()), ErrClosed, "closed")
 }
 
+func TestNilAndZeroHandlesAreClosed(t *testing.T) {
+	Closed[Rope](t)
+	Closed[Sinusoidal](t)
+	Closed[Learned](t)
+	Closed[Alibi](t)
+	Closed[T5](t)
+	Closed[Temperature](t)
+	Closed[Rerope](t)
+}
+
 func TestBuffersMayBeFieldsOfStructsWithPointers(t *testing.T) {
 	layer := &struct {
 		last    error

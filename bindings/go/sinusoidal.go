@@ -62,18 +62,18 @@ func NewSinusoidal(o SinusoidalOptions) (*Sinusoidal, error) {
 // Apply computes out = in × InputScale + encoding, with each sequence's first token at offset.
 // The zero View as in gives the encoding alone.
 func (e *Sinusoidal) Apply(in, out View, offset int64) error {
-	return use(e.handle, func(s *scope, h *C.posenc_sinusoidal) C.posenc_status {
+	return use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_sinusoidal) C.posenc_status {
 		return C.posenc_sinusoidal_apply(h, s.view(in), s.view(out), C.int64_t(offset), s.failure)
 	})
 }
 
 // ApplyEx is Apply with the positions and the operation of call.
 func (e *Sinusoidal) ApplyEx(in, out View, call Call) error {
-	return useWith(e.handle, &call, []View{out}, []View{out},
+	return useWith(handle.OrZero(e).handle, &call, []View{out}, []View{out},
 		func(s *scope, h *C.posenc_sinusoidal, call *C.posenc_call) C.posenc_status {
 			return C.posenc_sinusoidal_apply_ex(h, s.view(in), s.view(out), call, s.failure)
 		})
 }
 
 // Close frees the handle, once the calls in progress have returned.
-func (e *Sinusoidal) Close() error { return e.handle.Close() }
+func (e *Sinusoidal) Close() error { return handle.OrZero(e).handle.Close() }

@@ -49,14 +49,14 @@ func NewT5(o T5Options) (*T5, error) {
 // Apply computes out = in + bias over scores, with the first query at offset and the first key at 0.
 // The zero View as in gives the bias alone.
 func (e *T5) Apply(in, out View, offset int64) error {
-	return use(e.handle, func(s *scope, h *C.posenc_t5) C.posenc_status {
+	return use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_t5) C.posenc_status {
 		return C.posenc_t5_apply(h, s.view(in), s.view(out), C.int64_t(offset), s.failure)
 	})
 }
 
 // ApplyEx is Apply with the positions and the operation of call.
 func (e *T5) ApplyEx(in, out View, call Call) error {
-	return useWith(e.handle, &call, []View{out}, []View{out},
+	return useWith(handle.OrZero(e).handle, &call, []View{out}, []View{out},
 		func(s *scope, h *C.posenc_t5, call *C.posenc_call) C.posenc_status {
 			return C.posenc_t5_apply_ex(h, s.view(in), s.view(out), call, s.failure)
 		})
@@ -65,7 +65,7 @@ func (e *T5) ApplyEx(in, out View, call Call) error {
 // Weights returns the view that every call reads. Update its [Buffer] only between calls.
 func (e *T5) Weights() (View, error) {
 	var tensor C.posenc_tensor
-	err := use(e.handle, func(s *scope, h *C.posenc_t5) C.posenc_status {
+	err := use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_t5) C.posenc_status {
 		return C.posenc_t5_weights(h, &tensor, s.failure)
 	})
 	if err != nil {
@@ -77,7 +77,7 @@ func (e *T5) Weights() (View, error) {
 // AccumulateGradient adds the weights' gradient to weightsGradient, a float32 view of their shape.
 // The call is that of the forward pass.
 func (e *T5) AccumulateGradient(outGradient, weightsGradient View, call Call) error {
-	return useWith(e.handle, &call, []View{outGradient}, []View{weightsGradient},
+	return useWith(handle.OrZero(e).handle, &call, []View{outGradient}, []View{weightsGradient},
 		func(s *scope, h *C.posenc_t5, call *C.posenc_call) C.posenc_status {
 			from, to := s.view(outGradient), s.view(weightsGradient)
 			return C.posenc_t5_accumulate_gradient(h, from, to, call, s.failure)
@@ -85,4 +85,4 @@ func (e *T5) AccumulateGradient(outGradient, weightsGradient View, call Call) er
 }
 
 // Close frees the handle, once the calls in progress have returned.
-func (e *T5) Close() error { return e.handle.Close() }
+func (e *T5) Close() error { return handle.OrZero(e).handle.Close() }

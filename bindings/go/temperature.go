@@ -54,18 +54,18 @@ func NewTemperature(o TemperatureOptions) (*Temperature, error) {
 
 // Apply scales queries of any width, with each sequence's first token at offset.
 func (e *Temperature) Apply(in, out View, offset int64) error {
-	return use(e.handle, func(s *scope, h *C.posenc_temperature) C.posenc_status {
+	return use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_temperature) C.posenc_status {
 		return C.posenc_temperature_apply(h, s.view(in), s.view(out), C.int64_t(offset), s.failure)
 	})
 }
 
 // ApplyEx is Apply with the positions and the operation of call.
 func (e *Temperature) ApplyEx(in, out View, call Call) error {
-	return useWith(e.handle, &call, []View{out}, []View{out},
+	return useWith(handle.OrZero(e).handle, &call, []View{out}, []View{out},
 		func(s *scope, h *C.posenc_temperature, call *C.posenc_call) C.posenc_status {
 			return C.posenc_temperature_apply_ex(h, s.view(in), s.view(out), call, s.failure)
 		})
 }
 
 // Close frees the handle, once the calls in progress have returned.
-func (e *Temperature) Close() error { return e.handle.Close() }
+func (e *Temperature) Close() error { return handle.OrZero(e).handle.Close() }

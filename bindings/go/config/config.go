@@ -53,18 +53,20 @@ func ParseAs(json []byte, family string) (*Config, error) {
 }
 
 // Close frees the config, once the calls in progress have returned.
-func (c *Config) Close() error { return c.handle.Close() }
+func (c *Config) Close() error { return handle.OrZero(c).handle.Close() }
 
 // Families returns the known model types.
 func Families() []string {
-	var families []string
-	for {
-		family := C.posenc_config_family(C.size_t(len(families)))
-		if family == nil {
-			return families
-		}
-		families = append(families, C.GoString(family))
-	}
+	return list(func(index C.size_t) *C.char { return C.posenc_config_family(index) })
+}
+
+// Warnings returns what the result does not follow in the file, key by key. Show them to the user.
+func (c *Config) Warnings() (warnings []string, err error) {
+	err = handle.OrZero(c).handle.Use(func(h *C.posenc_config) error {
+		warnings = list(func(index C.size_t) *C.char { return C.posenc_config_warning(h, index) })
+		return nil
+	})
+	return warnings, err
 }
 
 // Info is what a config says of the whole model.
@@ -77,7 +79,7 @@ type Info struct {
 // Describe returns what the config says of the whole model.
 func (c *Config) Describe() (Info, error) {
 	raw := C.posenc_config_info{size: C.sizeof_posenc_config_info}
-	err := c.handle.Use(func(h *C.posenc_config) error {
+	err := handle.OrZero(c).handle.Use(func(h *C.posenc_config) error {
 		return check(func(e *C.posenc_error) C.posenc_status { return C.posenc_config_describe(h, &raw, e) })
 	})
 	return Info{int(raw.layers), int64(raw.max_positions), C.GoString(raw.family)}, err
@@ -154,7 +156,7 @@ func query[T any](
 	if layer != int(int32(layer)) {
 		return result, &posenc.Error{Status: posenc.ErrRange, Message: fmt.Sprintf("layer %d is outside the model", layer)}
 	}
-	err = c.handle.Use(func(h *C.posenc_config) error {
+	err = handle.OrZero(c).handle.Use(func(h *C.posenc_config) error {
 		return check(func(e *C.posenc_error) (status C.posenc_status) {
 			result, status = function(h, C.int32_t(layer), e)
 			return status
@@ -164,3 +166,11 @@ func query[T any](
 }
 
 func text(json []byte) *C.char { return (*C.char)(unsafe.Pointer(unsafe.SliceData(json))) }
+
+// list returns all that entry gives for the indices from 0, until it gives NULL.
+func list(entry func(C.size_t) *C.char) (all []string) {
+	for next := entry(0); next != nil; next = entry(C.size_t(len(all))) {
+		all = append(all, C.GoString(next))
+	}
+	return all
+}

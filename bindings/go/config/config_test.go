@@ -67,3 +67,11 @@ func TestBadPathsAndLayersAreErrors(t *testing.T) {
 		Fails(t, Err(Must(Load(model("phi3"))).RopeOptions(layer)), posenc.ErrRange, "layer")
 	}
 }
+
+func TestWarningsNameTheirKeys(t *testing.T) {
+	warnings := Must(Must(Load(model("warned"))).Warnings())
+	Equal(t, len(warnings) == 1 && strings.Contains(warnings[0], "num_key_value_heads"), true)
+	Equal(t, Must(Must(Load(model("phi3"))).Warnings()), nil)
+}
+
+func TestNilAndZeroConfigsAreClosed(t *testing.T) { Closed[Config](t) }

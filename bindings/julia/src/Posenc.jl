@@ -9,7 +9,7 @@ module Posenc
 export Rope, Sinusoidal, Learned, Alibi, T5, Temperature, Rerope, Tables, ModelConfig, PosencError
 export apply, apply!, apply_part!, export_tables!, accumulate_gradient!
 export rope_options, alibi_options, t5_options, temperature_options
-public Raw, describe, dtype, families, resolve_isa, slopes, version, weights
+public Raw, describe, dtype, families, resolve_isa, slopes, version, warnings, weights
 
 include("raw/Raw.jl")
 include("errors.jl")

@@ -26,10 +26,22 @@ end
 
 c_string(text) = '\0' in String(text) ? invalid("$(repr(text)) contains a NUL") : String(text)
 
+# All that `text(index)` gives for the indices from 0, until it gives NULL.
+function strings(text)
+    pointers = Iterators.takewhile(!=(C_NULL), Iterators.map(text, Iterators.countfrom(0)))
+    return String[unsafe_string(pointer) for pointer in pointers]
+end
+
 "The known model types."
-function families()
-    names = Iterators.map(Raw.posenc_config_family, Iterators.countfrom(0))
-    return map(unsafe_string, Iterators.takewhile(!=(C_NULL), names))
+families() = strings(Raw.posenc_config_family)
+
+"""
+    warnings(config)
+
+What the result does not follow in the file, key by key. Show these to the user.
+"""
+function warnings(config::ModelConfig)
+    return GC.@preserve config strings(index -> Raw.posenc_config_warning(config.handle, index))
 end
 
 """

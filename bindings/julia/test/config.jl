@@ -39,3 +39,8 @@ end
         @test_fails :range "layer" rope_options(ModelConfig(model("phi3")), layer)
     end
 end
+
+@testset "warnings name their keys" begin
+    @test occursin("num_key_value_heads", only(Posenc.warnings(ModelConfig(model("warned")))))
+    @test Posenc.warnings(ModelConfig(model("phi3"))) == []
+end

@@ -16,7 +16,15 @@ from .attention import (
 )
 from .config import Config, ConfigInfo, LayerInfo, families
 from .embeddings import Learned, LearnedOptions, Sinusoidal, SinusoidalOptions
-from .errors import AllocationError, Error, FileError, InvalidError, RangeError, UnsupportedError
+from .errors import (
+    AllocationError,
+    ConfigWarning,
+    Error,
+    FileError,
+    InvalidError,
+    RangeError,
+    UnsupportedError,
+)
 from .machine import library_version, resolve_isa
 from .rope import Rope, RopeInfo, RopeOptions, Tables
 
@@ -28,6 +36,7 @@ __all__ = [
     "CallOptions",
     "Config",
     "ConfigInfo",
+    "ConfigWarning",
     "Error",
     "FileError",
     "InvalidError",

@@ -1,6 +1,8 @@
 """The C enumerations, spelled as strings: `POSENC_LAYOUT_HALF` is "half"."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
+
+from . import _abi
 
 Isa = Literal["auto", "portable", "avx2", "avx512", "neon"]
 Operation = Literal["forward", "backward", "inverse", "shift"]
@@ -19,22 +21,29 @@ Part = Literal["near", "far_query", "far_key"]
 Encoding = Literal["rope", "alibi", "t5", "temperature"]
 
 
-def _numbered(names: object, first: int) -> dict[str, int]:
-    return {name: value for value, name in enumerate(get_args(names), first)}
+def _values(prefix: str, names: object) -> dict[Any, int]:
+    return {name: getattr(_abi, f"POSENC_{prefix}_{name.upper()}") for name in get_args(names)}
 
 
 # Keyed by the name of the field or argument that takes them.
-ENUMS = {
-    "isa": _numbered(Isa, 0),
-    "operation": _numbered(Operation, 0),
-    "layout": _numbered(Layout, 1),
-    "scaling": _numbered(Scaling, 0),
-    "axis_layout": _numbered(AxisLayout, 0),
-    "columns": _numbered(TableColumns, 1),
-    "rows": _numbered(TableRows, 1),
-    "order": _numbered(Order, 0),
-    "formula": _numbered(Formula, 1),
-    "part": _numbered(Part, 1),
+ENUMS: dict[str, dict[str, int]] = {
+    "isa": _values("ISA", Isa),
+    "operation": _values("OP", Operation),
+    "layout": _values("LAYOUT", Layout),
+    "scaling": _values("SCALING", Scaling),
+    "axis_layout": _values("AXES", AxisLayout),
+    "columns": _values("TABLE", TableColumns),
+    "rows": _values("TABLE", TableRows),
+    "order": _values("ORDER", Order),
+    "formula": _values("TEMPERATURE", Formula),
+    "part": _values("REROPE", Part),
 }
-ENCODING_BITS: dict[Encoding, int] = {"rope": 1, "alibi": 2, "t5": 4, "temperature": 8}
-DTYPES = {"float32": 1, "float16": 2, "bfloat16": 3, "int32": 4, "int64": 5, "float64": 6}
+ENCODING_BITS: dict[Encoding, int] = _values("ENCODING", Encoding)
+DTYPES = {
+    "float32": _abi.POSENC_F32,
+    "float16": _abi.POSENC_F16,
+    "bfloat16": _abi.POSENC_BF16,
+    "int32": _abi.POSENC_I32,
+    "int64": _abi.POSENC_I64,
+    "float64": _abi.POSENC_F64,
+}

@@ -46,7 +46,8 @@ class Pointer:
     borrowed: _abi.Tensor | None = None  # the weights that it reads, which must live as long
 
     def __init__(self, create: str, destroy: str, *arguments: object) -> None:
-        self._as_parameter_ = ctypes.c_void_p()
+        _, (pointer_type,) = _abi.PROTOTYPES[destroy]
+        self._as_parameter_ = pointer_type()
         call(create, *arguments, self._as_parameter_)
         # At exit, daemon threads and other exit hooks may still be using it.
         weakref.finalize(self, function(destroy), self._as_parameter_).atexit = False

@@ -3,13 +3,14 @@
 import ctypes
 import itertools
 import os
+import warnings
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
 from . import _abi, _library, _structs
 from ._enums import ENCODING_BITS, Encoding
 from .attention import AlibiOptions, T5Options, TemperatureOptions
-from .errors import InvalidError
+from .errors import ConfigWarning, InvalidError
 from .rope import RopeOptions
 
 
@@ -34,10 +35,15 @@ class LayerInfo:
     dim: int
 
 
+def _strings(function: str, *arguments: object) -> list[str]:
+    """All that a function gives for the indices from 0, until it gives NULL."""
+    texts = (_library.function(function)(*arguments, index) for index in itertools.count())
+    return [text.decode(errors="replace") for text in itertools.takewhile(bool, texts)]
+
+
 def families() -> list[str]:
     """The model types that the library knows."""
-    names = map(_library.function("config_family"), itertools.count())
-    return [name.decode() for name in itertools.takewhile(bool, names)]
+    return _strings("config_family")
 
 
 def _c_string(name: str, text: bytes) -> bytes:
@@ -66,6 +72,8 @@ class Config(_library.Resource):
             verb, source = f"{verb}_as", (*source, _c_string("family", family.encode()))
         config = cls()
         config._pointer = _library.Pointer(f"config_{verb}", "config_destroy", *source)
+        for text in config.warnings():
+            warnings.warn(text, ConfigWarning, stacklevel=3)
         return config
 
     def _ask(self, function: str, kind: type[ctypes.Structure], *layer: int) -> dict[str, Any]:
@@ -74,6 +82,10 @@ class Config(_library.Resource):
         indices = [_structs.integer("layer", index, ctypes.c_int32) for index in layer]
         _library.call(f"config_{function}", pointer, *indices, struct)
         return _structs.read(struct)
+
+    def warnings(self) -> list[str]:
+        """What the result does not follow in the file. Loading gave each as a `ConfigWarning`."""
+        return _strings("config_warning", self._open_pointer())
 
     def describe(self) -> ConfigInfo:
         info = self._ask("describe", _abi.ConfigInfo)

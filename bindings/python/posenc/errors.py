@@ -1,5 +1,7 @@
 """One exception for each status. A call that raises one has written nothing."""
 
+from . import _abi
+
 
 class Error(Exception):
     """The base of them all. Its text names the argument, its value and what is allowed."""
@@ -25,10 +27,14 @@ class FileError(Error, OSError):
     """A file could not be read."""
 
 
+class ConfigWarning(UserWarning):
+    """Something in a model's file that the result does not follow. Its text names the key."""
+
+
 BY_STATUS: dict[int, type[Error]] = {
-    1: InvalidError,
-    2: RangeError,
-    3: AllocationError,
-    4: UnsupportedError,
-    5: FileError,
+    _abi.POSENC_ERROR_INVALID: InvalidError,
+    _abi.POSENC_ERROR_RANGE: RangeError,
+    _abi.POSENC_ERROR_MEMORY: AllocationError,
+    _abi.POSENC_ERROR_UNSUPPORTED: UnsupportedError,
+    _abi.POSENC_ERROR_IO: FileError,
 }

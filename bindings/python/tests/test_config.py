@@ -1,11 +1,13 @@
 """Configs give keyword arguments that the handles take as they are."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import posenc
 import pytest
 
+MODELS = Path(__file__).parents[2] / "testing" / "models"
 PHI3 = {
     "model_type": "phi3",
     "hidden_size": 16,
@@ -75,3 +77,10 @@ def test_refusals(tmp_path):
     for layer in 3, -1, 2**32:
         with pytest.raises(posenc.RangeError, match=str(layer)):
             parse(**PHI3).rope_options(layer)
+
+
+def test_a_warning_points_at_the_line_that_loads():
+    with pytest.warns(posenc.ConfigWarning, match="num_key_value_heads") as caught:
+        config = posenc.Config.load(MODELS / "warned.json")
+    assert [(str(w.message), w.filename) for w in caught] == [(*config.warnings(), __file__)]
+    assert parse(model_type="qwen2").warnings() == []

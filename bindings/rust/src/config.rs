@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char};
 use std::path::Path;
 
@@ -92,6 +93,15 @@ impl Config {
     pub fn families() -> impl Iterator<Item = &'static str> {
         // SAFETY: it gives a static string, or NULL past the last.
         (0..).map_while(|index| unsafe { static_name(sys::posenc_config_family(index)) })
+    }
+
+    /// What the result does not follow in the file, key by key. Show these to the user.
+    pub fn warnings(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        // SAFETY: it gives a string that lives as long as the config, or NULL past the last.
+        (0..).map_while(|index| unsafe {
+            let text = sys::posenc_config_warning(self.handle.raw(), index);
+            (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy())
+        })
     }
 
     /// What the config says of the whole model.

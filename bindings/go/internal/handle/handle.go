@@ -26,6 +26,14 @@ func New[P any](object P, destroy func(P)) *Handle[P] {
 	return h
 }
 
+// OrZero returns the struct that holds a handle. A nil one becomes the zero one, which is closed.
+func OrZero[T any](owner *T) *T {
+	if owner == nil {
+		return new(T)
+	}
+	return owner
+}
+
 // Use runs call, during which the object stays alive. Any number of calls may run at once.
 func (h *Handle[P]) Use(call func(P) error) error {
 	if h == nil {

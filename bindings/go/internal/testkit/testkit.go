@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"libposenc/posenc/internal/handle"
 )
 
 // Must returns a value, and panics on an error.
@@ -53,6 +55,27 @@ func Ratio(t *testing.T, got, want float64) {
 	t.Helper()
 	if !(math.Abs(got/want-1) <= 2e-6) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// Closed requires a nil and a zero T to be closed: Close does nothing, and each other method fails.
+func Closed[T any](t *testing.T) {
+	t.Helper()
+	for _, owner := range []reflect.Value{reflect.ValueOf((*T)(nil)), reflect.ValueOf(new(T))} {
+		for i := range owner.NumMethod() {
+			name, method := owner.Type().Method(i).Name, owner.Method(i)
+			arguments := make([]reflect.Value, method.Type().NumIn())
+			for j := range arguments {
+				arguments[j] = reflect.Zero(method.Type().In(j))
+			}
+			results, want := method.Call(arguments), handle.ErrClosed
+			if name == "Close" {
+				want = nil
+			}
+			if got, _ := results[len(results)-1].Interface().(error); got != want {
+				t.Errorf("%v.%s gives %v, want %v", owner.Type(), name, got, want)
+			}
+		}
 	}
 }
 

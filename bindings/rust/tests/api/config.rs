@@ -61,3 +61,12 @@ fn bad_paths_and_layers_are_errors() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn warnings_name_their_keys() -> Result<()> {
+    let config = Config::load(model("warned"))?;
+    let warnings: Vec<_> = config.warnings().collect();
+    assert!(matches!(&warnings[..], [only] if only.contains("num_key_value_heads")));
+    assert_eq!(Config::load(model("phi3"))?.warnings().count(), 0);
+    Ok(())
+}
