@@ -60,6 +60,20 @@ POSENC_API const char *posenc_config_family(size_t index);
  */
 POSENC_API const char *posenc_config_warning(const posenc_config *config, size_t index);
 
+/** Finds a part of the model: "vision", "encoder", "decoder" or "indexer". The config itself is the
+ *  text model, or the only tower of a model that has one. A tower answers every query of a config,
+ *  and has warnings of its own. It lives as long as `config`, and must not be destroyed.
+ *  @return #POSENC_ERROR_UNSUPPORTED if no tower of that name is known for the model; or as
+ *          posenc_config_parse(), for a tower whose keys cannot be read.
+ */
+POSENC_API posenc_status posenc_config_tower(const posenc_config *config, const char *name,
+                                             const posenc_config **tower, posenc_error *error);
+
+/** @return The name of the tower with this index, whether or not it can be read, as a static
+ *          string; or NULL past the last, and for a NULL config.
+ */
+POSENC_API const char *posenc_config_tower_name(const posenc_config *config, size_t index);
+
 /** What a config says of the whole model. A growing struct: set `size` before the call. */
 typedef struct posenc_config_info {
     uint32_t size;         /**< `sizeof(posenc_config_info)`. */

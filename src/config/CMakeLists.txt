@@ -1,4 +1,26 @@
 posenc_add_library(posenc_config config SOURCES
-    axes.c families.c load.c parse.c query.c read_biases.c read_layers.c read_sizes.c resolve.c
-    rope_block.c rotation.c scaling.c schedule.c shape.c storage.c values.c wrappers.c)
+    families/lookup.c
+    families/read_biases.c
+    families/read_layers.c
+    families/read_sizes.c
+    families/read_towers.c
+    families/text.c
+    families/towers.c
+    families/wrappers.c
+    json/axes.c
+    json/front_end.c
+    json/parse.c
+    json/resolve.c
+    json/rope_block.c
+    json/rotation.c
+    json/scaling.c
+    json/schedule.c
+    json/shape.c
+    json/values.c
+    load.c
+    model/fault.c
+    model/layers.c
+    model/model.c
+    model/query.c)
+target_include_directories(posenc_config PRIVATE .)
 target_link_libraries(posenc_config PUBLIC posenc PRIVATE json-c::json-c)

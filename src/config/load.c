@@ -1,5 +1,5 @@
-/* The calls that make a config. */
-#include "model.h"
+/* The calls that make a config: each has a front end fill a description. */
+#include "json/front_end.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -12,21 +12,10 @@ static void parse(const char *json, size_t length, const char *family, posenc_co
         !pcfg_is_given(result, "config", fault)) {
         return;
     }
-    json_object *root = pcfg_parse(json ? json : "", length, fault);
-    if (!root) {
-        return;
-    }
-    posenc_config *config = calloc(1, sizeof *config);
+    posenc_config *config = pcfg_create(fault);
     if (config) {
-        pcfg_resolve(config, root, family, fault);
-    } else {
-        pcfg_fail(fault, POSENC_ERROR_MEMORY, "no memory to read the config");
-    }
-    json_object_put(root);
-    if (fault->status == POSENC_OK) {
-        *result = config;
-    } else {
-        posenc_config_destroy(config);
+        pcfg_read_json(config, json ? json : "", length, family);
+        pcfg_finish(config, result, fault);
     }
 }
 
@@ -40,7 +29,7 @@ static void fail_to_read(const char *path, posenc_error *fault) {
 static char *read_all(FILE *file, size_t *length) {
     char *text = NULL;
     for (size_t capacity = 16384;; capacity *= 2) {
-        capacity = capacity > PCFG_MAX_BYTES ? PCFG_MAX_BYTES + 1 : capacity;
+        capacity = capacity > MAX_JSON_BYTES ? MAX_JSON_BYTES + 1 : capacity;
         char *grown = realloc(text, capacity);
         if (!grown) {
             free(text);
@@ -49,7 +38,7 @@ static char *read_all(FILE *file, size_t *length) {
         }
         text = grown;
         *length += fread(text + *length, 1, capacity - *length, file);
-        if (*length < capacity || *length > PCFG_MAX_BYTES) {
+        if (*length < capacity || *length > MAX_JSON_BYTES) {
             return text;
         }
     }

@@ -32,6 +32,12 @@ posenc_config *parsed(const char *fixture) {
     return config;
 }
 
+const posenc_config *tower_of(const posenc_config *config, const char *name) {
+    const posenc_config *tower = NULL;
+    assert_ok(posenc_config_tower(config, name, &tower, &last_error));
+    return tower;
+}
+
 posenc_config_info info_of(const posenc_config *config) {
     posenc_config_info info = {.size = sizeof info};
     assert_ok(posenc_config_describe(config, &info, &last_error));

@@ -16,6 +16,7 @@ void keep_until_end(posenc_config *config);
 posenc_status try_parse(const char *fixture, posenc_config **config);
 posenc_config *parsed(const char *fixture);
 
+const posenc_config *tower_of(const posenc_config *config, const char *name);
 posenc_config_info info_of(const posenc_config *config);
 posenc_config_layer_info layer_of(const posenc_config *config, int32_t layer);
 posenc_rope_options options_of(const posenc_config *config, int32_t layer);

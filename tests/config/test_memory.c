@@ -87,6 +87,8 @@ static void every_failure_is_reported_and_leaks_nothing(void **state) {
     fail_each_allocation(JSON({"model_type": "qwen2_vl"}));
     fail_each_allocation(JSON({"model_type": "nanochat"}));
     fail_each_allocation(JSON({"model_type": "gemma4_text"}));
+    fail_each_allocation(JSON({"model_type": "t5"}));
+    fail_each_allocation(JSON({"model_type": "qwen2", "num_attention_heads": 8}));
     // clang-format on
 }
 

@@ -6,18 +6,9 @@
 #ifndef POSENC_CONFIG_VALUES_H
 #define POSENC_CONFIG_VALUES_H
 
+#include "model/fault.h"
+
 #include <json.h>
-#include <posenc/common.h>
-#include <stdbool.h>
-
-#ifdef __GNUC__
-#define PCFG_PRINTF(string, first) __attribute__((format(__printf__, string, first)))
-#else
-#define PCFG_PRINTF(string, first)
-#endif
-
-#define PCFG_COUNT(array) (sizeof(array) / sizeof((array)[0]))
-#define PCFG_MAX_BYTES ((size_t)16 << 20)
 
 enum { PCFG_SCOPE_DEPTH = 3 };
 
@@ -36,37 +27,11 @@ typedef struct {
     json_object *json;
 } pcfg_value;
 
-/* The user's text, shortened and made safe to print. */
-typedef struct {
-    char text[80];
-} pcfg_excerpt;
-
-pcfg_excerpt pcfg_quote(const char *text);
-
-/* Records a fault, unless there is one already. Returns false. */
-bool pcfg_fail(posenc_error *fault, posenc_status status, const char *format, ...)
-    PCFG_PRINTF(3, 4);
-
 /* As pcfg_fail(), with the message "<key> is <value>; <reason>". */
 bool pcfg_refuse(pcfg_value value, posenc_status status, const char *reason, ...) PCFG_PRINTF(3, 4);
 
 static inline bool pcfg_ok(const pcfg_scope *scope) {
     return scope->fault->status == POSENC_OK;
-}
-
-/* Ends a public call: hands any fault to the caller's `error`, which may be NULL. */
-static inline posenc_status pcfg_report(const posenc_error *fault, posenc_error *error) {
-    if (error && fault->status != POSENC_OK) {
-        *error = *fault;
-    }
-    return fault->status;
-}
-
-static inline bool pcfg_is_given(const void *argument, const char *name, posenc_error *fault) {
-    if (!argument) {
-        pcfg_fail(fault, POSENC_ERROR_INVALID, "%s is NULL", name);
-    }
-    return argument != NULL;
 }
 
 /* parse.c: returns the top-level object, which the caller releases, or NULL after a fault. */

@@ -1,21 +1,22 @@
-/* What the rows of families.c point to. Only that file includes this one. */
-#ifndef POSENC_CONFIG_FAMILY_PARTS_H
-#define POSENC_CONFIG_FAMILY_PARTS_H
+/* What the entries of text.c point to. Only that file includes this one. */
+#ifndef POSENC_CONFIG_TEXT_PARTS_H
+#define POSENC_CONFIG_TEXT_PARTS_H
 
 #include "family.h"
 
-static const pcfg_aliases attention_head_keys = {.head_dim = "attention_head_dim"};
-static const pcfg_aliases bloom_keys = {.layers = "n_layer", .heads = "n_head"};
-static const pcfg_aliases gptj_keys = {
+static const pcfg_size_keys attention_head_keys = {.head_dim = "attention_head_dim"};
+static const pcfg_size_keys bloom_keys = {.layers = "n_layer", .heads = "n_head"};
+static const pcfg_size_keys gptj_keys = {
     .hidden = "n_embd", .layers = "n_layer", .heads = "n_head", .positions = "n_positions"};
-static const pcfg_aliases jetmoe_keys = {.head_dim = "kv_channels"};
-static const pcfg_aliases kimi_keys = {.positions = "model_max_length"};
-static const pcfg_aliases mpt_keys = {
+static const pcfg_size_keys jetmoe_keys = {.head_dim = "kv_channels"};
+static const pcfg_size_keys kimi_keys = {.positions = "model_max_length"};
+static const pcfg_size_keys mpt_keys = {
     .hidden = "d_model", .layers = "n_layers", .heads = "n_heads", .positions = "max_seq_len"};
-static const pcfg_aliases step_keys = {.key_heads = "num_attention_groups"};
-static const pcfg_aliases t5_keys = {
+static const pcfg_size_keys step_keys = {.key_heads = "num_attention_groups"};
+static const pcfg_size_keys t5_keys = {
     .hidden = "d_model", .layers = "num_layers", .heads = "num_heads", .head_dim = "d_kv"};
 
+/* In a pattern, G is a full layer, L a sliding one, and M one without attention. */
 #define TYPES .list_key = "layer_types"
 #define BLOCK_TYPES TYPES, .list_alias = "layers_block_type"
 
@@ -53,28 +54,28 @@ static const pcfg_schedule zamba2_layers = {
 #define KIND_BLOCKS .block_names = {"full_attention", "sliding_attention"}
 #define ONE_THETA .theta_keys = {"rope_theta", "rope_theta"}
 
-static const pcfg_spelling no_spelling = {.single_block = SCALES_NONE};
-static const pcfg_spelling block_for_each_kind = {KIND_BLOCKS};
-static const pcfg_spelling deepseek_v4_spelling = {
+static const pcfg_rope_keys no_rope_keys = {.single_block = SCALES_NONE};
+static const pcfg_rope_keys block_for_each_kind = {KIND_BLOCKS};
+static const pcfg_rope_keys deepseek_v4_rope_keys = {
     .block_names = {"compress", "main"},
     .theta_keys = {"compress_rope_theta", "rope_theta"},
     .partial_key = "partial_rotary_factor",
     .sliding_theta = 1e4,
     .single_block = SCALES_COMPRESSED};
-static const pcfg_spelling gemma3_spelling = {KIND_BLOCKS,
-                                              .theta_keys = {"rope_theta", "rope_local_base_freq"},
-                                              .sliding_theta = 1e4, .single_block = SCALES_FULL};
-static const pcfg_spelling modernbert_spelling = {
+static const pcfg_rope_keys gemma3_rope_keys = {
+    KIND_BLOCKS, .theta_keys = {"rope_theta", "rope_local_base_freq"}, .sliding_theta = 1e4,
+    .single_block = SCALES_FULL};
+static const pcfg_rope_keys modernbert_rope_keys = {
     KIND_BLOCKS, .theta_keys = {"global_rope_theta", "local_rope_theta"}, .sliding_theta = 1e4,
     .single_block = SCALES_BOTH};
-static const pcfg_spelling neomme_spelling = {KIND_BLOCKS, ONE_THETA, .sliding_theta = 1e4,
-                                              .sliding_partial = 1};
-static const pcfg_spelling neox_spelling = {.theta_keys = {"rotary_emb_base"},
-                                            .partial_key = "rotary_pct"};
-static const pcfg_spelling olmo3_spelling = {KIND_BLOCKS, ONE_THETA, .single_block = SCALES_FULL};
-static const pcfg_spelling step_spelling = {KIND_BLOCKS, ONE_THETA, .single_block = SCALES_FULL,
-                                            .theta_lists = true};
-static const pcfg_spelling zaya_spelling = {.block_names = {"hybrid", "hybrid_sliding"}};
+static const pcfg_rope_keys neomme_rope_keys = {KIND_BLOCKS, ONE_THETA, .sliding_theta = 1e4,
+                                                .sliding_partial = 1};
+static const pcfg_rope_keys neox_rope_keys = {.theta_keys = {"rotary_emb_base"},
+                                              .partial_key = "rotary_pct"};
+static const pcfg_rope_keys olmo3_rope_keys = {KIND_BLOCKS, ONE_THETA, .single_block = SCALES_FULL};
+static const pcfg_rope_keys step_rope_keys = {KIND_BLOCKS, ONE_THETA, .single_block = SCALES_FULL,
+                                              .theta_lists = true};
+static const pcfg_rope_keys zaya_rope_keys = {.block_names = {"hybrid", "hybrid_sliding"}};
 
 // clang-format off
 static const char apertus_defaults[] = JSON({"rope_parameters": {

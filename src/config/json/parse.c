@@ -1,4 +1,5 @@
 /* From bytes to a JSON object, within the limits of size and nesting. */
+#include "front_end.h"
 #include "values.h"
 
 #include <string.h>
@@ -63,7 +64,7 @@ static bool nests_within(json_object *json, int levels) {
 }
 
 json_object *pcfg_parse(const char *text, size_t length, posenc_error *fault) {
-    if (length > PCFG_MAX_BYTES) {
+    if (length > MAX_JSON_BYTES) {
         pcfg_fail(fault, POSENC_ERROR_RANGE, "the config is longer than the limit of 16 MiB");
         return NULL;
     }

@@ -1,19 +1,24 @@
 /* Shares the pairs out between the axes of a multimodal position. */
-#include "model.h"
+#include "reader.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { TIME, ROW, COLUMN, AXES };
 
-static void use_sections(pcfg_model *model, int32_t layout, const int32_t *sections, int32_t count,
-                         posenc_rope_options *options) {
+typedef struct {
+    pcfg_axes layout;
+    int32_t sections[AXES];
+} axis_plan;
+
+static void use_sections(pcfg_reader *reader, int32_t layout, const int32_t *sections,
+                         int32_t count, posenc_rope_options *options) {
     options->axis_layout = layout;
     options->axis_count = count;
-    options->sections = pcfg_keep(model, sections, (size_t)count * sizeof *sections);
+    options->sections = pcfg_keep(reader->config, sections, (size_t)count * sizeof *sections);
 }
 
-static int32_t axis_of_pair(const pcfg_axes *axes, int32_t pair) {
+static int32_t axis_of_pair(const axis_plan *axes, int32_t pair) {
     const int32_t *sections = axes->sections;
     if (axes->layout == AXES_CYCLED) {
         return pair / AXES < sections[pair % AXES] ? pair % AXES : TIME;
@@ -21,11 +26,11 @@ static int32_t axis_of_pair(const pcfg_axes *axes, int32_t pair) {
     if (pair >= sections[0] + sections[1]) {
         return TIME;
     }
-    return (axes->layout == AXES_DEALT ? pair >= sections[0] : pair % 2) ? COLUMN : ROW;
+    return (axes->layout == AXES_ROWS_COLUMNS_TIME ? pair >= sections[0] : pair % 2) ? COLUMN : ROW;
 }
 
 /* The spatial pairs take the even frequencies first, and then the odd ones. */
-static int32_t dealt_frequency(const pcfg_axes *axes, int32_t pair) {
+static int32_t dealt_frequency(const axis_plan *axes, int32_t pair) {
     const int32_t spatial = axes->sections[0] + axes->sections[1];
     const int32_t even = (spatial + 1) / 2;
     if (pair >= spatial) {
@@ -34,18 +39,18 @@ static int32_t dealt_frequency(const pcfg_axes *axes, int32_t pair) {
     return pair < even ? 2 * pair : 2 * (pair - even) + 1;
 }
 
-static void use_pair_axes(pcfg_model *model, const pcfg_rope *rope, const pcfg_axes *axes,
+static void use_pair_axes(pcfg_reader *reader, const pcfg_rope *rope, const axis_plan *axes,
                           posenc_rope_options *options) {
     const int32_t pairs = (int32_t)(options->rotary_dim / 2);
-    int32_t *entries = pcfg_allocate(model, (size_t)pairs, sizeof *entries);
+    int32_t *entries = pcfg_allocate(reader->config, (size_t)pairs, sizeof *entries);
     if (!entries) {
         return;
     }
-    if (axes->layout == AXES_DEALT) {
+    if (axes->layout == AXES_ROWS_COLUMNS_TIME) {
         for (int32_t i = 0; i < pairs; i++) {
             entries[i] = dealt_frequency(axes, i);
         }
-        pcfg_rearrange_frequencies(model, rope, entries, 1, options);
+        pcfg_rearrange_frequencies(reader->config, options, entries, 1, rope->source);
     }
     for (int32_t i = 0; i < pairs; i++) {
         entries[i] = axis_of_pair(axes, i);
@@ -53,16 +58,16 @@ static void use_pair_axes(pcfg_model *model, const pcfg_rope *rope, const pcfg_a
     options->axis_layout = POSENC_AXES_EXPLICIT;
     options->axis_count = AXES;
     options->pair_count = pairs;
-    options->pair_axes = pcfg_keep(model, entries, (size_t)pairs * sizeof *entries);
+    options->pair_axes = pcfg_keep(reader->config, entries, (size_t)pairs * sizeof *entries);
     free(entries);
 }
 
-void pcfg_fit_axes(pcfg_model *model, const pcfg_rope *rope, posenc_rope_options *options) {
+void pcfg_fit_axes(pcfg_reader *reader, const pcfg_rope *rope, posenc_rope_options *options) {
     const int32_t pairs = (int32_t)(options->rotary_dim / 2);
-    pcfg_axes axes = model->family->axes;
-    int32_t *sections = axes.sections;
-    if (axes.layout == AXES_ALTERNATE) {
-        use_sections(model, POSENC_AXES_CYCLED, (int32_t[]){pairs - pairs / 2, pairs / 2}, 2,
+    axis_plan axes = {.layout = reader->family->axes};
+    int32_t *sections = memcpy(axes.sections, reader->family->sections, sizeof axes.sections);
+    if (axes.layout == AXES_TWO_IN_TURN) {
+        use_sections(reader, POSENC_AXES_CYCLED, (int32_t[]){pairs - pairs / 2, pairs / 2}, 2,
                      options);
         return;
     }
@@ -79,13 +84,13 @@ void pcfg_fit_axes(pcfg_model *model, const pcfg_rope *rope, posenc_rope_options
     if (!covers_pairs && (list.json || axes.layout != AXES_CYCLED)) {
         pcfg_refuse(list, POSENC_ERROR_INVALID, "the sections must add up to the %d rotated pairs",
                     (int)pairs);
-    } else if (axes.layout == AXES_SPACE_FIRST && sections[0] != sections[1]) {
+    } else if (axes.layout == AXES_ROW_COLUMN_CYCLED_THEN_TIME && sections[0] != sections[1]) {
         pcfg_refuse(list, POSENC_ERROR_INVALID, "the first two sections must be equal");
     } else if (axes.layout == AXES_SECTIONS) {
-        use_sections(model, POSENC_AXES_SECTIONS, sections, AXES, options);
+        use_sections(reader, POSENC_AXES_SECTIONS, sections, AXES, options);
     } else if (axes.layout == AXES_CYCLED && covers_pairs) {
-        use_sections(model, POSENC_AXES_CYCLED, sections, AXES, options);
+        use_sections(reader, POSENC_AXES_CYCLED, sections, AXES, options);
     } else {
-        use_pair_axes(model, rope, &axes, options);
+        use_pair_axes(reader, rope, &axes, options);
     }
 }

@@ -1,6 +1,7 @@
 /* The calls that read a config. */
 #include "model.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* The sizes that a growing struct had in release 1.0, and has now. */
@@ -33,9 +34,8 @@ static bool can_fill(const posenc_config *config, const void *target, struct_siz
     return true;
 }
 
-static const pcfg_variant *variant_for(const posenc_config *config, int32_t layer,
-                                       const void *target, struct_sizes sizes, const char *name,
-                                       posenc_error *fault) {
+static const pcfg_layer *layer_for(const posenc_config *config, int32_t layer, const void *target,
+                                   struct_sizes sizes, const char *name, posenc_error *fault) {
     if (!can_fill(config, target, sizes, name, fault)) {
         return NULL;
     }
@@ -44,12 +44,12 @@ static const pcfg_variant *variant_for(const posenc_config *config, int32_t laye
                   (int)layer, (int)config->info.layers - 1);
         return NULL;
     }
-    return &config->variants[config->layer_variants[layer]];
+    return pcfg_layer_at(config, layer);
 }
 
-static bool uses(const pcfg_variant *variant, int32_t encoding, const char *name, int32_t layer,
+static bool uses(const pcfg_layer *found, int32_t encoding, const char *name, int32_t layer,
                  posenc_error *fault) {
-    return (variant->info.encodings & encoding) ||
+    return (found->info.encodings & encoding) ||
            pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED, "layer %d of this model has no %s",
                      (int)layer, name);
 }
@@ -75,7 +75,49 @@ static void overwrite_options(void *options, const void *resolved, size_t known,
 }
 
 const char *posenc_config_warning(const posenc_config *config, size_t index) {
-    return config && index == 0 ? config->warning : NULL;
+    return config && index < MAX_WARNINGS ? config->warnings[index] : NULL;
+}
+
+const char *posenc_config_tower_name(const posenc_config *config, size_t index) {
+    const posenc_config *tower = config ? config->first_tower : NULL;
+    while (tower && index-- > 0) {
+        tower = tower->next_tower;
+    }
+    return tower ? tower->name : NULL;
+}
+
+static const posenc_config *find_tower(const posenc_config *config, const char *name,
+                                       posenc_error *fault) {
+    char names[96] = "";
+    for (const posenc_config *tower = config->first_tower; tower; tower = tower->next_tower) {
+        if (strcmp(tower->name, name) != 0) {
+            const size_t length = strlen(names);
+            snprintf(names + length, sizeof names - length, "%s%s", length ? ", " : "",
+                     tower->name);
+        } else if (tower->fault.status == POSENC_OK) {
+            return tower;
+        } else {
+            pcfg_fail(fault, tower->fault.status, "the %s tower cannot be read: %s", name,
+                      tower->fault.message);
+        }
+    }
+    pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED,
+              "name is \"%s\"; the known towers of this %s are: %s", pcfg_quote(name).text,
+              config->info.family, names[0] ? names : "none");
+    return NULL;
+}
+
+posenc_status posenc_config_tower(const posenc_config *config, const char *name,
+                                  const posenc_config **tower, posenc_error *error) {
+    posenc_error fault = {0};
+    if (pcfg_is_given(config, "config", &fault) && pcfg_is_given(name, "name", &fault) &&
+        pcfg_is_given(tower, "tower", &fault)) {
+        const posenc_config *found = find_tower(config, name, &fault);
+        if (found) {
+            *tower = found;
+        }
+    }
+    return pcfg_report(&fault, error);
 }
 
 posenc_status posenc_config_describe(const posenc_config *config, posenc_config_info *info,
@@ -90,10 +132,11 @@ posenc_status posenc_config_describe(const posenc_config *config, posenc_config_
 posenc_status posenc_config_describe_layer(const posenc_config *config, int32_t layer,
                                            posenc_config_layer_info *info, posenc_error *error) {
     posenc_error fault = {0};
-    const pcfg_variant *variant =
-        variant_for(config, layer, info, SIZES(posenc_config_layer_info, dim), "info", &fault);
-    if (variant) {
-        overwrite(info, &variant->info, sizeof info->size, sizeof *info);
+    const pcfg_layer *found =
+        layer_for(config, layer, info, SIZES(posenc_config_layer_info, dim), "info", &fault);
+    if (found) {
+        overwrite(info, &found->info, sizeof info->size, sizeof *info);
+        info->same_as = config->has_t5_table_per_layer ? layer : info->same_as;
     }
     return pcfg_report(&fault, error);
 }
@@ -101,10 +144,10 @@ posenc_status posenc_config_describe_layer(const posenc_config *config, int32_t 
 posenc_status posenc_config_rope_options(const posenc_config *config, int32_t layer,
                                          posenc_rope_options *options, posenc_error *error) {
     posenc_error fault = {0};
-    const pcfg_variant *variant = variant_for(
-        config, layer, options, SIZES(posenc_rope_options, block_dim), "options", &fault);
-    if (variant) {
-        posenc_rope_options rope = variant->rope;
+    const pcfg_layer *found =
+        layer_for(config, layer, options, SIZES(posenc_rope_options, block_dim), "options", &fault);
+    if (found) {
+        posenc_rope_options rope = found->rope;
         rope.cache_positions = options->cache_positions;
         rope.sequence_length = options->sequence_length;
         rope.float32_angles = options->float32_angles;
@@ -116,10 +159,10 @@ posenc_status posenc_config_rope_options(const posenc_config *config, int32_t la
 posenc_status posenc_config_alibi_options(const posenc_config *config, int32_t layer,
                                           posenc_alibi_options *options, posenc_error *error) {
     posenc_error fault = {0};
-    const pcfg_variant *variant =
-        variant_for(config, layer, options, SIZES(posenc_alibi_options, slopes), "options", &fault);
-    if (variant && uses(variant, POSENC_ENCODING_ALIBI, "ALiBi", layer, &fault)) {
-        posenc_alibi_options alibi = variant->alibi;
+    const pcfg_layer *found =
+        layer_for(config, layer, options, SIZES(posenc_alibi_options, slopes), "options", &fault);
+    if (found && uses(found, POSENC_ENCODING_ALIBI, "ALiBi", layer, &fault)) {
+        posenc_alibi_options alibi = found->alibi;
         alibi.first_head = options->first_head;
         overwrite_options(options, &alibi, sizeof alibi, &fault);
     }
@@ -129,10 +172,10 @@ posenc_status posenc_config_alibi_options(const posenc_config *config, int32_t l
 posenc_status posenc_config_t5_options(const posenc_config *config, int32_t layer,
                                        posenc_t5_options *options, posenc_error *error) {
     posenc_error fault = {0};
-    const pcfg_variant *variant =
-        variant_for(config, layer, options, SIZES(posenc_t5_options, weights), "options", &fault);
-    if (variant && uses(variant, POSENC_ENCODING_T5, "T5 bias", layer, &fault)) {
-        posenc_t5_options t5 = variant->t5;
+    const pcfg_layer *found =
+        layer_for(config, layer, options, SIZES(posenc_t5_options, weights), "options", &fault);
+    if (found && uses(found, POSENC_ENCODING_T5, "T5 bias", layer, &fault)) {
+        posenc_t5_options t5 = found->t5;
         t5.weights = options->weights;
         overwrite_options(options, &t5, sizeof t5, &fault);
     }
@@ -143,10 +186,10 @@ posenc_status posenc_config_temperature_options(const posenc_config *config, int
                                                 posenc_temperature_options *options,
                                                 posenc_error *error) {
     posenc_error fault = {0};
-    const pcfg_variant *variant = variant_for(
-        config, layer, options, SIZES(posenc_temperature_options, beta), "options", &fault);
-    if (variant) {
-        overwrite_options(options, &variant->temperature, sizeof *options, &fault);
+    const pcfg_layer *found = layer_for(config, layer, options,
+                                        SIZES(posenc_temperature_options, beta), "options", &fault);
+    if (found) {
+        overwrite_options(options, &found->temperature, sizeof *options, &fault);
     }
     return pcfg_report(&fault, error);
 }

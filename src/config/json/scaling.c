@@ -1,5 +1,5 @@
 /* Reads a rope block's scaling, and refuses any key that would go unheeded. */
-#include "model.h"
+#include "reader.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -35,24 +35,26 @@ static const struct {
     {"llama_4_scaling_beta", 0}};
 
 typedef struct {
-    const pcfg_model *model;
+    const pcfg_reader *reader;
     const rope_type *type;
 } key_check;
 
-static bool family_reads(const pcfg_model *model, int32_t scaling, const char *key) {
-    return (model->family->axes.sections[0] &&
+static bool family_reads(const pcfg_reader *reader, int32_t scaling, const char *key) {
+    return (reader->family->sections[0] &&
             pcfg_among(key, "mrope_section mrope_interleaved interleaved")) ||
-           (pcfg_has(model, QUERY_BETA) && pcfg_among(key, "llama_4_scaling_beta")) ||
-           (pcfg_has(model, LATENT) && scaling && pcfg_among(key, "mscale_all_dim")) ||
-           (pcfg_has(model, LENGTH_MSCALES) && pcfg_among(key, "short_mscale long_mscale")) ||
-           (pcfg_has(model, NTK_ALPHA) && scaling == POSENC_SCALING_DYNAMIC_NTK &&
+           (pcfg_has(reader, READS_LLAMA_4_SCALING_BETA) &&
+            pcfg_among(key, "llama_4_scaling_beta")) ||
+           (pcfg_has(reader, LATENT_ATTENTION) && scaling && pcfg_among(key, "mscale_all_dim")) ||
+           (pcfg_has(reader, READS_SHORT_AND_LONG_MSCALE) &&
+            pcfg_among(key, "short_mscale long_mscale")) ||
+           (pcfg_has(reader, READS_NTK_ALPHA) && scaling == POSENC_SCALING_DYNAMIC_NTK &&
             pcfg_among(key, "alpha"));
 }
 
 static void check_key(pcfg_value value, const void *context) {
     const key_check *check = context;
     if (pcfg_among(value.key, keys_of_any_type) || pcfg_among(value.key, check->type->keys) ||
-        family_reads(check->model, check->type->scaling, value.key)) {
+        family_reads(check->reader, check->type->scaling, value.key)) {
         return;
     }
     for (size_t i = 0; i < PCFG_COUNT(idle_keys); i++) {
@@ -63,19 +65,19 @@ static void check_key(pcfg_value value, const void *context) {
     }
     pcfg_refuse(value, POSENC_ERROR_UNSUPPORTED,
                 "that key could change the rotation, and %s does not read it under rope_type %s",
-                check->model->family->name, check->type->names);
+                check->reader->family->name, check->type->names);
 }
 
-static const rope_type *read_type(const pcfg_model *model, const pcfg_scope *block) {
+static const rope_type *read_type(const pcfg_reader *reader, const pcfg_scope *block) {
     /* The old spelling's `type` is not hidden by the `rope_type` of a block below it. */
     pcfg_scope upper = *block;
     upper.objects[1] = NULL;
     const bool named = pcfg_get_either(&upper, "rope_type", "type").json != NULL;
     const pcfg_value value = pcfg_get_either(named ? &upper : block, "rope_type", "type");
     const char *name = pcfg_string(value, "default");
-    if (pcfg_has(model, YARN_IS_LONGROPE) && pcfg_among(name, "yarn")) {
+    if (pcfg_has(reader, YARN_MEANS_LONGROPE) && pcfg_among(name, "yarn")) {
         name = "longrope";
-    } else if (model->family->axes.sections[0] && pcfg_among(name, "mrope")) {
+    } else if (reader->family->sections[0] && pcfg_among(name, "mrope")) {
         name = "default";
     }
     for (const rope_type *type = rope_types; type < rope_types + PCFG_COUNT(rope_types); type++) {
@@ -83,10 +85,10 @@ static const rope_type *read_type(const pcfg_model *model, const pcfg_scope *blo
             continue;
         }
         if (type->scaling &&
-            (pcfg_has(model, UNSCALED) ||
-             (pcfg_has(model, LENGTH_MSCALES) && type->scaling != POSENC_SCALING_LONGROPE))) {
+            (pcfg_has(reader, REFUSES_SCALING) || (pcfg_has(reader, READS_SHORT_AND_LONG_MSCALE) &&
+                                                   type->scaling != POSENC_SCALING_LONGROPE))) {
             pcfg_refuse(value, POSENC_ERROR_UNSUPPORTED, "%s has no such scaling",
-                        model->family->name);
+                        reader->family->name);
         }
         return type;
     }
@@ -100,14 +102,14 @@ static double required_number(const pcfg_scope *block, const char *key) {
     return pcfg_positive(pcfg_require(pcfg_get(block, key)), 1);
 }
 
-static int64_t read_original_length(const pcfg_model *model, const pcfg_scope *block,
+static int64_t read_original_length(const pcfg_reader *reader, const pcfg_scope *block,
                                     bool per_kind) {
-    const pcfg_value outer = pcfg_get(&model->scope, "original_max_position_embeddings");
+    const pcfg_value outer = pcfg_get(&reader->scope, "original_max_position_embeddings");
     const pcfg_value inner = pcfg_get(block, "original_max_position_embeddings");
-    if (per_kind ? outer.json && !inner.json : !outer.json && !model->positions) {
+    if (per_kind ? outer.json && !inner.json : !outer.json && !reader->positions) {
         pcfg_require(inner);
     }
-    const int64_t length = pcfg_integer(inner, model->positions, 1, MAX_POSITIONS);
+    const int64_t length = pcfg_integer(inner, reader->positions, 1, MAX_POSITIONS);
     return per_kind ? length : pcfg_integer(outer, length, 1, MAX_POSITIONS);
 }
 
@@ -136,40 +138,40 @@ static void read_yarn(const pcfg_scope *block, bool per_kind, posenc_rope_option
     }
 }
 
-static const double *read_divisors(pcfg_model *model, pcfg_value list, int32_t *count) {
+static const double *read_divisors(pcfg_reader *reader, pcfg_value list, int32_t *count) {
     const int64_t length = pcfg_length(pcfg_require(list));
     if (length < 1 || length > MAX_ROTARY_DIM / 2 || (*count && length != *count)) {
         pcfg_refuse(list, POSENC_ERROR_INVALID, "it has %d entries; it needs one for each pair",
                     (int)length);
         return NULL;
     }
-    double *divisors = pcfg_allocate(model, (size_t)length, sizeof *divisors);
+    double *divisors = pcfg_allocate(reader->config, (size_t)length, sizeof *divisors);
     if (!divisors) {
         return NULL;
     }
     for (int64_t i = 0; i < length; i++) {
         divisors[i] = pcfg_positive(pcfg_entry(list, i), 1);
     }
-    const double *kept = pcfg_keep(model, divisors, (size_t)length * sizeof *divisors);
+    const double *kept = pcfg_keep(reader->config, divisors, (size_t)length * sizeof *divisors);
     free(divisors);
     *count = (int32_t)length;
     return kept;
 }
 
-static void read_longrope(pcfg_model *model, const pcfg_scope *block,
+static void read_longrope(pcfg_reader *reader, const pcfg_scope *block,
                           posenc_rope_options *options) {
     options->factor = pcfg_positive(pcfg_get(block, "factor"), options->factor);
     options->short_factors =
-        read_divisors(model, pcfg_get(block, "short_factor"), &options->pair_count);
+        read_divisors(reader, pcfg_get(block, "short_factor"), &options->pair_count);
     options->long_factors =
-        read_divisors(model, pcfg_get(block, "long_factor"), &options->pair_count);
-    if (pcfg_has(model, LENGTH_MSCALES)) {
+        read_divisors(reader, pcfg_get(block, "long_factor"), &options->pair_count);
+    if (pcfg_has(reader, READS_SHORT_AND_LONG_MSCALE)) {
         options->amplitude = required_number(block, "short_mscale");
         options->long_amplitude = required_number(block, "long_mscale");
     }
 }
 
-static void read_dynamic(const pcfg_model *model, const pcfg_scope *block,
+static void read_dynamic(const pcfg_reader *reader, const pcfg_scope *block,
                          posenc_rope_options *options) {
     const double alpha = pcfg_not_negative(pcfg_get(block, "alpha"), 0);
     if (alpha != 0) {
@@ -177,17 +179,17 @@ static void read_dynamic(const pcfg_model *model, const pcfg_scope *block,
         options->factor = alpha;
     } else {
         options->factor = required_number(block, "factor");
-        options->original_length = model->positions;
+        options->original_length = reader->positions;
     }
 }
 
 /* Only latent attention multiplies its softmax scale, and it does so under every scaling. */
-static void read_softmax_multiplier(const pcfg_model *model, pcfg_rope *rope) {
+static void read_softmax_multiplier(const pcfg_reader *reader, pcfg_rope *rope) {
     posenc_rope_options *options = &rope->options;
     if (options->scaling == POSENC_SCALING_YARN) {
         options->softmax_multiplier =
-            !pcfg_has(model, LATENT) && options->mscale_all_dim != 0 ? 1 : 0;
-    } else if (pcfg_has(model, LATENT) && options->factor > 1) {
+            !pcfg_has(reader, LATENT_ATTENTION) && options->mscale_all_dim != 0 ? 1 : 0;
+    } else if (pcfg_has(reader, LATENT_ATTENTION) && options->factor > 1) {
         const double all_dim = pcfg_not_negative(pcfg_get(&rope->block, "mscale_all_dim"), 0);
         const double mscale = 0.1 * all_dim * log(options->factor) + 1;
         options->softmax_multiplier = all_dim != 0 ? mscale * mscale : 0;
@@ -209,9 +211,9 @@ static void read_temperature(pcfg_rope *rope) {
         .formula = POSENC_TEMPERATURE_MINISTRAL3, .original_length = length, .beta = beta};
 }
 
-void pcfg_read_scaling(pcfg_model *model, pcfg_rope *rope, bool per_kind) {
+void pcfg_read_scaling(pcfg_reader *reader, pcfg_rope *rope, bool per_kind) {
     const pcfg_scope *block = &rope->block;
-    const key_check check = {model, read_type(model, block)};
+    const key_check check = {reader, read_type(reader, block)};
     posenc_rope_options *options = &rope->options;
     pcfg_each(block, check_key, &check);
     options->scaling = check.type->scaling;
@@ -223,26 +225,26 @@ void pcfg_read_scaling(pcfg_model *model, pcfg_rope *rope, bool per_kind) {
         options->factor = pcfg_positive(pcfg_get(block, "factor"), 1);
         break;
     case POSENC_SCALING_DYNAMIC_NTK:
-        read_dynamic(model, block, options);
+        read_dynamic(reader, block, options);
         break;
     case POSENC_SCALING_LLAMA3:
-        options->original_length = read_original_length(model, block, per_kind);
+        options->original_length = read_original_length(reader, block, per_kind);
         read_llama3(block, options);
         break;
     case POSENC_SCALING_YARN:
     case POSENC_SCALING_LONGROPE:
-        options->original_length = read_original_length(model, block, per_kind);
-        options->factor = (double)model->positions / (double)options->original_length;
+        options->original_length = read_original_length(reader, block, per_kind);
+        options->factor = (double)reader->positions / (double)options->original_length;
         options->amplitude = pcfg_positive(pcfg_get(block, "attention_factor"), 0);
         if (options->scaling == POSENC_SCALING_YARN) {
             read_yarn(block, per_kind, options);
         } else {
-            read_longrope(model, block, options);
+            read_longrope(reader, block, options);
         }
         break;
     default:
         break;
     }
-    read_softmax_multiplier(model, rope);
+    read_softmax_multiplier(reader, rope);
     read_temperature(rope);
 }

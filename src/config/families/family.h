@@ -1,0 +1,156 @@
+/* What a model type's code decides and its config.json does not say. */
+#ifndef POSENC_CONFIG_FAMILY_H
+#define POSENC_CONFIG_FAMILY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct pcfg_reader pcfg_reader;
+
+/* Spells JSON without escapes. */
+#define JSON(...) #__VA_ARGS__
+
+/* The kinds of layer. The first two attend, and may have rope parameters of their own. */
+typedef enum { KIND_FULL, KIND_SLIDING, KIND_NO_ATTENTION } pcfg_kind;
+enum { ATTENDING_KINDS = KIND_NO_ATTENTION };
+
+enum pcfg_traits {
+    /* Which channels rotate. By default all do, and channel i is paired with i + half. */
+    INTERLEAVED_PAIRS = 1 << 0,
+    READS_ROPE_INTERLEAVE = 1 << 1, /* Pairs are interleaved unless that key is false or null. */
+    TURNS_BACKWARD = 1 << 2,
+    ROTATES_LAST_CHANNELS = 1 << 3,
+    IGNORES_TOP_LEVEL_SHARE = 1 << 4, /* Only a rope block's `partial_rotary_factor` counts. */
+    /* As in DeepSeek V2: `qk_rope_head_dim` rotated channels follow `qk_nope_head_dim` others, and
+     * `mscale_all_dim` scales the softmax. */
+    LATENT_ATTENTION = 1 << 5,
+
+    /* Which layers have an encoding. By default each one that attends rotates. */
+    NEVER_ROTATES = 1 << 6,
+    ONLY_SLIDING_LAYERS_ROTATE = 1 << 7,
+    T5_TABLE_PER_LAYER = 1 << 8,
+
+    /* Heads. By default `head_dim` and `num_key_value_heads` are read, and a null is no value. */
+    HEADS_SPLIT_HIDDEN = 1 << 9, /* A head is always hidden_size / heads wide. */
+    NULL_HEAD_DIM_SPLITS_HIDDEN = 1 << 10,
+    UNGROUPED_KEYS = 1 << 11, /* There are always as many key heads as query heads. */
+    NULL_UNGROUPS_KEYS = 1 << 12,
+    READS_PER_LAYER_CONFIG = 1 << 13,
+
+    /* The rope block. By default it may name any of transformers' scalings. */
+    REFUSES_ROPE_BLOCK = 1 << 14,
+    REFUSES_SCALING = 1 << 15,
+    YARN_MEANS_LONGROPE = 1 << 16,
+    READS_NTK_ALPHA = 1 << 17,             /* A dynamic block with `alpha` is plain NTK. */
+    READS_SHORT_AND_LONG_MSCALE = 1 << 18, /* They are LongRoPE's two amplitudes. */
+    READS_LLAMA_4_SCALING_BETA = 1 << 19   /* It gives the queries a temperature. */
+};
+
+/* A family's own names for the usual keys, which it also reads. */
+typedef struct {
+    const char *hidden, *layers, *heads, *key_heads, *head_dim, *positions;
+} pcfg_size_keys;
+
+/* Which layer is of which kind. Each source gives way to the one above it.
+ * In a pattern, G is a full layer, L a sliding one, and M one without attention. */
+typedef struct {
+    const char *list_key, *list_alias; /* A list with each layer's type. */
+    const char *indices_key;           /* A list of the layers that attend. */
+    /* A pattern, or a period, whose full layer is first or last as it is in `cycle`. */
+    const char *pattern_key;
+    const char *prefix, *cycle; /* The default: one pattern once, then another over and over. */
+    enum { LAST_AS_IS, LAST_FULL_IF_NONE_IS, LAST_FULL_BY_DEFAULT, LAST_ALWAYS_FULL } last;
+    enum {
+        LIST_EXACT,
+        LIST_PADDED, /* It goes on to layers for multi-token prediction. */
+        LIST_COUNTS, /* It, or the pattern, decides the number of layers. */
+        LIST_CYCLES
+    } list;
+} pcfg_schedule;
+
+/* Where the rope parameters are, if not all in one block with the usual keys beside it. */
+typedef struct {
+    const char *block_names[ATTENDING_KINDS]; /* `rope_parameters` has a block for each kind. */
+    const char *theta_keys[ATTENDING_KINDS];  /* Top-level keys for what a block leaves out. */
+    const char *partial_key;
+    double sliding_theta, sliding_partial; /* The sliding layers' own defaults. */
+    /* The kinds that a single block, in the old spelling, applies to. */
+    enum {
+        SCALES_NONE,
+        SCALES_FULL,
+        SCALES_BOTH,
+        /* The full layers. It may be `rope_parameters` too, its base is not read, and its YaRN has
+         * no amplitude by default. */
+        SCALES_COMPRESSED
+    } single_block;
+    bool theta_lists; /* The top-level base may be a list, which the `layer_hook` reads. */
+} pcfg_rope_keys;
+
+/* How pairs are shared out between the axes of a position. */
+typedef enum {
+    AXES_SINGLE,
+    AXES_SECTIONS, /* Time, rows, columns. */
+    AXES_CYCLED,   /* The three in turn. */
+    AXES_ROW_COLUMN_CYCLED_THEN_TIME,
+    AXES_ROWS_COLUMNS_TIME, /* Rows take the even frequencies, and columns the odd ones. */
+    AXES_TWO_IN_TURN
+} pcfg_axes;
+
+typedef void pcfg_hook(pcfg_reader *reader);
+
+typedef struct {
+    const char *name;
+    const char *same_as; /* Another family, whose entry stands for the rest of this one. */
+
+    /* Defaults for absent keys. Without one, key_heads is heads and head_dim is hidden / heads. */
+    int32_t hidden, layers, heads, key_heads, head_dim, positions;
+    double theta;         /* The base. 0: 10,000. */
+    double share;         /* Of a head that rotates. 0: it reads no `partial_rotary_factor`. */
+    int32_t sections[3];  /* `mrope_section` */
+    const char *defaults; /* JSON, for any other keys. */
+
+    uint32_t traits;
+    pcfg_axes axes;
+    const pcfg_size_keys *size_keys;
+    const pcfg_rope_keys *rope_keys;
+    const pcfg_schedule *schedule; /* NULL: all layers are alike. */
+    pcfg_hook *model_hook;         /* Runs once the sizes are read, and may change them. */
+    pcfg_hook *layer_hook;   /* Runs once each layer has a plan, and may change single ones. */
+    pcfg_hook *read_instead; /* Replaces all those steps, and fills the description itself. */
+} pcfg_family;
+
+/* A model type that holds a text model's config. */
+typedef struct {
+    const char *name;
+    const char *inner; /* The model type inside. NULL: the config must name it. */
+    enum {
+        NESTED,            /* It is always `inner`. */
+        NESTED_OR_FLAT,    /* The same, and its keys may be at the top level instead. */
+        NESTED_OF_ANY_TYPE /* The nested config may name another. */
+    } form;
+    const char *inner_alias; /* Another name that it takes to mean `inner`. */
+    const char *key;         /* NULL: "text_config". */
+    const char *defaults;    /* JSON: defaults that come before the text model's own. */
+} pcfg_wrapper;
+
+/* A further part of a model. It is read as a model of its own, and may fail alone. */
+typedef struct {
+    const char *name;
+    const char *of;        /* The model types that have it, between spaces. */
+    const char *key;       /* The object with its keys. NULL: they are among its holder's. */
+    const char *family;    /* NULL: its holder's, or under a `key` the one that the object names. */
+    bool of_any_type;      /* The object's `model_type`, if it has one, comes before `family`. */
+    pcfg_hook *layer_hook; /* Runs after the family's own. */
+} pcfg_tower;
+
+/* Each table ends with an entry that has no name. */
+extern const pcfg_family pcfg_text_families[];
+extern const pcfg_wrapper pcfg_wrappers[];
+extern const pcfg_tower pcfg_towers[];
+
+/* lookup.c. Each returns NULL or false for an unknown name. */
+bool pcfg_find_family(const char *name, pcfg_family *family);
+const pcfg_wrapper *pcfg_find_wrapper(const char *name);
+
+#endif

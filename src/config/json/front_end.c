@@ -1,0 +1,128 @@
+/* Finds a config's text model and its towers, and the family of each. */
+#include "front_end.h"
+#include "reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* One pass over the file, for the model itself or for a tower. */
+typedef struct {
+    pcfg_reader reader;
+    pcfg_family family;
+    const char *wrapper_defaults;
+    bool needs_sizes;
+} file_pass;
+
+static void read_model(posenc_config *config, const pcfg_scope *scope, const char *type,
+                       const pcfg_tower *tower, bool is_forced);
+
+static const char *named_type(const pcfg_scope *scope, const char *fallback) {
+    const pcfg_value type = pcfg_get(scope, "model_type");
+    return pcfg_string(fallback ? type : pcfg_require(type), fallback);
+}
+
+static void read_towers(posenc_config *config, const pcfg_scope *holder, const char *type) {
+    for (const pcfg_tower *tower = pcfg_towers; tower->name; tower++) {
+        posenc_config *part =
+            pcfg_among(type, tower->of) ? pcfg_add_tower(config, tower->name) : NULL;
+        if (!part) {
+            continue;
+        }
+        pcfg_scope outer = *holder;
+        outer.fault = &part->fault;
+        const pcfg_scope scope =
+            tower->key ? pcfg_object(pcfg_require(pcfg_get(&outer, tower->key))) : outer;
+        const char *family = tower->family;
+        if (tower->key && (tower->of_any_type || !family)) {
+            family = named_type(&scope, family);
+        }
+        read_model(part, &scope, family ? family : type, tower, false);
+    }
+}
+
+/* The top level of an unknown multimodal model would read as nothing but the family's defaults. */
+static void require_sizes(const pcfg_scope *scope, const pcfg_family *family) {
+    const pcfg_size_keys *own = family->size_keys ? family->size_keys : &(pcfg_size_keys){0};
+    const pcfg_value heads = pcfg_get_either(scope, "num_attention_heads", own->heads);
+    if (!heads.json && !pcfg_get_either(scope, "hidden_size", own->hidden).json) {
+        pcfg_refuse(heads, POSENC_ERROR_INVALID,
+                    "to read a config as %s, pass the object that has the text model's sizes",
+                    family->name);
+    }
+}
+
+static json_object *parse_defaults(const char *json, posenc_error *fault) {
+    return json ? pcfg_parse(json, strlen(json), fault) : NULL;
+}
+
+static void read_family(file_pass *pass, const pcfg_scope *scope, const char *type) {
+    pcfg_reader *reader = &pass->reader;
+    if (!pcfg_find_family(type, &pass->family)) {
+        pcfg_refuse(
+            pcfg_get(scope, "model_type"), POSENC_ERROR_UNSUPPORTED,
+            "that model type is unknown. If it works as a known family does, read it as that "
+            "family (posenc_config_load_as)");
+        return;
+    }
+    if (pass->needs_sizes) {
+        require_sizes(scope, &pass->family);
+    }
+    reader->family = &pass->family;
+    reader->scope = *scope;
+    reader->scope.objects[1] = parse_defaults(pass->wrapper_defaults, scope->fault);
+    reader->scope.objects[2] = parse_defaults(pass->family.defaults, scope->fault);
+    (pass->family.read_instead ? pass->family.read_instead : pcfg_resolve)(reader);
+}
+
+/* Goes down through the wrappers, to the family. Each model type on the way may have towers. */
+static void descend(file_pass *pass, const pcfg_scope *scope, const char *type,
+                    const pcfg_wrapper *wrapper) {
+    if (wrapper) {
+        const pcfg_value nested = pcfg_get(scope, wrapper->key ? wrapper->key : "text_config");
+        const pcfg_scope inner = nested.json || wrapper->form != NESTED_OR_FLAT
+                                     ? pcfg_object(pcfg_require(nested))
+                                     : *scope;
+        const char *name = wrapper->form == NESTED_OF_ANY_TYPE ? named_type(&inner, wrapper->inner)
+                                                               : wrapper->inner;
+        pass->wrapper_defaults = wrapper->defaults;
+        if (pcfg_ok(scope)) {
+            name = pcfg_among(name, wrapper->inner_alias) ? wrapper->inner : name;
+            descend(pass, &inner, name, pcfg_find_wrapper(name));
+        }
+    } else {
+        read_family(pass, scope, type);
+    }
+    if (!pass->reader.tower) {
+        read_towers(pass->reader.config, scope, type);
+    }
+}
+
+static void read_model(posenc_config *config, const pcfg_scope *scope, const char *type,
+                       const pcfg_tower *tower, bool is_forced) {
+    file_pass *pass = pcfg_allocate(config, 1, sizeof *pass);
+    if (!pass) {
+        return;
+    }
+    pass->reader.config = config;
+    pass->reader.tower = tower;
+    const pcfg_wrapper *wrapper = pcfg_find_wrapper(type);
+    const pcfg_wrapper any_holder = {.inner = type, .form = NESTED_OR_FLAT};
+    pass->needs_sizes = is_forced && !wrapper;
+    descend(pass, scope, type, pass->needs_sizes ? &any_holder : wrapper);
+    json_object_put(pass->reader.scope.objects[1]);
+    json_object_put(pass->reader.scope.objects[2]);
+    free(pass->reader.plans);
+    free(pass);
+}
+
+void pcfg_read_json(posenc_config *config, const char *text, size_t length, const char *family) {
+    const pcfg_scope scope = {.fault = &config->fault,
+                              .objects = {pcfg_parse(text, length, &config->fault)}};
+    if (family && !pcfg_find_family(family, &(pcfg_family){0}) && !pcfg_find_wrapper(family)) {
+        pcfg_fail(&config->fault, POSENC_ERROR_UNSUPPORTED,
+                  "family is \"%s\"; posenc_config_family() lists the known ones",
+                  pcfg_quote(family).text);
+    }
+    read_model(config, &scope, family ? family : named_type(&scope, NULL), NULL, family != NULL);
+    json_object_put(scope.objects[0]);
+}

@@ -1,0 +1,81 @@
+/* The description of a model, whatever file it came in: layers with their options, warnings, and
+ * named towers, each a description again. A front end fills it, and the queries read it alone.
+ *
+ * Each function records a failure in the description's `fault`, and does nothing after one.
+ */
+#ifndef POSENC_CONFIG_MODEL_H
+#define POSENC_CONFIG_MODEL_H
+
+#include "fault.h"
+
+#include <posenc/config.h>
+
+enum {
+    MAX_LAYERS = 65536,
+    MAX_DISTINCT_LAYERS = 256,
+    MAX_HEADS = 65536,
+    MAX_HEAD_DIM = 65536,
+    MAX_ROTARY_DIM = 8192,
+    MAX_HIDDEN = 1 << 24,
+    MAX_WARNINGS = 64
+};
+#define MAX_POSITIONS ((int64_t)1 << 32)
+
+/* A front end sets the heads (0 without attention) and their width in `info`, and the options of
+ * the encodings that the layer has. The rest stays zero. Arrays come from pcfg_keep(). */
+typedef struct {
+    posenc_config_layer_info info;
+    posenc_rope_options rope;
+    posenc_alibi_options alibi;
+    posenc_t5_options t5;
+    posenc_temperature_options temperature;
+} pcfg_layer;
+
+typedef struct pcfg_array pcfg_array;
+
+struct posenc_config {
+    posenc_error fault; /* The model's fails the load, and a tower's posenc_config_tower(). */
+    posenc_config_info info;
+    bool has_t5_table_per_layer; /* Then no layer can share another's handles. */
+
+    /* Only this folder touches the rest. */
+    const pcfg_layer *distinct_layers[MAX_DISTINCT_LAYERS];
+    uint8_t *layer_indices; /* For each layer, an index into `distinct_layers`. */
+    const char *warnings[MAX_WARNINGS];
+    const char *name; /* Of a tower. */
+    posenc_config *first_tower, *next_tower;
+    pcfg_array *arrays; /* All that the pointers above and in the options lead to. */
+};
+
+/* Returns an empty description, or NULL after a fault. */
+posenc_config *pcfg_create(posenc_error *fault);
+/* Hands a filled description to the caller, or else destroys it and hands over its fault. */
+void pcfg_finish(posenc_config *config, posenc_config **result, posenc_error *fault);
+
+/* Returns an empty tower to fill, or NULL after a fault or if there is one of that static name. */
+posenc_config *pcfg_add_tower(posenc_config *config, const char *name);
+
+/* `family` is static, or comes from pcfg_keep(). Each layer must then be set, in order. */
+void pcfg_begin_layers(posenc_config *config, const char *family, int64_t layers,
+                       int64_t max_positions);
+/* Proves that the core accepts the layer's rotation, and blames `source` if it does not. */
+void pcfg_set_layer(posenc_config *config, int64_t index, pcfg_layer layer, const char *source);
+
+static inline const pcfg_layer *pcfg_layer_at(const posenc_config *config, int64_t index) {
+    return config->distinct_layers[config->layer_indices[index]];
+}
+
+/* Adds a warning, unless it has been given already. */
+void pcfg_warn(posenc_config *config, const char *format, ...) PCFG_PRINTF(2, 3);
+
+/* Returns zeroed memory that the caller frees, or NULL after a fault. */
+void *pcfg_allocate(posenc_config *config, size_t count, size_t size);
+/* Returns a copy that lives as long as the config, the same one for the same bytes, or NULL. */
+const void *pcfg_keep(posenc_config *config, const void *data, size_t bytes);
+
+/* layers.c: makes a rotation's frequencies explicit, under a scaling that does not follow the
+ * sequence length. Pair i gets `sign` times that of pair `order[i]`, or its own. */
+void pcfg_rearrange_frequencies(posenc_config *config, posenc_rope_options *options,
+                                const int32_t *order, double sign, const char *source);
+
+#endif
