@@ -22,11 +22,11 @@ def attending_layers(config, reference):
 
 def check_shape(info, call, model_type):
     assert (info.heads, info.dim) == (call.query.shape[1], call.query.shape[3])
-    assert info.key_heads == call.key_heads or model_type in REPEATED_KEYS
+    assert info.key_heads == call.key.shape[1] or model_type in REPEATED_KEYS
 
 
 def check_frequencies(rope, run):
-    """The queries alone are blind to the slowest pairs."""
+    """Queries and keys are blind to the slowest pairs."""
     ours = np.abs(rope.describe().frequencies)
     if len(ours) and run.frequencies:
         assert any(
@@ -35,23 +35,31 @@ def check_frequencies(rope, run):
         ), "frequencies differ"
 
 
-def check_query(config, layer, plain, call, run, reference):
+def check_encoded(name, ours, theirs, ids):
+    size = theirs.abs().amax((0, 1, 3), keepdim=True)
+    assert torch.all(size > 1e-6), f"{name} is too small to tell"
+    # transformers rounds its angles to float32.
+    tolerance = size * (2e-6 + 4e-7 * ids[0, :, :1])
+    assert torch.all((ours - theirs).abs() <= tolerance), f"{name} differs"
+
+
+def check_layer(config, layer, plain, call, run, reference):
     options = config.rope_options(layer)
     rope = posenc.Rope(**options, sequence_length=int(run.ids.max()) + 1, cache_positions=-1)
     info = rope.describe()
     assert options["layout"] == "none" or info.axis_count == run.ids.shape[-1]
-    query = rope.apply(plain.query, dims="bhsd", ids=run.ids[..., : info.axis_count])
+    query, key = (
+        rope.apply(heads, dims="bhsd", ids=run.ids[..., : info.axis_count])
+        for heads in (plain.query, plain.key)
+    )
     if "temperature" in config.describe_layer(layer).encodings:
         # Llama 4 counts tokens, where the others read position ids.
         ids = None if reference.model_type == "llama4_text" else run.ids
         temperature = posenc.Temperature(**config.temperature_options(layer))
         query = temperature.apply(query, dims="bhsd", ids=ids)
 
-    # transformers rounds its angles to float32.
-    size = call.query.abs().amax((0, 1, 3), keepdim=True)
-    tolerance = size * (2e-6 + 4e-7 * run.ids[0, :, :1])
-    assert torch.all(size > 1e-6), "the query is too small to tell"
-    assert torch.all((query - call.query).abs() <= tolerance), f"layer {layer}'s query differs"
+    check_encoded(f"layer {layer}'s query", query, call.query, run.ids)
+    check_encoded(f"layer {layer}'s key", key, call.key, run.ids)
     check_frequencies(rope, run)
 
     latent = hasattr(reference, "kv_lora_rank")
@@ -67,7 +75,7 @@ def check(config, reference, plain, runs):
         assert call.layer in (layer, None) or reference.model_type in OWN_LAYER_NUMBERS
         check_shape(config.describe_layer(layer), call, reference.model_type)
         for run in runs:
-            check_query(config, layer, call, run.calls[index], run, reference)
+            check_layer(config, layer, call, run.calls[index], run, reference)
 
 
 def resolved(config):

@@ -1,4 +1,4 @@
-import zlib
+import random
 
 import pytest
 import torch
@@ -15,6 +15,7 @@ def pytest_addoption(parser):
         metavar="N",
         help="run one in N of the sweep's configs, but at least one for each model type",
     )
+    parser.addoption("--seed", default="", help="any text, which chooses the sample")
 
 
 def pytest_configure(config):
@@ -26,10 +27,11 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    step = config.getoption("sample")
+    step, seed = config.getoption("sample"), config.getoption("seed")
     kept, dropped = [], []
     for item in items:
-        drop = item.get_closest_marker("sampled") and zlib.crc32(item.name.encode()) % step
+        sampled = item.get_closest_marker("sampled")
+        drop = sampled and random.Random(seed + item.name).randrange(step)
         (dropped if drop else kept).append(item)
     config.hook.pytest_deselected(items=dropped)
     items[:] = kept

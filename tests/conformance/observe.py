@@ -1,8 +1,8 @@
-"""Records the queries that a transformers model's own attention layers compute.
+"""Records the queries and keys that a transformers model's own attention layers compute.
 
 A model runs once with its rotation switched off, and then at real positions. Attention itself is
-replaced by zeros, so each layer gets the same input every time, and the queries of the runs differ
-by that layer's positional encoding alone.
+replaced by zeros, so each layer gets the same input every time, and the queries and keys of the
+runs differ by that layer's positional encoding alone.
 """
 
 import contextlib
@@ -19,22 +19,22 @@ TOKENS = 6
 # Within every original length, and then beyond the advertised one.
 POSITIONS = [0, 1, 2, 17, 60, 100], [0, 3, 130, 511, 700, 2000]
 
-# Their query norm follows the rotation, and would hide the amplitude.
+# Their norms follow the rotation, and would hide the amplitude.
 LATE_NORMS = {
-    "hunyuan_v1_dense": "query_layernorm",
-    "hunyuan_v1_moe": "query_layernorm",
-    "llama4_text": "qk_norm",
-    "nanochat": "q_norm",
+    "hunyuan_v1_dense": ["query_layernorm", "key_layernorm"],
+    "hunyuan_v1_moe": ["query_layernorm", "key_layernorm"],
+    "llama4_text": ["qk_norm"],
+    "nanochat": ["q_norm", "k_norm"],
 }
 
 
 @dataclass
 class Attention:
-    """One call of an attention layer. `query` is [batch, heads, tokens, channels]."""
+    """One call of an attention layer. `query` and `key` are [batch, heads, tokens, channels]."""
 
     layer: int | None
     query: torch.Tensor
-    key_heads: int
+    key: torch.Tensor
     scale: float | None
 
 
@@ -123,8 +123,9 @@ class Observer:
         if "RotaryEmbedding" in type(module).__name__:
             module.register_forward_pre_hook(self.place, with_kwargs=True)
             module.register_forward_hook(self.switch)
-        if hasattr(module, LATE_NORMS.get(self.config.model_type, "")):
-            setattr(module, LATE_NORMS[self.config.model_type], torch.nn.Identity())
+        for name in LATE_NORMS.get(self.config.model_type, []):
+            if hasattr(module, name):
+                setattr(module, name, torch.nn.Identity())
         if hasattr(module, "_attn"):  # GPT-J and the others that predate the attention interface
             module._attn = lambda q, k, v, *_, **__: (self.record(None, q, k, v, None), None)
         if hasattr(module, "apply_rotary_position_embeddings"):
@@ -142,7 +143,8 @@ class Observer:
         module.apply_rotary_position_embeddings = observed
 
     def record(self, layer, query, key, value, scale):
-        self.calls.append(Attention(layer, query.clone(), key.shape[1], scale))
+        # Compressed keys, or an encoder's, may follow those of the tokens.
+        self.calls.append(Attention(layer, query.clone(), key[:, :, :TOKENS].clone(), scale))
         return query.new_zeros(*query.shape[:-1], value.shape[-1])
 
     def attend(self, module, query, key, value, *_, scaling=None, **__):

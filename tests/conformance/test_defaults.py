@@ -9,6 +9,7 @@ import posenc
 import pytest
 import tiny
 from compare import resolved
+from huggingface_hub.errors import StrictDataclassFieldValidationError
 from model_types import TEXT, WRAPPERS, nesting_key
 from variants import FULL, old_spelling
 
@@ -61,16 +62,26 @@ def test_absent_keys(model_type):
     assert ours(keys) == ours(written_out(tiny.load_config(keys)))
 
 
+def fills_in(keys, null_key):
+    """Whether the class takes the null, and puts a value in its place."""
+    if (keys["model_type"], null_key) == ("falcon", "head_dim"):  # a property with no setter
+        return False
+    try:
+        return bool(written_out(tiny.load_config(keys)).get(null_key))
+    except StrictDataclassFieldValidationError as error:
+        if f"field '{null_key}'" not in str(error):
+            raise
+        return False
+
+
 @pytest.mark.parametrize("model_type", TEXT)
 def test_null_keys(model_type):
     """A null reads as an absent key, unless the class gives it a value of its own."""
     for key in {"head_dim", "num_key_value_heads"} - minimal(model_type).keys():
-        keys = minimal(model_type) | WHOLE_HEADS.get(model_type, {}) | {key: None}
-        try:
-            theirs = written_out(tiny.load_config(keys))
-        except Exception:
-            theirs = {}
-        assert ours(keys) == ours(theirs if theirs.get(key) else minimal(model_type))
+        absent = minimal(model_type) | WHOLE_HEADS.get(model_type, {})
+        null = absent | {key: None}
+        theirs = null if fills_in(null, key) else absent
+        assert ours(null) == ours(written_out(tiny.load_config(theirs))), key
 
 
 def nest(wrapper, text):

@@ -1,4 +1,4 @@
-"""Each model type, under each variant, against the queries of its own attention layers."""
+"""Each model type, under each variant, against the queries and keys of its own attention layers."""
 
 import json
 
@@ -8,24 +8,19 @@ import posenc
 import pytest
 import tiny
 from departures import as_transformers_needs, refusal_of
+from expected_skips import cause_of
 from model_types import OBSERVED
 from variants import SPECIAL, VARIANTS
 
 
-def check(keys, *, must_run=False, refusal=None):
-    """The keys as written, and as the model's class saves them, both give the model's queries."""
-    try:
-        reference = tiny.load_config(as_transformers_needs(keys))
-        saved = reference.to_json_string()
-        observed = observe.observe(reference)
-    except Exception as error:
-        if must_run:
-            raise
-        pytest.skip(f"transformers cannot run this config: {type(error).__name__}")
-    if refusal:
-        with pytest.raises(posenc.Error, match=refusal):
-            posenc.Config.parse(json.dumps(keys))
-        return
+def run_transformers(keys):
+    """The config as the model's class saves it, that class's object, and what the model did."""
+    reference = tiny.load_config(as_transformers_needs(keys))
+    return reference.to_json_string(), reference, observe.observe(reference)
+
+
+def check(keys, saved, reference, observed):
+    """The keys as written, and as saved, both give what the model computes."""
     for text in json.dumps(keys), saved:
         compare.check(posenc.Config.parse(text), reference, *observed)
 
@@ -39,12 +34,21 @@ def cases():
 
 @pytest.mark.parametrize(("model_type", "variant"), list(cases()))
 def test_variant(model_type, variant):
-    # transformers runs Mistral 4 only with a scaling.
-    required = ("defaults", "yarn" if model_type == "mistral4" else "plain")
     keys = VARIANTS[variant](model_type)
-    check(keys, must_run=variant in required, refusal=refusal_of(model_type, variant))
+    try:
+        theirs = run_transformers(keys)
+    except Exception as error:
+        if cause := cause_of(error, model_type, variant):
+            pytest.skip(f"transformers cannot run this config: {cause}")
+        raise
+    if refusal := refusal_of(model_type, variant):
+        with pytest.raises(posenc.Error, match=refusal):
+            posenc.Config.parse(json.dumps(keys))
+    else:
+        check(keys, *theirs)
 
 
 @pytest.mark.parametrize("name", SPECIAL)
 def test_special_keys(name):
-    check(SPECIAL[name](), must_run=True)
+    keys = SPECIAL[name]()
+    check(keys, *run_transformers(keys))

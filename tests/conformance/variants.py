@@ -106,6 +106,8 @@ def complete(keys, block):
     if block["rope_type"] == "longrope":
         block["short_factor"] = [1 + i / 16 for i in range(pairs)]
         block["long_factor"] = [1.5 + i for i in range(pairs)]
+    if "qk_rope_head_dim" in keys and block["rope_type"] == "longrope":
+        block["factor"] = 4.0  # latent attention fails without it
     if model_type == "phimoe" and block["rope_type"] == "longrope":
         block["long_factor"] = block["short_factor"]  # transformers never reads the long ones
     if model_type == "phimoe" and block["rope_type"] != "default":
