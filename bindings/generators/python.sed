@@ -3,8 +3,12 @@
 # Its loader opens every library at import. Ours opens each on first use, from PROTOTYPES.
 s/^.*\n# No modules\n/# ruff: noqa: F403, F405\nfrom ctypes import *\nfrom typing import Any\n\nPROTOTYPES: dict[str, tuple[Any, list[Any]]] = {}\n/
 s/for _lib in [^=]*= [^\n]*\n *posenc_(\w+)\.argtypes = ([^\n]*)\n[^=]*= ([^\n]*)\n *break/PROTOTYPES["\1"] = \3, \2/g
+
+# The types of ctypes itself, which have one size everywhere.
 s/\bString\b/c_char_p/g
 s/\bint\(([0-9]+)\)/\1/g
+s/\nuint[0-9]+_t = \w+//g
+s/\b(uint[0-9]+)_t\b/c_\1/g
 s/POINTER\(None\)/c_void_p/g
 
 # Line numbers, guards, and second names for one type.

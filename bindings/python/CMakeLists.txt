@@ -3,12 +3,13 @@ cmake_minimum_required(VERSION 3.21)
 project(posenc_wheel LANGUAGES C)
 
 set(POSENC_SHARED ON)
+set(POSENC_CUDA OFF CACHE STRING "Whether the wheel also holds libposenc-cuda")
 # The package loads the core first, so libposenc-config finds it without a search path.
 set(CMAKE_SKIP_RPATH ON)
 add_subdirectory(../.. libposenc EXCLUDE_FROM_ALL)
 add_custom_target(wheel_libraries ALL)
 
-foreach(library posenc::posenc posenc::config)
+foreach(library posenc::posenc posenc::config posenc::cuda)
     if(TARGET ${library})
         add_dependencies(wheel_libraries ${library})
         # A wheel holds no symbolic links, so each library is stored under its soname.

@@ -26,6 +26,7 @@ from .errors import (
     UnsupportedError,
 )
 from .machine import library_version, resolve_isa
+from .parts import Blocks, Norm, RopePart
 from .rope import Rope, RopeInfo, RopeOptions, Tables
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "Alibi",
     "AlibiOptions",
     "AllocationError",
+    "Blocks",
     "CallOptions",
     "Config",
     "ConfigInfo",
@@ -43,12 +45,14 @@ __all__ = [
     "LayerInfo",
     "Learned",
     "LearnedOptions",
+    "Norm",
     "RangeError",
     "Rerope",
     "ReropeOptions",
     "Rope",
     "RopeInfo",
     "RopeOptions",
+    "RopePart",
     "Sinusoidal",
     "SinusoidalOptions",
     "T5Options",

@@ -6,7 +6,6 @@ from typing import Any
 
 PROTOTYPES: dict[str, tuple[Any, list[Any]]] = {}
 
-uint32_t = c_uint
 
 Status = c_int32
 POSENC_OK = 0
@@ -31,6 +30,11 @@ POSENC_BF16 = 3
 POSENC_I32 = 4
 POSENC_I64 = 5
 POSENC_F64 = 6
+POSENC_F8_E4M3 = 7
+POSENC_F8_E5M2 = 8
+POSENC_I8 = 9
+POSENC_Q8_0 = 10
+POSENC_Q4_0 = 11
 
 
 class Tensor(Structure):
@@ -62,7 +66,7 @@ class Call(Structure):
 
 
 Call._fields_ = [
-    ("size", uint32_t),
+    ("size", c_uint32),
     ("threads", c_int32),
     ("operation", c_int32),
     ("sequence_count", c_int32),
@@ -73,6 +77,8 @@ Call._fields_ = [
     ("key_offset", c_int64),
     ("key_ids", POINTER(Tensor)),
     ("slots", POINTER(POINTER(c_int64))),
+    ("worker", c_int32),
+    ("workers", c_int32),
 ]
 POSENC_ISA_AUTO = 0
 POSENC_ISA_PORTABLE = 1
@@ -81,7 +87,7 @@ POSENC_ISA_AVX512 = 3
 POSENC_ISA_NEON = 4
 PROTOTYPES["isa_resolve"] = Status, [c_int32, POINTER(c_int32), POINTER(Error)]
 PROTOTYPES["isa_name"] = c_char_p, [c_int32]
-PROTOTYPES["version"] = uint32_t, []
+PROTOTYPES["version"] = c_uint32, []
 
 
 class AlibiOptions(Structure):
@@ -89,7 +95,7 @@ class AlibiOptions(Structure):
 
 
 AlibiOptions._fields_ = [
-    ("size", uint32_t),
+    ("size", c_uint32),
     ("threads", c_int32),
     ("isa", c_int32),
     ("reserved", c_int32),
@@ -126,7 +132,7 @@ class LearnedOptions(Structure):
 
 
 LearnedOptions._fields_ = [
-    ("size", uint32_t),
+    ("size", c_uint32),
     ("threads", c_int32),
     ("isa", c_int32),
     ("row_offset", c_int32),
@@ -159,6 +165,43 @@ PROTOTYPES["learned_accumulate_gradient"] = (
     Status,
     [POINTER(Learned), POINTER(Tensor), POINTER(Tensor), POINTER(Call), POINTER(Error)],
 )
+POSENC_NORM_RMS = 1
+POSENC_NORM_LAYER = 2
+
+
+class Norm(Structure):
+    pass
+
+
+Norm._fields_ = [
+    ("size", c_uint32),
+    ("kind", c_int32),
+    ("epsilon", c_double),
+    ("weight", POINTER(Tensor)),
+    ("bias", POINTER(Tensor)),
+    ("weight_offset", c_double),
+    ("across_heads", c_int32),
+    ("after_rotation", c_int32),
+]
+
+
+class RopePart(Structure):
+    pass
+
+
+RopePart._fields_ = [
+    ("size", c_uint32),
+    ("paged", c_int32),
+    ("in", Tensor),
+    ("out", Tensor),
+    ("slots", POINTER(c_int64)),
+    ("norm", POINTER(Norm)),
+    ("no_rotation", c_int32),
+    ("hadamard", c_int32),
+    ("scale", c_double),
+    ("out_scales", POINTER(Tensor)),
+    ("in_scales", POINTER(Tensor)),
+]
 POSENC_LAYOUT_HALF = 1
 POSENC_LAYOUT_INTERLEAVED = 2
 POSENC_LAYOUT_NONE = 3
@@ -187,7 +230,7 @@ class RopeOptions(Structure):
 
 
 RopeOptions._fields_ = [
-    ("size", uint32_t),
+    ("size", c_uint32),
     ("threads", c_int32),
     ("isa", c_int32),
     ("layout", c_int32),
@@ -221,6 +264,7 @@ RopeOptions._fields_ = [
     ("sections", POINTER(c_int32)),
     ("pair_axes", POINTER(c_int32)),
     ("block_dim", c_int64),
+    ("frequency_factors", POINTER(c_double)),
 ]
 
 
@@ -237,6 +281,10 @@ PROTOTYPES["rope_apply_ex"] = (
     Status,
     [POINTER(Rope), POINTER(Tensor), POINTER(Tensor), c_size_t, POINTER(Call), POINTER(Error)],
 )
+PROTOTYPES["rope_apply_parts"] = (
+    Status,
+    [POINTER(Rope), POINTER(RopePart), c_size_t, POINTER(Call), POINTER(Error)],
+)
 PROTOTYPES["rope_destroy"] = None, [POINTER(Rope)]
 
 
@@ -245,7 +293,7 @@ class RopeInfo(Structure):
 
 
 RopeInfo._fields_ = [
-    ("size", uint32_t),
+    ("size", c_uint32),
     ("isa", c_int32),
     ("pair_count", c_int32),
     ("axis_count", c_int32),
@@ -267,7 +315,7 @@ class RopeTables(Structure):
 
 
 RopeTables._fields_ = [
-    ("size", uint32_t),
+    ("size", c_uint32),
     ("columns", c_int32),
     ("rows", c_int32),
     ("reserved", c_int32),
@@ -297,7 +345,7 @@ class ReropeOptions(Structure):
 
 
 ReropeOptions._fields_ = [
-    ("size", uint32_t),
+    ("size", c_uint32),
     ("threads", c_int32),
     ("isa", c_int32),
     ("reserved", c_int32),
@@ -349,7 +397,7 @@ class SinusoidalOptions(Structure):
 
 
 SinusoidalOptions._fields_ = [
-    ("size", uint32_t),
+    ("size", c_uint32),
     ("threads", c_int32),
     ("isa", c_int32),
     ("order", c_int32),
@@ -387,7 +435,7 @@ class T5Options(Structure):
 
 
 T5Options._fields_ = [
-    ("size", uint32_t),
+    ("size", c_uint32),
     ("threads", c_int32),
     ("isa", c_int32),
     ("bidirectional", c_int32),
@@ -428,7 +476,7 @@ class TemperatureOptions(Structure):
 
 
 TemperatureOptions._fields_ = [
-    ("size", uint32_t),
+    ("size", c_uint32),
     ("threads", c_int32),
     ("isa", c_int32),
     ("formula", c_int32),
@@ -480,7 +528,7 @@ class ConfigInfo(Structure):
 
 
 ConfigInfo._fields_ = [
-    ("size", uint32_t),
+    ("size", c_uint32),
     ("layers", c_int32),
     ("max_positions", c_int64),
     ("family", c_char_p),
@@ -497,7 +545,7 @@ class ConfigLayerInfo(Structure):
 
 
 ConfigLayerInfo._fields_ = [
-    ("size", uint32_t),
+    ("size", c_uint32),
     ("attends", c_int32),
     ("encodings", c_int32),
     ("same_as", c_int32),
@@ -525,4 +573,56 @@ PROTOTYPES["config_temperature_options"] = (
     Status,
     [POINTER(Config), c_int32, POINTER(TemperatureOptions), POINTER(Error)],
 )
+POSENC_CUDA_FAULT_NONE = 0
+POSENC_CUDA_FAULT_POSITION = 1
+POSENC_CUDA_FAULT_SLOT = 2
+POSENC_CUDA_FAULT_SEQUENCES = 3
+
+
+class CudaFault(Structure):
+    pass
+
+
+CudaFault._fields_ = [
+    ("count", c_uint64),
+    ("cause", c_int32),
+    ("part", c_int32),
+    ("token", c_int64),
+    ("value", c_double),
+]
+
+
+class CudaLaunch(Structure):
+    pass
+
+
+CudaLaunch._fields_ = [
+    ("size", c_uint32),
+    ("no_pointer_checks", c_int32),
+    ("stream", c_void_p),
+    ("fault", POINTER(CudaFault)),
+]
+
+
+class CudaRope(Structure):
+    pass
+
+
+PROTOTYPES["cuda_rope_create"] = (
+    Status,
+    [POINTER(RopeOptions), c_int32, POINTER(POINTER(CudaRope)), POINTER(Error)],
+)
+PROTOTYPES["cuda_rope_apply_parts"] = (
+    Status,
+    [
+        POINTER(CudaRope),
+        POINTER(RopePart),
+        c_size_t,
+        POINTER(Call),
+        POINTER(CudaLaunch),
+        POINTER(Error),
+    ],
+)
+PROTOTYPES["cuda_rope_describe"] = Status, [POINTER(CudaRope), POINTER(RopeInfo), POINTER(Error)]
+PROTOTYPES["cuda_rope_destroy"] = None, [POINTER(CudaRope)]
 POSENC_VERSION = 10000

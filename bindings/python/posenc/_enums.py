@@ -18,6 +18,9 @@ TableRows = Literal["by_token", "by_position"]
 Order = Literal["interleaved", "sin_cos", "cos_sin"]
 Formula = Literal["llama4", "ministral3", "log_n", "none"]
 Part = Literal["near", "far_query", "far_key"]
+NormKind = Literal["rms", "layer"]
+BlockType = Literal["q8_0", "q4_0"]
+FaultCause = Literal["none", "position", "slot", "sequences"]
 Encoding = Literal["rope", "alibi", "t5", "temperature"]
 
 
@@ -37,6 +40,8 @@ ENUMS: dict[str, dict[str, int]] = {
     "order": _values("ORDER", Order),
     "formula": _values("TEMPERATURE", Formula),
     "part": _values("REROPE", Part),
+    "norm.kind": _values("NORM", NormKind),
+    "cause": _values("CUDA_FAULT", FaultCause),
 }
 ENCODING_BITS: dict[Encoding, int] = _values("ENCODING", Encoding)
 DTYPES = {
@@ -46,4 +51,9 @@ DTYPES = {
     "int32": _abi.POSENC_I32,
     "int64": _abi.POSENC_I64,
     "float64": _abi.POSENC_F64,
+    "float8_e4m3fn": _abi.POSENC_F8_E4M3,
+    "float8_e5m2": _abi.POSENC_F8_E5M2,
+    "int8": _abi.POSENC_I8,
+    "q8_0": _abi.POSENC_Q8_0,
+    "q4_0": _abi.POSENC_Q4_0,
 }

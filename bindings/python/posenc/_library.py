@@ -14,20 +14,18 @@ _FILE_NAME = {"darwin": "lib{}.1.dylib", "win32": "lib{}.dll"}.get(sys.platform,
 
 @cache
 def _load(name: str) -> ctypes.CDLL:
-    """A wheel's own copy, or in a source tree the one that the system's loader finds."""
+    """A wheel's own copy, or else the one that the system's loader finds."""
     file_name = _FILE_NAME.format(name)
     # An editable install spreads the package over two folders.
-    bundles = [Path(folder, "lib") for folder in sys.modules["posenc"].__path__]
-    bundle = next(filter(Path.is_dir, bundles), None)
-    return ctypes.CDLL(str(bundle / file_name) if bundle else file_name)
+    bundled = [Path(folder, "lib", file_name) for folder in sys.modules["posenc"].__path__]
+    return ctypes.CDLL(str(next(filter(Path.exists, bundled), file_name)))
 
 
 @cache
 def function(name: str) -> Any:
-    """Binds on first use, so that a build without libposenc-config serves everything else."""
-    library = _load("posenc")
-    if name.startswith("config_"):
-        library = _load("posenc-config")
+    """Binds on first use, so that a build without an optional library serves everything else."""
+    family = name.partition("_")[0]
+    library = _load(f"posenc-{family}" if family in ("config", "cuda") else "posenc")
     bound = library[f"posenc_{name}"]
     bound.restype, bound.argtypes = _abi.PROTOTYPES[name]
     return bound

@@ -17,6 +17,7 @@ _LENGTH_FIELDS = {
     "long_factors": "pair_count",
     "frequencies": "pair_count",
     "pair_axes": "pair_count",
+    "frequency_factors": "pair_count",
     "sections": "axis_count",
     "slopes": "heads",
 }

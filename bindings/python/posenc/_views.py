@@ -96,7 +96,8 @@ def view(name: str, array: Any, dims: str | None, access: Access = "read") -> _a
     if dtype is None:
         raise InvalidError(
             f"{name} has dtype {array.dtype}; values are float32, float16 or bfloat16, "
-            "and ids are int32, int64, float32 or float64"
+            "ids are int32, int64, float32 or float64, "
+            "and parts also take float8_e4m3fn, float8_e5m2, int8 and Blocks"
         )
     if isinstance(array, np.ndarray):
         check_ndarray(name, array, access)
@@ -104,6 +105,13 @@ def view(name: str, array: Any, dims: str | None, access: Access = "read") -> _a
     else:
         check_tensor(name, array)
         address, strides = array.data_ptr(), array.stride()
+    return place(name, array, address, dtype, strides, dims)
+
+
+def place(
+    name: str, array: Any, address: int, dtype: int, strides: Sequence[int], dims: str | None
+) -> _abi.Tensor:
+    """The view of an array in any memory, from its address and its strides in elements."""
     dims = dims or _DEFAULT_DIMS.get(array.ndim)
     if dims is None or len(dims) != array.ndim:
         advice = f"which is not {dims!r}" if dims else "so give dims, such as 'bshd' or 'bhsd'"

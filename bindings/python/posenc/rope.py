@@ -12,6 +12,7 @@ from ._handle import Elementwise, HandleOptions
 from ._views import Access, Array, heads_view, mark_written, new_like, view
 from .errors import InvalidError
 from .machine import isa_name
+from .parts import RopePart, Step
 
 Numbers: TypeAlias = "Array | Sequence[float]"
 
@@ -49,6 +50,7 @@ class RopeOptions(HandleOptions, total=False):
     sections: Integers
     pair_axes: Integers
     block_dim: int
+    frequency_factors: Numbers
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,15 @@ class Rope(Elementwise):
         mark_written(*results)
         return results
 
+    def apply_parts(
+        self, parts: Sequence[RopePart], *, dims: str | None = None, **call: Unpack[CallOptions]
+    ) -> list[Any]:
+        """The fused step: norms, rotates, quantises and stores in one pass; returns the outputs."""
+        step = Step(parts, dims, _call.Memory())
+        self._invoke("apply_parts", *step.arguments(call))
+        step.mark_written()
+        return step.outputs
+
     def export_tables(self, tables: Tables, **call: Unpack[CallOptions]) -> Tables:
         """Writes the cosines and sines, times the amplitude, into `tables`, and returns them."""
         targets = tables._views("write")
@@ -143,15 +154,18 @@ class Rope(Elementwise):
 
     def describe(self) -> RopeInfo:
         """The resolved frequencies, amplitude, softmax multiplier and instruction set."""
-        info = _structs.build(_abi.RopeInfo, {})
-        pointer = self._open_pointer()  # the arrays in `info` live as long as it does
-        _library.call("rope_describe", pointer, info)
-        return RopeInfo(
-            isa=isa_name(info.isa),
-            axis_count=info.axis_count,
-            cache_positions=info.cache_positions,
-            amplitude=info.amplitude,
-            softmax_multiplier=info.softmax_multiplier,
-            frequencies=tuple(info.frequencies[: info.pair_count]),
-            pair_axes=tuple(info.pair_axes[: info.pair_count]),
-        )
+        return describe("rope_describe", self._open_pointer())
+
+
+def describe(function: str, pointer: _library.Pointer) -> RopeInfo:
+    info = _structs.build(_abi.RopeInfo, {})
+    _library.call(function, pointer, info)
+    return RopeInfo(
+        isa=isa_name(info.isa),
+        axis_count=info.axis_count,
+        cache_positions=info.cache_positions,
+        amplitude=info.amplitude,
+        softmax_multiplier=info.softmax_multiplier,
+        frequencies=tuple(info.frequencies[: info.pair_count]),
+        pair_axes=tuple(info.pair_axes[: info.pair_count]),
+    )

@@ -30,6 +30,11 @@ pub const POSENC_BF16: posenc_dtypes = 3;
 pub const POSENC_I32: posenc_dtypes = 4;
 pub const POSENC_I64: posenc_dtypes = 5;
 pub const POSENC_F64: posenc_dtypes = 6;
+pub const POSENC_F8_E4M3: posenc_dtypes = 7;
+pub const POSENC_F8_E5M2: posenc_dtypes = 8;
+pub const POSENC_I8: posenc_dtypes = 9;
+pub const POSENC_Q8_0: posenc_dtypes = 10;
+pub const POSENC_Q4_0: posenc_dtypes = 11;
 pub type posenc_dtypes = i32;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -93,6 +98,8 @@ pub struct posenc_call {
     pub key_offset: i64,
     pub key_ids: *const posenc_tensor,
     pub slots: *const *const i64,
+    pub worker: i32,
+    pub workers: i32,
 }
 impl Default for posenc_call {
     fn default() -> Self {
@@ -255,6 +262,54 @@ unsafe extern "C" {
         error: *mut posenc_error,
     ) -> posenc_status;
 }
+pub const POSENC_NORM_RMS: posenc_norm_kinds = 1;
+pub const POSENC_NORM_LAYER: posenc_norm_kinds = 2;
+pub type posenc_norm_kinds = i32;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct posenc_norm {
+    pub size: u32,
+    pub kind: i32,
+    pub epsilon: f64,
+    pub weight: *const posenc_tensor,
+    pub bias: *const posenc_tensor,
+    pub weight_offset: f64,
+    pub across_heads: i32,
+    pub after_rotation: i32,
+}
+impl Default for posenc_norm {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct posenc_rope_part {
+    pub size: u32,
+    pub paged: i32,
+    pub in_: posenc_tensor,
+    pub out: posenc_tensor,
+    pub slots: *const i64,
+    pub norm: *const posenc_norm,
+    pub no_rotation: i32,
+    pub hadamard: i32,
+    pub scale: f64,
+    pub out_scales: *const posenc_tensor,
+    pub in_scales: *const posenc_tensor,
+}
+impl Default for posenc_rope_part {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
 pub const POSENC_LAYOUT_HALF: posenc_layouts = 1;
 pub const POSENC_LAYOUT_INTERLEAVED: posenc_layouts = 2;
 pub const POSENC_LAYOUT_NONE: posenc_layouts = 3;
@@ -316,6 +371,7 @@ pub struct posenc_rope_options {
     pub sections: *const i32,
     pub pair_axes: *const i32,
     pub block_dim: i64,
+    pub frequency_factors: *const f64,
 }
 impl Default for posenc_rope_options {
     fn default() -> Self {
@@ -352,6 +408,15 @@ unsafe extern "C" {
         handle: *const posenc_rope,
         in_: *const posenc_tensor,
         out: *const posenc_tensor,
+        count: usize,
+        call: *const posenc_call,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_rope_apply_parts(
+        handle: *const posenc_rope,
+        parts: *const posenc_rope_part,
         count: usize,
         call: *const posenc_call,
         error: *mut posenc_error,
@@ -801,4 +866,68 @@ unsafe extern "C" {
         options: *mut posenc_temperature_options,
         error: *mut posenc_error,
     ) -> posenc_status;
+}
+pub const POSENC_CUDA_FAULT_NONE: posenc_cuda_causes = 0;
+pub const POSENC_CUDA_FAULT_POSITION: posenc_cuda_causes = 1;
+pub const POSENC_CUDA_FAULT_SLOT: posenc_cuda_causes = 2;
+pub const POSENC_CUDA_FAULT_SEQUENCES: posenc_cuda_causes = 3;
+pub type posenc_cuda_causes = i32;
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct posenc_cuda_fault {
+    pub count: u64,
+    pub cause: i32,
+    pub part: i32,
+    pub token: i64,
+    pub value: f64,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct posenc_cuda_launch {
+    pub size: u32,
+    pub no_pointer_checks: i32,
+    pub stream: *mut std::ffi::c_void,
+    pub fault: *mut posenc_cuda_fault,
+}
+impl Default for posenc_cuda_launch {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct posenc_cuda_rope {
+    _unused: [u8; 0],
+}
+unsafe extern "C" {
+    pub fn posenc_cuda_rope_create(
+        options: *const posenc_rope_options,
+        device: i32,
+        handle: *mut *mut posenc_cuda_rope,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_cuda_rope_apply_parts(
+        handle: *const posenc_cuda_rope,
+        parts: *const posenc_rope_part,
+        count: usize,
+        call: *const posenc_call,
+        launch: *const posenc_cuda_launch,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_cuda_rope_describe(
+        handle: *const posenc_cuda_rope,
+        info: *mut posenc_rope_info,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_cuda_rope_destroy(handle: *mut posenc_cuda_rope);
 }

@@ -16,6 +16,11 @@ const POSENC_BF16 = 3
 const POSENC_I32 = 4
 const POSENC_I64 = 5
 const POSENC_F64 = 6
+const POSENC_F8_E4M3 = 7
+const POSENC_F8_E5M2 = 8
+const POSENC_I8 = 9
+const POSENC_Q8_0 = 10
+const POSENC_Q4_0 = 11
 
 @kwdef struct posenc_tensor
     data::Ptr{Cvoid} = C_NULL
@@ -64,6 +69,8 @@ const POSENC_OP_SHIFT = 3
     key_offset::Int64 = 0
     key_ids::Ptr{posenc_tensor} = C_NULL
     slots::Ptr{Ptr{Int64}} = C_NULL
+    worker::Int32 = 0
+    workers::Int32 = 0
 end
 const POSENC_ISA_AUTO = 0
 const POSENC_ISA_PORTABLE = 1
@@ -183,6 +190,33 @@ abstract type posenc_learned end
     call::Ptr{posenc_call},
     error::Ptr{posenc_error},
 )::Int32
+const POSENC_NORM_RMS = 1
+const POSENC_NORM_LAYER = 2
+
+@kwdef struct posenc_norm
+    size::UInt32 = sizeof(posenc_norm)
+    kind::Int32 = 0
+    epsilon::Float64 = 0
+    weight::Ptr{posenc_tensor} = C_NULL
+    bias::Ptr{posenc_tensor} = C_NULL
+    weight_offset::Float64 = 0
+    across_heads::Int32 = 0
+    after_rotation::Int32 = 0
+end
+
+@kwdef struct posenc_rope_part
+    size::UInt32 = sizeof(posenc_rope_part)
+    paged::Int32 = 0
+    in::posenc_tensor = posenc_tensor()
+    out::posenc_tensor = posenc_tensor()
+    slots::Ptr{Int64} = C_NULL
+    norm::Ptr{posenc_norm} = C_NULL
+    no_rotation::Int32 = 0
+    hadamard::Int32 = 0
+    scale::Float64 = 0
+    out_scales::Ptr{posenc_tensor} = C_NULL
+    in_scales::Ptr{posenc_tensor} = C_NULL
+end
 const POSENC_LAYOUT_HALF = 1
 const POSENC_LAYOUT_INTERLEAVED = 2
 const POSENC_LAYOUT_NONE = 3
@@ -240,6 +274,7 @@ const POSENC_AXES_EXPLICIT = 4
     sections::Ptr{Int32} = C_NULL
     pair_axes::Ptr{Int32} = C_NULL
     block_dim::Int64 = 0
+    frequency_factors::Ptr{Float64} = C_NULL
 end
 
 abstract type posenc_rope end
@@ -262,6 +297,14 @@ abstract type posenc_rope end
     handle::Ptr{posenc_rope},
     in::Ptr{posenc_tensor},
     out::Ptr{posenc_tensor},
+    count::Csize_t,
+    call::Ptr{posenc_call},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc posenc_rope_apply_parts(
+    handle::Ptr{posenc_rope},
+    parts::Ptr{posenc_rope_part},
     count::Csize_t,
     call::Ptr{posenc_call},
     error::Ptr{posenc_error},
@@ -615,4 +658,51 @@ end
     options::Ptr{posenc_temperature_options},
     error::Ptr{posenc_error},
 )::Int32
+const POSENC_CUDA_FAULT_NONE = 0
+const POSENC_CUDA_FAULT_POSITION = 1
+const POSENC_CUDA_FAULT_SLOT = 2
+const POSENC_CUDA_FAULT_SEQUENCES = 3
+
+@kwdef struct posenc_cuda_fault
+    count::UInt64 = 0
+    cause::Int32 = 0
+    part::Int32 = 0
+    token::Int64 = 0
+    value::Float64 = 0
+end
+
+@kwdef struct posenc_cuda_launch
+    size::UInt32 = sizeof(posenc_cuda_launch)
+    no_pointer_checks::Int32 = 0
+    stream::Ptr{Cvoid} = C_NULL
+    fault::Ptr{posenc_cuda_fault} = C_NULL
+end
+
+abstract type posenc_cuda_rope end
+
+@declare libposenc_cuda posenc_cuda_rope_create(
+    options::Ptr{posenc_rope_options},
+    device::Int32,
+    handle::Ptr{Ptr{posenc_cuda_rope}},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc_cuda posenc_cuda_rope_apply_parts(
+    handle::Ptr{posenc_cuda_rope},
+    parts::Ptr{posenc_rope_part},
+    count::Csize_t,
+    call::Ptr{posenc_call},
+    launch::Ptr{posenc_cuda_launch},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc_cuda posenc_cuda_rope_describe(
+    handle::Ptr{posenc_cuda_rope},
+    info::Ptr{posenc_rope_info},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc_cuda posenc_cuda_rope_destroy(
+    handle::Ptr{posenc_cuda_rope},
+)::Cvoid
 const POSENC_VERSION = 10000
