@@ -23,7 +23,7 @@ function(posenc_add_test name)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=4;OMP_WAIT_POLICY=passive")
 endfunction()
 
-foreach(suite IN ITEMS reference core host attention ggml)
+foreach(suite IN ITEMS reference core parts host attention ggml)
     add_subdirectory(${suite})
 endforeach()
 if(TARGET posenc::config)

@@ -113,6 +113,10 @@ posenc_rope_options random_rope_options(struct random *random, int32_t layout) {
     if (layout == POSENC_LAYOUT_HALF && pairs % blocks == 0) {
         options.block_dim = 2 * pairs / blocks;
     }
+    if (one_in(random, 6)) {
+        options.pair_count = pairs;
+        options.frequency_factors = random_doubles(random, pairs, 1, 8);
+    }
     return options;
 }
 

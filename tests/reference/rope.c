@@ -24,6 +24,9 @@ static void assign_pair(struct reference_rope *rope, const posenc_rope_options *
         options->axis_layout == POSENC_AXES_AXIAL
             ? reference_frequency(options, first, options->sections[axis], i - first)
             : reference_frequency(options, 0, rope->pairs, i);
+    if (options->frequency_factors) {
+        rope->frequencies[i] /= (long double)options->frequency_factors[i];
+    }
 }
 
 void reference_rope_init(struct reference_rope *rope, const posenc_rope_options *options) {

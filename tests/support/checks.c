@@ -22,7 +22,7 @@ static size_t first_touched(const void *bytes, size_t size) {
 }
 
 static size_t row_size(const posenc_tensor *view) {
-    return (size_t)view->dim * dtype_size(view->dtype);
+    return (size_t)bytes_of(view->dtype, view->dim);
 }
 
 void reset_last_error(void) {

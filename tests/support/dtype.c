@@ -7,13 +7,22 @@
 
 const int32_t value_dtypes[] = {POSENC_F32, POSENC_F16, POSENC_BF16};
 
+int64_t dtype_block(int32_t dtype) {
+    return dtype == POSENC_Q8_0 || dtype == POSENC_Q4_0 ? 32 : 1;
+}
+
 size_t dtype_size(int32_t dtype) {
-    static const size_t sizes[] = {0, 4, 2, 2, 4, 8, 8};
+    static const size_t sizes[] = {0, 4, 2, 2, 4, 8, 8, 1, 1, 1, 34, 18};
     return sizes[dtype];
 }
 
+int64_t bytes_of(int32_t dtype, int64_t elements) {
+    return (dtype_block(dtype) == 1 ? elements : elements / 32) * (int64_t)dtype_size(dtype);
+}
+
 const char *dtype_name(int32_t dtype) {
-    static const char *const names[] = {"", "f32", "f16", "bf16", "i32", "i64", "f64"};
+    static const char *const names[] = {"",    "f32",  "f16",  "bf16", "i32",  "i64",
+                                        "f64", "e4m3", "e5m2", "i8",   "q8_0", "q4_0"};
     return names[dtype];
 }
 

@@ -22,8 +22,8 @@ static posenc_tensor dense_view(int32_t dtype, struct shape shape) {
 
 posenc_tensor new_tensor(int32_t dtype, struct shape shape) {
     posenc_tensor view = dense_view(dtype, shape);
-    size_t elements = (size_t)(view.batch * view.batch_stride);
-    view.data = guarded_memory(elements * dtype_size(dtype), GUARD_AFTER);
+    view.data =
+        guarded_memory((size_t)bytes_of(dtype, view.batch * view.batch_stride), GUARD_AFTER);
     return view;
 }
 
@@ -37,16 +37,17 @@ posenc_tensor new_strided_tensor(struct random *random, int32_t dtype, struct sh
     int64_t origin = 0;
     for (int64_t level = 0; level < 3; level++) {
         int64_t axis = (innermost + direction * level) % 3;
-        int64_t stride = extent + (one_in(random, 2) ? random_int(random, 1, 9) : 0);
+        int64_t stride =
+            extent + (one_in(random, 2) ? random_int(random, 1, 9) * dtype_block(dtype) : 0);
         int64_t reach = sizes[axis] > 0 ? stride * (sizes[axis] - 1) : 0;
         bool reversed = one_in(random, 4);
         *strides[axis] = reversed ? -stride : stride;
         origin += reversed ? reach : 0;
         extent += reach;
     }
-    char *bytes = guarded_memory((size_t)extent * dtype_size(dtype),
+    char *bytes = guarded_memory((size_t)bytes_of(dtype, extent),
                                  one_in(random, 2) ? GUARD_AFTER : GUARD_BEFORE);
-    view.data = bytes + (size_t)origin * dtype_size(dtype);
+    view.data = bytes + bytes_of(dtype, origin);
     return view;
 }
 
@@ -71,7 +72,7 @@ posenc_tensor clone_tensor(const posenc_tensor *source) {
 }
 
 static void *channel(const posenc_tensor *view, void *row, int64_t d) {
-    return (char *)row + d * (int64_t)dtype_size(view->dtype);
+    return (char *)row + bytes_of(view->dtype, d);
 }
 
 void fill_random(struct random *random, const posenc_tensor *view, double low, double high) {
@@ -88,7 +89,7 @@ void copy_elements(const posenc_tensor *from, const posenc_tensor *to) {
         void *source = row_address(from, row_at(from, i));
         void *target = row_address(to, row_at(from, i));
         if (from->dtype == to->dtype) {
-            memcpy(target, source, (size_t)from->dim * dtype_size(from->dtype));
+            memcpy(target, source, (size_t)bytes_of(from->dtype, from->dim));
             continue;
         }
         for (int64_t d = 0; d < from->dim; d++) {

@@ -1,0 +1,5 @@
+# Random calls and their expected results, which every back end runs.
+add_library(posenc_parts_cases STATIC case.c random_case.c)
+target_link_libraries(posenc_parts_cases PUBLIC posenc_core_fixtures)
+target_compile_options(posenc_parts_cases PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+posenc_warnings(posenc_parts_cases)
