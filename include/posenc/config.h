@@ -30,15 +30,16 @@ POSENC_API posenc_status posenc_config_load(const char *path, posenc_config **co
 
 /** Reads `length` bytes of UTF-8 JSON into a config, which the caller destroys.
  *  @return #POSENC_ERROR_INVALID for bad JSON or a bad value; #POSENC_ERROR_UNSUPPORTED for an
- *          unknown model type, rope type or rope key; #POSENC_ERROR_RANGE above 16 MiB or 64 levels
- *          of nesting; or #POSENC_ERROR_MEMORY.
+ *          unknown model type, rope type or rope key; #POSENC_ERROR_RANGE above 16 MiB, 64 levels
+ *          of nesting, 500,000 values or 100,000 objects; or #POSENC_ERROR_MEMORY.
  */
 POSENC_API posenc_status posenc_config_parse(const char *json, size_t length,
                                              posenc_config **config, posenc_error *error);
 
 /** As posenc_config_load(), reading the file as the known model type `family`, whatever it says.
- *  Keys that the family's own code ignores are ignored. Unless `family` holds a text model, the top
- *  level or its `text_config` must give the number of heads or the hidden size.
+ *  Each positional key that the family leaves unread gets a warning, unless it agrees with the
+ *  result. What the model's code does without a key cannot be seen. Unless `family` holds a text
+ * model, the top level or its `text_config` must give the number of heads or the hidden size.
  */
 POSENC_API posenc_status posenc_config_load_as(const char *path, const char *family,
                                                posenc_config **config, posenc_error *error);

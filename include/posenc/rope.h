@@ -22,8 +22,8 @@ extern "C" {
  *  inverse and shift. A new model should use #POSENC_LAYOUT_HALF or #POSENC_LAYOUT_INTERLEAVED.
  */
 enum posenc_layouts {
-    POSENC_LAYOUT_HALF = 1,        /**< Channels i and i + h: Llama, Qwen, GPT-NeoX. */
-    POSENC_LAYOUT_INTERLEAVED = 2, /**< Channels 2i and 2i + 1: GPT-J, Llama 4, GLM. */
+    POSENC_LAYOUT_HALF = 1,        /**< Channels i and i + h: Llama, Qwen, GPT-NeoX, GLM-4.5. */
+    POSENC_LAYOUT_INTERLEAVED = 2, /**< Channels 2i and 2i + 1: GPT-J, Llama 4, GLM-4. */
     /** A NoPE layer: a copy, which converts dtypes and follows slots, so it can also store V. Of
      *  the options that describe a rotation, it only reports `softmax_multiplier`. */
     POSENC_LAYOUT_NONE = 3,

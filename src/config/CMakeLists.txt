@@ -9,6 +9,7 @@ posenc_add_library(posenc_config config SOURCES
     families/wrappers.c
     json/axes.c
     json/front_end.c
+    json/meaning.c
     json/parse.c
     json/resolve.c
     json/rope_block.c
@@ -16,6 +17,7 @@ posenc_add_library(posenc_config config SOURCES
     json/scaling.c
     json/schedule.c
     json/shape.c
+    json/unread.c
     json/values.c
     load.c
     model/fault.c

@@ -1,4 +1,4 @@
-foreach(suite calls families files layers refusals rope towers)
+foreach(suite calls families files layers refusals rope towers warnings)
     posenc_add_test(config_${suite} SOURCES test_${suite}.c fixtures.c LIBRARIES posenc::config)
 endforeach()
 target_link_libraries(test_config_files PRIVATE json-c::json-c)
@@ -14,7 +14,7 @@ endforeach()
 target_link_options(test_config_memory PRIVATE "LINKER:--wrap=free")
 
 posenc_add_test(config_parser_memory SOURCES test_parser_memory.c fixtures.c ../host/failing_malloc.c
-                LIBRARIES posenc::config json-c::json-c)
+                LIBRARIES posenc::config)
 
 # Few machines have a locale with a decimal comma installed, so the tests bring their own.
 find_program(LOCALEDEF localedef)

@@ -9,6 +9,8 @@
 /* Two layers, with two heads of width 4. */
 #define TINY "'hidden_size': 8, 'num_attention_heads': 2, 'num_hidden_layers': 2"
 
+#define OF(family, keys) "{'model_type': '" family "', " keys "}"
+
 /* Returns the JSON, which lives until the test ends, as all that follows does. */
 char *json_of(const char *fixture);
 

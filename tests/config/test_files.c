@@ -87,7 +87,7 @@ static void what_is_not_utf8_json_is_refused_as_that(void **state) {
         {BYTES(""), "not UTF-8 JSON|end of data at byte 0"},
         {BYTES("{\"model_type\": \"lla"), "not UTF-8 JSON|end of data at byte 19"},
         {BYTES("\xEF\xBB\xBF{]"), "not UTF-8 JSON|at byte 4"},
-        {BYTES("\xFF\xFE{\0}\0"), "not UTF-8 JSON|at byte 0"},
+        {BYTES("\xFF\xFE{\0}\0"), "not UTF-8 JSON|at byte 0|\\xFF\\xFE{\\x00}\\x00"},
         {BYTES("{\0}\0"), "not UTF-8 JSON|at byte 1"},
         {BYTES("\0{\0}"), "not UTF-8 JSON|at byte 0"},
         {BYTES("{\"a\": \"mod\xE8le\"}"), "not UTF-8 JSON|utf-8"},
@@ -99,7 +99,8 @@ static void what_is_not_utf8_json_is_refused_as_that(void **state) {
         {BYTES("{\"a\": \"\xC3\xA8\"} {}"), "not UTF-8 JSON|at byte 12"},
         {BYTES("{} {}"), "not UTF-8 JSON|at byte 3"},
         {BYTES("{}\0{}"), "not UTF-8 JSON|at byte 2"},
-        {BYTES("version https://git-lfs"), "not UTF-8 JSON|at byte 0"},
+        {BYTES("version https://git-lfs"), "not UTF-8 JSON|at byte 0|\"version https://git-lfs\""},
+        {BYTES("{\"tokenizer_class\": \"A\"}"), "model_type is missing|no model's config"},
         {BYTES("[{}]"), "array|object"},
         {BYTES("12"), "int|object"},
         {BYTES("null"), "null|object"}
@@ -156,6 +157,28 @@ static void a_config_may_nest_64_levels(void **state) {
     assert_refused(try_parse(nested(65, ""), &config), POSENC_ERROR_RANGE, "64 levels");
 }
 
+/* A config whose last key holds a list of `count` entries. It has two values beside those. */
+static posenc_status parse_list(const char *entry, size_t count) {
+    char *text = destroy_later(free, malloc(64 + count * (strlen(entry) + 1)));
+    char *end = text + sprintf(text, "{\"model_type\": \"llama\", \"x\": [");
+    for (size_t i = 0; i < count; i++) {
+        end += sprintf(end, "%s%s", entry, i + 1 < count ? "," : "]}");
+    }
+    posenc_config *config = NULL;
+    const posenc_status status =
+        posenc_config_parse(text, (size_t)(end - text), &config, &last_error);
+    posenc_config_destroy(config);
+    return status;
+}
+
+static void values_and_objects_have_limits(void **state) {
+    (void)state;
+    assert_ok(parse_list("\",{\\\"[\"", 499998));
+    assert_refused(parse_list("[]", 499999), POSENC_ERROR_RANGE, "500000 values");
+    assert_ok(parse_list("{}", 99999));
+    assert_refused(parse_list("{}", 100000), POSENC_ERROR_RANGE, "100000 objects");
+}
+
 static void a_file_that_cannot_be_read_is_named(void **state) {
     (void)state;
     posenc_config *config;
@@ -181,6 +204,7 @@ int main(void) {
         TEST(no_byte_past_the_length_is_read),
         TEST(a_config_may_have_16_mib),
         TEST(a_config_may_nest_64_levels),
+        TEST(values_and_objects_have_limits),
         TEST(a_file_that_cannot_be_read_is_named),
         TEST(a_file_is_read_as_the_family_given),
     };

@@ -2,8 +2,6 @@
 #include "fixtures.h"
 #include "host/failing_malloc.h"
 
-#include <json.h>
-
 /* json-c can do without some allocations, so the usual outcome is allowed too. */
 static void fail_each_allocation(const char *json, posenc_status usual, const char *usual_message) {
     int refusals = 0;
@@ -15,7 +13,6 @@ static void fail_each_allocation(const char *json, posenc_status usual, const ch
         watch_allocations(turn);
         const posenc_status status = posenc_config_parse(json, strlen(json), &config, &error);
         failed = stop_watching().attempts >= turn;
-        keep_until_end(config);
         if (failed && status == POSENC_ERROR_MEMORY) {
             refusals++;
             continue;
@@ -24,7 +21,10 @@ static void fail_each_allocation(const char *json, posenc_status usual, const ch
         assert_int_equal(status, usual);
         if (config) {
             assert_frequencies(rope_of(config, 0, 0), 0.5, 0.0005);
+            assert_non_null(strstr(posenc_config_warning(config, 0), "rotary_pct is 0.5,"));
         }
+        posenc_config_destroy(config);
+        end_case();
     }
     assert_true(refusals > 8);
 }
@@ -32,7 +32,7 @@ static void fail_each_allocation(const char *json, posenc_status usual, const ch
 /* Older releases of json-c return the part that they have read, and report success. */
 static void a_list_that_cannot_grow_is_no_syntax_error(void **state) {
     (void)state;
-    char json[4096] = "[null";
+    char json[512] = "[null";
     size_t length = strlen(json);
     for (; length < sizeof json - 8; length += strlen(",null")) {
         memcpy(json + length, ",null", sizeof ",null");
@@ -44,12 +44,14 @@ static void a_list_that_cannot_grow_is_no_syntax_error(void **state) {
 
 static void no_failure_changes_the_result(void **state) {
     (void)state;
-    if (json_c_version_num() < 0x1200) {
-        skip_because("json-c %s does not check its allocations for a key", json_c_version());
-    }
-    fail_each_allocation(json_of("{'model_type': 'llama', " TINY ", 'rope_theta': 1e6, "
-                                 "'rope_scaling': {'type': 'linear', 'factor': 2}}"),
-                         POSENC_OK, "");
+    /* The long number outgrows json-c's buffer, and the last keys its table. */
+    static const char json[] =
+        "{\"model_type\": \"llama\", \"head_dim\": 4, \"a\": 1, \"b\": 2.5, \"c\": \"d\", \"e\": "
+        "[],"
+        " \"f\": {}, \"g\": true, \"h\": null, \"i\": 1, \"j\": 1, \"k\": 1, \"l\": 1,"
+        " \"rope_theta\": 1.0000000000000000000000000000000000000000000000000000000e6 ,"
+        " \"rope_scaling\": {\"type\": \"linear\", \"factor\": 2}, \"rotary_pct\": 0.5}";
+    fail_each_allocation(json, POSENC_OK, "");
 }
 
 int main(void) {

@@ -1,7 +1,6 @@
 /* What cannot be established is refused, with a message that names the key. */
 #include "fixtures.h"
 
-#define OF(family, keys) "{'model_type': '" family "', " keys "}"
 #define LLAMA(keys) OF("llama", keys)
 #define SCALING(keys) LLAMA(TINY ", 'rope_scaling': {" keys "}")
 
@@ -16,7 +15,7 @@ static void refuse_all(const char *const cases[][2], size_t count, posenc_status
 static void what_is_unknown_is_refused_by_name(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"{'model_type': 'alpaca9'}", "model_type|alpaca9"},
+        {"{'model_type': 'alpaca9'}", "model_type|alpaca9|load_as|gets a warning"},
         {"{'model_type': 'alpaca9', 'text_config': {'model_type': 'llama'}}", "alpaca9"},
         {OF("llava", "'text_config': {'model_type': 'alpaca9'}"), "text_config.model_type|alpaca9"},
         {SCALING("'rope_type': 'spiral'"), "rope_scaling.rope_type|spiral"},
@@ -85,7 +84,7 @@ static void a_wrong_type_names_its_key(void **state) {
 static void an_absurd_value_names_its_key(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {LLAMA("'rope_theta': 0"), "rope_theta is 0"},
+        {LLAMA("'rope_theta': 0"), "rope_theta is 0; it must be a number above 1"},
         {LLAMA("'rope_theta': 1"), "rope_theta is 1"},
         {LLAMA("'rope_theta': -1e4"), "rope_theta is -1e4"},
         {LLAMA("'rope_theta': NaN"), "rope_theta is NaN"},
@@ -113,7 +112,8 @@ static void an_absurd_value_names_its_key(void **state) {
         {SCALING("'type': 'longrope', 'short_factor': [1, 1], 'long_factor': [1]"), "long_factor"},
         {OF("phi", "'partial_rotary_factor': 1.5"), "partial_rotary_factor is 1.5"},
         {OF("phi", "'partial_rotary_factor': 0.3"), "partial_rotary_factor|19"},
-        {OF("gptj", "'rotary_dim': 512"), "rotary_dim is 512"},
+        {OF("gptj", "'rotary_dim': 512"), "rotary_dim is 512|at most 256"},
+        {OF("gptj", "'n_embd': 512"), "rotary_dim is 64 by default"},
         {OF("gpt_neox", "'head_dim': 64"), "head_dim|96"},
         {OF("minimax_m2", "'rotary_dim': 64, 'partial_rotary_factor': 0.25"), "rotary_dim"},
         {OF("dbrx", "'rope_theta': 1e4, 'attn_config': {'rope_theta': 5e5}"), "attn_config.rope"},

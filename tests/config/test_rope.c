@@ -176,6 +176,31 @@ static void keys_that_transformers_overlooks_are_read(void **state) {
     }
 }
 
+static void nomic_has_keys_of_its_own(void **state) {
+    (void)state;
+    const posenc_config *config =
+        parsed(OF("nomic_bert",
+                  "'n_embd': 16, 'n_head': 2, 'rotary_emb_base': 1e4, 'rotary_emb_fraction': 0.5,"
+                  " 'rotary_emb_interleaved': true, 'rotary_scaling_factor': 2, "
+                  "'max_trained_positions': 16"));
+    assert_int_equal(options_of(config, 0).layout, POSENC_LAYOUT_INTERLEAVED);
+    assert_frequencies(rope_of(config, 0, 16), 1, 1.0 / 100);
+    assert_frequencies(rope_of(config, 0, 32), 1, 1.0 / 300);
+    assert_null(posenc_config_warning(config, 0));
+}
+
+static void a_null_switch_is_off_as_in_python(void **state) {
+    (void)state;
+    assert_int_equal(options_of(parsed(OF("deepseek_v3", "'rope_interleave': null")), 0).layout,
+                     POSENC_LAYOUT_HALF);
+    assert_int_equal(layer_of(parsed(OF("falcon", "'multi_query': null")), 0).key_heads, 71);
+    assert_int_equal(
+        layer_of(parsed(OF("llama4_text", "'attn_temperature_tuning': null")), 3).encodings, 0);
+    const char *yarn =
+        OF("llama", "'rope_scaling': {'type': 'yarn', 'factor': 2, 'truncate': null}");
+    assert_true(options_of(parsed(yarn), 0).no_truncate);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(theta_is_found_wherever_it_is),
@@ -191,6 +216,8 @@ int main(void) {
         TEST(rows_take_the_even_frequencies_and_columns_the_odd),
         TEST(nanochat_turns_backward),
         TEST(keys_that_transformers_overlooks_are_read),
+        TEST(nomic_has_keys_of_its_own),
+        TEST(a_null_switch_is_off_as_in_python),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

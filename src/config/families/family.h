@@ -73,7 +73,7 @@ typedef struct {
 typedef struct {
     const char *block_names[ATTENDING_KINDS]; /* `rope_parameters` has a block for each kind. */
     const char *theta_keys[ATTENDING_KINDS];  /* Top-level keys for what a block leaves out. */
-    const char *partial_key;
+    const char *theta_alias, *partial_key;
     double sliding_theta, sliding_partial; /* The sliding layers' own defaults. */
     /* The kinds that a single block, in the old spelling, applies to. */
     enum {
@@ -109,6 +109,8 @@ typedef struct {
     double share;         /* Of a head that rotates. 0: it reads no `partial_rotary_factor`. */
     int32_t sections[3];  /* `mrope_section` */
     const char *defaults; /* JSON, for any other keys. */
+    /* Keys that published configs carry, which look positional and mean nothing to this tower. */
+    const char *idle_keys;
 
     uint32_t traits;
     pcfg_axes axes;
@@ -132,6 +134,7 @@ typedef struct {
     const char *inner_alias; /* Another name that it takes to mean `inner`. */
     const char *key;         /* NULL: "text_config". */
     const char *defaults;    /* JSON: defaults that come before the text model's own. */
+    const char *idle_keys;   /* As a family's, for the keys beside the nested config. */
 } pcfg_wrapper;
 
 /* A further part of a model. It is read as a model of its own, and may fail alone. */

@@ -16,6 +16,8 @@ void pcfg_read_double_width_attention(pcfg_reader *reader);
 void pcfg_count_each_cycle_of_layers(pcfg_reader *reader);
 void pcfg_count_two_layers_per_block(pcfg_reader *reader);
 void pcfg_read_rope_head_dim_with_one_key_head(pcfg_reader *reader);
+void pcfg_read_rotary_emb_keys(pcfg_reader *reader);
+void pcfg_warn_of_rotated_values(pcfg_reader *reader);
 
 /* read_layers.c: for pcfg_family::layer_hook. */
 void pcfg_read_no_rope_layers(pcfg_reader *reader);

@@ -25,7 +25,7 @@ void pcfg_read_multi_query_and_alibi(pcfg_reader *reader) {
     if (pcfg_flag(pcfg_get(scope, "new_decoder_architecture"), false)) {
         reader->usual.key_heads =
             pcfg_integer(pcfg_get(scope, "num_kv_heads"), reader->usual.heads, 1, MAX_HEADS);
-    } else if (pcfg_flag(pcfg_get(scope, "multi_query"), true)) {
+    } else if (pcfg_truth(scope, "multi_query", true)) {
         reader->usual.key_heads = 1;
     }
     if (pcfg_flag(pcfg_get(scope, "alibi"), false)) {

@@ -30,7 +30,7 @@ void pcfg_give_no_rope_layers_a_temperature(pcfg_reader *reader) {
     const pcfg_value tuning = pcfg_get(scope, "attn_temperature_tuning");
     const bool tuned = json_object_is_type(tuning.json, json_type_int)
                            ? pcfg_integer(tuning, 1, 0, INT32_MAX) != 0
-                           : pcfg_flag(tuning, true);
+                           : pcfg_truth(scope, tuning.key, true);
     reader->temperature = (posenc_temperature_options){
         .formula = POSENC_TEMPERATURE_LLAMA4,
         .original_length = pcfg_integer(pcfg_get(scope, "floor_scale"), 8192, 1, MAX_POSITIONS),
@@ -49,7 +49,7 @@ void pcfg_read_layer_rope_theta(pcfg_reader *reader) {
         const pcfg_value theta = pcfg_entry(list, i);
         const bool rotates = pcfg_not_negative(theta, 0) != 0;
         set_rotation(&reader->plans[i], rotates);
-        reader->plans[i].theta = rotates ? pcfg_read_base(theta, 0) : 0;
+        reader->plans[i].theta = rotates ? pcfg_above_one(theta, 0) : 0;
     }
 }
 
@@ -222,7 +222,7 @@ void pcfg_read_theta_and_share_lists(pcfg_reader *reader) {
         }
         if (!has_blocks && json_object_is_type(thetas.json, json_type_array) &&
             pcfg_lists_layers(reader, thetas)) {
-            plan->theta = pcfg_read_base(pcfg_entry(thetas, i), 0);
+            plan->theta = pcfg_above_one(pcfg_entry(thetas, i), 0);
         }
         if (!has_blocks && pcfg_lists_layers(reader, partials)) {
             plan->partial = pcfg_fraction(pcfg_entry(partials, i), 1);

@@ -101,3 +101,32 @@ void pcfg_read_rope_head_dim_with_one_key_head(pcfg_reader *reader) {
         reader->rotary_dim = pcfg_integer(reader->rotary_source, 0, 2, MAX_ROTARY_DIM);
     }
 }
+
+/* Nomic's own code reads these keys, and transformers none of them. */
+void pcfg_read_rotary_emb_keys(pcfg_reader *reader) {
+    const pcfg_scope *scope = &reader->scope;
+    const pcfg_value share = pcfg_get(scope, "rotary_emb_fraction");
+    const pcfg_value factor = pcfg_get(scope, "rotary_scaling_factor");
+    if (pcfg_number(share.json) > 0 && pcfg_number(share.json) < 1) {
+        reader->rotary_source = share;
+        reader->rotary_dim = (int64_t)(pcfg_fraction(share, 1) * (double)reader->usual.dim);
+    }
+    if (pcfg_truth(scope, "rotary_emb_interleaved", false)) {
+        reader->family->traits |= INTERLEAVED_PAIRS;
+    }
+    if (!pcfg_rope_of(reader, KIND_FULL)->options.scaling && pcfg_number(factor.json) > 0) {
+        posenc_rope_options *options = &reader->ropes[KIND_FULL].options;
+        options->scaling = POSENC_SCALING_DYNAMIC_NTK;
+        options->factor = pcfg_positive(factor, 1);
+        options->original_length =
+            pcfg_integer(pcfg_get(scope, "max_trained_positions"), 2048, 1, MAX_POSITIONS);
+    }
+}
+
+void pcfg_warn_of_rotated_values(pcfg_reader *reader) {
+    const pcfg_value values = pcfg_get(&reader->scope, "rotary_value");
+    if (json_object_is_type(values.json, json_type_boolean) && pcfg_flag(values, false)) {
+        pcfg_warn(reader->config, "%s, so rotate the values too, as the queries and keys are",
+                  pcfg_state(values).text);
+    }
+}

@@ -72,6 +72,8 @@ static const pcfg_rope_keys neomme_rope_keys = {KIND_BLOCKS, ONE_THETA, .sliding
                                                 .sliding_partial = 1};
 static const pcfg_rope_keys neox_rope_keys = {.theta_keys = {"rotary_emb_base"},
                                               .partial_key = "rotary_pct"};
+static const pcfg_rope_keys nomic_rope_keys = {ONE_THETA, .theta_alias = "rotary_emb_base",
+                                               .partial_key = "partial_rotary_factor"};
 static const pcfg_rope_keys olmo3_rope_keys = {KIND_BLOCKS, ONE_THETA, .single_block = SCALES_FULL};
 static const pcfg_rope_keys step_rope_keys = {KIND_BLOCKS, ONE_THETA, .single_block = SCALES_FULL,
                                               .theta_lists = true};

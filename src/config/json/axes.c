@@ -82,8 +82,9 @@ void pcfg_fit_axes(pcfg_reader *reader, const pcfg_rope *rope, posenc_rope_optio
     const bool covers_pairs = sections[0] + sections[1] + sections[2] == pairs;
     /* A cycle ends with the head, so its default sections serve any width. */
     if (!covers_pairs && (list.json || axes.layout != AXES_CYCLED)) {
-        pcfg_refuse(list, POSENC_ERROR_INVALID, "the sections must add up to the %d rotated pairs",
-                    (int)pairs);
+        pcfg_refuse(list, POSENC_ERROR_INVALID,
+                    "the sections %d, %d and %d must add up to the %d rotated pairs",
+                    (int)sections[0], (int)sections[1], (int)sections[2], (int)pairs);
     } else if (axes.layout == AXES_ROW_COLUMN_CYCLED_THEN_TIME && sections[0] != sections[1]) {
         pcfg_refuse(list, POSENC_ERROR_INVALID, "the first two sections must be equal");
     } else if (axes.layout == AXES_SECTIONS) {

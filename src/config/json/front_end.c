@@ -9,6 +9,7 @@
 typedef struct {
     pcfg_reader reader;
     pcfg_family family;
+    pcfg_reads reads;
     const char *wrapper_defaults;
     bool needs_sizes;
 } file_pass;
@@ -18,6 +19,11 @@ static void read_model(posenc_config *config, const pcfg_scope *scope, const cha
 
 static const char *named_type(const pcfg_scope *scope, const char *fallback) {
     const pcfg_value type = pcfg_get(scope, "model_type");
+    if (!type.json && !fallback && !scope->path[0]) {
+        pcfg_refuse(type, POSENC_ERROR_INVALID,
+                    "this is no model's config, which is usually the file config.json. If it is "
+                    "one after all, name its family (posenc_config_load_as)");
+    }
     return pcfg_string(fallback ? type : pcfg_require(type), fallback);
 }
 
@@ -46,7 +52,7 @@ static void require_sizes(const pcfg_scope *scope, const pcfg_family *family) {
     const pcfg_value heads = pcfg_get_either(scope, "num_attention_heads", own->heads);
     if (!heads.json && !pcfg_get_either(scope, "hidden_size", own->hidden).json) {
         pcfg_refuse(heads, POSENC_ERROR_INVALID,
-                    "to read a config as %s, pass the object that has the text model's sizes",
+                    "this is no model's config, or not the object in it that has the sizes of a %s",
                     family->name);
     }
 }
@@ -60,8 +66,8 @@ static void read_family(file_pass *pass, const pcfg_scope *scope, const char *ty
     if (!pcfg_find_family(type, &pass->family)) {
         pcfg_refuse(
             pcfg_get(scope, "model_type"), POSENC_ERROR_UNSUPPORTED,
-            "that model type is unknown. If it works as a known family does, read it as that "
-            "family (posenc_config_load_as)");
+            "that model type is unknown. posenc_config_load_as reads it as another, perhaps "
+            "wrongly: each positional key that goes unread then gets a warning");
         return;
     }
     if (pass->needs_sizes) {
@@ -69,9 +75,13 @@ static void read_family(file_pass *pass, const pcfg_scope *scope, const char *ty
     }
     reader->family = &pass->family;
     reader->scope = *scope;
+    reader->scope.has_defaults = true;
     reader->scope.objects[1] = parse_defaults(pass->wrapper_defaults, scope->fault);
     reader->scope.objects[2] = parse_defaults(pass->family.defaults, scope->fault);
     (pass->family.read_instead ? pass->family.read_instead : pcfg_resolve)(reader);
+    if (!reader->tower || reader->tower->key) {
+        pcfg_warn_of_unread_keys(reader, scope, pass->family.idle_keys, true);
+    }
 }
 
 /* Goes down through the wrappers, to the family. Each model type on the way may have towers. */
@@ -88,6 +98,9 @@ static void descend(file_pass *pass, const pcfg_scope *scope, const char *type,
         if (pcfg_ok(scope)) {
             name = pcfg_among(name, wrapper->inner_alias) ? wrapper->inner : name;
             descend(pass, &inner, name, pcfg_find_wrapper(name));
+        }
+        if (nested.json) {
+            pcfg_warn_of_unread_keys(&pass->reader, scope, wrapper->idle_keys, false);
         }
     } else {
         read_family(pass, scope, type);
@@ -108,7 +121,12 @@ static void read_model(posenc_config *config, const pcfg_scope *scope, const cha
     const pcfg_wrapper *wrapper = pcfg_find_wrapper(type);
     const pcfg_wrapper any_holder = {.inner = type, .form = NESTED_OR_FLAT};
     pass->needs_sizes = is_forced && !wrapper;
-    descend(pass, scope, type, pass->needs_sizes ? &any_holder : wrapper);
+    json_object *own_type = pcfg_get(scope, "model_type").json;
+    pass->reader.is_forced = is_forced && !(json_object_is_type(own_type, json_type_string) &&
+                                            strcmp(json_object_get_string(own_type), type) == 0);
+    pcfg_scope recorded = *scope;
+    recorded.reads = &pass->reads;
+    descend(pass, &recorded, type, pass->needs_sizes ? &any_holder : wrapper);
     json_object_put(pass->reader.scope.objects[1]);
     json_object_put(pass->reader.scope.objects[2]);
     free(pass->reader.plans);

@@ -1,10 +1,17 @@
-/* From bytes to a JSON object, within the limits of size and nesting. */
+/* From bytes to a JSON object, within the limits of size, nesting and number of values.
+ *
+ * json-c gets one token at a time. Before 0.18 it overlooks a failed allocation, and then drops a
+ * key, cuts a number short or crashes on the next token. Only errno tells, until that next token.
+ */
 #include "front_end.h"
 #include "values.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
-enum { MAX_NESTING = 64 };
+/* json-c spends up to 200 bytes on a value, and 800 on an object. */
+enum { MAX_NESTING = 64, MAX_VALUES = 500000, MAX_OBJECTS = 100000 };
 
 /* From 0.17 on, json-c's strict mode refuses valid JSON that real configs hold. */
 enum {
@@ -12,55 +19,94 @@ enum {
 };
 
 typedef struct {
-    json_object *root;
-    enum json_tokener_error error;
-    size_t end; /* Where json-c stopped. */
-    bool lacks_memory;
-} parse_result;
+    int depth, values, objects;
+    bool is_in_empty_container;
+    bool has_comments; /* A quotation mark may then start no string, so none hides what follows. */
+} tally;
 
-static parse_result tokenize(const char *text, size_t length) {
-    json_tokener *tokener = json_tokener_new_ex(MAX_NESTING + 1);
-    if (!tokener) {
-        return (parse_result){.lacks_memory = true};
-    }
-    json_tokener_set_flags(tokener, FLAGS);
-    parse_result result = {.root = json_tokener_parse_ex(tokener, text, (int)length)};
-    result.end = json_tokener_get_parse_end(tokener);
-    if (json_tokener_get_error(tokener) == json_tokener_continue) {
-        result.root = json_tokener_parse_ex(tokener, "", 1); /* Tells it that the text has ended. */
-    }
-    result.error = json_tokener_get_error(tokener);
-    json_tokener_free(tokener);
-
-    if (result.error == json_tokener_success && result.end < length) {
-        /* A strict parse stops early at a NUL, or for want of memory. */
-        result.lacks_memory = (FLAGS & JSON_TOKENER_STRICT) && text[result.end] != '\0';
-        result.error = json_tokener_error_parse_unexpected;
-    }
-#if JSON_C_VERSION_NUM >= 0x1100
-    result.lacks_memory |= result.error == json_tokener_error_memory;
-#endif
-    return result;
+static bool is_one_of(char byte, const char *bytes) {
+    return byte && strchr(bytes, byte);
 }
 
-/* json-c's own limit counts the innermost value too, so it needs one level more, which then lets
- * an empty list or object through. */
-static bool nests_within(json_object *json, int levels) {
-    bool within = true;
-    if (json_object_is_type(json, json_type_array)) {
-        within = levels > 0;
-        for (size_t i = 0; within && i < json_object_array_length(json); i++) {
-            within = nests_within(json_object_array_get_idx(json, i), levels - 1);
+static const char blanks[] = " \t\r\n", marks[] = "{}[],:\"'/";
+
+/* A token is a string, a mark, a run of blanks or a run of anything else. */
+static size_t token_length(const char *text, size_t length, const tally *seen) {
+    size_t end = 1;
+    if (is_one_of(text[0], "\"'") && !seen->has_comments) {
+        while (end < length && text[end] != text[0]) {
+            end += text[end] == '\\' ? 2 : 1;
         }
-    } else if (json_object_is_type(json, json_type_object)) {
-        struct json_object_iterator at = json_object_iter_begin(json);
-        const struct json_object_iterator end = json_object_iter_end(json);
-        within = levels > 0;
-        for (; within && !json_object_iter_equal(&at, &end); json_object_iter_next(&at)) {
-            within = nests_within(json_object_iter_peek_value(&at), levels - 1);
-        }
+        return end < length ? end + 1 : length;
     }
-    return within;
+    while (end < length && !is_one_of(text[0], marks) && !is_one_of(text[end], marks) &&
+           is_one_of(text[end], blanks) == is_one_of(text[0], blanks)) {
+        end++;
+    }
+    return end;
+}
+
+static void count_token(tally *seen, char first, posenc_error *fault) {
+    if (is_one_of(first, blanks)) {
+        return;
+    }
+    seen->values += first == ',' || (seen->is_in_empty_container && !is_one_of(first, "]}"));
+    seen->objects += first == '{';
+    seen->is_in_empty_container = is_one_of(first, "[{");
+    seen->depth += is_one_of(first, "[{") - is_one_of(first, "]}");
+    seen->has_comments |= first == '/';
+    if (seen->depth > MAX_NESTING) {
+        pcfg_fail(fault, POSENC_ERROR_RANGE, "the config nests deeper than %d levels", MAX_NESTING);
+    } else if (seen->values > MAX_VALUES || seen->objects > MAX_OBJECTS) {
+        pcfg_fail(fault, POSENC_ERROR_RANGE,
+                  "the config holds more than the limit of %d values, or of %d objects", MAX_VALUES,
+                  MAX_OBJECTS);
+    }
+}
+
+static void refuse_syntax(const char *text, size_t length, enum json_tokener_error error,
+                          size_t place, posenc_error *fault) {
+    char start[96] = "";
+    for (size_t i = 0, end = 0; i < length && end < 64; i++) {
+        const unsigned char byte = (unsigned char)text[i];
+        end += (size_t)snprintf(start + end, sizeof start - end,
+                                byte >= ' ' && byte <= '~' ? "%c" : "\\x%02X", byte);
+    }
+    pcfg_fail(fault, POSENC_ERROR_INVALID,
+              "the config is not UTF-8 JSON: %s at byte %d. It starts with \"%s\"",
+              json_tokener_error_desc(error), (int)place, start);
+}
+
+static json_object *tokenize(json_tokener *tokener, const char *text, size_t length,
+                             posenc_error *fault) {
+    json_object *root = NULL;
+    tally seen = {0};
+    enum json_tokener_error error = json_tokener_continue;
+    size_t at = length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    for (bool has_ended = false; error == json_tokener_continue && !has_ended;) {
+        has_ended = at == length; /* A NUL then tells json-c so. */
+        const char *token = has_ended ? "" : text + at;
+        const size_t bytes = has_ended ? 1 : token_length(token, length - at, &seen);
+        count_token(&seen, token[0], fault);
+        errno = 0;
+        root = json_tokener_parse_ex(tokener, token, (int)bytes);
+        if (errno == ENOMEM) {
+            pcfg_fail(fault, POSENC_ERROR_MEMORY, "no memory to parse the config");
+        }
+        if (fault->status != POSENC_OK) {
+            return root;
+        }
+        error = json_tokener_get_error(tokener);
+        at += has_ended ? 0 : json_tokener_get_parse_end(tokener);
+    }
+    while (error == json_tokener_success && at < length && is_one_of(text[at], blanks)) {
+        at++;
+    }
+    const bool ends_in_comment = !(FLAGS & JSON_TOKENER_STRICT) && at < length && text[at] == '/';
+    if (error != json_tokener_success || (at < length && !ends_in_comment)) {
+        refuse_syntax(text, length, error ? error : json_tokener_error_parse_unexpected, at, fault);
+    }
+    return root;
 }
 
 json_object *pcfg_parse(const char *text, size_t length, posenc_error *fault) {
@@ -68,23 +114,22 @@ json_object *pcfg_parse(const char *text, size_t length, posenc_error *fault) {
         pcfg_fail(fault, POSENC_ERROR_RANGE, "the config is longer than the limit of 16 MiB");
         return NULL;
     }
-    const size_t mark = length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    const parse_result result = tokenize(text + mark, length - mark);
-
-    if (result.lacks_memory) {
+    /* json-c's own limit counts the innermost value too. */
+    json_tokener *tokener = json_tokener_new_ex(MAX_NESTING + 1);
+    if (!tokener) {
         pcfg_fail(fault, POSENC_ERROR_MEMORY, "no memory to parse the config");
-    } else if (result.error == json_tokener_error_depth ||
-               !nests_within(result.root, MAX_NESTING)) {
-        pcfg_fail(fault, POSENC_ERROR_RANGE, "the config nests deeper than %d levels", MAX_NESTING);
-    } else if (result.error != json_tokener_success) {
-        pcfg_fail(fault, POSENC_ERROR_INVALID, "the config is not UTF-8 JSON: %s at byte %d",
-                  json_tokener_error_desc(result.error), (int)(mark + result.end));
-    } else if (!json_object_is_type(result.root, json_type_object)) {
-        pcfg_fail(fault, POSENC_ERROR_INVALID, "the config is a JSON %s; it must be an object",
-                  json_type_to_name(json_object_get_type(result.root)));
-    } else {
-        return result.root;
+        return NULL;
     }
-    json_object_put(result.root);
-    return NULL;
+    json_tokener_set_flags(tokener, FLAGS);
+    json_object *root = tokenize(tokener, text, length, fault);
+    json_tokener_free(tokener);
+    if (!json_object_is_type(root, json_type_object)) {
+        pcfg_fail(fault, POSENC_ERROR_INVALID, "the config is a JSON %s; it must be an object",
+                  json_type_to_name(json_object_get_type(root)));
+    }
+    if (fault->status != POSENC_OK) {
+        json_object_put(root);
+        return NULL;
+    }
+    return root;
 }

@@ -21,6 +21,7 @@ typedef struct {
     bool is_read;
     pcfg_scope block;
     char source[sizeof(((pcfg_scope *)0)->path)]; /* The block's name, for messages. */
+    const char *type_names;                       /* Those of its scaling. */
     posenc_rope_options options;
     double partial; /* 0: none is given, and the family has no default. */
     pcfg_value partial_source;
@@ -29,10 +30,12 @@ typedef struct {
 
 struct pcfg_reader {
     posenc_config *config;
-    const pcfg_family *family;
+    pcfg_family *family;     /* A copy of its entry, which hooks may change. */
+    bool is_forced;          /* The caller chose the family, and the file names another. */
     const pcfg_tower *tower; /* NULL for the model itself. */
     pcfg_scope scope;        /* The text model's keys. */
     int64_t hidden, layers, positions;
+    bool states_positions;
     int64_t encoder_layers; /* The first layers, whose bias is bidirectional. */
     int64_t rotary_dim;     /* Where a key gives it directly; else 0. */
     pcfg_value dim_source;  /* The key to blame for a head's width. */
@@ -73,15 +76,19 @@ void pcfg_mark_layers(pcfg_reader *reader, pcfg_value indices, int64_t first, pc
 const pcfg_rope *pcfg_rope_of(pcfg_reader *reader, pcfg_kind kind);
 /* The block that is in force: `rope_scaling`, or else `rope_parameters`. */
 pcfg_value pcfg_rope_block(const pcfg_reader *reader);
-double pcfg_read_base(pcfg_value value, double fallback);
 
 /* scaling.c: reads the scaling and the temperature of `rope->block`, and refuses other keys. */
 void pcfg_read_scaling(pcfg_reader *reader, pcfg_rope *rope, bool per_kind);
+bool pcfg_names_scaling(const pcfg_reader *reader, const pcfg_rope *rope, const char *name);
 
 /* rotation.c */
 void pcfg_fit_rotation(pcfg_reader *reader, const pcfg_plan *plan, posenc_rope_options *options);
 
 /* axes.c */
 void pcfg_fit_axes(pcfg_reader *reader, const pcfg_rope *rope, posenc_rope_options *options);
+
+/* unread.c: checks the keys of the model's own object, or of a wrapper's, against the layers. */
+void pcfg_warn_of_unread_keys(const pcfg_reader *reader, const pcfg_scope *scope,
+                              const char *idle_keys, bool has_sizes);
 
 #endif

@@ -67,14 +67,6 @@ static pcfg_scope block_of_kind(const pcfg_reader *reader, const pcfg_rope_keys 
     return merged;
 }
 
-double pcfg_read_base(pcfg_value value, double fallback) {
-    const double base = pcfg_positive(value, fallback);
-    if (base <= 1) {
-        pcfg_refuse(value, POSENC_ERROR_INVALID, "a base must be above 1");
-    }
-    return base;
-}
-
 static double read_theta(const pcfg_reader *reader, const pcfg_rope_keys *keys, pcfg_kind kind,
                          const pcfg_scope *block) {
     double preset = reader->family->theta != 0 ? reader->family->theta : 1e4;
@@ -86,15 +78,15 @@ static double read_theta(const pcfg_reader *reader, const pcfg_rope_keys *keys, 
         pcfg_require(theta);
     }
     if (!theta.json) {
-        theta = pcfg_get(&reader->scope, keys->theta_keys[kind]);
+        theta = pcfg_get_either(&reader->scope, keys->theta_keys[kind], keys->theta_alias);
     }
     /* The plans hold a base for each layer. */
     if (keys->theta_lists && json_object_is_type(theta.json, json_type_array) &&
         theta.scope != block) {
         return preset;
     }
-    const double other = pcfg_read_base(reader->other_theta, preset);
-    const double base = pcfg_read_base(theta, other);
+    const double other = pcfg_above_one(reader->other_theta, preset);
+    const double base = pcfg_above_one(theta, other);
     if (reader->other_theta.json && base != other) {
         pcfg_refuse(theta, POSENC_ERROR_INVALID, "%s%s gives another base",
                     reader->other_theta.scope->path, reader->other_theta.key);
@@ -139,7 +131,7 @@ static void check_hidden_base(const pcfg_reader *reader, const pcfg_rope_keys *k
     file.objects[1] = file.objects[2] = NULL;
     const pcfg_scope hidden = pcfg_object(pcfg_get(&file, "rope_parameters"));
     const pcfg_value theta = pcfg_get(&hidden, "rope_theta");
-    if (pcfg_read_base(theta, rope->options.base) != rope->options.base) {
+    if (pcfg_above_one(theta, rope->options.base) != rope->options.base) {
         pcfg_refuse(theta, POSENC_ERROR_INVALID,
                     "rope_scaling would hide it, so merge the two blocks into one");
     }

@@ -32,9 +32,10 @@ static void fit_width(const pcfg_reader *reader, const pcfg_rope *rope, double p
     if (width < 2 || width % 2 != 0 || width > options->dim || width > MAX_ROTARY_DIM) {
         pcfg_refuse(
             source, POSENC_ERROR_INVALID,
-            "that rotates %d of a head's %d channels, and it must be an even number of them, "
-            "from 2 to %d",
-            (int)width, (int)options->dim, MAX_ROTARY_DIM);
+            "%d of a head's %d channels would rotate; that must be an even number, above 0 and "
+            "at most %d",
+            (int)width, (int)options->dim,
+            (int)(options->dim < MAX_ROTARY_DIM ? options->dim : MAX_ROTARY_DIM));
     } else if (options->pair_count && options->pair_count != width / 2) {
         pcfg_refuse(pcfg_get(&rope->block, "short_factor"), POSENC_ERROR_INVALID,
                     "it has %d entries, for %d pairs", (int)options->pair_count, (int)width / 2);
@@ -47,7 +48,7 @@ static void fit_width(const pcfg_reader *reader, const pcfg_rope *rope, double p
 void pcfg_fit_rotation(pcfg_reader *reader, const pcfg_plan *plan, posenc_rope_options *options) {
     const pcfg_rope *rope = pcfg_rope_of(reader, plan->kind);
     const bool interleaved = pcfg_has(reader, READS_ROPE_INTERLEAVE)
-                                 ? pcfg_flag(pcfg_get(&reader->scope, "rope_interleave"), true)
+                                 ? pcfg_truth(&reader->scope, "rope_interleave", true)
                                  : pcfg_has(reader, INTERLEAVED_PAIRS);
     *options = rope->options;
     options->layout = interleaved ? POSENC_LAYOUT_INTERLEAVED : POSENC_LAYOUT_HALF;

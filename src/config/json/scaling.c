@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const char *names;
@@ -59,13 +60,25 @@ static void check_key(pcfg_value value, const void *context) {
     }
     for (size_t i = 0; i < PCFG_COUNT(idle_keys); i++) {
         if (pcfg_among(value.key, idle_keys[i].keys) &&
-            pcfg_not_negative(value, 0) == idle_keys[i].value) {
+            pcfg_number(value.json) == idle_keys[i].value) {
             return;
         }
     }
     pcfg_refuse(value, POSENC_ERROR_UNSUPPORTED,
-                "that key could change the rotation, and %s does not read it under rope_type %s",
-                check->reader->family->name, check->type->names);
+                "that key could change the rotation, and %s does not read it under rope_type %.*s",
+                check->reader->family->name, (int)strcspn(check->type->names, " "),
+                check->type->names);
+}
+
+static const char *usual_name(const pcfg_reader *reader, const char *name) {
+    if (pcfg_has(reader, YARN_MEANS_LONGROPE) && pcfg_among(name, "yarn")) {
+        return "longrope";
+    }
+    return reader->family->sections[0] && pcfg_among(name, "mrope") ? "default" : name;
+}
+
+bool pcfg_names_scaling(const pcfg_reader *reader, const pcfg_rope *rope, const char *name) {
+    return pcfg_among(usual_name(reader, name), rope->type_names);
 }
 
 static const rope_type *read_type(const pcfg_reader *reader, const pcfg_scope *block) {
@@ -74,12 +87,7 @@ static const rope_type *read_type(const pcfg_reader *reader, const pcfg_scope *b
     upper.objects[1] = NULL;
     const bool named = pcfg_get_either(&upper, "rope_type", "type").json != NULL;
     const pcfg_value value = pcfg_get_either(named ? &upper : block, "rope_type", "type");
-    const char *name = pcfg_string(value, "default");
-    if (pcfg_has(reader, YARN_MEANS_LONGROPE) && pcfg_among(name, "yarn")) {
-        name = "longrope";
-    } else if (reader->family->sections[0] && pcfg_among(name, "mrope")) {
-        name = "default";
-    }
+    const char *name = usual_name(reader, pcfg_string(value, "default"));
     for (const rope_type *type = rope_types; type < rope_types + PCFG_COUNT(rope_types); type++) {
         if (!pcfg_among(name, type->names)) {
             continue;
@@ -109,8 +117,8 @@ static int64_t read_original_length(const pcfg_reader *reader, const pcfg_scope 
     if (per_kind ? outer.json && !inner.json : !outer.json && !reader->positions) {
         pcfg_require(inner);
     }
-    const int64_t length = pcfg_integer(inner, reader->positions, 1, MAX_POSITIONS);
-    return per_kind ? length : pcfg_integer(outer, length, 1, MAX_POSITIONS);
+    return pcfg_integer(outer.json && !per_kind ? outer : inner, reader->positions, 1,
+                        MAX_POSITIONS);
 }
 
 static void read_llama3(const pcfg_scope *block, posenc_rope_options *options) {
@@ -132,7 +140,9 @@ static void read_yarn(const pcfg_scope *block, bool per_kind, posenc_rope_option
     options->mscale = pcfg_not_negative(pcfg_get(block, "mscale"), 0);
     options->mscale_all_dim = pcfg_not_negative(pcfg_get(block, "mscale_all_dim"), 0);
     options->no_truncate = !pcfg_flag(pcfg_get(block, "truncate"), true);
-    if (options->no_truncate && per_kind) {
+    if (!per_kind) {
+        options->no_truncate |= pcfg_is_null(block, "truncate");
+    } else if (options->no_truncate) {
         pcfg_refuse(pcfg_get(block, "truncate"), POSENC_ERROR_UNSUPPORTED,
                     "transformers overlooks it in this model, so its meaning is in doubt");
     }
@@ -141,7 +151,8 @@ static void read_yarn(const pcfg_scope *block, bool per_kind, posenc_rope_option
 static const double *read_divisors(pcfg_reader *reader, pcfg_value list, int32_t *count) {
     const int64_t length = pcfg_length(pcfg_require(list));
     if (length < 1 || length > MAX_ROTARY_DIM / 2 || (*count && length != *count)) {
-        pcfg_refuse(list, POSENC_ERROR_INVALID, "it has %d entries; it needs one for each pair",
+        pcfg_refuse(list, POSENC_ERROR_INVALID,
+                    "it has %d entries; both lists of factors need one for each rotated pair",
                     (int)length);
         return NULL;
     }
@@ -216,6 +227,7 @@ void pcfg_read_scaling(pcfg_reader *reader, pcfg_rope *rope, bool per_kind) {
     const key_check check = {reader, read_type(reader, block)};
     posenc_rope_options *options = &rope->options;
     pcfg_each(block, check_key, &check);
+    rope->type_names = check.type->names;
     options->scaling = check.type->scaling;
     switch (options->scaling) {
     case POSENC_SCALING_LINEAR:

@@ -63,9 +63,8 @@ bool pcfg_lists_layers(const pcfg_reader *reader, pcfg_value list) {
         (length > reader->layers && schedule && schedule->list == LIST_PADDED)) {
         return true;
     }
-    return list.json &&
-           pcfg_refuse(list, POSENC_ERROR_INVALID, "it has %d entries, but num_hidden_layers is %d",
-                       (int)length, (int)reader->layers);
+    return list.json && pcfg_refuse(list, POSENC_ERROR_INVALID, "it has %d entries, for %d layers",
+                                    (int)length, (int)reader->layers);
 }
 
 void pcfg_mark_layers(pcfg_reader *reader, pcfg_value indices, int64_t first, pcfg_kind kind) {

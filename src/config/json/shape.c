@@ -48,9 +48,9 @@ void pcfg_read_shape(pcfg_reader *reader) {
     reader->hidden = pcfg_integer(hidden, preset->hidden, 1, MAX_HIDDEN);
     reader->layers = pcfg_integer(pcfg_get_either(scope, "num_hidden_layers", alias.layers),
                                   preset->layers, 1, MAX_LAYERS);
-    reader->positions =
-        pcfg_integer(pcfg_get_either(scope, "max_position_embeddings", alias.positions),
-                     preset->positions, 1, MAX_POSITIONS);
+    const pcfg_value positions = pcfg_get_either(scope, "max_position_embeddings", alias.positions);
+    reader->positions = pcfg_integer(positions, preset->positions, 1, MAX_POSITIONS);
+    reader->states_positions = positions.json != NULL;
     usual->encodings = pcfg_has(reader, NEVER_ROTATES) ? 0 : POSENC_ENCODING_ROPE;
     usual->heads = pcfg_integer(pcfg_get_either(scope, "num_attention_heads", alias.heads),
                                 preset->heads, 1, MAX_HEADS);
@@ -88,7 +88,8 @@ static void read_overrides(pcfg_value value, const void *context) {
                     (int)reader->layers - 1);
         return;
     }
-    const pcfg_scope scope = pcfg_object(value);
+    pcfg_scope scope = pcfg_object(value);
+    scope.reads = NULL; /* Each layer may have these keys. */
     pcfg_plan *plan = &reader->plans[layer];
     pcfg_each(&scope, check_override, reader);
     plan->dim = pcfg_integer(pcfg_get(&scope, "head_dim"), plan->dim, 1, MAX_HEAD_DIM);

@@ -1,5 +1,6 @@
 #include "values.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,6 +8,30 @@
 
 /* Above any real base or factor, and below where json-c clamps an integer. */
 static const double largest_number = 1e18;
+
+pcfg_statement pcfg_state(pcfg_value value) {
+    char index[24] = "";
+    if (value.index >= 0) {
+        snprintf(index, sizeof index, "[%d]", (int)value.index);
+    }
+    const char *shown =
+        value.index >= 0 || pcfg_is_null(value.scope, value.key) ? "null" : "missing";
+    if (value.json) {
+        errno = 0;
+        shown = json_object_to_json_string_ext(value.json, JSON_C_TO_STRING_NOSLASHESCAPE);
+        if (!shown || errno == ENOMEM) {
+            pcfg_fail(value.scope->fault, POSENC_ERROR_MEMORY, "no memory to read the config");
+            shown = "";
+        }
+    }
+    const bool is_default = value.json && value.scope->has_defaults &&
+                            !json_object_object_get(value.scope->objects[0], value.key);
+    pcfg_statement statement;
+    snprintf(statement.text, sizeof statement.text, "%s%s%s is %s%s", value.scope->path,
+             pcfg_quote(value.key).text, index, pcfg_quote(shown).text,
+             is_default ? " by default" : "");
+    return statement;
+}
 
 bool pcfg_refuse(pcfg_value value, posenc_status status, const char *reason, ...) {
     if (!pcfg_ok(value.scope)) {
@@ -17,18 +42,27 @@ bool pcfg_refuse(pcfg_value value, posenc_status status, const char *reason, ...
     va_start(arguments, reason);
     vsnprintf(why, sizeof why, reason, arguments);
     va_end(arguments);
+    return pcfg_fail(value.scope->fault, status, "%s; %s", pcfg_state(value).text, why);
+}
 
-    char index[24] = "";
-    if (value.index >= 0) {
-        snprintf(index, sizeof index, "[%d]", (int)value.index);
+bool pcfg_was_read(pcfg_value value) {
+    const pcfg_reads *reads = value.scope->reads;
+    for (size_t i = 0; reads && i < reads->count; i++) {
+        if (reads->values[i] == value.json) {
+            return true;
+        }
     }
-    const char *shown = value.index >= 0 ? "null" : "missing";
-    if (value.json) {
-        shown = json_object_to_json_string_ext(value.json, JSON_C_TO_STRING_NOSLASHESCAPE);
+    return false;
+}
+
+/* Returns whether there is a value, which then counts as read. */
+static bool take(pcfg_value value) {
+    pcfg_reads *reads = value.scope->reads;
+    if (value.json && value.index < 0 && reads && reads->count < PCFG_COUNT(reads->values) &&
+        !pcfg_was_read(value)) {
+        reads->values[reads->count++] = value.json;
     }
-    return pcfg_fail(value.scope->fault, status, "%s%s%s is %s; %s", value.scope->path,
-                     pcfg_quote(value.key).text, index, pcfg_quote(shown ? shown : "set").text,
-                     why);
+    return value.json != NULL;
 }
 
 pcfg_value pcfg_get(const pcfg_scope *scope, const char *key) {
@@ -46,7 +80,7 @@ pcfg_value pcfg_get_either(const pcfg_scope *scope, const char *key, const char 
 
 bool pcfg_is_null(const pcfg_scope *scope, const char *key) {
     json_object *value = NULL;
-    return json_object_object_get_ex(scope->objects[0], key, &value) && !value;
+    return key && json_object_object_get_ex(scope->objects[0], key, &value) && !value;
 }
 
 pcfg_value pcfg_require(pcfg_value value) {
@@ -63,13 +97,14 @@ pcfg_value pcfg_entry(pcfg_value list, int64_t index) {
 }
 
 static bool holds(pcfg_value value, json_type type, const char *description) {
-    return value.json && (json_object_is_type(value.json, type) ||
-                          pcfg_refuse(value, POSENC_ERROR_INVALID, "it must be %s", description));
+    return take(value) && (json_object_is_type(value.json, type) ||
+                           pcfg_refuse(value, POSENC_ERROR_INVALID, "it must be %s", description));
 }
 
 pcfg_scope pcfg_object(pcfg_value value) {
-    pcfg_scope inner = {.fault = value.scope->fault};
-    if (holds(value, json_type_object, "an object")) {
+    pcfg_scope inner = {.fault = value.scope->fault, .reads = value.scope->reads};
+    if (json_object_is_type(value.json, json_type_object) ||
+        holds(value, json_type_object, "an object")) {
         inner.objects[0] = value.json;
     }
     snprintf(inner.path, sizeof inner.path, "%.60s%.32s.", value.scope->path, value.key);
@@ -81,18 +116,17 @@ int64_t pcfg_length(pcfg_value list) {
                                                   : 0;
 }
 
-/* NaN, which fails every range check, for anything but a number. */
-static double number_of(pcfg_value value) {
-    const json_type type = json_object_get_type(value.json);
-    return type == json_type_int || type == json_type_double ? json_object_get_double(value.json)
+double pcfg_number(json_object *json) {
+    const json_type type = json_object_get_type(json);
+    return type == json_type_int || type == json_type_double ? json_object_get_double(json)
                                                              : (double)NAN;
 }
 
 int64_t pcfg_integer(pcfg_value value, int64_t fallback, int64_t lowest, int64_t highest) {
-    if (!value.json) {
+    if (!take(value)) {
         return fallback;
     }
-    const double number = number_of(value);
+    const double number = pcfg_number(value.json);
     if (number >= (double)lowest && number <= (double)highest && number == floor(number)) {
         return (int64_t)number;
     }
@@ -103,35 +137,44 @@ int64_t pcfg_integer(pcfg_value value, int64_t fallback, int64_t lowest, int64_t
 
 static double bounded(pcfg_value value, double fallback, double lowest, double highest,
                       const char *range) {
-    if (!value.json) {
+    if (!take(value)) {
         return fallback;
     }
-    const double number = number_of(value);
+    const double number = pcfg_number(value.json);
     if (number >= lowest && number <= highest) {
         return number;
     }
-    pcfg_refuse(value, POSENC_ERROR_INVALID, "it must be a number from %s", range);
+    pcfg_refuse(value, POSENC_ERROR_INVALID, "it must be a number %s", range);
     return 1;
 }
 
 double pcfg_positive(pcfg_value value, double fallback) {
-    return bounded(value, fallback, 1 / largest_number, largest_number, "1e-18 to 1e18");
+    return bounded(value, fallback, 1 / largest_number, largest_number, "from 1e-18 to 1e18");
 }
 
 double pcfg_not_negative(pcfg_value value, double fallback) {
-    return bounded(value, fallback, 0, largest_number, "0 to 1e18");
+    return bounded(value, fallback, 0, largest_number, "from 0 to 1e18");
+}
+
+double pcfg_above_one(pcfg_value value, double fallback) {
+    return bounded(value, fallback, nextafter(1, 2), largest_number, "above 1, and at most 1e18");
 }
 
 double pcfg_fraction(pcfg_value value, double fallback) {
-    return bounded(value, fallback, 1 / largest_number, 1, "above 0 to 1");
+    return bounded(value, fallback, 1 / largest_number, 1, "from 1e-18 to 1");
 }
 
 bool pcfg_flag(pcfg_value value, bool fallback) {
-    if (number_of(value) == 0 || number_of(value) == 1) {
-        return number_of(value) == 1;
+    const double number = pcfg_number(value.json);
+    if (take(value) && (number == 0 || number == 1)) {
+        return number == 1;
     }
     return holds(value, json_type_boolean, "true or false") ? json_object_get_boolean(value.json)
                                                             : fallback;
+}
+
+bool pcfg_truth(const pcfg_scope *scope, const char *key, bool fallback) {
+    return !pcfg_is_null(scope, key) && pcfg_flag(pcfg_get(scope, key), fallback);
 }
 
 const char *pcfg_string(pcfg_value value, const char *fallback) {
