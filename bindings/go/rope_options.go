@@ -13,7 +13,7 @@ type Layout int32
 // first of them is a rotation. A new model should use LayoutHalf or LayoutInterleaved.
 const (
 	LayoutHalf          Layout = C.POSENC_LAYOUT_HALF        // Channels i and i + h: Llama, Qwen.
-	LayoutInterleaved   Layout = C.POSENC_LAYOUT_INTERLEAVED // Channels 2i and 2i + 1: GPT-J, GLM.
+	LayoutInterleaved   Layout = C.POSENC_LAYOUT_INTERLEAVED // Channels 2i and 2i + 1: GPT-J, GLM-4.
 	LayoutNone          Layout = C.POSENC_LAYOUT_NONE        // A NoPE layer: a copy.
 	LayoutCompatSwapped Layout = C.POSENC_LAYOUT_COMPAT_SWAPPED
 	LayoutCompatRoll    Layout = C.POSENC_LAYOUT_COMPAT_ROLL

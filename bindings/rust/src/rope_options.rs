@@ -10,7 +10,7 @@ c_enum! {
     Layout {
         /// Channels i and i + h: Llama, Qwen, GPT-NeoX.
         Half = POSENC_LAYOUT_HALF,
-        /// Channels 2i and 2i + 1: GPT-J, Llama 4, GLM.
+        /// Channels 2i and 2i + 1: GPT-J, Llama 4, GLM-4.
         Interleaved = POSENC_LAYOUT_INTERLEAVED,
         /// A NoPE layer: a copy.
         None = POSENC_LAYOUT_NONE,
