@@ -42,6 +42,8 @@ function(posenc_add_library target name)
     posenc_warnings(${target})
     # These come after a parent's flags, so that results keep their bits under -Ofast too.
     target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off -Wconversion)
+    # A frame below a page cannot jump a stack's guard page; see src/base/stack.h.
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Wframe-larger-than=3584>)
     if(WIN32 AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
         # GCC spills AVX registers with aligned moves, to a stack that Win64 aligns to 16 bytes only.
         target_compile_options(${target} PRIVATE -Wa,-muse-unaligned-vector-move)

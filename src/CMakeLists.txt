@@ -1,38 +1,52 @@
-posenc_add_library(posenc posenc SOURCES
+# What every back end is built on. It reads no array, and knows no device.
+set(POSENC_DESCRIBING_SOURCES
     base/error.c
     base/growing.c
     base/memory.c
     base/options.c
+    base/stack.c
+    describe/call.c
+    describe/outputs.c
+    describe/overlap.c
+    describe/placement.c
+    describe/rotation.c
+    describe/stages.c
+    describe/step.c
+    describe/view.c
+    schedule/axes.c
+    schedule/geometric.c
+    schedule/scaling.c
+    schedule/scaling_options.c)
+list(TRANSFORM POSENC_DESCRIBING_SOURCES PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+set(POSENC_DESCRIBING_SOURCES ${POSENC_DESCRIBING_SOURCES} PARENT_SCOPE)
+
+posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
+    base/tensors.c
     base/version.c
+    cpu/bias.c
+    cpu/embedding.c
+    cpu/positions.c
+    cpu/stream.c
+    cpu/threads.c
+    cpu/walk.c
     encoders/alibi.c
     encoders/learned.c
     encoders/rerope/apply.c
     encoders/rerope/create.c
     encoders/rerope/scores.c
+    encoders/rope/angles.c
     encoders/rope/apply.c
     encoders/rope/create.c
     encoders/rope/heads.c
-    encoders/rope/rows.c
+    encoders/rope/run.c
+    encoders/rope/stages.c
     encoders/rope/tables.c
     encoders/sinusoidal.c
     encoders/t5.c
     encoders/temperature.c
     kernels/portable.c
     kernels/select.c
-    runtime/bias.c
-    runtime/call.c
-    runtime/embedding.c
-    runtime/overlap.c
-    runtime/positions.c
-    runtime/stream.c
-    runtime/threads.c
-    runtime/view.c
-    runtime/walk.c
-    schedule/axes.c
-    schedule/buckets.c
-    schedule/geometric.c
-    schedule/scaling.c
-    schedule/scaling_options.c)
+    schedule/buckets.c)
 target_include_directories(posenc PRIVATE .)
 
 # Asks the compiler, since CMAKE_SYSTEM_PROCESSOR names the host in many cross builds.
@@ -64,7 +78,7 @@ if(POSENC_OPENMP)
         find_package(Threads REQUIRED)
         target_link_libraries(posenc PRIVATE $<LINK_ONLY:OpenMP::OpenMP_C> Threads::Threads)
         # OpenMP lives in this file alone.
-        set_source_files_properties(runtime/threads.c PROPERTIES COMPILE_FLAGS "${OpenMP_C_FLAGS}"
+        set_source_files_properties(cpu/threads.c PROPERTIES COMPILE_FLAGS "${OpenMP_C_FLAGS}"
                                     INCLUDE_DIRECTORIES "${OpenMP_C_INCLUDE_DIRS}")
     endif()
 endif()

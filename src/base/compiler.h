@@ -15,6 +15,13 @@
 #define PENC_NOINLINE __attribute__((noinline))
 #define PENC_UNROLL _Pragma("GCC unroll 8")
 #define PENC_ON_LOAD __attribute__((constructor))
+#define PENC_ON_EXIT(function) __attribute__((cleanup(function), unused))
+#define PENC_ALLOCA(bytes, alignment) __builtin_alloca_with_align(bytes, 8 * (alignment))
+/* Keeps loads and stores, and so the arithmetic between them, on their own side. */
+#define PENC_BARRIER() __asm__ volatile("" ::: "memory")
+#define PENC_VECTOR(bytes) __attribute__((vector_size(bytes)))
+/* Converts each lane's value, where a cast would keep its bits. */
+#define PENC_CONVERT(vector, type) __builtin_convertvector(vector, type)
 #define PENC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 #if defined(__MINGW32__) && !defined(__clang__)

@@ -1,4 +1,4 @@
-/* The documented limits, element sizes and small integer helpers. */
+/* The documented limits, and small integer helpers. */
 #ifndef PENC_BASE_SIZES_H
 #define PENC_BASE_SIZES_H
 
@@ -10,6 +10,8 @@
 enum {
     PENC_MAX_ROTARY_DIM = 8192,
     PENC_MAX_DIM = 65536,
+    /* Heads up to this wide must run on 32 KiB of stack. */
+    PENC_USUAL_DIM = 512,
     PENC_MAX_AXES = 8,
     PENC_MAX_VIEWS = 1024,
     /* Keeps every angle within 2^48, where the kernels can still round it to a quarter turn. */
@@ -35,11 +37,9 @@ static inline int64_t penc_whole_lines(int64_t floats) {
     return (floats + line - 1) & -line;
 }
 
-static inline int64_t penc_dtype_size(int32_t dtype) {
-    if (dtype == POSENC_F16 || dtype == POSENC_BF16) {
-        return 2;
-    }
-    return dtype == POSENC_I64 || dtype == POSENC_F64 ? 8 : 4;
+/* For a positive divisor. */
+static inline int64_t penc_floor_divide(int64_t a, int64_t b) {
+    return a / b - (a % b < 0);
 }
 
 #endif

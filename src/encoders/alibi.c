@@ -5,7 +5,8 @@
 #include "base/growing.h"
 #include "base/memory.h"
 #include "base/options.h"
-#include "runtime/bias.h"
+#include "base/rounding.h"
+#include "cpu/bias.h"
 #include "schedule/slopes.h"
 
 struct posenc_alibi {
@@ -31,7 +32,7 @@ static void fill_distances(const penc_bias *bias, const penc_lines *lines) {
                   lines->length - behind);
 }
 
-static posenc_status check_options(const posenc_alibi_options *options, posenc_error *error) {
+static posenc_status check_alibi_options(const posenc_alibi_options *options, posenc_error *error) {
     PENC_TRY(penc_check_choice("reserved", options->reserved, 0, 0, error));
     PENC_TRY(penc_check_count("heads", options->heads, 1, PENC_MAX_HEADS, error));
     if (options->first_head < 0 || options->first_head >= options->heads) {
@@ -58,13 +59,14 @@ static posenc_status check_options(const posenc_alibi_options *options, posenc_e
 
 posenc_status posenc_alibi_create(const posenc_alibi_options *options, posenc_alibi **handle,
                                   posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     posenc_alibi_options given;
     PENC_TRY(penc_read_struct(options, &given, PENC_FIRST_SIZE(posenc_alibi_options, slopes),
                               sizeof given, "options", error));
     PENC_TRY_NOT_NULL(handle, error);
     penc_machine machine;
     PENC_TRY(penc_resolve_machine(given.threads, given.isa, &machine, error));
-    PENC_TRY(check_options(&given, error));
+    PENC_TRY(check_alibi_options(&given, error));
 
     const int64_t count = given.heads - given.first_head;
     const int64_t bytes[] = {sizeof **handle, count * (int64_t)sizeof(double),
@@ -108,6 +110,7 @@ static posenc_status check_shard(const posenc_alibi *handle, const char *name, u
 posenc_status posenc_alibi_apply_ex(const posenc_alibi *handle, const posenc_tensor *in,
                                     const posenc_tensor *out, const posenc_call *call,
                                     posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
     penc_bias_job job;
     PENC_TRY(penc_prepare_bias_job(&handle->bias, in, out, call, &job, error));

@@ -6,9 +6,10 @@
 #include "base/growing.h"
 #include "base/memory.h"
 #include "base/options.h"
-#include "runtime/embedding.h"
-#include "runtime/overlap.h"
-#include "runtime/walk.h"
+#include "base/rounding.h"
+#include "cpu/embedding.h"
+#include "cpu/walk.h"
+#include "describe/overlap.h"
 
 struct posenc_learned {
     penc_embedding embedding;
@@ -19,15 +20,15 @@ struct posenc_learned {
 
 enum { DEFAULT_POSITIONS = 5000 };
 
-#define WEIGHTS_NAME PENC_NAME("weights")
+#define TABLE_NAME PENC_NAME("weights")
 
 static char *row_of(const posenc_learned *handle, const posenc_tensor *table, double position,
                     int64_t first) {
     return penc_element(table, 0, (int64_t)position + handle->row_offset, 0, first);
 }
 
-static const void *find_row(const penc_embedding *embedding, double position, int64_t first,
-                            int64_t width, float *scratch) {
+static const void *learned_row(const penc_embedding *embedding, double position, int64_t first,
+                               int64_t width, float *scratch) {
     (void)width;
     (void)scratch;
     const posenc_learned *handle = (const posenc_learned *)embedding;
@@ -37,9 +38,9 @@ static const void *find_row(const penc_embedding *embedding, double position, in
 static posenc_status borrow_table(const posenc_learned_options *options, posenc_learned *draft,
                                   posenc_error *error) {
     const posenc_tensor *weights = options->weights;
-    PENC_TRY(penc_check_view(weights, PENC_INPUT, WEIGHTS_NAME, error));
+    PENC_TRY(penc_check_view(weights, PENC_INPUT, TABLE_NAME, error));
     PENC_TRY(penc_check_count("weights.dim", weights->dim, 1, PENC_MAX_DIM, error));
-    PENC_TRY(penc_check_table_shape(weights, WEIGHTS_NAME, weights->seq,
+    PENC_TRY(penc_check_table_shape(weights, TABLE_NAME, weights->seq,
                                     options->dim ? options->dim : weights->dim, error));
     const int64_t held = weights->seq - options->row_offset;
     if (held < penc_max(options->max_positions, 1)) {
@@ -85,6 +86,7 @@ static posenc_status fill_with_sinusoids(const posenc_learned *draft, posenc_err
 
 posenc_status posenc_learned_create(const posenc_learned_options *options, posenc_learned **handle,
                                     posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     posenc_learned_options given;
     PENC_TRY(penc_read_struct(options, &given, PENC_FIRST_SIZE(posenc_learned_options, weights),
                               sizeof given, "options", error));
@@ -95,7 +97,7 @@ posenc_status posenc_learned_create(const posenc_learned_options *options, posen
     posenc_learned draft = {.embedding = {.subject = "a learned table",
                                           .input_scale = (float)penc_default(given.input_scale, 1),
                                           .whole_positions = true,
-                                          .row = find_row},
+                                          .row = learned_row},
                             .row_offset = given.row_offset};
     PENC_TRY(penc_resolve_machine(given.threads, given.isa, &draft.embedding.machine, error));
     PENC_TRY((given.weights ? borrow_table : size_own_table)(&given, &draft, error));
@@ -135,11 +137,13 @@ static posenc_status check_rows(const posenc_learned *handle, const penc_positio
 posenc_status posenc_learned_apply_ex(const posenc_learned *handle, const posenc_tensor *in,
                                       const posenc_tensor *out, const posenc_call *call,
                                       posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
     penc_embedding_job job;
     PENC_TRY(penc_prepare_embedding_job(&handle->embedding, in, out, call, &job, error));
     PENC_TRY(check_rows(handle, &job.positions, error));
-    PENC_TRY(penc_check_apart(out, PENC_NAME("out"), &handle->weights, WEIGHTS_NAME, error));
+    PENC_TRY(penc_check_apart(out, PENC_NAME("out"), &handle->weights, TABLE_NAME,
+                              PENC_LISTED_OVERLAPS, error));
     penc_run_embedding_job(&job);
     return POSENC_OK;
 }
@@ -162,26 +166,26 @@ posenc_status posenc_learned_weights(const posenc_learned *handle, posenc_tensor
     return POSENC_OK;
 }
 
-/* Parts take columns, not tokens, so that each sum is made by one thread in the tokens' order. */
-static void accumulate_part(const void *context, penc_part part) {
+/* Shares take columns, not tokens, so that each sum is made by one thread in the tokens' order. */
+static void learned_gradient_share(const void *context, penc_share share) {
     const penc_embedding_job *job = context;
     const posenc_learned *handle = (const posenc_learned *)job->embedding;
     const posenc_tensor *gradient = job->in;
     const int64_t line = penc_whole_lines(1);
     const int64_t lines = penc_whole_lines(gradient->dim) / line;
-    const int64_t first = penc_share_start(lines, part) * line;
-    const int64_t width = penc_min(penc_share_end(lines, part) * line, gradient->dim) - first;
+    const int64_t first = penc_share_start(lines, share) * line;
+    const int64_t width = penc_min(penc_share_end(lines, share) * line, gradient->dim) - first;
 
     const penc_grid grid = {gradient->batch, gradient->seq, 1, 1, false};
-    penc_walk walk = penc_start_walk(&grid, (penc_part){0, 1});
+    penc_walk walk = penc_start_walk(&grid, (penc_share){0, 1});
     while (width > 0 && penc_next_span(&walk)) {
         double position;
         penc_get_positions(&job->positions, walk.span.batch, walk.span.first, 1, 0, &position);
         char *sums = row_of(handle, job->out, position, first);
-        const penc_rows heads = {
+        const penc_strips heads = {
             .in = penc_element(gradient, walk.span.batch, walk.span.first, 0, first),
             .out = sums,
-            .in_step = penc_step(gradient, gradient->heads, gradient->head_stride),
+            .in_step = penc_stride(gradient, gradient->heads, gradient->head_stride),
             .count = gradient->heads,
             .width = width,
             .in_dtype = gradient->dtype,
@@ -195,6 +199,7 @@ posenc_status posenc_learned_accumulate_gradient(const posenc_learned *handle,
                                                  const posenc_tensor *out_gradient,
                                                  const posenc_tensor *weights_gradient,
                                                  const posenc_call *call, posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
     PENC_TRY(penc_check_gradients(out_gradient, weights_gradient, &handle->weights, error));
     penc_embedding_job job = {.in = out_gradient, .out = weights_gradient};
@@ -204,7 +209,8 @@ posenc_status posenc_learned_accumulate_gradient(const posenc_learned *handle,
     PENC_TRY(penc_check_positions_apart(&job.positions, weights_gradient,
                                         PENC_NAME("weights_gradient"), error));
     if (!penc_is_empty(out_gradient)) {
-        penc_run(job.call.threads, penc_view_bytes(out_gradient), accumulate_part, &job);
+        penc_run(&handle->embedding.machine, &job.call, penc_view_bytes(out_gradient),
+                 learned_gradient_share, &job);
     }
     return POSENC_OK;
 }

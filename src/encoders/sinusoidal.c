@@ -6,7 +6,8 @@
 #include "base/growing.h"
 #include "base/memory.h"
 #include "base/options.h"
-#include "runtime/embedding.h"
+#include "base/rounding.h"
+#include "cpu/embedding.h"
 #include "schedule/geometric.h"
 
 struct posenc_sinusoidal {
@@ -64,8 +65,8 @@ static void compute(const posenc_sinusoidal *handle, double position, piece row)
     place(row, handle->sines + handle->cosines, &(float){0}, 1);
 }
 
-static const void *find_row(const penc_embedding *embedding, double position, int64_t first,
-                            int64_t width, float *scratch) {
+static const void *sinusoidal_row(const penc_embedding *embedding, double position, int64_t first,
+                                  int64_t width, float *scratch) {
     const posenc_sinusoidal *handle = (const posenc_sinusoidal *)embedding;
     if (penc_is_cached(position, handle->cache_positions)) {
         return handle->cache + (int64_t)position * handle->pitch + first;
@@ -74,7 +75,8 @@ static const void *find_row(const penc_embedding *embedding, double position, in
     return scratch;
 }
 
-static posenc_status check_options(const posenc_sinusoidal_options *options, posenc_error *error) {
+static posenc_status check_sinusoidal_options(const posenc_sinusoidal_options *options,
+                                              posenc_error *error) {
     PENC_TRY(penc_check_count("dim", options->dim, 1, PENC_MAX_DIM, error));
     PENC_TRY(penc_check_choice("order", options->order, 0, POSENC_ORDER_COS_SIN, error));
     PENC_TRY(penc_check_choice("zero_pad", options->zero_pad, 0, 1, error));
@@ -86,17 +88,18 @@ static posenc_status check_options(const posenc_sinusoidal_options *options, pos
 
 posenc_status posenc_sinusoidal_create(const posenc_sinusoidal_options *options,
                                        posenc_sinusoidal **handle, posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     posenc_sinusoidal_options given;
     PENC_TRY(penc_read_struct(options, &given, PENC_FIRST_SIZE(posenc_sinusoidal_options, reserved),
                               sizeof given, "options", error));
     PENC_TRY_NOT_NULL(handle, error);
-    PENC_TRY(check_options(&given, error));
+    PENC_TRY(check_sinusoidal_options(&given, error));
     posenc_sinusoidal draft = {
         .embedding = {.subject = "a sinusoidal encoding",
                       .dim = given.dim,
                       .input_scale = (float)penc_default(given.input_scale, 1),
                       .row_dtype = POSENC_F32,
-                      .row = find_row},
+                      .row = sinusoidal_row},
         .order = given.order,
         .sines = (given.dim + !given.zero_pad) / 2,
         .cosines = given.dim / 2,
@@ -136,6 +139,7 @@ posenc_status posenc_sinusoidal_create(const posenc_sinusoidal_options *options,
 posenc_status posenc_sinusoidal_apply_ex(const posenc_sinusoidal *handle, const posenc_tensor *in,
                                          const posenc_tensor *out, const posenc_call *call,
                                          posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
     penc_embedding_job job;
     PENC_TRY(penc_prepare_embedding_job(&handle->embedding, in, out, call, &job, error));

@@ -1,13 +1,16 @@
 #include <posenc/t5.h>
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/growing.h"
 #include "base/memory.h"
 #include "base/options.h"
-#include "runtime/bias.h"
-#include "runtime/overlap.h"
-#include "runtime/walk.h"
+#include "base/rounding.h"
+#include "base/stack.h"
+#include "cpu/bias.h"
+#include "cpu/walk.h"
+#include "describe/overlap.h"
 #include "schedule/buckets.h"
 
 struct posenc_t5 {
@@ -17,11 +20,11 @@ struct posenc_t5 {
     int64_t run_count;
 };
 
-enum { DEFAULT_MAX_DISTANCE = 128, GRADIENT_KEYS = 2048 };
+enum { DEFAULT_MAX_DISTANCE = 128, GRADIENT_KEYS = 2048, WIDENED_KEYS = 128 };
 
 #define WEIGHTS_NAME PENC_NAME("weights")
 
-/* Steps through a row of keys, one stretch of a single bucket at a time. */
+/* Steps through a query's keys, one stretch of a single bucket at a time. */
 typedef struct {
     const posenc_t5 *t5;
     int64_t length;
@@ -31,41 +34,43 @@ typedef struct {
     const penc_bucket_run *run; /* that it lies in */
 } stretches;
 
-static inline bool next_stretch(stretches *row) {
-    const posenc_t5 *t5 = row->t5;
-    row->start = row->end;
-    if (row->start == row->length) {
+static inline bool next_stretch(stretches *line) {
+    const posenc_t5 *t5 = line->t5;
+    line->start = line->end;
+    if (line->start == line->length) {
         return false;
     }
-    if (!row->given) {
-        row->run = row->run ? row->run + 1 : penc_find_run(t5->runs, t5->run_count, row->shift);
-        row->end = penc_min(row->run->end - row->shift, row->length);
+    if (!line->given) {
+        line->run = line->run ? line->run + 1 : penc_find_run(t5->runs, t5->run_count, line->shift);
+        line->end = penc_min(line->run->end - line->shift, line->length);
         return true;
     }
-    row->run = penc_find_run(t5->runs, t5->run_count, (int64_t)row->given[row->start] + row->shift);
+    line->run =
+        penc_find_run(t5->runs, t5->run_count, (int64_t)line->given[line->start] + line->shift);
     const double low =
-        (double)((row->run > t5->runs ? row->run[-1].end : -PENC_ENDLESS) - row->shift);
-    const double high = (double)(row->run->end - row->shift);
+        (double)((line->run > t5->runs ? line->run[-1].end : -PENC_ENDLESS) - line->shift);
+    const double high = (double)(line->run->end - line->shift);
     do {
-        row->end++;
-    } while (row->end < row->length && row->given[row->end] >= low && row->given[row->end] < high);
+        line->end++;
+    } while (line->end < line->length && line->given[line->end] >= low &&
+             line->given[line->end] < high);
     return true;
 }
 
 static void fill_weights(const penc_bias *bias, const penc_lines *lines) {
     const posenc_t5 *t5 = (const posenc_t5 *)bias;
     const penc_kernels *kernels = bias->machine.kernels;
-    stretches row = {
+    stretches line = {
         .t5 = t5, .length = lines->length, .given = lines->relative, .shift = lines->first};
-    while (next_stretch(&row)) {
+    while (next_stretch(&line)) {
         float widened[PENC_MAX_LINES];
-        const void *weights = penc_element(&t5->weights, 0, row.run->bucket, 0, lines->first_head);
+        const void *weights = penc_element(&t5->weights, 0, line.run->bucket, 0, lines->first_head);
         if (t5->weights.dtype != POSENC_F32) {
             penc_convert(kernels, weights, t5->weights.dtype, widened, POSENC_F32, lines->heads);
             weights = widened;
         }
-        kernels->repeat(weights, lines->heads, lines->values + row.start, lines->pitch,
-                        row.end - row.start);
+        kernels->repeat(weights, lines->heads, lines->values + line.start, lines->pitch,
+                        line.end - line.start);
     }
 }
 
@@ -82,6 +87,7 @@ static posenc_status check_weights(const posenc_t5_options *options, posenc_erro
 
 posenc_status posenc_t5_create(const posenc_t5_options *options, posenc_t5 **handle,
                                posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     posenc_t5_options given;
     PENC_TRY(penc_read_struct(options, &given, PENC_FIRST_SIZE(posenc_t5_options, weights),
                               sizeof given, "options", error));
@@ -117,11 +123,13 @@ posenc_status posenc_t5_create(const posenc_t5_options *options, posenc_t5 **han
 posenc_status posenc_t5_apply_ex(const posenc_t5 *handle, const posenc_tensor *in,
                                  const posenc_tensor *out, const posenc_call *call,
                                  posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
     penc_bias_job job;
     PENC_TRY(penc_prepare_bias_job(&handle->bias, in, out, call, &job, error));
     PENC_TRY_SIZE(out, PENC_NAME("out"), heads, handle->weights.dim, "the handle's heads", error);
-    PENC_TRY(penc_check_apart(out, PENC_NAME("out"), &handle->weights, WEIGHTS_NAME, error));
+    PENC_TRY(penc_check_apart(out, PENC_NAME("out"), &handle->weights, WEIGHTS_NAME,
+                              PENC_LISTED_OVERLAPS, error));
     penc_run_bias_job(&job);
     return POSENC_OK;
 }
@@ -145,52 +153,63 @@ posenc_status posenc_t5_weights(const posenc_t5 *handle, posenc_tensor *weights,
 }
 
 /* In plain C, so that the order is the same on every instruction set. */
-static inline double sum_of(const float *values, int64_t count) {
+static inline double sum_of(const penc_kernels *kernels, const char *gradient, int32_t dtype,
+                            int64_t count) {
     double sums[4] = {0, 0, 0, 0};
-    int64_t n = 0;
-    for (; n + 4 <= count; n += 4) {
-        for (int lane = 0; lane < 4; lane++) {
-            sums[lane] += values[n + lane];
+    for (int64_t done = 0; done < count; done += WIDENED_KEYS) {
+        float widened[WIDENED_KEYS];
+        const int64_t some = penc_min(count - done, WIDENED_KEYS);
+        const void *start = gradient + penc_bytes(dtype, done);
+        if (dtype != POSENC_F32) {
+            penc_convert(kernels, start, dtype, widened, POSENC_F32, some);
         }
-    }
-    for (; n < count; n++) {
-        sums[0] += values[n];
+        const float *values = dtype == POSENC_F32 ? start : widened;
+        int64_t n = 0;
+        for (; n + 4 <= some; n += 4) {
+            for (int lane = 0; lane < 4; lane++) {
+                sums[lane] += values[n + lane];
+            }
+        }
+        for (; n < some; n++) {
+            sums[0] += values[n];
+        }
     }
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-/* Adds up one head of one batch row, from `key` on for as many keys as fit. */
+/* Adds up one head of one batch entry, from `key` on for as many keys as fit. */
 static void sum_buckets(const penc_bias_job *job, int64_t batch, int64_t head, int64_t key,
                         double *sums) {
     const posenc_tensor *gradient = job->in;
     const penc_positions *placed = &job->positions.keys;
     const int64_t length = penc_min(GRADIENT_KEYS, gradient->dim - key);
-    double keys[GRADIENT_KEYS];
-    float values[GRADIENT_KEYS];
+    double *keys = PENC_SCRATCH(double, placed->ids ? length : 1);
     penc_get_positions(placed, batch, key, placed->ids ? length : 1, 0, keys);
     for (int64_t query = 0; query < gradient->seq; query++) {
         double position;
         penc_get_positions(&job->positions.queries, batch, query, 1, 0, &position);
-        penc_convert(job->bias->machine.kernels, penc_element(gradient, batch, query, head, key),
-                     gradient->dtype, values, POSENC_F32, length);
-        stretches row = {.t5 = (const posenc_t5 *)job->bias,
-                         .length = length,
-                         .given = placed->ids ? keys : NULL,
-                         .shift = (int64_t)((placed->ids ? 0 : keys[0]) - position)};
-        while (next_stretch(&row)) {
-            sums[row.run->bucket] += sum_of(values + row.start, row.end - row.start);
+        stretches line = {.t5 = (const posenc_t5 *)job->bias,
+                          .length = length,
+                          .given = placed->ids ? keys : NULL,
+                          .shift = (int64_t)((placed->ids ? 0 : keys[0]) - position)};
+        while (next_stretch(&line)) {
+            sums[line.run->bucket] +=
+                sum_of(job->bias->machine.kernels,
+                       penc_element(gradient, batch, query, head, key + line.start),
+                       gradient->dtype, line.end - line.start);
         }
     }
 }
 
-/* Parts take heads, so that each sum is made by one thread in a fixed order. It is kept in double,
+/* Shares take heads, so that each sum is made by one thread in a fixed order. It is kept in double,
    because the last bucket takes most of a long sequence's scores. */
-static void accumulate_part(const void *context, penc_part part) {
+static void t5_gradient_share(const void *context, penc_share share) {
     const penc_bias_job *job = context;
     const posenc_tensor *gradient = job->in;
-    const int64_t end = penc_share_end(gradient->heads, part);
-    for (int64_t head = penc_share_start(gradient->heads, part); head < end; head++) {
-        double sums[PENC_MAX_BUCKETS] = {0};
+    double *sums = PENC_SCRATCH(double, job->out->seq);
+    const int64_t end = penc_share_end(gradient->heads, share);
+    for (int64_t head = penc_share_start(gradient->heads, share); head < end; head++) {
+        memset(sums, 0, (size_t)job->out->seq * sizeof *sums);
         for (int64_t batch = 0; batch < gradient->batch; batch++) {
             for (int64_t key = 0; key < gradient->dim; key += GRADIENT_KEYS) {
                 sum_buckets(job, batch, head, key, sums);
@@ -207,17 +226,19 @@ posenc_status posenc_t5_accumulate_gradient(const posenc_t5 *handle,
                                             const posenc_tensor *out_gradient,
                                             const posenc_tensor *weights_gradient,
                                             const posenc_call *call, posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
     penc_bias_job job = {.bias = &handle->bias, .in = out_gradient, .out = weights_gradient};
-    PENC_TRY(penc_read_call(call, &handle->bias.machine, PENC_TAKES_BACKWARD | PENC_TAKES_KEYS,
-                            handle->bias.subject, &job.call, error));
+    PENC_TRY(penc_read_call(call, PENC_TAKES_BACKWARD | PENC_TAKES_KEYS, handle->bias.subject,
+                            &job.call, error));
     PENC_TRY(penc_check_gradients(out_gradient, weights_gradient, &handle->weights, error));
     PENC_TRY_SIZE(out_gradient, PENC_NAME("out_gradient"), heads, handle->weights.dim,
                   "the handle's heads", error);
     PENC_TRY(penc_place_scores(&job.call, out_gradient, true, weights_gradient,
                                PENC_NAME("weights_gradient"), &job.positions, error));
     if (!penc_is_empty(out_gradient)) {
-        penc_run(job.call.threads, penc_view_bytes(out_gradient), accumulate_part, &job);
+        penc_run(&handle->bias.machine, &job.call, penc_view_bytes(out_gradient), t5_gradient_share,
+                 &job);
     }
     return POSENC_OK;
 }

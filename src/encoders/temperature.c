@@ -5,9 +5,10 @@
 #include "base/growing.h"
 #include "base/memory.h"
 #include "base/options.h"
-#include "runtime/call.h"
-#include "runtime/positions.h"
-#include "runtime/walk.h"
+#include "base/rounding.h"
+#include "cpu/positions.h"
+#include "cpu/walk.h"
+#include "describe/call.h"
 #include "schedule/temperature.h"
 
 struct posenc_temperature {
@@ -15,7 +16,8 @@ struct posenc_temperature {
     posenc_temperature_options options;
 };
 
-static posenc_status check_options(const posenc_temperature_options *options, posenc_error *error) {
+static posenc_status check_temperature_options(const posenc_temperature_options *options,
+                                               posenc_error *error) {
     const int32_t formula = options->formula;
     if (formula < POSENC_TEMPERATURE_LLAMA4 || formula > POSENC_TEMPERATURE_NONE) {
         return PENC_INVALID(error,
@@ -44,13 +46,14 @@ static posenc_status check_options(const posenc_temperature_options *options, po
 
 posenc_status posenc_temperature_create(const posenc_temperature_options *options,
                                         posenc_temperature **handle, posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     posenc_temperature draft;
     PENC_TRY(penc_read_struct(options, &draft.options,
                               PENC_FIRST_SIZE(posenc_temperature_options, beta),
                               sizeof draft.options, "options", error));
     PENC_TRY_NOT_NULL(handle, error);
     PENC_TRY(penc_resolve_machine(draft.options.threads, draft.options.isa, &draft.machine, error));
-    PENC_TRY(check_options(&draft.options, error));
+    PENC_TRY(check_temperature_options(&draft.options, error));
     void *block;
     PENC_TRY(penc_allocate(&(int64_t){sizeof draft}, &block, 1, error));
     *handle = block;
@@ -75,7 +78,7 @@ static void find_scales(const temperature_job *job, const penc_span *span, float
     }
 }
 
-static void scale_part(const void *context, penc_part part) {
+static void scale_share(const void *context, penc_share share) {
     const temperature_job *job = context;
     const penc_kernels *kernels = job->handle->machine.kernels;
     const posenc_tensor *out = job->pass.out;
@@ -83,9 +86,9 @@ static void scale_part(const void *context, penc_part part) {
                             .seq = out->seq,
                             .heads = out->heads,
                             .span_limit = PENC_MAX_SPAN,
-                            .rows_agree = penc_rows_agree(&job->positions)};
+                            .batch_agrees = penc_batch_agrees(&job->positions)};
     float scales[PENC_MAX_SPAN];
-    penc_walk walk = penc_start_walk(&grid, part);
+    penc_walk walk = penc_start_walk(&grid, share);
     while (penc_next_span(&walk)) {
         if (!job->copies && !walk.span.repeats) {
             find_scales(job, &walk.span, scales);
@@ -99,13 +102,13 @@ static void scale_part(const void *context, penc_part part) {
 posenc_status posenc_temperature_apply_ex(const posenc_temperature *handle, const posenc_tensor *in,
                                           const posenc_tensor *out, const posenc_call *call,
                                           posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
     temperature_job job = {.handle = handle};
-    PENC_TRY(penc_read_call(call, &handle->machine, PENC_TAKES_BACKWARD | PENC_TAKES_INVERSE,
-                            "a temperature", &job.call, error));
-    PENC_TRY(penc_check_in_out(in, out, -1, error));
-    PENC_TRY(penc_place_tokens(&job.call, in->batch, in->seq, (penc_position_rules){.axes = 1},
-                               &job.positions, error));
+    PENC_TRY(penc_read_call(call, PENC_TAKES_BACKWARD | PENC_TAKES_INVERSE, "a temperature",
+                            &job.call, error));
+    PENC_TRY(penc_check_in_out(in, out, error));
+    PENC_TRY(penc_place_tokens(&job.call, in, false, &job.positions, error));
     PENC_TRY(penc_check_positions_apart(&job.positions, out, PENC_NAME("out"), error));
     /* No factor falls as the position rises. */
     job.copies = handle->options.formula == POSENC_TEMPERATURE_NONE ||
@@ -115,7 +118,7 @@ posenc_status posenc_temperature_apply_ex(const posenc_temperature *handle, cons
                                .out = out,
                                .width = in->dim,
                                .streamer = penc_choose_streamer(handle->machine.kernels, in, out)};
-        penc_run(job.call.threads, penc_view_bytes(out), scale_part, &job);
+        penc_run(&handle->machine, &job.call, penc_view_bytes(out), scale_share, &job);
     }
     return POSENC_OK;
 }

@@ -7,48 +7,82 @@
 
 #include <posenc/common.h>
 
-/* A run of evenly spaced rows: the heads of one token, or one head of consecutive tokens. */
+/* A strip is consecutive channels, as of one head of one token. These are evenly spaced: the heads
+   of one token, or one head of consecutive tokens. */
 typedef struct {
     const char *in;
     char *out;
-    int64_t in_step, out_step; /* bytes from one row to the next */
-    /* Bytes from each row to a later one that is worth prefetching, or 0. */
+    int64_t in_step, out_step; /* bytes from one strip to the next */
+    /* Bytes from each strip to a later one that is worth prefetching, or 0. */
     int64_t in_ahead, out_ahead;
     int64_t count;
-    int64_t width; /* elements of a row */
+    int64_t width; /* elements of a strip */
     int32_t in_dtype, out_dtype;
-    int64_t token;      /* the first row's index into the kernel's per-token arguments */
-    int64_t token_step; /* 0 if the rows share their token, or else 1 */
-} penc_rows;
+    int64_t token;      /* the first strip's index into the kernel's per-token arguments */
+    int64_t token_step; /* 0 if the strips share their token, or else 1 */
+} penc_strips;
 
-typedef void penc_row_kernel(const penc_rows *rows, const void *arguments);
+typedef void penc_kernel(const penc_strips *strips, const void *arguments);
 
-/* Which channel is each channel's partner. Only the first has a table column for each pair; the
-   others have one for each channel. */
+/* Which channel is each channel's partner, and what a column of its angles stands for. */
 typedef enum {
     PENC_HALVES,
-    PENC_HALVES_PER_CHANNEL,
     PENC_ADJACENT,
+    PENC_HALVES_PER_CHANNEL,
+    PENC_ADJACENT_PER_CHANNEL,
     PENC_ROLL,
     PENC_GATHER,
     PENC_PAIRING_COUNT
 } penc_pairing;
 
-/* One token's table row. The kernel supplies the signs. */
+/* Otherwise its angles have a column for each pair. */
+static inline bool penc_is_per_channel(penc_pairing pairing) {
+    return pairing >= PENC_HALVES_PER_CHANNEL;
+}
+
+/* One token's cosines and sines. The kernel supplies the signs. A caller's own have been through
+   `import`. */
 typedef struct {
     const float *cos, *sin;
 } penc_angles;
 
 typedef struct {
-    const penc_angles *angles;       /* for each token */
-    const penc_angles *split_angles; /* NULL, or the same after `split`, to speed up bfloat16 */
-    int64_t width;                   /* the channels to rotate, from the start of each row */
+    const penc_angles *angles; /* for each token */
+    int64_t width;             /* the channels to rotate, from the start of each strip */
     bool transposed;
+    /* NULL, or an RMS norm to apply first, as a factor for each strip and imported weights for all.
+       Only for the heads of one token, forward, with a column for each pair. */
+    const float *factors, *weights;
 } penc_rotate_arguments;
+
+/* out = (in - mean) × factor × (weight + offset) + bias, for the heads of one token. */
+typedef struct {
+    const float *means, *factors; /* for each strip; without `means`, each is 0 */
+    const char *weights, *biases; /* either may be NULL */
+    int64_t weight_step, bias_step;
+    int32_t weight_dtype, bias_dtype;
+    float weight_offset;
+} penc_norm_arguments;
+
+/* From float32 to float32. */
+typedef struct {
+    int64_t width;
+    float factor;
+} penc_hadamard_arguments;
+
+/* Between float32 and a quantised dtype. */
+typedef struct {
+    char *scales; /* NULL, or a float for each strip, which `quantise` writes */
+    int64_t scale_step;
+} penc_quantise_arguments;
+
+/* The most strips that `sum`, `quantise` and `invert_roots` take. Their results fill an array of
+   this length. */
+enum { PENC_MAX_BATCH = 32 };
 
 /* out = in × scale + term; without `in`, the term alone. */
 typedef struct {
-    const void *const *terms; /* a row for each token */
+    const void *const *terms; /* for each token */
     int32_t term_dtype;
     float scale;
 } penc_add_arguments;
@@ -63,7 +97,7 @@ enum { PENC_LINE_MARGIN = 32 };
 
 /* out[i] = in[i] + line[index + i] × scale. Reads before entry 0 or after `last` start there
    instead, so a line that ends in a constant margin stands for an endless one. Each step is taken
-   as many times as the row's token. */
+   as many times as the strip's token. */
 typedef struct {
     const float *line;
     const float *scales;
@@ -81,7 +115,7 @@ typedef struct {
     int64_t key_count, key_step;
     int32_t key_dtype;
     int64_t width;
-    float *out; /* a row for each query, written up to a multiple of PENC_KEYS_AT_ONCE */
+    float *out; /* the products of each query, written up to a multiple of PENC_KEYS_AT_ONCE */
     int64_t out_pitch;
 } penc_dots_arguments;
 
@@ -106,11 +140,11 @@ typedef struct {
 
 typedef struct {
     int32_t isa;
-    penc_row_kernel *rotate[PENC_PAIRING_COUNT];
-    penc_row_kernel *add;
-    penc_row_kernel *scale;
-    penc_row_kernel *copy; /* takes no arguments, and converts between dtypes */
-    penc_row_kernel *bias;
+    penc_kernel *rotate[PENC_PAIRING_COUNT];
+    penc_kernel *add;
+    penc_kernel *scale;
+    penc_kernel *copy; /* takes no arguments, and converts between the dtypes of values */
+    penc_kernel *bias;
     /* These two fill lines, and may write up to PENC_LINE_MARGIN entries more. The first writes
        whole numbers, each rounded once. The second repeats each value along a line of its own. */
     void (*ramp)(double first, double step, float *out, int64_t count);
@@ -119,8 +153,17 @@ typedef struct {
     void (*sincos)(const penc_sincos_arguments *arguments);
     /* Alternates `count` entries of each input. An input may be the upper half of `out`. */
     void (*zip)(const float *even, const float *odd, float *out, int64_t count);
-    /* Reorders a table row for `split_angles`. */
-    void (*split)(const float *in, float *out, int64_t count);
+    /* Readies a caller's angles or weights, as float32 plus `offset` unless that is zero. */
+    void (*import)(const void *in, int32_t dtype, float offset, float *out, int64_t count);
+    /* Sums each input strip in the order that posenc_norm gives: its values, or with `squares`
+       their squares, after taking away its entry of `means` unless that is NULL. */
+    void (*sum)(const penc_strips *strips, bool squares, const float *means, float *sums);
+    /* Turns each sum of squares into 1 / √(sum / n + epsilon), or 0 where the root is 0. */
+    void (*invert_roots)(float *sums, int64_t count, float n, float epsilon);
+    penc_kernel *norm;
+    penc_kernel *hadamard;
+    penc_kernel *quantise;
+    penc_kernel *dequantise;
     const penc_streamer *streamer; /* may be NULL */
 } penc_kernels;
 
@@ -132,16 +175,16 @@ extern const penc_kernels penc_kernels_neon;
 /* Resolves an `isa` option. */
 posenc_status penc_select_kernels(int32_t isa, const penc_kernels **kernels, posenc_error *error);
 
-/* Copies one row, converting its dtype. */
+/* Copies one strip, converting its dtype. */
 static inline void penc_convert(const penc_kernels *kernels, const void *in, int32_t in_dtype,
                                 void *out, int32_t out_dtype, int64_t width) {
-    const penc_rows row = {.in = in,
-                           .out = out,
-                           .count = 1,
-                           .width = width,
-                           .in_dtype = in_dtype,
-                           .out_dtype = out_dtype};
-    kernels->copy(&row, NULL);
+    const penc_strips strip = {.in = in,
+                               .out = out,
+                               .count = 1,
+                               .width = width,
+                               .in_dtype = in_dtype,
+                               .out_dtype = out_dtype};
+    kernels->copy(&strip, NULL);
 }
 
 #endif

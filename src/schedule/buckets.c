@@ -3,11 +3,14 @@
 #include "schedule/buckets.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "base/stack.h"
 
 /* A product of at most m factors, each at most 2^32, in limbs from the lowest. */
 typedef struct {
     int length;
-    uint32_t limbs[PENC_MAX_BUCKETS / 2 + 1];
+    uint32_t *limbs;
 } product;
 
 static void multiply(product *number, int64_t factor, int64_t times) {
@@ -31,8 +34,11 @@ static int64_t common_divisor(int64_t a, int64_t b) {
 static bool reaches(int64_t n, int64_t k, int64_t m, int64_t exact, int64_t max_distance) {
     /* Where the two sides are equal, this leaves a power of at most 32. */
     const int64_t root = common_divisor(m, k);
-    product left = {1, {1}};
-    product right = {1, {1}};
+    uint32_t *limbs = PENC_SCRATCH(uint32_t, 2 * (m + 1));
+    memset(limbs, 0, 2 * (size_t)(m + 1) * sizeof *limbs);
+    product left = {1, limbs};
+    product right = {1, limbs + m + 1};
+    left.limbs[0] = right.limbs[0] = 1;
     multiply(&left, n, m / root);
     multiply(&right, max_distance, k / root);
     multiply(&right, exact, (m - k) / root);
@@ -63,7 +69,7 @@ static int64_t bucket_start(int64_t bucket, int64_t side, int64_t max_distance) 
 
 int64_t penc_bucket_runs(int64_t side, bool bidirectional, int64_t max_distance,
                          penc_bucket_run *runs) {
-    int64_t starts[PENC_MAX_BUCKETS + 1];
+    int64_t *starts = PENC_SCRATCH(int64_t, side + 1);
     for (int64_t bucket = 0; bucket < side; bucket++) {
         starts[bucket] = bucket_start(bucket, side, max_distance);
     }

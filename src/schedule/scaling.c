@@ -9,7 +9,7 @@
 #include "schedule/geometric.h"
 #include "schedule/rotation.h"
 
-static const double turn = 6.283185307179586;
+static const double full_turn = 6.283185307179586;
 
 static double clamp_to_unit(double value) {
     return fmin(fmax(value, 0), 1);
@@ -35,14 +35,14 @@ static double ntk_stretch(const posenc_rope_options *o) {
 static double llama3_share(const posenc_rope_options *o, double frequency) {
     const double low = penc_default(o->low_frequency_factor, PENC_LOW_FREQUENCY_FACTOR);
     const double high = penc_default(o->high_frequency_factor, PENC_HIGH_FREQUENCY_FACTOR);
-    const double turns = (double)o->original_length * frequency / turn;
+    const double turns = (double)o->original_length * frequency / full_turn;
     return low == high ? turns < low : clamp_to_unit((high - turns) / (high - low));
 }
 
 /* The pair, as a real number, that makes so many turns in the original length. */
 static double pair_with_turns(const posenc_rope_options *o, double base, int64_t pairs,
                               double turns) {
-    return (double)pairs * log((double)o->original_length / (turns * turn)) / log(base);
+    return (double)pairs * log((double)o->original_length / (turns * full_turn)) / log(base);
 }
 
 static double blend(double frequency, double factor, double slowed_share) {
@@ -65,8 +65,8 @@ static void apply_yarn(const posenc_rope_options *o, double base, int64_t pairs,
 }
 
 /* The frequencies of one rotation of `pairs` pairs, which are the handle's from `first` on. */
-static void resolve_rotation(const posenc_rope_options *o, int64_t first, int64_t pairs,
-                             double *frequencies) {
+static void frequencies_of_rotation(const posenc_rope_options *o, int64_t first, int64_t pairs,
+                                    double *frequencies) {
     double base = penc_default(o->base, PENC_DEFAULT_BASE);
     if (pairs > 1) { /* a lone pair has frequency 1 under any base */
         base *= pow(ntk_stretch(o), (double)pairs / (double)(pairs - 1));
@@ -94,11 +94,11 @@ posenc_status penc_resolve_frequencies(const posenc_rope_options *options, int64
     } else if (options->axis_layout == POSENC_AXES_AXIAL) {
         int64_t first = 0;
         for (int32_t axis = 0; axis < options->axis_count; axis++) {
-            resolve_rotation(options, first, options->sections[axis], frequencies + first);
+            frequencies_of_rotation(options, first, options->sections[axis], frequencies + first);
             first += options->sections[axis];
         }
     } else {
-        resolve_rotation(options, 0, pairs, frequencies);
+        frequencies_of_rotation(options, 0, pairs, frequencies);
     }
     for (int64_t i = 0; options->frequency_factors && i < pairs; i++) {
         frequencies[i] /= options->frequency_factors[i];

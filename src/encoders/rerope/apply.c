@@ -1,16 +1,16 @@
 /* Checks ReRoPE's calls. Its near and far rotations are RoPE's, at other positions. */
-#include "encoders/rope/apply.h"
-
 #include "base/options.h"
+#include "base/rounding.h"
+#include "describe/overlap.h"
 #include "encoders/rerope/handle.h"
-#include "runtime/overlap.h"
+#include "encoders/rope/job.h"
 
 #define Q_NAME PENC_NAME("q")
 #define K_NAME PENC_NAME("k")
 #define SCORES_NAME PENC_NAME("scores")
 
-static posenc_status check_views(int64_t dim, const posenc_tensor *q, const posenc_tensor *k,
-                                 const posenc_tensor *scores, posenc_error *error) {
+static posenc_status check_score_views(int64_t dim, const posenc_tensor *q, const posenc_tensor *k,
+                                       const posenc_tensor *scores, posenc_error *error) {
     PENC_TRY(penc_check_view(q, PENC_INPUT, Q_NAME, error));
     PENC_TRY(penc_check_view(k, PENC_INPUT, K_NAME, error));
     PENC_TRY(penc_check_view(scores, PENC_OUTPUT, SCORES_NAME, error));
@@ -25,24 +25,23 @@ static posenc_status check_views(int64_t dim, const posenc_tensor *q, const pose
     PENC_TRY_SIZE(scores, SCORES_NAME, seq, q->seq, "the number of queries", error);
     PENC_TRY_SIZE(scores, SCORES_NAME, heads, q->heads, "as in q", error);
     PENC_TRY_SIZE(scores, SCORES_NAME, dim, k->seq, "the number of keys", error);
-    PENC_TRY(penc_check_apart(scores, SCORES_NAME, q, Q_NAME, error));
-    return penc_check_apart(scores, SCORES_NAME, k, K_NAME, error);
+    PENC_TRY(penc_check_apart(scores, SCORES_NAME, q, Q_NAME, PENC_LISTED_OVERLAPS, error));
+    return penc_check_apart(scores, SCORES_NAME, k, K_NAME, PENC_LISTED_OVERLAPS, error);
 }
 
 posenc_status posenc_rerope_apply_ex(const posenc_rerope *handle, const posenc_tensor *q,
                                      const posenc_tensor *k, const posenc_tensor *scores,
                                      const posenc_call *call, posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
     const posenc_rope *rope = handle->rope;
     penc_rerope_job job = {.handle = handle, .q = q, .k = k, .scores = scores};
-    PENC_TRY(penc_read_call(call, &rope->machine, PENC_TAKES_KEYS, "ReRoPE", &job.call, error));
-    PENC_TRY(check_views(rope->dim, q, k, scores, error));
+    PENC_TRY(penc_read_call(call, PENC_TAKES_KEYS, "ReRoPE", &job.call, error));
+    PENC_TRY(check_score_views(rope->rotation.dim, q, k, scores, error));
     PENC_TRY(
         penc_place_scores(&job.call, scores, false, scores, SCORES_NAME, &job.positions, error));
-    if (rope->scaling.length != 0) {
-        /* Keys need no such check: one after every query is masked. */
-        PENC_TRY(penc_rope_place(rope, &job.call, q->batch, q->seq, &job.positions.queries, error));
-    }
+    /* Keys need no such check: one after every query is masked. */
+    PENC_TRY(penc_check_served(rope, &job.positions.queries, error));
     if (!penc_is_empty(scores)) {
         penc_run_rerope_job(&job);
     }
@@ -61,31 +60,36 @@ typedef struct {
     int32_t part;
 } moved_positions;
 
-static void moved_rows(const penc_rope_job *job, const penc_span *span, float *scratch,
-                       penc_angles *rows) {
+static void moved_angles(const penc_rope_job *job, const penc_span *span, float *scratch,
+                         penc_angles *angles) {
     const moved_positions *moved = job->source_context;
     double at[PENC_MAX_SPAN];
-    penc_get_positions(&job->positions, span->batch, span->first, span->count, 0, at);
+    penc_get_positions(&job->step.positions, span->batch, span->first, span->count, 0, at);
     for (int64_t t = 0; t < span->count; t++) {
         at[t] = penc_window_position(moved->window, moved->part, at[t]);
-        rows[t] = t > 0 && at[t] == at[t - 1] ? rows[t - 1]
-                                              : penc_rope_row(job->rope, at[t], job->amplitude,
-                                                              scratch + t * 2 * job->pitch);
+        angles[t] = t > 0 && at[t] == at[t - 1]
+                        ? angles[t - 1]
+                        : penc_angles_at(job->rope, at[t], job->step.amplitude,
+                                         scratch + t * 2 * job->pitch);
     }
 }
 
 posenc_status posenc_rerope_rotate(const posenc_rerope *handle, const posenc_tensor *in,
                                    const posenc_tensor *out, int32_t part, const posenc_call *call,
                                    posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
     PENC_TRY(penc_check_choice("part", part, POSENC_REROPE_NEAR, POSENC_REROPE_FAR_KEY, error));
+    const posenc_rope *rope = handle->rope;
+    const penc_step_rules rules = {PENC_TAKES_BACKWARD | PENC_TAKES_SLOTS,
+                                   penc_rotation_axes(&rope->rotation), "ReRoPE's rotations"};
     penc_rope_job job;
-    PENC_TRY(penc_prepare_rope_job(handle->rope, in, out, 1, call,
-                                   PENC_TAKES_BACKWARD | PENC_TAKES_SLOTS, "ReRoPE's rotations",
-                                   &job, error));
-    PENC_TRY(penc_rope_place(handle->rope, &job.call, in->batch, in->seq, &job.positions, error));
+    PENC_TRY(penc_describe_views(&rope->rotation, in, out, 1, call, rules, &job.step, error));
+    PENC_TRY(penc_check_job(rope, false, &job, error));
+    PENC_TRY(penc_check_served(rope, &job.step.positions, error));
     const moved_positions moved = {handle->window, part};
-    job.source = moved_rows;
+    job.source = moved_angles;
     job.source_context = &moved;
-    return penc_run_rope_job(&job, error);
+    penc_run_job(&job);
+    return POSENC_OK;
 }

@@ -1,10 +1,12 @@
 /* Checks ReRoPE's options and builds its handle. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/growing.h"
 #include "base/memory.h"
 #include "base/options.h"
+#include "base/rounding.h"
 #include "encoders/rerope/handle.h"
 
 static posenc_status inherit(const char *name, int32_t ours, int32_t *theirs, posenc_error *error) {
@@ -19,8 +21,7 @@ static posenc_status inherit(const char *name, int32_t ours, int32_t *theirs, po
 
 static posenc_status read_rotation(const posenc_rerope_options *options, posenc_rope_options *rope,
                                    posenc_error *error) {
-    PENC_TRY(penc_read_struct(options->rope, rope, PENC_FIRST_SIZE(posenc_rope_options, block_dim),
-                              sizeof *rope, "rope", error));
+    PENC_TRY(penc_read_rope_options(options->rope, "rope", rope, error));
     PENC_TRY(inherit("threads", options->threads, &rope->threads, error));
     PENC_TRY(inherit("isa", options->isa, &rope->isa, error));
     if (!penc_is_rotation(rope->layout) && rope->layout <= POSENC_LAYOUT_COMPAT_TILED) {
@@ -36,8 +37,22 @@ static posenc_status read_rotation(const posenc_rerope_options *options, posenc_
     return penc_check_count("rope.dim", rope->dim, 1, PENC_MAX_REROPE_DIM, error);
 }
 
+/* Queries and keys both carry the amplitude, so a score has its square. */
+static posenc_status check_score_factor(const posenc_rerope *draft, posenc_error *error) {
+    const double amplitude = draft->rope->rotation.scaling.amplitude;
+    if (amplitude * amplitude > FLT_MAX) {
+        return PENC_INVALID(
+            error,
+            "rope's amplitude, from its amplitude or its mscale, comes to %g; scores "
+            "carry its square, which must be finite in float32",
+            amplitude);
+    }
+    return POSENC_OK;
+}
+
 posenc_status posenc_rerope_create(const posenc_rerope_options *options, posenc_rerope **handle,
                                    posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
     posenc_rerope_options given;
     PENC_TRY(penc_read_struct(options, &given, PENC_FIRST_SIZE(posenc_rerope_options, rope),
                               sizeof given, "options", error));
@@ -56,7 +71,10 @@ posenc_status posenc_rerope_create(const posenc_rerope_options *options, posenc_
                            .scale = (float)penc_default(given.scale, 1)};
     PENC_TRY(posenc_rope_create(&rope, &draft.rope, error));
     void *block;
-    const posenc_status status = penc_allocate(&(int64_t){sizeof draft}, &block, 1, error);
+    posenc_status status = check_score_factor(&draft, error);
+    if (status == POSENC_OK) {
+        status = penc_allocate(&(int64_t){sizeof draft}, &block, 1, error);
+    }
     if (status != POSENC_OK) {
         posenc_rope_destroy(draft.rope);
         return status;

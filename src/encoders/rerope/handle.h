@@ -2,8 +2,8 @@
 #ifndef PENC_ENCODERS_REROPE_HANDLE_H
 #define PENC_ENCODERS_REROPE_HANDLE_H
 
+#include "cpu/scores.h"
 #include "encoders/rope/handle.h"
-#include "runtime/scores.h"
 #include "schedule/window.h"
 
 /* A whole head is rotated on a worker's stack. */

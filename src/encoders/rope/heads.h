@@ -10,12 +10,12 @@ typedef struct {
     penc_pairing pairing;
 } penc_head_arguments;
 
-penc_row_kernel penc_rotate_in_pieces;
+penc_kernel penc_rotate_in_pieces;
 
-/* The kernel for rows that are whole heads. It takes penc_head_arguments. */
-static inline penc_row_kernel *penc_head_kernel(const posenc_rope *rope, penc_pairing pairing) {
-    return rope->block == rope->dim ? rope->machine.kernels->rotate[pairing]
-                                    : penc_rotate_in_pieces;
+/* The kernel for strips that are whole heads. It takes penc_head_arguments. */
+static inline penc_kernel *penc_head_kernel(const posenc_rope *rope, penc_pairing pairing) {
+    return rope->rotation.block == rope->rotation.dim ? rope->machine.kernels->rotate[pairing]
+                                                      : penc_rotate_in_pieces;
 }
 
 #endif

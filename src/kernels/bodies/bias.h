@@ -1,8 +1,8 @@
-/* Adding a line of biases to rows of scores. */
+/* Adding a line of biases to strips of scores. */
 #ifndef PENC_KERNELS_BODIES_BIAS_H
 #define PENC_KERNELS_BODIES_BIAS_H
 
-#include "kernels/bodies/rows.h"
+#include "kernels/bodies/strips.h"
 
 _Static_assert(2 * LANES <= PENC_LINE_MARGIN, "a step must fit in a line's margin");
 
@@ -12,41 +12,41 @@ PENC_INLINE const float *terms_at(const float *line, int64_t index, int64_t last
 
 PENC_INLINE vf biased(formats f, const char *in, const float *terms, vf scale, int64_t i,
                       int count) {
-    return vf_add(load(f.in, in, i, count), vf_mul(vf_load(POSENC_F32, terms), scale));
+    return load(f.in, in, i, count) + vf_load(POSENC_F32, terms) * scale;
 }
 
-PENC_INLINE void bias_rows(formats f, penc_rows rows, penc_bias_arguments a) {
-    for (int64_t n = 0; n < rows.count; n++) {
-        const row r = start_row(f, &rows, n);
+PENC_INLINE void bias_strips(formats f, penc_strips strips, penc_bias_arguments a) {
+    for (int64_t n = 0; n < strips.count; n++) {
+        const strip r = start_strip(f, &strips, n);
         const float *line = a.line + r.token * a.line_step;
         const int64_t index = a.index + r.token * a.index_step;
         const vf scale = vf_set(a.scales[r.token * a.scale_step]);
         int64_t i = 0;
-        for (; i + 2 * LANES <= rows.width; i += 2 * LANES) {
+        for (; i + 2 * LANES <= strips.width; i += 2 * LANES) {
             const float *terms = terms_at(line, index + i, a.last);
             const vf lower = biased(f, r.in, terms, scale, i, LANES);
             const vf upper = biased(f, r.in, terms + LANES, scale, i + LANES, LANES);
-            store_two(f, r.out, lower, r.out + bytes_of(f.out, LANES), upper, i, LANES);
+            store_two(f, r.out, lower, r.out + penc_bytes(f.out, LANES), upper, i, LANES);
         }
-        for (; i < rows.width; i += LANES) {
-            const int rest = (int)penc_min(rows.width - i, LANES);
+        for (; i < strips.width; i += LANES) {
+            const int rest = (int)penc_min(strips.width - i, LANES);
             const float *terms = terms_at(line, index + i, a.last);
             store(f.out, r.out, i, biased(f, r.in, terms, scale, i, rest), rest);
         }
     }
 }
 
-static void bias_kernel(const penc_rows *rows, const void *arguments) {
-    SPECIALISE(rows, bias_rows, *rows, *(const penc_bias_arguments *)arguments);
+static void bias_kernel(const penc_strips *strips, const void *arguments) {
+    SPECIALISE(strips, bias_strips, *strips, *(const penc_bias_arguments *)arguments);
 }
 
 static void ramp_kernel(double first, double step, float *out, int64_t count) {
     static const double lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
-    vd low = vd_add(vd_set(first), vd_mul(vd_set(step), vd_load(lane_numbers)));
+    vd low = vd_set(first) + vd_set(step) * vd_load(lane_numbers);
     for (int64_t i = 0; i < count; i += LANES) {
-        const vd high = vd_add(low, vd_set(step * DOUBLE_LANES));
+        const vd high = low + vd_set(step * DOUBLE_LANES);
         vf_store(POSENC_F32, out + i, vf_from_doubles(low, high));
-        low = vd_add(low, vd_set(step * LANES));
+        low = low + vd_set(step * LANES);
     }
 }
 

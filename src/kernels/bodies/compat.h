@@ -2,10 +2,11 @@
 #ifndef PENC_KERNELS_BODIES_COMPAT_H
 #define PENC_KERNELS_BODIES_COMPAT_H
 
+#include "base/stack.h"
 #include "kernels/bodies/elementwise.h"
 
 PENC_INLINE vf product(formats f, const char *x, const float *table, int64_t i, int count) {
-    return vf_mul(load(f.in, x, i, count), load_floats(table, i, count));
+    return load(f.in, x, i, count) * load_floats(table, i, count);
 }
 
 /* `before` carries the previous vector, which in place is already overwritten. */
@@ -14,103 +15,103 @@ PENC_INLINE vf rolled(formats f, const char *in, penc_angles angles, vf *before,
     const vf x = load(f.in, in, i, count);
     const vf previous = vf_previous(*before, x);
     *before = x;
-    return vf_add(vf_mul(x, load_floats(angles.cos, i, count)),
-                  vf_mul(previous, load_floats(angles.sin, i, count)));
+    return x * load_floats(angles.cos, i, count) + previous * load_floats(angles.sin, i, count);
 }
 
 PENC_INLINE vf rolled_back(formats f, const char *in, penc_angles angles, int64_t i, int count) {
-    return vf_add(product(f, in, angles.cos, i, count), product(f, in, angles.sin, i + 1, count));
+    return product(f, in, angles.cos, i, count) + product(f, in, angles.sin, i + 1, count);
 }
 
-PENC_INLINE void roll_back(formats f, row r, penc_angles angles, int64_t width) {
+PENC_INLINE void roll_back(formats f, strip r, penc_angles angles, int64_t width) {
     /* The last channel's partner is the first. It ends a whole vector, or else goes alone. */
     const int count = width % LANES == 0 ? LANES : 1;
     const int64_t last = width - count;
     const vf first = product(f, r.in, angles.sin, 0, count);
-    FILL_ROW(f, r.out, last, rolled_back, r.in, angles);
+    FILL_STRIP(f, r.out, last, rolled_back, r.in, angles);
     const vf cross = count == 1 ? first : vf_next(product(f, r.in, angles.sin, last, LANES), first);
-    store(f.out, r.out, last, vf_add(product(f, r.in, angles.cos, last, count), cross), count);
+    store(f.out, r.out, last, product(f, r.in, angles.cos, last, count) + cross, count);
 }
 
-/* Writes the lower half to the row, and the upper half to `upper`. */
-PENC_INLINE void gather_step(formats f, row r, char *upper, penc_angles angles, int64_t pairs,
+/* Writes the lower half to the strip, and the upper half to `upper`. */
+PENC_INLINE void gather_step(formats f, strip r, char *upper, penc_angles angles, int64_t pairs,
                              int64_t i, int count) {
     const vf low = load(f.in, r.in, 2 * i, (int)penc_min(2 * count, LANES));
     const vf high = 2 * count > LANES ? load(f.in, r.in, 2 * i + LANES, 2 * count - LANES) : low;
     vf even;
     vf odd;
     vf_unzip(low, high, &even, &odd);
-    const vf new_lower = vf_sub(product(f, r.in, angles.cos, i, count),
-                                vf_mul(odd, load_floats(angles.sin, i, count)));
-    const vf new_upper = vf_add(product(f, r.in, angles.cos, pairs + i, count),
-                                vf_mul(even, load_floats(angles.sin, pairs + i, count)));
+    const vf new_lower =
+        product(f, r.in, angles.cos, i, count) - odd * load_floats(angles.sin, i, count);
+    const vf new_upper = product(f, r.in, angles.cos, pairs + i, count) +
+                         even * load_floats(angles.sin, pairs + i, count);
     store_two(f, r.out, new_lower, upper, new_upper, i, count);
 }
 
 /* Reads the lower half's partners from `lower`. */
-PENC_INLINE void gather_back_step(formats f, row r, const char *lower, penc_angles angles,
+PENC_INLINE void gather_back_step(formats f, strip r, const char *lower, penc_angles angles,
                                   int64_t pairs, int64_t i, int count) {
     vf low;
     vf high;
-    vf_zip(product(f, r.in, angles.sin, pairs + i, count),
-           vf_negate(product(f, lower, angles.sin, i, count)), &low, &high);
+    vf_zip(product(f, r.in, angles.sin, pairs + i, count), -product(f, lower, angles.sin, i, count),
+           &low, &high);
     const int low_count = (int)penc_min(2 * count, LANES);
-    low = vf_add(product(f, r.in, angles.cos, 2 * i, low_count), low);
+    low = product(f, r.in, angles.cos, 2 * i, low_count) + low;
     if (2 * count > LANES) {
-        high = vf_add(product(f, r.in, angles.cos, 2 * i + LANES, 2 * count - LANES), high);
+        high = product(f, r.in, angles.cos, 2 * i + LANES, 2 * count - LANES) + high;
         store(f.out, r.out, 2 * i + LANES, high, 2 * count - LANES);
     }
     store(f.out, r.out, 2 * i, low, low_count);
 }
 
 /* In place, one half would be overwritten before it is read, so it goes through `spare`. */
-PENC_INLINE void gather(formats f, bool transposed, row r, penc_angles angles, int64_t pairs,
+PENC_INLINE void gather(formats f, bool transposed, strip r, penc_angles angles, int64_t pairs,
                         char *spare) {
     const bool in_place = r.in == r.out;
-    char *upper = r.out + bytes_of(f.out, pairs);
+    char *upper = r.out + penc_bytes(f.out, pairs);
     if (transposed) {
         if (in_place) {
-            copy_row(f, (row){r.in, spare, 0}, pairs);
+            copy_bytes(r.in, spare, penc_bytes(f.in, pairs));
         }
         FOR_EACH_VECTOR(pairs, gather_back_step, f, r, in_place ? spare : r.in, angles, pairs);
     } else {
         FOR_EACH_VECTOR(pairs, gather_step, f, r, in_place ? spare : upper, angles, pairs);
         if (in_place) {
-            copy_row(f, (row){spare, upper, 0}, pairs);
+            copy_bytes(spare, upper, penc_bytes(f.out, pairs));
         }
     }
 }
 
-PENC_INLINE void roll_rows(formats f, const penc_rows *given, penc_rotate_arguments a) {
-    const penc_rows rows = copy_of(given);
-    for (int64_t n = 0; n < rows.count; n++) {
-        const row r = start_row(f, &rows, n);
+PENC_INLINE void roll_strips(formats f, const penc_strips *given, penc_rotate_arguments a) {
+    const penc_strips strips = copy_of(given);
+    for (int64_t n = 0; n < strips.count; n++) {
+        const strip r = start_strip(f, &strips, n);
         const penc_angles angles = a.angles[r.token];
         if (a.transposed) {
             roll_back(f, r, angles, a.width);
         } else {
-            vf before = vf_set(vf_first(vf_load_first(f.in, row_from(f, r, a.width - 1).in, 1)));
-            FILL_ROW(f, r.out, a.width, rolled, r.in, angles, &before);
+            vf before = vf_set(vf_load_first(f.in, strip_from(f, r, a.width - 1).in, 1)[0]);
+            FILL_STRIP(f, r.out, a.width, rolled, r.in, angles, &before);
         }
     }
 }
 
-static void roll_kernel(const penc_rows *rows, const void *arguments) {
-    SPECIALISE_DTYPES(rows, roll_rows, rows, *(const penc_rotate_arguments *)arguments);
+static void roll_kernel(const penc_strips *strips, const void *arguments) {
+    SPECIALISE_DTYPES(strips, roll_strips, strips, *(const penc_rotate_arguments *)arguments);
 }
 
-PENC_INLINE void gather_rows(formats f, const penc_rows *given, penc_rotate_arguments a,
-                             char *spare) {
-    const penc_rows rows = copy_of(given);
-    for (int64_t n = 0; n < rows.count; n++) {
-        const row r = start_row(f, &rows, n);
+PENC_INLINE void gather_strips(formats f, const penc_strips *given, penc_rotate_arguments a,
+                               char *spare) {
+    const penc_strips strips = copy_of(given);
+    for (int64_t n = 0; n < strips.count; n++) {
+        const strip r = start_strip(f, &strips, n);
         gather(f, a.transposed, r, a.angles[r.token], a.width >> 1, spare);
     }
 }
 
-static void gather_kernel(const penc_rows *rows, const void *arguments) {
-    _Alignas(PENC_LINE_BYTES) char spare[PENC_MAX_ROTARY_DIM / 2 * sizeof(float)];
-    SPECIALISE_DTYPES(rows, gather_rows, rows, *(const penc_rotate_arguments *)arguments, spare);
+static void gather_kernel(const penc_strips *strips, const void *arguments) {
+    const penc_rotate_arguments *a = arguments;
+    char *spare = PENC_SCRATCH(char, penc_bytes(POSENC_F32, a->width / 2));
+    SPECIALISE_DTYPES(strips, gather_strips, strips, *a, spare);
 }
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef PENC_KERNELS_BODIES_DOTS_H
 #define PENC_KERNELS_BODIES_DOTS_H
 
-#include "kernels/bodies/rows.h"
+#include "kernels/bodies/strips.h"
 
 /* One query's sums with each key of a block. */
 typedef struct {
@@ -38,7 +38,7 @@ PENC_INLINE void dot_block(int dtype, const penc_dots_arguments *a, const char *
     }
 }
 
-PENC_INLINE void dot_rows(int dtype, penc_dots_arguments a) {
+PENC_INLINE void dot_strips(int dtype, penc_dots_arguments a) {
     const int64_t last = a.key_count - 1;
     for (int64_t key = 0; key <= last; key += PENC_KEYS_AT_ONCE) {
         const char *const keys[PENC_KEYS_AT_ONCE] = {a.keys + key * a.key_step,
@@ -57,11 +57,11 @@ PENC_INLINE void dot_rows(int dtype, penc_dots_arguments a) {
 
 static void dots_kernel(const penc_dots_arguments *arguments) {
     if (arguments->key_dtype == POSENC_F32) {
-        dot_rows(POSENC_F32, *arguments);
+        dot_strips(POSENC_F32, *arguments);
     } else if (arguments->key_dtype == POSENC_F16) {
-        dot_rows(POSENC_F16, *arguments);
+        dot_strips(POSENC_F16, *arguments);
     } else {
-        dot_rows(POSENC_BF16, *arguments);
+        dot_strips(POSENC_BF16, *arguments);
     }
 }
 

@@ -1,107 +1,117 @@
-/* Copying, scaling and adding rows. */
+/* Copying, scaling and adding strips. */
 #ifndef PENC_KERNELS_BODIES_ELEMENTWISE_H
 #define PENC_KERNELS_BODIES_ELEMENTWISE_H
 
-#include "kernels/bodies/rows.h"
+#include "kernels/bodies/strips.h"
 
 PENC_INLINE vf copied(formats f, const char *in, int64_t i, int count) {
     const vf value = load(f.in, in, i, count);
     return f.in == f.out ? value : vf_quiet(value);
 }
 
-PENC_INLINE void copy_row(formats f, row r, int64_t width) {
-    if (f.in != f.out) {
-        FILL_ROW(f, r.out, width, copied, r.in);
-        return;
-    }
-    /* Moved as 32-bit words, so that every bit survives. */
+/* Moved as 32-bit words, so that every bit survives. */
+PENC_INLINE void copy_bytes(const char *in, char *out, int64_t bytes) {
     const formats words = {POSENC_F32, POSENC_F32};
-    const int64_t bytes = bytes_of(f.in, width);
-    FILL_ROW(words, r.out, bytes >> 2, copied, r.in);
-    if (bytes & 2) {
-        memcpy(r.out + bytes - 2, r.in + bytes - 2, 2);
+    FILL_STRIP(words, out, bytes >> 2, copied, in);
+    for (int64_t at = bytes & -4; at < bytes; at++) {
+        out[at] = in[at];
     }
 }
 
-PENC_INLINE void copy_rows(formats f, penc_rows rows) {
-    for (int64_t n = 0; n < rows.count; n++) {
-        copy_row(f, start_row(f, &rows, n), rows.width);
-    }
-}
-
-static void copy_kernel(const penc_rows *rows, const void *arguments) {
-    (void)arguments;
-    SPECIALISE(rows, copy_rows, *rows);
-}
-
-PENC_INLINE vf scaled(formats f, const char *in, vf scale, int64_t i, int count) {
-    return vf_mul(load(f.in, in, i, count), scale);
-}
-
-PENC_INLINE void scale_rows(formats f, penc_rows rows, const float *scales) {
-    for (int64_t n = 0; n < rows.count; n++) {
-        const row r = start_row(f, &rows, n);
-        const vf scale = vf_set(scales[r.token]);
-        FILL_ROW(f, r.out, rows.width, scaled, r.in, scale);
-    }
-}
-
-static void scale_kernel(const penc_rows *rows, const void *arguments) {
-    SPECIALISE(rows, scale_rows, *rows, ((const penc_scale_arguments *)arguments)->scales);
-}
-
-PENC_INLINE vf summed(formats f, const char *in, vf scale, int term_dtype, const void *term,
-                      int64_t i, int count) {
-    return vf_add(scaled(f, in, scale, i, count), load(term_dtype, term, i, count));
-}
-
-/* With bfloat16 on all three sides, even and odd elements widen and narrow with no shuffle. */
-PENC_INLINE void add_split(formats f, row r, vf scale, const char *term, int64_t width) {
-    const int64_t doubled = width & -(2 * LANES);
-    for (int64_t at = 0; at < bytes_of(f.in, doubled); at += bytes_of(f.in, 2 * LANES)) {
-        vf even;
-        vf odd;
-        vf term_even;
-        vf term_odd;
-        vf_load_split(r.in + at, &even, &odd);
-        vf_load_split(term + at, &term_even, &term_odd);
-        vf_store_split(r.out + at, vf_add(vf_mul(even, scale), term_even),
-                       vf_add(vf_mul(odd, scale), term_odd));
-    }
-    const row end = row_from(f, r, doubled);
-    FILL_ROW(f, end.out, width - doubled, summed, end.in, scale, f.in,
-             term + bytes_of(f.in, doubled));
-}
-
-PENC_INLINE void add_rows(formats f, penc_rows rows, penc_add_arguments add) {
-    const vf scale = vf_set(add.scale);
-    for (int64_t n = 0; n < rows.count; n++) {
-        const row r = start_row(f, &rows, n);
-        const void *term = add.terms[r.token];
-        if (add.term_dtype == POSENC_F32) {
-            FILL_ROW(f, r.out, rows.width, summed, r.in, scale, POSENC_F32, term);
-        } else if (add.term_dtype == POSENC_F16) {
-            FILL_ROW(f, r.out, rows.width, summed, r.in, scale, POSENC_F16, term);
-        } else if (is_split(f)) {
-            add_split(f, r, scale, term, rows.width);
+PENC_INLINE void copy_strips(formats f, penc_strips strips) {
+    for (int64_t n = 0; n < strips.count; n++) {
+        const strip r = start_strip(f, &strips, n);
+        if (f.in == f.out) {
+            copy_bytes(r.in, r.out, penc_bytes(f.in, strips.width));
         } else {
-            FILL_ROW(f, r.out, rows.width, summed, r.in, scale, POSENC_BF16, term);
+            FILL_STRIP(f, r.out, strips.width, copied, r.in);
         }
     }
 }
 
-static void add_kernel(const penc_rows *rows, const void *arguments) {
+static void copy_kernel(const penc_strips *strips, const void *arguments) {
+    (void)arguments;
+    if (strips->in_dtype == strips->out_dtype) {
+        copy_strips((formats){strips->in_dtype, strips->in_dtype}, copy_of(strips));
+    } else {
+        SPECIALISE(strips, copy_strips, copy_of(strips));
+    }
+}
+
+PENC_INLINE void import_step(const void *in, int dtype, float offset, float *out, int64_t i,
+                             int count) {
+    const vf value = load(dtype, in, i, count);
+    store(POSENC_F32, out, i, vf_quiet(offset != 0 ? value + offset : value), count);
+}
+
+static void import_kernel(const void *in, int32_t dtype, float offset, float *out, int64_t count) {
+    FOR_EACH_VECTOR(count, import_step, in, dtype, offset, out);
+}
+
+PENC_INLINE vf scaled(formats f, const char *in, vf scale, int64_t i, int count) {
+    return load(f.in, in, i, count) * scale;
+}
+
+PENC_INLINE void scale_strips(formats f, penc_strips strips, const float *scales) {
+    for (int64_t n = 0; n < strips.count; n++) {
+        const strip r = start_strip(f, &strips, n);
+        const vf scale = vf_set(scales[r.token]);
+        FILL_STRIP(f, r.out, strips.width, scaled, r.in, scale);
+    }
+}
+
+static void scale_kernel(const penc_strips *strips, const void *arguments) {
+    SPECIALISE(strips, scale_strips, *strips, ((const penc_scale_arguments *)arguments)->scales);
+}
+
+PENC_INLINE vf summed(formats f, const char *in, vf scale, int term_dtype, const void *term,
+                      int64_t i, int count) {
+    return scaled(f, in, scale, i, count) + load(term_dtype, term, i, count);
+}
+
+/* With bfloat16 on all three sides, even and odd elements widen and narrow with no shuffle. */
+PENC_INLINE void add_split(formats f, strip r, vf scale, const char *term, int64_t width) {
+    const int64_t doubled = width & -(2 * LANES);
+    for (int64_t at = 0; at < penc_bytes(f.in, doubled); at += penc_bytes(f.in, 2 * LANES)) {
+        const twin x = load_twin(f, r.in + at);
+        const twin added = load_twin(f, term + at);
+        store_twin(f, r.out + at,
+                   (twin){x.first * scale + added.first, x.second * scale + added.second});
+    }
+    const strip end = strip_from(f, r, doubled);
+    FILL_STRIP(f, end.out, width - doubled, summed, end.in, scale, f.in,
+               term + penc_bytes(f.in, doubled));
+}
+
+PENC_INLINE void add_strips(formats f, penc_strips strips, penc_add_arguments add) {
+    const vf scale = vf_set(add.scale);
+    for (int64_t n = 0; n < strips.count; n++) {
+        const strip r = start_strip(f, &strips, n);
+        const void *term = add.terms[r.token];
+        if (add.term_dtype == POSENC_F32) {
+            FILL_STRIP(f, r.out, strips.width, summed, r.in, scale, POSENC_F32, term);
+        } else if (add.term_dtype == POSENC_F16) {
+            FILL_STRIP(f, r.out, strips.width, summed, r.in, scale, POSENC_F16, term);
+        } else if (is_split(f)) {
+            add_split(f, r, scale, term, strips.width);
+        } else {
+            FILL_STRIP(f, r.out, strips.width, summed, r.in, scale, POSENC_BF16, term);
+        }
+    }
+}
+
+static void add_kernel(const penc_strips *strips, const void *arguments) {
     const penc_add_arguments *add = arguments;
-    if (rows->in) {
-        SPECIALISE(rows, add_rows, *rows, *add);
+    if (strips->in) {
+        SPECIALISE(strips, add_strips, *strips, *add);
         return;
     }
-    penc_rows one = *rows;
+    penc_strips one = *strips;
     one.count = 1;
     one.in_dtype = add->term_dtype;
-    for (int64_t n = 0; n < rows->count; n++) {
-        one.in = add->terms[rows->token + n * rows->token_step];
-        one.out = rows->out + n * rows->out_step;
+    for (int64_t n = 0; n < strips->count; n++) {
+        one.in = add->terms[strips->token + n * strips->token_step];
+        one.out = strips->out + n * strips->out_step;
         copy_kernel(&one, NULL);
     }
 }

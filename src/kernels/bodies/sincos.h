@@ -3,7 +3,7 @@
 #ifndef PENC_KERNELS_BODIES_SINCOS_H
 #define PENC_KERNELS_BODIES_SINCOS_H
 
-#include "kernels/bodies/rows.h"
+#include "kernels/bodies/strips.h"
 
 /* An angle as quarter turns and a rest of at most π/4. */
 typedef struct {
@@ -12,38 +12,37 @@ typedef struct {
 } reduced_angle;
 
 PENC_INLINE vd cubic(vd z, double c0, double c1, double c2, double c3) {
-    const vd high = vd_add(vd_mul(z, vd_set(c3)), vd_set(c2));
-    return vd_add(vd_mul(z, vd_add(vd_mul(z, high), vd_set(c1))), vd_set(c0));
+    const vd high = z * vd_set(c3) + vd_set(c2);
+    return z * (z * high + vd_set(c1)) + vd_set(c0);
 }
 
 PENC_INLINE reduced_angle reduce(vd angle) {
     /* Adding 1.5 × 2^52 rounds to a whole number. */
     const vd rounder = vd_set(0x1.8p52);
-    const vd turns = vd_add(vd_mul(angle, vd_set(0x1.45f306dc9c883p-1)), rounder);
-    const vd whole = vd_sub(turns, rounder);
+    const vd turns = angle * vd_set(0x1.45f306dc9c883p-1) + rounder;
+    const vd whole = turns - rounder;
     /* π/2 in two parts. The first has 21 bits, so its product with up to 2^32 turns is exact. */
-    const vd coarse = vd_sub(angle, vd_mul(whole, vd_set(0x1.921fbp+0)));
-    const vd rest = vd_sub(coarse, vd_mul(whole, vd_set(0x1.5110b4611a626p-22)));
+    const vd coarse = angle - whole * vd_set(0x1.921fbp+0);
+    const vd rest = coarse - whole * vd_set(0x1.5110b4611a626p-22);
     /* Chebyshev fits on ±π/4, within 2e-11 of the sine and 2e-10 of the cosine. */
-    const vd z = vd_mul(rest, rest);
+    const vd z = rest * rest;
     const vd sin_tail = cubic(z, -0x1.555555545c0f8p-3, 0x1.11110dea5e8c0p-7,
                               -0x1.a013a11619d19p-13, 0x1.6dbbee1f245d2p-19);
     const vd cos_tail = cubic(z, -0x1.fffffffaa6f9bp-2, 0x1.55554cae0fa7ep-5,
                               -0x1.6c0dff970d45fp-10, 0x1.9a6c494416b74p-16);
-    return (reduced_angle){.turns = turns,
-                           .cos = vd_add(vd_set(1.0), vd_mul(z, cos_tail)),
-                           .sin = vd_add(rest, vd_mul(vd_mul(rest, z), sin_tail))};
+    return (reduced_angle){
+        .turns = turns, .cos = vd_set(1.0) + z * cos_tail, .sin = rest + rest * z * sin_tail};
 }
 
 /* `plain` promises one position, exact angles and an amplitude of 1. */
 PENC_INLINE reduced_angle reduce_at(bool plain, const penc_sincos_arguments *a,
                                     const double *frequencies, const double *positions, int first) {
     const vd position = !plain && positions ? vd_load(positions + first) : vd_set(a->position);
-    const vd angle = vd_mul(position, vd_load(frequencies + first));
+    const vd angle = position * vd_load(frequencies + first);
     reduced_angle result = reduce(!plain && a->float32_angles ? vd_round_to_float(angle) : angle);
     if (!plain) {
-        result.cos = vd_mul(result.cos, vd_set(a->amplitude));
-        result.sin = vd_mul(result.sin, vd_set(a->amplitude));
+        result.cos = result.cos * vd_set(a->amplitude);
+        result.sin = result.sin * vd_set(a->amplitude);
     }
     return result;
 }
@@ -67,10 +66,10 @@ PENC_INLINE void sincos_step(bool plain, const penc_sincos_arguments *a, int64_t
     const vi turns = vi_low_words(low.turns, high.turns);
     const vf rest_cos = vf_from_doubles(low.cos, high.cos);
     const vf rest_sin = vf_from_doubles(low.sin, high.sin);
-    const vf cos = vf_select_by_bit(turns, 0, vf_negate(rest_sin), rest_cos);
+    const vf cos = vf_select_by_bit(turns, 0, -rest_sin, rest_cos);
     const vf sin = vf_select_by_bit(turns, 0, rest_cos, rest_sin);
-    store(POSENC_F32, a->cos, i, vf_select_by_bit(turns, 1, vf_negate(cos), cos), count);
-    store(POSENC_F32, a->sin, i, vf_select_by_bit(turns, 1, vf_negate(sin), sin), count);
+    store(POSENC_F32, a->cos, i, vf_select_by_bit(turns, 1, -cos, cos), count);
+    store(POSENC_F32, a->sin, i, vf_select_by_bit(turns, 1, -sin, sin), count);
 }
 
 static void sincos_kernel(const penc_sincos_arguments *arguments) {

@@ -2,10 +2,10 @@
 #ifndef PENC_KERNELS_BODIES_STREAMER_H
 #define PENC_KERNELS_BODIES_STREAMER_H
 
-#include "kernels/bodies/rows.h"
+#include "kernels/bodies/strips.h"
 
 static void stream_lines(char *to, const char *from, int64_t bytes) {
-    for (int64_t at = 0; at < bytes; at += bytes_of(POSENC_F32, LANES)) {
+    for (int64_t at = 0; at < bytes; at += penc_bytes(POSENC_F32, LANES)) {
         vf_stream(to + at, vf_load(POSENC_F32, from + at));
     }
 }

@@ -6,6 +6,9 @@
 #include "kernels/bodies/compat.h"
 #include "kernels/bodies/dots.h"
 #include "kernels/bodies/elementwise.h"
+#include "kernels/bodies/hadamard.h"
+#include "kernels/bodies/norm.h"
+#include "kernels/bodies/quantise.h"
 #include "kernels/bodies/rotate.h"
 #include "kernels/bodies/sincos.h"
 
@@ -15,6 +18,7 @@
     .rotate = {[PENC_HALVES] = halves_kernel,                                                      \
                [PENC_HALVES_PER_CHANNEL] = halves_per_channel_kernel,                              \
                [PENC_ADJACENT] = adjacent_kernel,                                                  \
+               [PENC_ADJACENT_PER_CHANNEL] = adjacent_per_channel_kernel,                          \
                [PENC_ROLL] = roll_kernel,                                                          \
                [PENC_GATHER] = gather_kernel},                                                     \
     .add = add_kernel,                                                                             \
@@ -26,7 +30,13 @@
     .dots = dots_kernel,                                                                           \
     .sincos = sincos_kernel,                                                                       \
     .zip = zip_kernel,                                                                             \
-    .split = split_kernel,                                                                         \
+    .import = import_kernel,                                                                       \
+    .sum = sum_kernel,                                                                             \
+    .invert_roots = invert_roots_kernel,                                                           \
+    .norm = norm_kernel,                                                                           \
+    .hadamard = hadamard_kernel,                                                                   \
+    .quantise = quantise_kernel,                                                                   \
+    .dequantise = dequantise_kernel,                                                               \
     .streamer = (own_streamer),                                                                    \
 }
 // clang-format on

@@ -5,15 +5,14 @@
 #include <immintrin.h>
 #include <string.h>
 
-#include <posenc/common.h>
-
 #include "base/compiler.h"
+#include "base/dtypes.h"
 
-enum { LANES = 8, DOUBLE_LANES = LANES / 2, TAILS_IN_LOOP = 0 };
+enum { LANES = 8 };
 
-typedef __m256 vf;
-typedef __m256d vd;
 typedef __m256i vi;
+
+#include "kernels/simd/vectors.h"
 
 /* Puts in order the 64-bit quarters that an in-lane shuffle of two vectors leaves. */
 PENC_INLINE vi order_quarters(vi a) {
@@ -122,7 +121,7 @@ static PENC_NOINLINE void vf_store_first(int dtype, void *to, vf a, int count) {
 }
 
 PENC_INLINE vf vf_load(int dtype, const void *from) {
-    return dtype == POSENC_F32 ? _mm256_loadu_ps(from) : widen(dtype, _mm_loadu_si128(from));
+    return dtype == POSENC_F32 ? (vf)_mm256_loadu_ps(from) : widen(dtype, _mm_loadu_si128(from));
 }
 
 PENC_INLINE void store_halves(void *low_to, void *high_to, vi a) {
@@ -169,40 +168,47 @@ PENC_INLINE vf vf_set(float value) {
     return _mm256_set1_ps(value);
 }
 
-PENC_INLINE float vf_first(vf a) {
-    return _mm256_cvtss_f32(a);
-}
-
-PENC_INLINE vf vf_add(vf a, vf b) {
-    return _mm256_add_ps(a, b);
-}
-
-PENC_INLINE vf vf_sub(vf a, vf b) {
-    return _mm256_sub_ps(a, b);
-}
-
-PENC_INLINE vf vf_mul(vf a, vf b) {
-    return _mm256_mul_ps(a, b);
-}
-
 PENC_INLINE vf vf_mul_add(vf a, vf b, vf c) {
     return _mm256_fmadd_ps(a, b, c);
 }
 
 PENC_INLINE void vf_store_totals(float *to, vf a, vf b, vf c, vf d) {
-    const vf ab = vf_add(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
-    const vf cd = vf_add(_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
-    const vf all = vf_add(_mm256_shuffle_ps(ab, cd, _MM_SHUFFLE(1, 0, 1, 0)),
-                          _mm256_shuffle_ps(ab, cd, _MM_SHUFFLE(3, 2, 3, 2)));
+    const vf ab = _mm256_unpacklo_ps(a, b) + _mm256_unpackhi_ps(a, b);
+    const vf cd = _mm256_unpacklo_ps(c, d) + _mm256_unpackhi_ps(c, d);
+    const vf all = _mm256_shuffle_ps(ab, cd, _MM_SHUFFLE(1, 0, 1, 0)) +
+                   _mm256_shuffle_ps(ab, cd, _MM_SHUFFLE(3, 2, 3, 2));
     _mm_storeu_ps(to, _mm_add_ps(_mm256_castps256_ps128(all), _mm256_extractf128_ps(all, 1)));
 }
 
-PENC_INLINE vf vf_negate(vf a) {
-    return _mm256_xor_ps(a, _mm256_set1_ps(-0.0F));
+PENC_INLINE vf vf_exchange(vf a, int distance) {
+    if (distance < 4) {
+        return distance == 1 ? _mm256_shuffle_ps(a, a, _MM_SHUFFLE(2, 3, 0, 1))
+                             : _mm256_shuffle_ps(a, a, _MM_SHUFFLE(1, 0, 3, 2));
+    }
+    return _mm256_permute2f128_ps(a, a, 1);
 }
 
-PENC_INLINE vf vf_swap_pairs(vf a) {
-    return _mm256_shuffle_ps(a, a, _MM_SHUFFLE(2, 3, 0, 1));
+PENC_INLINE vf vf_sqrt(vf a) {
+    return _mm256_sqrt_ps(a);
+}
+
+PENC_INLINE vs vs_min(vs a, vs b) {
+    return (vs)_mm256_min_epi32((vi)a, (vi)b);
+}
+
+PENC_INLINE vs vs_max(vs a, vs b) {
+    return (vs)_mm256_max_epi32((vi)a, (vi)b);
+}
+
+PENC_INLINE vs vs_load_bytes(const char *from) {
+    return (vs)_mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)from));
+}
+
+PENC_INLINE void vs_store_bytes(char *to, const vs *lanes) {
+    const vi words = _mm256_packs_epi32((vi)lanes[0], (vi)lanes[1]);
+    const __m128i bytes =
+        _mm_packs_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+    _mm_storeu_si128((__m128i *)to, _mm_shuffle_epi32(bytes, _MM_SHUFFLE(3, 1, 2, 0)));
 }
 
 PENC_INLINE vf vf_sub_add(vf a, vf b) {
@@ -248,18 +254,6 @@ PENC_INLINE vd vd_set(double value) {
 
 PENC_INLINE vd vd_load(const double *from) {
     return _mm256_loadu_pd(from);
-}
-
-PENC_INLINE vd vd_add(vd a, vd b) {
-    return _mm256_add_pd(a, b);
-}
-
-PENC_INLINE vd vd_sub(vd a, vd b) {
-    return _mm256_sub_pd(a, b);
-}
-
-PENC_INLINE vd vd_mul(vd a, vd b) {
-    return _mm256_mul_pd(a, b);
 }
 
 PENC_INLINE vd vd_round_to_float(vd a) {

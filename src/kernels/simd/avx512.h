@@ -4,27 +4,23 @@
 #define PENC_KERNELS_SIMD_AVX512_H
 
 #include <immintrin.h>
-
-#include <posenc/common.h>
+#include <string.h>
 
 #include "base/compiler.h"
+#include "base/dtypes.h"
 
-enum { LANES = 16, DOUBLE_LANES = LANES / 2, TAILS_IN_LOOP = 1 };
+enum { LANES = 16 };
 
-typedef __m512 vf;
-typedef __m512d vd;
 typedef __m512i vi;
+
+#include "kernels/simd/vectors.h"
 
 PENC_INLINE __mmask16 first_lanes(int count) {
     return (__mmask16)((1U << count) - 1);
 }
 
-PENC_INLINE vi lane_numbers(void) {
-    return _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-}
-
 PENC_INLINE vi even_numbers(void) {
-    return _mm512_slli_epi32(lane_numbers(), 1);
+    return (vi)(vs_lane_numbers() * 2);
 }
 
 PENC_INLINE vf widen(int dtype, __m256i words) {
@@ -63,7 +59,7 @@ PENC_INLINE __m256i narrow(int dtype, vf a) {
 }
 
 PENC_INLINE vf vf_load_first(int dtype, const void *from, int count) {
-    return dtype == POSENC_F32 ? _mm512_maskz_loadu_ps(first_lanes(count), from)
+    return dtype == POSENC_F32 ? (vf)_mm512_maskz_loadu_ps(first_lanes(count), from)
                                : widen(dtype, _mm256_maskz_loadu_epi16(first_lanes(count), from));
 }
 
@@ -76,7 +72,7 @@ PENC_INLINE void vf_store_first(int dtype, void *to, vf a, int count) {
 }
 
 PENC_INLINE vf vf_load(int dtype, const void *from) {
-    return dtype == POSENC_F32 ? _mm512_loadu_ps(from) : widen(dtype, _mm256_loadu_si256(from));
+    return dtype == POSENC_F32 ? (vf)_mm512_loadu_ps(from) : widen(dtype, _mm256_loadu_si256(from));
 }
 
 PENC_INLINE void store_halves(void *low_to, void *high_to, vi a) {
@@ -127,41 +123,46 @@ PENC_INLINE vf vf_set(float value) {
     return _mm512_set1_ps(value);
 }
 
-PENC_INLINE float vf_first(vf a) {
-    return _mm512_cvtss_f32(a);
-}
-
-PENC_INLINE vf vf_add(vf a, vf b) {
-    return _mm512_add_ps(a, b);
-}
-
-PENC_INLINE vf vf_sub(vf a, vf b) {
-    return _mm512_sub_ps(a, b);
-}
-
-PENC_INLINE vf vf_mul(vf a, vf b) {
-    return _mm512_mul_ps(a, b);
-}
-
 PENC_INLINE vf vf_mul_add(vf a, vf b, vf c) {
     return _mm512_fmadd_ps(a, b, c);
 }
 
 PENC_INLINE void vf_store_totals(float *to, vf a, vf b, vf c, vf d) {
-    const vf ab = vf_add(_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b));
-    const vf cd = vf_add(_mm512_unpacklo_ps(c, d), _mm512_unpackhi_ps(c, d));
-    const vf all = vf_add(_mm512_shuffle_ps(ab, cd, _MM_SHUFFLE(1, 0, 1, 0)),
-                          _mm512_shuffle_ps(ab, cd, _MM_SHUFFLE(3, 2, 3, 2)));
+    const vf ab = _mm512_unpacklo_ps(a, b) + _mm512_unpackhi_ps(a, b);
+    const vf cd = _mm512_unpacklo_ps(c, d) + _mm512_unpackhi_ps(c, d);
+    const vf all = _mm512_shuffle_ps(ab, cd, _MM_SHUFFLE(1, 0, 1, 0)) +
+                   _mm512_shuffle_ps(ab, cd, _MM_SHUFFLE(3, 2, 3, 2));
     const __m256 half = _mm256_add_ps(_mm512_castps512_ps256(all), _mm512_extractf32x8_ps(all, 1));
     _mm_storeu_ps(to, _mm_add_ps(_mm256_castps256_ps128(half), _mm256_extractf128_ps(half, 1)));
 }
 
-PENC_INLINE vf vf_negate(vf a) {
-    return _mm512_xor_ps(a, _mm512_set1_ps(-0.0F));
+PENC_INLINE vf vf_exchange(vf a, int distance) {
+    if (distance < 4) {
+        return distance == 1 ? _mm512_shuffle_ps(a, a, _MM_SHUFFLE(2, 3, 0, 1))
+                             : _mm512_shuffle_ps(a, a, _MM_SHUFFLE(1, 0, 3, 2));
+    }
+    return distance == 4 ? _mm512_shuffle_f32x4(a, a, _MM_SHUFFLE(2, 3, 0, 1))
+                         : _mm512_shuffle_f32x4(a, a, _MM_SHUFFLE(1, 0, 3, 2));
 }
 
-PENC_INLINE vf vf_swap_pairs(vf a) {
-    return _mm512_shuffle_ps(a, a, _MM_SHUFFLE(2, 3, 0, 1));
+PENC_INLINE vf vf_sqrt(vf a) {
+    return _mm512_sqrt_ps(a);
+}
+
+PENC_INLINE vs vs_min(vs a, vs b) {
+    return (vs)_mm512_min_epi32((vi)a, (vi)b);
+}
+
+PENC_INLINE vs vs_max(vs a, vs b) {
+    return (vs)_mm512_max_epi32((vi)a, (vi)b);
+}
+
+PENC_INLINE vs vs_load_bytes(const char *from) {
+    return (vs)_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)from));
+}
+
+PENC_INLINE void vs_store_bytes(char *to, const vs *lanes) {
+    _mm_storeu_si128((__m128i *)to, _mm512_cvtepi32_epi8((vi)lanes[0]));
 }
 
 /* The product with 1 is exact, so this rounds as a plain sum does. */
@@ -207,18 +208,6 @@ PENC_INLINE vd vd_set(double value) {
 
 PENC_INLINE vd vd_load(const double *from) {
     return _mm512_loadu_pd(from);
-}
-
-PENC_INLINE vd vd_add(vd a, vd b) {
-    return _mm512_add_pd(a, b);
-}
-
-PENC_INLINE vd vd_sub(vd a, vd b) {
-    return _mm512_sub_pd(a, b);
-}
-
-PENC_INLINE vd vd_mul(vd a, vd b) {
-    return _mm512_mul_pd(a, b);
 }
 
 PENC_INLINE vd vd_round_to_float(vd a) {

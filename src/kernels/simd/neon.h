@@ -5,15 +5,14 @@
 #include <arm_neon.h>
 #include <string.h>
 
-#include <posenc/common.h>
-
 #include "base/compiler.h"
+#include "base/dtypes.h"
 
-enum { LANES = 4, DOUBLE_LANES = LANES / 2, TAILS_IN_LOOP = 0 };
+enum { LANES = 4 };
 
-typedef float32x4_t vf;
-typedef float64x2_t vd;
 typedef uint32x4_t vi;
+
+#include "kernels/simd/vectors.h"
 
 PENC_INLINE uint16x4_t narrow(int dtype, vf a) {
     if (dtype == POSENC_F16) {
@@ -69,22 +68,6 @@ PENC_INLINE vf vf_set(float value) {
     return vdupq_n_f32(value);
 }
 
-PENC_INLINE float vf_first(vf a) {
-    return vgetq_lane_f32(a, 0);
-}
-
-PENC_INLINE vf vf_add(vf a, vf b) {
-    return vaddq_f32(a, b);
-}
-
-PENC_INLINE vf vf_sub(vf a, vf b) {
-    return vsubq_f32(a, b);
-}
-
-PENC_INLINE vf vf_mul(vf a, vf b) {
-    return vmulq_f32(a, b);
-}
-
 PENC_INLINE vf vf_mul_add(vf a, vf b, vf c) {
     return vfmaq_f32(c, a, b);
 }
@@ -93,12 +76,32 @@ PENC_INLINE void vf_store_totals(float *to, vf a, vf b, vf c, vf d) {
     vst1q_f32(to, vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d)));
 }
 
-PENC_INLINE vf vf_negate(vf a) {
-    return vnegq_f32(a);
+PENC_INLINE vf vf_exchange(vf a, int distance) {
+    return distance == 1 ? vrev64q_f32(a) : vextq_f32(a, a, 2);
 }
 
-PENC_INLINE vf vf_swap_pairs(vf a) {
-    return vrev64q_f32(a);
+PENC_INLINE vf vf_sqrt(vf a) {
+    return vsqrtq_f32(a);
+}
+
+PENC_INLINE vs vs_min(vs a, vs b) {
+    return (vs)vminq_s32((int32x4_t)a, (int32x4_t)b);
+}
+
+PENC_INLINE vs vs_max(vs a, vs b) {
+    return (vs)vmaxq_s32((int32x4_t)a, (int32x4_t)b);
+}
+
+PENC_INLINE vs vs_load_bytes(const char *from) {
+    int32_t four;
+    memcpy(&four, from, sizeof four);
+    return (vs)vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_s32(vdup_n_s32(four)))));
+}
+
+PENC_INLINE void vs_store_bytes(char *to, const vs *lanes) {
+    const int16x8_t low = vuzp1q_s16((int16x8_t)lanes[0], (int16x8_t)lanes[1]);
+    const int16x8_t high = vuzp1q_s16((int16x8_t)lanes[2], (int16x8_t)lanes[3]);
+    vst1q_s8((int8_t *)to, vuzp1q_s8((int8x16_t)low, (int8x16_t)high));
 }
 
 PENC_INLINE vf vf_previous(vf before, vf a) {
@@ -138,18 +141,6 @@ PENC_INLINE vd vd_set(double value) {
 
 PENC_INLINE vd vd_load(const double *from) {
     return vld1q_f64(from);
-}
-
-PENC_INLINE vd vd_add(vd a, vd b) {
-    return vaddq_f64(a, b);
-}
-
-PENC_INLINE vd vd_sub(vd a, vd b) {
-    return vsubq_f64(a, b);
-}
-
-PENC_INLINE vd vd_mul(vd a, vd b) {
-    return vmulq_f64(a, b);
 }
 
 PENC_INLINE vd vd_round_to_float(vd a) {

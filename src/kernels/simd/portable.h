@@ -1,104 +1,74 @@
-/* The vector operations in plain C. This file also defines them for the other instruction sets,
-   which must give the same bits, NaN payloads apart. */
+/* The vector operations in the compiler's own vectors, which become whatever the baseline CPU has.
+   This file also defines them for the other instruction sets, which must give the same bits, NaN
+   payloads apart. */
 #ifndef PENC_KERNELS_SIMD_PORTABLE_H
 #define PENC_KERNELS_SIMD_PORTABLE_H
 
+#include <math.h>
 #include <string.h>
 
-#include <posenc/common.h>
-
 #include "base/compiler.h"
+#include "base/dtypes.h"
 
-enum { LANES = 4, DOUBLE_LANES = LANES / 2 };
+enum { LANES = 4 };
 
-typedef struct {
-    float lane[LANES];
-} vf;
-typedef struct {
-    double lane[DOUBLE_LANES];
-} vd;
-typedef struct {
-    uint32_t lane[LANES];
-} vi;
+typedef uint32_t vi PENC_VECTOR(16);
+typedef uint16_t narrow_lanes PENC_VECTOR(2 * LANES);
 
-/* The body of a function that gives each lane `i` of a `type` the same expression. */
-#define RETURN_LANES(type, expression)                                                             \
-    type result;                                                                                   \
-    for (int i = 0; i < (int)(sizeof result.lane / sizeof result.lane[0]); i++) {                  \
-        result.lane[i] = (expression);                                                             \
-    }                                                                                              \
-    return result
+#include "kernels/simd/vectors.h"
 
-PENC_INLINE uint32_t bits_of(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
+PENC_INLINE vs vs_min(vs a, vs b) {
+    return vs_select(a < b, a, b);
 }
 
-PENC_INLINE float float_of(uint32_t bits) {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+PENC_INLINE vs vs_max(vs a, vs b) {
+    return vs_select(a > b, a, b);
 }
 
-/* Without a branch, so that compilers turn the conversions below into the baseline's vectors. */
-PENC_INLINE uint32_t choose(bool condition, uint32_t yes, uint32_t no) {
-    return no ^ ((yes ^ no) & -(uint32_t)condition);
+PENC_INLINE vf widen_half(vs half) {
+    const vs magnitude = half & 0x7fff;
+    const vs special = (magnitude > 0x7bff) & INFINITY_BITS;
+    return (vf)(vs_widen_small_float(magnitude, 5, 10) | special |
+                (vs)((vu)(half ^ magnitude) << 16));
 }
 
-PENC_INLINE float widen_half(uint32_t half) {
-    const uint32_t sign = (half & 0x8000U) << 16;
-    const int32_t magnitude = (int32_t)(half & 0x7fffU);
-    const uint32_t exponent_gap = choose(magnitude < 0x7c00, 127U - 15U, 255U - 31U);
-    const uint32_t normal = ((uint32_t)magnitude << 13) + (exponent_gap << 23);
-    return float_of(sign |
-                    choose(magnitude < 0x0400, bits_of((float)magnitude * 0x1p-24F), normal));
-}
-
-PENC_INLINE uint32_t narrow_to_half(float value) {
-    const uint32_t sign = bits_of(value) >> 16 & 0x8000U;
-    const uint32_t magnitude = bits_of(value) & 0x7fffffffU;
-    const uint32_t huge = choose(magnitude > 0x7f800000U, 0x7e00U, 0x7c00U);
+PENC_INLINE vu narrow_to_half(vf a) {
+    const vs magnitude = vs_magnitude(a);
+    const vs capped = vs_min(magnitude, vs_set(bits_of(0x1p16F)));
     /* Floats next to 0.5 are as far apart as subnormal halves, so the sum does the rounding. */
-    const uint32_t tiny = bits_of(float_of(magnitude) + 0.5F) - bits_of(0.5F);
-    const uint32_t normal =
-        (magnitude - ((127U - 15U) << 23) + 0xfffU + (magnitude >> 13 & 1U)) >> 13;
-    return sign | choose(magnitude >= bits_of(0x1p16F), huge,
-                         choose(magnitude < bits_of(0x1p-14F), tiny, normal));
+    const vs tiny = (vs)((vf)capped + 0.5F) - bits_of(0.5F);
+    const vs normal = (capped + (0xfff - ((127 - 15) << 23)) + (capped >> 13 & 1)) >> 13;
+    const vs half = vs_select(capped < bits_of(0x1p-14F), tiny, normal);
+    return (vu)(half | ((magnitude > INFINITY_BITS) & 0x200)) | (vu)((vs)a ^ magnitude) >> 16;
 }
 
-PENC_INLINE uint32_t narrow_to_bfloat(float value) {
-    const uint32_t bits = bits_of(value);
-    const bool is_nan = (bits & 0x7fffffffU) > 0x7f800000U;
-    return choose(is_nan, bits | 0x400000U, bits + 0x7fffU + (bits >> 16 & 1U)) >> 16;
+/* In the upper half of each lane. A NaN gets no bias, which could carry it into a zero. */
+PENC_INLINE vu round_to_bfloat(vf a) {
+    const vu bits = (vu)a;
+    return bits + ((0x7fff + (bits >> 16 & 1)) & ~(vu)(vs_magnitude(a) > INFINITY_BITS));
 }
 
-static PENC_NOINLINE vf load_words(int dtype, const void *from) {
-    uint16_t words[LANES];
-    memcpy(words, from, sizeof words);
-    if (dtype == POSENC_F16) {
-        RETURN_LANES(vf, widen_half(words[i]));
-    }
-    RETURN_LANES(vf, float_of((uint32_t)words[i] << 16));
+/* Not inlined, since every kernel would otherwise be several times as long. */
+static PENC_NOINLINE vf load_halves(const void *from) {
+    narrow_lanes halves;
+    memcpy(&halves, from, sizeof halves);
+    return widen_half(PENC_CONVERT(halves, vs));
 }
 
-static PENC_NOINLINE void store_words(int dtype, void *to, vf a) {
-    uint16_t words[LANES];
-    if (dtype == POSENC_F16) {
-        for (int i = 0; i < LANES; i++) {
-            words[i] = (uint16_t)narrow_to_half(a.lane[i]);
-        }
-    } else {
-        for (int i = 0; i < LANES; i++) {
-            words[i] = (uint16_t)narrow_to_bfloat(a.lane[i]);
-        }
-    }
-    memcpy(to, words, sizeof words);
+static PENC_NOINLINE void store_narrow(int dtype, void *to, vf a) {
+    const narrow_lanes words = PENC_CONVERT(
+        dtype == POSENC_F16 ? narrow_to_half(a) : round_to_bfloat(a) >> 16, narrow_lanes);
+    memcpy(to, &words, sizeof words);
 }
 
 PENC_INLINE vf vf_load(int dtype, const void *from) {
-    if (dtype != POSENC_F32) {
-        return load_words(dtype, from);
+    if (dtype == POSENC_F16) {
+        return load_halves(from);
+    }
+    if (dtype == POSENC_BF16) {
+        narrow_lanes words;
+        memcpy(&words, from, sizeof words);
+        return (vf)(PENC_CONVERT(words, vu) << 16);
     }
     vf loaded;
     memcpy(&loaded, from, sizeof loaded);
@@ -108,7 +78,7 @@ PENC_INLINE vf vf_load(int dtype, const void *from) {
 /* Stores round to nearest even. A NaN that is narrowed must be quiet, as arithmetic leaves it. */
 PENC_INLINE void vf_store(int dtype, void *to, vf a) {
     if (dtype != POSENC_F32) {
-        store_words(dtype, to, a);
+        store_narrow(dtype, to, a);
     } else {
         memcpy(to, &a, sizeof a);
     }
@@ -122,58 +92,49 @@ PENC_INLINE void vf_store_two(int dtype, void *a_to, vf a, void *b_to, vf b) {
     vf_store(dtype, b_to, b);
 }
 
-/* Where the first of two 16-bit elements lies in their 32 bits, by the machine's byte order. */
-PENC_INLINE int even_shift(void) {
-    return *(const char *)&(uint16_t){1} ? 0 : 16;
+/* Whether the first of two 16-bit elements is the low half of their 32 bits. */
+PENC_INLINE bool is_little_endian(void) {
+    return *(const char *)&(uint16_t){1};
 }
 
 /* 2 × LANES bfloat16 values as their even and odd elements, which takes no shuffle. */
 PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
-    uint32_t twos[LANES];
-    memcpy(twos, from, sizeof twos);
-    for (int i = 0; i < LANES; i++) {
-        even->lane[i] = float_of(twos[i] >> even_shift() << 16);
-        odd->lane[i] = float_of(twos[i] >> (16 - even_shift()) << 16);
-    }
+    const vu twos = (vu)vf_load(POSENC_F32, from);
+    *(is_little_endian() ? even : odd) = (vf)(twos << 16);
+    *(is_little_endian() ? odd : even) = (vf)(twos & 0xffff0000U);
 }
 
 /* The reverse. A NaN must stem from bfloat16 values, from arithmetic or from vf_quiet. */
 PENC_INLINE void vf_store_split(void *to, vf even, vf odd) {
-    uint32_t words[LANES];
-    for (int i = 0; i < LANES; i++) {
-        words[i] = narrow_to_bfloat(even.lane[i]) << even_shift() | narrow_to_bfloat(odd.lane[i])
-                                                                        << (16 - even_shift());
-    }
-    memcpy(to, words, sizeof words);
+    const vu low = round_to_bfloat(is_little_endian() ? even : odd) >> 16;
+    const vu high = round_to_bfloat(is_little_endian() ? odd : even) & 0xffff0000U;
+    vf_store(POSENC_F32, to, (vf)(low | high));
 }
 
-/* Whether a row's part vector goes in the main loop, which pays where masks make it cheap. It does
-   here too, so that a CPU without masks tests that way. */
-enum { TAILS_IN_LOOP = 1 };
+/* LANES signed bytes. */
+PENC_INLINE vs vs_load_bytes(const char *from) {
+    const int8_t *bytes = (const int8_t *)from;
+    return (vs){bytes[0], bytes[1], bytes[2], bytes[3]};
+}
+
+/* BYTES_IN_STORE lanes, each from -128 to 127. */
+PENC_INLINE void vs_store_bytes(char *to, const vs *lanes) {
+    for (int i = 0; i < BYTES_IN_STORE; i++) {
+        to[i] = (char)lanes[i / LANES][i % LANES];
+    }
+}
 
 PENC_INLINE vf vf_set(float value) {
-    RETURN_LANES(vf, value);
+    return (vf){value, value, value, value};
 }
 
-PENC_INLINE float vf_first(vf a) {
-    return a.lane[0];
+PENC_INLINE vf vf_sqrt(vf a) {
+    return (vf){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])};
 }
 
-PENC_INLINE vf vf_add(vf a, vf b) {
-    RETURN_LANES(vf, a.lane[i] + b.lane[i]);
-}
-
-PENC_INLINE vf vf_sub(vf a, vf b) {
-    RETURN_LANES(vf, a.lane[i] - b.lane[i]);
-}
-
-PENC_INLINE vf vf_mul(vf a, vf b) {
-    RETURN_LANES(vf, a.lane[i] * b.lane[i]);
-}
-
-/* For dot products alone, since other instruction sets fuse it. */
+/* Some instruction sets fuse this. So it is for exact products, and for ReRoPE's dot products. */
 PENC_INLINE vf vf_mul_add(vf a, vf b, vf c) {
-    return vf_add(vf_mul(a, b), c);
+    return a * b + c;
 }
 
 /* Stores the sum of each vector's lanes. Each instruction set has its own order, the same for all
@@ -181,95 +142,73 @@ PENC_INLINE vf vf_mul_add(vf a, vf b, vf c) {
 PENC_INLINE void vf_store_totals(float *to, vf a, vf b, vf c, vf d) {
     const vf all[] = {a, b, c, d};
     for (int i = 0; i < 4; i++) {
-        to[i] = (all[i].lane[0] + all[i].lane[1]) + (all[i].lane[2] + all[i].lane[3]);
+        to[i] = (all[i][0] + all[i][1]) + (all[i][2] + all[i][3]);
     }
-}
-
-PENC_INLINE vf vf_negate(vf a) {
-    RETURN_LANES(vf, -a.lane[i]);
 }
 
 /* Subtracts in even lanes and adds in odd ones. */
 PENC_INLINE vf vf_sub_add(vf a, vf b) {
-    RETURN_LANES(vf, a.lane[i] + b.lane[i] * (i % 2 ? 1.0F : -1.0F));
+    return a + (vf)((vu)b ^ (vu){1U << 31, 0, 1U << 31, 0});
 }
 
-/* Readies values that saw no arithmetic for a narrowing store. */
+/* Readies values that saw no arithmetic for a narrowing store: a NaN becomes all ones. */
 PENC_INLINE vf vf_quiet(vf a) {
-    return a;
+    return (vf)((vs)a | (vs_magnitude(a) > INFINITY_BITS));
 }
 
-PENC_INLINE vf vf_swap_pairs(vf a) {
-    RETURN_LANES(vf, a.lane[i ^ 1]);
+/* Lane i ^ `distance` of each lane i, for a power of two below LANES. */
+PENC_INLINE vf vf_exchange(vf a, int distance) {
+    return (vf){a[distance], a[1 ^ distance], a[2 ^ distance], a[3 ^ distance]};
 }
 
 /* The last lane of `before`, then all but the last of `a`. */
 PENC_INLINE vf vf_previous(vf before, vf a) {
-    RETURN_LANES(vf, i == 0 ? before.lane[LANES - 1] : a.lane[(i + LANES - 1) % LANES]);
+    return (vf){before[3], a[0], a[1], a[2]};
 }
 
 /* All but the first lane of `a`, then the first of `after`. */
 PENC_INLINE vf vf_next(vf a, vf after) {
-    RETURN_LANES(vf, i == LANES - 1 ? after.lane[0] : a.lane[(i + 1) % LANES]);
+    return (vf){a[1], a[2], a[3], after[0]};
 }
 
 PENC_INLINE void vf_zip(vf even, vf odd, vf *low, vf *high) {
-    *low = (vf){{even.lane[0], odd.lane[0], even.lane[1], odd.lane[1]}};
-    *high = (vf){{even.lane[2], odd.lane[2], even.lane[3], odd.lane[3]}};
+    *low = (vf){even[0], odd[0], even[1], odd[1]};
+    *high = (vf){even[2], odd[2], even[3], odd[3]};
 }
 
 PENC_INLINE void vf_unzip(vf low, vf high, vf *even, vf *odd) {
-    *even = (vf){{low.lane[0], low.lane[2], high.lane[0], high.lane[2]}};
-    *odd = (vf){{low.lane[1], low.lane[3], high.lane[1], high.lane[3]}};
+    *even = (vf){low[0], low[2], high[0], high[2]};
+    *odd = (vf){low[1], low[3], high[1], high[3]};
 }
 
 PENC_INLINE vf vf_select_by_bit(vi words, int bit, vf if_set, vf if_clear) {
-    RETURN_LANES(vf, words.lane[i] >> bit & 1U ? if_set.lane[i] : if_clear.lane[i]);
+    return (vf)vs_select((vs)(words << (31 - bit)) >> 31, (vs)if_set, (vs)if_clear);
 }
 
 PENC_INLINE vd vd_set(double value) {
-    RETURN_LANES(vd, value);
+    return (vd){value, value};
 }
 
 PENC_INLINE vd vd_load(const double *from) {
-    RETURN_LANES(vd, from[i]);
-}
-
-PENC_INLINE vd vd_add(vd a, vd b) {
-    RETURN_LANES(vd, a.lane[i] + b.lane[i]);
-}
-
-PENC_INLINE vd vd_sub(vd a, vd b) {
-    RETURN_LANES(vd, a.lane[i] - b.lane[i]);
-}
-
-PENC_INLINE vd vd_mul(vd a, vd b) {
-    RETURN_LANES(vd, a.lane[i] * b.lane[i]);
+    return (vd){from[0], from[1]};
 }
 
 /* Volatile, because GCC 12 drops the round trip when it vectorises it. */
-PENC_INLINE double round_to_float(double value) {
-    const volatile float rounded = (float)value;
-    return rounded;
-}
-
 PENC_INLINE vd vd_round_to_float(vd a) {
-    RETURN_LANES(vd, round_to_float(a.lane[i]));
+    const volatile float rounded[] = {(float)a[0], (float)a[1]};
+    return (vd){rounded[0], rounded[1]};
 }
 
 PENC_INLINE vf vf_from_doubles(vd low, vd high) {
-    RETURN_LANES(vf, (float)(i < DOUBLE_LANES ? low : high).lane[i % DOUBLE_LANES]);
-}
-
-PENC_INLINE uint32_t low_word_of(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (uint32_t)bits;
+    return (vf){(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
 }
 
 /* The low 32 bits of each double's representation. */
 PENC_INLINE vi vi_low_words(vd low, vd high) {
-    RETURN_LANES(vi, low_word_of((i < DOUBLE_LANES ? low : high).lane[i % DOUBLE_LANES]));
+    vf even;
+    vf odd;
+    vf_unzip((vf)low, (vf)high, &even, &odd);
+    return (vi)(is_little_endian() ? even : odd);
 }
 
 #endif

@@ -1,0 +1,44 @@
+/* Adding a row of a table for each position to embeddings, for the sinusoidal and learned
+ * encodings. */
+#ifndef PENC_CPU_EMBEDDING_H
+#define PENC_CPU_EMBEDDING_H
+
+#include "cpu/machine.h"
+#include "cpu/positions.h"
+#include "describe/call.h"
+
+/* The first field of both handles. */
+typedef struct penc_embedding penc_embedding;
+struct penc_embedding {
+    penc_machine machine;
+    const char *subject; /* for messages */
+    int64_t dim;
+    float input_scale;
+    bool whole_positions;
+    int32_t row_dtype;
+    /* `width` channels of a position's row, from `first` on: where they lie, or else in `scratch`.
+       `first` is even. */
+    const void *(*row)(const penc_embedding *embedding, double position, int64_t first,
+                       int64_t width, float *scratch);
+};
+
+typedef struct {
+    const penc_embedding *embedding;
+    const posenc_tensor *in, *out;
+    posenc_call call;
+    penc_positions positions;
+} penc_embedding_job;
+
+/* Makes every check that both encodings need. */
+posenc_status penc_prepare_embedding_job(const penc_embedding *handle, const posenc_tensor *in,
+                                         const posenc_tensor *out, const posenc_call *call,
+                                         penc_embedding_job *job, posenc_error *error);
+
+/* Reads the call, and places the tokens of a checked view. */
+posenc_status penc_place_embeddings(const penc_embedding *handle, const posenc_tensor *view,
+                                    penc_name name, const posenc_call *call,
+                                    penc_embedding_job *job, posenc_error *error);
+
+void penc_run_embedding_job(const penc_embedding_job *job);
+
+#endif

@@ -1,0 +1,91 @@
+#include "cpu/walk.h"
+
+/* With this many tokens each, shares are even to within an eighth. */
+enum { TOKENS_FOR_BALANCE = 8 };
+
+enum {
+    PREFETCH_FROM_BYTES = 1 << 20, /* a smaller view is likely to be in L2 already */
+    PREFETCH_DISTANCE = 2048
+};
+
+penc_walk penc_start_walk(const penc_grid *grid, penc_share share) {
+    const int64_t enough = TOKENS_FOR_BALANCE * share.count;
+    penc_walk walk = {.grid = grid, .span = {.heads = {0, 1}}};
+    walk.batch_first = grid->batch_agrees && grid->batch > 1 && grid->seq >= enough;
+    walk.left = walk.batch_first ? grid->seq : grid->batch * grid->seq;
+    if (share.count == 1) {
+        return walk;
+    }
+    if (walk.left < enough && grid->heads > walk.left) {
+        walk.span.heads = share;
+        return walk;
+    }
+    const int64_t start = penc_share_start(walk.left, share);
+    walk.left = penc_share_end(walk.left, share) - start;
+    walk.span.batch = start / grid->seq;
+    walk.span.first = start % grid->seq;
+    return walk;
+}
+
+bool penc_next_span(penc_walk *walk) {
+    const penc_grid *grid = walk->grid;
+    penc_span *span = &walk->span;
+    if (walk->batch_first && span->count > 0) {
+        span->repeats = ++span->batch < grid->batch;
+        if (span->repeats) {
+            return true;
+        }
+        span->batch = 0;
+    }
+    if (walk->left == 0) {
+        return false;
+    }
+    const int64_t previous_first = span->first;
+    const int64_t previous_count = span->count;
+    span->first += span->count;
+    if (span->first == grid->seq) {
+        span->first = 0;
+        span->batch++;
+    }
+    span->count = penc_min(penc_min(grid->span_limit, grid->seq - span->first), walk->left);
+    span->repeats =
+        grid->batch_agrees && span->first == previous_first && span->count <= previous_count;
+    walk->left -= span->count;
+    return true;
+}
+
+int64_t penc_next_place(const penc_pass *pass, int64_t batch, int64_t token) {
+    const bool ends = token + 1 == pass->in->seq;
+    if (ends && batch + 1 == pass->in->batch) {
+        return 0;
+    }
+    const penc_place now = penc_place_of(pass, batch, token);
+    const penc_place next = penc_place_of(pass, batch + ends, ends ? 0 : token + 1);
+    return now.row < 0 || next.row < 0 ? 0
+                                       : penc_element(pass->out, next.batch, next.row, 0, 0) -
+                                             penc_element(pass->out, now.batch, now.row, 0, 0);
+}
+
+static int64_t distance_ahead(const posenc_tensor *view, bool across_heads) {
+    if (across_heads) {
+        return penc_stride(view, view->heads, view->head_stride);
+    }
+    const bool dense = (view->heads == 1 || view->head_stride == view->dim) &&
+                       view->seq_stride == view->heads * view->dim;
+    return dense ? PREFETCH_DISTANCE : penc_stride(view, view->seq, view->seq_stride);
+}
+
+/* CPUs foresee a run of loads, but not the jump to another head, nor the lines that stores need.
+   Streamed stores need none, and their input then comes from memory, too slowly for the CPU alone.
+ */
+void penc_look_ahead(const penc_pass *pass, bool across_heads, bool streams, penc_strips *strips) {
+    if (pass->slots || penc_view_bytes(pass->out) < PREFETCH_FROM_BYTES) {
+        return;
+    }
+    if (pass->in && (across_heads || streams)) {
+        strips->in_ahead = distance_ahead(pass->in, across_heads);
+    }
+    if (!streams && !(pass->in && pass->in->data == pass->out->data)) {
+        strips->out_ahead = distance_ahead(pass->out, across_heads);
+    }
+}

@@ -1,0 +1,224 @@
+/* The outputs are sorted by address, so that each other view is compared with its neighbours alone.
+   Views that interleave, such as the heads of one buffer, all neighbour each other. They are told
+   apart by where they lie within a period, such as a token. */
+#include "describe/outputs.h"
+
+#include "base/stack.h"
+
+/* Fewer outputs do not repay the divisions. */
+enum { PERIODIC_FROM = 8 };
+
+/* Each part's `out`, or each part's `out_scales`. */
+typedef struct {
+    const penc_step *step;
+    bool of_scales;
+    int64_t count;
+    penc_extent *extents; /* by part */
+    uint16_t *order;      /* the parts that have such an output, by its first byte */
+    int64_t longest;
+    int64_t period, widest; /* in bytes; `widest` is within a period. 0: no period */
+} output_index;
+
+PENC_INLINE const posenc_tensor *output_of(const output_index *index, size_t part) {
+    const penc_step *step = index->step;
+    if (!step->parts.given) {
+        return &step->parts.out[part];
+    }
+    const posenc_rope_part *given = penc_given_part(step, part);
+    return index->of_scales ? given->out_scales : &given->out;
+}
+
+/* The bytes that a view spans when addresses are taken modulo `period`. */
+static int64_t folded_length(const posenc_tensor *view, int64_t period) {
+    const int64_t sizes[] = {view->batch, view->seq, view->heads};
+    const int64_t strides[] = {view->batch_stride, view->seq_stride, view->head_stride};
+    int64_t length = penc_bytes(view->dtype, view->dim);
+    for (int i = 0; i < 3; i++) {
+        const int64_t step = penc_abs(penc_stride(view, sizes[i], strides[i]));
+        length += step % period != 0 ? (sizes[i] - 1) * step : 0;
+    }
+    return length;
+}
+
+/* Takes the stride of the first output that leaves most room for others. */
+static PENC_NOINLINE void choose_period(output_index *index) {
+    const posenc_tensor *view = output_of(index, index->order[0]);
+    const int64_t steps[] = {penc_stride(view, view->batch, view->batch_stride),
+                             penc_stride(view, view->seq, view->seq_stride),
+                             penc_stride(view, view->heads, view->head_stride)};
+    int64_t most = 1;
+    for (int i = 0; i < 3; i++) {
+        const int64_t period = penc_abs(steps[i]);
+        if (period != 0 && period / folded_length(view, period) > most) {
+            most = period / folded_length(view, period);
+            index->period = period;
+        }
+    }
+    for (int64_t at = 0; index->period != 0 && at < index->count; at++) {
+        index->widest = penc_max(index->widest,
+                                 folded_length(output_of(index, index->order[at]), index->period));
+    }
+}
+
+static inline int64_t first_byte(const output_index *index, int64_t at) {
+    return index->extents[index->order[at]].first;
+}
+
+PENC_INLINE void fill_index(output_index *index) {
+    uint16_t *order = index->order;
+    for (size_t part = 0; part < index->step->parts.count; part++) {
+        const posenc_tensor *view = output_of(index, part);
+        if (view && !penc_is_empty(view)) {
+            const penc_extent bytes = penc_extent_of(view);
+            index->extents[part] = bytes;
+            index->longest = penc_max(index->longest, bytes.end - bytes.first);
+            order[index->count++] = (uint16_t)part;
+        }
+    }
+    /* Shell's sort, since qsort may allocate. */
+    for (int64_t gap = index->count; gap > 1;) {
+        gap = gap / 3 | 1;
+        for (int64_t i = gap; i < index->count; i++) {
+            const uint16_t part = order[i];
+            int64_t at = i;
+            for (; at >= gap && first_byte(index, at - gap) > index->extents[part].first;
+                 at -= gap) {
+                order[at] = order[at - gap];
+            }
+            order[at] = part;
+        }
+    }
+    if (index->count >= PERIODIC_FROM) {
+        choose_period(index);
+    }
+}
+
+/* The place of the first output that starts at `address` or later. */
+static inline int64_t find_output(const output_index *index, int64_t address) {
+    int64_t low = 0;
+    for (int64_t high = index->count; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if (first_byte(index, middle) < address) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+/* Checks a view against the outputs from place `at` on that start before its end. */
+static PENC_NOINLINE posenc_status check_neighbours(const output_index *index, int64_t at,
+                                                    const posenc_tensor *view, penc_extent bytes,
+                                                    penc_name name, penc_overlaps refused,
+                                                    posenc_error *error) {
+    const int64_t period = index->period;
+    const int64_t window = period ? index->widest - 1 + folded_length(view, period) : 0;
+    while (at < index->count && first_byte(index, at) < bytes.end) {
+        const int64_t distance = first_byte(index, at) - bytes.first + index->widest - 1;
+        const int64_t phase = period ? distance - penc_floor_divide(distance, period) * period : -1;
+        if (phase >= window) {
+            at = find_output(index, first_byte(index, at) + period - phase);
+            continue;
+        }
+        const size_t part = index->order[at++];
+        if (index->extents[part].end > bytes.first) {
+            PENC_TRY(penc_check_apart(output_of(index, part),
+                                      index->of_scales ? (penc_name){"parts#.out_scales", (int)part}
+                                                       : penc_out_name(index->step, part),
+                                      view, name, refused, error));
+        }
+    }
+    return POSENC_OK;
+}
+
+PENC_INLINE posenc_status check_untouched(const output_index *index, const posenc_tensor *view,
+                                          penc_name name, penc_overlaps refused,
+                                          posenc_error *error) {
+    if (!view || penc_is_empty(view)) {
+        return POSENC_OK;
+    }
+    const penc_extent bytes = penc_extent_of(view);
+    const int64_t at = find_output(index, bytes.first - index->longest + 1);
+    return at < index->count && first_byte(index, at) < bytes.end
+               ? check_neighbours(index, at, view, bytes, name, refused, error)
+               : POSENC_OK;
+}
+
+static posenc_status check_given(const output_index *index, int part, posenc_error *error) {
+    const posenc_rope_part *given = penc_given_part(index->step, (size_t)part);
+    const bool rescales = given->in_scales && given->out_scales &&
+                          penc_is_same_view(given->in_scales, given->out_scales) &&
+                          penc_is_same_view(&given->in, &given->out);
+    const struct {
+        const posenc_tensor *view;
+        const char *name;
+    } others[] = {{given->norm ? given->norm->weight : NULL, "parts#.norm.weight"},
+                  {given->norm ? given->norm->bias : NULL, "parts#.norm.bias"},
+                  {rescales ? NULL : given->in_scales, "parts#.in_scales"},
+                  {index->of_scales ? NULL : given->out_scales, "parts#.out_scales"}};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+        PENC_TRY(check_untouched(index, others[i].view, (penc_name){others[i].name, part},
+                                 PENC_ALL_OVERLAPS, error));
+    }
+    return POSENC_OK;
+}
+
+static posenc_status check_index(output_index *index, posenc_error *error) {
+    const penc_step *step = index->step;
+    const penc_overlaps refused = step->parts.given ? PENC_ALL_OVERLAPS : PENC_LISTED_OVERLAPS;
+    fill_index(index);
+    for (int64_t at = 1; at < index->count; at++) {
+        const size_t part = index->order[at - 1];
+        if (first_byte(index, at) < index->extents[part].end) {
+            PENC_TRY(check_neighbours(index, at, output_of(index, part), index->extents[part],
+                                      index->of_scales ? (penc_name){"parts#.out_scales", (int)part}
+                                                       : penc_out_name(step, part),
+                                      refused, error));
+        }
+    }
+    for (size_t i = 0; i < step->parts.count; i++) {
+        const penc_part part = penc_part_at(step, i);
+        /* An input in place is checked as an output. Plain views are never in place with slots. */
+        if (!penc_is_same_view(part.in, part.out) || (part.slots && !part.given)) {
+            PENC_TRY(check_untouched(index, part.in, penc_in_name(step, i), refused, error));
+        }
+        if (part.slots && !penc_is_empty(part.in)) {
+            const posenc_tensor slots =
+                penc_array(part.slots, POSENC_I64, part.in->batch * part.in->seq);
+            PENC_TRY(
+                check_untouched(index, &slots, penc_slots_name(step, i), PENC_ALL_OVERLAPS, error));
+        }
+        if (part.given && (part.given->norm || part.given->in_scales || part.given->out_scales)) {
+            PENC_TRY(check_given(index, (int)i, error));
+        }
+    }
+    penc_named_array arrays[PENC_MAX_POSITION_ARRAYS + 1];
+    int count = penc_list_arrays(&step->positions, arrays);
+    if (step->call.slots) {
+        const size_t bytes = step->parts.count * sizeof *step->call.slots;
+        arrays[count++] = (penc_named_array){
+            penc_array(step->call.slots, POSENC_I8, (int64_t)bytes), "call.slots"};
+    }
+    for (int i = 0; i < count; i++) {
+        PENC_TRY(check_untouched(index, &arrays[i].view, PENC_NAME(arrays[i].name),
+                                 PENC_ALL_OVERLAPS, error));
+    }
+    return POSENC_OK;
+}
+
+posenc_status penc_check_outputs(const penc_step *step, posenc_error *error) {
+    const int64_t count = (int64_t)step->parts.count;
+    penc_extent *extents = PENC_SCRATCH(penc_extent, count + count / 8 + 1);
+    uint16_t *order = (uint16_t *)(extents + count);
+    bool has_scales = false;
+    for (size_t i = 0; step->parts.given && i < step->parts.count; i++) {
+        has_scales |= penc_given_part(step, i)->out_scales != NULL;
+    }
+    for (int of_scales = 0; of_scales <= has_scales; of_scales++) {
+        output_index index = {
+            .step = step, .of_scales = of_scales, .extents = extents, .order = order};
+        PENC_TRY(check_index(&index, error));
+    }
+    return POSENC_OK;
+}

@@ -1,0 +1,131 @@
+#include "describe/stages.h"
+
+#include <float.h>
+
+#include "base/growing.h"
+#include "describe/call.h"
+
+#define FAIL_PART(status, format, ...)                                                             \
+    PENC_FAIL(error, POSENC_ERROR_##status, "parts[%d]." format, index, __VA_ARGS__)
+
+#define TRY_FLAG(value, field)                                                                     \
+    PENC_TRY((uint32_t)(value) <= 1                                                                \
+                 ? POSENC_OK                                                                       \
+                 : FAIL_PART(INVALID, field " is %" PRId32 "; it must be 0 or 1", value))
+
+posenc_status penc_check_switches(const posenc_rope_part *part, int index, posenc_error *error) {
+    TRY_FLAG(part->paged, "paged");
+    TRY_FLAG(part->no_rotation, "no_rotation");
+    if (part->paged && !part->slots) {
+        return FAIL_PART(INVALID, "slots is NULL, but %s", "a paged output needs them");
+    }
+    return POSENC_OK;
+}
+
+PENC_INLINE posenc_status check_norm_view(const posenc_tensor *view, penc_name name,
+                                          const posenc_tensor *in, posenc_error *error) {
+    if (!view) {
+        return POSENC_OK;
+    }
+    PENC_TRY(penc_check_view(view, PENC_INPUT, name, error));
+    PENC_TRY_SIZE(view, name, batch, 1, "since all tokens share it", error);
+    PENC_TRY_SIZE(view, name, seq, 1, "since all tokens share it", error);
+    PENC_TRY_SIZE_OR_ONE(view, name, heads, in->heads, "the input's", error);
+    PENC_TRY_SIZE(view, name, dim, in->dim, "the input's", error);
+    return POSENC_OK;
+}
+
+static posenc_status check_norm(const posenc_rope_part *part, int index, posenc_error *error) {
+    const posenc_norm *norm = part->norm;
+    if (norm->size != sizeof *norm) {
+        PENC_TRY(penc_check_struct(norm, PENC_FIRST_SIZE(posenc_norm, after_rotation), sizeof *norm,
+                                   penc_spell((penc_name){"parts#.norm", index}).text, error));
+    }
+    if (norm->kind != POSENC_NORM_RMS && norm->kind != POSENC_NORM_LAYER) {
+        return FAIL_PART(INVALID,
+                         "norm.kind is %" PRId32
+                         "; it has no default, and must be POSENC_NORM_RMS or _LAYER",
+                         norm->kind);
+    }
+    if (!(norm->epsilon >= 0 && norm->epsilon <= FLT_MAX)) {
+        return FAIL_PART(INVALID,
+                         "norm.epsilon is %g; it must be finite in float32, and not negative",
+                         norm->epsilon);
+    }
+    if (!(fabs(norm->weight_offset) <= FLT_MAX)) {
+        return FAIL_PART(INVALID, "norm.weight_offset is %g; it must be finite in float32",
+                         norm->weight_offset);
+    }
+    if (norm->weight_offset != 0 && !norm->weight) {
+        return FAIL_PART(INVALID, "norm.weight_offset is %g, but there is no weight to add it to",
+                         norm->weight_offset);
+    }
+    TRY_FLAG(norm->across_heads, "norm.across_heads");
+    TRY_FLAG(norm->after_rotation, "norm.after_rotation");
+    PENC_TRY(
+        check_norm_view(norm->weight, (penc_name){"parts#.norm.weight", index}, &part->in, error));
+    return check_norm_view(norm->bias, (penc_name){"parts#.norm.bias", index}, &part->in, error);
+}
+
+static posenc_status check_scales(const posenc_tensor *scales, int role, penc_name name,
+                                  const posenc_tensor *values, posenc_error *error) {
+    const penc_dtype *type = &penc_dtypes[values->dtype];
+    if (!(type->holds & PENC_QUANTISED) || type->block_shift != 0) {
+        return PENC_INVALID(error, "%s is set for %s; only fp8 and int8 have a scale for each head",
+                            penc_spell(name).text, type->name);
+    }
+    if (scales->dtype != POSENC_F32) {
+        return PENC_INVALID(error, "%s.dtype is %" PRId32 " (%s); it must be POSENC_F32",
+                            penc_spell(name).text, scales->dtype,
+                            penc_find_dtype(scales->dtype)->name);
+    }
+    PENC_TRY(penc_check_view(scales, role, name, error));
+    PENC_TRY_SIZE(scales, name, batch, values->batch, "as in the view that it scales", error);
+    PENC_TRY_SIZE(scales, name, seq, values->seq, "as in the view that it scales", error);
+    PENC_TRY_SIZE(scales, name, heads, values->heads, "as in the view that it scales", error);
+    PENC_TRY_SIZE(scales, name, dim, 1, "since a head has one scale", error);
+    return POSENC_OK;
+}
+
+posenc_status penc_check_stages(const posenc_rope_part *part, int index, bool rotates,
+                                int32_t operation, posenc_error *error) {
+    const int32_t width = part->hadamard;
+    if (width != 0 && (width < 0 || width & (width - 1) || part->in.dim & (width - 1))) {
+        return FAIL_PART(INVALID,
+                         "hadamard is %" PRId32
+                         "; it must be 0, or a power of two that divides dim, %" PRId64,
+                         width, part->in.dim);
+    }
+    /* The inverse needs the reciprocal in float32 too. */
+    if (part->scale != 0 && !(fabs(part->scale) >= FLT_MIN && fabs(part->scale) <= 1 / FLT_MIN)) {
+        return FAIL_PART(INVALID, "scale is %g; it must be 0, or a normal float32 number",
+                         part->scale);
+    }
+    if (part->norm) {
+        PENC_TRY(check_norm(part, index, error));
+    }
+    if (part->in_scales) {
+        PENC_TRY(check_scales(part->in_scales, PENC_INPUT, (penc_name){"parts#.in_scales", index},
+                              &part->in, error));
+    }
+    if (part->out_scales) {
+        PENC_TRY(check_scales(part->out_scales, PENC_OUTPUT,
+                              (penc_name){"parts#.out_scales", index}, &part->out, error));
+    }
+    if (part->norm && operation != POSENC_OP_FORWARD) {
+        return FAIL_PART(UNSUPPORTED, "norm is set, but %s is not defined for a norm",
+                         penc_operation_name(operation));
+    }
+    if (operation == POSENC_OP_SHIFT && part->scale != 0 && part->scale != 1) {
+        return FAIL_PART(UNSUPPORTED,
+                         "scale is %g, but a shift keeps the scale that the keys have; leave it 0",
+                         part->scale);
+    }
+    if (part->in.dim > PENC_MAX_STAGED_DIM &&
+        penc_stages_of(part, rotates, operation) & ~PENC_ROTATE) {
+        return FAIL_PART(
+            RANGE, "in.dim is %" PRId64 "; the limit is %d for more than a rotation or a copy",
+            part->in.dim, PENC_MAX_STAGED_DIM);
+    }
+    return POSENC_OK;
+}

@@ -1,0 +1,62 @@
+/* What a part of a fused step asks for. posenc/parts.h gives each stage's arithmetic. */
+#ifndef PENC_DESCRIBE_STAGES_H
+#define PENC_DESCRIBE_STAGES_H
+
+#include <math.h>
+
+#include <posenc/parts.h>
+
+#include "describe/view.h"
+
+/* As bits, in the order in which they run. A part with none converts or copies. */
+enum {
+    PENC_DEQUANTISE = 1 << 0,
+    PENC_UNMIX = 1 << 1, /* a Hadamard, to undo the one that the input has been through */
+    PENC_NORM_BEFORE = 1 << 2,
+    PENC_ROTATE = 1 << 3,
+    PENC_NORM_AFTER = 1 << 4,
+    PENC_MIX = 1 << 5, /* a Hadamard */
+    PENC_SCALE = 1 << 6,
+    PENC_QUANTISE = 1 << 7
+};
+
+/* A head goes through a float32 copy on the stack. */
+enum { PENC_MAX_STAGED_DIM = PENC_MAX_ROTARY_DIM };
+
+/* For a part whose views and norm are checked. `rotates` is false under POSENC_LAYOUT_NONE. */
+PENC_INLINE int penc_stages_of(const posenc_rope_part *part, bool rotates, int32_t operation) {
+    int stages = rotates && !part->no_rotation ? PENC_ROTATE : 0;
+    if (part->hadamard && operation == POSENC_OP_SHIFT) {
+        stages |= stages ? PENC_UNMIX | PENC_MIX : 0;
+    } else if (part->hadamard) {
+        stages |= operation == POSENC_OP_FORWARD ? PENC_MIX : PENC_UNMIX;
+    }
+    if (part->norm) {
+        stages |= part->norm->after_rotation ? PENC_NORM_AFTER : PENC_NORM_BEFORE;
+    }
+    stages |= part->scale != 0 && part->scale != 1 ? PENC_SCALE : 0;
+    if (stages || part->in.dtype != part->out.dtype || part->in_scales || part->out_scales) {
+        stages |= penc_dtypes[part->in.dtype].holds & PENC_QUANTISED ? PENC_DEQUANTISE : 0;
+        stages |= penc_dtypes[part->out.dtype].holds & PENC_QUANTISED ? PENC_QUANTISE : 0;
+    }
+    return stages;
+}
+
+/* What PENC_SCALE multiplies by. */
+static inline float penc_scale_of(const posenc_rope_part *part, int32_t operation) {
+    return (float)(operation == POSENC_OP_INVERSE ? 1 / part->scale : part->scale);
+}
+
+/* What a Hadamard multiplies by, after its sums and differences. */
+static inline float penc_hadamard_factor(int32_t width) {
+    return (float)(1 / sqrt(width));
+}
+
+/* Checks the fields that decide what shapes the part's views must have. */
+posenc_status penc_check_switches(const posenc_rope_part *part, int index, posenc_error *error);
+
+/* Checks the other fields, once the views are checked. */
+posenc_status penc_check_stages(const posenc_rope_part *part, int index, bool rotates,
+                                int32_t operation, posenc_error *error);
+
+#endif

@@ -1,0 +1,130 @@
+/* ggml's blocks, Q8_0 and Q4_0: a float16 scale, then 32 small integers. */
+#ifndef PENC_KERNELS_BODIES_BLOCKS_H
+#define PENC_KERNELS_BODIES_BLOCKS_H
+
+#include "kernels/bodies/folds.h"
+
+enum {
+    BLOCK_LENGTH = 32,
+    BLOCK_VECTORS = BLOCK_LENGTH / LANES,
+    STORE_VECTORS = BYTES_IN_STORE / LANES,
+    SCALE_BYTES = 2,
+    HALF_NAN = 0x7e00,
+    NIBBLE_ZERO = 8
+};
+
+/* Blocks whose scales are found together, a lane each. */
+typedef struct {
+    int64_t count;
+    const char *in[LANES];
+    char *out[LANES];
+    vf largest[LANES]; /* of each block's magnitudes, lane by lane */
+} block_group;
+
+/* Gives each block's largest magnitude the sign of the first value that has it. */
+PENC_INLINE vs sign_largest(block_group *group, vs largest) {
+    for (int64_t n = 0; n < group->count; n++) {
+        vs best = {0};
+        PENC_UNROLL
+        for (int k = 0; k < BLOCK_VECTORS; k++) {
+            const vf x = load(POSENC_F32, group->in[n], k * LANES, LANES);
+            const vs rank = (BLOCK_LENGTH - k * LANES - vs_lane_numbers()) * 2 - ((vs)x >> 31);
+            best = vs_max(best, rank & (vs_magnitude(x) == largest[n]));
+        }
+        group->largest[n] = (vf)best;
+    }
+    const vs signs = (vs)((vu)fold_each(FOLD_LARGEST, group->largest, group->count) << 31);
+    return largest | (signs & (largest != 0));
+}
+
+PENC_INLINE vs block_code(int dtype, const char *in, float inverse, int k) {
+    const vf x = load(POSENC_F32, in, k * LANES, LANES) * inverse;
+    if (dtype == POSENC_Q4_0) {
+        return vs_min(PENC_CONVERT(x + (NIBBLE_ZERO + 0.5F), vs), vs_set(15));
+    }
+    /* Just under a half, or a value just under a half would round up to 1 in the sum. */
+    return PENC_CONVERT(x + (vf)(((vs)x & ~MAGNITUDE_BITS) | bits_of(0x1.fffffep-2F)), vs);
+}
+
+PENC_INLINE void store_codes(int dtype, const char *in, float inverse, char *out) {
+    vs codes[BLOCK_VECTORS];
+    PENC_UNROLL
+    for (int k = 0; k < BLOCK_VECTORS; k++) {
+        codes[k] = block_code(dtype, in, inverse, k);
+    }
+    if (dtype == POSENC_Q8_0) {
+        vs_store_bytes(out + BYTES_IN_STORE, codes + STORE_VECTORS);
+    } else {
+        PENC_UNROLL
+        for (int k = 0; k < STORE_VECTORS; k++) {
+            codes[k] |= (vs)((vu)codes[k + STORE_VECTORS] << 28) >> 24;
+        }
+    }
+    vs_store_bytes(out, codes);
+}
+
+PENC_INLINE void store_group(int dtype, block_group *group) {
+    const vs magnitude = (vs)fold_each(FOLD_LARGEST, group->largest, group->count);
+    const vs largest = dtype == POSENC_Q4_0 ? sign_largest(group, magnitude) : magnitude;
+    const vf scale = (vf)largest / penc_dtypes[dtype].largest;
+    const vf inverse = 1 / scale;
+    uint16_t halves[LANES];
+    float inverses[LANES];
+    vf_store(POSENC_F16, halves,
+             (vf)vs_select(magnitude < INFINITY_BITS, (vs)scale, vs_set(0x7fc00000)));
+    vf_store(POSENC_F32, inverses, (vf)((vs)inverse & (vs_magnitude(inverse) < INFINITY_BITS)));
+    for (int64_t n = 0; n < group->count; n++) {
+        static const float zeros[BLOCK_LENGTH];
+        memcpy(group->out[n], halves + n, SCALE_BYTES);
+        store_codes(dtype, halves[n] == HALF_NAN ? (const char *)zeros : group->in[n], inverses[n],
+                    group->out[n] + SCALE_BYTES);
+    }
+    group->count = 0;
+}
+
+PENC_INLINE void store_blocks(int dtype, penc_strips strips) {
+    const formats f = {POSENC_F32, dtype};
+    block_group group;
+    group.count = 0;
+    for (int64_t n = 0; n < strips.count; n++) {
+        for (int64_t i = 0; i < strips.width; i += BLOCK_LENGTH) {
+            const strip block = strip_from(f, strip_at(&strips, n), i);
+            vs largest = vs_magnitude(load(POSENC_F32, block.in, 0, LANES));
+            PENC_UNROLL
+            for (int k = 1; k < BLOCK_VECTORS; k++) {
+                largest =
+                    vs_max(largest, vs_magnitude(load(POSENC_F32, block.in, k * LANES, LANES)));
+            }
+            prefetch_channels(f, &strips, block, 0, BLOCK_LENGTH);
+            group.in[group.count] = block.in;
+            group.out[group.count] = block.out;
+            group.largest[group.count++] = (vf)largest;
+            if (group.count == LANES ||
+                (n + 1 == strips.count && i + BLOCK_LENGTH == strips.width)) {
+                store_group(dtype, &group);
+            }
+        }
+    }
+}
+
+PENC_INLINE void load_blocks(int dtype, strip s, int64_t width) {
+    for (int64_t i = 0; i < width; i += BLOCK_LENGTH) {
+        const strip block = strip_from((formats){dtype, POSENC_F32}, s, i);
+        uint16_t half[LANES] = {0};
+        memcpy(half, block.in, SCALE_BYTES);
+        const float scale = vf_load(POSENC_F16, half)[0];
+        PENC_UNROLL
+        for (int k = 0; k < BLOCK_VECTORS; k++) {
+            const char *codes = block.in + SCALE_BYTES;
+            const vs code =
+                dtype == POSENC_Q8_0
+                    ? vs_load_bytes(codes + k * LANES)
+                    : (vs_load_bytes(codes + k % STORE_VECTORS * LANES) >> (k / STORE_VECTORS * 4) &
+                       15) -
+                          NIBBLE_ZERO;
+            store(POSENC_F32, block.out, k * LANES, PENC_CONVERT(code, vf) * scale, LANES);
+        }
+    }
+}
+
+#endif

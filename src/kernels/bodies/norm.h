@@ -1,0 +1,143 @@
+/* RMS and layer norms, with the order of sums that posenc_norm gives. */
+#ifndef PENC_KERNELS_BODIES_NORM_H
+#define PENC_KERNELS_BODIES_NORM_H
+
+#include "kernels/bodies/folds.h"
+
+enum { PARTIAL_SUMS = 32, PARTIAL_TWINS = PARTIAL_SUMS / (2 * LANES) };
+
+/* The constants that specialise a sum. */
+typedef struct {
+    formats f;
+    bool squares, centred;
+} sum_kind;
+
+PENC_INLINE vf term_of(sum_kind kind, vf x, vf mean) {
+    const vf centred = kind.centred ? x - mean : x;
+    return kind.squares ? centred * centred : centred;
+}
+
+/* The terms of fewer than PARTIAL_SUMS channels, and then zeros, which change no sum. */
+static PENC_NOINLINE void last_terms(sum_kind kind, const char *in, int64_t count, float mean,
+                                     float *terms) {
+    memset(terms, 0, PARTIAL_SUMS * sizeof *terms);
+    for (int64_t i = 0; i < count; i += LANES) {
+        const int some = (int)penc_min(count - i, LANES);
+        store(POSENC_F32, terms, i, term_of(kind, load(kind.f.in, in, i, some), vf_set(mean)),
+              some);
+    }
+}
+
+PENC_INLINE void add_terms(sum_kind kind, const char *in, float mean, bool starts, twin *sums) {
+    PENC_UNROLL
+    for (int k = 0; k < PARTIAL_TWINS; k++) {
+        const twin x = load_twin(kind.f, in + penc_bytes(kind.f.in, k * 2 * LANES));
+        const twin terms = {term_of(kind, x.first, vf_set(mean)),
+                            term_of(kind, x.second, vf_set(mean))};
+        sums[k] =
+            starts ? terms : (twin){sums[k].first + terms.first, sums[k].second + terms.second};
+    }
+}
+
+/* A strip's partial sums, folded as far as one vector. */
+PENC_INLINE vf sum_strip(sum_kind kind, const char *in, int64_t width, float mean) {
+    twin sums[PARTIAL_TWINS] = {0};
+    int64_t i = 0;
+    if (kind.squares && width >= PARTIAL_SUMS) { /* no square is -0, so adding it to 0 is idle */
+        add_terms(kind, in, mean, true, sums);
+        i = PARTIAL_SUMS;
+    }
+    for (; i + PARTIAL_SUMS <= width; i += PARTIAL_SUMS) {
+        add_terms(kind, in + penc_bytes(kind.f.in, i), mean, false, sums);
+    }
+    float terms[PARTIAL_SUMS];
+    if (PENC_UNLIKELY(i < width)) {
+        last_terms(kind, in + penc_bytes(kind.f.in, i), width - i, mean, terms);
+        PENC_UNROLL
+        for (int k = 0; k < PARTIAL_TWINS; k++) {
+            const twin last = load_float_twin(kind.f, terms + k * 2 * LANES);
+            sums[k] = (twin){sums[k].first + last.first, sums[k].second + last.second};
+        }
+    }
+    vf folded[PARTIAL_TWINS];
+    PENC_UNROLL
+    for (int k = 0; k < PARTIAL_TWINS; k++) {
+        folded[k] = is_split(kind.f) ? sums[k].first + sums[k].second
+                                     : fold_two(FOLD_SUM, sums[k].first, sums[k].second);
+    }
+    PENC_UNROLL
+    for (int count = PARTIAL_TWINS / 2; count > 0; count /= 2) {
+        PENC_UNROLL
+        for (int k = 0; k < count; k++) {
+            folded[k] = fold_two(FOLD_SUM, folded[2 * k], folded[2 * k + 1]);
+        }
+    }
+    return folded[0];
+}
+
+PENC_INLINE void sum_strips(sum_kind kind, const penc_strips *strips, const float *means,
+                            float *sums) {
+    const int64_t width = strips->width;
+    const int64_t step = strips->in_step;
+    for (int64_t first = 0; first < strips->count; first += LANES) {
+        vf each[LANES];
+        const int64_t count = penc_min(strips->count - first, LANES);
+        const char *in = strips->in + first * step;
+        for (int64_t n = 0; n < count; n++) {
+            each[n] = sum_strip(kind, in + n * step, width, kind.centred ? means[first + n] : 0);
+        }
+        vf_store(POSENC_F32, sums + first, fold_each(FOLD_SUM, each, count));
+    }
+}
+
+static void sum_kernel(const penc_strips *strips, bool squares, const float *means, float *sums) {
+    const int dtype = strips->in_dtype;
+    if (means || !squares) {
+        sum_strips((sum_kind){{dtype, POSENC_F32}, squares, means}, strips, means, sums);
+    } else if (dtype == POSENC_F32) {
+        sum_strips((sum_kind){{POSENC_F32, POSENC_F32}, true, false}, strips, NULL, sums);
+    } else if (dtype == POSENC_F16) {
+        sum_strips((sum_kind){{POSENC_F16, POSENC_F16}, true, false}, strips, NULL, sums);
+    } else {
+        sum_strips((sum_kind){{POSENC_BF16, POSENC_BF16}, true, false}, strips, NULL, sums);
+    }
+}
+
+static void invert_roots_kernel(float *sums, int64_t count, float n, float epsilon) {
+    for (int64_t i = 0; i < count; i += LANES) {
+        const vf root = vf_sqrt(vf_load(POSENC_F32, sums + i) / n + epsilon);
+        vf_store(POSENC_F32, sums + i, (vf)((vs)(1 / root) & ((vs)root != 0)));
+    }
+}
+
+/* The arguments of one strip. */
+typedef struct {
+    penc_norm_arguments all;
+    const char *weights, *biases;
+    vf mean, factor;
+} strip_norm;
+
+PENC_INLINE vf normed(formats f, const char *in, const strip_norm *by, int64_t i, int count) {
+    vf y = (load(f.in, in, i, count) - by->mean) * by->factor;
+    if (by->weights) {
+        const vf weight = load(by->all.weight_dtype, by->weights, i, count);
+        y *= by->all.weight_offset != 0 ? weight + by->all.weight_offset : weight;
+    }
+    return by->biases ? y + load(by->all.bias_dtype, by->biases, i, count) : y;
+}
+
+PENC_INLINE void norm_strips(formats f, penc_strips strips, penc_norm_arguments a) {
+    for (int64_t n = 0; n < strips.count; n++) {
+        const strip s = start_strip(f, &strips, n);
+        const strip_norm by = {a, a.weights ? a.weights + n * a.weight_step : NULL,
+                               a.biases ? a.biases + n * a.bias_step : NULL,
+                               vf_set(a.means ? a.means[n] : 0), vf_set(a.factors[n])};
+        FILL_STRIP(f, s.out, strips.width, normed, s.in, &by);
+    }
+}
+
+static void norm_kernel(const penc_strips *strips, const void *arguments) {
+    norm_strips(formats_of(strips), copy_of(strips), *(const penc_norm_arguments *)arguments);
+}
+
+#endif

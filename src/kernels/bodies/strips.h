@@ -1,0 +1,205 @@
+/* What the kernel bodies share. Each body is written once, over the operations of the simd/ header
+   that was included first, and is specialised by constant arguments. */
+#ifndef PENC_KERNELS_BODIES_STRIPS_H
+#define PENC_KERNELS_BODIES_STRIPS_H
+
+#include <string.h>
+
+#include "base/sizes.h"
+#include "kernels/kernels.h"
+
+/* How a kernel reads and writes. */
+typedef struct {
+    int in, out;
+} formats;
+
+PENC_INLINE formats formats_of(const penc_strips *strips) {
+    return (formats){strips->in_dtype, strips->out_dtype};
+}
+
+/* Calls `body(formats, ...)`, with constant formats where input and output have one dtype. */
+#define SPECIALISE_DTYPES(strips, body, ...)                                                       \
+    do {                                                                                           \
+        if ((strips)->in_dtype != (strips)->out_dtype) {                                           \
+            body(formats_of(strips), __VA_ARGS__);                                                 \
+        } else if ((strips)->in_dtype == POSENC_F32) {                                             \
+            body((formats){POSENC_F32, POSENC_F32}, __VA_ARGS__);                                  \
+        } else if ((strips)->in_dtype == POSENC_F16) {                                             \
+            body((formats){POSENC_F16, POSENC_F16}, __VA_ARGS__);                                  \
+        } else {                                                                                   \
+            body((formats){POSENC_BF16, POSENC_BF16}, __VA_ARGS__);                                \
+        }                                                                                          \
+    } while (0)
+
+/* The same for the busiest kernels, which also narrow float32 into a KV cache. */
+#define SPECIALISE(strips, body, ...)                                                              \
+    do {                                                                                           \
+        if ((strips)->in_dtype == POSENC_F32 && (strips)->out_dtype == POSENC_F16) {               \
+            body((formats){POSENC_F32, POSENC_F16}, __VA_ARGS__);                                  \
+        } else if ((strips)->in_dtype == POSENC_F32 && (strips)->out_dtype == POSENC_BF16) {       \
+            body((formats){POSENC_F32, POSENC_BF16}, __VA_ARGS__);                                 \
+        } else {                                                                                   \
+            SPECIALISE_DTYPES(strips, body, __VA_ARGS__);                                          \
+        }                                                                                          \
+    } while (0)
+
+/* bfloat16 widens and narrows for least as even and odd elements. */
+PENC_INLINE bool is_split(formats f) {
+    return f.in == POSENC_BF16 && f.out == POSENC_BF16;
+}
+
+/* `count` elements from index `i`. In a main loop it is LANES, and the branch folds. */
+PENC_INLINE vf load(int dtype, const void *start, int64_t i, int count) {
+    const char *from = (const char *)start + penc_bytes(dtype, i);
+    return count == LANES ? vf_load(dtype, from) : vf_load_first(dtype, from, count);
+}
+
+PENC_INLINE vf load_floats(const float *floats, int64_t i, int count) {
+    return load(POSENC_F32, floats, i, count);
+}
+
+PENC_INLINE void store(int dtype, void *start, int64_t i, vf value, int count) {
+    char *to = (char *)start + penc_bytes(dtype, i);
+    if (count == LANES) {
+        vf_store(dtype, to, value);
+    } else {
+        vf_store_first(dtype, to, value, count);
+    }
+}
+
+PENC_INLINE void store_two(formats f, char *a_strip, vf a, char *b_strip, vf b, int64_t i,
+                           int count) {
+    const int64_t at = penc_bytes(f.out, i);
+    if (count == LANES) {
+        vf_store_two(f.out, a_strip + at, a, b_strip + at, b);
+    } else {
+        vf_store_first(f.out, a_strip + at, a, count);
+        vf_store_first(f.out, b_strip + at, b, count);
+    }
+}
+
+/* 2 × LANES consecutive channels: the even and the odd ones if the formats are split, or else the
+   first and the second half. */
+typedef struct {
+    vf first, second;
+} twin;
+
+PENC_INLINE twin load_twin(formats f, const char *in) {
+    twin x;
+    if (is_split(f)) {
+        vf_load_split(in, &x.first, &x.second);
+        return x;
+    }
+    return (twin){load(f.in, in, 0, LANES), load(f.in, in, LANES, LANES)};
+}
+
+/* Floats, in the order in which load_twin gives the input. */
+PENC_INLINE twin load_float_twin(formats f, const float *from) {
+    twin x = {load_floats(from, 0, LANES), load_floats(from, LANES, LANES)};
+    if (is_split(f)) {
+        vf_unzip(x.first, x.second, &x.first, &x.second);
+    }
+    return x;
+}
+
+PENC_INLINE void store_twin(formats f, char *out, twin y) {
+    if (is_split(f)) {
+        vf_store_split(out, y.first, y.second);
+    } else {
+        vf_store_two(f.out, out, y.first, out + penc_bytes(f.out, LANES), y.second);
+    }
+}
+
+/* Calls `step(..., i, count)` for each vector of `width` elements. */
+#define FOR_EACH_VECTOR(width, step, ...)                                                          \
+    do {                                                                                           \
+        int64_t at = 0;                                                                            \
+        for (; at + LANES <= (width); at += LANES) {                                               \
+            step(__VA_ARGS__, at, LANES);                                                          \
+        }                                                                                          \
+        if (PENC_UNLIKELY(at < (width))) {                                                         \
+            step(__VA_ARGS__, at, (int)((width)-at));                                              \
+        }                                                                                          \
+    } while (0)
+
+/* Fills `width` elements of `strip`, in order, with the vectors `value(f, ..., i, count)`. */
+#define FILL_STRIP(f, strip, width, value, ...)                                                    \
+    do {                                                                                           \
+        int64_t at = 0;                                                                            \
+        for (; at + 2 * LANES <= (width); at += 2 * LANES) {                                       \
+            const vf lower = value(f, __VA_ARGS__, at, LANES);                                     \
+            const vf upper = value(f, __VA_ARGS__, at + LANES, LANES);                             \
+            store_two(f, strip, lower, (strip) + penc_bytes((f).out, LANES), upper, at, LANES);    \
+        }                                                                                          \
+        for (; PENC_UNLIKELY(at < (width)); at += LANES) {                                         \
+            const int rest = (int)penc_min((width)-at, LANES);                                     \
+            store((f).out, strip, at, value(f, __VA_ARGS__, at, rest), rest);                      \
+        }                                                                                          \
+    } while (0)
+
+/* A local copy, which stores cannot alias. It goes field by field, since wide loads of what the
+   caller has just written in narrow stores would stall. */
+PENC_INLINE penc_strips copy_of(const penc_strips *strips) {
+    return (penc_strips){.in = strips->in,
+                         .out = strips->out,
+                         .in_step = strips->in_step,
+                         .out_step = strips->out_step,
+                         .in_ahead = strips->in_ahead,
+                         .out_ahead = strips->out_ahead,
+                         .count = strips->count,
+                         .width = strips->width,
+                         .token = strips->token,
+                         .token_step = strips->token_step};
+}
+
+/* The strip that a kernel is at. */
+typedef struct {
+    const char *in;
+    char *out;
+    int64_t token;
+} strip;
+
+PENC_INLINE strip strip_at(const penc_strips *strips, int64_t index) {
+    return (strip){strips->in + index * strips->in_step, strips->out + index * strips->out_step,
+                   strips->token + index * strips->token_step};
+}
+
+PENC_INLINE void prefetch_bytes(const char *start, int64_t ahead, int64_t bytes) {
+    if (ahead != 0) {
+        PENC_UNROLL
+        for (int64_t at = 0; at < bytes; at += PENC_LINE_BYTES) {
+            penc_prefetch((uintptr_t)start + (uintptr_t)(ahead + at));
+        }
+    }
+}
+
+/* Prefetches some channels of a later strip. */
+PENC_INLINE void prefetch_channels(formats f, const penc_strips *strips, strip s, int64_t first,
+                                   int64_t count) {
+    if (strips->in_ahead | strips->out_ahead) {
+        prefetch_bytes(s.in + penc_bytes(f.in, first), strips->in_ahead, penc_bytes(f.in, count));
+        prefetch_bytes(s.out + penc_bytes(f.out, first), strips->out_ahead,
+                       penc_bytes(f.out, count));
+    }
+}
+
+/* As strip_at, and prefetches all of a later strip. */
+PENC_INLINE strip start_strip(formats f, const penc_strips *strips, int64_t index) {
+    const strip s = strip_at(strips, index);
+    for (int64_t at = 0; strips->in_ahead && at < penc_bytes(f.in, strips->width);
+         at += PENC_LINE_BYTES) {
+        prefetch_bytes(s.in + at, strips->in_ahead, 1);
+    }
+    for (int64_t at = 0; strips->out_ahead && at < penc_bytes(f.out, strips->width);
+         at += PENC_LINE_BYTES) {
+        prefetch_bytes(s.out + at, strips->out_ahead, 1);
+    }
+    return s;
+}
+
+PENC_INLINE strip strip_from(formats f, strip whole, int64_t channel) {
+    return (strip){whole.in + penc_bytes(f.in, channel), whole.out + penc_bytes(f.out, channel),
+                   whole.token};
+}
+
+#endif
