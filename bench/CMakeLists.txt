@@ -10,12 +10,15 @@ add_library(posenc_bench_harness SHARED
     cases/additive.c
     cases/attention.c
     cases/create.c
+    cases/fused.c
+    cases/fused_reference.c
+    cases/originals.c
     cases/rerope.c
     cases/rope.c
     cases/rope_job.c
     cases/rope_reference.c
     cases/rope_row.c
-    peers/replay.c)
+    peers/peer.c)
 set_target_properties(posenc_bench_harness PROPERTIES
     C_VISIBILITY_PRESET default
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

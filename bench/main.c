@@ -3,6 +3,6 @@
 int main(int argc, char **argv) {
     static const char why[] = "needs Python (bench/run)";
     static const bench_peer peers[] = {
-        {"onnxruntime", why, NULL}, {"torch", why, NULL}, {"torch.compile", why, NULL}};
+        {"onnxruntime", why, NULL, 0}, {"torch", why, NULL, 0}, {"torch.compile", why, NULL, 0}};
     return bench_main(argc, argv, peers, BENCH_COUNT(peers));
 }

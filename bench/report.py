@@ -52,7 +52,7 @@ def comparison(contender: Json | None) -> str:
 
 
 def group_table(rows: list[Json]) -> str:
-    others = {c["name"]: c["peer"] for row in rows for c in row["contenders"][1:]}
+    others = {c["name"]: c["peer"] for row in rows for c in row["contenders"][1:] if "ratio" in c}
     header = ["case", "time", *(name if peer else f"over {name}" for name, peer in others.items())]
     has_memory = any("memory" in row for row in rows)
 

@@ -1,17 +1,15 @@
 /* Sinusoidal and learned encodings, added to embeddings. */
+#include "additive.h"
+
 #include "../harness/buffers.h"
+#include "../peers/peer.h"
 #include "suites.h"
 
 #include <math.h>
+#include <string.h>
 
 /* All buffers hold the same values, so without it a token would equal its own row. */
 enum { ROW_OFFSET = 2 };
-
-typedef struct {
-    const char *name;
-    int64_t batch, seq, dim;
-    int64_t cache_positions; /* of a sinusoidal encoding */
-} additive_case;
 
 static const additive_case CASES[] = {
     {"8x512-width-768", 8, 512, 768, 0},
@@ -48,8 +46,11 @@ static double encoding(const additive_job *job, int64_t position, int64_t channe
 }
 
 /* The largest error, over the most that the sum could be. */
-static double additive_error(const additive_job *job) {
+static double error_of_one_call(void *state, const bench_contender *contender) {
+    const additive_job *job = state;
     int64_t tokens = job->in.batch * job->in.seq;
+    memset(job->out.data, 0, dtype_bytes(job->out.dtype, (size_t)(tokens * job->out.dim)));
+    contender->run(contender->state);
     double worst = 0;
     for (int64_t token = 0; token < tokens; token = next_checked_token(token, tokens)) {
         for (int64_t channel = 0; channel < job->in.dim; channel++) {
@@ -62,11 +63,24 @@ static double additive_error(const additive_job *job) {
     return worst;
 }
 
-static void additive_row(bench *b, bool learned, const additive_case *c, int32_t dtype) {
+/* A peer gets the encoding's rows ready made. */
+static void add_peers(const bench *b, bench_row *row, const additive_job *job,
+                      posenc_tensor table) {
+    table.data = (char *)table.data + dtype_bytes(table.dtype, (size_t)(ROW_OFFSET * table.dim));
+    table.seq -= ROW_OFFSET;
+    if (job->sinusoidal) {
+        posenc_error error;
+        bench_require(posenc_sinusoidal_apply(job->sinusoidal, NULL, &table, 0, &error), &error);
+    }
+    peer_work work = {.kind = WORK_SUM, .threads = 1, .in = {job->in, table}, .out = {job->out}};
+    peers_add_checked(b, row, &work, error_of_one_call, row->contenders[0].tolerance);
+}
+
+void additive_row(bench *b, const char *prefix, const additive_case *c, int32_t dtype, bool learned,
+                  bool with_peers) {
     bench_row row;
     if ((learned && c->cache_positions < 0) ||
-        !bench_wanted(b, &row, "%s/%s/%s", learned ? "learned" : "sinusoidal", c->name,
-                      dtype_name(dtype))) {
+        !bench_wanted(b, &row, "%s%s/%s", prefix, c->name, dtype_name(dtype))) {
         return;
     }
     additive_job job = {.in = buffer_view(dtype, c->batch, c->seq, 1, c->dim),
@@ -90,12 +104,15 @@ static void additive_row(bench *b, bool learned, const additive_case *c, int32_t
     }
 
     row.bytes = (size_t)(c->batch * c->seq * c->dim) * dtype_size(dtype);
+    row.state = &job;
     bench_contender *libposenc =
         bench_add(&row, "libposenc", learned ? run_learned : run_sinusoidal, &job);
-    libposenc->run(&job);
-    libposenc->error = additive_error(&job);
+    libposenc->error = error_of_one_call(&job, libposenc);
     libposenc->tolerance = 2.5e-7 + dtype_rounding(dtype);
     bench_add_memcpy(&row, "memcpy", job.out.data, job.in.data, 1)->target = 1.5;
+    if (with_peers) {
+        add_peers(b, &row, &job, weights);
+    }
     bench_measure(b, &row);
 
     posenc_learned_destroy(job.learned);
@@ -109,7 +126,8 @@ void additive_suite(bench *b) {
     for (int learned = 0; learned < 2; learned++) {
         for (size_t i = 0; i < BENCH_COUNT(CASES); i++) {
             for (int32_t dtype = POSENC_F32; dtype <= POSENC_BF16; dtype++) {
-                additive_row(b, learned, &CASES[i], dtype);
+                additive_row(b, learned ? "learned/" : "sinusoidal/", &CASES[i], dtype, learned,
+                             false);
             }
         }
     }

@@ -51,7 +51,7 @@ static posenc_tensor dense_view(const rope_case *c, void *buffer, size_t start, 
 
 static void make_views(rope_job *job) {
     const rope_case *c = &job->spec;
-    rope_work *work = &job->work;
+    peer_work *work = &job->work;
     size_t head_count = (size_t)(c->batch * c->seq * c->dim), size = dtype_size(c->dtype);
     size_t query_count = head_count * (size_t)c->heads;
     size_t key_count = head_count * (size_t)c->key_heads;
@@ -112,7 +112,7 @@ static void make_call(rope_job *job) {
         job->ids = posenc_tensor_bshd(job->id_values, POSENC_I64, c->batch, c->seq, axes, 1);
         job->call.ids = &job->ids;
     }
-    if (c->batch > 1) {
+    if (c->batch > 1 && !c->same_offsets) {
         for (int64_t i = 0; i < c->batch; i++) {
             job->offsets[i] = i * SCATTER % (SCATTER_RANGE / 2);
         }
@@ -145,7 +145,8 @@ void rope_job_init(rope_job *job, const rope_case *spec, int32_t isa) {
     posenc_rope_info info = {.size = sizeof info};
     bench_require(posenc_rope_create(&job->options, &job->described, &error), &error);
     bench_require(posenc_rope_describe(job->described, &info, &error), &error);
-    job->work = (rope_work){.layout = c->layout,
+    job->work = (peer_work){.kind = WORK_ROTATION,
+                            .layout = c->layout,
                             .threads = c->threads,
                             .axis_layout = c->axis_layout,
                             .axis_count = info.axis_count,
@@ -172,7 +173,7 @@ void rope_job_free(rope_job *job) {
 
 static void run_apply(void *runner) {
     const rope_runner *r = runner;
-    const rope_work *work = &r->job->work;
+    const peer_work *work = &r->job->work;
     posenc_error error;
     bench_require(posenc_rope_apply(r->handle, work->in, work->out, r->job->call.offset, &error),
                   &error);
@@ -180,7 +181,7 @@ static void run_apply(void *runner) {
 
 static void run_apply_ex(void *runner) {
     const rope_runner *r = runner;
-    const rope_work *work = &r->job->work;
+    const peer_work *work = &r->job->work;
     posenc_error error;
     bench_require(posenc_rope_apply_ex(r->handle, work->in, work->out, (size_t)work->view_count,
                                        &r->job->call, &error),
@@ -195,7 +196,7 @@ static posenc_tensor token_range(posenc_tensor view, int64_t first, int64_t end)
 
 void rope_run_split(void *runner) {
     const rope_runner *r = runner;
-    const rope_work *work = &r->job->work;
+    const peer_work *work = &r->job->work;
     int threads = work->threads;
 #pragma omp parallel for num_threads(threads) schedule(static)
     for (int i = 0; i < threads; i++) {

@@ -12,9 +12,10 @@ typedef struct {
     int64_t batch, seq, heads, key_heads, dim, rotary_dim;
     int64_t offset;
     bool head_major, in_place;
-    bool fused;     /* Q, K and V interleave in one buffer */
-    bool scattered; /* each token has an explicit position */
-    bool slots;     /* Q stays in place, and K goes to scattered rows of a cache */
+    bool fused;        /* Q, K and V interleave in one buffer */
+    bool scattered;    /* each token has an explicit position */
+    bool slots;        /* Q stays in place, and K goes to scattered rows of a cache */
+    bool same_offsets; /* all sequences of a batch start together, as in training */
     bool from_malloc;
     int32_t scaling, axis_layout;
     int32_t layout, dtype, out_dtype; /* out_dtype 0: as dtype */
@@ -25,12 +26,12 @@ typedef struct {
 
 typedef struct {
     rope_case spec; /* with its defaults filled in */
-    rope_work work;
+    peer_work work;
     posenc_rope_options options;
     posenc_rope *described; /* owns the frequencies that `work` points to */
     posenc_call call;
     posenc_tensor ids;
-    const int64_t *view_slots[ROPE_MAX_VIEWS];
+    const int64_t *view_slots[WORK_MAX_VIEWS];
     int64_t *positions, *id_values, *offsets, *slots;
     void *input, *output;
     size_t input_count, output_bytes, moved_bytes;

@@ -34,7 +34,7 @@ typedef struct {
     int64_t partner;
 } weights;
 
-static void weigh_token(const rope_work *work, int64_t token, weights *channels) {
+static void weigh_token(const peer_work *work, int64_t token, weights *channels) {
     bool swapped = work->layout == POSENC_LAYOUT_COMPAT_SWAPPED;
     for (int64_t j = 0; j < work->rotary_dim; j++) {
         term t = term_of(work->layout, j, work->rotary_dim);
@@ -46,7 +46,7 @@ static void weigh_token(const rope_work *work, int64_t token, weights *channels)
 }
 
 static double view_error(const rope_job *job, int v, int64_t token, const weights *channels) {
-    const rope_work *work = &job->work;
+    const peer_work *work = &job->work;
     const posenc_tensor *in = &work->in[v], *out = &work->out[v];
     if (work->used_spare && out->data == in->data) {
         out = &work->spare[v];

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* A peer chains calls until a run moves this much, so that entering it costs next to nothing. */
-enum { CHAIN_BYTES = 8 << 20, MAX_CHAIN = 256 };
-
 static const char *layout_name(int32_t layout) {
     static const char *const names[] = {"",        "half", "interleaved", "none",
                                         "swapped", "roll", "gather",      "tiled"};
@@ -42,21 +39,13 @@ static double peer_tolerance(const rope_job *job) {
     return 1e-6 + 4 * dtype_rounding(job->spec.out_dtype) + 4e-7 * (double)farthest;
 }
 
-static void prepare_peer(rope_job *job, const bench_peer *peer, bench_contender *contender,
-                         int64_t chain) {
-    if (contender->release) {
-        contender->release(contender->state);
-    }
-    contender->release = NULL;
-    job->work.chain = chain;
-    peer->prepare(&job->work, contender);
-}
-
 static void add_peer(bench_row *row, rope_job *job, const bench_peer *peer) {
-    bench_contender *contender = bench_add(row, peer->name, NULL, NULL);
-    contender->peer = true;
+    bench_contender *contender = peer_add(row, peer, &job->work);
+    if (!contender) {
+        return;
+    }
     rope_job_place(job, ONE_MILLION);
-    prepare_peer(job, peer, contender, 1);
+    peer_prepare(peer, &job->work, contender, 1);
     if (contender->run) {
         contender->error = contender->error_at_1m = error_of_one_call(job, contender);
     }
@@ -65,17 +54,12 @@ static void add_peer(bench_row *row, rope_job *job, const bench_peer *peer) {
         return;
     }
     if (job->spec.offset != ONE_MILLION) {
-        prepare_peer(job, peer, contender, 1);
+        peer_prepare(peer, &job->work, contender, 1);
         contender->error = error_of_one_call(job, contender);
     }
-    int64_t chain = (int64_t)(CHAIN_BYTES / row->bytes);
-    if (chain >= 8) {
-        prepare_peer(job, peer, contender, chain < MAX_CHAIN ? chain : MAX_CHAIN);
-    }
+    peer_chain(row, peer, &job->work, contender);
     contender->tolerance = peer_tolerance(job);
-    contender->target = 1;
     contender->aim = job->spec.peer_aim;
-    job->work.used_spare = 0;
 }
 
 static void add_other_isas(const bench *b, bench_row *row, rope_job *job) {
@@ -119,10 +103,8 @@ static void add_comparisons(const bench *b, bench_row *row, rope_job *job, rope_
     if (comparisons & WITH_OTHER_ISAS) {
         add_other_isas(b, row, job);
     }
-    for (size_t i = 0; i < b->peer_count; i++) {
-        if (comparisons & WITH_PEERS && b->peers[i].prepare) {
-            add_peer(row, job, &b->peers[i]);
-        }
+    for (size_t i = 0; comparisons & WITH_PEERS && i < b->peer_count; i++) {
+        add_peer(row, job, &b->peers[i]);
     }
 }
 

@@ -5,6 +5,8 @@
 #include "../harness/bench.h"
 
 void rope_suite(bench *b);
+void fused_suite(bench *b);
+void originals_suite(bench *b);
 void additive_suite(bench *b);
 void attention_suite(bench *b);
 void rerope_suite(bench *b);
@@ -12,6 +14,8 @@ void create_suite(bench *b);
 
 static inline void run_suites(bench *b) {
     rope_suite(b);
+    fused_suite(b);
+    originals_suite(b);
     additive_suite(b);
     attention_suite(b);
     rerope_suite(b);

@@ -201,7 +201,7 @@ static void choose_peers(bench_peer *peers, size_t count, const char *list) {
     }
     for (size_t i = 0; i < count; i++) {
         if (!chosen[i]) {
-            peers[i] = (bench_peer){peers[i].name, "left out by --peers", NULL};
+            peers[i] = (bench_peer){peers[i].name, "left out by --peers", NULL, 0};
         }
     }
 }

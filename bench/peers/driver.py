@@ -74,7 +74,12 @@ def main() -> int:
     replay = c.cast(harness.replay_kernels, c.c_void_p)
     present = {name: PythonPeer(module.prepare, replay) for name, module in modules.items()}
     peers = [
-        Peer(name.encode(), modules[name].VERSION.encode(), present[name].callback)
+        Peer(
+            name.encode(),
+            modules[name].VERSION.encode(),
+            present[name].callback,
+            modules[name].KINDS,
+        )
         if name in present
         else Peer(name.encode(), absent[name].encode())
         for name in MODULES

@@ -1,5 +1,5 @@
 #include "peer.h"
 
 bench_peer ggml_peer(void) {
-    return (bench_peer){"ggml", "no folder given (bench/run --ggml)", NULL};
+    return (bench_peer){"ggml", "no folder given (bench/run --ggml)", NULL, 0};
 }

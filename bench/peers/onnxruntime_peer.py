@@ -1,4 +1,4 @@
-"""ONNX Runtime's RotaryEmbedding, with its inputs and outputs bound to the benchmark's buffers."""
+"""ONNX Runtime's RotaryEmbedding and the step around it, bound to the benchmark's buffers."""
 
 from typing import Any
 
@@ -6,9 +6,11 @@ import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 from onnx import helper
-from work import BF16, HALF, INTERLEAVED, CannotExpress, Prepared, View, Work
+from onnxruntime_step import Arrays, step_graph
+from work import BF16, HALF, INTERLEAVED, ROTATION, STEP, CannotExpress, Prepared, View, Work
 
 VERSION = onnxruntime.__version__
+KINDS = ROTATION | STEP
 
 
 def dense(view: View) -> NDArray[np.generic]:
@@ -26,12 +28,9 @@ def check(work: Work) -> None:
         raise CannotExpress("no such layout")
     if work.inputs[0].dtype == BF16:
         raise CannotExpress("no bfloat16 on the CPU")
-    if work.slots:
-        raise CannotExpress("no scattered output")
 
 
 def chained_nodes(work: Work, view: int) -> list[Any]:
-    """Each node feeds the next, or the optimiser would merge them."""
     names = [f"in{view}", *(f"between{view}_{i}" for i in range(1, work.chain)), f"out{view}"]
     return [
         helper.make_node(
@@ -46,15 +45,16 @@ def chained_nodes(work: Work, view: int) -> list[Any]:
     ]
 
 
-def declare(arrays: dict[str, NDArray[Any]]) -> list[Any]:
+def declare(arrays: Arrays) -> list[Any]:
     return [
         helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(a.dtype), a.shape)
         for name, a in arrays.items()
     ]
 
 
-def prepare(work: Work) -> Prepared:
-    check(work)
+def rotation_graph(work: Work) -> tuple[list[Any], Arrays, Arrays]:
+    if work.slots:
+        raise CannotExpress("no scattered output")
     views = range(work.view_count)
     inputs = {f"in{v}": dense(work.inputs[v]) for v in views}
     for name, table in zip(("cos", "sin"), work.tables(), strict=True):
@@ -67,6 +67,12 @@ def prepare(work: Work) -> Prepared:
         nodes[-1].output[0] = "wide"
         narrow = helper.np_dtype_to_tensor_dtype(outputs["out0"].dtype)
         nodes.append(helper.make_node("Cast", ["wide"], ["out0"], to=narrow))
+    return nodes, inputs, outputs
+
+
+def prepare(work: Work) -> Prepared:
+    check(work)
+    nodes, inputs, outputs = (step_graph if work.kind == STEP else rotation_graph)(work)
     graph = helper.make_graph(nodes, "rope", declare(inputs), declare(outputs))
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 23)], ir_version=11)
 
@@ -75,7 +81,10 @@ def prepare(work: Work) -> Prepared:
     # Its threads spin while it runs, which is its best, and then leave the cores to the others.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     session = onnxruntime.InferenceSession(
-        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+        model.SerializeToString(),
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=["CommonSubexpressionElimination"],  # it would merge a chain's calls
     )
     binding = session.io_binding()
     for bind, arrays in ((binding.bind_input, inputs), (binding.bind_output, outputs)):

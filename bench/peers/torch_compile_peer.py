@@ -1,45 +1,16 @@
-"""The C++ kernels that torch.compile generates for each shape.
+"""The C++ kernels that torch.compile generates for each shape."""
 
-One call of the compiled function is recorded, and the harness replays its kernels from C. So
-guards, wrappers and the allocation of temporaries cost nothing.
-"""
-
-import ctypes
-import timeit
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import Tensor
-from torch._inductor.async_compile import AsyncCompile
-from torch_operands import Operands, channel_tables, operands, partners
-from work import HALF, INTERLEAVED, SWAPPED, TILED, Kernel, Prepared, Work
+from torch_compile_step import record_step
+from torch_operands import Operands, channel_tables, operands, partners, tensor
+from torch_recording import Recording, record, replayed, seconds
+from work import HALF, INTERLEAVED, ROTATION, STEP, SUM, SWAPPED, TABLES, TILED, Prepared, Work
 
-VERSION = torch.__version__
-
-Recording = list[tuple[Any, tuple[Tensor, ...]]]
-recorded: Recording = []
-
-
-def record_kernels() -> None:
-    build = AsyncCompile.cpp_pybinding
-
-    def build_and_record(self: AsyncCompile, *source: Any) -> Callable[..., None]:
-        kernel = build(self, *source)
-
-        def call(*tensors: Tensor) -> None:
-            recorded.append((kernel, tensors))
-            kernel(*tensors)
-
-        return call
-
-    AsyncCompile.cpp_pybinding = build_and_record  # type: ignore[method-assign, assignment]
-
-
-record_kernels()
-# With one compiler thread a kernel is built at once, and no pool of processes idles beside us.
-torch._inductor.config.compile_threads = 1
-torch._dynamo.config.recompile_limit = torch._dynamo.config.accumulated_recompile_limit = 4096
+VERSION = f"{torch.__version__}, for {torch.backends.cpu.get_cpu_capability()}"
+KINDS = ROTATION | STEP | TABLES | SUM
 
 
 def crossed(x: Tensor, layout: int) -> Tensor:
@@ -68,39 +39,29 @@ def by_channel(views: list[Operands], cos: Tensor, sin: Tensor, layout: int, thr
 
 
 @torch.compile(dynamic=False, fullgraph=True)
-def by_pair(x: Tensor, cos: Tensor, sin: Tensor, layout: int, threads: int) -> Tensor:
-    u, v = x.chunk(2, -1) if layout == HALF else (x[..., 0::2], x[..., 1::2])
-    parts = (u * cos - v * sin).to(x.dtype), (v * cos + u * sin).to(x.dtype)
-    return torch.cat(parts, -1) if layout == HALF else torch.stack(parts, -1).flatten(-2)
+def by_pair(x: Tensor, tables: list[Tensor], halves: bool, threads: int) -> tuple[Tensor]:
+    """The first two tables serve a pair's first channel, and the last two its second."""
+    u, v = x.chunk(2, -1) if halves else (x[..., 0::2], x[..., 1::2])
+    first, second = u * tables[0] - v * tables[1], v * tables[-2] + u * tables[-1]
+    parts = first.to(x.dtype), second.to(x.dtype)
+    return (torch.cat(parts, -1) if halves else torch.stack(parts, -1).flatten(-2),)
 
 
 def record_by_channel(work: Work) -> Recording:
-    recorded.clear()
-    by_channel(operands(work), *channel_tables(work), work.layout, work.threads)
-    return list(recorded)
+    return record(by_channel, operands(work), *channel_tables(work), work.layout, work.threads)
 
 
 def record_by_pair(work: Work) -> Recording:
-    """This form returns a new tensor, so its kernels are pointed at the output instead."""
     x, out, _ = operands(work)[0]
     assert out is not None
-    arguments = [x, *(torch.from_numpy(table).unsqueeze(2) for table in work.tables())]
+    tables = [torch.from_numpy(table).unsqueeze(2) for table in work.tables()]
+    if work.layout == SWAPPED:
+        tables.reverse()
+    if work.layout == TILED:
+        tables = [t.repeat(1, 1, 1, 2)[..., i::2].contiguous() for i in (0, 1) for t in tables]
     if not x.is_contiguous():
-        arguments = [tensor.transpose(1, 2) for tensor in arguments]
-    recorded.clear()
-    x, cos, sin = arguments
-    result = by_pair(x, cos, sin, work.layout, work.threads).untyped_storage().data_ptr()
-
-    def redirect(tensor: Tensor) -> Tensor:
-        if tensor.untyped_storage().data_ptr() != result:
-            return tensor
-        return out.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
-
-    return [(kernel, tuple(map(redirect, tensors))) for kernel, tensors in recorded]
-
-
-def seconds(recording: Recording) -> float:
-    return min(timeit.repeat(lambda: [k(*tensors) for k, tensors in recording], number=1, repeat=4))
+        x, tables = x.transpose(1, 2), [table.transpose(1, 2) for table in tables]
+    return record(by_pair, x, tables, work.layout in (HALF, SWAPPED), work.threads, into=(out,))
 
 
 best_forms: dict[object, Callable[[Work], Recording]] = {}
@@ -109,7 +70,7 @@ best_forms: dict[object, Callable[[Work], Recording]] = {}
 def record_best_form(work: Work) -> Recording:
     """Which form compiles to the faster loop depends on the dtype, the layout and the CPU."""
     x, out, _ = operands(work)[0]
-    pairs = work.layout in (HALF, INTERLEAVED) and work.rotary_dim == x.shape[-1]
+    pairs = work.layout in (HALF, INTERLEAVED, SWAPPED, TILED) and work.rotary_dim == x.shape[-1]
     if not pairs or work.view_count > 1 or out is None or out.dtype != x.dtype:
         return record_by_channel(work)
     key = (work.layout, work.threads, x.dtype, x.shape, x.stride())
@@ -118,14 +79,29 @@ def record_best_form(work: Work) -> Recording:
     return best_forms[key](work)
 
 
+@torch.compile(dynamic=False, fullgraph=True)
+def tables_of(frequencies: Tensor, tokens: int) -> tuple[Tensor, Tensor]:
+    angles = torch.arange(tokens)[:, None] * frequencies
+    return angles.cos().repeat_interleave(2, -1), angles.sin().repeat_interleave(2, -1)
+
+
+def record_tables(work: Work) -> Recording:
+    frequencies = torch.tensor(work.frequencies[: work.rotary_dim // 2])
+    cos, sin = map(tensor, work.outputs[:2])
+    return record(tables_of, frequencies, cos.shape[1], into=(cos, sin))
+
+
+@torch.compile(dynamic=False, fullgraph=True)
+def sum_of(x: Tensor, rows: Tensor) -> tuple[Tensor]:
+    return (x + rows,)
+
+
+def record_sum(work: Work) -> Recording:
+    return record(sum_of, *map(tensor, work.inputs[:2]), into=(tensor(work.outputs[0]),))
+
+
 @torch.no_grad()
 def prepare(work: Work) -> Prepared:
     torch.set_num_threads(work.threads)
-    recording = record_best_form(work)
-    kernels = []
-    for function, tensors in recording:
-        library = ctypes.CDLL(function.__self__.__file__)
-        address = ctypes.cast(library.kernel, ctypes.c_void_p)
-        kernels.append(Kernel(address, tuple(tensor.data_ptr() for tensor in tensors)))
-    recorded.clear()
-    return Prepared(kernels, keep_alive=recording)
+    forms = {ROTATION: record_best_form, STEP: record_step, TABLES: record_tables, SUM: record_sum}
+    return replayed(forms[work.kind](work), "out of place" if work.kind == STEP else "")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from work import BF16, GATHER, HALF, INTERLEAVED, ROLL, SWAPPED, TILED, View, Work
+from work import BF16, E4M3, GATHER, HALF, INTERLEAVED, Q8_0, ROLL, SWAPPED, TILED, View, Work
 
 
 class Operands(NamedTuple):
@@ -15,18 +15,27 @@ class Operands(NamedTuple):
 
 def tensor(view: View) -> Tensor:
     array = torch.from_numpy(view.array())
-    return array.view(torch.bfloat16) if view.dtype == BF16 else array
+    return array.view(
+        {BF16: torch.bfloat16, E4M3: torch.float8_e4m3fn}.get(view.dtype, array.dtype)
+    )
+
+
+def cache_tensors(view: View) -> list[Tensor]:
+    """A cache's rows, or the values and the scales of its Q8_0 blocks."""
+    if view.dtype == Q8_0:
+        return [torch.from_numpy(view.blocks()[field]) for field in ("values", "scale")]
+    return [tensor(view)[0]]
 
 
 def operands(work: Work) -> list[Operands]:
     found = []
     for v in range(work.view_count):
-        x, out, slots = work.inputs[v], work.outputs[v], work.slots_of(v)
+        x, out = work.inputs[v], work.outputs[v]
         found.append(
             Operands(
                 tensor(x),
                 None if out.data == x.data else tensor(out),
-                None if slots is None else torch.from_numpy(slots),
+                torch.from_numpy(work.slot_array()) if work.slots and v > 0 else None,
             )
         )
     return found

@@ -6,9 +6,10 @@ TorchScript's interpreter calls them, with its optimiser off: the same kernels w
 import torch
 from torch import Tensor
 from torch_operands import Operands, channel_tables, operands, partners
-from work import INTERLEAVED, Prepared, Work
+from work import INTERLEAVED, ROTATION, Prepared, Work
 
 VERSION = torch.__version__
+KINDS = ROTATION
 
 Step = tuple[str, tuple[Tensor, ...]]
 
