@@ -1,13 +1,15 @@
-/* The positional side of a serving engine: a fused QKV projection, grouped keys, a paged float16 KV
-   cache, sequences at different offsets, and a context shift when one of them is full. */
+/* What a serving engine does between its QKV projection and attention: norms, grouped keys, an int8
+   KV cache in pages, sequences at different offsets, and a context shift when one of them is full.
+ */
 #include <math.h>
 #include <string.h>
 
 #include "example.h"
 
 enum { HEADS = 8, KV_HEADS = 2, DIM = 64, FUSED = (HEADS + 2 * KV_HEADS) * DIM };
-enum { SEQUENCES = 3, PAGE = 16, PAGES = 4, CONTEXT = PAGES * PAGE, ROWS = SEQUENCES * CONTEXT };
-static const double BASE = 500000;
+enum { SEQUENCES = 3, PAGE = 16, PAGES = 4, CONTEXT = PAGES * PAGE };
+enum { POOL_PAGES = SEQUENCES * PAGES, MAX_TOKENS = SEQUENCES * CONTEXT };
+static const double BASE = 500000, EPSILON = 1e-6;
 
 typedef struct {
     int64_t length;
@@ -15,14 +17,18 @@ typedef struct {
     uint64_t tokens[CONTEXT]; /* kept only to check the results */
 } sequence;
 
-static sequence sequences[SEQUENCES];
-static float qkv[ROWS][FUSED];
-static uint16_t key_pool[ROWS][KV_HEADS][DIM];
-static uint16_t value_pool[ROWS][KV_HEADS][DIM];
-static posenc_rope *rope;
-static posenc_rope *copier; /* values are stored and converted, but not rotated */
+typedef struct {
+    int8_t values[POOL_PAGES][KV_HEADS][PAGE][DIM];
+    float scales[POOL_PAGES][KV_HEADS][PAGE];
+} pool;
 
-static int64_t row_of(const sequence *s, int64_t position) {
+static sequence sequences[SEQUENCES];
+static float qkv[MAX_TOKENS][FUSED];
+static float q_weight[DIM], k_weight[DIM];
+static pool keys, values;
+static posenc_rope *rope;
+
+static int64_t slot_of(const sequence *s, int64_t position) {
     return s->pages[position / PAGE] * PAGE + position % PAGE;
 }
 
@@ -34,8 +40,51 @@ static posenc_tensor fused_view(int64_t tokens, int64_t first_head, int64_t head
     return view;
 }
 
-static posenc_tensor pool_view(void *first_row, int64_t rows) {
-    return posenc_tensor_bshd(first_row, POSENC_F16, 1, rows, KV_HEADS, DIM);
+/* Head-major pages, from `first` on. */
+static posenc_tensor pages_of(pool *p, int64_t first, int64_t pages) {
+    return posenc_tensor_bhsd(p->values[first], POSENC_I8, pages, KV_HEADS, PAGE, DIM);
+}
+
+static posenc_tensor scales_of(pool *p, int64_t first, int64_t pages) {
+    return posenc_tensor_bhsd(p->scales[first], POSENC_F32, pages, KV_HEADS, PAGE, 1);
+}
+
+static posenc_norm rms_norm(const posenc_tensor *weight) {
+    return (posenc_norm){
+        .size = sizeof(posenc_norm), .kind = POSENC_NORM_RMS, .epsilon = EPSILON, .weight = weight};
+}
+
+static void fused_step(const int32_t *starts, const int64_t *lengths, const int64_t *slots) {
+    const int64_t tokens = starts[SEQUENCES];
+    const posenc_tensor weights[] = {posenc_tensor_bshd(q_weight, POSENC_F32, 1, 1, 1, DIM),
+                                     posenc_tensor_bshd(k_weight, POSENC_F32, 1, 1, 1, DIM)};
+    const posenc_norm q_norm = rms_norm(&weights[0]), k_norm = rms_norm(&weights[1]);
+    const posenc_tensor k_scales = scales_of(&keys, 0, POOL_PAGES);
+    const posenc_tensor v_scales = scales_of(&values, 0, POOL_PAGES);
+    const posenc_tensor q = fused_view(tokens, 0, HEADS);
+
+    const posenc_rope_part parts[] = {
+        {.size = sizeof *parts, .in = q, .out = q, .norm = &q_norm, .hadamard = DIM},
+        {.size = sizeof *parts,
+         .in = fused_view(tokens, HEADS, KV_HEADS),
+         .norm = &k_norm,
+         .hadamard = DIM,
+         .out = pages_of(&keys, 0, POOL_PAGES),
+         .out_scales = &k_scales,
+         .paged = 1,
+         .slots = slots},
+        {.size = sizeof *parts,
+         .in = fused_view(tokens, HEADS + KV_HEADS, KV_HEADS),
+         .no_rotation = 1,
+         .out = pages_of(&values, 0, POOL_PAGES),
+         .out_scales = &v_scales,
+         .paged = 1,
+         .slots = slots}};
+    const posenc_call call = {.size = sizeof call,
+                              .sequence_count = SEQUENCES,
+                              .cu_seqlens = starts, /* where each sequence's new tokens start */
+                              .offsets = lengths};  /* how many it has in the cache */
+    check(posenc_rope_apply_parts(rope, parts, 3, &call, &error));
 }
 
 /* Takes `counts[i]` new tokens of each sequence, packed one sequence after another. */
@@ -43,56 +92,66 @@ static void step(const int32_t counts[SEQUENCES]) {
     static uint64_t next_token;
     int32_t starts[SEQUENCES + 1] = {0};
     int64_t lengths[SEQUENCES];
-    int64_t rows[ROWS];
+    int64_t slots[MAX_TOKENS];
     for (int i = 0; i < SEQUENCES; i++) {
         sequence *s = &sequences[i];
         lengths[i] = s->length;
         starts[i + 1] = starts[i] + counts[i];
         for (int32_t t = starts[i]; t < starts[i + 1]; t++) {
             fill(qkv[t], FUSED, next_token); /* the model's projection */
-            rows[t] = row_of(s, s->length);
+            slots[t] = slot_of(s, s->length);
             s->tokens[s->length++] = next_token++;
         }
     }
-    const int64_t tokens = starts[SEQUENCES];
+    fused_step(starts, lengths, slots);
+}
 
-    const posenc_tensor q = fused_view(tokens, 0, HEADS);
-    const posenc_tensor in[] = {q, fused_view(tokens, HEADS, KV_HEADS)};
-    const posenc_tensor out[] = {q, pool_view(key_pool, ROWS)};
-    const int64_t *const slots[] = {NULL, rows};
-    const posenc_call call = {.size = sizeof call,
-                              .sequence_count = SEQUENCES,
-                              .cu_seqlens = starts, /* where each sequence's new tokens start */
-                              .offsets = lengths,   /* how many it has in the cache */
-                              .slots = slots};
-    check(posenc_rope_apply_ex(rope, in, out, 2, &call, &error));
-
-    const posenc_tensor v = fused_view(tokens, HEADS + KV_HEADS, KV_HEADS);
-    const posenc_tensor values = pool_view(value_pool, ROWS);
-    const posenc_call store = {.size = sizeof store, .slots = &slots[1]};
-    check(posenc_rope_apply_ex(copier, &v, &values, 1, &store, &error));
+static void move_page(int64_t page, int64_t distance) {
+    const posenc_tensor view = pages_of(&keys, page, 1), scales = scales_of(&keys, page, 1);
+    const posenc_rope_part part = {.size = sizeof part,
+                                   .in = view,
+                                   .out = view,
+                                   .in_scales = &scales,
+                                   .out_scales = &scales,
+                                   .hadamard = DIM};
+    const posenc_call shift = {
+        .size = sizeof shift, .operation = POSENC_OP_SHIFT, .offset = distance};
+    check(posenc_rope_apply_parts(rope, &part, 1, &shift, &error));
 }
 
 /* Keeps the first page, forgets the second, and moves the later ones up to close the gap. */
 static void shift_context(sequence *s) {
     const int64_t freed = s->pages[1];
-    posenc_tensor moved[PAGES - 2];
     for (int page = 2; page < PAGES; page++) {
-        moved[page - 2] = pool_view(key_pool[s->pages[page] * PAGE], PAGE);
+        move_page(s->pages[page], -PAGE);
         s->pages[page - 1] = s->pages[page];
     }
-    const posenc_call shift = {.size = sizeof shift, .operation = POSENC_OP_SHIFT, .offset = -PAGE};
-    check(posenc_rope_apply_ex(rope, moved, moved, PAGES - 2, &shift, &error));
-
     s->pages[PAGES - 1] = freed;
     s->length -= PAGE;
     memmove(&s->tokens[PAGE], &s->tokens[2 * PAGE], (size_t)(s->length - PAGE) * sizeof *s->tokens);
 }
 
-static void read_row(uint16_t row[KV_HEADS][DIM], float widened[KV_HEADS][DIM]) {
-    const posenc_tensor in = pool_view(row, 1);
-    const posenc_tensor out = posenc_tensor_bshd(widened, POSENC_F32, 1, 1, KV_HEADS, DIM);
-    check(posenc_rope_apply(copier, &in, &out, 0, &error));
+/* The rest stands for attention, and checks what it would read. */
+static void read_head(const pool *p, int64_t slot, int head, float widened[DIM]) {
+    for (int i = 0; i < DIM; i++) {
+        widened[i] = (float)p->values[slot / PAGE][head][slot % PAGE][i] *
+                     p->scales[slot / PAGE][head][slot % PAGE];
+    }
+}
+
+/* A token's projection, with its Q and K normed but not rotated. */
+static void project_and_norm(uint64_t token, float heads[][DIM]) {
+    fill((float *)heads, FUSED, token);
+    for (int head = 0; head < HEADS + KV_HEADS; head++) {
+        float squares = 0;
+        for (int i = 0; i < DIM; i++) {
+            squares += heads[head][i] * heads[head][i];
+        }
+        for (int i = 0; i < DIM; i++) {
+            heads[head][i] *=
+                (head < HEADS ? q_weight : k_weight)[i] / sqrtf(squares / DIM + (float)EPSILON);
+        }
+    }
 }
 
 /* How far a rotated q·k is from the definition, which needs only the distance, over |q| |k|. */
@@ -112,30 +171,27 @@ static double score_error(const float *q, const float *k, const float *raw_q, co
     return fabs(difference) / sqrt(q_squares * k_squares);
 }
 
-/* Reads all that attention would read for a sequence's newest query. */
 static void check_attention_inputs(const sequence *s, const float *q) {
-    const double float16_rounding = 0x1p-11;
-    float raw_query[FUSED];
-    fill(raw_query, FUSED, s->tokens[s->length - 1]);
+    /* A store moves a key by about this much of its length, as does each of at most two shifts. */
+    const double int8_rounding = 0.006;
+    float raw_query[FUSED / DIM][DIM];
+    project_and_norm(s->tokens[s->length - 1], raw_query);
     for (int64_t position = 0; position < s->length; position++) {
-        float raw[FUSED];
-        float k[KV_HEADS][DIM] = {{0}};
-        float v[KV_HEADS][DIM] = {{0}};
-        fill(raw, FUSED, s->tokens[position]);
-        read_row(key_pool[row_of(s, position)], k);
-        read_row(value_pool[row_of(s, position)], v);
+        float raw[FUSED / DIM][DIM];
+        project_and_norm(s->tokens[position], raw);
         for (int head = 0; head < HEADS; head++) {
             const int group = head / (HEADS / KV_HEADS);
-            /* A key is rounded when it is stored, and in each of at most two shifts. */
-            expect(score_error(&q[head * DIM], k[group], &raw_query[head * DIM],
-                               &raw[(HEADS + group) * DIM],
-                               s->length - 1 - position) <= 3 * float16_rounding,
+            float k[DIM];
+            float v[DIM];
+            read_head(&keys, slot_of(s, position), group, k);
+            read_head(&values, slot_of(s, position), group, v);
+            expect(score_error(&q[head * DIM], k, raw_query[head], raw[HEADS + group],
+                               s->length - 1 - position) <= 3 * int8_rounding,
                    "each score is that of the distance in the context");
-        }
-        for (int i = 0; i < KV_HEADS * DIM; i++) {
-            expect(fabsf(v[i / DIM][i % DIM] - raw[(HEADS + KV_HEADS) * DIM + i]) <=
-                       float16_rounding,
-                   "each value is stored unrotated");
+            for (int i = 0; i < DIM; i++) {
+                expect(fabsf(v[i] - raw[HEADS + KV_HEADS + group][i]) <= 0.5F / 127,
+                       "each value is stored unrotated");
+            }
         }
     }
 }
@@ -147,9 +203,9 @@ int main(void) {
                                    .base = BASE,
                                    .cache_positions = CONTEXT};
     check(posenc_rope_create(&options, &rope, &error));
-    options.layout = POSENC_LAYOUT_NONE;
-    check(posenc_rope_create(&options, &copier, &error));
-    for (int page = 0; page < SEQUENCES * PAGES; page++) {
+    fill(q_weight, DIM, UINT32_MAX);
+    fill(k_weight, DIM, UINT32_MAX - 1);
+    for (int page = 0; page < POOL_PAGES; page++) {
         sequences[page % SEQUENCES].pages[page / SEQUENCES] = page;
     }
 
@@ -173,7 +229,6 @@ int main(void) {
     printf("%d steps of %d sequences, with %d context shifts: all scores are right\n", STEPS,
            SEQUENCES, shifts);
 
-    posenc_rope_destroy(copier);
     posenc_rope_destroy(rope);
     return 0;
 }

@@ -1,24 +1,28 @@
-/* An engine with its own threads shares one handle, and gives each thread some of the tokens. */
+/* An engine with its own threads has each make the same call, as one of its workers. */
 #include <pthread.h>
 
 #include "example.h"
 
-enum { WORKERS = 4, SHARE = 64, TOKENS = WORKERS * SHARE, HEADS = 8, DIM = 64, OFFSET = 1000 };
+enum { WORKERS = 4, TOKENS = 250, HEADS = 8, DIM = 64, OFFSET = 1000 };
 
-static float queries[TOKENS][HEADS][DIM];
-static float expected[TOKENS][HEADS][DIM];
+static float keys[TOKENS][HEADS][DIM];
+static uint16_t cache[TOKENS][HEADS][DIM];
+static uint16_t expected[TOKENS][HEADS][DIM];
+static const posenc_norm norm = {.size = sizeof norm, .kind = POSENC_NORM_RMS, .epsilon = 1e-6};
 static posenc_rope *rope;
+static posenc_rope_part part;
 
 typedef struct {
-    int64_t first;
+    int32_t index;
     posenc_status status;
     posenc_error error;
-} share;
+} worker;
 
-static void *rotate_share(void *argument) {
-    share *own = argument;
-    posenc_tensor part = posenc_tensor_bshd(queries[own->first], POSENC_F32, 1, SHARE, HEADS, DIM);
-    own->status = posenc_rope_apply(rope, &part, &part, OFFSET + own->first, &own->error);
+static void *run_share(void *argument) {
+    worker *own = argument;
+    const posenc_call call = {
+        .size = sizeof call, .offset = OFFSET, .worker = own->index, .workers = WORKERS};
+    own->status = posenc_rope_apply_parts(rope, &part, 1, &call, &own->error);
     return NULL;
 }
 
@@ -26,22 +30,27 @@ int main(void) {
     posenc_rope_options options = {
         .size = sizeof options, .threads = 1, .layout = POSENC_LAYOUT_HALF, .dim = DIM};
     check(posenc_rope_create(&options, &rope, &error));
-    fill((float *)queries, TOKENS * HEADS * DIM, 0);
-    posenc_tensor in = posenc_tensor_bshd(queries, POSENC_F32, 1, TOKENS, HEADS, DIM);
-    posenc_tensor out = posenc_tensor_bshd(expected, POSENC_F32, 1, TOKENS, HEADS, DIM);
-    check(posenc_rope_apply(rope, &in, &out, OFFSET, &error));
+    fill((float *)keys, TOKENS * HEADS * DIM, 0);
+    part =
+        (posenc_rope_part){.size = sizeof part,
+                           .in = posenc_tensor_bshd(keys, POSENC_F32, 1, TOKENS, HEADS, DIM),
+                           .out = posenc_tensor_bshd(expected, POSENC_F16, 1, TOKENS, HEADS, DIM),
+                           .norm = &norm};
+    const posenc_call whole = {.size = sizeof whole, .offset = OFFSET};
+    check(posenc_rope_apply_parts(rope, &part, 1, &whole, &error));
 
+    part.out.data = cache;
     pthread_t threads[WORKERS];
-    share shares[WORKERS];
+    worker workers[WORKERS];
     for (int i = 0; i < WORKERS; i++) {
-        shares[i].first = i * SHARE;
-        expect(pthread_create(&threads[i], NULL, rotate_share, &shares[i]) == 0, "a thread starts");
+        workers[i].index = i;
+        expect(pthread_create(&threads[i], NULL, run_share, &workers[i]) == 0, "a thread starts");
     }
     for (int i = 0; i < WORKERS; i++) {
         pthread_join(threads[i], NULL);
-        expect(shares[i].status == POSENC_OK, shares[i].error.message);
+        expect(workers[i].status == POSENC_OK, workers[i].error.message);
     }
-    expect(same_bits(queries, expected, sizeof queries), "the shares equal one call");
+    expect(same_bits(cache, expected, sizeof cache), "the shares equal one call");
     printf("%d threads gave the bits of one call\n", WORKERS);
     posenc_rope_destroy(rope);
     return 0;

@@ -237,20 +237,25 @@ static void attn_factor_is_the_amplitude_times_yarns_own(void **state) {
     assert_agrees(rope, options);
 }
 
-static void frequency_factors_divide_the_frequencies(void **state) {
+static void frequency_factors_go_with_any_scaling(void **state) {
     (void)state;
-    double factors[PAIRS], frequencies[PAIRS];
+    double factors[PAIRS];
     for (int i = 0; i < PAIRS; i++) {
         factors[i] = 1 + i / 8.0;
-        frequencies[i] = pow(10000, -(double)i / PAIRS) / factors[i];
     }
-    struct ggml_rope rope = plain(GGML_ROPE_TYPE_NEOX);
-    rope.factors = factors;
-    posenc_rope_options options = half();
-    options.scaling = POSENC_SCALING_EXPLICIT;
-    options.frequencies = frequencies;
-    options.pair_count = PAIRS;
-    assert_agrees(rope, options);
+    struct ggml_rope theirs[] = {plain(GGML_ROPE_TYPE_NEOX), plain(GGML_ROPE_TYPE_NEOX), yarn()};
+    posenc_rope_options ours[] = {half(), half(), half_with_yarn()};
+    theirs[1].freq_scale = 0.25F;
+    ours[1].scaling = POSENC_SCALING_LINEAR;
+    ours[1].factor = 4;
+    for (size_t i = 0; i < COUNT_OF(ours); i++) {
+        describe_case("scaling %d", ours[i].scaling);
+        theirs[i].factors = factors;
+        assert_differs(theirs[i], ours[i]);
+        ours[i].frequency_factors = factors;
+        ours[i].pair_count = PAIRS;
+        assert_agrees(theirs[i], ours[i]);
+    }
 }
 
 int main(void) {
@@ -264,7 +269,7 @@ int main(void) {
         TEST(freq_scale_alone_is_linear),
         TEST(ext_factor_of_one_is_yarn),
         TEST(attn_factor_is_the_amplitude_times_yarns_own),
-        TEST(frequency_factors_divide_the_frequencies),
+        TEST(frequency_factors_go_with_any_scaling),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
