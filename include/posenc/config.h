@@ -138,6 +138,68 @@ POSENC_API posenc_status posenc_config_temperature_options(const posenc_config *
                                                            posenc_temperature_options *options,
                                                            posenc_error *error);
 
+/** Values of posenc_segment::kind. */
+enum posenc_segment_kinds {
+    /** Tokens that follow one another: words, audio, and the markers around an image. */
+    POSENC_SEGMENT_TEXT = 1,
+    POSENC_SEGMENT_IMAGE = 2, /**< A grid of patches. */
+    POSENC_SEGMENT_VIDEO = 3  /**< A grid of patches for each step of time. */
+};
+
+/** A piece of a prompt, or of a tower's input. A growing struct.
+ *  `length`, `height` and `width` are what transformers' processors call `grid_thw`.
+ */
+typedef struct posenc_segment {
+    uint32_t size;  /**< `sizeof(posenc_segment)`, which is also the stride of an array of them. */
+    int32_t kind;   /**< One of #posenc_segment_kinds. */
+    int64_t length; /**< Tokens of text, which may be 0; steps of a video; 1 for an image. */
+    int64_t height; /**< Rows of patches, before any merging; 0 for text. */
+    int64_t width;  /**< Columns of patches, before any merging; 0 for text. */
+    /** Video only: seconds from one step to the next (`second_per_grid_ts`), for the models whose
+     *  ids follow the clock. 0: 1. */
+    double seconds_per_frame;
+} posenc_segment;
+
+/** What a list of segments comes to. A growing struct: set `size` before the call. */
+typedef struct posenc_positions_info {
+    uint32_t size;      /**< `sizeof(posenc_positions_info)`. */
+    int32_t fractional; /**< 1 if some id is no whole number, so that ids must be F32 or F64. */
+    int64_t tokens;     /**< Tokens, after any merging, without class and register tokens. */
+    int64_t axes;       /**< Ids of each token. */
+    /** The position that decoding goes on from, on every axis: one more than the largest id, and
+     *  after an image not the number of tokens. 0 for a vision tower or a diffusion model. */
+    double next;
+} posenc_positions_info;
+
+/** Fills `info`, by which the caller sizes the ids of posenc_config_positions(). Allocates nothing.
+ *  @return #POSENC_ERROR_INVALID for a bad segment, or a grid that the model cannot take;
+ *          #POSENC_ERROR_UNSUPPORTED for a kind of segment that it has no known place for;
+ *          #POSENC_ERROR_RANGE above 2^32 tokens, or for a position beyond 2^32.
+ */
+POSENC_API posenc_status posenc_config_describe_positions(const posenc_config *config,
+                                                          const posenc_segment *segments,
+                                                          size_t count, posenc_positions_info *info,
+                                                          posenc_error *error);
+
+/** Places `count` segments as the model's own code does, for posenc_call::ids. Allocates nothing.
+ *
+ *  Ids come in the order in which the model's attention sees its tokens, which in a vision tower
+ *  is seldom row by row. Class and register tokens get none.
+ *  @param config   A model or a tower.
+ *  @param segments The whole sequence, from its first token. May be NULL if `count` is 0.
+ *  @param count    The number of segments.
+ *  @param ids      NULL, or the output: 1 × tokens × axes (as `heads`) × 1, of I32, I64, F32 or
+ *                  F64. F32 holds ids up to 2^24, and rounds fractions.
+ *  @param next     NULL, or receives posenc_positions_info::next, for posenc_call::offset.
+ *  @param error    NULL, or receives the cause of a failure.
+ *  @return As posenc_config_describe_positions(); #POSENC_ERROR_INVALID for a bad view;
+ *          #POSENC_ERROR_RANGE if the type of `ids`, or of `next`, cannot hold a value.
+ */
+POSENC_API posenc_status posenc_config_positions(const posenc_config *config,
+                                                 const posenc_segment *segments, size_t count,
+                                                 const posenc_tensor *ids, int64_t *next,
+                                                 posenc_error *error);
+
 #ifdef __cplusplus
 }
 #endif
