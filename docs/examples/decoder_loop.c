@@ -133,9 +133,9 @@ static void shift_context(sequence *s) {
 
 /* The rest stands for attention, and checks what it would read. */
 static void read_head(const pool *p, int64_t slot, int head, float widened[DIM]) {
+    const int64_t page = slot / PAGE, row = slot % PAGE;
     for (int i = 0; i < DIM; i++) {
-        widened[i] = (float)p->values[slot / PAGE][head][slot % PAGE][i] *
-                     p->scales[slot / PAGE][head][slot % PAGE];
+        widened[i] = (float)p->values[page][head][row][i] * p->scales[page][head][row];
     }
 }
 
