@@ -15,7 +15,8 @@ func TestStructsHaveTheHeadersLayouts(t *testing.T) {
 		_Ctype_posenc_rope_options{}, _Ctype_posenc_rope_info{}, _Ctype_posenc_rope_tables{},
 		_Ctype_posenc_sinusoidal_options{}, _Ctype_posenc_learned_options{},
 		_Ctype_posenc_alibi_options{}, _Ctype_posenc_t5_options{},
-		_Ctype_posenc_temperature_options{}, _Ctype_posenc_rerope_options{})
+		_Ctype_posenc_temperature_options{}, _Ctype_posenc_rerope_options{},
+		_Ctype_posenc_norm{}, _Ctype_posenc_rope_part{})
 }
 
 func TestEveryDeclarationIsBound(t *testing.T) {

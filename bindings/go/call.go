@@ -38,6 +38,9 @@ type Call struct {
 	// RoPE only: nil, or an entry for each view. An entry is nil, or names each token's row in that
 	// output, as in a paged KV cache; -1 skips the token.
 	Slots [][]int64
+	// Workers is 0, or the number of shares, for the caller's own goroutines. Each makes the same
+	// call but for Worker, which counts from 0.
+	Worker, Workers int
 }
 
 // useWith runs function on a handle's object, once the call is known to suit the views whose
@@ -85,14 +88,22 @@ func (c *Call) checkSlots(placed []View) error {
 		return err
 	}
 	for i, rows := range c.Slots {
-		batch, seq := placed[i].shape.Batch, placed[i].shape.Seq
-		overflow, tokens := bits.Mul(uint(batch), uint(seq))
-		if rows != nil && (overflow != 0 || tokens != uint(len(rows))) {
-			return errorf(ErrInvalid, "Slots[%d] has %d entries, but needs %d × %d: one for each token",
-				i, len(rows), batch, seq)
+		if err := checkSlotCount("Slots[%d]", i, rows, placed[i]); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// checkSlotCount refuses slots that are not one for each token. Their name is a format for index.
+func checkSlotCount(name string, index int, rows []int64, in View) error {
+	batch, seq := in.shape.Batch, in.shape.Seq
+	overflow, tokens := bits.Mul(uint(batch), uint(seq))
+	if rows == nil || overflow == 0 && tokens == uint(len(rows)) {
+		return nil
+	}
+	return errorf(ErrInvalid, name+" has %d entries, but needs %d × %d: one for each token",
+		index, len(rows), batch, seq)
 }
 
 func (c *Call) raw(s *scope) *C.posenc_call {
@@ -107,6 +118,8 @@ func (c *Call) raw(s *scope) *C.posenc_call {
 		ids:            s.view(c.IDs),
 		key_offset:     C.int64_t(c.KeyOffset),
 		key_ids:        s.view(c.KeyIDs),
+		worker:         toInt32(c.Worker),
+		workers:        toInt32(c.Workers),
 	})
 	if len(c.Slots) != 0 {
 		slots := allocate[*C.int64_t](s, len(c.Slots))

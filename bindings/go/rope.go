@@ -55,10 +55,19 @@ type RopeInfo struct {
 }
 
 // Describe returns the resolved frequencies, amplitude and softmax multiplier.
-func (e *Rope) Describe() (info RopeInfo, err error) {
-	err = use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_rope) C.posenc_status {
+func (e *Rope) Describe() (RopeInfo, error) {
+	return describeRope(handle.OrZero(e).handle,
+		func(s *scope, h *C.posenc_rope, raw *C.posenc_rope_info) C.posenc_status {
+			return C.posenc_rope_describe(h, raw, s.failure)
+		})
+}
+
+func describeRope[P any](
+	h *handle.Handle[P], fill func(*scope, P, *C.posenc_rope_info) C.posenc_status,
+) (info RopeInfo, err error) {
+	err = use(h, func(s *scope, object P) C.posenc_status {
 		raw := put(s, C.posenc_rope_info{size: C.sizeof_posenc_rope_info})
-		status := C.posenc_rope_describe(h, raw, s.failure)
+		status := fill(s, object, raw)
 		info = RopeInfo{
 			ISA:               ISA(raw.isa),
 			AxisCount:         int(raw.axis_count),

@@ -85,10 +85,12 @@ type RopeOptions struct {
 	Sections   []int32 // Pairs of each axis.
 	PairAxes   []int32 // The axis of each pair, for [AxesExplicit].
 	BlockDim   int     // [LayoutHalf] only: halves are split inside each run of this many channels.
+
+	FrequencyFactors []float64 // A divisor for each pair, after any scaling: ggml's freq_factors.
 }
 
 func (o *RopeOptions) pairCount() int {
-	return max(len(o.ShortFactors), len(o.LongFactors), len(o.Frequencies), len(o.PairAxes))
+	return max(len(o.ShortFactors), len(o.LongFactors), len(o.Frequencies), len(o.PairAxes), len(o.FrequencyFactors))
 }
 
 // check refuses arrays that are shorter than the counts that raw gives them.
@@ -101,6 +103,7 @@ func (o *RopeOptions) check() error {
 		{"LongFactors", len(o.LongFactors)},
 		{"Frequencies", len(o.Frequencies)},
 		{"PairAxes", len(o.PairAxes)},
+		{"FrequencyFactors", len(o.FrequencyFactors)},
 	} {
 		if array.length != 0 && array.length != o.pairCount() {
 			return checkLength(array.name, array.length, o.pairCount(), "as many as the other per-pair arrays")
@@ -148,5 +151,6 @@ func (o *RopeOptions) raw(s *scope) *C.posenc_rope_options {
 		sections:              pinOption[C.int32_t](s, o.Sections),
 		pair_axes:             pinOption[C.int32_t](s, o.PairAxes),
 		block_dim:             C.int64_t(o.BlockDim),
+		frequency_factors:     pinOption[C.double](s, o.FrequencyFactors),
 	})
 }

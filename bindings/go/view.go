@@ -5,39 +5,11 @@ import "C"
 
 import "unsafe"
 
-// Float16 holds the bits of an IEEE binary16 value.
-type Float16 uint16
-
-// BFloat16 holds the bits of a bfloat16 value.
-type BFloat16 uint16
-
-// Element is what a view holds. Values are float32, [Float16] or [BFloat16]; position ids are
-// int32, int64, float32 or float64.
-type Element interface {
-	float32 | Float16 | BFloat16 | int32 | int64 | float64
-}
-
-func dtypeOf[T Element]() C.int32_t {
-	switch any(*new(T)).(type) {
-	case float32:
-		return C.POSENC_F32
-	case Float16:
-		return C.POSENC_F16
-	case BFloat16:
-		return C.POSENC_BF16
-	case int32:
-		return C.POSENC_I32
-	case int64:
-		return C.POSENC_I64
-	}
-	return C.POSENC_F64
-}
-
 // View is a tensor in the caller's slice. Views may interleave in one slice, as in a fused QKV
 // projection, and an output may be its own input. The zero View stands for none.
 type View struct {
 	buffer       unsafe.Pointer
-	length       int
+	length       int // in values
 	elementBytes int
 	dtype        C.int32_t
 	shape        Shape
@@ -45,19 +17,37 @@ type View struct {
 
 // NewView fails if an element of shape is outside buffer.
 func NewView[T Element](buffer []T, shape Shape) (View, error) {
-	if _, _, fits := shape.span(len(buffer)); !fits {
-		return View{}, errorf(ErrRange, "%+v reaches outside a buffer of %d elements", shape, len(buffer))
+	length := len(buffer) * blockLength(dtypeOf[T]())
+	if _, _, fits := shape.span(length); !fits {
+		return View{}, errorf(ErrRange, "%+v reaches outside a buffer of %d elements", shape, length)
 	}
 	data := unsafe.Pointer(unsafe.SliceData(buffer))
-	return View{data, len(buffer), int(unsafe.Sizeof(*new(T))), dtypeOf[T](), shape}, nil
+	return View{data, length, int(unsafe.Sizeof(*new(T))), dtypeOf[T](), shape}.inWholeBlocks()
 }
+
+// inWholeBlocks returns the view, unless it splits a block.
+func (v View) inWholeBlocks() (View, error) {
+	block := blockLength(v.dtype)
+	splits := v.shape.Start%block != 0 || v.shape.Dim%block != 0
+	for axis := AxisBatch; axis < AxisDim; axis++ {
+		size, stride := v.shape.along(axis)
+		splits = splits || *size > 1 && stride%block != 0
+	}
+	if splits && !v.shape.isEmpty() {
+		return View{}, errorf(ErrInvalid, "%+v splits a block of %d values", v.shape, block)
+	}
+	return v, nil
+}
+
+// bytes returns the size of so many values.
+func (v View) bytes(values int) int { return values / blockLength(v.dtype) * v.elementBytes }
 
 // Buffer returns the slice that a view was made from, or nil if its elements are not of type T.
 func Buffer[T Element](v View) []T {
 	if v.dtype != dtypeOf[T]() {
 		return nil
 	}
-	return unsafe.Slice((*T)(v.buffer), v.length)
+	return unsafe.Slice((*T)(v.buffer), v.length/blockLength(v.dtype))
 }
 
 // Shape returns where the view's elements are in its buffer.
@@ -75,7 +65,7 @@ func (v View) Narrow(axis Axis, start, end int) (View, error) {
 	}
 	*size = end - start
 	v.shape.Start += start * stride
-	return v, nil
+	return v.inWholeBlocks()
 }
 
 // overlaps reports whether the stretches of memory that two views span have a byte in common.
@@ -88,7 +78,7 @@ func (v View) overlaps(other View) bool {
 func (v View) addresses() (start, end uintptr) {
 	low, high, _ := v.shape.span(v.length)
 	base := uintptr(v.buffer)
-	return base + uintptr(low*v.elementBytes), base + uintptr(high*v.elementBytes)
+	return base + uintptr(v.bytes(low)), base + uintptr(v.bytes(high))
 }
 
 func (s *scope) tensor(v View) C.posenc_tensor {
@@ -104,7 +94,7 @@ func (s *scope) tensor(v View) C.posenc_tensor {
 	}
 	if !v.shape.isEmpty() {
 		s.pinner.Pin(v.buffer)
-		tensor.data = unsafe.Add(v.buffer, v.shape.Start*v.elementBytes)
+		tensor.data = unsafe.Add(v.buffer, v.bytes(v.shape.Start))
 	}
 	return tensor
 }

@@ -6,9 +6,11 @@ fn main() {
     for variable in ["PKG_CONFIG", "PKG_CONFIG_PATH", "PKG_CONFIG_LIBDIR"] {
         println!("cargo::rerun-if-env-changed={variable}");
     }
-    let package = if cfg!(feature = "config") { "posenc-config" } else { "posenc" };
     let output = Command::new(env::var_os("PKG_CONFIG").unwrap_or("pkg-config".into()))
-        .args(["--libs", "--print-errors", package, "posenc >= 1.0"])
+        .args(["--libs", "--print-errors"])
+        .args(cfg!(feature = "config").then_some("posenc-config"))
+        .args(cfg!(feature = "cuda").then_some("posenc-cuda"))
+        .arg("posenc >= 1.0")
         .output()
         .expect("pkg-config is needed to find libposenc");
     assert!(

@@ -61,6 +61,7 @@ func ropeOptions(h *C.posenc_config, layer C.int32_t, e *C.posenc_error) (posenc
 		Sections:            handle.CopyOut[int32](raw.sections, axes),
 		PairAxes:            handle.CopyOut[int32](raw.pair_axes, pairs),
 		BlockDim:            int(raw.block_dim),
+		FrequencyFactors:    handle.CopyOut[float64](raw.frequency_factors, pairs),
 	}, status
 }
 

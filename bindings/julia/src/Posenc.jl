@@ -8,8 +8,10 @@ module Posenc
 
 export Rope, Sinusoidal, Learned, Alibi, T5, Temperature, Rerope, Tables, ModelConfig, PosencError
 export apply, apply!, apply_part!, export_tables!, accumulate_gradient!
+export RopePart, CudaRope, apply_parts!
 export rope_options, alibi_options, t5_options, temperature_options
 public Raw, describe, dtype, families, resolve_isa, slopes, version, warnings, weights
+public Norm, Float8E4M3, Float8E5M2, Q8_0, Q4_0
 
 include("raw/Raw.jl")
 include("errors.jl")
@@ -19,6 +21,8 @@ include("handles.jl")
 include("calls.jl")
 include("encodings.jl")
 include("rope.jl")
+include("parts.jl")
+include("cuda.jl")
 include("rerope.jl")
 include("weights.jl")
 include("config.jl")

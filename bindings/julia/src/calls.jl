@@ -19,7 +19,7 @@ function with_call(
     run::F, views, outputs;
     offset::Integer = 0, offsets = nothing, cu_seqlens = nothing, ids = nothing,
     key_offset::Integer = 0, key_ids = nothing, slots = nothing,
-    operation::Symbol = :forward, threads::Integer = 0,
+    operation::Symbol = :forward, threads::Integer = 0, worker::Integer = 0, workers::Integer = 0,
 ) where {F}
     sequence_offsets, starts = dense(Int64, offsets), dense(Int32, cu_seqlens)
     query_ids, other_ids = strided(ids), strided(key_ids)
@@ -35,7 +35,7 @@ function with_call(
     lent = (arrays, rows, pointers, ids_view, key_ids_view)
     GC.@preserve lent begin
         call = Raw.posenc_call(;
-            threads, offset, key_offset,
+            threads, offset, key_offset, worker, workers,
             operation = encode(:operation, operation),
             sequence_count = isnothing(starts) ? 0 : length(starts) - 1,
             offsets = address(sequence_offsets),

@@ -46,6 +46,11 @@ pub struct Call<'a> {
     /// RoPE only: empty, or an entry for each view. An entry names each token's row (`seq` index)
     /// in that output, as in a paged KV cache; -1 skips the token.
     pub slots: &'a [Option<&'a [i64]>],
+    /// Which share of the call to run, from 0 to below `workers`.
+    pub worker: i32,
+    /// 0, or the number of shares, for the caller's own threads. Each makes the same call but for
+    /// `worker`, on views from [`ViewMut::from_raw`](crate::ViewMut::from_raw).
+    pub workers: i32,
 }
 
 /// Calls with slots for up to this many views allocate nothing.
@@ -63,7 +68,8 @@ impl Call<'_> {
         views: &[View<'_>],
         function: impl FnOnce(&sys::posenc_call, *mut sys::posenc_error) -> sys::posenc_status,
     ) -> Result<()> {
-        let sequence_count = self.sequence_count(views)?;
+        let sequence_count =
+            sequence_count(self.offsets.map(<[_]>::len), self.cu_seqlens.map(<[_]>::len), views)?;
         self.check_slots(views)?;
 
         let mut inline = [ptr::null(); INLINE_SLOTS];
@@ -90,28 +96,10 @@ impl Call<'_> {
             key_offset: self.key_offset,
             key_ids: or_null(self.key_ids.as_ref().map(Ids::raw)),
             slots: to_array(slots),
+            worker: self.worker,
+            workers: self.workers,
         });
         check(|error| function(&call, error))
-    }
-
-    /// The number of packed sequences, once `offsets` is known to have an entry for each sequence.
-    fn sequence_count(&self, views: &[View<'_>]) -> Result<i32> {
-        let check_offsets = |sequences: i64| match self.offsets {
-            Some(offsets) => {
-                check_length("offsets", offsets.len(), sequences.into(), "one for each sequence")
-            }
-            None => Ok(()),
-        };
-        match self.cu_seqlens {
-            None => views.iter().try_for_each(|view| check_offsets(view.raw().batch)).and(Ok(0)),
-            Some([]) => {
-                Err(Error::new(Status::Invalid, "cu_seqlens is empty, but must start at 0"))
-            }
-            Some(starts) => {
-                let sequences = count("cu_seqlens", starts.len())? - 1;
-                check_offsets(sequences.into()).and(Ok(sequences))
-            }
-        }
     }
 
     fn check_slots(&self, views: &[View<'_>]) -> Result<()> {
@@ -119,11 +107,34 @@ impl Call<'_> {
             check_length("slots", self.slots.len(), views.len() as i128, "one for each view")?;
         }
         for (rows, view) in self.slots.iter().zip(views) {
-            if let Some(rows) = rows {
-                let tokens = i128::from(view.raw().batch) * i128::from(view.raw().seq);
-                check_length("an array of slots", rows.len(), tokens, "one for each token")?;
-            }
+            rows.map_or(Ok(()), |rows| check_slot_count(rows.len(), view.raw()))?;
         }
         Ok(())
+    }
+}
+
+pub(crate) fn check_slot_count(slots: usize, input: &sys::posenc_tensor) -> Result<()> {
+    let tokens = i128::from(input.batch) * i128::from(input.seq);
+    check_length("an array of slots", slots, tokens, "one for each token")
+}
+
+/// The number of packed sequences, once `offsets` is known to have an entry for each sequence.
+/// It is given the arrays' lengths.
+pub(crate) fn sequence_count(
+    offsets: Option<usize>,
+    cu_seqlens: Option<usize>,
+    views: &[View<'_>],
+) -> Result<i32> {
+    let check_offsets = |sequences: i64| match offsets {
+        Some(length) => check_length("offsets", length, sequences.into(), "one for each sequence"),
+        None => Ok(()),
+    };
+    match cu_seqlens {
+        None => views.iter().try_for_each(|view| check_offsets(view.raw().batch)).and(Ok(0)),
+        Some(0) => Err(Error::new(Status::Invalid, "cu_seqlens is empty, but must start at 0")),
+        Some(length) => {
+            let sequences = count("cu_seqlens", length)? - 1;
+            check_offsets(sequences.into()).and(Ok(sequences))
+        }
     }
 }

@@ -3,6 +3,10 @@ use std::ptr;
 use crate::error::{Result, check};
 use crate::sys::{posenc_error, posenc_status};
 
+/// A function of the library that fills in a `T` about an `H`.
+pub(crate) type Query<H, T> =
+    unsafe extern "C" fn(*const H, *mut T, *mut posenc_error) -> posenc_status;
+
 /// Owns one of the library's objects.
 #[derive(Debug)]
 pub(crate) struct Handle<H> {
@@ -31,11 +35,7 @@ impl<H> Handle<H> {
     }
 
     /// Has a function of the library fill in one struct.
-    pub(crate) fn query<T>(
-        &self,
-        fill: unsafe extern "C" fn(*const H, *mut T, *mut posenc_error) -> posenc_status,
-        mut value: T,
-    ) -> Result<T> {
+    pub(crate) fn query<T>(&self, fill: Query<H, T>, mut value: T) -> Result<T> {
         // SAFETY: the object is alive, and the function writes only to `value`.
         check(|error| unsafe { fill(self.raw, &mut value, error) })?;
         Ok(value)

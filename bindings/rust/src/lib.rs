@@ -7,10 +7,14 @@ mod alibi;
 mod call;
 #[cfg(feature = "config")]
 mod config;
+#[cfg(feature = "cuda")]
+pub mod cuda;
+mod element;
 mod error;
 mod handle;
 mod isa;
 mod learned;
+mod parts;
 mod rerope;
 mod rope;
 mod rope_options;
@@ -26,9 +30,11 @@ pub use alibi::{Alibi, AlibiOptions};
 pub use call::{Call, Operation};
 #[cfg(feature = "config")]
 pub use config::{Config, ConfigInfo, LayerInfo};
+pub use element::{Bf16, F8E4M3, F8E5M2, F16, Id, Q4_0, Q8_0, Value};
 pub use error::{Error, Result, Status};
 pub use isa::Isa;
 pub use learned::{Learned, LearnedOptions};
+pub use parts::{Norm, NormKind, RopePart};
 pub use rerope::{Rerope, ReropeOptions, ReropePart};
 pub use rope::{Rope, RopeInfo, TableColumns, TableRows, Tables};
 pub use rope_options::{AxisLayout, Layout, RopeOptions, Scaling};
@@ -36,7 +42,7 @@ pub use shape::{Axis, Shape};
 pub use sinusoidal::{Order, Sinusoidal, SinusoidalOptions};
 pub use t5::{T5, T5Options};
 pub use temperature::{Formula, Temperature, TemperatureOptions};
-pub use view::{Bf16, F16, Id, Ids, Value, View, ViewMut};
+pub use view::{Ids, View, ViewMut};
 pub use weights::Weights;
 
 /// The release of the library that is loaded, as major × 10000 + minor × 100 + patch.

@@ -1,6 +1,6 @@
 use crate::error::{check, check_length};
-use crate::handle::{Handle, from_array};
-use crate::{Call, Isa, Result, RopeOptions, View, ViewMut, sys};
+use crate::handle::{Handle, Query, from_array};
+use crate::{Call, Isa, Result, RopeOptions, RopePart, View, ViewMut, sys};
 
 /// Rotary position embedding with one fixed set of frequencies.
 #[derive(Debug)]
@@ -110,6 +110,15 @@ impl Rope {
         })
     }
 
+    /// The fused step: norms, rotates, quantises and stores parts of the same tokens in one pass.
+    pub fn apply_parts(&self, parts: &[RopePart<'_>], call: &Call<'_>) -> Result<()> {
+        let (first, count) = (parts.as_ptr().cast(), parts.len());
+        // SAFETY: each part has checked its arrays, and `run` has checked the call's.
+        call.run(RopePart::first_input(parts).as_slice(), |call, error| unsafe {
+            sys::posenc_rope_apply_parts(self.handle.raw(), first, count, call, error)
+        })
+    }
+
     /// As [`apply_ex`](Self::apply_ex), with the caller's tables used verbatim.
     pub fn apply_tables<'a>(
         &self,
@@ -138,12 +147,21 @@ impl Rope {
 
     /// The resolved frequencies, amplitude and softmax multiplier.
     pub fn describe(&self) -> Result<RopeInfo<'_>> {
-        let info = self.handle.query(sys::posenc_rope_describe, growing!(posenc_rope_info {}))?;
+        RopeInfo::of(&self.handle, sys::posenc_rope_describe)
+    }
+}
+
+impl<'a> RopeInfo<'a> {
+    pub(crate) fn of<H>(
+        handle: &'a Handle<H>,
+        describe: Query<H, sys::posenc_rope_info>,
+    ) -> Result<Self> {
+        let info = handle.query(describe, growing!(posenc_rope_info {}))?;
         let pairs = info.pair_count.into();
         // SAFETY: each array has an entry for each pair, and lives as long as the handle.
         let (frequencies, pair_axes) =
             unsafe { (from_array(info.frequencies, pairs), from_array(info.pair_axes, pairs)) };
-        Ok(RopeInfo {
+        Ok(Self {
             isa: info.isa.try_into()?,
             axis_count: info.axis_count as usize,
             cache_positions: info.cache_positions,

@@ -136,6 +136,8 @@ pub struct RopeOptions<'a> {
     pub pair_axes: &'a [i32],
     /// [`Layout::Half`] only: halves are split inside each run of this many channels.
     pub block_dim: i64,
+    /// A divisor for each pair's frequency, after any scaling: ggml's `freq_factors`.
+    pub frequency_factors: &'a [f64],
 }
 
 /// Copies the fields that [`RopeOptions`] and the C struct spell alike.
@@ -184,6 +186,7 @@ impl RopeOptions<'_> {
                     axis_count: raw.axis_count,
                     sections: from_array(raw.sections, axes),
                     pair_axes: from_array(raw.pair_axes, pairs),
+                    frequency_factors: from_array(raw.frequency_factors, pairs),
                 }
             )
         })
@@ -215,6 +218,7 @@ impl RopeOptions<'_> {
                 axis_count,
                 sections: to_array(self.sections),
                 pair_axes: to_array(self.pair_axes),
+                frequency_factors: to_array(self.frequency_factors),
             }
         ))
     }
@@ -227,6 +231,7 @@ impl RopeOptions<'_> {
             ("long_factors", self.long_factors.len()),
             ("frequencies", self.frequencies.len()),
             ("pair_axes", self.pair_axes.len()),
+            ("frequency_factors", self.frequency_factors.len()),
         ] {
             if length != 0 {
                 let first = *pairs.get_or_insert(count(name, length)?);

@@ -1,5 +1,6 @@
-use std::{ops::Range, ptr};
+use std::{fmt::Debug, ops::Range, ptr};
 
+use crate::element::{element_size, sealed::Element};
 use crate::{Error, Result, Status, sys};
 
 /// Where a view's elements are in a buffer.
@@ -74,19 +75,25 @@ impl Shape {
     }
 
     /// Describes this part of `buffer`, unless an element would fall outside it.
-    pub(crate) fn within<T>(&self, buffer: *mut [T], dtype: i32) -> Result<sys::posenc_tensor> {
+    pub(crate) fn within<T: Element>(&self, buffer: *mut [T]) -> Result<sys::posenc_tensor> {
+        let (block, _) = element_size(T::DTYPE);
         let sizes = [self.batch, self.seq, self.heads, self.dim];
         let is_empty = sizes.contains(&0);
+        let length = buffer.len().saturating_mul(block);
         let fits = sizes.iter().all(|&size| i64::try_from(size).is_ok())
-            && (is_empty || self.span().is_some_and(|span| span.end <= buffer.len()));
+            && (is_empty || self.span().is_some_and(|span| span.end <= length));
         if !fits {
-            let message = format!("{self:?} reaches outside a buffer of {} elements", buffer.len());
+            let message = format!("{self:?} reaches outside a buffer of {length} elements");
             return Err(Error::new(Status::Range, message));
         }
-        let first = buffer.cast::<T>().wrapping_add(self.start);
+        let strides = [self.batch_stride, self.seq_stride, self.head_stride];
+        let steps = sizes.iter().zip(strides).filter(|&(&size, _)| size > 1);
+        let steps = steps.map(|(_, stride)| stride.unsigned_abs() as usize);
+        check_whole_blocks(self, steps.chain([self.start, self.dim]), block)?;
+        let first = buffer.cast::<T>().wrapping_add(self.start / block);
         Ok(sys::posenc_tensor {
             data: if is_empty { ptr::null_mut() } else { first.cast() },
-            dtype,
+            dtype: T::DTYPE,
             device: 0,
             batch: self.batch as i64,
             seq: self.seq as i64,
@@ -117,6 +124,17 @@ impl Shape {
     }
 }
 
+fn check_whole_blocks(
+    what: &impl Debug,
+    counts: impl IntoIterator<Item = usize>,
+    block: usize,
+) -> Result<()> {
+    if counts.into_iter().all(|count| count.is_multiple_of(block)) {
+        return Ok(());
+    }
+    Err(Error::new(Status::Invalid, format!("{what:?} splits a block of {block} values")))
+}
+
 /// The part of a view of values that `range` selects along `axis`.
 pub(crate) fn narrow(
     mut tensor: sys::posenc_tensor,
@@ -133,12 +151,16 @@ pub(crate) fn narrow(
         let message = format!("{range:?} is not within 0..{size} along {axis:?}");
         return Err(Error::new(Status::Range, message));
     }
+    let (block, bytes) = element_size(tensor.dtype);
+    if axis == Axis::Dim {
+        check_whole_blocks(&range, [range.start, range.end], block)?;
+    }
     *size = range.len() as i64;
     tensor.data = if range.is_empty() || tensor.data.is_null() {
         ptr::null_mut()
     } else {
-        let element_bytes = if tensor.dtype == sys::POSENC_F32 { 4 } else { 2 };
-        tensor.data.wrapping_byte_offset((range.start as i64 * stride * element_bytes) as isize)
+        let elements = range.start as i64 * stride / block as i64;
+        tensor.data.wrapping_byte_offset(elements as isize * bytes as isize)
     };
     Ok(tensor)
 }

@@ -1,70 +1,12 @@
 use std::{cell::Cell, marker::PhantomData, ops::Range, ptr};
 
 use crate::shape::narrow;
-use crate::{Axis, Result, Shape, sys};
-
-/// The bits of an IEEE binary16 value.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct F16(pub u16);
-
-/// The bits of a bfloat16 value.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct Bf16(pub u16);
-
-mod sealed {
-    pub trait Element: Copy + Send + Sync {
-        const DTYPE: i32;
-    }
-}
-
-macro_rules! elements {
-    ($($type:ty = $dtype:ident),*) => {
-        $(impl sealed::Element for $type {
-            const DTYPE: i32 = sys::$dtype;
-        })*
-    };
-}
-elements!(f32 = POSENC_F32, F16 = POSENC_F16, Bf16 = POSENC_BF16);
-elements!(i32 = POSENC_I32, i64 = POSENC_I64, f64 = POSENC_F64);
-
-/// An element of a tensor: `f32`, [`F16`] or [`Bf16`].
-pub trait Value: sealed::Element {}
-impl Value for f32 {}
-impl Value for F16 {}
-impl Value for Bf16 {}
-
-/// A position id: `i32`, `i64`, `f32` or `f64`.
-pub trait Id: sealed::Element {}
-impl Id for i32 {}
-impl Id for i64 {}
-impl Id for f32 {}
-impl Id for f64 {}
-
-macro_rules! sixteen_bit_casts {
-    ($($type:ident),*) => {$(
-        impl $type {
-            /// The same memory, as values of this type.
-            pub fn from_bits(bits: &[u16]) -> &[Self] {
-                // SAFETY: the type is a transparent `u16`.
-                unsafe { &*(ptr::from_ref(bits) as *const [Self]) }
-            }
-
-            /// The same memory, as values of this type.
-            pub fn from_bits_mut(bits: &mut [u16]) -> &mut [Self] {
-                // SAFETY: the type is a transparent `u16`.
-                unsafe { &mut *(ptr::from_mut(bits) as *mut [Self]) }
-            }
-        }
-    )*};
-}
-sixteen_bit_casts!(F16, Bf16);
+use crate::{Axis, Id, Result, Shape, Value, sys};
 
 /// Values that a call reads. A [`ViewMut`] converts into one.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub struct View<'a>(sys::posenc_tensor, PhantomData<&'a [Cell<u8>]>);
+pub struct View<'a>(pub(crate) sys::posenc_tensor, pub(crate) PhantomData<&'a [Cell<u8>]>);
 
 /// Values that a call writes.
 ///
@@ -97,7 +39,7 @@ unsafe impl Sync for Ids<'_> {}
 impl<'a> View<'a> {
     /// Fails if an element of `shape` is outside `buffer`.
     pub fn new<T: Value>(buffer: &'a [T], shape: Shape) -> Result<Self> {
-        Ok(Self(shape.within(ptr::from_ref(buffer).cast_mut(), T::DTYPE)?, PhantomData))
+        Ok(Self(shape.within(ptr::from_ref(buffer).cast_mut())?, PhantomData))
     }
 }
 
@@ -109,7 +51,16 @@ impl<'a> ViewMut<'a> {
 
     /// As [`new`](Self::new), for views of one buffer that [`narrow`](Self::narrow) cannot give.
     pub fn from_cells<T: Value>(buffer: &'a [Cell<T>], shape: Shape) -> Result<Self> {
-        Ok(Self(shape.within(ptr::from_ref(buffer).cast_mut(), T::DTYPE)?, PhantomData))
+        Ok(Self(shape.within(ptr::from_ref(buffer) as *mut [T])?, PhantomData))
+    }
+
+    /// As [`new`](Self::new), for a buffer that workers share or that is on a GPU.
+    ///
+    /// # Safety
+    /// `buffer` is valid for each call that is given the view, on the CPU or the GPU that runs it.
+    /// Meanwhile only that call's other workers use the view's elements.
+    pub unsafe fn from_raw<T: Value>(buffer: *mut [T], shape: Shape) -> Result<Self> {
+        Ok(Self(shape.within(buffer)?, PhantomData))
     }
 }
 
@@ -155,16 +106,20 @@ impl<'a> Ids<'a> {
 
     /// Positions as `batch` (or 1) × `seq` × axes (as `heads`) × 1.
     pub fn with_shape<T: Id>(buffer: &'a [T], shape: Shape) -> Result<Self> {
-        Ok(Self(shape.within(ptr::from_ref(buffer).cast_mut(), T::DTYPE)?, PhantomData))
+        Ok(Self(shape.within(ptr::from_ref(buffer).cast_mut())?, PhantomData))
+    }
+
+    /// As [`with_shape`](Self::with_shape), for ids on a GPU.
+    ///
+    /// # Safety
+    /// `buffer` is valid and unchanged during each call that is given the ids, where that call runs.
+    pub unsafe fn from_raw<T: Id>(buffer: *const [T], shape: Shape) -> Result<Self> {
+        Ok(Self(shape.within(buffer.cast_mut())?, PhantomData))
     }
 
     pub(crate) fn raw(&self) -> &sys::posenc_tensor {
         &self.0
     }
-}
-
-pub(crate) fn dtype<T: Value>() -> i32 {
-    T::DTYPE
 }
 
 pub(crate) fn or_null(tensor: Option<&sys::posenc_tensor>) -> *const sys::posenc_tensor {

@@ -1,6 +1,5 @@
 use std::{marker::PhantomData, ptr};
 
-use crate::view::dtype;
 use crate::{Result, Shape, Value, sys};
 
 /// The buffer that a handle reads its weights from on every call.
@@ -43,7 +42,7 @@ impl<'w, T: Value> From<&'w [T]> for Weights<'w, T> {
 
 impl<T: Value> Weights<'_, T> {
     pub(crate) fn tensor(&self, shape: Shape) -> Result<sys::posenc_tensor> {
-        shape.within(self.buffer, dtype::<T>())
+        shape.within(self.buffer)
     }
 
     pub(crate) fn shape_of(&self, tensor: &sys::posenc_tensor) -> Shape {

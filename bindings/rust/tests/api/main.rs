@@ -5,6 +5,7 @@ mod bounds;
 mod config;
 mod encodings;
 mod originals;
+mod parts;
 mod rope;
 
 use std::{fmt::Debug, process::Command};

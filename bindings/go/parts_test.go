@@ -1,0 +1,103 @@
+package posenc
+
+import (
+	"testing"
+
+	. "libposenc/posenc/internal/testkit"
+)
+
+// applyPart runs one part at position 1.
+func applyPart(part RopePart) error {
+	return Must(NewRope(plain)).ApplyParts([]RopePart{part}, Call{Offset: 1})
+}
+
+func TestNorms(t *testing.T) {
+	twos := rowOf[float32](2, 2, 2, 2)
+	normed := func(in View, norm Norm) View {
+		out := blank(in.Shape())
+		OK(t, applyPart(RopePart{In: in, Out: out, Norm: &norm, NoRotation: !norm.AfterRotation}))
+		return out
+	}
+	// These epsilons make the roots 3 and 2.
+	holds(t, normed(rowOf(x...), Norm{Kind: NormRMS, Epsilon: 1.5, Weight: twos, WeightOffset: 1}), x)
+	holds(t, normed(view(x, BSHD(1, 1, 2, 2)), Norm{Kind: NormRMS, Epsilon: 1.5, AcrossHeads: true}),
+		[]float32{1. / 3, 2. / 3, 1, 4. / 3})
+	holds(t, normed(rowOf(x...), Norm{Kind: NormLayer, Epsilon: 2.75, Bias: twos}),
+		[]float32{1.25, 1.75, 2.25, 2.75})
+	holds(t, normed(rowOf(x...), Norm{Kind: NormRMS, Epsilon: 1.5, Bias: twos, AfterRotation: true}),
+		[]float32{r[0]/3 + 2, r[1]/3 + 2, r[2]/3 + 2, r[3]/3 + 2})
+}
+
+func TestHadamardScaleAndPages(t *testing.T) {
+	pages := view(repeat(x, 4), BSHD(2, 2, 1, 4))
+	part := RopePart{In: rowOf(x...), Out: pages, Paged: true, NoRotation: true, Hadamard: 4, Scale: 2}
+	part.Slots = []int64{}
+	Fails(t, applyPart(part), ErrInvalid, "parts[0].Slots has 0 entries, but needs 1 × 1")
+	part.Slots = []int64{4}
+	Fails(t, applyPart(part), ErrRange, "slot")
+	part.Slots = []int64{2}
+	OK(t, applyPart(part))
+	holds(t, pages, x, x, []float32{10, -2, -4, 0}, x)
+}
+
+func stored[T Element](t *testing.T, part RopePart) []T {
+	part.Out, part.NoRotation = rowOf(make([]T, 4)...), true
+	OK(t, applyPart(part))
+	return Buffer[T](part.Out)
+}
+
+func TestEightBitValuesAndTheirScales(t *testing.T) {
+	Equal(t, stored[Float8E4M3](t, RopePart{In: rowOf(x...)}), []Float8E4M3{0x38, 0x40, 0x44, 0x48})
+	Equal(t, stored[Float8E5M2](t, RopePart{In: rowOf(x...)}), []Float8E5M2{0x3c, 0x40, 0x42, 0x44})
+	wide, scales := []float32{2, -4, 6, 254}, blank(Matrix(1, 1))
+	values := stored[int8](t, RopePart{In: rowOf(wide...), OutScales: scales})
+	Equal(t, values, []int8{1, -2, 3, 127})
+	Equal(t, stored[float32](t, RopePart{In: rowOf(values...), InScales: scales}), wide)
+}
+
+func inLastBlock[T Element](t *testing.T, value float32) []T {
+	shape := Matrix(2, 64)
+	shape.Start = 32
+	rows := view(make([]T, 5), shape)
+	Fails(t, Err(rows.Narrow(AxisDim, 16, 48)), ErrInvalid, "splits a block")
+	last := Must(Must(rows.Narrow(AxisSeq, 1, 2)).Narrow(AxisDim, 32, 64))
+	OK(t, applyPart(RopePart{In: rowOf(repeat([]float32{value}, 32)...), Out: last, NoRotation: true}))
+	return Buffer[T](last)
+}
+
+func TestNarrowingFindsABlock(t *testing.T) {
+	full := Q8_0{Scale: 0x3c00}
+	for i := range full.Values {
+		full.Values[i] = 127
+	}
+	Equal(t, inLastBlock[Q8_0](t, 127), []Q8_0{4: full})
+	Equal(t, inLastBlock[Q4_0](t, -8), []Q4_0{4: {Scale: 0x3c00}})
+}
+
+func TestBlocksAreWholeAndInsideTheirBuffer(t *testing.T) {
+	blocks := make([]Q8_0, 2, 100)
+	OK(t, Err(NewView(blocks, Matrix(2, 32))))
+	Fails(t, Err(NewView(blocks, Matrix(3, 32))), ErrRange, "64 elements")
+	for _, shape := range []Shape{
+		{Start: 16, Batch: 1, Seq: 1, Heads: 1, Dim: 32},
+		{Batch: 1, Seq: 1, Heads: 1, Dim: 48},
+		{Batch: 1, Seq: 2, Heads: 1, Dim: 32, SeqStride: 16},
+	} {
+		Fails(t, Err(NewView(blocks, shape)), ErrInvalid, "splits a block")
+	}
+}
+
+func TestWorkersShareACall(t *testing.T) {
+	rope, v := Must(NewRope(plain)), view(repeat(x, 64), BSHD(64, 1, 1, 4))
+	inParallel(3, func(i int) {
+		Equal(t, rope.ApplyParts([]RopePart{{In: v, Out: v}}, Call{Offset: 1, Worker: i, Workers: 3}), nil)
+	})
+	holds(t, v, repeat(r, 64))
+}
+
+func TestFrequencyFactorsDivideEachPair(t *testing.T) {
+	options := RopeOptions{Layout: LayoutHalf, Dim: 4, FrequencyFactors: []float64{1, 5}}
+	Ratio(t, Must(Must(NewRope(options)).Describe()).Frequencies[1], 0.002)
+	options.PairAxes = []int32{0, 0, 0}
+	Fails(t, Err(NewRope(options)), ErrInvalid, "FrequencyFactors has 2")
+}

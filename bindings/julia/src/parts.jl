@@ -1,0 +1,106 @@
+# The parts of a fused step.
+
+"""
+    Norm(kind; epsilon = 0, weight, bias, weight_offset, across_heads, after_rotation)
+
+A norm over the channels of each head, of the kind `:rms` or `:layer`. The keywords are the fields
+of `posenc_norm`, with `weight` and `bias` as `(dim,)` or `(dim, heads)`.
+"""
+struct Norm{W,B}
+    kind::Int32
+    epsilon::Float64
+    weight::W
+    bias::B
+    weight_offset::Float64
+    across_heads::Bool
+    after_rotation::Bool
+end
+
+function Norm(
+    kind::Symbol; epsilon::Real = 0, weight = nothing, bias = nothing, weight_offset::Real = 0,
+    across_heads::Bool = false, after_rotation::Bool = false,
+)
+    fields = epsilon, weight, bias, weight_offset, across_heads, after_rotation
+    return Norm{typeof(weight),typeof(bias)}(encode(:norm, kind), fields...)
+end
+
+"""
+    RopePart(x; stages...)
+    RopePart(out, x; stages...)
+
+One input of [`apply_parts!`](@ref), such as Q, K or V, in place or with its output. Both are
+`(dim, heads, seq, batch)`. `posenc/parts.h` gives the order and the arithmetic of the stages:
+
+- `slots`: each token's row in `out`, from 0. -1 skips the token.
+- `paged`: `out` is `(dim, heads, rows, pages)`, and slots count on from page to page.
+- `norm`: a [`Norm`](@ref).
+- `no_rotation`: true for V.
+- `hadamard`: the width of the blocks to mix, which spreads outliers before a quantised store.
+- `scale`: multiplies the result.
+- `out_scales`, `in_scales`: a `Float32` for each head of an fp8 or `Int8` array, as `(1, heads, …)`.
+"""
+struct RopePart{F<:NamedTuple}
+    fields::F
+end
+
+RopePart(x::AbstractArray; stages...) = RopePart(x, x; stages...)
+
+function RopePart(
+    out::AbstractArray, x::AbstractArray; slots = nothing, paged::Bool = false,
+    norm::Union{Norm,Nothing} = nothing, no_rotation::Bool = false, hadamard::Integer = 0,
+    scale::Real = 0, out_scales = nothing, in_scales = nothing,
+)
+    stages = (; paged, no_rotation, hadamard, scale)
+    return RopePart((; out, x, slots, norm, out_scales, in_scales, stages))
+end
+
+rooted(::Nothing, roots) = C_NULL
+
+raw_norm(::Nothing, roots) = nothing
+
+function raw_norm(norm::Norm, roots)
+    return Raw.posenc_norm(;
+        norm.kind, norm.epsilon, norm.weight_offset, norm.across_heads, norm.after_rotation,
+        weight = rooted(tensor(norm.weight, CHANNELS), roots),
+        bias = rooted(tensor(norm.bias, CHANNELS), roots),
+    )
+end
+
+function raw_part(part::RopePart, roots)
+    (; out, x, slots, norm, out_scales, in_scales, stages) = part.fields
+    from, rows = tensor(x, HEADS), dense(Int64, slots)
+    check_slots((from,), (rows,))
+    push!(roots, rows)
+    return Raw.posenc_rope_part(;
+        stages...,
+        in = from,
+        out = tensor(out, HEADS),
+        slots = address(rows),
+        norm = rooted(raw_norm(norm, roots), roots),
+        out_scales = rooted(tensor(out_scales, HEADS), roots),
+        in_scales = rooted(tensor(in_scales, HEADS), roots),
+    )
+end
+
+const Parts = Union{Tuple{Vararg{RopePart}},AbstractVector{<:RopePart}}
+
+# Runs `run(parts, count, call)` on the C structs. The library finds their overlaps by itself.
+function with_parts(run::F, parts::Parts; call...) where {F}
+    roots = Any[]
+    structs = Raw.posenc_rope_part[raw_part(part, roots) for part in parts]
+    GC.@preserve parts roots with_call([part.in for part in structs], (); call...) do raw
+        run(structs, length(structs), raw)
+    end
+end
+
+"""
+    apply_parts!(rope, parts; call...)
+
+The fused step: norm, rotate, quantise and store a tuple or vector of [`RopePart`](@ref)s of the
+same tokens, in one pass. The keywords are those of [`apply!`](@ref).
+"""
+function apply_parts!(rope::Rope, parts::Parts; call...)
+    return with_parts(parts; call...) do arguments...
+        check(Raw.posenc_rope_apply_parts, rope.handle, arguments...)
+    end
+end
