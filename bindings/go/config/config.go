@@ -61,12 +61,27 @@ func Families() []string {
 }
 
 // Warnings returns what the result does not follow in the file, key by key. Show them to the user.
-func (c *Config) Warnings() (warnings []string, err error) {
-	err = handle.OrZero(c).handle.Use(func(h *C.posenc_config) error {
-		warnings = list(func(index C.size_t) *C.char { return C.posenc_config_warning(h, index) })
-		return nil
+func (c *Config) Warnings() ([]string, error) {
+	return c.list(func(h *C.posenc_config, index C.size_t) *C.char { return C.posenc_config_warning(h, index) })
+}
+
+// Towers returns the names of the model's parts, such as "vision", "encoder", "decoder" or "indexer".
+func (c *Config) Towers() ([]string, error) {
+	return c.list(func(h *C.posenc_config, index C.size_t) *C.char { return C.posenc_config_tower_name(h, index) })
+}
+
+// Tower returns one of [Config.Towers], with warnings of its own. It closes with this config.
+func (c *Config) Tower(name string) (*Config, error) {
+	var tower *C.posenc_config
+	err := handle.OrZero(c).handle.Use(func(h *C.posenc_config) error {
+		return checkWith([]string{name}, func(names []*C.char, e *C.posenc_error) C.posenc_status {
+			return C.posenc_config_tower(h, names[0], &tower, e)
+		})
 	})
-	return warnings, err
+	if err != nil {
+		return nil, err
+	}
+	return &Config{c.handle.Part(tower)}, nil
 }
 
 // Info is what a config says of the whole model.
@@ -130,20 +145,26 @@ func check(function func(*C.posenc_error) C.posenc_status) error {
 	return nil
 }
 
-// create runs a constructor, to which it lends names as C strings.
-func create(
-	names []string, constructor func([]*C.char, **C.posenc_config, *C.posenc_error) C.posenc_status,
-) (*Config, error) {
+// checkWith is check for a function to which it lends names as C strings.
+func checkWith(names []string, function func([]*C.char, *C.posenc_error) C.posenc_status) error {
 	lent := make([]*C.char, len(names))
 	for i, name := range names {
 		if strings.ContainsRune(name, 0) {
-			return nil, &posenc.Error{Status: posenc.ErrInvalid, Message: fmt.Sprintf("%q contains a NUL", name)}
+			return &posenc.Error{Status: posenc.ErrInvalid, Message: fmt.Sprintf("%q contains a NUL", name)}
 		}
 		lent[i] = C.CString(name)
 		defer C.free(unsafe.Pointer(lent[i]))
 	}
+	return check(func(e *C.posenc_error) C.posenc_status { return function(lent, e) })
+}
+
+// create runs a constructor, to which it lends names as C strings.
+func create(
+	names []string, constructor func([]*C.char, **C.posenc_config, *C.posenc_error) C.posenc_status,
+) (*Config, error) {
 	var h *C.posenc_config
-	if err := check(func(e *C.posenc_error) C.posenc_status { return constructor(lent, &h, e) }); err != nil {
+	err := checkWith(names, func(lent []*C.char, e *C.posenc_error) C.posenc_status { return constructor(lent, &h, e) })
+	if err != nil {
 		return nil, err
 	}
 	return &Config{handle.New(h, func(h *C.posenc_config) { C.posenc_config_destroy(h) })}, nil
@@ -173,4 +194,12 @@ func list(entry func(C.size_t) *C.char) (all []string) {
 		all = append(all, C.GoString(next))
 	}
 	return all
+}
+
+func (c *Config) list(entry func(*C.posenc_config, C.size_t) *C.char) (all []string, err error) {
+	err = handle.OrZero(c).handle.Use(func(h *C.posenc_config) error {
+		all = list(func(index C.size_t) *C.char { return entry(h, index) })
+		return nil
+	})
+	return all, err
 }

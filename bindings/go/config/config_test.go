@@ -75,3 +75,15 @@ func TestWarningsNameTheirKeys(t *testing.T) {
 }
 
 func TestNilAndZeroConfigsAreClosed(t *testing.T) { Closed[Config](t) }
+
+func TestATowerClosesWithItsConfig(t *testing.T) {
+	config := Must(Load(model("t5")))
+	Equal(t, Must(config.Towers()), []string{"encoder", "decoder"})
+	Fails(t, Err(config.Tower("vision")), posenc.ErrUnsupported, "vision")
+	encoder, decoder := Must(config.Tower("encoder")), Must(config.Tower("decoder"))
+	Equal(t, Must(encoder.T5Options(0)).Bidirectional, true)
+	OK(t, encoder.Close())
+	Equal(t, Must(decoder.T5Options(0)).Bidirectional, false)
+	OK(t, config.Close())
+	Fails(t, Err(decoder.T5Options(0)), posenc.ErrClosed, "closed")
+}

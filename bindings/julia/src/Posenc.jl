@@ -10,7 +10,8 @@ export Rope, Sinusoidal, Learned, Alibi, T5, Temperature, Rerope, Tables, ModelC
 export apply, apply!, apply_part!, export_tables!, accumulate_gradient!
 export RopePart, CudaRope, apply_parts!
 export rope_options, alibi_options, t5_options, temperature_options
-public Raw, describe, dtype, families, resolve_isa, slopes, version, warnings, weights
+public Raw, describe, dtype, families, resolve_isa, slopes, version, weights
+public tower, towers, warnings
 public Norm, Float8E4M3, Float8E5M2, Q8_0, Q4_0
 
 include("raw/Raw.jl")

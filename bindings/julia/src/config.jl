@@ -45,6 +45,23 @@ function warnings(config::ModelConfig)
 end
 
 """
+    towers(config)
+
+The names of the model's parts, such as "vision", "encoder", "decoder" or "indexer".
+"""
+towers(config::ModelConfig) = strings(index -> Raw.posenc_config_tower_name(config.handle, index))
+
+"""
+    tower(config, name)
+
+One of [`towers`](@ref), as a config with warnings of its own. It closes with `config`.
+"""
+function tower(config::ModelConfig, name::AbstractString)
+    find, keep, whole = Raw.posenc_config_tower, Returns(nothing), config.handle
+    return ModelConfig(Handle{Raw.posenc_config}(find, keep, whole, c_string(name); whole))
+end
+
+"""
     describe(config)
     describe(config, layer)
 

@@ -1,21 +1,24 @@
 # Owns one of the library's objects. As an argument of a `ccall` it is the pointer, and stays alive.
 mutable struct Handle{T}
     @atomic pointer::Ptr{T}
-end
+    const whole::Union{Handle{T},Nothing} # what owns the object, if this is only a part of it
 
-function Handle{T}(create, destroy, arguments...) where {T}
-    created = Ref{Ptr{T}}()
-    check(create, arguments..., created)
-    return finalizer(Handle{T}(created[])) do handle
-        destroy(@atomicswap handle.pointer = Ptr{T}(C_NULL))
+    function Handle{T}(create, destroy, arguments...; whole = nothing) where {T}
+        created = Ref{Ptr{T}}()
+        check(create, arguments..., created)
+        return finalizer(new{T}(created[], whole)) do handle
+            destroy(@atomicswap handle.pointer = Ptr{T}(C_NULL))
+        end
     end
 end
+
+is_live(handle::Handle) = (@atomic handle.pointer) != C_NULL && is_live(handle.whole)
+is_live(::Nothing) = true
 
 Base.cconvert(::Type{Ptr{T}}, handle::Handle{T}) where {T} = handle
 
 function Base.unsafe_convert(::Type{Ptr{T}}, handle::Handle{T}) where {T}
-    pointer = @atomic handle.pointer
-    return pointer == C_NULL ? invalid("the handle is closed") : pointer
+    return is_live(handle) ? (@atomic handle.pointer) : invalid("the handle is closed")
 end
 
 # A copy of the pointer would dangle once the original is collected, so copies share the handle.
@@ -25,7 +28,7 @@ Base.deepcopy_internal(handle::Handle, ::IdDict) = handle
 abstract type Owner end
 
 Base.close(owner::Owner) = finalize(owner.handle)
-Base.isopen(owner::Owner) = (@atomic owner.handle.pointer) != C_NULL
+Base.isopen(owner::Owner) = is_live(owner.handle)
 Base.show(io::IO, owner::Owner) =
     print(io, nameof(typeof(owner)), isopen(owner) ? "(…)" : "(closed)")
 Base.broadcastable(owner::Owner) = Ref(owner)

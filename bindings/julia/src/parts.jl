@@ -37,7 +37,7 @@ One input of [`apply_parts!`](@ref), such as Q, K or V, in place or with its out
 - `no_rotation`: true for V.
 - `hadamard`: the width of the blocks to mix, which spreads outliers before a quantised store.
 - `scale`: multiplies the result.
-- `out_scales`, `in_scales`: a `Float32` for each head of an fp8 or `Int8` array, as `(1, heads, …)`.
+- `out_scales`, `in_scales`: `Float32`s for an fp8 or `Int8` array, in its size with a `dim` of 1.
 """
 struct RopePart{F<:NamedTuple}
     fields::F

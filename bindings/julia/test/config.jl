@@ -44,3 +44,15 @@ end
     @test occursin("num_key_value_heads", only(Posenc.warnings(ModelConfig(model("warned")))))
     @test Posenc.warnings(ModelConfig(model("phi3"))) == []
 end
+
+@testset "a tower closes with its config" begin
+    config = ModelConfig(model("t5"))
+    @test Posenc.towers(config) == ["encoder", "decoder"]
+    @test_fails :unsupported "vision" Posenc.tower(config, "vision")
+    encoder, decoder = Posenc.tower.(config, Posenc.towers(config))
+    @test t5_options(encoder, 0).bidirectional
+    close(encoder)
+    @test !t5_options(decoder, 0).bidirectional
+    close(config)
+    @test_fails :invalid "closed" t5_options(decoder, 0)
+end

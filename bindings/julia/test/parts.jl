@@ -12,7 +12,8 @@ end
     @test near(normed(tokens(X), Norm(:rms; epsilon, weight = twos, weight_offset = 1)), X)
     @test near(normed(reshape(X, 2, 2, 1, 1), Norm(:rms; epsilon, across_heads = true)), X / 3)
     @test near(normed(tokens(X), Norm(:layer; epsilon = 2.75, bias = twos)), 1.25:0.5:2.75)
-    @test near(normed(tokens(X), Norm(:rms; epsilon, bias = twos, after_rotation = true)), R / 3 .+ 2)
+    late = Norm(:rms; epsilon, bias = twos, after_rotation = true)
+    @test near(normed(tokens(X), late), R / 3 .+ 2)
     @test_fails :invalid "weight" normed(tokens(X), Norm(:rms; weight = twos[1:3]))
 end
 

@@ -521,6 +521,11 @@ PROTOTYPES["config_parse_as"] = (
 PROTOTYPES["config_destroy"] = None, [POINTER(Config)]
 PROTOTYPES["config_family"] = c_char_p, [c_size_t]
 PROTOTYPES["config_warning"] = c_char_p, [POINTER(Config), c_size_t]
+PROTOTYPES["config_tower"] = (
+    Status,
+    [POINTER(Config), c_char_p, POINTER(POINTER(Config)), POINTER(Error)],
+)
+PROTOTYPES["config_tower_name"] = c_char_p, [POINTER(Config), c_size_t]
 
 
 class ConfigInfo(Structure):

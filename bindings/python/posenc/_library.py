@@ -51,6 +51,15 @@ class Pointer:
         weakref.finalize(self, function(destroy), self._as_parameter_).atexit = False
 
 
+class Part(Pointer):
+    """A C object that lives as long as the one that `function` finds it in."""
+
+    def __init__(self, function: str, whole: Pointer, *arguments: object) -> None:
+        self._whole = whole
+        self._as_parameter_ = type(whole._as_parameter_)()
+        call(function, whole, *arguments, self._as_parameter_)
+
+
 class Resource:
     """Holds a C object until `close`, the end of a `with` block, or garbage collection."""
 

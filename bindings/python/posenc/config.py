@@ -70,11 +70,24 @@ class Config(_library.Resource):
     def _create(cls, verb: str, family: str | None, *source: object) -> Self:
         if family is not None:
             verb, source = f"{verb}_as", (*source, _c_string("family", family.encode()))
+        return cls._holding(_library.Pointer(f"config_{verb}", "config_destroy", *source), 4)
+
+    @classmethod
+    def _holding(cls, pointer: _library.Pointer, stacklevel: int) -> Self:
         config = cls()
-        config._pointer = _library.Pointer(f"config_{verb}", "config_destroy", *source)
+        config._pointer = pointer
         for text in config.warnings():
-            warnings.warn(text, ConfigWarning, stacklevel=3)
+            warnings.warn(text, ConfigWarning, stacklevel=stacklevel)
         return config
+
+    def towers(self) -> list[str]:
+        """The names of the model's parts, such as "vision", "encoder", "decoder" or "indexer"."""
+        return _strings("config_tower_name", self._open_pointer())
+
+    def tower(self, name: str) -> Self:
+        """One of `towers`, as a config with warnings of its own. It may outlive this one."""
+        key = _c_string("name", name.encode())
+        return self._holding(_library.Part("config_tower", self._open_pointer(), key), 3)
 
     def _ask(self, function: str, kind: type[ctypes.Structure], *layer: int) -> dict[str, Any]:
         struct = _structs.build(kind, {})

@@ -84,3 +84,14 @@ def test_a_warning_points_at_the_line_that_loads():
         config = posenc.Config.load(MODELS / "warned.json")
     assert [(str(w.message), w.filename) for w in caught] == [(*config.warnings(), __file__)]
     assert parse(model_type="qwen2").warnings() == []
+
+
+def test_a_tower_outlives_its_config():
+    with posenc.Config.load(MODELS / "t5.json") as config:
+        assert config.towers() == ["encoder", "decoder"]
+        with pytest.raises(posenc.UnsupportedError, match="vision"):
+            config.tower("vision")
+        config.tower("decoder").close()
+        encoder, decoder = map(config.tower, config.towers())
+    assert encoder.t5_options(0)["bidirectional"]
+    assert "bidirectional" not in decoder.t5_options(0)

@@ -129,7 +129,11 @@ def q8(*shape, dtype=np.uint8):
         ({"out": Blocks(q8(3, 2, 70).data[..., :68], "q8_0")}, InvalidError, "seq_stride of 140"),
         ({"out": q8(3, 2, 68, dtype=np.int16)}, InvalidError, "uint8"),
         ({"out": q8(3, 2, 34)}, InvalidError, "dim|shape"),
-        ({"out": np.zeros((3, 2, DIM), "i1"), "out_scales": np.zeros((2, 2), "f4")}, InvalidError, "out_scales"),
+        (
+            {"out": np.zeros((3, 2, DIM), "i1"), "out_scales": np.zeros((2, 2), "f4")},
+            InvalidError,
+            "out_scales",
+        ),
         ({"norm": Norm("rms", weight=np.ones(DIM - 1, "f4"))}, InvalidError, "weight"),
         ({"norm": Norm("l2")}, InvalidError, "rms, layer"),
         ({"hadamard": 2**32 + 2}, RangeError, "hadamard"),

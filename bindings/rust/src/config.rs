@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char};
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::error::check;
 use crate::handle::{Handle, from_array};
@@ -13,7 +14,9 @@ use crate::{AlibiOptions, Error, Result, RopeOptions, Status, T5Options, Tempera
 /// caller's own, such as `threads` and `sequence_length`.
 #[derive(Debug)]
 pub struct Config {
-    handle: Handle<posenc_config>,
+    handle: Arc<Handle<posenc_config>>,
+    /// What owns the memory: `handle` itself, but in a tower.
+    whole: Arc<Handle<posenc_config>>,
 }
 
 /// What a config says of the whole model.
@@ -104,6 +107,25 @@ impl Config {
         })
     }
 
+    /// The names of the model's parts, such as "vision", "encoder", "decoder" or "indexer".
+    pub fn towers(&self) -> impl Iterator<Item = &'static str> {
+        // SAFETY: it gives a static string, or NULL past the last.
+        (0..).map_while(|index| unsafe {
+            static_name(sys::posenc_config_tower_name(self.handle.raw(), index))
+        })
+    }
+
+    /// One of [`towers`](Self::towers), with warnings of its own. It may outlive this config.
+    pub fn tower(&self, name: &str) -> Result<Self> {
+        extern "C" fn keep(_: *mut posenc_config) {}
+        let name = c_string("name", name.as_bytes())?;
+        // SAFETY: the name ends in NUL, and `whole` keeps the tower alive.
+        let find = |tower: *mut *mut posenc_config, error| unsafe {
+            sys::posenc_config_tower(self.handle.raw(), name.as_ptr(), tower.cast(), error)
+        };
+        Ok(Self { handle: Arc::new(Handle::new(find, keep)?), whole: self.whole.clone() })
+    }
+
     /// What the config says of the whole model.
     pub fn describe(&self) -> Result<ConfigInfo> {
         let raw =
@@ -175,7 +197,8 @@ impl Config {
     fn new(
         create: impl FnOnce(*mut *mut posenc_config, *mut posenc_error) -> posenc_status,
     ) -> Result<Self> {
-        Ok(Self { handle: Handle::new(create, sys::posenc_config_destroy)? })
+        let handle = Arc::new(Handle::new(create, sys::posenc_config_destroy)?);
+        Ok(Self { whole: handle.clone(), handle })
     }
 
     fn query_layer<T>(

@@ -787,6 +787,20 @@ unsafe extern "C" {
         index: usize,
     ) -> *const std::ffi::c_char;
 }
+unsafe extern "C" {
+    pub fn posenc_config_tower(
+        config: *const posenc_config,
+        name: *const std::ffi::c_char,
+        tower: *mut *const posenc_config,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_config_tower_name(
+        config: *const posenc_config,
+        index: usize,
+    ) -> *const std::ffi::c_char;
+}
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct posenc_config_info {

@@ -16,7 +16,8 @@ var ErrClosed = errors.New("posenc: the handle is closed")
 type Handle[P any] struct {
 	mutex   sync.RWMutex
 	object  P
-	destroy func(P) // nil once closed
+	destroy func(P)    // nil once closed
+	whole   *Handle[P] // nil, or what owns the object
 }
 
 // New takes over object. Close calls destroy, or else the garbage collector does.
@@ -24,6 +25,11 @@ func New[P any](object P, destroy func(P)) *Handle[P] {
 	h := &Handle[P]{object: object, destroy: destroy}
 	runtime.SetFinalizer(h, (*Handle[P]).Close)
 	return h
+}
+
+// Part returns a handle of an object that lives in this one's, and so closes with it.
+func (h *Handle[P]) Part(object P) *Handle[P] {
+	return &Handle[P]{object: object, destroy: func(P) {}, whole: h}
 }
 
 // OrZero returns the struct that holds a handle. A nil one becomes the zero one, which is closed.
@@ -43,6 +49,9 @@ func (h *Handle[P]) Use(call func(P) error) error {
 	defer h.mutex.RUnlock()
 	if h.destroy == nil {
 		return ErrClosed
+	}
+	if h.whole != nil {
+		return h.whole.Use(func(P) error { return call(h.object) })
 	}
 	return call(h.object)
 }

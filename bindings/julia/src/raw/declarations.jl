@@ -597,6 +597,18 @@ abstract type posenc_config end
     index::Csize_t,
 )::Ptr{UInt8}
 
+@declare libposenc_config posenc_config_tower(
+    config::Ptr{posenc_config},
+    name::Ptr{UInt8},
+    tower::Ptr{Ptr{posenc_config}},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc_config posenc_config_tower_name(
+    config::Ptr{posenc_config},
+    index::Csize_t,
+)::Ptr{UInt8}
+
 @kwdef struct posenc_config_info
     size::UInt32 = sizeof(posenc_config_info)
     layers::Int32 = 0

@@ -70,3 +70,15 @@ fn warnings_name_their_keys() -> Result<()> {
     assert_eq!(Config::load(model("phi3"))?.warnings().count(), 0);
     Ok(())
 }
+
+#[test]
+fn a_tower_outlives_its_config() -> Result<()> {
+    let config = Config::load(model("t5"))?;
+    assert!(config.towers().eq(["encoder", "decoder"]));
+    assert_fails(config.tower("vision"), Status::Unsupported, "vision");
+    assert!(config.tower("encoder")?.t5_options(0)?.bidirectional);
+    let decoder = config.tower("decoder")?;
+    drop(config);
+    assert!(!decoder.t5_options(0)?.bidirectional);
+    Ok(())
+}

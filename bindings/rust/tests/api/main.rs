@@ -3,6 +3,8 @@
 mod abi;
 mod bounds;
 mod config;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod encodings;
 mod originals;
 mod parts;

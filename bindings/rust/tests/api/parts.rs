@@ -78,7 +78,7 @@ fn narrowing_finds_a_block() -> Result<()> {
 
 #[test]
 fn blocks_are_whole_and_inside_their_buffer() -> Result<()> {
-    let bytes = vec![0; 70];
+    let bytes = [0; 70];
     let even = bytes.as_ptr().align_offset(2);
     assert_fails(Q8_0::from_bytes(&bytes[even..][..67]), Status::Invalid, "blocks of 34");
     assert_fails(Q8_0::from_bytes(&bytes[even + 1..][..68]), Status::Invalid, "aligned");
