@@ -1,4 +1,4 @@
-add_executable(fuzz_calls calls.c draw.c options.c views.c)
+add_executable(fuzz_calls calls.c draw.c options.c parts.c views.c)
 target_link_libraries(fuzz_calls PRIVATE posenc::posenc)
 add_executable(fuzz_config config.c)
 target_link_libraries(fuzz_config PRIVATE posenc::config)

@@ -3,6 +3,7 @@
  */
 #include "draw.h"
 #include "options.h"
+#include "parts.h"
 #include "require.h"
 #include "views.h"
 
@@ -92,6 +93,30 @@ static void fuzz_rope(trial *t) {
         CALL(t, posenc_rope_apply_ex, rope, in, out, count, call);
         CALL(t, posenc_rope_apply, rope, in, out, draw_int(0, 40));
     }
+    posenc_rope_destroy(rope);
+}
+
+static void fuzz_parts(trial *t) {
+    posenc_rope_options options = draw_rope_options();
+    options.isa = t->isa;
+    options.cache_positions = t->cache_positions;
+    posenc_rope *rope;
+    if (!created(t, posenc_rope_create(&options, &rope, &t->error))) {
+        return;
+    }
+    const size_t count = 1 + (size_t)draw_below(3);
+    posenc_rope_part *parts = scratch(count * sizeof *parts);
+    shape each = draw_shape(1, options.dim);
+    for (size_t i = 0; i < count; i++) {
+        each.heads = 1 + draw_below(6);
+        parts[i] = draw_part(each, i > 0 && draw_below(8) == 7 ? &parts->in : NULL);
+    }
+    posenc_call *call = draw_call(&parts->in, options.axis_count ? options.axis_count : 1, 0);
+    CALL(t, posenc_rope_apply_parts, rope, parts, count, call);
+    call->workers = draw_int32(0, 3);
+    call->worker = draw_int32(0, 2);
+    /* Only all the shares together have specified bits. */
+    JUDGE(t, false, posenc_rope_apply_parts, rope, parts, count, call);
     posenc_rope_destroy(rope);
 }
 
@@ -235,9 +260,9 @@ static void fuzz_temperature(trial *t) {
 }
 
 static uint64_t outcome_of(const uint8_t *data, size_t size, trial t) {
-    static void (*const fuzzers[])(trial *) = {fuzz_rope,       fuzz_rope,       fuzz_rerope,
-                                               fuzz_sinusoidal, fuzz_learned,    fuzz_alibi,
-                                               fuzz_t5,         fuzz_temperature};
+    static void (*const fuzzers[])(trial *) = {
+        fuzz_rope,  fuzz_rope, fuzz_rerope,      fuzz_sinusoidal, fuzz_learned,
+        fuzz_alibi, fuzz_t5,   fuzz_temperature, fuzz_parts,      fuzz_parts};
     start_drawing(data, size);
     fuzzers[draw_below(sizeof fuzzers / sizeof *fuzzers)](&t);
     forget_views();

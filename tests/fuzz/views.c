@@ -16,10 +16,14 @@ typedef struct {
 static memory memories[MAX_VIEWS];
 static int memory_count;
 
+static int64_t block_of(int32_t dtype) {
+    return dtype == POSENC_Q8_0 || dtype == POSENC_Q4_0 ? 32 : 1;
+}
+
+/* Of an element, or of a block. */
 static size_t size_of(int32_t dtype) {
-    return dtype == POSENC_F16 || dtype == POSENC_BF16  ? 2
-           : dtype == POSENC_I64 || dtype == POSENC_F64 ? 8
-                                                        : 4;
+    static const size_t sizes[] = {4, 4, 2, 2, 4, 8, 8, 1, 1, 1, 34, 18};
+    return sizes[dtype >= 0 && dtype <= POSENC_Q4_0 ? dtype : 0];
 }
 
 static void draw_strides(posenc_tensor *view) {
@@ -31,7 +35,7 @@ static void draw_strides(posenc_tensor *view) {
     for (int i = 0; i < 3; i++) {
         const int axis = (first + i * turn) % 3;
         const int style = draw_below(16);
-        inside += style % 4 == 3;
+        inside += style % 4 == 3 ? (uint64_t)block_of(view->dtype) : 0;
         *strides[axis] =
             style == 14 ? draw_int(0, 8) : (int64_t)(style >= 12 ? 0 - inside : inside);
         inside *= (uint64_t)sizes[axis];
@@ -59,9 +63,14 @@ static void give_memory(posenc_tensor *view) {
     }
     require(memory_count < MAX_VIEWS, "the fuzzer has room for its views");
     memory *own = &memories[memory_count++];
-    *own = (memory){.elements = (int64_t)(before + after), .dtype = view->dtype};
-    own->bytes = scratch((size_t)own->elements * size_of(view->dtype));
-    view->data = own->bytes + (size_t)before * size_of(view->dtype);
+    const int64_t block = block_of(view->dtype);
+    const size_t size = size_of(view->dtype);
+    *own = (memory){.elements = ((int64_t)(before + after) - 1) / block + 1, .dtype = view->dtype};
+    own->bytes = scratch((size_t)own->elements * size);
+    view->data = own->bytes + (size_t)((int64_t)before / block) * size;
+    if (block > 1) {
+        *own = (memory){own->bytes, own->elements * (int64_t)size, POSENC_I8};
+    }
 }
 
 posenc_tensor draw_view(shape wanted, int32_t dtype) {
@@ -72,7 +81,7 @@ posenc_tensor draw_view(shape wanted, int32_t dtype) {
     if (flaw >= 0 && flaw < 4) {
         *sizes[flaw] = draw_int(0, 5);
     }
-    view.dtype = flaw == 4 ? draw_int32(0, 7) : dtype;
+    view.dtype = flaw == 4 ? draw_int32(0, POSENC_Q4_0 + 1) : dtype;
     view.device = flaw == 5;
     draw_strides(&view);
     give_memory(&view);
@@ -80,9 +89,9 @@ posenc_tensor draw_view(shape wanted, int32_t dtype) {
     return view;
 }
 
-posenc_tensor draw_values(shape wanted) {
+posenc_tensor draw_values_of(shape wanted, int32_t dtype) {
     const int index = memory_count;
-    const posenc_tensor view = draw_view(wanted, POSENC_F32 + draw_below(3));
+    const posenc_tensor view = draw_view(wanted, dtype);
     uint32_t state = (uint32_t)draw_below(256);
     const memory own = index < memory_count ? memories[index] : (memory){0};
     /* Random bits, so infinities, NaNs and subnormals come too. */
@@ -91,6 +100,10 @@ posenc_tensor draw_values(shape wanted) {
         own.bytes[i] = (unsigned char)(state >> 24);
     }
     return view;
+}
+
+posenc_tensor draw_values(shape wanted) {
+    return draw_values_of(wanted, POSENC_F32 + draw_below(3));
 }
 
 static const posenc_tensor *draw_ids(shape wanted) {

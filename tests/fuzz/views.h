@@ -13,6 +13,8 @@ typedef struct {
 /* Each view has this shape but for a rare change, and may be malformed. One that is well formed
    lies in memory of its own, with nothing to spare. */
 posenc_tensor draw_view(shape wanted, int32_t dtype);
+posenc_tensor draw_values_of(shape wanted, int32_t dtype);
+/* In float32, float16 or bfloat16. */
 posenc_tensor draw_values(shape wanted);
 
 /* A call for the tokens of `tokens`, and for `keys` keys unless that is 0. */

@@ -1,5 +1,6 @@
 if(TARGET posenc_ggml)
     posenc_add_test(ggml_rope SOURCES rope.c LIBRARIES posenc_ggml)
+    posenc_add_test(ggml_quantisers SOURCES quantisers.c LIBRARIES posenc_ggml posenc_core_fixtures)
 else()
     message(STATUS "Skipping the tests against ggml, since POSENC_GGML_DIR is not set")
     add_test(NAME ggml_rope COMMAND "${CMAKE_COMMAND}" -E echo "Skipped: POSENC_GGML_DIR is not set")

@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 add_library(posenc_host_fixtures STATIC address_space.c tour.c workload.c)
-target_link_libraries(posenc_host_fixtures PUBLIC posenc_core_fixtures Threads::Threads)
+target_link_libraries(posenc_host_fixtures PUBLIC posenc_parts_cases Threads::Threads)
 posenc_warnings(posenc_host_fixtures)
 
 foreach(name IN ITEMS

@@ -24,6 +24,13 @@ static void constants_keep_their_values(void **state) {
         PIN(POSENC_I32, 4),
         PIN(POSENC_I64, 5),
         PIN(POSENC_F64, 6),
+        PIN(POSENC_F8_E4M3, 7),
+        PIN(POSENC_F8_E5M2, 8),
+        PIN(POSENC_I8, 9),
+        PIN(POSENC_Q8_0, 10),
+        PIN(POSENC_Q4_0, 11),
+        PIN(POSENC_NORM_RMS, 1),
+        PIN(POSENC_NORM_LAYER, 2),
         PIN(POSENC_OP_FORWARD, 0),
         PIN(POSENC_OP_BACKWARD, 1),
         PIN(POSENC_OP_INVERSE, 2),
@@ -131,6 +138,11 @@ static void fields_keep_their_order_and_their_bytes(void **state) {
            F(pair_axes, 8));
     LAYOUT(posenc_rope_tables, F(size, 4), F(columns, 4), F(rows, 4), F(reserved, 4), F(cos, 72),
            F(sin, 72));
+    LAYOUT(posenc_norm, F(size, 4), F(kind, 4), F(epsilon, 8), F(weight, 8), F(bias, 8),
+           F(weight_offset, 8), F(across_heads, 4), F(after_rotation, 4));
+    LAYOUT(posenc_rope_part, F(size, 4), F(paged, 4), F(in, 72), F(out, 72), F(slots, 8),
+           F(norm, 8), F(no_rotation, 4), F(hadamard, 4), F(scale, 8), F(out_scales, 8),
+           F(in_scales, 8));
     LAYOUT(posenc_sinusoidal_options, F(size, 4), F(threads, 4), F(isa, 4), F(order, 4), F(dim, 8),
            F(base, 8), F(cache_positions, 8), F(exponent_shift, 8), F(input_scale, 8),
            F(zero_pad, 4), F(reserved, 4));

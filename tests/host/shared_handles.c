@@ -1,4 +1,5 @@
 /* Many threads use one handle at once. ThreadSanitizer runs this too. */
+#include "parts/case.h"
 #include "workload.h"
 
 #include <pthread.h>
@@ -11,6 +12,8 @@ struct worker {
     pthread_barrier_t *start;
     const struct workload *workload;
     posenc_tensor out;
+    const posenc_rope *rope;
+    const struct parts_case *step;
     int number, faults;
 };
 
@@ -85,10 +88,39 @@ static void each_thread_gets_the_same_bits_and_its_own_errors(void **state) {
     }
 }
 
+static void *run_share(void *argument) {
+    struct worker *worker = argument;
+    const struct parts_case *step = worker->step;
+    posenc_call call = step->call;
+    call.worker = worker->number;
+    call.workers = THREADS;
+    pthread_barrier_wait(worker->start);
+    worker->faults +=
+        posenc_rope_apply_parts(worker->rope, step->parts, step->count, &call, NULL) != POSENC_OK;
+    return NULL;
+}
+
+static void threads_share_one_fused_step(void **state) {
+    int32_t isa = require_isa(state);
+    for (int number = 0; number < property_cases(50); number++) {
+        const struct parts_case *step = random_parts_case(number);
+        const struct parts_case *expected = expected_result(step);
+        const posenc_rope *rope = new_rope(CHANGED(step->options, it.isa = isa));
+        struct worker workers[THREADS];
+        for (int i = 0; i < THREADS; i++) {
+            workers[i] = (struct worker){.rope = rope, .step = step};
+        }
+        run_workers(workers, run_share);
+        assert_same_memory(step, expected);
+        end_case();
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(threads_create_their_first_handles_at_once),
         ISA_TESTS(each_thread_gets_the_same_bits_and_its_own_errors),
+        ISA_TESTS(threads_share_one_fused_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,8 +1,8 @@
 #include "tour.h"
 
-#include "core/fixtures.h"
+#include "parts/step.h"
 
-enum { TOKENS = 2, MAX_ENCODERS = 8 };
+enum { TOKENS = 2, MAX_ENCODERS = 8, FUSED_HEADS = 2 };
 
 struct tour {
     const void *handles[MAX_ENCODERS];
@@ -11,6 +11,7 @@ struct tour {
     posenc_rope_tables tables[2];
     posenc_tensor learned_gradient, t5_gradient;
     const posenc_tensor *ids, *fractional_ids;
+    posenc_tensor projection, cache, scales, weight;
 };
 
 static const void *handle_named(const struct tour *tour, const char *name) {
@@ -44,6 +45,10 @@ const struct tour *new_tour(int32_t isa, int64_t width) {
     for (int i = 0; i < VALUE_DTYPE_COUNT; i++) {
         tour.out[i] = random_tensor(&random, value_dtypes[i], shape);
     }
+    tour.projection = random_tensor(&random, POSENC_BF16, SHAPE(1, TOKENS, FUSED_HEADS, width));
+    tour.cache = new_tensor(POSENC_F32, shape_of(&tour.projection));
+    tour.scales = new_tensor(POSENC_F32, SHAPE(1, TOKENS, FUSED_HEADS, 1));
+    tour.weight = random_tensor(&random, POSENC_F16, SHAPE(1, 1, 1, width));
     for (int i = 0; i < 2; i++) {
         shape.dim = i ? width : width / 2;
         tour.tables[i] =
@@ -75,6 +80,27 @@ static int run_rope(const struct tour *tour, int layout, const posenc_tensor *ou
     return failures;
 }
 
+/* Stores to a cache with few stages and with all, and then undoes or shifts it in place. */
+static int run_fused_step(const struct tour *tour, int layout, int32_t dtype, posenc_error *error) {
+    const posenc_rope *rope = tour->ropes[layout];
+    const posenc_call *forward = CALL(.ids = tour->ids);
+    posenc_norm *norm = NORM(RMS, .weight = &tour->weight);
+    posenc_rope_part part = PART(.in = tour->projection, .out = tour->cache, .paged = 1,
+                                 .slots = INT64S(0, 1), .norm = norm);
+    part.out.dtype = dtype;
+    int failures = posenc_rope_apply_parts(rope, &part, 1, forward, error) != POSENC_OK;
+    *norm = *NORM(LAYER, .weight = &tour->weight, .bias = &tour->weight, .across_heads = 1,
+                  .after_rotation = layout % 2);
+    part.hadamard = (int32_t)(part.in.dim & -part.in.dim);
+    part.out_scales = dtype >= POSENC_F8_E4M3 && dtype <= POSENC_I8 ? &tour->scales : NULL;
+    failures += posenc_rope_apply_parts(rope, &part, 1, forward, error) != POSENC_OK;
+    part.in = part.out;
+    part.in_scales = part.out_scales;
+    part.norm = NULL;
+    const posenc_call *last = CALL(.ids = tour->ids, .operation = last_operation(layouts[layout]));
+    return failures + (posenc_rope_apply_parts(rope, &part, 1, last, error) != POSENC_OK);
+}
+
 int run_tour(const struct tour *tour, posenc_error *error) {
     const posenc_call *call = CALL(.offset = 0);
     int failures = 0;
@@ -96,6 +122,13 @@ int run_tour(const struct tour *tour, posenc_error *error) {
                                           CALL(.ids = tour->fractional_ids), error) != POSENC_OK;
         failures += posenc_rerope_rotate(handle_named(tour, "rerope"), out, out,
                                          POSENC_REROPE_FAR_KEY, call, error) != POSENC_OK;
+    }
+    for (int32_t dtype = POSENC_F32; dtype <= POSENC_Q4_0; dtype++) {
+        const bool holds_values = dtype <= POSENC_BF16 || dtype >= POSENC_F8_E4M3;
+        const bool fits = tour->cache.dim % dtype_block(dtype) == 0;
+        for (int layout = 0; holds_values && fits && layout < LAYOUT_COUNT; layout++) {
+            failures += run_fused_step(tour, layout, dtype, error);
+        }
     }
     return failures;
 }
