@@ -26,6 +26,7 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     cpu/bias.c
     cpu/embedding.c
     cpu/positions.c
+    cpu/resample.c
     cpu/stream.c
     cpu/threads.c
     cpu/walk.c
@@ -46,7 +47,8 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     encoders/temperature.c
     kernels/portable.c
     kernels/select.c
-    schedule/buckets.c)
+    schedule/buckets.c
+    schedule/taps.c)
 target_include_directories(posenc PRIVATE .)
 
 # Asks the compiler, since CMAKE_SYSTEM_PROCESSOR names the host in many cross builds.

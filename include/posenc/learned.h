@@ -13,6 +13,14 @@
 extern "C" {
 #endif
 
+/** How a table is resampled: the `mode` of PyTorch's `interpolate`. */
+enum posenc_interpolations {
+    POSENC_INTERPOLATION_NONE = 0,     /**< The table is no grid. */
+    POSENC_INTERPOLATION_BILINEAR = 1, /**< SigLIP 2, Qwen3-VL. */
+    /** Keys' cubic with a = -0.75, or -0.5 under `antialias`: ViT, CLIP, DINOv2. */
+    POSENC_INTERPOLATION_BICUBIC = 2
+};
+
 /** Describes a learned table. A growing struct, of which `dim` or `weights` is required. */
 typedef struct posenc_learned_options {
     uint32_t size;      /**< `sizeof(posenc_learned_options)`. */
@@ -28,6 +36,20 @@ typedef struct posenc_learned_options {
      *  NULL: the handle owns a dense float32 table of at most 4 GiB, whose row r starts as the
      *  default sinusoids of position r. */
     const posenc_tensor *weights;
+    /** With `has_padding`: the position whose row gets no gradient, as under PyTorch's
+     *  `padding_idx`. The row is read like any other. It is -1 for RoBERTa. */
+    int64_t padding_position;
+    int32_t has_padding; /**< 1 if there is a `padding_position`. */
+    /** One of #posenc_interpolations. With one, the table's last `grid_height × grid_width` rows
+     *  are the patches of an image, left to right and then down. Any before are class tokens. */
+    int32_t interpolation;
+    int64_t grid_height; /**< Patches down the grid. */
+    int64_t grid_width;  /**< Patches across the grid. */
+    /** 0: the outer edges of the two grids meet. 1: the centres of their corner patches do. */
+    int32_t align_corners;
+    /** 1 widens the filter by the factor by which an axis shrinks. It also drops what lies beyond
+     *  the edge, which otherwise repeats the edge, so it changes a bicubic enlargement too. */
+    int32_t antialias;
 } posenc_learned_options;
 
 /** A learned table. */
@@ -73,6 +95,17 @@ POSENC_API posenc_status posenc_learned_accumulate_gradient(const posenc_learned
                                                             const posenc_tensor *weights_gradient,
                                                             const posenc_call *call,
                                                             posenc_error *error);
+
+/** Writes the table for a grid of `height × width` patches: the class tokens' rows as they are,
+ *  then the resampled grid. `out` is 1 × (class tokens + height × width) × 1 × dim, and can be the
+ *  `weights` of another handle. Sums are in float32, and in one order on any instruction set and
+ *  number of threads. The table's own grid gives a copy. Allocates nothing.
+ *  @return #POSENC_ERROR_UNSUPPORTED for a handle with no `interpolation`, #POSENC_ERROR_INVALID
+ *          for a bad view or size, or #POSENC_ERROR_RANGE for a side above 65,536.
+ */
+POSENC_API posenc_status posenc_learned_resample(const posenc_learned *handle, int64_t height,
+                                                 int64_t width, const posenc_tensor *out,
+                                                 posenc_error *error);
 
 #ifdef __cplusplus
 }

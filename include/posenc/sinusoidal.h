@@ -3,6 +3,9 @@
  *
  *  With h = dim/2, position p has the sine and cosine of p × base^(-i / (h - exponent_shift)) for
  *  each i < h. Positions may be negative or fractional.
+ *
+ *  A position with several axes comes as `ids`. Each axis then fills its own run of channels, in
+ *  the order of the ids, as an encoding of that run's width would.
  */
 #ifndef POSENC_SINUSOIDAL_H
 #define POSENC_SINUSOIDAL_H
@@ -37,6 +40,16 @@ typedef struct posenc_sinusoidal_options {
      *  channel of zero, as in fairseq and MusicGen. */
     int32_t zero_pad;
     int32_t reserved; /**< Zero. */
+    /** Added to each position, which must stay within ±2^32. It is 2 for M2M100 and XGLM. */
+    int64_t position_offset;
+    /** With `has_padding`: the position, before `position_offset` is added, whose encoding is zero.
+     *  It is -1 for M2M100 and XGLM. Each axis is compared on its own. */
+    int64_t padding_position;
+    int32_t has_padding; /**< 1 if there is a `padding_position`. */
+    int32_t axis_count;  /**< Axes of a position, at most 8. 0: one. */
+    /** Channels of each axis: `axis_count` entries that sum to `dim`. NULL: equal shares. With
+     *  several axes, each has an even number. */
+    const int32_t *axis_dims;
 } posenc_sinusoidal_options;
 
 /** A sinusoidal encoding. */

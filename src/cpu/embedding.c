@@ -1,5 +1,7 @@
 #include "cpu/embedding.h"
 
+#include <math.h>
+
 #include "base/stack.h"
 #include "cpu/walk.h"
 
@@ -8,13 +10,27 @@ enum { SPAN_FLOATS = 4096 };
 /* A wider row goes in pieces. */
 enum { WIDEST_PIECE = 16384 };
 
+posenc_status penc_resolve_padding(int32_t has_padding, int64_t padding_position, int64_t least,
+                                   int64_t most, double *position, posenc_error *error) {
+    PENC_TRY(penc_check_choice("has_padding", has_padding, 0, 1, error));
+    if (!has_padding && padding_position != 0) {
+        return PENC_INVALID(error, "padding_position is %" PRId64 ", but has_padding is 0",
+                            padding_position);
+    }
+    *position = has_padding ? (double)padding_position : (double)NAN;
+    return has_padding ? penc_check_count("padding_position", padding_position, least, most, error)
+                       : POSENC_OK;
+}
+
 posenc_status penc_place_embeddings(const penc_embedding *handle, const posenc_tensor *view,
                                     penc_name name, const posenc_call *call,
                                     penc_embedding_job *job, posenc_error *error) {
     PENC_TRY_SIZE(view, name, dim, handle->dim, "the handle's dim", error);
     PENC_TRY(penc_read_call(call, PENC_TAKES_BACKWARD, handle->subject, &job->call, error));
     job->embedding = handle;
-    return penc_place_tokens(&job->call, view, handle->whole_positions, &job->positions, error);
+    PENC_TRY(penc_describe_tokens(&job->call, view->batch, view->seq, handle->axes, &job->positions,
+                                  error));
+    return penc_check_positions(&job->positions, handle->whole_positions, error);
 }
 
 posenc_status penc_prepare_embedding_job(const penc_embedding *handle, const posenc_tensor *in,
@@ -38,11 +54,16 @@ static void embed_span(const penc_embedding_job *job, penc_pass pass, const penc
     /* A row that goes in pieces cannot be kept for the next span. */
     const bool kept = span->repeats && embedding->dim <= WIDEST_PIECE;
     double at[PENC_MAX_SPAN];
-    penc_get_positions(&job->positions, span->batch, span->first, kept ? 0 : span->count, 0, at);
+    const int32_t axes = penc_given_axes(&job->positions);
+    for (int32_t axis = 0; !kept && axis < axes; axis++) {
+        penc_get_positions(&job->positions, span->batch, span->first, span->count, axis,
+                           at + axis * span->count);
+    }
     for (; pass.first_channel < embedding->dim; pass.first_channel += pass.width) {
         pass.width = penc_min(embedding->dim - pass.first_channel, WIDEST_PIECE);
         for (int64_t t = 0; !kept && t < span->count; t++) {
-            rows[t] = embedding->row(embedding, at[t], pass.first_channel, pass.width,
+            const penc_point position = {at + t, axes > 1 ? span->count : 0};
+            rows[t] = embedding->row(embedding, position, pass.first_channel, pass.width,
                                      scratch + t * penc_whole_lines(pass.width));
         }
         penc_run_span(&pass, span, embedding->machine.kernels->add, &arguments);
@@ -55,10 +76,12 @@ static void embed_share(const void *context, penc_share share) {
     const penc_kernels *kernels = embedding->machine.kernels;
     const posenc_tensor *out = job->out;
     const int64_t fitting = SPAN_FLOATS / penc_whole_lines(embedding->dim);
+    /* The positions of a span, on all axes, share one array. */
+    const int64_t placed = embedding->axes > 1 ? PENC_MAX_SPAN / embedding->axes : PENC_MAX_SPAN;
     const penc_grid grid = {.batch = out->batch,
                             .seq = out->seq,
                             .heads = out->heads,
-                            .span_limit = penc_max(penc_min(fitting, PENC_MAX_SPAN), 1),
+                            .span_limit = penc_max(penc_min(fitting, placed), 1),
                             .batch_agrees = penc_batch_agrees(&job->positions)};
     const penc_pass pass = {.in = job->in,
                             .out = out,

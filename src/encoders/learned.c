@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "base/rounding.h"
 #include "cpu/embedding.h"
+#include "cpu/resample.h"
 #include "cpu/walk.h"
 #include "describe/overlap.h"
 
@@ -16,9 +17,12 @@ struct posenc_learned {
     posenc_tensor weights;
     int64_t row_offset;
     int64_t max_positions;
+    double padding_position;
+    penc_filter filter;
+    penc_sides grid;
 };
 
-enum { DEFAULT_POSITIONS = 5000 };
+enum { DEFAULT_POSITIONS = 5000, LONGEST_SIDE = 65536 };
 
 #define TABLE_NAME PENC_NAME("weights")
 
@@ -27,12 +31,12 @@ static char *row_of(const posenc_learned *handle, const posenc_tensor *table, do
     return penc_element(table, 0, (int64_t)position + handle->row_offset, 0, first);
 }
 
-static const void *learned_row(const penc_embedding *embedding, double position, int64_t first,
+static const void *learned_row(const penc_embedding *embedding, penc_point position, int64_t first,
                                int64_t width, float *scratch) {
     (void)width;
     (void)scratch;
     const posenc_learned *handle = (const posenc_learned *)embedding;
-    return row_of(handle, &handle->weights, position, first);
+    return row_of(handle, &handle->weights, *position.at, first);
 }
 
 static posenc_status borrow_table(const posenc_learned_options *options, posenc_learned *draft,
@@ -70,6 +74,34 @@ static posenc_status size_own_table(const posenc_learned_options *options, posen
     return POSENC_OK;
 }
 
+static posenc_status read_patch_grid(const posenc_learned_options *options, posenc_learned *draft,
+                                     posenc_error *error) {
+    PENC_TRY(penc_check_choice("interpolation", options->interpolation, 0,
+                               POSENC_INTERPOLATION_BICUBIC, error));
+    if (options->interpolation == POSENC_INTERPOLATION_NONE) {
+        return options->grid_height || options->grid_width || options->align_corners ||
+                       options->antialias
+                   ? PENC_INVALID(error, "interpolation is 0, so grid_height, grid_width, "
+                                         "align_corners and antialias must be 0 too")
+                   : POSENC_OK;
+    }
+    PENC_TRY(penc_check_count("grid_height", options->grid_height, 1, LONGEST_SIDE, error));
+    PENC_TRY(penc_check_count("grid_width", options->grid_width, 1, LONGEST_SIDE, error));
+    PENC_TRY(penc_check_choice("align_corners", options->align_corners, 0, 1, error));
+    PENC_TRY(penc_check_choice("antialias", options->antialias, 0, 1, error));
+    if (options->grid_height * options->grid_width > draft->weights.seq) {
+        return PENC_INVALID(error,
+                            "the table has %" PRId64 " rows, too few for grid_height %" PRId64
+                            " and grid_width %" PRId64,
+                            draft->weights.seq, options->grid_height, options->grid_width);
+    }
+    draft->grid = (penc_sides){options->grid_height, options->grid_width};
+    draft->filter = (penc_filter){.cubic = options->interpolation == POSENC_INTERPOLATION_BICUBIC,
+                                  .align_corners = options->align_corners,
+                                  .antialias = options->antialias};
+    return POSENC_OK;
+}
+
 static posenc_status fill_with_sinusoids(const posenc_learned *draft, posenc_error *error) {
     const posenc_sinusoidal_options options = {.size = sizeof options,
                                                .threads = 1,
@@ -95,12 +127,16 @@ posenc_status posenc_learned_create(const posenc_learned_options *options, posen
     PENC_TRY(penc_check_count("max_positions", given.max_positions, 0, INT64_MAX, error));
     PENC_TRY(penc_check_scale("input_scale", given.input_scale, error));
     posenc_learned draft = {.embedding = {.subject = "a learned table",
+                                          .axes = 1,
                                           .input_scale = (float)penc_default(given.input_scale, 1),
                                           .whole_positions = true,
                                           .row = learned_row},
                             .row_offset = given.row_offset};
     PENC_TRY(penc_resolve_machine(given.threads, given.isa, &draft.embedding.machine, error));
     PENC_TRY((given.weights ? borrow_table : size_own_table)(&given, &draft, error));
+    PENC_TRY(penc_resolve_padding(given.has_padding, given.padding_position, -draft.row_offset,
+                                  draft.max_positions - 1, &draft.padding_position, error));
+    PENC_TRY(read_patch_grid(&given, &draft, error));
     draft.embedding.dim = draft.weights.dim;
     draft.embedding.row_dtype = draft.weights.dtype;
 
@@ -181,6 +217,9 @@ static void learned_gradient_share(const void *context, penc_share share) {
     while (width > 0 && penc_next_span(&walk)) {
         double position;
         penc_get_positions(&job->positions, walk.span.batch, walk.span.first, 1, 0, &position);
+        if (position == handle->padding_position) {
+            continue;
+        }
         char *sums = row_of(handle, job->out, position, first);
         const penc_strips heads = {
             .in = penc_element(gradient, walk.span.batch, walk.span.first, 0, first),
@@ -212,5 +251,32 @@ posenc_status posenc_learned_accumulate_gradient(const posenc_learned *handle,
         penc_run(&handle->embedding.machine, &job.call, penc_view_bytes(out_gradient),
                  learned_gradient_share, &job);
     }
+    return POSENC_OK;
+}
+
+posenc_status posenc_learned_resample(const posenc_learned *handle, int64_t height, int64_t width,
+                                      const posenc_tensor *out, posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
+    PENC_TRY_NOT_NULL(handle, error);
+    if (handle->grid.height == 0) {
+        return PENC_UNSUPPORTED(error,
+                                "the table is no grid, since its options had no interpolation");
+    }
+    PENC_TRY(penc_check_count("height", height, 1, LONGEST_SIDE, error));
+    PENC_TRY(penc_check_count("width", width, 1, LONGEST_SIDE, error));
+    const penc_name name = PENC_NAME("out");
+    const int64_t kept = handle->weights.seq - handle->grid.height * handle->grid.width;
+    PENC_TRY(penc_check_view(out, PENC_OUTPUT, name, error));
+    PENC_TRY_SIZE(out, name, seq, kept + height * width, "the class tokens plus height x width",
+                  error);
+    PENC_TRY(penc_check_table_shape(out, name, out->seq, handle->weights.dim, error));
+    PENC_TRY(penc_check_apart(out, name, &handle->weights, TABLE_NAME, PENC_ALL_OVERLAPS, error));
+    penc_resample(&(penc_resampling){.machine = &handle->embedding.machine,
+                                     .filter = handle->filter,
+                                     .in = &handle->weights,
+                                     .out = out,
+                                     .kept = kept,
+                                     .from = handle->grid,
+                                     .to = {height, width}});
     return POSENC_OK;
 }

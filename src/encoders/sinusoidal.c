@@ -10,14 +10,21 @@
 #include "cpu/embedding.h"
 #include "schedule/geometric.h"
 
+/* The channels that follow one axis of a position. */
+typedef struct {
+    int64_t first, dim;
+    int64_t sines, cosines;    /* any channel after them is zero */
+    const double *frequencies; /* one for each sine */
+} sinusoid_axis;
+
 struct posenc_sinusoidal {
     penc_embedding embedding;
     int32_t order;
-    int64_t sines, cosines; /* any channel after them is zero */
-    double *frequencies;    /* one for each sine */
-    int64_t pitch;          /* floats from one cached row to the next */
+    double position_offset, padding_position;
+    int64_t pitch; /* floats from one cached row to the next */
     int64_t cache_positions;
-    float *cache;
+    float *cache; /* a row has all axes at its position */
+    sinusoid_axis axes[PENC_MAX_AXES];
 };
 
 enum { PAIRS_AT_ONCE = 256 };
@@ -38,17 +45,19 @@ static void place(piece row, int64_t channel, const float *values, int64_t count
     }
 }
 
-static void compute(const posenc_sinusoidal *handle, double position, piece row) {
+/* The piece counts channels from the axis's first. */
+static void compute(const posenc_sinusoidal *handle, const sinusoid_axis *axis, double position,
+                    piece row) {
     const penc_kernels *kernels = handle->embedding.machine.kernels;
     const bool interleaved = handle->order == POSENC_ORDER_INTERLEAVED;
     const bool sines_first = handle->order == POSENC_ORDER_SIN_COS;
-    const int64_t end = interleaved ? penc_min((row.end + 1) / 2, handle->sines) : handle->sines;
+    const int64_t end = interleaved ? penc_min((row.end + 1) / 2, axis->sines) : axis->sines;
     for (int64_t i = interleaved ? row.first / 2 : 0; i < end; i += PAIRS_AT_ONCE) {
         _Alignas(PENC_LINE_BYTES) float cos[PAIRS_AT_ONCE];
         _Alignas(PENC_LINE_BYTES) float sin[PAIRS_AT_ONCE];
         const int64_t sines = penc_min(end - i, PAIRS_AT_ONCE);
-        const int64_t cosines = penc_min(sines, handle->cosines - i);
-        kernels->sincos(&(penc_sincos_arguments){.frequencies = handle->frequencies + i,
+        const int64_t cosines = penc_min(sines, axis->cosines - i);
+        kernels->sincos(&(penc_sincos_arguments){.frequencies = axis->frequencies + i,
                                                  .position = position,
                                                  .amplitude = 1,
                                                  .count = sines,
@@ -58,20 +67,43 @@ static void compute(const posenc_sinusoidal *handle, double position, piece row)
             kernels->zip(sin, cos, row.values + (2 * i - row.first), cosines);
             place(row, 2 * (i + cosines), sin + cosines, sines - cosines);
         } else {
-            place(row, i + (sines_first ? 0 : handle->cosines), sin, sines);
-            place(row, i + (sines_first ? handle->sines : 0), cos, cosines);
+            place(row, i + (sines_first ? 0 : axis->cosines), sin, sines);
+            place(row, i + (sines_first ? axis->sines : 0), cos, cosines);
         }
     }
-    place(row, handle->sines + handle->cosines, &(float){0}, 1);
+    place(row, axis->sines + axis->cosines, &(float){0}, 1);
 }
 
-static const void *sinusoidal_row(const penc_embedding *embedding, double position, int64_t first,
-                                  int64_t width, float *scratch) {
-    const posenc_sinusoidal *handle = (const posenc_sinusoidal *)embedding;
-    if (penc_is_cached(position, handle->cache_positions)) {
-        return handle->cache + (int64_t)position * handle->pitch + first;
+/* Fills the channels of a piece that belong to each axis. */
+static void fill_piece(const posenc_sinusoidal *handle, penc_point position, piece row) {
+    for (int32_t i = 0; i < handle->embedding.axes; i++) {
+        const sinusoid_axis *axis = &handle->axes[i];
+        const int64_t first = penc_max(row.first, axis->first);
+        const int64_t end = penc_min(row.end, axis->first + axis->dim);
+        if (first >= end) {
+            continue;
+        }
+        const double at = position.at[i * position.step];
+        float *values = row.values + (first - row.first);
+        const size_t bytes = (size_t)(end - first) * sizeof(float);
+        if (penc_is_cached(at, handle->cache_positions)) {
+            memcpy(values, handle->cache + (int64_t)at * handle->pitch + first, bytes);
+        } else if (at == handle->padding_position) {
+            memset(values, 0, bytes);
+        } else {
+            compute(handle, axis, at + handle->position_offset,
+                    (piece){first - axis->first, end - axis->first, values});
+        }
     }
-    compute(handle, position, (piece){first, first + width, scratch});
+}
+
+static const void *sinusoidal_row(const penc_embedding *embedding, penc_point position,
+                                  int64_t first, int64_t width, float *scratch) {
+    const posenc_sinusoidal *handle = (const posenc_sinusoidal *)embedding;
+    if (position.step == 0 && penc_is_cached(*position.at, handle->cache_positions)) {
+        return handle->cache + (int64_t)*position.at * handle->pitch + first;
+    }
+    fill_piece(handle, position, (piece){first, first + width, scratch});
     return scratch;
 }
 
@@ -81,9 +113,70 @@ static posenc_status check_sinusoidal_options(const posenc_sinusoidal_options *o
     PENC_TRY(penc_check_choice("order", options->order, 0, POSENC_ORDER_COS_SIN, error));
     PENC_TRY(penc_check_choice("zero_pad", options->zero_pad, 0, 1, error));
     PENC_TRY(penc_check_choice("reserved", options->reserved, 0, 0, error));
+    PENC_TRY(penc_check_count("axis_count", options->axis_count, 0, PENC_MAX_AXES, error));
+    PENC_TRY(penc_check_count("position_offset", options->position_offset, 0, INT32_MAX, error));
     PENC_TRY(penc_check_positive("base", options->base, error));
     PENC_TRY(penc_check_scale("exponent_shift", options->exponent_shift, error));
     return penc_check_scale("input_scale", options->input_scale, error);
+}
+
+static double half_of(const sinusoid_axis *axis) {
+    return (double)(axis->sines + axis->cosines) / 2;
+}
+
+static posenc_status share_channels(const posenc_sinusoidal_options *options,
+                                    posenc_sinusoidal *draft, posenc_error *error) {
+    const int32_t count = draft->embedding.axes;
+    if (options->axis_dims && options->axis_count == 0) {
+        return PENC_INVALID(error, "axis_dims is set, but axis_count is 0");
+    }
+    if (!options->axis_dims && count > 1 && options->dim % (2 * count) != 0) {
+        return PENC_INVALID(
+            error,
+            "dim is %" PRId64
+            "; without axis_dims it must be a multiple of twice axis_count, %" PRId32,
+            options->dim, count);
+    }
+    int64_t first = 0;
+    for (int32_t i = 0; i < count; i++) {
+        const int64_t dim = options->axis_dims ? options->axis_dims[i] : options->dim / count;
+        if (dim < 1 || (count > 1 && dim % 2 != 0)) {
+            return PENC_INVALID(error,
+                                "axis_dims[%" PRId32 "] is %" PRId64
+                                "; it must be positive, and even if there are several",
+                                i, dim);
+        }
+        draft->axes[i] = (sinusoid_axis){.first = first,
+                                         .dim = dim,
+                                         .sines = (dim + !options->zero_pad) / 2,
+                                         .cosines = dim / 2};
+        if (options->exponent_shift >= half_of(&draft->axes[i])) {
+            return PENC_INVALID(error, "exponent_shift is %g; it must be below half of %s, %g",
+                                options->exponent_shift, count > 1 ? "each axis's channels" : "dim",
+                                half_of(&draft->axes[i]));
+        }
+        first += dim;
+    }
+    if (first != options->dim) {
+        return PENC_INVALID(error, "axis_dims sum to %" PRId64 "; they must sum to dim, %" PRId64,
+                            first, options->dim);
+    }
+    return POSENC_OK;
+}
+
+/* Gives each axis its part of `frequencies`. */
+static posenc_status tune_axes(const posenc_sinusoidal_options *options, posenc_sinusoidal *draft,
+                               double *frequencies, posenc_error *error) {
+    for (int32_t i = 0; i < draft->embedding.axes; i++) {
+        sinusoid_axis *axis = &draft->axes[i];
+        penc_geometric_frequencies(penc_default(options->base, PENC_DEFAULT_BASE),
+                                   half_of(axis) - options->exponent_shift, axis->sines,
+                                   frequencies);
+        PENC_TRY(penc_check_frequencies(frequencies, axis->sines, "base", error));
+        axis->frequencies = frequencies;
+        frequencies += axis->sines;
+    }
+    return POSENC_OK;
 }
 
 posenc_status posenc_sinusoidal_create(const posenc_sinusoidal_options *options,
@@ -97,39 +190,35 @@ posenc_status posenc_sinusoidal_create(const posenc_sinusoidal_options *options,
     posenc_sinusoidal draft = {
         .embedding = {.subject = "a sinusoidal encoding",
                       .dim = given.dim,
+                      .axes = given.axis_count ? given.axis_count : 1,
                       .input_scale = (float)penc_default(given.input_scale, 1),
                       .row_dtype = POSENC_F32,
                       .row = sinusoidal_row},
         .order = given.order,
-        .sines = (given.dim + !given.zero_pad) / 2,
-        .cosines = given.dim / 2,
+        .position_offset = (double)given.position_offset,
         .pitch = penc_whole_lines(given.dim)};
-    const double half = (double)(draft.sines + draft.cosines) / 2;
-    if (given.exponent_shift >= half) {
-        return PENC_INVALID(error, "exponent_shift is %g; it must be below half of dim, %g",
-                            given.exponent_shift, half);
-    }
+    PENC_TRY(penc_resolve_padding(given.has_padding, given.padding_position, -PENC_MAX_POSITION,
+                                  PENC_MAX_POSITION, &draft.padding_position, error));
+    PENC_TRY(share_channels(&given, &draft, error));
     PENC_TRY(penc_resolve_machine(given.threads, given.isa, &draft.embedding.machine, error));
     const int64_t row_bytes = draft.pitch * (int64_t)sizeof(float);
-    PENC_TRY(penc_resolve_cache(given.cache_positions, row_bytes, &draft.cache_positions, error));
+    int64_t cache_positions;
+    PENC_TRY(penc_resolve_cache(given.cache_positions, row_bytes, &cache_positions, error));
 
-    const int64_t bytes[] = {sizeof draft, draft.sines * (int64_t)sizeof(double),
-                             draft.cache_positions * row_bytes};
+    const int64_t bytes[] = {sizeof draft, (given.dim + 1) / 2 * (int64_t)sizeof(double),
+                             cache_positions * row_bytes};
     void *parts[3];
     PENC_TRY(penc_allocate(bytes, parts, 3, error));
-    draft.frequencies = parts[1];
-    draft.cache = parts[2];
-    penc_geometric_frequencies(penc_default(given.base, PENC_DEFAULT_BASE),
-                               half - given.exponent_shift, draft.sines, draft.frequencies);
-    const posenc_status status =
-        penc_check_frequencies(draft.frequencies, draft.sines, "base", error);
+    const posenc_status status = tune_axes(&given, &draft, parts[1], error);
     if (status != POSENC_OK) {
         free(parts[0]);
         return status;
     }
-    for (int64_t position = 0; position < draft.cache_positions; position++) {
-        compute(&draft, (double)position,
-                (piece){0, given.dim, draft.cache + position * draft.pitch});
+    draft.cache = parts[2];
+    for (; draft.cache_positions < cache_positions; draft.cache_positions++) {
+        const double position = (double)draft.cache_positions;
+        fill_piece(&draft, (penc_point){&position, 0},
+                   (piece){0, given.dim, draft.cache + draft.cache_positions * draft.pitch});
     }
     *handle = parts[0];
     **handle = draft;
@@ -143,6 +232,10 @@ posenc_status posenc_sinusoidal_apply_ex(const posenc_sinusoidal *handle, const 
     PENC_TRY_NOT_NULL(handle, error);
     penc_embedding_job job;
     PENC_TRY(penc_prepare_embedding_job(&handle->embedding, in, out, call, &job, error));
+    if (job.positions.highest + handle->position_offset > (double)PENC_MAX_POSITION) {
+        return PENC_RANGE(error, "position %.17g plus position_offset %.0f is beyond 2^32",
+                          job.positions.highest, handle->position_offset);
+    }
     penc_run_embedding_job(&job);
     return POSENC_OK;
 }

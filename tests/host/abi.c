@@ -68,6 +68,9 @@ static void constants_keep_their_values(void **state) {
         PIN(POSENC_ORDER_INTERLEAVED, 0),
         PIN(POSENC_ORDER_SIN_COS, 1),
         PIN(POSENC_ORDER_COS_SIN, 2),
+        PIN(POSENC_INTERPOLATION_NONE, 0),
+        PIN(POSENC_INTERPOLATION_BILINEAR, 1),
+        PIN(POSENC_INTERPOLATION_BICUBIC, 2),
         PIN(POSENC_TEMPERATURE_LLAMA4, 1),
         PIN(POSENC_TEMPERATURE_MINISTRAL3, 2),
         PIN(POSENC_TEMPERATURE_LOG_N, 3),
@@ -145,9 +148,12 @@ static void fields_keep_their_order_and_their_bytes(void **state) {
            F(in_scales, 8));
     LAYOUT(posenc_sinusoidal_options, F(size, 4), F(threads, 4), F(isa, 4), F(order, 4), F(dim, 8),
            F(base, 8), F(cache_positions, 8), F(exponent_shift, 8), F(input_scale, 8),
-           F(zero_pad, 4), F(reserved, 4));
+           F(zero_pad, 4), F(reserved, 4), F(position_offset, 8), F(padding_position, 8),
+           F(has_padding, 4), F(axis_count, 4), F(axis_dims, 8));
     LAYOUT(posenc_learned_options, F(size, 4), F(threads, 4), F(isa, 4), F(row_offset, 4),
-           F(dim, 8), F(max_positions, 8), F(input_scale, 8), F(weights, 8));
+           F(dim, 8), F(max_positions, 8), F(input_scale, 8), F(weights, 8), F(padding_position, 8),
+           F(has_padding, 4), F(interpolation, 4), F(grid_height, 8), F(grid_width, 8),
+           F(align_corners, 4), F(antialias, 4));
     LAYOUT(posenc_alibi_options, F(size, 4), F(threads, 4), F(isa, 4), F(reserved, 4), F(heads, 8),
            F(first_head, 8), F(max_bias, 8), F(scale, 8), F(slopes, 8));
     LAYOUT(posenc_t5_options, F(size, 4), F(threads, 4), F(isa, 4), F(bidirectional, 4),
