@@ -120,8 +120,8 @@ static posenc_status rerope_apply(const void *handle, const posenc_tensor *in,
 
 const struct encoder encoders[] = {
     {ENTRY(rope), .added_size = 8, .needs_input = true, .has_slots = true, .has_width = true},
-    {ENTRY(sinusoidal), .has_width = true},
-    {ENTRY(learned), .has_width = true},
+    {ENTRY(sinusoidal), .added_size = 32, .has_width = true},
+    {ENTRY(learned), .added_size = 40, .has_width = true},
     {ENTRY(alibi), .has_keys = true},
     {ENTRY(t5), .has_keys = true},
     {ENTRY(temperature), .needs_input = true},
