@@ -10,7 +10,7 @@ import (
 )
 
 func TestStructsHaveTheHeadersLayouts(t *testing.T) {
-	Layouts(t, ABI("."), func(name string) bool { return !strings.HasPrefix(name, "posenc_config") },
+	Layouts(t, ABI("."), func(name string) bool { return !OfConfigs(name) },
 		_Ctype_posenc_error{}, _Ctype_posenc_tensor{}, _Ctype_posenc_call{},
 		_Ctype_posenc_rope_options{}, _Ctype_posenc_rope_info{}, _Ctype_posenc_rope_tables{},
 		_Ctype_posenc_sinusoidal_options{}, _Ctype_posenc_learned_options{},

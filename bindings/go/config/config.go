@@ -94,8 +94,8 @@ type Info struct {
 // Describe returns what the config says of the whole model.
 func (c *Config) Describe() (Info, error) {
 	raw := C.posenc_config_info{size: C.sizeof_posenc_config_info}
-	err := handle.OrZero(c).handle.Use(func(h *C.posenc_config) error {
-		return check(func(e *C.posenc_error) C.posenc_status { return C.posenc_config_describe(h, &raw, e) })
+	err := c.ask(func(h *C.posenc_config, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_describe(h, &raw, e)
 	})
 	return Info{int(raw.layers), int64(raw.max_positions), C.GoString(raw.family)}, err
 }
@@ -170,6 +170,13 @@ func create(
 	return &Config{handle.New(h, func(h *C.posenc_config) { C.posenc_config_destroy(h) })}, nil
 }
 
+// ask runs function while the config is alive.
+func (c *Config) ask(function func(*C.posenc_config, *C.posenc_error) C.posenc_status) error {
+	return handle.OrZero(c).handle.Use(func(h *C.posenc_config) error {
+		return check(func(e *C.posenc_error) C.posenc_status { return function(h, e) })
+	})
+}
+
 // query runs function on one layer, while the config is alive.
 func query[T any](
 	c *Config, layer int, function func(*C.posenc_config, C.int32_t, *C.posenc_error) (T, C.posenc_status),
@@ -177,11 +184,9 @@ func query[T any](
 	if layer != int(int32(layer)) {
 		return result, &posenc.Error{Status: posenc.ErrRange, Message: fmt.Sprintf("layer %d is outside the model", layer)}
 	}
-	err = handle.OrZero(c).handle.Use(func(h *C.posenc_config) error {
-		return check(func(e *C.posenc_error) (status C.posenc_status) {
-			result, status = function(h, C.int32_t(layer), e)
-			return status
-		})
+	err = c.ask(func(h *C.posenc_config, e *C.posenc_error) (status C.posenc_status) {
+		result, status = function(h, C.int32_t(layer), e)
+		return status
 	})
 	return result, err
 }

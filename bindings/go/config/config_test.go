@@ -18,8 +18,8 @@ func describe(options posenc.RopeOptions) posenc.RopeInfo {
 }
 
 func TestStructsHaveTheHeadersLayouts(t *testing.T) {
-	Layouts(t, ABI(".."), func(name string) bool { return strings.HasPrefix(name, "posenc_config") },
-		_Ctype_posenc_config_info{}, _Ctype_posenc_config_layer_info{})
+	Layouts(t, ABI(".."), OfConfigs, _Ctype_posenc_config_info{}, _Ctype_posenc_config_layer_info{},
+		_Ctype_posenc_segment{}, _Ctype_posenc_positions_info{})
 }
 
 func TestALayersRotationOutlivesItsConfig(t *testing.T) {
@@ -86,4 +86,21 @@ func TestATowerClosesWithItsConfig(t *testing.T) {
 	Equal(t, Must(decoder.T5Options(0)).Bidirectional, false)
 	OK(t, config.Close())
 	Fails(t, Err(decoder.T5Options(0)), posenc.ErrClosed, "closed")
+}
+
+func TestAPromptsIDsAndWhereDecodingGoesOn(t *testing.T) {
+	config := Must(Load(model("qwen2_vl")))
+	ids, info, err := config.Positions([]Segment{{SegmentText, 3, 0, 0, 0}, {SegmentImage, 1, 4, 6, 0}})
+	OK(t, err)
+	Equal(t, info, PositionsInfo{Tokens: 9, Axes: 3, Next: 6})
+	Equal(t, ids.Shape(), posenc.BSHD(1, 9, 3, 1))
+	Equal(t, posenc.Buffer[int64](ids)[24:], []int64{3, 4, 5})
+	_, _, err = config.Positions(nil)
+	OK(t, err)
+	_, _, err = config.Positions([]Segment{{SegmentVideo, 2, 2, 4, -1}})
+	Fails(t, err, posenc.ErrInvalid, "seconds_per_frame")
+
+	ids, info, err = Must(Load(model("dinov3"))).Positions([]Segment{{SegmentImage, 1, 2, 2, 0}})
+	OK(t, err)
+	Equal(t, info.Fractional && len(posenc.Buffer[float64](ids)) == 8, true)
 }

@@ -22,10 +22,11 @@ const CHOICES = (
     formula = constants("POSENC_TEMPERATURE_"),
     part = constants("POSENC_REROPE_"),
     norm = constants("POSENC_NORM_"),
+    segment = constants("POSENC_SEGMENT_"),
     encodings = constants("POSENC_ENCODING_"),
 )
 
-const FLAGS = (:attends, :bidirectional, :float32_angles, :no_truncate, :zero_pad)
+const FLAGS = (:attends, :bidirectional, :float32_angles, :fractional, :no_truncate, :zero_pad)
 const PER_PAIR = (:short_factors, :long_factors, :frequencies, :pair_axes, :frequency_factors)
 # The fields that say how much memory C may read are never the caller's to set.
 const HIDDEN = (:size, :reserved, :pair_count)

@@ -56,3 +56,16 @@ end
     close(config)
     @test_fails :invalid "closed" t5_options(decoder, 0)
 end
+
+@testset "a prompt's ids, and where decoding goes on" begin
+    config, Segment = ModelConfig(model("qwen2_vl")), Posenc.Segment
+    prompt = Segment(:text; length = 3), Segment(:image; height = 4, width = 6)
+    @test describe(config, prompt) == (fractional = false, tokens = 9, axes = 3, next = 6)
+    ids, next = Posenc.positions(config, prompt)
+    @test size(ids) == (3, 9, 1) && ids[:, 9] == [3, 4, 5] && next === 6
+    @test isempty(Posenc.positions(config, ()).ids)
+    backwards = Segment(:video; height = 2, width = 2, seconds_per_frame = -1)
+    @test_fails :invalid "seconds_per_frame" describe(config, [backwards])
+    patches = Posenc.positions(ModelConfig(model("dinov3")), prompt[2:2]).ids
+    @test !all(isinteger, patches)
+end

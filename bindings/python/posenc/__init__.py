@@ -28,6 +28,7 @@ from .errors import (
 from .machine import library_version, resolve_isa
 from .parts import Blocks, Norm, RopePart
 from .rope import Rope, RopeInfo, RopeOptions, Tables
+from .segments import Positions, PositionsInfo, Segment
 
 __all__ = [
     "T5",
@@ -46,6 +47,8 @@ __all__ = [
     "Learned",
     "LearnedOptions",
     "Norm",
+    "Positions",
+    "PositionsInfo",
     "RangeError",
     "Rerope",
     "ReropeOptions",
@@ -53,6 +56,7 @@ __all__ = [
     "RopeInfo",
     "RopeOptions",
     "RopePart",
+    "Segment",
     "Sinusoidal",
     "SinusoidalOptions",
     "T5Options",

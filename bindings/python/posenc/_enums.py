@@ -21,6 +21,7 @@ Part = Literal["near", "far_query", "far_key"]
 NormKind = Literal["rms", "layer"]
 BlockType = Literal["q8_0", "q4_0"]
 FaultCause = Literal["none", "position", "slot", "sequences"]
+SegmentKind = Literal["text", "image", "video"]
 Encoding = Literal["rope", "alibi", "t5", "temperature"]
 
 
@@ -41,6 +42,7 @@ ENUMS: dict[str, dict[str, int]] = {
     "formula": _values("TEMPERATURE", Formula),
     "part": _values("REROPE", Part),
     "norm.kind": _values("NORM", NormKind),
+    "segment.kind": _values("SEGMENT", SegmentKind),
     "cause": _values("CUDA_FAULT", FaultCause),
 }
 ENCODING_BITS: dict[Encoding, int] = _values("ENCODING", Encoding)

@@ -4,14 +4,19 @@ import ctypes
 import itertools
 import os
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
+import numpy as np
+
 from . import _abi, _library, _structs
 from ._enums import ENCODING_BITS, Encoding
+from ._views import view
 from .attention import AlibiOptions, T5Options, TemperatureOptions
 from .errors import ConfigWarning, InvalidError
 from .rope import RopeOptions
+from .segments import Positions, PositionsInfo, Segment, c_array
 
 
 @dataclass(frozen=True)
@@ -130,3 +135,18 @@ class Config(_library.Resource):
         """For `Temperature`. The formula is "none" if the layer has no temperature."""
         options = self._ask("temperature_options", _abi.TemperatureOptions, layer)
         return cast(TemperatureOptions, options)
+
+    def describe_positions(self, segments: Sequence[Segment]) -> PositionsInfo:
+        """How many tokens and axes `positions` would give, without making them."""
+        array, info = c_array(segments), _structs.build(_abi.PositionsInfo, {})
+        _library.call("config_describe_positions", self._open_pointer(), array, len(array), info)
+        following = int(info.next) if info.next.is_integer() else info.next
+        return PositionsInfo(info.tokens, info.axes, bool(info.fractional), following)
+
+    def positions(self, segments: Sequence[Segment]) -> Positions:
+        """Places a whole prompt as the model's own code does, in int64 or else float64 ids."""
+        array, info = c_array(segments), self.describe_positions(segments)
+        ids = np.empty((1, info.tokens, info.axes), np.float64 if info.fractional else np.int64)
+        target = view("ids", ids, "bsh", "write")
+        _library.call("config_positions", self._open_pointer(), array, len(array), target, None)
+        return Positions(ids, info.next)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import posenc
 import pytest
+from posenc import Segment
 
 MODELS = Path(__file__).parents[2] / "testing" / "models"
 PHI3 = {
@@ -95,3 +96,23 @@ def test_a_tower_outlives_its_config():
         encoder, decoder = map(config.tower, config.towers())
     assert encoder.t5_options(0)["bidirectional"]
     assert "bidirectional" not in decoder.t5_options(0)
+
+
+def test_a_prompts_ids_and_where_decoding_goes_on():
+    config = posenc.Config.load(MODELS / "qwen2_vl.json")
+    prompt = [Segment.text(3), Segment.image(4, 6)]
+    assert config.describe_positions(prompt) == posenc.PositionsInfo(9, 3, False, 6)
+    ids, following = config.positions(prompt)
+    assert (ids.shape, ids.dtype, ids[0, -1].tolist()) == ((1, 9, 3), np.int64, [3, 4, 5])
+    assert repr(following) == "6"
+    assert config.positions([Segment.video(2, 2, 4)]).ids[0, -1].tolist() == [1, 0, 1]
+    assert config.positions([]).ids.size == 0
+    with pytest.raises(posenc.InvalidError, match="seconds_per_frame"):
+        config.positions([Segment.video(2, 2, 4, -1)])
+    with pytest.raises(posenc.InvalidError, match="text, image, video"):
+        config.positions([Segment("audio", 1)])
+
+
+def test_fractional_ids_are_floats():
+    ids = posenc.Config.load(MODELS / "dinov3.json").positions([Segment.image(2, 2)]).ids
+    assert ids.dtype == np.float64 and (ids % 1).all()

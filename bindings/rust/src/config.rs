@@ -102,7 +102,7 @@ impl Config {
     pub fn warnings(&self) -> impl Iterator<Item = Cow<'_, str>> {
         // SAFETY: it gives a string that lives as long as the config, or NULL past the last.
         (0..).map_while(|index| unsafe {
-            let text = sys::posenc_config_warning(self.handle.raw(), index);
+            let text = sys::posenc_config_warning(self.raw(), index);
             (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy())
         })
     }
@@ -111,7 +111,7 @@ impl Config {
     pub fn towers(&self) -> impl Iterator<Item = &'static str> {
         // SAFETY: it gives a static string, or NULL past the last.
         (0..).map_while(|index| unsafe {
-            static_name(sys::posenc_config_tower_name(self.handle.raw(), index))
+            static_name(sys::posenc_config_tower_name(self.raw(), index))
         })
     }
 
@@ -121,7 +121,7 @@ impl Config {
         let name = c_string("name", name.as_bytes())?;
         // SAFETY: the name ends in NUL, and `whole` keeps the tower alive.
         let find = |tower: *mut *mut posenc_config, error| unsafe {
-            sys::posenc_config_tower(self.handle.raw(), name.as_ptr(), tower.cast(), error)
+            sys::posenc_config_tower(self.raw(), name.as_ptr(), tower.cast(), error)
         };
         Ok(Self { handle: Arc::new(Handle::new(find, keep)?), whole: self.whole.clone() })
     }
@@ -194,6 +194,10 @@ impl Config {
         Ok(TemperatureOptions::new(raw.formula.try_into()?, raw.original_length, raw.beta))
     }
 
+    pub(crate) fn raw(&self) -> *const posenc_config {
+        self.handle.raw()
+    }
+
     fn new(
         create: impl FnOnce(*mut *mut posenc_config, *mut posenc_error) -> posenc_status,
     ) -> Result<Self> {
@@ -211,7 +215,7 @@ impl Config {
             Error::new(Status::Range, format!("layer {layer} is outside the model"))
         })?;
         // SAFETY: the config is alive, and the function writes only to `value`.
-        check(|error| unsafe { fill(self.handle.raw(), layer, &mut value, error) })?;
+        check(|error| unsafe { fill(self.raw(), layer, &mut value, error) })?;
         Ok(value)
     }
 }

@@ -18,6 +18,8 @@ mod parts;
 mod rerope;
 mod rope;
 mod rope_options;
+#[cfg(feature = "config")]
+mod segments;
 mod shape;
 mod sinusoidal;
 pub mod sys;
@@ -38,6 +40,8 @@ pub use parts::{Norm, NormKind, RopePart};
 pub use rerope::{Rerope, ReropeOptions, ReropePart};
 pub use rope::{Rope, RopeInfo, TableColumns, TableRows, Tables};
 pub use rope_options::{AxisLayout, Layout, RopeOptions, Scaling};
+#[cfg(feature = "config")]
+pub use segments::{Positions, PositionsInfo, Segment};
 pub use shape::{Axis, Shape};
 pub use sinusoidal::{Order, Sinusoidal, SinusoidalOptions};
 pub use t5::{T5, T5Options};

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -99,6 +100,9 @@ func Source(module string) (source string) {
 	}
 	return source
 }
+
+// OfConfigs reports whether a struct is one of posenc/config.h.
+var OfConfigs = regexp.MustCompile(`^posenc_(config|segment|positions)`).MatchString
 
 // Layouts requires cgo's form of each struct that is wanted to have the C compiler's layout.
 func Layouts(t *testing.T, rows [][]string, wanted func(name string) bool, structs ...any) {

@@ -82,3 +82,28 @@ fn a_tower_outlives_its_config() -> Result<()> {
     assert!(!decoder.t5_options(0)?.bidirectional);
     Ok(())
 }
+
+#[test]
+fn a_prompts_ids_and_where_decoding_goes_on() -> Result<()> {
+    let config = Config::load(model("qwen2_vl"))?;
+    let prompt = config.positions::<i32>(&[Segment::text(3), Segment::image(4, 6)])?;
+    assert_eq!((prompt.info.tokens, prompt.info.axes, prompt.info.next), (9, 3, 6.0));
+    assert_eq!(prompt.values[24..], [3, 4, 5]);
+    let (mut q, call) = ([1f32; 9 * 128], Call { ids: Some(prompt.ids()?), ..Call::default() });
+    let q = ViewMut::new(&mut q, Shape::matrix(9, 128))?;
+    Rope::new(&config.rope_options(0)?)?.apply_ex(&[q.into()], &[q], &call)?;
+
+    assert_eq!(config.positions::<i64>(&[Segment::video(2, 2, 4, 0.0)])?.values[9..], [1, 0, 1]);
+    assert_eq!(config.positions::<i64>(&[])?.values, []);
+    let backwards = config.describe_positions(&[Segment::video(2, 2, 4, -1.0)]);
+    assert_fails(backwards, Status::Invalid, "seconds_per_frame");
+    Ok(())
+}
+
+#[test]
+fn fractional_ids_need_floats() -> Result<()> {
+    let (config, image) = (Config::load(model("dinov3"))?, [Segment::image(2, 2)]);
+    assert!(config.positions::<f64>(&image)?.info.fractional);
+    assert_fails(config.positions::<i64>(&image), Status::Range, "ids");
+    Ok(())
+}

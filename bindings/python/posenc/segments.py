@@ -1,0 +1,60 @@
+"""The pieces of a prompt, and the position ids that a model gives them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from numpy.typing import NDArray
+
+from . import _abi, _structs
+from ._enums import SegmentKind
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The fields of `posenc_segment`. Grids count patches before any merging, as `grid_thw` does."""
+
+    kind: SegmentKind
+    length: int
+    height: int = 0
+    width: int = 0
+    seconds_per_frame: float = 0
+
+    @classmethod
+    def text(cls, tokens: int) -> Self:
+        return cls("text", tokens)
+
+    @classmethod
+    def image(cls, height: int, width: int) -> Self:
+        return cls("image", 1, height, width)
+
+    @classmethod
+    def video(cls, steps: int, height: int, width: int, seconds_per_frame: float = 0) -> Self:
+        return cls("video", steps, height, width, seconds_per_frame)
+
+
+@dataclass(frozen=True)
+class PositionsInfo:
+    """What a list of segments comes to. `fractional` ids need a floating dtype."""
+
+    tokens: int
+    axes: int
+    fractional: bool
+    next: float
+
+
+class Positions(NamedTuple):
+    """A call's `ids`, as [1, tokens, axes], and the `offset` that decoding goes on from."""
+
+    ids: NDArray[Any]
+    next: Any  # an int, unless the model leaves it fractional
+
+
+def c_array(segments: Iterable[Segment]) -> Any:
+    structs = [
+        _structs.build(
+            _abi.Segment, {**vars(segment), "kind": _structs.enum_value("segment.kind", segment.kind)}
+        )
+        for segment in segments
+    ]
+    return (_abi.Segment * len(structs))(*structs)
