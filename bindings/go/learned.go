@@ -5,6 +5,16 @@ import "C"
 
 import "libposenc/posenc/internal/handle"
 
+// Interpolation says how a table is resampled: the mode of PyTorch's interpolate.
+type Interpolation int32
+
+// The interpolations.
+const (
+	InterpolationNone Interpolation = C.POSENC_INTERPOLATION_NONE // The table is no grid.
+	InterpolationBilinear Interpolation = C.POSENC_INTERPOLATION_BILINEAR // SigLIP 2, Qwen3-VL.
+	InterpolationBicubic Interpolation = C.POSENC_INTERPOLATION_BICUBIC // ViT, CLIP, DINOv2.
+)
+
 // LearnedOptions describes a learned table. Dim or Weights is required.
 type LearnedOptions struct {
 	Threads      int // Most threads for a call. 0: one. See [AllThreads].
@@ -16,6 +26,14 @@ type LearnedOptions struct {
 	// A [Matrix] of rows × Dim, which the handle keeps. Without it the handle makes a float32 table
 	// that starts as the default sinusoids.
 	Weights View
+
+	PaddingPosition int64 // With HasPadding: the position whose row gets no gradient.
+	HasPadding bool
+	// With one, the table's last rows are a grid of patches, and any before are class tokens.
+	Interpolation Interpolation
+	GridHeight, GridWidth int
+	AlignCorners bool // The centres of two grids' corner patches meet, instead of their outer edges.
+	Antialias bool // Widens the filter by the factor by which an axis shrinks, as in PyTorch.
 }
 
 func (o *LearnedOptions) raw(s *scope) *C.posenc_learned_options {
@@ -28,6 +46,13 @@ func (o *LearnedOptions) raw(s *scope) *C.posenc_learned_options {
 		max_positions: C.int64_t(o.MaxPositions),
 		input_scale:   C.double(o.InputScale),
 		weights:       s.view(o.Weights),
+padding_position: C.int64_t(o.PaddingPosition),
+has_padding: toFlag(o.HasPadding),
+interpolation: C.int32_t(o.Interpolation),
+grid_height: C.int64_t(o.GridHeight),
+grid_width: C.int64_t(o.GridWidth),
+align_corners: toFlag(o.AlignCorners),
+antialias: toFlag(o.Antialias),
 	})
 }
 
@@ -115,6 +140,14 @@ func (e *Learned) AccumulateGradient(outGradient, weightsGradient View, call Cal
 			from, to := s.view(outGradient), s.view(weightsGradient)
 			return C.posenc_learned_accumulate_gradient(h, from, to, call, s.failure)
 		})
+}
+
+// Resample writes the table for another grid: a [Matrix] of the class tokens' rows, then height ×
+// width resampled ones.
+func (e *Learned) Resample(height, width int, out View) error {
+	return use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_learned) C.posenc_status {
+		return C.posenc_learned_resample(h, C.int64_t(height), C.int64_t(width), s.view(out), s.failure)
+	})
 }
 
 // Close frees the handle, once the calls in progress have returned.

@@ -26,9 +26,21 @@ type SinusoidalOptions struct {
 	ExponentShift  float64 // 1 for Whisper, fairseq and MusicGen.
 	InputScale     float64 // Multiplies the input. 0: 1.
 	ZeroPad        bool    // Ends an odd Dim in a zero instead of a sine, as fairseq does.
+
+	PositionOffset int64 // Added to each position. It is 2 for M2M100 and XGLM.
+	PaddingPosition int64 // With HasPadding: the position, before that, whose encoding is zero.
+	HasPadding bool
+	AxisCount int // Axes of a position, each with its own run of channels. 0: one.
+	AxisDims [8]int32 // Channels of each of the first AxisCount axes. All zero: equal shares.
 }
 
+func (o *SinusoidalOptions) hasAxisDims() bool { return o.AxisDims != [8]int32{} }
+
 func (o *SinusoidalOptions) raw(s *scope) *C.posenc_sinusoidal_options {
+	var axisDims *C.int32_t
+	if o.hasAxisDims() {
+		axisDims = (*C.int32_t)(&put(s, o.AxisDims)[0])
+	}
 	return put(s, C.posenc_sinusoidal_options{
 		size:            C.sizeof_posenc_sinusoidal_options,
 		threads:         threads(o.Threads),
@@ -40,6 +52,11 @@ func (o *SinusoidalOptions) raw(s *scope) *C.posenc_sinusoidal_options {
 		exponent_shift:  C.double(o.ExponentShift),
 		input_scale:     C.double(o.InputScale),
 		zero_pad:        toFlag(o.ZeroPad),
+position_offset: C.int64_t(o.PositionOffset),
+padding_position: C.int64_t(o.PaddingPosition),
+has_padding: toFlag(o.HasPadding),
+axis_count: toInt32(o.AxisCount),
+axis_dims: axisDims,
 	})
 }
 
@@ -50,6 +67,9 @@ type Sinusoidal struct {
 
 // NewSinusoidal builds a sinusoidal encoding.
 func NewSinusoidal(o SinusoidalOptions) (*Sinusoidal, error) {
+	if o.hasAxisDims() && o.AxisCount > len(o.AxisDims) {
+		return nil, errorf(ErrRange, "AxisCount is %d, but AxisDims has %d", o.AxisCount, len(o.AxisDims))
+	}
 	h, err := create(View{}, func(s *scope, h **C.posenc_sinusoidal) C.posenc_status {
 		return C.posenc_sinusoidal_create(o.raw(s), h, s.failure)
 	}, func(h *C.posenc_sinusoidal) { C.posenc_sinusoidal_destroy(h) })

@@ -66,7 +66,7 @@ end
 
 function Sinusoidal(; options...)
     functions = Raw.posenc_sinusoidal_create, Raw.posenc_sinusoidal_destroy
-    describe(roots) = build(Raw.posenc_sinusoidal_options, options, roots)
+    describe(roots) = build(Raw.posenc_sinusoidal_options, with_axis_count(options), roots)
     return Sinusoidal(create(describe, Raw.posenc_sinusoidal, functions...))
 end
 

@@ -19,6 +19,7 @@ const CHOICES = (
     columns = constants("POSENC_TABLE_PER_"),
     rows = constants("POSENC_TABLE_BY_"),
     order = constants("POSENC_ORDER_"),
+    interpolation = constants("POSENC_INTERPOLATION_"),
     formula = constants("POSENC_TEMPERATURE_"),
     part = constants("POSENC_REROPE_"),
     norm = constants("POSENC_NORM_"),
@@ -26,7 +27,11 @@ const CHOICES = (
     encodings = constants("POSENC_ENCODING_"),
 )
 
-const FLAGS = (:attends, :bidirectional, :float32_angles, :fractional, :no_truncate, :zero_pad)
+const FLAGS = (
+    :align_corners, :antialias, :attends, :bidirectional, :float32_angles, :fractional,
+    :has_padding, :no_truncate, :zero_pad,
+)
+const PER_AXIS = (:sections, :axis_dims)
 const PER_PAIR = (:short_factors, :long_factors, :frequencies, :pair_axes, :frequency_factors)
 # The fields that say how much memory C may read are never the caller's to set.
 const HIDDEN = (:size, :reserved, :pair_count)
@@ -80,7 +85,7 @@ function unpack(@nospecialize(raw); without = ())
         elseif value isa Ptr{UInt8}
             value = unsafe_string(value)
         elseif value isa Ptr
-            count = name == :sections ? raw.axis_count :
+            count = name in PER_AXIS ? raw.axis_count :
                     name == :slopes ? raw.heads : raw.pair_count
             value = value == C_NULL ? nothing : [unsafe_load(value, i) for i in 1:count]
         elseif value isa Integer
@@ -91,17 +96,23 @@ function unpack(@nospecialize(raw); without = ())
     return (; fields...)
 end
 
+# The options that are given, with an `axis_count` that suits their array for each axis.
+function with_axis_count(@nospecialize(options))
+    given = Dict{Symbol,Any}(option for option in pairs(options) if !isnothing(last(option)))
+    for name in filter(name -> haskey(given, name), PER_AXIS)
+        iszero(get(given, :axis_count, 0)) && (given[:axis_count] = length(given[name]))
+        isempty(given[name]) && invalid("$name is empty, but needs an entry for each axis")
+        check_length(name, given[name], given[:axis_count], "one for each axis")
+    end
+    return given
+end
+
 function build_rope(@nospecialize(options), roots)
-    options = Dict{Symbol,Any}(option for option in pairs(options) if !isnothing(last(option)))
+    options = with_axis_count(options)
     given = filter(name -> haskey(options, name), PER_PAIR)
     pair_count = maximum(name -> length(options[name]), given; init = 0)
     for name in given
         check_length(name, options[name], pair_count, "as many as the other per-pair arrays")
-    end
-    if haskey(options, :sections)
-        sections = options[:sections]
-        iszero(get(options, :axis_count, 0)) && (options[:axis_count] = length(sections))
-        check_length(:sections, sections, options[:axis_count], "one for each axis")
     end
     return build(Raw.posenc_rope_options, options, roots; pair_count)
 end

@@ -12,6 +12,7 @@ A table, as `(dim, rows)`, whose columns are added to embeddings. Without `weigh
 struct Learned{W<:AbstractMatrix} <: Weighted
     handle::Handle{Raw.posenc_learned}
     weights::W
+    patches::Int
 end
 
 function create_learned(weights, options)
@@ -22,7 +23,11 @@ function create_learned(weights, options)
     end
 end
 
-Learned(weights::AbstractMatrix; options...) = Learned(create_learned(weights, options), weights)
+function Learned(weights::AbstractMatrix; options...)
+    side(name) = something(get(options, name, nothing), 0)
+    patches = Int(side(:grid_height) * side(:grid_width))
+    return Learned(create_learned(weights, options), weights, patches)
+end
 
 # The table that the library would own moves into Julia's memory, where it can outlive the handle.
 function Learned(; options...)
@@ -37,6 +42,29 @@ array_axes(::Learned) = ROWS
 apply_function(::Learned) = Raw.posenc_learned_apply_ex
 weights_function(::Learned) = Raw.posenc_learned_weights
 gradient_function(::Learned) = Raw.posenc_learned_accumulate_gradient
+
+"""
+    resample!(out, learned, height, width)
+
+Write the table for another grid of patches, as `(dim, class tokens + height * width)`. The
+`interpolation` of `learned` is `:bilinear` or `:bicubic`.
+"""
+function resample!(out::AbstractMatrix, learned::Learned, height::Integer, width::Integer)
+    arguments = live_handle(learned), height, width, Ref(tensor(out, ROWS))
+    GC.@preserve out learned check(Raw.posenc_learned_resample, arguments...)
+    return out
+end
+
+"""
+    resample(learned, height, width)
+
+As [`resample!`](@ref), into a new matrix.
+"""
+function resample(learned::Learned, height::Integer, width::Integer)
+    dim, rows = size(learned.weights)
+    out = similar(learned.weights, dim, rows - learned.patches + max(height, 0) * max(width, 0))
+    return resample!(out, learned, height, width)
+end
 
 """
     T5(weights; options...)

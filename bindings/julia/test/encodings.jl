@@ -48,3 +48,18 @@ end
     @test near(scores, [far, far, 30, -Inf])
     @test near(apply_part!(blank(4, 1, 1, 1), rerope, tokens(X), :far_query; offset = 9), R)
 end
+
+@testset "sinusoids with axes, an offset and padding" begin
+    options = (position_offset = 2, padding_position = -1, has_padding = true, axis_dims = [2, 4])
+    row = apply!(blank(6), Sinusoidal(; dim = 6, options...), nothing; ids = [1; -1;;;])
+    @test near(row, [sin(3), cos(3), 0, 0, 0, 0])
+    @test_fails :invalid "axis_dims has 2" Sinusoidal(; dim = 6, axis_count = 3, options...)
+    @test_fails :invalid "axis_dims is empty" Sinusoidal(; dim = 6, axis_dims = [])
+end
+
+@testset "a table is resampled past its class token" begin
+    grid = (interpolation = :bilinear, grid_height = 1, grid_width = 2, align_corners = true)
+    learned = Learned(Float32[9 0 3]; grid...)
+    @test Posenc.resample(learned, 1, 4) ≈ [9 0 1 2 3]
+    @test_fails :invalid "out" Posenc.resample!(blank(1, 4), learned, 1, 4)
+end

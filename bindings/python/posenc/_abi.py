@@ -125,6 +125,9 @@ PROTOTYPES["alibi_apply_ex"] = (
 )
 PROTOTYPES["alibi_destroy"] = None, [POINTER(Alibi)]
 PROTOTYPES["alibi_slopes"] = Status, [POINTER(Alibi), POINTER(c_double), c_size_t, POINTER(Error)]
+POSENC_INTERPOLATION_NONE = 0
+POSENC_INTERPOLATION_BILINEAR = 1
+POSENC_INTERPOLATION_BICUBIC = 2
 
 
 class LearnedOptions(Structure):
@@ -140,6 +143,13 @@ LearnedOptions._fields_ = [
     ("max_positions", c_int64),
     ("input_scale", c_double),
     ("weights", POINTER(Tensor)),
+    ("padding_position", c_int64),
+    ("has_padding", c_int32),
+    ("interpolation", c_int32),
+    ("grid_height", c_int64),
+    ("grid_width", c_int64),
+    ("align_corners", c_int32),
+    ("antialias", c_int32),
 ]
 
 
@@ -164,6 +174,10 @@ PROTOTYPES["learned_weights"] = Status, [POINTER(Learned), POINTER(Tensor), POIN
 PROTOTYPES["learned_accumulate_gradient"] = (
     Status,
     [POINTER(Learned), POINTER(Tensor), POINTER(Tensor), POINTER(Call), POINTER(Error)],
+)
+PROTOTYPES["learned_resample"] = (
+    Status,
+    [POINTER(Learned), c_int64, c_int64, POINTER(Tensor), POINTER(Error)],
 )
 POSENC_NORM_RMS = 1
 POSENC_NORM_LAYER = 2
@@ -408,6 +422,11 @@ SinusoidalOptions._fields_ = [
     ("input_scale", c_double),
     ("zero_pad", c_int32),
     ("reserved", c_int32),
+    ("position_offset", c_int64),
+    ("padding_position", c_int64),
+    ("has_padding", c_int32),
+    ("axis_count", c_int32),
+    ("axis_dims", POINTER(c_int32)),
 ]
 
 
@@ -577,6 +596,51 @@ PROTOTYPES["config_t5_options"] = (
 PROTOTYPES["config_temperature_options"] = (
     Status,
     [POINTER(Config), c_int32, POINTER(TemperatureOptions), POINTER(Error)],
+)
+POSENC_SEGMENT_TEXT = 1
+POSENC_SEGMENT_IMAGE = 2
+POSENC_SEGMENT_VIDEO = 3
+
+
+class Segment(Structure):
+    pass
+
+
+Segment._fields_ = [
+    ("size", c_uint32),
+    ("kind", c_int32),
+    ("length", c_int64),
+    ("height", c_int64),
+    ("width", c_int64),
+    ("seconds_per_frame", c_double),
+]
+
+
+class PositionsInfo(Structure):
+    pass
+
+
+PositionsInfo._fields_ = [
+    ("size", c_uint32),
+    ("fractional", c_int32),
+    ("tokens", c_int64),
+    ("axes", c_int64),
+    ("next", c_double),
+]
+PROTOTYPES["config_describe_positions"] = (
+    Status,
+    [POINTER(Config), POINTER(Segment), c_size_t, POINTER(PositionsInfo), POINTER(Error)],
+)
+PROTOTYPES["config_positions"] = (
+    Status,
+    [
+        POINTER(Config),
+        POINTER(Segment),
+        c_size_t,
+        POINTER(Tensor),
+        POINTER(c_int64),
+        POINTER(Error),
+    ],
 )
 POSENC_CUDA_FAULT_NONE = 0
 POSENC_CUDA_FAULT_POSITION = 1

@@ -16,6 +16,7 @@ AxisLayout = Literal["single", "sections", "cycled", "axial", "explicit"]
 TableColumns = Literal["per_pair", "per_channel"]
 TableRows = Literal["by_token", "by_position"]
 Order = Literal["interleaved", "sin_cos", "cos_sin"]
+Interpolation = Literal["none", "bilinear", "bicubic"]
 Formula = Literal["llama4", "ministral3", "log_n", "none"]
 Part = Literal["near", "far_query", "far_key"]
 NormKind = Literal["rms", "layer"]
@@ -39,6 +40,7 @@ ENUMS: dict[str, dict[str, int]] = {
     "columns": _values("TABLE", TableColumns),
     "rows": _values("TABLE", TableRows),
     "order": _values("ORDER", Order),
+    "interpolation": _values("INTERPOLATION", Interpolation),
     "formula": _values("TEMPERATURE", Formula),
     "part": _values("REROPE", Part),
     "norm.kind": _values("NORM", NormKind),

@@ -19,9 +19,18 @@ _LENGTH_FIELDS = {
     "pair_axes": "pair_count",
     "frequency_factors": "pair_count",
     "sections": "axis_count",
+    "axis_dims": "axis_count",
     "slopes": "heads",
 }
-_FLAGS = ("float32_angles", "no_truncate", "zero_pad", "bidirectional")
+_FLAGS = (
+    "float32_angles",
+    "no_truncate",
+    "zero_pad",
+    "bidirectional",
+    "has_padding",
+    "align_corners",
+    "antialias",
+)
 
 
 @cache

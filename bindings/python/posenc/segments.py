@@ -12,7 +12,7 @@ from ._enums import SegmentKind
 
 @dataclass(frozen=True)
 class Segment:
-    """The fields of `posenc_segment`. Grids count patches before any merging, as `grid_thw` does."""
+    """The fields of `posenc_segment`. Grids count patches before merging, as `grid_thw` does."""
 
     kind: SegmentKind
     length: int
@@ -53,7 +53,8 @@ class Positions(NamedTuple):
 def c_array(segments: Iterable[Segment]) -> Any:
     structs = [
         _structs.build(
-            _abi.Segment, {**vars(segment), "kind": _structs.enum_value("segment.kind", segment.kind)}
+            _abi.Segment,
+            {**vars(segment), "kind": _structs.enum_value("segment.kind", segment.kind)},
         )
         for segment in segments
     ]

@@ -118,3 +118,22 @@ def test_rerope_scores_are_products_of_its_rotations(normal):
     expected[:, :, distance < 0] = -np.inf
     assert_allclose(rerope.apply(q, k, dims="bhsd", offset=5), expected, atol=1e-5)
     assert_allclose(rerope.apply(q, k, empty(1, 4, 2, 7), dims="bhsd", ids=[5, 6]), expected, 1e-5)
+
+
+def test_sinusoids_with_axes_an_offset_and_padding():
+    options = {"position_offset": 2, "padding_position": -1, "has_padding": True}
+    sinusoidal = posenc.Sinusoidal(dim=6, axis_dims=[2, 4], **options)
+    out = sinusoidal.fill(np.ones((1, 6), np.float32), ids=[[[1, -1]]])
+    assert out[0] == pytest.approx([np.sin(3), np.cos(3), 0, 0, 0, 0])
+    with pytest.raises(posenc.InvalidError, match="axis_dims has 2 entries; it needs 3"):
+        posenc.Sinusoidal(dim=6, axis_count=3, axis_dims=[2, 4])
+
+
+def test_a_table_is_resampled_past_its_class_token():
+    grid = {"interpolation": "bilinear", "grid_height": 1, "grid_width": 2}
+    learned = posenc.Learned(np.float32([[9], [0], [3]]), align_corners=True, **grid)
+    assert learned.resample(1, 4).ravel() == pytest.approx([9, 0, 1, 2, 3])
+    with pytest.raises(posenc.InvalidError, match="out"):
+        learned.resample(1, 4, np.zeros((4, 1), np.float32))
+    with pytest.raises(posenc.InvalidError, match="height"):
+        learned.resample(-1, 4)

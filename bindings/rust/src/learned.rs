@@ -1,7 +1,22 @@
 use std::{ptr, slice};
 
+use crate::error::check;
 use crate::handle::Handle;
-use crate::{Isa, Result, Shape, Value, View, Weights, sys};
+use crate::{Isa, Result, Shape, Value, View, ViewMut, Weights, sys};
+
+c_enum! {
+    /// How a table is resampled: the `mode` of PyTorch's `interpolate`.
+    #[derive(Default)]
+    Interpolation {
+        /// The table is no grid.
+        #[default]
+        None = POSENC_INTERPOLATION_NONE,
+        /// SigLIP 2, Qwen3-VL.
+        Bilinear = POSENC_INTERPOLATION_BILINEAR,
+        /// ViT, CLIP, DINOv2.
+        Bicubic = POSENC_INTERPOLATION_BICUBIC,
+    }
+}
 
 /// Describes a learned table.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -18,6 +33,18 @@ pub struct LearnedOptions {
     pub max_positions: i64,
     /// Multiplies the input. 0: 1.
     pub input_scale: f64,
+    /// The position whose row gets no gradient. It is -1 for RoBERTa.
+    pub padding_position: Option<i64>,
+    /// With one, the table's last rows are a grid of patches, and any before are class tokens.
+    pub interpolation: Interpolation,
+    /// Patches down the grid.
+    pub grid_height: i64,
+    /// Patches across the grid.
+    pub grid_width: i64,
+    /// Makes the centres of two grids' corner patches meet, instead of their outer edges.
+    pub align_corners: bool,
+    /// Widens the filter by the factor by which an axis shrinks, as PyTorch's option does.
+    pub antialias: bool,
 }
 
 /// A learned table whose rows are added to embeddings.
@@ -39,6 +66,13 @@ fn create(
         max_positions: options.max_positions,
         input_scale: options.input_scale,
         weights,
+        padding_position: options.padding_position.unwrap_or(0),
+        has_padding: options.padding_position.is_some().into(),
+        interpolation: options.interpolation as i32,
+        grid_height: options.grid_height,
+        grid_width: options.grid_width,
+        align_corners: options.align_corners.into(),
+        antialias: options.antialias.into(),
     });
     // SAFETY: both callers keep the weights, if there are any, beside the handle.
     let create = |handle, error| unsafe { sys::posenc_learned_create(&raw, handle, error) };
@@ -73,6 +107,15 @@ impl<'w, T: Value> Learned<'w, T> {
         /// Computes `output = input × input_scale + row`, with each sequence's first token at
         /// `offset`. An input of `None` gives the rows alone.
         Option<View<'a>>, posenc_learned_apply, posenc_learned_apply_ex
+    }
+
+    /// Writes the table for another grid: a matrix of the class tokens' rows, then `height` ×
+    /// `width` resampled ones.
+    pub fn resample(&self, height: i64, width: i64, output: ViewMut<'_>) -> Result<()> {
+        // SAFETY: the view is within its buffer.
+        check(|error| unsafe {
+            sys::posenc_learned_resample(self.handle.raw(), height, width, output.raw(), error)
+        })
     }
 
     weights_methods!(posenc_learned_weights, posenc_learned_accumulate_gradient);

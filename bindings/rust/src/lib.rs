@@ -35,7 +35,7 @@ pub use config::{Config, ConfigInfo, LayerInfo};
 pub use element::{Bf16, F8E4M3, F8E5M2, F16, Id, Q4_0, Q8_0, Value};
 pub use error::{Error, Result, Status};
 pub use isa::Isa;
-pub use learned::{Learned, LearnedOptions};
+pub use learned::{Interpolation, Learned, LearnedOptions};
 pub use parts::{Norm, NormKind, RopePart};
 pub use rerope::{Rerope, ReropeOptions, ReropePart};
 pub use rope::{Rope, RopeInfo, TableColumns, TableRows, Tables};

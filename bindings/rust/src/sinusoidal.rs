@@ -1,5 +1,7 @@
+use std::ptr;
+
 use crate::handle::Handle;
-use crate::{Isa, Result, View, sys};
+use crate::{Error, Isa, Result, Status, View, sys};
 
 c_enum! {
     /// Where the sines and cosines go.
@@ -36,6 +38,14 @@ pub struct SinusoidalOptions {
     pub input_scale: f64,
     /// Ends an odd `dim` in a zero instead of a sine, as fairseq and MusicGen do.
     pub zero_pad: bool,
+    /// Added to each position. It is 2 for M2M100 and XGLM.
+    pub position_offset: i64,
+    /// The position, before `position_offset` is added, whose encoding is zero.
+    pub padding_position: Option<i64>,
+    /// Axes of a position, each with its own run of channels. 0: one.
+    pub axis_count: i32,
+    /// Channels of each of the first `axis_count` axes. All zero: equal shares.
+    pub axis_dims: [i32; 8],
 }
 
 /// Sinusoids that are added to embeddings.
@@ -47,6 +57,11 @@ pub struct Sinusoidal {
 impl Sinusoidal {
     /// Builds the encoding.
     pub fn new(options: &SinusoidalOptions) -> Result<Self> {
+        let has_dims = options.axis_dims != [0; 8];
+        if has_dims && options.axis_count > 8 {
+            let message = format!("axis_count is {}, but axis_dims has 8", options.axis_count);
+            return Err(Error::new(Status::Range, message));
+        }
         let raw = growing!(posenc_sinusoidal_options {
             threads: options.threads,
             isa: options.isa as i32,
@@ -57,8 +72,13 @@ impl Sinusoidal {
             exponent_shift: options.exponent_shift,
             input_scale: options.input_scale,
             zero_pad: options.zero_pad.into(),
+            position_offset: options.position_offset,
+            padding_position: options.padding_position.unwrap_or(0),
+            has_padding: options.padding_position.is_some().into(),
+            axis_count: options.axis_count,
+            axis_dims: if has_dims { options.axis_dims.as_ptr() } else { ptr::null() },
         });
-        // SAFETY: the options point to nothing.
+        // SAFETY: `axis_dims` has an entry for each axis.
         let create = |handle, error| unsafe { sys::posenc_sinusoidal_create(&raw, handle, error) };
         Ok(Self { handle: Handle::new(create, sys::posenc_sinusoidal_destroy)? })
     }

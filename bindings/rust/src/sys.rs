@@ -192,6 +192,10 @@ unsafe extern "C" {
         error: *mut posenc_error,
     ) -> posenc_status;
 }
+pub const POSENC_INTERPOLATION_NONE: posenc_interpolations = 0;
+pub const POSENC_INTERPOLATION_BILINEAR: posenc_interpolations = 1;
+pub const POSENC_INTERPOLATION_BICUBIC: posenc_interpolations = 2;
+pub type posenc_interpolations = i32;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct posenc_learned_options {
@@ -203,6 +207,13 @@ pub struct posenc_learned_options {
     pub max_positions: i64,
     pub input_scale: f64,
     pub weights: *const posenc_tensor,
+    pub padding_position: i64,
+    pub has_padding: i32,
+    pub interpolation: i32,
+    pub grid_height: i64,
+    pub grid_width: i64,
+    pub align_corners: i32,
+    pub antialias: i32,
 }
 impl Default for posenc_learned_options {
     fn default() -> Self {
@@ -259,6 +270,15 @@ unsafe extern "C" {
         out_gradient: *const posenc_tensor,
         weights_gradient: *const posenc_tensor,
         call: *const posenc_call,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_learned_resample(
+        handle: *const posenc_learned,
+        height: i64,
+        width: i64,
+        out: *const posenc_tensor,
         error: *mut posenc_error,
     ) -> posenc_status;
 }
@@ -573,7 +593,7 @@ pub const POSENC_ORDER_SIN_COS: posenc_orders = 1;
 pub const POSENC_ORDER_COS_SIN: posenc_orders = 2;
 pub type posenc_orders = i32;
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Copy, Clone)]
 pub struct posenc_sinusoidal_options {
     pub size: u32,
     pub threads: i32,
@@ -586,6 +606,20 @@ pub struct posenc_sinusoidal_options {
     pub input_scale: f64,
     pub zero_pad: i32,
     pub reserved: i32,
+    pub position_offset: i64,
+    pub padding_position: i64,
+    pub has_padding: i32,
+    pub axis_count: i32,
+    pub axis_dims: *const i32,
+}
+impl Default for posenc_sinusoidal_options {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -878,6 +912,48 @@ unsafe extern "C" {
         config: *const posenc_config,
         layer: i32,
         options: *mut posenc_temperature_options,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+pub const POSENC_SEGMENT_TEXT: posenc_segment_kinds = 1;
+pub const POSENC_SEGMENT_IMAGE: posenc_segment_kinds = 2;
+pub const POSENC_SEGMENT_VIDEO: posenc_segment_kinds = 3;
+pub type posenc_segment_kinds = i32;
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct posenc_segment {
+    pub size: u32,
+    pub kind: i32,
+    pub length: i64,
+    pub height: i64,
+    pub width: i64,
+    pub seconds_per_frame: f64,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct posenc_positions_info {
+    pub size: u32,
+    pub fractional: i32,
+    pub tokens: i64,
+    pub axes: i64,
+    pub next: f64,
+}
+unsafe extern "C" {
+    pub fn posenc_config_describe_positions(
+        config: *const posenc_config,
+        segments: *const posenc_segment,
+        count: usize,
+        info: *mut posenc_positions_info,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_config_positions(
+        config: *const posenc_config,
+        segments: *const posenc_segment,
+        count: usize,
+        ids: *const posenc_tensor,
+        next: *mut i64,
         error: *mut posenc_error,
     ) -> posenc_status;
 }

@@ -137,6 +137,9 @@ abstract type posenc_alibi end
     count::Csize_t,
     error::Ptr{posenc_error},
 )::Int32
+const POSENC_INTERPOLATION_NONE = 0
+const POSENC_INTERPOLATION_BILINEAR = 1
+const POSENC_INTERPOLATION_BICUBIC = 2
 
 @kwdef struct posenc_learned_options
     size::UInt32 = sizeof(posenc_learned_options)
@@ -147,6 +150,13 @@ abstract type posenc_alibi end
     max_positions::Int64 = 0
     input_scale::Float64 = 0
     weights::Ptr{posenc_tensor} = C_NULL
+    padding_position::Int64 = 0
+    has_padding::Int32 = 0
+    interpolation::Int32 = 0
+    grid_height::Int64 = 0
+    grid_width::Int64 = 0
+    align_corners::Int32 = 0
+    antialias::Int32 = 0
 end
 
 abstract type posenc_learned end
@@ -188,6 +198,14 @@ abstract type posenc_learned end
     out_gradient::Ptr{posenc_tensor},
     weights_gradient::Ptr{posenc_tensor},
     call::Ptr{posenc_call},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc posenc_learned_resample(
+    handle::Ptr{posenc_learned},
+    height::Int64,
+    width::Int64,
+    out::Ptr{posenc_tensor},
     error::Ptr{posenc_error},
 )::Int32
 const POSENC_NORM_RMS = 1
@@ -430,6 +448,11 @@ const POSENC_ORDER_COS_SIN = 2
     input_scale::Float64 = 0
     zero_pad::Int32 = 0
     reserved::Int32 = 0
+    position_offset::Int64 = 0
+    padding_position::Int64 = 0
+    has_padding::Int32 = 0
+    axis_count::Int32 = 0
+    axis_dims::Ptr{Int32} = C_NULL
 end
 
 abstract type posenc_sinusoidal end
@@ -668,6 +691,43 @@ end
     config::Ptr{posenc_config},
     layer::Int32,
     options::Ptr{posenc_temperature_options},
+    error::Ptr{posenc_error},
+)::Int32
+const POSENC_SEGMENT_TEXT = 1
+const POSENC_SEGMENT_IMAGE = 2
+const POSENC_SEGMENT_VIDEO = 3
+
+@kwdef struct posenc_segment
+    size::UInt32 = sizeof(posenc_segment)
+    kind::Int32 = 0
+    length::Int64 = 0
+    height::Int64 = 0
+    width::Int64 = 0
+    seconds_per_frame::Float64 = 0
+end
+
+@kwdef struct posenc_positions_info
+    size::UInt32 = sizeof(posenc_positions_info)
+    fractional::Int32 = 0
+    tokens::Int64 = 0
+    axes::Int64 = 0
+    next::Float64 = 0
+end
+
+@declare libposenc_config posenc_config_describe_positions(
+    config::Ptr{posenc_config},
+    segments::Ptr{posenc_segment},
+    count::Csize_t,
+    info::Ptr{posenc_positions_info},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc_config posenc_config_positions(
+    config::Ptr{posenc_config},
+    segments::Ptr{posenc_segment},
+    count::Csize_t,
+    ids::Ptr{posenc_tensor},
+    next::Ptr{Int64},
     error::Ptr{posenc_error},
 )::Int32
 const POSENC_CUDA_FAULT_NONE = 0
