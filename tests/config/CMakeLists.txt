@@ -2,6 +2,9 @@ foreach(suite calls families files layers refusals rope towers warnings)
     posenc_add_test(config_${suite} SOURCES test_${suite}.c fixtures.c LIBRARIES posenc::config)
 endforeach()
 target_link_libraries(test_config_files PRIVATE json-c::json-c)
+find_package(Threads REQUIRED)
+posenc_add_test(config_host SOURCES test_host.c fixtures.c ../host/own_stack.c
+                LIBRARIES posenc::config Threads::Threads)
 
 # Builds the library's sources in, so that the linker can route their allocations to the test.
 get_target_property(config_sources posenc_config SOURCES)

@@ -1,10 +1,10 @@
-add_library(posenc_core_fixtures STATIC additive.c fixtures.c random_rope.c)
+add_library(posenc_core_fixtures STATIC additive.c entries.c fixtures.c random_rope.c)
 target_link_libraries(posenc_core_fixtures PUBLIC posenc_test_support posenc_reference)
 target_compile_options(posenc_core_fixtures PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 posenc_warnings(posenc_core_fixtures)
 
 foreach(name IN ITEMS
-        arguments common conversions large learned originals sinusoidal
+        arguments common conversions large learned originals overlaps sinusoidal workers
         rope_algebra rope_axes rope_examples rope_kernels rope_random rope_refusals rope_scalings
         rope_table_refusals rope_tables rope_views)
     posenc_add_test(${name} SOURCES ${name}.c LIBRARIES posenc_core_fixtures)

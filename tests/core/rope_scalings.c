@@ -204,6 +204,20 @@ static void explicit_frequencies_are_copied_and_may_be_zero_or_large(void **stat
     assert_rotated(model, &in, &out, CALL(.offset = 200));
 }
 
+static void frequency_factors_divide_after_any_scaling(void **state) {
+    (void)state;
+    posenc_rope_options options =
+        *HALF_ROPE(.dim = 4, .pair_count = 2, .frequency_factors = DOUBLES(2, 5));
+    assert_two_frequencies(&options, 0.5, 0.002);
+    options.scaling = POSENC_SCALING_LINEAR;
+    options.factor = 4;
+    assert_two_frequencies(&options, 0.125, 0.0005);
+    /* YaRN's ramp follows the plain frequencies: it keeps the first, and slows the second. */
+    options.scaling = POSENC_SCALING_YARN;
+    options.original_length = 256;
+    assert_two_frequencies(&options, 0.5, 0.0005);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(linear_divides_every_frequency),
@@ -218,6 +232,7 @@ int main(void) {
         TEST(longrope_takes_an_amplitude_for_each_length),
         TEST(a_factor_below_one_gives_no_amplitude),
         TEST(proportional_stops_after_a_whole_number_of_pairs),
+        TEST(frequency_factors_divide_after_any_scaling),
         ISA_TESTS(explicit_frequencies_are_copied_and_may_be_zero_or_large),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 
-add_library(posenc_host_fixtures STATIC address_space.c tour.c workload.c)
+add_library(posenc_host_fixtures STATIC address_space.c own_stack.c tour.c workload.c)
 target_link_libraries(posenc_host_fixtures PUBLIC posenc_parts_cases Threads::Threads)
 posenc_warnings(posenc_host_fixtures)
 

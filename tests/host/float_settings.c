@@ -1,4 +1,6 @@
-/* The host's floating-point settings are left as they were found. */
+/* The host's floating-point settings are left as they were found, and its rounding mode changes no
+ * result. */
+#include "core/random_rope.h"
 #include "tour.h"
 
 #include <fenv.h>
@@ -75,10 +77,56 @@ static void calls_keep_the_rounding_mode_flushing_and_raised_flags(void **state)
     }
 }
 
+static const int directed_modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+
+static void every_call_rounds_to_nearest(void **state) {
+    int32_t isa = require_isa(state);
+    for (size_t i = 0; i < COUNT_OF(directed_modes); i++) {
+        fesetround(directed_modes[i]);
+        const struct tour *directed = new_tour(isa, 96);
+        fesetround(FE_TONEAREST);
+        const struct tour *nearest = new_tour(isa, 96);
+        for (int call = 0, length = tour_length(nearest); call < length; call++) {
+            describe_case("mode %zu, call %d", i, call);
+            fesetround(directed_modes[i]);
+            int failures = run_tour_call(directed, call, NULL);
+            fesetround(FE_TONEAREST);
+            assert_int_equal(failures + run_tour_call(nearest, call, NULL), 0);
+            assert_same_outputs(directed, nearest);
+        }
+        end_case();
+    }
+}
+
+static void so_does_every_scaling_and_slope(void **state) {
+    (void)state;
+    for (int number = 0; number < property_cases(200); number++) {
+        describe_case("%d", number);
+        struct random random = random_stream((uint64_t)number);
+        const posenc_rope_options options = random_rope_options(&random, POSENC_LAYOUT_HALF);
+        const posenc_alibi_options *alibi = ALIBI(.heads = 12, .max_bias = 7, .scale = 0.1);
+        posenc_rope_info info[2];
+        double slopes[2][12];
+        for (int nearest = 0; nearest <= 1; nearest++) {
+            fesetround(nearest ? FE_TONEAREST : directed_modes[number % 3]);
+            info[nearest] = info_of(new_rope(&options));
+            assert_ok(posenc_alibi_slopes(new_alibi(alibi), slopes[nearest], 12, &last_error));
+        }
+        assert_memory_equal(info[0].frequencies, info[1].frequencies,
+                            (size_t)info->pair_count * sizeof(double));
+        assert_near(info[0].amplitude, info[1].amplitude, 0);
+        assert_near(info[0].softmax_multiplier, info[1].softmax_multiplier, 0);
+        assert_memory_equal(slopes[0], slopes[1], sizeof *slopes);
+        end_case();
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(loading_leaves_subnormals_alive),
         ISA_TESTS(calls_keep_the_rounding_mode_flushing_and_raised_flags),
+        ISA_TESTS(every_call_rounds_to_nearest),
+        TEST(so_does_every_scaling_and_slope),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

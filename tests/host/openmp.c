@@ -2,6 +2,7 @@
  * that OpenMP starts stay until the process ends. */
 #include "workload.h"
 
+#include <fenv.h>
 #include <glob.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -41,6 +42,18 @@ static void one_thread_and_small_work_start_no_threads(void **state) {
         workload.handle = new_handle(
             encoder, (struct encoder_setup){.threads = 1, .heads = out.heads, .dim = out.dim});
         assert_near(repeats_exactly(&workload, &out, 0), true, 0);
+        end_case();
+    }
+    assert_int_equal(thread_count(), before);
+}
+
+static void a_workers_share_starts_no_threads(void **state) {
+    (void)state;
+    size_t before = thread_count();
+    for (const struct encoder *encoder = encoders; encoder->name; encoder++) {
+        struct workload workload = new_workload(encoder, POSENC_ISA_AUTO, THREADED_SHAPE);
+        assert_ok(encoder->apply_ex(workload.handle, &workload.in, &workload.expected,
+                                    CALL(.workers = 1), &last_error));
         end_case();
     }
     assert_int_equal(thread_count(), before);
@@ -96,6 +109,30 @@ static void a_forked_child_does_not_wait_for_its_parents_threads(void **state) {
     }
 }
 
+static void the_teams_rounding_modes_are_kept_and_change_no_bit(void **state) {
+    (void)state;
+    static const int modes[TEAM] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    for (const struct encoder *encoder = encoders; encoder->name; encoder++) {
+        struct workload workload = new_workload(encoder, POSENC_ISA_AUTO, THREADED_SHAPE);
+        posenc_tensor out = new_output(&workload);
+#pragma omp parallel num_threads(TEAM)
+        fesetround(modes[omp_get_thread_num()]);
+        bool repeated = repeats_exactly(&workload, &out, TEAM);
+        int kept = 0;
+#pragma omp parallel num_threads(TEAM) reduction(+ : kept)
+        {
+            /* fegetround() may read another unit's mode than the one that float arithmetic has. */
+            volatile float tiny = 0x1p-30F;
+            const int mode = modes[omp_get_thread_num()];
+            kept += mode == FE_UPWARD ? 1 + tiny > 1 : 1 - tiny < 1;
+            fesetround(FE_TONEAREST);
+        }
+        assert_near(repeated, true, 0);
+        assert_near(kept, TEAM, 0);
+        end_case();
+    }
+}
+
 static void an_absurd_ceiling_is_harmless_and_no_setting_changes(void **state) {
     (void)state;
     assert_every_encoder_repeats(THREADED_SHAPE, INT32_MAX);
@@ -111,9 +148,11 @@ int main(void) {
     omp_set_max_active_levels(1);
     const struct CMUnitTest tests[] = {
         TEST(one_thread_and_small_work_start_no_threads),
+        TEST(a_workers_share_starts_no_threads),
         TEST(a_ceiling_is_reached_and_never_passed),
         TEST(calls_inside_the_hosts_parallel_region_stay_on_their_thread),
         TEST(a_forked_child_does_not_wait_for_its_parents_threads),
+        TEST(the_teams_rounding_modes_are_kept_and_change_no_bit),
         TEST(an_absurd_ceiling_is_harmless_and_no_setting_changes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

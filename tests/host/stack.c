@@ -1,11 +1,14 @@
-/* The widest rotation fits the 128 KiB stack that musl gives a thread. */
+/* Calls need no more stack than common.h states, and on less they stop at its guard page. */
 #include "core/fixtures.h"
-#include "sanitizers.h"
+#include "own_stack.h"
+#include "parts/case.h"
 #include "tour.h"
 
-#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { PROMISED_STACK = 128 << 10, WIDEST_ROTATION = 8192 };
+enum { NARROW = 512, WIDEST_ROTATION = 8192 };
 
 struct errand {
     const struct tour *tour;
@@ -16,20 +19,7 @@ struct errand {
     int failures;
 };
 
-/* A call that is large enough to be streamed has a buffer more. These two are then the deepest. */
-static struct errand new_errand(int32_t isa) {
-    enum { TOKENS = 2, HEADS = 768, DIM = 4096 };
-    return (struct errand){
-        .tour = new_tour(isa, WIDEST_ROTATION),
-        .gather = new_rope(ROPE(.threads = 1, .isa = isa, .layout = POSENC_LAYOUT_COMPAT_GATHER,
-                                .dim = DIM, .cache_positions = 1)),
-        .alibi = new_alibi(ALIBI(.threads = 1, .isa = isa, .heads = HEADS)),
-        .large_in = new_tensor(POSENC_F32, SHAPE(1, TOKENS, HEADS, DIM)),
-        .large_out = new_tensor(POSENC_F32, SHAPE(1, TOKENS, HEADS, DIM)),
-        .fractional_ids = new_ids(POSENC_F32, TOKENS, 1, DOUBLES(0.5, 7))};
-}
-
-static void *run_errand(void *argument) {
+static void run_errand(void *argument) {
     struct errand *errand = argument;
     errand->failures = run_tour(errand->tour, &last_error);
     const posenc_tensor *in = &errand->large_in;
@@ -39,38 +29,202 @@ static void *run_errand(void *argument) {
         posenc_rope_apply_ex(errand->gather, in, out, 1, call, &last_error) != POSENC_OK;
     errand->failures +=
         posenc_alibi_apply_ex(errand->alibi, in, out, call, &last_error) != POSENC_OK;
-    return NULL;
 }
 
-static void every_call_runs_on_a_small_stack(void **state) {
-    int32_t isa = require_isa(state);
-    if (SANITIZED) {
-        skip_because("a sanitizer enlarges every frame");
-    }
-    struct errand errand = new_errand(isa);
-    /* The stack is far larger than promised, and is then measured: a large frame could jump over
-     * a guard page unnoticed. */
-    size_t size = (size_t)16 * PROMISED_STACK;
-    unsigned char *stack = guarded_memory(size, GUARD_BEFORE);
-    pthread_attr_t attributes;
-    pthread_t thread;
+/* A call that is large enough to be streamed has a buffer more. */
+static size_t stack_for(int32_t isa, int64_t width, int64_t streamed_width) {
+    const struct shape large = SHAPE(1, 2, (3 << 20) / streamed_width, streamed_width);
+    struct errand errand = {
+        .tour = new_tour(isa, width),
+        .gather = new_rope(ROPE(.threads = 1, .isa = isa, .layout = POSENC_LAYOUT_COMPAT_GATHER,
+                                .dim = large.dim, .cache_positions = 1)),
+        .alibi = new_alibi(ALIBI(.threads = 1, .isa = isa, .heads = large.heads)),
+        .large_in = new_tensor(POSENC_F32, large),
+        .large_out = new_tensor(POSENC_F32, large),
+        .fractional_ids = new_ids(POSENC_F32, large.seq, 1, DOUBLES(0.5, 7))};
     reset_last_error();
-    assert_int_equal(pthread_attr_init(&attributes), 0);
-    assert_int_equal(pthread_attr_setstack(&attributes, stack, size), 0);
-    assert_int_equal(pthread_create(&thread, &attributes, run_errand, &errand), 0);
-    assert_int_equal(pthread_join(thread, NULL), 0);
-    pthread_attr_destroy(&attributes);
+    const size_t used = stack_used_by(run_errand, &errand);
     check_ok(HERE, errand.failures);
+    return used;
+}
 
-    size_t unused = 0;
-    while (stack[unused] == UNTOUCHED_BYTE) {
-        unused++;
+static void every_call_runs_on_128_kib(void **state) {
+    assert_in_range(stack_for(require_isa(state), WIDEST_ROTATION, 4096), 1, WIDE_STACK);
+}
+
+static void heads_of_512_channels_run_on_32_kib(void **state) {
+    assert_in_range(stack_for(require_isa(state), NARROW, NARROW), 1, NARROW_STACK);
+}
+
+enum { MAX_VIEWS = 1024, KEYS = 9000, STEPS = 40 };
+
+/* What is large in another way than its heads, and what is no call on tensors. */
+static struct {
+    int32_t isa;
+    const posenc_rope *rope;
+    posenc_tensor views[MAX_VIEWS];
+    posenc_rope_part parts[MAX_VIEWS];
+    const posenc_alibi *alibi;
+    const posenc_t5 *t5;
+    const posenc_rerope *rerope;
+    posenc_tensor q, k, scores, gradient, key_ids;
+    const struct parts_case *steps[STEPS];
+    const posenc_rope *step_ropes[STEPS];
+    int surprises;
+} chores;
+
+static void expect(posenc_status expected, posenc_status status) {
+    chores.surprises += status != expected;
+}
+
+static void create_and_refuse(const struct encoder *encoder) {
+    posenc_error error;
+    void *handle = NULL;
+    struct encoder_setup setup = {
+        .threads = 1, .isa = chores.isa, .heads = 1, .dim = NARROW, .positions = 8};
+    expect(POSENC_OK, encoder->create(&setup, &handle, &error));
+    const posenc_tensor ids = posenc_tensor_bshd(DOUBLES(1e300), POSENC_F64, 1, 1, 1, 1);
+    expect(RANGE,
+           encoder->apply_ex(handle, chores.views, chores.views + 1, CALL(.ids = &ids), &error));
+    encoder->destroy(handle);
+    setup.threads = -1;
+    expect(INVALID, encoder->create(&setup, &handle, &error));
+}
+
+static void run_chores(void *argument) {
+    (void)argument;
+    posenc_error error;
+    for (const struct encoder *encoder = encoders; encoder->name; encoder++) {
+        create_and_refuse(encoder);
     }
-    print_message("The thread used %zu KiB of stack.\n", (size - unused + 1023) / 1024);
-    assert_in_range(size - unused, 1, PROMISED_STACK);
+    const posenc_call *call = CALL(.threads = 1);
+    for (posenc_status status = POSENC_OK; status <= INVALID; status++) {
+        expect(status, posenc_rope_apply_ex(chores.rope, chores.views, chores.views, MAX_VIEWS,
+                                            call, &error));
+        expect(status, posenc_rope_apply_parts(chores.rope, chores.parts, MAX_VIEWS, call, &error));
+        chores.views[MAX_VIEWS - 1] = chores.parts[MAX_VIEWS - 1].out = chores.views[0];
+    }
+    for (int by_id = 0; by_id <= 1; by_id++) {
+        const posenc_call *keys =
+            CALL(.threads = 1, .offset = KEYS / 2, .key_ids = by_id ? &chores.key_ids : NULL);
+        const posenc_tensor *scores = &chores.scores;
+        expect(POSENC_OK,
+               posenc_rerope_apply_ex(chores.rerope, &chores.q, &chores.k, scores, keys, &error));
+        expect(POSENC_OK, posenc_alibi_apply_ex(chores.alibi, scores, scores, keys, &error));
+        expect(POSENC_OK, posenc_t5_apply_ex(chores.t5, scores, scores, keys, &error));
+        expect(POSENC_OK,
+               posenc_t5_accumulate_gradient(chores.t5, scores, &chores.gradient, keys, &error));
+    }
+    for (int i = 0; i < STEPS; i++) {
+        const struct parts_case *c = chores.steps[i];
+        if (c) {
+            expect(POSENC_OK, posenc_rope_apply_parts(chores.step_ropes[i], c->parts, c->count,
+                                                      &c->call, &error));
+        }
+    }
+}
+
+static bool is_narrow(const struct parts_case *c) {
+    bool narrow = c->options.dim <= NARROW;
+    for (size_t i = 0; i < c->count; i++) {
+        narrow = narrow && c->parts[i].in.dim <= NARROW;
+    }
+    return narrow;
+}
+
+static void so_do_creation_refusals_and_many_views_or_keys(void **state) {
+    const int32_t isa = chores.isa = require_isa(state);
+    struct random random = random_stream(0);
+    const posenc_rope_options *options = HALF_ROPE(.isa = isa, .dim = NARROW, .cache_positions = 1);
+    const posenc_tensor heads = new_tensor(POSENC_F32, SHAPE(1, 1, MAX_VIEWS, NARROW));
+    for (int i = 0; i < MAX_VIEWS; i++) {
+        const posenc_tensor view = chores.views[i] = slice_heads(&heads, 389 * i % MAX_VIEWS, 1);
+        chores.parts[i] = (posenc_rope_part){
+            .size = sizeof *chores.parts, .in = view, .out = view, .hadamard = i % 2 ? NARROW : 0};
+    }
+    const posenc_tensor weights = random_tensor(&random, POSENC_F32, SHAPE(1, 1024, 1, 1));
+    chores.rope = new_rope(options);
+    chores.alibi = new_alibi(ALIBI(.isa = isa, .heads = 1));
+    chores.t5 = new_t5(T5(.isa = isa, .max_distance = KEYS, .weights = &weights));
+    chores.rerope = new_rerope(REROPE(.isa = isa, .window = 9, .leak = 2, .rope = options));
+    chores.q = random_tensor(&random, POSENC_F32, SHAPE(1, 2, 1, NARROW));
+    chores.k = *CHANGED(chores.q, it.seq = KEYS; it.seq_stride = 0);
+    chores.key_ids =
+        *CHANGED(*new_ids(POSENC_I32, 1, 1, DOUBLES(KEYS - 1)), it.seq = KEYS; it.seq_stride = 0);
+    chores.scores = new_tensor(POSENC_F16, SHAPE(1, 2, 1, KEYS));
+    chores.gradient = clone_tensor(&weights);
+    for (int i = 0; i < STEPS; i++) {
+        const struct parts_case *c = random_parts_case(i);
+        chores.steps[i] = is_narrow(c) ? c : NULL;
+        chores.step_ropes[i] = new_rope(CHANGED(c->options, it.isa = isa; it.threads = 1));
+    }
+    chores.surprises = 0;
+    assert_in_range(stack_used_by(run_chores, NULL), 1, NARROW_STACK);
+    assert_int_equal(chores.surprises, 0);
+}
+
+struct fiber {
+    const struct tour *tour;
+    int stopped, jumped;
+};
+
+static sigjmp_buf escape;
+
+static void on_fault(int signal) {
+    siglongjmp(escape, signal);
+}
+
+/* Whether the call was stopped by a fault. */
+static bool faults(const struct tour *tour, int call) {
+    if (sigsetjmp(escape, 1) != 0) {
+        return true;
+    }
+    run_tour_call(tour, call, NULL);
+    return false;
+}
+
+/* Plants a guard page in this thread's stack, at another depth for each call. */
+static void run_before_guard_pages(void *argument) {
+    static unsigned char signal_stack[1 << 16];
+    static unsigned char untouched[WIDE_STACK];
+    struct fiber *fiber = argument;
+    memset(untouched, UNTOUCHED_BYTE, sizeof untouched);
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    unsigned char *top = __builtin_frame_address(0);
+    top -= (uintptr_t)top % page;
+    struct sigaction before;
+    sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault, .sa_flags = SA_ONSTACK},
+              &before);
+    for (int call = 0, length = tour_length(fiber->tour); call < length; call++) {
+        for (size_t pages = 2 + (size_t)call % 5; pages * page < WIDE_STACK; pages += 5) {
+            unsigned char *guard = top - pages * page;
+            memset(guard - sizeof untouched, UNTOUCHED_BYTE, sizeof untouched);
+            mprotect(guard, page, PROT_NONE);
+            fiber->stopped += faults(fiber->tour, call);
+            mprotect(guard, page, PROT_READ | PROT_WRITE);
+            fiber->jumped += memcmp(guard - sizeof untouched, untouched, sizeof untouched) != 0;
+        }
+    }
+    sigaction(SIGSEGV, &before, NULL);
+}
+
+static void no_call_jumps_a_guard_page(void **state) {
+    struct fiber fiber = {.tour = new_tour(require_isa(state), WIDEST_ROTATION)};
+    /* This also has the loader bind every function, which it does in a frame of its own. */
+    assert_ok(run_tour(fiber.tour, &last_error));
+    stack_used_by(run_before_guard_pages, &fiber);
+    print_message("%d calls stopped at a guard page.\n", fiber.stopped);
+    assert_near(fiber.jumped, 0, 0);
+    assert_true(fiber.stopped > 0 || sysconf(_SC_PAGESIZE) > NARROW_STACK);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {ISA_TESTS(every_call_runs_on_a_small_stack)};
+    const struct CMUnitTest tests[] = {
+        ISA_TESTS(every_call_runs_on_128_kib),
+        ISA_TESTS(heads_of_512_channels_run_on_32_kib),
+        ISA_TESTS(so_do_creation_refusals_and_many_views_or_keys),
+        ISA_TESTS(no_call_jumps_a_guard_page),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

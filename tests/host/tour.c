@@ -2,7 +2,9 @@
 
 #include "parts/step.h"
 
-enum { TOKENS = 2, MAX_ENCODERS = 8, FUSED_HEADS = 2 };
+#include <fenv.h>
+
+enum { TOKENS = 2, MAX_ENCODERS = 12, FUSED_HEADS = 2 };
 
 struct tour {
     const void *handles[MAX_ENCODERS];
@@ -23,6 +25,8 @@ static const void *handle_named(const struct tour *tour, const char *name) {
 }
 
 const struct tour *new_tour(int32_t isa, int64_t width) {
+    const int mode = fegetround();
+    fesetround(FE_TONEAREST);
     struct random random = random_stream(0);
     struct shape shape = SHAPE(1, TOKENS, 1, width);
     struct tour tour = {.in = random_tensor(&random, POSENC_F32, shape),
@@ -31,17 +35,6 @@ const struct tour *new_tour(int32_t isa, int64_t width) {
                             random_tensor(&random, POSENC_F32, SHAPE(1, T5_BUCKETS, 1, 1)),
                         .fractional_ids = new_ids(POSENC_F32, TOKENS, 1, DOUBLES(0.5, 7)),
                         .ids = new_ids(POSENC_F32, TOKENS, 2, DOUBLES(0, 0, 0.5, 1000))};
-    for (size_t i = 0; encoders[i].name; i++) {
-        tour.handles[i] = new_handle(
-            &encoders[i], (struct encoder_setup){
-                              .threads = 1, .isa = isa, .heads = 1, .dim = width, .positions = 2});
-    }
-    for (int i = 0; i < LAYOUT_COUNT; i++) {
-        tour.ropes[i] = new_rope(ROPE(.threads = 1, .isa = isa, .layout = layouts[i], .dim = width,
-                                      .cache_positions = 1, .amplitude = 2, .axis_count = 2,
-                                      .axis_layout = POSENC_AXES_SECTIONS,
-                                      .sections = INT32S(1, (int32_t)width / 2 - 1)));
-    }
     for (int i = 0; i < VALUE_DTYPE_COUNT; i++) {
         tour.out[i] = random_tensor(&random, value_dtypes[i], shape);
     }
@@ -58,77 +51,125 @@ const struct tour *new_tour(int32_t isa, int64_t width) {
                                  .cos = new_tensor(POSENC_BF16, shape),
                                  .sin = new_tensor(POSENC_BF16, shape)};
     }
+    fesetround(mode);
+    for (size_t i = 0; encoders[i].name; i++) {
+        tour.handles[i] = new_handle(
+            &encoders[i], (struct encoder_setup){
+                              .threads = 1, .isa = isa, .heads = 1, .dim = width, .positions = 2});
+    }
+    for (int i = 0; i < LAYOUT_COUNT; i++) {
+        tour.ropes[i] = new_rope(ROPE(.threads = 1, .isa = isa, .layout = layouts[i], .dim = width,
+                                      .cache_positions = 1, .amplitude = 2, .axis_count = 2,
+                                      .axis_layout = POSENC_AXES_SECTIONS,
+                                      .sections = INT32S(1, (int32_t)width / 2 - 1)));
+    }
     return guarded_copy(&tour, sizeof tour);
 }
 
-static int run_rope(const struct tour *tour, int layout, const posenc_tensor *out,
-                    posenc_error *error) {
+enum { EVERY_CALL = -1, NO_CALL = -2 };
+
+struct walk {
+    int chosen;
+    posenc_error *error;
+    int passed, failures;
+};
+
+#define VISIT(call)                                                                                \
+    (walk->failures +=                                                                             \
+     (walk->passed++ == walk->chosen || walk->chosen == EVERY_CALL) && (call) != POSENC_OK)
+
+static void run_rope(const struct tour *tour, int layout, const posenc_tensor *out,
+                     struct walk *walk) {
     const posenc_rope *rope = tour->ropes[layout];
-    int failures = 0;
     for (int32_t operation = 0; operation <= last_operation(layouts[layout]); operation++) {
         const posenc_call *call = CALL(.operation = operation, .ids = tour->ids);
-        failures += posenc_rope_apply_ex(rope, &tour->in, out, 1, call, error) != POSENC_OK;
-        failures += posenc_rope_apply_ex(rope, out, out, 1, call, error) != POSENC_OK;
+        VISIT(posenc_rope_apply_ex(rope, &tour->in, out, 1, call, walk->error));
+        VISIT(posenc_rope_apply_ex(rope, out, out, 1, call, walk->error));
     }
     for (int i = 0; i < 4; i++) {
         const posenc_rope_tables *tables = &tour->tables[i / 2];
-        failures +=
-            posenc_rope_export_tables(rope, tables, CALL(.ids = tour->ids), error) != POSENC_OK;
-        failures += posenc_rope_apply_tables(rope, out, out, 1, tables, CALL(.operation = i % 2),
-                                             error) != POSENC_OK;
+        VISIT(posenc_rope_export_tables(rope, tables, CALL(.ids = tour->ids), walk->error));
+        VISIT(posenc_rope_apply_tables(rope, out, out, 1, tables, CALL(.operation = i % 2),
+                                       walk->error));
     }
-    return failures;
 }
 
 /* Stores to a cache with few stages and with all, and then undoes or shifts it in place. */
-static int run_fused_step(const struct tour *tour, int layout, int32_t dtype, posenc_error *error) {
+static void run_fused_step(const struct tour *tour, int layout, int32_t dtype, struct walk *walk) {
     const posenc_rope *rope = tour->ropes[layout];
     const posenc_call *forward = CALL(.ids = tour->ids);
     posenc_norm *norm = NORM(RMS, .weight = &tour->weight);
     posenc_rope_part part = PART(.in = tour->projection, .out = tour->cache, .paged = 1,
                                  .slots = INT64S(0, 1), .norm = norm);
     part.out.dtype = dtype;
-    int failures = posenc_rope_apply_parts(rope, &part, 1, forward, error) != POSENC_OK;
+    VISIT(posenc_rope_apply_parts(rope, &part, 1, forward, walk->error));
     *norm = *NORM(LAYER, .weight = &tour->weight, .bias = &tour->weight, .across_heads = 1,
                   .after_rotation = layout % 2);
     part.hadamard = (int32_t)(part.in.dim & -part.in.dim);
     part.out_scales = dtype >= POSENC_F8_E4M3 && dtype <= POSENC_I8 ? &tour->scales : NULL;
-    failures += posenc_rope_apply_parts(rope, &part, 1, forward, error) != POSENC_OK;
+    VISIT(posenc_rope_apply_parts(rope, &part, 1, forward, walk->error));
     part.in = part.out;
     part.in_scales = part.out_scales;
     part.norm = NULL;
     const posenc_call *last = CALL(.ids = tour->ids, .operation = last_operation(layouts[layout]));
-    return failures + (posenc_rope_apply_parts(rope, &part, 1, last, error) != POSENC_OK);
+    VISIT(posenc_rope_apply_parts(rope, &part, 1, last, walk->error));
 }
 
-int run_tour(const struct tour *tour, posenc_error *error) {
+static void walk_tour(const struct tour *tour, struct walk *walk) {
     const posenc_call *call = CALL(.offset = 0);
-    int failures = 0;
     for (const posenc_tensor *out = tour->out; out < tour->out + VALUE_DTYPE_COUNT; out++) {
         for (size_t i = 0; encoders[i].name; i++) {
-            failures += encoders[i].apply(tour->handles[i], &tour->in, out, 0, error) != POSENC_OK;
+            VISIT(encoders[i].apply(tour->handles[i], &tour->in, out, 0, walk->error));
         }
-        failures += posenc_sinusoidal_apply(handle_named(tour, "sinusoidal"), NULL, out, 1000,
-                                            error) != POSENC_OK;
+        VISIT(posenc_sinusoidal_apply(handle_named(tour, "sinusoidal"), NULL, out, 1000,
+                                      walk->error));
         for (int layout = 0; layout < LAYOUT_COUNT; layout++) {
-            failures += run_rope(tour, layout, out, error);
+            run_rope(tour, layout, out, walk);
         }
-        failures +=
-            posenc_learned_accumulate_gradient(handle_named(tour, "learned"), out,
-                                               &tour->learned_gradient, call, error) != POSENC_OK;
-        failures += posenc_t5_accumulate_gradient(handle_named(tour, "t5"), out, &tour->t5_gradient,
-                                                  call, error) != POSENC_OK;
-        failures += posenc_alibi_apply_ex(handle_named(tour, "alibi"), NULL, out,
-                                          CALL(.ids = tour->fractional_ids), error) != POSENC_OK;
-        failures += posenc_rerope_rotate(handle_named(tour, "rerope"), out, out,
-                                         POSENC_REROPE_FAR_KEY, call, error) != POSENC_OK;
+        VISIT(posenc_learned_accumulate_gradient(handle_named(tour, "learned"), out,
+                                                 &tour->learned_gradient, call, walk->error));
+        VISIT(posenc_t5_accumulate_gradient(handle_named(tour, "t5"), out, &tour->t5_gradient, call,
+                                            walk->error));
+        VISIT(posenc_alibi_apply_ex(handle_named(tour, "alibi"), NULL, out,
+                                    CALL(.ids = tour->fractional_ids), walk->error));
+        VISIT(posenc_rerope_rotate(handle_named(tour, "rerope"), out, out, POSENC_REROPE_FAR_KEY,
+                                   call, walk->error));
     }
     for (int32_t dtype = POSENC_F32; dtype <= POSENC_Q4_0; dtype++) {
         const bool holds_values = dtype <= POSENC_BF16 || dtype >= POSENC_F8_E4M3;
         const bool fits = tour->cache.dim % dtype_block(dtype) == 0;
         for (int layout = 0; holds_values && fits && layout < LAYOUT_COUNT; layout++) {
-            failures += run_fused_step(tour, layout, dtype, error);
+            run_fused_step(tour, layout, dtype, walk);
         }
     }
-    return failures;
+}
+
+int run_tour_call(const struct tour *tour, int call, posenc_error *error) {
+    struct walk walk = {.chosen = call, .error = error};
+    walk_tour(tour, &walk);
+    return walk.failures;
+}
+
+int run_tour(const struct tour *tour, posenc_error *error) {
+    return run_tour_call(tour, EVERY_CALL, error);
+}
+
+int tour_length(const struct tour *tour) {
+    struct walk walk = {.chosen = NO_CALL};
+    walk_tour(tour, &walk);
+    return walk.passed;
+}
+
+void assert_same_outputs(const struct tour *a, const struct tour *b) {
+    for (int i = 0; i < VALUE_DTYPE_COUNT; i++) {
+        assert_same_bits(&a->out[i], &b->out[i]);
+    }
+    for (int i = 0; i < 2; i++) {
+        assert_same_bits(&a->tables[i].cos, &b->tables[i].cos);
+        assert_same_bits(&a->tables[i].sin, &b->tables[i].sin);
+    }
+    assert_same_bits(&a->learned_gradient, &b->learned_gradient);
+    assert_same_bits(&a->t5_gradient, &b->t5_gradient);
+    assert_same_bits(&a->scales, &b->scales);
+    assert_same_bits(&a->cache, &b->cache);
 }

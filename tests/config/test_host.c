@@ -1,0 +1,84 @@
+/* Reading a config under a host's conditions. */
+#include "fixtures.h"
+#include "host/own_stack.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* No double is exactly any of these numbers, nor the factor that the two lengths imply. */
+static const char scaled[] =
+    OF("llama",
+       TINY ", 'rope_theta': 10000.1, 'max_position_embeddings': 1000, 'rope_local_base_freq': 0.1,"
+            "'rope_scaling': {'rope_type': 'yarn', 'factor': null, "
+            "'original_max_position_embeddings': 300, 'beta_fast': 30.3, 'beta_slow': 1.1}");
+
+struct errand {
+    const char *paths[5];
+    int loaded;
+};
+
+static void load_each(void *argument) {
+    struct errand *errand = argument;
+    posenc_error error;
+    for (size_t i = 0; i < COUNT_OF(errand->paths); i++) {
+        posenc_config *config = NULL;
+        posenc_rope_options options = {.size = sizeof options};
+        errand->loaded += posenc_config_load(errand->paths[i], &config, &error) == POSENC_OK &&
+                          posenc_config_rope_options(config, 0, &options, &error) == POSENC_OK;
+        posenc_config_destroy(config);
+    }
+}
+
+static void remove_file(void *path) {
+    unlink(path);
+}
+
+static const char *file_of(const char *fixture) {
+    char *path = destroy_later(free, strdup("/tmp/posenc-XXXXXX"));
+    const int file = mkstemp(path);
+    assert_true(file >= 0);
+    destroy_later(remove_file, path);
+    assert_int_equal(write(file, json_of(fixture), strlen(fixture)), strlen(fixture));
+    close(file);
+    return path;
+}
+
+/* As deep as the parser goes. */
+static const char *deepest_config(void) {
+    static char json[4096];
+    char accepted[sizeof json] = "";
+    char opening[1024] = "";
+    char closing[1024] = "";
+    for (size_t depth = 0; depth + 1 < sizeof opening; depth++) {
+        opening[depth] = '[';
+        closing[depth] = ']';
+        snprintf(json, sizeof json, OF("llama", TINY ", 'nest': %s1.5%s"), opening, closing);
+        posenc_config *config = NULL;
+        const posenc_status status = try_parse(json, &config);
+        posenc_config_destroy(config);
+        end_case();
+        if (status != POSENC_OK) {
+            break;
+        }
+        memcpy(accepted, json, sizeof json);
+    }
+    return memcpy(json, accepted, sizeof json);
+}
+
+static void loading_and_its_refusals_run_on_32_kib(void **state) {
+    (void)state;
+    const char *deepest = deepest_config();
+    struct errand errand = {
+        .paths = {file_of(scaled), file_of(deepest),
+                  file_of(OF("llava", "'text_config': " OF("gemma3_text", TINY))),
+                  file_of(OF("llama", TINY ", 'rope_theta': -1e300")), file_of("not JSON")}};
+    assert_in_range(stack_used_by(load_each, &errand), 1, NARROW_STACK);
+    assert_int_equal(errand.loaded, 3);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(loading_and_its_refusals_run_on_32_kib),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
