@@ -1,4 +1,4 @@
-/* Prints what a config.json resolves to, for each kind of layer.
+/* Prints what a config.json resolves to, for each tower and each kind of layer.
  *
  *     describe_config config.json [family]
  */
@@ -75,7 +75,7 @@ static void print_rope(const posenc_config *config, int32_t layer) {
 
 static void print_encodings(const posenc_config *config, int32_t layer, int32_t encodings) {
     if (encodings == 0) {
-        printf("  no positional encoding\n");
+        printf("  no encoding in attention\n");
     }
     if (encodings & POSENC_ENCODING_ROPE) {
         print_rope(config, layer);
@@ -95,24 +95,34 @@ static void print_encodings(const posenc_config *config, int32_t layer, int32_t 
     if (encodings & POSENC_ENCODING_TEMPERATURE) {
         posenc_temperature_options temperature = {.size = sizeof temperature};
         check(posenc_config_temperature_options(config, layer, &temperature, &error));
-        printf("  temperature: %s, beta %g, in steps of %" PRId64 " positions\n",
-               temperature.formula == POSENC_TEMPERATURE_LLAMA4 ? "Llama 4" : "Ministral 3",
+        static const char *const formulas[] = {"", "Llama 4", "Ministral 3", "log n"};
+        printf("  temperature: %s, beta %g, length %" PRId64 "\n", formulas[temperature.formula],
                temperature.beta, temperature.original_length);
     }
 }
 
-int main(int argc, char **argv) {
-    if (argc != 2 && argc != 3) {
-        fprintf(stderr, "usage: describe_config config.json [family]\n");
-        return EXIT_FAILURE;
+static void print_embedding(const posenc_config *config) {
+    posenc_learned_options table = {.size = sizeof table};
+    posenc_sinusoidal_options sinusoids = {.size = sizeof sinusoids};
+    if (posenc_config_learned_options(config, &table, NULL) == POSENC_OK) {
+        printf("adds a table of %" PRId64 " channels, from row %" PRId32 "\n", table.dim,
+               table.row_offset);
     }
-    posenc_config *config;
-    check(argc == 3 ? posenc_config_load_as(argv[1], argv[2], &config, &error)
-                    : posenc_config_load(argv[1], &config, &error));
+    if (posenc_config_sinusoidal_options(config, &sinusoids, NULL) == POSENC_OK) {
+        printf("adds sinusoids of %" PRId64 " channels, from position %" PRId64 "\n", sinusoids.dim,
+               sinusoids.position_offset);
+    }
+}
+
+static void print_model(const posenc_config *config) {
+    for (size_t i = 0; posenc_config_warning(config, i); i++) {
+        fprintf(stderr, "warning: %s\n", posenc_config_warning(config, i));
+    }
     posenc_config_info model = {.size = sizeof model};
     check(posenc_config_describe(config, &model, &error));
     printf("%s: %" PRId32 " layers, %" PRId64 " positions\n", model.family, model.layers,
            model.max_positions);
+    print_embedding(config);
 
     for (int32_t layer = 0; layer < model.layers; layer++) {
         const posenc_config_layer_info info = describe_layer(config, layer);
@@ -126,6 +136,27 @@ int main(int argc, char **argv) {
             print_encodings(config, layer, info.encodings);
         } else {
             printf(": no attention\n");
+        }
+    }
+}
+
+int main(int argc, char **argv) {
+    if (argc != 2 && argc != 3) {
+        fprintf(stderr, "usage: describe_config config.json [family]\n");
+        return EXIT_FAILURE;
+    }
+    posenc_config *config;
+    check(argc == 3 ? posenc_config_load_as(argv[1], argv[2], &config, &error)
+                    : posenc_config_load(argv[1], &config, &error));
+    print_model(config);
+    const char *name;
+    for (size_t i = 0; (name = posenc_config_tower_name(config, i)); i++) {
+        const posenc_config *tower;
+        if (posenc_config_tower(config, name, &tower, &error) == POSENC_OK) {
+            printf("\n%s tower, ", name);
+            print_model(tower);
+        } else {
+            printf("\n%s\n", error.message);
         }
     }
     posenc_config_destroy(config);

@@ -138,6 +138,23 @@ POSENC_API posenc_status posenc_config_temperature_options(const posenc_config *
                                                            posenc_temperature_options *options,
                                                            posenc_error *error);
 
+/** Fills the table that is added to the embeddings. Keeps `weights`. A model with an encoder and a
+ *  decoder gives its decoder's; ask its towers for each.
+ *
+ *  A text's first token has position 0. Where a table has a padding row, as RoBERTa's does, give
+ *  padding tokens `padding_position` and do not count them. An image's class tokens come first, and
+ * then its patches, row by row. `input_scale` is for rows of the token table as they are stored.
+ *  @return #POSENC_ERROR_UNSUPPORTED if no table is added.
+ */
+POSENC_API posenc_status posenc_config_learned_options(const posenc_config *config,
+                                                       posenc_learned_options *options,
+                                                       posenc_error *error);
+
+/** As posenc_config_learned_options(), for added sinusoids. Keeps `cache_positions`. */
+POSENC_API posenc_status posenc_config_sinusoidal_options(const posenc_config *config,
+                                                          posenc_sinusoidal_options *options,
+                                                          posenc_error *error);
+
 /** Values of posenc_segment::kind. */
 enum posenc_segment_kinds {
     /** Tokens that follow one another: words, audio, and the markers around an image. */

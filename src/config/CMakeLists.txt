@@ -1,13 +1,17 @@
 posenc_add_library(posenc_config config SOURCES
+    families/embeddings.c
     families/lookup.c
     families/read_biases.c
     families/read_layers.c
+    families/read_remote.c
     families/read_sizes.c
     families/read_towers.c
+    families/remote.c
     families/text.c
     families/towers.c
     families/wrappers.c
     json/axes.c
+    json/embedding.c
     json/front_end.c
     json/meaning.c
     json/parse.c

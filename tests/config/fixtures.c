@@ -32,6 +32,14 @@ posenc_config *parsed(const char *fixture) {
     return config;
 }
 
+void refuse_all(const char *const cases[][2], size_t count, posenc_status status) {
+    for (size_t i = 0; i < count; i++) {
+        posenc_config *config = (posenc_config *)&config;
+        assert_refused(try_parse(cases[i][0], &config), status, cases[i][1]);
+        assert_ptr_equal(config, &config);
+    }
+}
+
 const posenc_config *tower_of(const posenc_config *config, const char *name) {
     const posenc_config *tower = NULL;
     assert_ok(posenc_config_tower(config, name, &tower, &last_error));

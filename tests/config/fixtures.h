@@ -17,6 +17,8 @@ char *json_of(const char *fixture);
 void keep_until_end(posenc_config *config);
 posenc_status try_parse(const char *fixture, posenc_config **config);
 posenc_config *parsed(const char *fixture);
+/* Each case is a fixture, and the parts of the message that refuses it. */
+void refuse_all(const char *const cases[][2], size_t count, posenc_status status);
 
 const posenc_config *tower_of(const posenc_config *config, const char *name);
 posenc_config_info info_of(const posenc_config *config);

@@ -4,14 +4,6 @@
 #define LLAMA(keys) OF("llama", keys)
 #define SCALING(keys) LLAMA(TINY ", 'rope_scaling': {" keys "}")
 
-static void refuse_all(const char *const cases[][2], size_t count, posenc_status status) {
-    for (size_t i = 0; i < count; i++) {
-        posenc_config *config = (posenc_config *)&config;
-        assert_refused(try_parse(cases[i][0], &config), status, cases[i][1]);
-        assert_ptr_equal(config, &config);
-    }
-}
-
 static void what_is_unknown_is_refused_by_name(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -37,7 +29,7 @@ static void what_is_unknown_is_refused_by_name(void **state) {
         {OF("gptj", "'rope_scaling': {'type': 'linear', 'factor': 2}"), "rope_scaling|gptj"},
         {OF("recurrent_gemma", "'rope_scaling': {'type': 'linear', 'factor': 2}"), "linear"},
         {OF("nanochat", "'rope_scaling': {'type': 'dynamic', 'factor': 2}"), "dynamic"},
-        {OF("esm", "'position_embedding_type': 'absolute'"), "position_embedding_type"},
+        {OF("esm", "'position_embedding_type': 'relative_key'"), "position_embedding_type"},
         {OF("granitemoehybrid", "'position_embedding_type': 'alibi'"), "position_embedding_type"},
         {OF("mpt", "'attn_config': {'alibi': false}"), "attn_config.alibi"},
         {OF("mpt", "'attn_config': {'rope': true}"), "attn_config.rope"},

@@ -45,11 +45,61 @@ static void a_tower_fails_alone_and_writes_nothing(void **state) {
     assert_ptr_equal(tower, config);
 }
 
+/* A letter for each layer: I where it has an indexer. */
+static void an_indexer_has_its_models_layers_and_angles(void **state) {
+    (void)state;
+#define SIX(family, keys) OF(family, "'num_hidden_layers': 6, 'index_head_dim': 96" keys)
+    static const struct {
+        const char *fixture, *layers;
+        int32_t layout, start;
+    } cases[] = {
+        {SIX("deepseek_v32",
+             ", 'rope_scaling': {'type': 'yarn', 'factor': 4, 'mscale_all_dim': 1}"),
+         "IIIIII", POSENC_LAYOUT_HALF, 0},
+        {SIX("glm_moe_dsa", ", 'index_topk_freq': 3"), "II..I.", POSENC_LAYOUT_INTERLEAVED, 0},
+        {SIX("glm_moe_dsa", ", 'index_topk_pattern': 'FSSFSF'"), "I..I.I",
+         POSENC_LAYOUT_INTERLEAVED, 0},
+        {SIX("hy_v4", ""), "II...I", POSENC_LAYOUT_HALF, 32},
+        {SIX("deepseek_v4", ", 'compress_ratios': [0, 128, 4, 128, 4, 4]"), "..I.II",
+         POSENC_LAYOUT_INTERLEAVED, 32},
+        {SIX("minimax_m3_vl_text", ", 'partial_rotary_factor': 0.5, 'sparse_attention_config': "
+                                   "{'sparse_attention_freq': [0, 0, 1, 1, 0, 1]}"),
+         "..II.I", POSENC_LAYOUT_HALF, 0},
+        {SIX("qwen4_exp_text",
+             ", 'partial_rotary_factor': 0.25, 'indexer_head_dim': 96, 'indexer_n_heads': 2"),
+         "...I..", POSENC_LAYOUT_HALF, 0}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const posenc_config *config = parsed(cases[i].fixture),
+                            *indexer = tower_of(config, "indexer");
+        for (int32_t layer = 0; layer < 6; layer++) {
+            assert_int_equal(layer_of(indexer, layer).attends, cases[i].layers[layer] == 'I');
+        }
+        const int32_t layer = (int32_t)strcspn(cases[i].layers, "I");
+        const posenc_rope_info own = rope_of(indexer, layer, 0), usual = rope_of(config, layer, 0);
+        assert_int_equal(options_of(indexer, layer).layout, cases[i].layout);
+        assert_int_equal(options_of(indexer, layer).dim, 96);
+        assert_int_equal(options_of(indexer, layer).rotary_start, cases[i].start);
+        assert_memory_equal(own.frequencies, usual.frequencies, 32 * sizeof(double));
+        assert_near(own.softmax_multiplier, 1, 0);
+    }
+}
+
+static void an_indexer_has_its_own_faults_and_warnings(void **state) {
+    (void)state;
+    const posenc_config *tower, *config = parsed(OF("axk2", "'index_head_dim': 8"));
+    assert_refused(posenc_config_tower(config, "indexer", &tower, &last_error),
+                   POSENC_ERROR_INVALID, "8 channels|rotates 32");
+    tower = tower_of(parsed(OF("axk2", "'indexer_rope_interleave': true")), "indexer");
+    assert_non_null(strstr(posenc_config_warning(tower, 0), "indexer_rope_interleave"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_encoder_and_a_decoder_count_their_own_layers),
         TEST(no_layer_of_umt5_shares_a_table),
         TEST(a_tower_fails_alone_and_writes_nothing),
+        TEST(an_indexer_has_its_models_layers_and_angles),
+        TEST(an_indexer_has_its_own_faults_and_warnings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,6 +22,7 @@ def pytest_configure(config):
     if not transformers.__version__.startswith(PINNED):
         raise pytest.UsageError(f"needs transformers {PINNED}x, not {transformers.__version__}")
     config.addinivalue_line("markers", "sampled: --sample may leave it out")
+    config.addinivalue_line("filterwarnings", "ignore::posenc.ConfigWarning")
     transformers.logging.set_verbosity(transformers.logging.CRITICAL)
     torch.set_num_threads(1)
 

@@ -1,8 +1,12 @@
 """The library's model types, by how they are checked."""
 
-import posenc
+import runpy
+from pathlib import Path
+
 from transformers import CONFIG_MAPPING
 
+LISTING = runpy.run_path(str(Path(__file__).parents[2] / "docs/list_families.py"))
+TABLES = {file: names for file, (_, names) in LISTING["tables"]().items()}
 NESTING_KEYS = ("text_config", "thinker_config")
 
 
@@ -10,7 +14,8 @@ def nesting_key(model_type):
     return next(filter(CONFIG_MAPPING[model_type].sub_configs.__contains__, NESTING_KEYS), None)
 
 
-WRAPPERS = [name for name in posenc.families() if nesting_key(name)]
-TEXT = [name for name in posenc.families() if name not in WRAPPERS]
+WRAPPERS = [name for name in TABLES["wrappers"] if name in CONFIG_MAPPING]
+TEXT = TABLES["text"]
+EMBEDDED = TABLES["embeddings"]
 BIASED = ["bloom", "mpt", "mt5", "t5", "umt5"]
 OBSERVED = [name for name in TEXT if name not in BIASED]

@@ -10,7 +10,7 @@ import pytest
 import tiny
 from compare import resolved
 from huggingface_hub.errors import StrictDataclassFieldValidationError
-from model_types import TEXT, WRAPPERS, nesting_key
+from model_types import EMBEDDED, TEXT, WRAPPERS, nesting_key
 from variants import FULL, old_spelling
 
 # The class's defaults alone make no model, or one that the library refuses.
@@ -56,7 +56,7 @@ def minimal(model_type):
     return {"model_type": model_type} | NEEDED.get(model_type, {})
 
 
-@pytest.mark.parametrize("model_type", TEXT)
+@pytest.mark.parametrize("model_type", TEXT + EMBEDDED)
 def test_absent_keys(model_type):
     keys = minimal(model_type)
     assert ours(keys) == ours(written_out(tiny.load_config(keys)))

@@ -1,10 +1,8 @@
-import re
-from pathlib import Path
-
 import posenc
+from model_types import LISTING, TABLES
 
 
 def test_the_manual_lists_each_model_type():
-    page = (Path(__file__).parents[2] / "docs/models.md").read_text(encoding="utf-8")
-    listed = re.findall(r"`(.+?)`", page.partition("## Known model types")[2])
-    assert sorted(listed) == sorted(posenc.families())
+    assert sorted(name for names in TABLES.values() for name in names) == sorted(posenc.families())
+    current = LISTING["PAGE"].read_text(encoding="utf-8") == LISTING["page"]()
+    assert current, "run python3 docs/list_families.py"

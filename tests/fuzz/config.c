@@ -51,6 +51,28 @@ static bool creates_t5(const posenc_config *config, int32_t layer) {
     return created;
 }
 
+static void create_embeddings(const posenc_config *config) {
+    static float row[1 << 16];
+    posenc_learned_options table = {.size = sizeof table};
+    posenc_sinusoidal_options sinusoids = {.size = sizeof sinusoids, .cache_positions = -1};
+    if (succeeded(posenc_config_learned_options(config, &table, &error), &error)) {
+        posenc_tensor weights = posenc_tensor_bshd(
+            row, POSENC_F32, 1, table.max_positions + table.row_offset, 1, table.dim);
+        posenc_learned *learned = NULL;
+        weights.seq_stride = 0;
+        table.weights = &weights;
+        require(succeeded(posenc_learned_create(&table, &learned, &error), &error),
+                "a model's table can be created");
+        posenc_learned_destroy(learned);
+    }
+    if (succeeded(posenc_config_sinusoidal_options(config, &sinusoids, &error), &error)) {
+        posenc_sinusoidal *sinusoidal = NULL;
+        require(succeeded(posenc_sinusoidal_create(&sinusoids, &sinusoidal, &error), &error),
+                "a model's sinusoids can be created");
+        posenc_sinusoidal_destroy(sinusoidal);
+    }
+}
+
 static void use_layers(const posenc_config *config) {
     posenc_config_info model = {.size = sizeof model};
     require(succeeded(posenc_config_describe(config, &model, &error), &error) && model.layers > 0,
@@ -71,12 +93,28 @@ static void use_layers(const posenc_config *config) {
     }
 }
 
+static void use_model(const posenc_config *config) {
+    use_layers(config);
+    create_embeddings(config);
+    for (size_t i = 0; posenc_config_warning(config, i); i++) {
+        require(posenc_config_warning(config, i)[0], "a warning says something");
+    }
+    const posenc_config *tower;
+    for (size_t i = 0; posenc_config_tower_name(config, i); i++) {
+        if (succeeded(
+                posenc_config_tower(config, posenc_config_tower_name(config, i), &tower, &error),
+                &error)) {
+            use_model(tower);
+        }
+    }
+}
+
 static void read_as(const char *json, size_t size, const char *family) {
     posenc_config *config = NULL;
     if (succeeded(family ? posenc_config_parse_as(json, size, family, &config, &error)
                          : posenc_config_parse(json, size, &config, &error),
                   &error)) {
-        use_layers(config);
+        use_model(config);
         posenc_config_destroy(config);
     } else {
         require(!config, "a failure writes nothing");
@@ -86,6 +124,6 @@ static void read_as(const char *json, size_t size, const char *family) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     read_as((const char *)data, size, NULL);
     /* The length picks a family too, which is far likelier than spelling its name. */
-    read_as((const char *)data, size, posenc_config_family(size % 256));
+    read_as((const char *)data, size, posenc_config_family(size % 384));
     return 0;
 }

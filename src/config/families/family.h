@@ -44,12 +44,26 @@ enum pcfg_traits {
     YARN_MEANS_LONGROPE = 1 << 16,
     READS_NTK_ALPHA = 1 << 17,             /* A dynamic block with `alpha` is plain NTK. */
     READS_SHORT_AND_LONG_MSCALE = 1 << 18, /* They are LongRoPE's two amplitudes. */
-    READS_LLAMA_4_SCALING_BETA = 1 << 19   /* It gives the queries a temperature. */
+    READS_LLAMA_4_SCALING_BETA = 1 << 19,  /* It gives the queries a temperature. */
+    REQUIRES_THETA = 1 << 20,
+
+    /* The added embedding. */
+    FIRST_ROW_FOLLOWS_PAD_TOKEN = 1 << 21,   /* It is `pad_token_id` + 1. */
+    MAX_POSITIONS_COUNTS_ALL_ROWS = 1 << 22, /* Those before the first, too. */
+    SCALES_TOKENS = 1 << 23,                 /* By the root of their width, before the sum. */
+    READS_SCALE_EMBEDDING = 1 << 24,         /* That key turns the last on or off. */
+
+    ZERO_ROW_AT_PAD_TOKEN = 1 << 25,
+    RESAMPLES_BILINEARLY = 1 << 26, /* By default a grid of patches is resampled bicubically. */
+    RESAMPLES_WITH_ANTIALIAS = 1 << 27,
+
+    ENCODER_DECODER = 1 << 28 /* Its decoder's layers follow its encoder's, and each is a tower. */
 };
 
 /* A family's own names for the usual keys, which it also reads. */
 typedef struct {
     const char *hidden, *layers, *heads, *key_heads, *head_dim, *positions;
+    const char *decoder_layers, *decoder_heads, *embedding_dim; /* These have no usual key. */
 } pcfg_size_keys;
 
 /* Which layer is of which kind. Each source gives way to the one above it.
@@ -97,14 +111,30 @@ typedef enum {
     AXES_TWO_IN_TURN
 } pcfg_axes;
 
+/* What is added to the embeddings. Sinusoids put all sines before all cosines. */
+typedef enum {
+    NO_EMBEDDING,
+    LEARNED_TABLE,
+    MARIAN_SINUSOIDS,
+    GRID_SINUSOIDS,   /* The same for the column, and then for the row. */
+    FAIRSEQ_SINUSOIDS /* Their slowest frequency is exactly 1 / base. */
+} pcfg_embedding;
+
 typedef void pcfg_hook(pcfg_reader *reader);
 
 typedef struct {
     const char *name;
     const char *same_as; /* Another family, whose entry stands for the rest of this one. */
 
-    /* Defaults for absent keys. Without one, key_heads is heads and head_dim is hidden / heads. */
+    /* Defaults for absent keys. Without one, hidden, layers and heads are required, key_heads is
+     * heads, head_dim is hidden / heads, and the decoder has the encoder's sizes. */
     int32_t hidden, layers, heads, key_heads, head_dim, positions;
+    int32_t decoder_layers, decoder_heads;
+    int32_t encoder_positions;      /* `max_source_positions`, for an `encoder_embedding`. */
+    int32_t image_size, patch_size; /* They give the positions, with `class_tokens`. */
+    int32_t patches;                /* `num_patches`, which gives a square grid in their place. */
+    int32_t class_tokens;
+    int32_t first_row;    /* Of the embedding, for position 0. */
     double theta;         /* The base. 0: 10,000. */
     double share;         /* Of a head that rotates. 0: it reads no `partial_rotary_factor`. */
     int32_t sections[3];  /* `mrope_section` */
@@ -114,6 +144,8 @@ typedef struct {
 
     uint32_t traits;
     pcfg_axes axes;
+    pcfg_embedding embedding, encoder_embedding; /* With one, no layer rotates by default. */
+    const char *other_embedding_type; /* A `position_embedding_type` that replaces the table. */
     const pcfg_size_keys *size_keys;
     const pcfg_rope_keys *rope_keys;
     const pcfg_schedule *schedule; /* NULL: all layers are alike. */
@@ -141,14 +173,20 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *of;        /* The model types that have it, between spaces. */
+    uint32_t of_trait;     /* So has each family with this trait. */
     const char *key;       /* The object with its keys. NULL: they are among its holder's. */
     const char *family;    /* NULL: its holder's, or under a `key` the one that the object names. */
     bool of_any_type;      /* The object's `model_type`, if it has one, comes before `family`. */
     pcfg_hook *layer_hook; /* Runs after the family's own. */
+    /* An indexer's default heads, and INTERLEAVED_PAIRS or ROTATES_LAST_CHANNELS if it has them. */
+    int32_t heads;
+    uint32_t traits;
 } pcfg_tower;
 
 /* Each table ends with an entry that has no name. */
 extern const pcfg_family pcfg_text_families[];
+extern const pcfg_family pcfg_remote_families[];
+extern const pcfg_family pcfg_embedding_families[];
 extern const pcfg_wrapper pcfg_wrappers[];
 extern const pcfg_tower pcfg_towers[];
 

@@ -7,7 +7,7 @@
 /* read_sizes.c: for pcfg_family::model_hook. */
 void pcfg_read_rotary_dim(pcfg_reader *reader);
 void pcfg_require_share_to_match_rotary_dim(pcfg_reader *reader);
-void pcfg_require_rotary_embedding_type(pcfg_reader *reader);
+void pcfg_read_position_embedding_type(pcfg_reader *reader);
 void pcfg_rotate_if_embedding_type_is_rope(pcfg_reader *reader);
 void pcfg_rotate_unless_theta_is_null(pcfg_reader *reader);
 void pcfg_read_theta_in_attn_config(pcfg_reader *reader);
@@ -17,6 +17,7 @@ void pcfg_count_each_cycle_of_layers(pcfg_reader *reader);
 void pcfg_count_two_layers_per_block(pcfg_reader *reader);
 void pcfg_read_rope_head_dim_with_one_key_head(pcfg_reader *reader);
 void pcfg_read_rotary_emb_keys(pcfg_reader *reader);
+void pcfg_read_multi_query(pcfg_reader *reader);
 void pcfg_warn_of_rotated_values(pcfg_reader *reader);
 
 /* read_layers.c: for pcfg_family::layer_hook. */
@@ -42,9 +43,24 @@ void pcfg_use_alibi(pcfg_reader *reader);
 void pcfg_read_multi_query_and_alibi(pcfg_reader *reader);
 void pcfg_read_alibi_in_attn_config(pcfg_reader *reader);
 void pcfg_use_t5_bias(pcfg_reader *reader);
+void pcfg_add_fixed_t5_bias(pcfg_reader *reader);
+
+/* read_remote.c: for the entries of remote.c. */
+void pcfg_choose_alibi_by_hidden_size(pcfg_reader *reader);
+void pcfg_read_rope_ratio_and_query_groups(pcfg_reader *reader);
+void pcfg_read_rotary_object(pcfg_reader *reader);
+void pcfg_read_dynamic_ntk_and_logn(pcfg_reader *reader);
+void pcfg_read_swa_keys(pcfg_reader *reader);
+void pcfg_read_block_configs(pcfg_reader *reader);
 
 /* read_towers.c: for pcfg_tower::layer_hook. */
 void pcfg_keep_encoder_layers(pcfg_reader *reader);
 void pcfg_keep_decoder_layers(pcfg_reader *reader);
+void pcfg_index_every_layer(pcfg_reader *reader);
+void pcfg_index_every_layer_by_indexer_keys(pcfg_reader *reader);
+void pcfg_index_every_fourth_layer(pcfg_reader *reader);
+void pcfg_index_by_topk_pattern(pcfg_reader *reader);
+void pcfg_index_lightly_compressed_layers(pcfg_reader *reader);
+void pcfg_index_sparse_layers(pcfg_reader *reader);
 
 #endif

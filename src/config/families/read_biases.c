@@ -67,7 +67,15 @@ void pcfg_use_t5_bias(pcfg_reader *reader) {
                     "it must be above half of relative_attention_num_buckets, which is %d",
                     (int)reader->t5.buckets);
     }
+}
+
+/* MPNet's buckets are fixed in its code, whatever size the config gives their table. */
+void pcfg_add_fixed_t5_bias(pcfg_reader *reader) {
+    const pcfg_value buckets = pcfg_get(&reader->scope, "relative_attention_num_buckets");
+    if (pcfg_integer(buckets, 32, 1, INT32_MAX) != 32) {
+        pcfg_refuse(buckets, POSENC_ERROR_UNSUPPORTED, "the model's code always uses 32");
+    }
+    reader->usual.encodings = POSENC_ENCODING_T5;
+    reader->t5 = (posenc_t5_options){.buckets = 32, .max_distance = 128};
     reader->encoder_layers = reader->layers;
-    reader->layers +=
-        pcfg_integer(pcfg_get(scope, "num_decoder_layers"), reader->layers, 0, MAX_LAYERS);
 }

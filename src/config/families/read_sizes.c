@@ -17,11 +17,19 @@ void pcfg_require_share_to_match_rotary_dim(pcfg_reader *reader) {
     }
 }
 
-/* ESM's other choices are encodings that a config cannot report. */
-void pcfg_require_rotary_embedding_type(pcfg_reader *reader) {
+/* ESM's own code may rotate in place of the table. Jina's does that in an XLM-RoBERTa, and has
+ * ALiBi in a BERT. */
+void pcfg_read_position_embedding_type(pcfg_reader *reader) {
     const pcfg_value type = pcfg_get(&reader->scope, "position_embedding_type");
-    if (!pcfg_among(pcfg_string(type, "absolute"), "rotary")) {
-        pcfg_refuse(type, POSENC_ERROR_UNSUPPORTED, "only \"rotary\" is supported");
+    const char *name = pcfg_string(type, "absolute");
+    const char *other = reader->family->other_embedding_type;
+    if (pcfg_among(name, other)) {
+        reader->family->embedding = NO_EMBEDDING;
+        reader->usual.encodings =
+            pcfg_among(name, "alibi") ? POSENC_ENCODING_ALIBI : POSENC_ENCODING_ROPE;
+    } else if (!pcfg_among(name, "absolute")) {
+        pcfg_refuse(type, POSENC_ERROR_UNSUPPORTED, "for %s it must be absolute%s%s",
+                    reader->family->name, other ? " or " : "", other ? other : "");
     }
 }
 
@@ -121,6 +129,11 @@ void pcfg_read_rotary_emb_keys(pcfg_reader *reader) {
         options->original_length =
             pcfg_integer(pcfg_get(scope, "max_trained_positions"), 2048, 1, MAX_POSITIONS);
     }
+}
+
+void pcfg_read_multi_query(pcfg_reader *reader) {
+    reader->usual.key_heads =
+        pcfg_truth(&reader->scope, "multi_query", true) ? 1 : reader->usual.heads;
 }
 
 void pcfg_warn_of_rotated_values(pcfg_reader *reader) {

@@ -13,8 +13,11 @@ static const pcfg_size_keys kimi_keys = {.positions = "model_max_length"};
 static const pcfg_size_keys mpt_keys = {
     .hidden = "d_model", .layers = "n_layers", .heads = "n_heads", .positions = "max_seq_len"};
 static const pcfg_size_keys step_keys = {.key_heads = "num_attention_groups"};
-static const pcfg_size_keys t5_keys = {
-    .hidden = "d_model", .layers = "num_layers", .heads = "num_heads", .head_dim = "d_kv"};
+static const pcfg_size_keys t5_keys = {.hidden = "d_model",
+                                       .layers = "num_layers",
+                                       .heads = "num_heads",
+                                       .head_dim = "d_kv",
+                                       .decoder_layers = "num_decoder_layers"};
 
 /* In a pattern, G is a full layer, L a sliding one, and M one without attention. */
 #define TYPES .list_key = "layer_types"

@@ -1,4 +1,5 @@
-/* One row for each model type that holds a text model, as transformers 5.17 builds it. */
+/* The models that hold a text model's config. Each is as transformers 5.17, or its own code,
+ * builds it. */
 #include "family.h"
 
 // clang-format off
@@ -18,6 +19,7 @@ const pcfg_wrapper pcfg_wrappers[] = {
     {"aria", .inner = "aria_text"},
     {"audioflamingo3", .inner = "qwen2", .form = NESTED_OF_ANY_TYPE},
     {"aya_vision", .inner = "cohere2", .form = NESTED_OF_ANY_TYPE},
+    {"clip", .inner = "clip_text_model"},
     {"cohere2_vision", .inner = "cohere2", .form = NESTED_OF_ANY_TYPE},
     {"cohere_compass", .inner = "cohere_compass_text"},
     {"cosmos3_edge", .inner = "cosmos3_edge_text"},
@@ -49,8 +51,11 @@ const pcfg_wrapper pcfg_wrappers[] = {
     {"idefics2", .inner = "mistral", .form = NESTED_OF_ANY_TYPE},
     {"idefics3", .inner = "llama", .form = NESTED_OF_ANY_TYPE},
     {"internvl", .inner = "qwen2", .form = NESTED_OF_ANY_TYPE},
+    {"internvl_chat", .form = NESTED_OF_ANY_TYPE, .key = "llm_config"},
     {"janus", .inner = "llama", .form = NESTED_OF_ANY_TYPE},
     {"kimi_k25", .inner = "deepseek_v3", .form = NESTED_OF_ANY_TYPE, .inner_alias = "kimi_k2"},
+    {"kimi_k3", .form = NESTED_OF_ANY_TYPE},
+    {"kimi_vl", .inner = "deepseek_v3"},
     {"lfm2_vl", .inner = "lfm2", .form = NESTED_OF_ANY_TYPE},
     {"lighton_ocr", .inner = "qwen3", .form = NESTED_OF_ANY_TYPE},
     {"llama4", .inner = "llama4_text"},
@@ -58,6 +63,7 @@ const pcfg_wrapper pcfg_wrappers[] = {
     {"llava_next", .inner = "llama", .form = NESTED_OF_ANY_TYPE},
     {"llava_next_video", .inner = "llama", .form = NESTED_OF_ANY_TYPE},
     {"llava_onevision", .inner = "qwen2", .form = NESTED_OF_ANY_TYPE},
+    {"metaclip_2", .inner = "metaclip_2_text_model"},
     {"minimax_m3_vl", .inner = "minimax_m3_vl_text"},
     {"mistral3", .inner = "mistral", .form = NESTED_OF_ANY_TYPE},
     {"mllama", .inner = "mllama_text_model"},
@@ -85,6 +91,8 @@ const pcfg_wrapper pcfg_wrappers[] = {
     {"qwen3_vl_moe", .inner = "qwen3_vl_moe_text"},
     {"qwen4_exp", .inner = "qwen4_exp_text"},
     {"shieldgemma2", .inner = "gemma3_text", .form = NESTED_OF_ANY_TYPE},
+    {"siglip", .inner = "siglip_text_model"},
+    {"siglip2", .inner = "siglip2_text_model"},
     {"smolvlm", .inner = "llama", .form = NESTED_OF_ANY_TYPE},
     {"step3p7", .inner = "step3p5"},
     {"vibevoice", .inner = "qwen2", .form = NESTED_OF_ANY_TYPE},

@@ -28,9 +28,11 @@ static const char *named_type(const pcfg_scope *scope, const char *fallback) {
 }
 
 static void read_towers(posenc_config *config, const pcfg_scope *holder, const char *type) {
+    pcfg_family own = {0};
+    pcfg_find_family(type, &own);
     for (const pcfg_tower *tower = pcfg_towers; tower->name; tower++) {
-        posenc_config *part =
-            pcfg_among(type, tower->of) ? pcfg_add_tower(config, tower->name) : NULL;
+        const bool has_it = pcfg_among(type, tower->of) || (own.traits & tower->of_trait);
+        posenc_config *part = has_it ? pcfg_add_tower(config, tower->name) : NULL;
         if (!part) {
             continue;
         }

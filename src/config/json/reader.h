@@ -43,6 +43,8 @@ struct pcfg_reader {
     pcfg_value other_theta; /* A base from a place that transformers overlooks, */
     pcfg_scope other_scope; /* and that place. */
     pcfg_plan usual;        /* What each plan starts as. */
+    int64_t decoder_heads;
+    posenc_config_layer_info indexer; /* Its heads, where this is an indexer's tower. */
     pcfg_plan *plans;
     int32_t first_layers[MAX_DISTINCT_LAYERS], distinct_plans; /* Where each plan first occurs. */
     pcfg_rope ropes[ATTENDING_KINDS];
@@ -71,6 +73,9 @@ void pcfg_plan_layers(pcfg_reader *reader);
 bool pcfg_lists_layers(const pcfg_reader *reader, pcfg_value list);
 /* Gives `kind` to the layers in a list that counts from `first`. */
 void pcfg_mark_layers(pcfg_reader *reader, pcfg_value indices, int64_t first, pcfg_kind kind);
+
+/* embedding.c */
+void pcfg_read_embedding(pcfg_reader *reader);
 
 /* rope_block.c: reads a kind's parameters on first use. */
 const pcfg_rope *pcfg_rope_of(pcfg_reader *reader, pcfg_kind kind);

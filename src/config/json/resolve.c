@@ -1,6 +1,26 @@
 /* From one model's keys to its layers: sizes, a plan for each layer, then each plan's options. */
 #include "reader.h"
 
+/* An indexer turns its own heads by the attention's angles, and has no softmax to multiply. */
+static void move_to_indexer(const pcfg_reader *reader, pcfg_layer *layer) {
+    posenc_rope_options *rope = &layer->rope;
+    const uint32_t traits = reader->tower->traits;
+    layer->info = layer->info.heads ? reader->indexer
+                                    : (posenc_config_layer_info){.dim = reader->indexer.dim};
+    if (!rope->layout) {
+        return;
+    }
+    if (rope->rotary_dim > layer->info.dim) {
+        pcfg_fail(reader->scope.fault, POSENC_ERROR_INVALID,
+                  "its heads have %d channels, and attention rotates %d", (int)layer->info.dim,
+                  (int)rope->rotary_dim);
+    }
+    rope->layout = traits & INTERLEAVED_PAIRS ? POSENC_LAYOUT_INTERLEAVED : POSENC_LAYOUT_HALF;
+    rope->dim = layer->info.dim;
+    rope->rotary_start = traits & ROTATES_LAST_CHANNELS ? rope->dim - rope->rotary_dim : 0;
+    rope->softmax_multiplier = 1;
+}
+
 static void describe_layer(pcfg_reader *reader, int64_t index) {
     const pcfg_plan *plan = &reader->plans[index];
     const bool attends = plan->kind != KIND_NO_ATTENTION;
@@ -24,7 +44,9 @@ static void describe_layer(pcfg_reader *reader, int64_t index) {
         layer.t5.heads = plan->heads;
         layer.t5.bidirectional = plan->in_encoder;
     }
-    if (attends && plan->heads % plan->key_heads != 0) {
+    if (reader->indexer.dim) {
+        move_to_indexer(reader, &layer);
+    } else if (attends && plan->heads % plan->key_heads != 0) {
         pcfg_warn(
             reader->config,
             "%snum_key_value_heads comes to %d, and that many key heads cannot serve %d heads",
@@ -65,7 +87,7 @@ void pcfg_resolve(pcfg_reader *reader) {
         pcfg_read_shape,        reader->family->model_hook,
         pcfg_plan_layers,       reader->family->layer_hook,
         pcfg_read_layer_shapes, reader->tower ? reader->tower->layer_hook : NULL,
-        describe_layers};
+        pcfg_read_embedding,    describe_layers};
     for (size_t i = 0; i < PCFG_COUNT(steps) && pcfg_ok(&reader->scope); i++) {
         if (steps[i]) {
             steps[i](reader);

@@ -80,6 +80,9 @@ static double read_theta(const pcfg_reader *reader, const pcfg_rope_keys *keys, 
     if (!theta.json) {
         theta = pcfg_get_either(&reader->scope, keys->theta_keys[kind], keys->theta_alias);
     }
+    if (pcfg_has(reader, REQUIRES_THETA)) {
+        pcfg_require(theta);
+    }
     /* The plans hold a base for each layer. */
     if (keys->theta_lists && json_object_is_type(theta.json, json_type_array) &&
         theta.scope != block) {

@@ -143,6 +143,10 @@ void pcfg_plan_layers(pcfg_reader *reader) {
     for (int64_t i = 0; i < reader->layers; i++) {
         reader->plans[i] = reader->usual;
         reader->plans[i].in_encoder = i < reader->encoder_layers;
+        if (i >= reader->encoder_layers && reader->decoder_heads) {
+            reader->plans[i].heads = reader->plans[i].key_heads = reader->decoder_heads;
+            reader->plans[i].dim = reader->hidden / reader->decoder_heads;
+        }
     }
     if (reader->family->schedule) {
         assign_kinds(reader, list, pattern);

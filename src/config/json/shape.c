@@ -37,6 +37,24 @@ static void read_head_dim(pcfg_reader *reader, pcfg_value hidden, pcfg_value hea
     }
 }
 
+static int64_t read_size(pcfg_value value, int64_t preset, int64_t highest) {
+    return pcfg_integer(preset ? value : pcfg_require(value), preset ? preset : 1, 1, highest);
+}
+
+static void read_decoder(pcfg_reader *reader, const pcfg_size_keys *keys) {
+    const pcfg_family *preset = reader->family;
+    const pcfg_value heads = pcfg_get(&reader->scope, keys->decoder_heads);
+    reader->encoder_layers = reader->layers;
+    reader->layers += pcfg_integer(pcfg_get(&reader->scope, keys->decoder_layers),
+                                   preset->decoder_layers ? preset->decoder_layers : reader->layers,
+                                   0, MAX_LAYERS);
+    reader->decoder_heads = pcfg_integer(heads, preset->decoder_heads, 1, MAX_HEADS);
+    if (reader->decoder_heads > reader->hidden) {
+        pcfg_refuse(heads, POSENC_ERROR_INVALID, "a width of %d leaves each head no channel",
+                    (int)reader->hidden);
+    }
+}
+
 void pcfg_read_shape(pcfg_reader *reader) {
     const pcfg_scope *scope = &reader->scope;
     const pcfg_family *preset = reader->family;
@@ -45,17 +63,18 @@ void pcfg_read_shape(pcfg_reader *reader) {
     const pcfg_value hidden = pcfg_get_either(scope, "hidden_size", alias.hidden);
     pcfg_plan *usual = &reader->usual;
 
-    reader->hidden = pcfg_integer(hidden, preset->hidden, 1, MAX_HIDDEN);
-    reader->layers = pcfg_integer(pcfg_get_either(scope, "num_hidden_layers", alias.layers),
-                                  preset->layers, 1, MAX_LAYERS);
+    reader->hidden = read_size(hidden, preset->hidden, MAX_HIDDEN);
+    reader->layers = read_size(pcfg_get_either(scope, "num_hidden_layers", alias.layers),
+                               preset->layers, MAX_LAYERS);
     const pcfg_value positions = pcfg_get_either(scope, "max_position_embeddings", alias.positions);
     reader->positions = pcfg_integer(positions, preset->positions, 1, MAX_POSITIONS);
     reader->states_positions = positions.json != NULL;
-    usual->encodings = pcfg_has(reader, NEVER_ROTATES) ? 0 : POSENC_ENCODING_ROPE;
-    usual->heads = pcfg_integer(pcfg_get_either(scope, "num_attention_heads", alias.heads),
-                                preset->heads, 1, MAX_HEADS);
+    usual->encodings =
+        pcfg_has(reader, NEVER_ROTATES) || preset->embedding ? 0 : POSENC_ENCODING_ROPE;
+    usual->heads = read_size(pcfg_get_either(scope, "num_attention_heads", alias.heads),
+                             preset->heads, MAX_HEADS);
     usual->key_heads = usual->heads;
-    if (!pcfg_has(reader, UNGROUPED_KEYS | LATENT_ATTENTION)) {
+    if (!pcfg_has(reader, UNGROUPED_KEYS | LATENT_ATTENTION) && !preset->embedding) {
         const bool grouped = preset->key_heads && !(pcfg_has(reader, NULL_UNGROUPS_KEYS) &&
                                                     pcfg_is_null(scope, "num_key_value_heads"));
         usual->key_heads =
@@ -66,6 +85,9 @@ void pcfg_read_shape(pcfg_reader *reader) {
         read_latent_widths(reader);
     } else {
         read_head_dim(reader, hidden, pcfg_get_either(scope, "head_dim", alias.head_dim));
+    }
+    if (pcfg_has(reader, ENCODER_DECODER)) {
+        read_decoder(reader, &alias);
     }
 }
 

@@ -95,6 +95,9 @@ static bool has_name(const pcfg_reader *reader, const char *name, int64_t index)
                pcfg_among(name, "rope rotary") ||
                pcfg_among(name, is_interleaved ? "rope_gptj" : "rope_gpt_neox");
     }
+    if (reader->family->embedding) {
+        return pcfg_among(name, "absolute");
+    }
     return pcfg_among(name, layer->alibi.heads ? "alibi" : "nope none");
 }
 
@@ -156,7 +159,8 @@ static bool agrees(const search *in, pcfg_value value, pcfg_meaning meaning) {
     }
     const bool needs_rotation = meaning > LAST_SIZE_MEANING && any_rotates(reader, NO_KIND);
     /* The parameters of a rotation that is switched off change nothing. */
-    const bool has_switch = !pcfg_has(reader, NEVER_ROTATES) || !reader->usual.encodings;
+    const bool has_switch = !reader->family->embedding &&
+                            (!pcfg_has(reader, NEVER_ROTATES) || !reader->usual.encodings);
     if (!any_rotates(reader, NO_KIND) && has_switch && !reader->is_forced &&
         meaning != MEANS_ROTATES && (in->is_in_block || pcfg_mentions_rotation(value.key))) {
         return true;

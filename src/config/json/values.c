@@ -107,7 +107,8 @@ pcfg_scope pcfg_object(pcfg_value value) {
         holds(value, json_type_object, "an object")) {
         inner.objects[0] = value.json;
     }
-    snprintf(inner.path, sizeof inner.path, "%.60s%.32s.", value.scope->path, value.key);
+    snprintf(inner.path, sizeof inner.path, value.index < 0 ? "%.54s%.32s." : "%.54s%.28s[%d].",
+             value.scope->path, pcfg_quote(value.key).text, (int)(uint16_t)value.index);
     return inner;
 }
 

@@ -16,6 +16,7 @@ enum {
     MAX_HEADS = 65536,
     MAX_HEAD_DIM = 65536,
     MAX_ROTARY_DIM = 8192,
+    MAX_EMBEDDING_DIM = 65536,
     MAX_HIDDEN = 1 << 24,
     MAX_WARNINGS = 64
 };
@@ -36,7 +37,9 @@ typedef struct pcfg_array pcfg_array;
 struct posenc_config {
     posenc_error fault; /* The model's fails the load, and a tower's posenc_config_tower(). */
     posenc_config_info info;
-    bool has_t5_table_per_layer; /* Then no layer can share another's handles. */
+    bool has_t5_table_per_layer;    /* Then no layer can share another's handles. */
+    posenc_learned_options learned; /* Each is zero unless it is added to the embeddings. */
+    posenc_sinusoidal_options sinusoidal;
 
     /* Only this folder touches the rest. */
     const pcfg_layer *distinct_layers[MAX_DISTINCT_LAYERS];

@@ -193,3 +193,34 @@ posenc_status posenc_config_temperature_options(const posenc_config *config, int
     }
     return pcfg_report(&fault, error);
 }
+
+static bool adds(const posenc_config *config, int64_t dim, const char *name, posenc_error *fault) {
+    return dim != 0 || pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED,
+                                 "this %s adds no %s to its embeddings%s", config->info.family,
+                                 name, config->first_tower ? "; one of its towers may" : "");
+}
+
+posenc_status posenc_config_learned_options(const posenc_config *config,
+                                            posenc_learned_options *options, posenc_error *error) {
+    posenc_error fault = {0};
+    if (can_fill(config, options, SIZES(posenc_learned_options, weights), "options", &fault) &&
+        adds(config, config->learned.dim, "learned table", &fault)) {
+        posenc_learned_options learned = config->learned;
+        learned.weights = options->weights;
+        overwrite_options(options, &learned, sizeof learned, &fault);
+    }
+    return pcfg_report(&fault, error);
+}
+
+posenc_status posenc_config_sinusoidal_options(const posenc_config *config,
+                                               posenc_sinusoidal_options *options,
+                                               posenc_error *error) {
+    posenc_error fault = {0};
+    if (can_fill(config, options, SIZES(posenc_sinusoidal_options, reserved), "options", &fault) &&
+        adds(config, config->sinusoidal.dim, "sinusoids", &fault)) {
+        posenc_sinusoidal_options sinusoidal = config->sinusoidal;
+        sinusoidal.cache_positions = options->cache_positions;
+        overwrite_options(options, &sinusoidal, sizeof sinusoidal, &fault);
+    }
+    return pcfg_report(&fault, error);
+}

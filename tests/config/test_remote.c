@@ -1,0 +1,138 @@
+/* Models that ship their own code, which the conformance sweep cannot run. */
+#include "fixtures.h"
+
+static void plain_relatives_rotate_as_llama_does(void **state) {
+    (void)state;
+#define PLAIN(family) OF(family, TINY ", 'rope_theta': 1e6")
+    static const char *const fixtures[] = {
+        PLAIN("bailing_moe"),
+        PLAIN("deepseek"),
+        PLAIN("exaone"),
+        PLAIN("internlm2"),
+        PLAIN("internlm3"),
+        PLAIN("minicpm"),
+        PLAIN("orion"),
+        PLAIN("phi3_v"),
+        PLAIN("phi4mm"),
+        PLAIN("solar"),
+        PLAIN("xverse"),
+        OF("mimo", TINY ", 'rope_theta': 1e6, 'num_key_value_heads': 1, 'use_mrope': false"),
+        OF("internvl_chat", "'llm_config': " PLAIN("internlm2")),
+        OF("phi3small", TINY ", 'rope_embedding_base': 1e6, 'rope_position_scale': 1"),
+        OF("bailing_moe", TINY ", 'rope_theta': 1e6, 'head_dim': 8, 'partial_rotary_factor': 0.5"),
+        OF("internlm", TINY ", 'rotary': {'type': 'origin', 'base': 1e6}"),
+        OF("xlm-roberta", TINY ", 'position_embedding_type': 'rotary', 'rotary_emb_base': 1e6")};
+    for (size_t i = 0; i < COUNT_OF(fixtures); i++) {
+        const posenc_config *config = parsed(fixtures[i]);
+        assert_int_equal(options_of(config, 1).layout, POSENC_LAYOUT_HALF);
+        assert_frequencies(rope_of(config, 1, 0), 1, 0.001);
+        assert_null(posenc_config_warning(config, 0));
+    }
+    assert_int_equal(options_of(parsed("{'model_type': 'kimi_k2'}"), 0).rotary_start, 128);
+    assert_int_equal(
+        options_of(parsed(OF("phi-msft", "'n_embd': 80, 'n_head': 1, 'n_layer': 1")), 0).rotary_dim,
+        32);
+}
+
+#define CHATGLM(keys)                                                                              \
+    OF("chatglm",                                                                                  \
+       "'hidden_size': 32, 'num_attention_heads': 4, 'num_layers': 3, 'kv_channels': 8, " keys)
+
+static void chatglm_multiplies_its_base(void **state) {
+    (void)state;
+    const posenc_config *config =
+        parsed(CHATGLM("'rope_ratio': 100, 'seq_length': 131072, 'original_rope': true,"
+                       " 'multi_query_attention': true, 'multi_query_group_num': 2"));
+    assert_int_equal(options_of(config, 2).layout, POSENC_LAYOUT_INTERLEAVED);
+    assert_int_equal(layer_of(config, 2).key_heads, 2);
+    assert_frequencies(rope_of(config, 2, 0), 1, 0.001);
+    assert_null(posenc_config_warning(config, 0));
+}
+
+static void qwen_steps_its_base_and_scales_its_queries(void **state) {
+    (void)state;
+    const posenc_config *config = parsed(OF("qwen", TINY ", 'seq_length': 16"));
+    posenc_temperature_options temperature = {.size = sizeof temperature};
+    assert_frequencies(rope_of(config, 0, 16), 1, 1.0 / 100);
+    assert_frequencies(rope_of(config, 0, 32), 1, 1.0 / 300);
+    assert_frequencies(rope_of(config, 0, 64), 1, 1.0 / 700);
+    assert_non_null(strstr(posenc_config_warning(config, 0), "use_dynamic_ntk"));
+    assert_ok(posenc_config_temperature_options(config, 0, &temperature, &last_error));
+    assert_int_equal(temperature.formula, POSENC_TEMPERATURE_LOG_N);
+    assert_int_equal(temperature.original_length, 16);
+
+    config = parsed(
+        OF("qwen", TINY ", 'seq_length': 16, 'use_dynamic_ntk': false, 'use_logn_attn': false"));
+    assert_frequencies(rope_of(config, 0, 64), 1, 0.01);
+    assert_int_equal(layer_of(config, 0).encodings, POSENC_ENCODING_ROPE);
+    assert_null(posenc_config_warning(config, 0));
+}
+
+static void internlm_has_a_block_of_its_own(void **state) {
+    (void)state;
+    const char *fixture =
+        OF("internlm", TINY ", 'max_position_embeddings': 16, 'rotary': {'type': 'dynamic'}");
+    assert_frequencies(rope_of(parsed(fixture), 0, 32), 1, 1.0 / 200);
+}
+
+#define BAICHUAN(hidden)                                                                           \
+    OF("baichuan", "'hidden_size': " #hidden ", 'num_attention_heads': 32, 'num_hidden_layers': "  \
+                   "1")
+
+static void some_have_alibi(void **state) {
+    (void)state;
+    assert_int_equal(layer_of(parsed(BAICHUAN(4096)), 0).encodings, POSENC_ENCODING_ROPE);
+    assert_int_equal(layer_of(parsed(BAICHUAN(5120)), 0).encodings, POSENC_ENCODING_ALIBI);
+    const posenc_config *jina = parsed(OF("bert", "'position_embedding_type': 'alibi'"));
+    posenc_learned_options table = {.size = sizeof table};
+    assert_int_equal(layer_of(jina, 11).encodings, POSENC_ENCODING_ALIBI);
+    assert_refused(posenc_config_learned_options(jina, &table, &last_error),
+                   POSENC_ERROR_UNSUPPORTED, "no learned table");
+}
+
+static void some_layers_have_their_own_keys(void **state) {
+    (void)state;
+    const posenc_config *nemotron =
+        parsed(OF("nemotron-nas", TINY
+                  ", 'rope_theta': 1e6, 'block_configs':"
+                  " [{'attention': {'no_op': true}}, {'attention': {'n_heads_in_group': 2}}]"));
+    assert_false(layer_of(nemotron, 0).attends);
+    assert_int_equal(layer_of(nemotron, 1).key_heads, 1);
+    const posenc_config *mimo =
+        parsed(OF("mimo_v2", TINY ", 'rope_theta': 1e6, 'swa_rope_theta': 1e4,"
+                                  " 'swa_num_key_value_heads': 1, 'hybrid_layer_pattern': [0, 1]"));
+    assert_frequencies(rope_of(mimo, 0, 0), 1, 0.001);
+    assert_frequencies(rope_of(mimo, 1, 0), 1, 0.01);
+    assert_int_equal(layer_of(mimo, 1).key_heads, 1);
+}
+
+static void what_cannot_be_established_is_refused(void **state) {
+    (void)state;
+    static const char *const unsupported[][2] = {
+        {CHATGLM("'rope_ratio': 16, 'seq_length': 32768"), "rope_ratio|ChatGLM2"},
+        {CHATGLM("'position_encoding_2d': true"), "position_encoding_2d"},
+        {CHATGLM("'original_rope': false"), "original_rope"},
+        {BAICHUAN(2048), "hidden_size is 2048|ALiBi"},
+        {OF("internlm", TINY ", 'rotary': {'type': 'spiral'}"), "rotary.type|spiral"}};
+    static const char *const invalid[][2] = {
+        {"{'model_type': 'minicpm'}", "hidden_size is missing"},
+        {OF("bailing_moe", TINY), "rope_theta is missing"},
+        {OF("qwen", TINY), "seq_length is missing"},
+        {OF("nemotron-nas", TINY ", 'block_configs': [{}, {}]"),
+         "block_configs[0].attention is missing"}};
+    refuse_all(unsupported, COUNT_OF(unsupported), POSENC_ERROR_UNSUPPORTED);
+    refuse_all(invalid, COUNT_OF(invalid), POSENC_ERROR_INVALID);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(plain_relatives_rotate_as_llama_does),
+        TEST(chatglm_multiplies_its_base),
+        TEST(qwen_steps_its_base_and_scales_its_queries),
+        TEST(internlm_has_a_block_of_its_own),
+        TEST(some_have_alibi),
+        TEST(some_layers_have_their_own_keys),
+        TEST(what_cannot_be_established_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
