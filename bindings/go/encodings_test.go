@@ -112,7 +112,7 @@ func TestSinusoidsWithAxesAnOffsetAndPadding(t *testing.T) {
 
 func TestATableIsResampledPastItsClassToken(t *testing.T) {
 	learned := Must(NewLearned(LearnedOptions{
-		Weights: view([]float32{9, 0, 3}, Matrix(3, 1)),
+		Weights:       view([]float32{9, 0, 3}, Matrix(3, 1)),
 		Interpolation: InterpolationBilinear, GridHeight: 1, GridWidth: 2, AlignCorners: true,
 	}))
 	out := blank(Matrix(5, 1))

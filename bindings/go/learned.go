@@ -10,9 +10,9 @@ type Interpolation int32
 
 // The interpolations.
 const (
-	InterpolationNone Interpolation = C.POSENC_INTERPOLATION_NONE // The table is no grid.
+	InterpolationNone     Interpolation = C.POSENC_INTERPOLATION_NONE     // The table is no grid.
 	InterpolationBilinear Interpolation = C.POSENC_INTERPOLATION_BILINEAR // SigLIP 2, Qwen3-VL.
-	InterpolationBicubic Interpolation = C.POSENC_INTERPOLATION_BICUBIC // ViT, CLIP, DINOv2.
+	InterpolationBicubic  Interpolation = C.POSENC_INTERPOLATION_BICUBIC  // ViT, CLIP, DINOv2.
 )
 
 // LearnedOptions describes a learned table. Dim or Weights is required.
@@ -28,31 +28,31 @@ type LearnedOptions struct {
 	Weights View
 
 	PaddingPosition int64 // With HasPadding: the position whose row gets no gradient.
-	HasPadding bool
+	HasPadding      bool
 	// With one, the table's last rows are a grid of patches, and any before are class tokens.
-	Interpolation Interpolation
+	Interpolation         Interpolation
 	GridHeight, GridWidth int
-	AlignCorners bool // The centres of two grids' corner patches meet, instead of their outer edges.
-	Antialias bool // Widens the filter by the factor by which an axis shrinks, as in PyTorch.
+	AlignCorners          bool // The centres of two grids' corner patches meet, instead of their outer edges.
+	Antialias             bool // Widens the filter by the factor by which an axis shrinks, as in PyTorch.
 }
 
 func (o *LearnedOptions) raw(s *scope) *C.posenc_learned_options {
 	return put(s, C.posenc_learned_options{
-		size:          C.sizeof_posenc_learned_options,
-		threads:       threads(o.Threads),
-		isa:           C.int32_t(o.ISA),
-		row_offset:    toInt32(o.RowOffset),
-		dim:           C.int64_t(o.Dim),
-		max_positions: C.int64_t(o.MaxPositions),
-		input_scale:   C.double(o.InputScale),
-		weights:       s.view(o.Weights),
-padding_position: C.int64_t(o.PaddingPosition),
-has_padding: toFlag(o.HasPadding),
-interpolation: C.int32_t(o.Interpolation),
-grid_height: C.int64_t(o.GridHeight),
-grid_width: C.int64_t(o.GridWidth),
-align_corners: toFlag(o.AlignCorners),
-antialias: toFlag(o.Antialias),
+		size:             C.sizeof_posenc_learned_options,
+		threads:          threads(o.Threads),
+		isa:              C.int32_t(o.ISA),
+		row_offset:       toInt32(o.RowOffset),
+		dim:              C.int64_t(o.Dim),
+		max_positions:    C.int64_t(o.MaxPositions),
+		input_scale:      C.double(o.InputScale),
+		weights:          s.view(o.Weights),
+		padding_position: C.int64_t(o.PaddingPosition),
+		has_padding:      toFlag(o.HasPadding),
+		interpolation:    C.int32_t(o.Interpolation),
+		grid_height:      C.int64_t(o.GridHeight),
+		grid_width:       C.int64_t(o.GridWidth),
+		align_corners:    toFlag(o.AlignCorners),
+		antialias:        toFlag(o.Antialias),
 	})
 }
 

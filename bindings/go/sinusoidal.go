@@ -27,11 +27,11 @@ type SinusoidalOptions struct {
 	InputScale     float64 // Multiplies the input. 0: 1.
 	ZeroPad        bool    // Ends an odd Dim in a zero instead of a sine, as fairseq does.
 
-	PositionOffset int64 // Added to each position. It is 2 for M2M100 and XGLM.
+	PositionOffset  int64 // Added to each position. It is 2 for M2M100 and XGLM.
 	PaddingPosition int64 // With HasPadding: the position, before that, whose encoding is zero.
-	HasPadding bool
-	AxisCount int // Axes of a position, each with its own run of channels. 0: one.
-	AxisDims [8]int32 // Channels of each of the first AxisCount axes. All zero: equal shares.
+	HasPadding      bool
+	AxisCount       int      // Axes of a position, each with its own run of channels. 0: one.
+	AxisDims        [8]int32 // Channels of each of the first AxisCount axes. All zero: equal shares.
 }
 
 func (o *SinusoidalOptions) hasAxisDims() bool { return o.AxisDims != [8]int32{} }
@@ -42,21 +42,21 @@ func (o *SinusoidalOptions) raw(s *scope) *C.posenc_sinusoidal_options {
 		axisDims = (*C.int32_t)(&put(s, o.AxisDims)[0])
 	}
 	return put(s, C.posenc_sinusoidal_options{
-		size:            C.sizeof_posenc_sinusoidal_options,
-		threads:         threads(o.Threads),
-		isa:             C.int32_t(o.ISA),
-		order:           C.int32_t(o.Order),
-		dim:             C.int64_t(o.Dim),
-		base:            C.double(o.Base),
-		cache_positions: C.int64_t(o.CachePositions),
-		exponent_shift:  C.double(o.ExponentShift),
-		input_scale:     C.double(o.InputScale),
-		zero_pad:        toFlag(o.ZeroPad),
-position_offset: C.int64_t(o.PositionOffset),
-padding_position: C.int64_t(o.PaddingPosition),
-has_padding: toFlag(o.HasPadding),
-axis_count: toInt32(o.AxisCount),
-axis_dims: axisDims,
+		size:             C.sizeof_posenc_sinusoidal_options,
+		threads:          threads(o.Threads),
+		isa:              C.int32_t(o.ISA),
+		order:            C.int32_t(o.Order),
+		dim:              C.int64_t(o.Dim),
+		base:             C.double(o.Base),
+		cache_positions:  C.int64_t(o.CachePositions),
+		exponent_shift:   C.double(o.ExponentShift),
+		input_scale:      C.double(o.InputScale),
+		zero_pad:         toFlag(o.ZeroPad),
+		position_offset:  C.int64_t(o.PositionOffset),
+		padding_position: C.int64_t(o.PaddingPosition),
+		has_padding:      toFlag(o.HasPadding),
+		axis_count:       toInt32(o.AxisCount),
+		axis_dims:        axisDims,
 	})
 }
 

@@ -104,3 +104,14 @@ func TestAPromptsIDsAndWhereDecodingGoesOn(t *testing.T) {
 	OK(t, err)
 	Equal(t, info.Fractional && len(posenc.Buffer[float64](ids)) == 8, true)
 }
+
+func TestAConfigGivesAddedEmbeddings(t *testing.T) {
+	roberta := Must(Load(model("roberta")))
+	Equal(t, Must(roberta.LearnedOptions()),
+		posenc.LearnedOptions{Dim: 8, MaxPositions: 8, RowOffset: 2, PaddingPosition: -1, HasPadding: true})
+	Fails(t, Err(roberta.SinusoidalOptions()), posenc.ErrUnsupported, "sinusoid")
+	Equal(t, Must(Must(Load(model("m2m"))).SinusoidalOptions()), posenc.SinusoidalOptions{
+		Order: posenc.OrderSinCos, Dim: 16, ExponentShift: 1, InputScale: 4, ZeroPad: true,
+		PositionOffset: 2, PaddingPosition: -1, HasPadding: true,
+	})
+}

@@ -96,3 +96,50 @@ func temperatureOptions(h *C.posenc_config, layer C.int32_t, e *C.posenc_error) 
 		Beta:           float64(raw.beta),
 	}, status
 }
+
+// LearnedOptions returns the table that is added to the embeddings, without its weights, or
+// [posenc.ErrUnsupported] if there is none.
+func (c *Config) LearnedOptions() (posenc.LearnedOptions, error) {
+	raw := C.posenc_learned_options{size: C.sizeof_posenc_learned_options}
+	err := c.ask(func(h *C.posenc_config, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_learned_options(h, &raw, e)
+	})
+	return posenc.LearnedOptions{
+		RowOffset:       int(raw.row_offset),
+		Dim:             int(raw.dim),
+		MaxPositions:    int64(raw.max_positions),
+		InputScale:      float64(raw.input_scale),
+		PaddingPosition: int64(raw.padding_position),
+		HasPadding:      raw.has_padding != 0,
+		Interpolation:   posenc.Interpolation(raw.interpolation),
+		GridHeight:      int(raw.grid_height),
+		GridWidth:       int(raw.grid_width),
+		AlignCorners:    raw.align_corners != 0,
+		Antialias:       raw.antialias != 0,
+	}, err
+}
+
+// SinusoidalOptions returns the sinusoids that are added to the embeddings, or
+// [posenc.ErrUnsupported] if there are none.
+func (c *Config) SinusoidalOptions() (posenc.SinusoidalOptions, error) {
+	raw := C.posenc_sinusoidal_options{size: C.sizeof_posenc_sinusoidal_options}
+	var axisDims [8]int32
+	err := c.ask(func(h *C.posenc_config, e *C.posenc_error) C.posenc_status {
+		status := C.posenc_config_sinusoidal_options(h, &raw, e)
+		copy(axisDims[:], handle.CopyOut[int32](raw.axis_dims, int(raw.axis_count)))
+		return status
+	})
+	return posenc.SinusoidalOptions{
+		Order:           posenc.Order(raw.order),
+		Dim:             int(raw.dim),
+		Base:            float64(raw.base),
+		ExponentShift:   float64(raw.exponent_shift),
+		InputScale:      float64(raw.input_scale),
+		ZeroPad:         raw.zero_pad != 0,
+		PositionOffset:  int64(raw.position_offset),
+		PaddingPosition: int64(raw.padding_position),
+		HasPadding:      raw.has_padding != 0,
+		AxisCount:       int(raw.axis_count),
+		AxisDims:        axisDims,
+	}, err
+}

@@ -120,3 +120,23 @@ function temperature_options(config::ModelConfig, layer::Integer)
     fill = Raw.posenc_config_temperature_options
     return query_layer(fill, Raw.posenc_temperature_options, config, layer)
 end
+
+"""
+    learned_options(config)
+
+The table that is added to the embeddings, for `Learned(weights; options...)`. Throws if none is.
+"""
+function learned_options(config::ModelConfig)
+    fill = Raw.posenc_config_learned_options
+    return query(fill, Raw.posenc_learned_options, config; without = CALLERS_OWN)
+end
+
+"""
+    sinusoidal_options(config)
+
+The sinusoids that are added to the embeddings, for `Sinusoidal(; options...)`. Throws if none are.
+"""
+function sinusoidal_options(config::ModelConfig)
+    fill = Raw.posenc_config_sinusoidal_options
+    return query(fill, Raw.posenc_sinusoidal_options, config; without = CALLERS_OWN)
+end

@@ -69,3 +69,12 @@ end
     patches = Posenc.positions(ModelConfig(model("dinov3")), prompt[2:2]).ids
     @test !all(isinteger, patches)
 end
+
+@testset "a config gives added embeddings" begin
+    roberta, m2m = ModelConfig.(model.(["roberta", "m2m"]))
+    learned = Learned(repeat(Float32.(0:9)', 8); learned_options(roberta)...)
+    @test apply!(blank(8), learned, nothing) == fill(2, 8)
+    @test_fails :unsupported "sinusoid" sinusoidal_options(roberta)
+    rows = apply!(blank(16, 2), Sinusoidal(; sinusoidal_options(m2m)...), nothing; offset = -1)
+    @test near(rows[[1, 9], :], [0, 0, sin(2), cos(2)])
+end

@@ -597,6 +597,14 @@ PROTOTYPES["config_temperature_options"] = (
     Status,
     [POINTER(Config), c_int32, POINTER(TemperatureOptions), POINTER(Error)],
 )
+PROTOTYPES["config_learned_options"] = (
+    Status,
+    [POINTER(Config), POINTER(LearnedOptions), POINTER(Error)],
+)
+PROTOTYPES["config_sinusoidal_options"] = (
+    Status,
+    [POINTER(Config), POINTER(SinusoidalOptions), POINTER(Error)],
+)
 POSENC_SEGMENT_TEXT = 1
 POSENC_SEGMENT_IMAGE = 2
 POSENC_SEGMENT_VIDEO = 3

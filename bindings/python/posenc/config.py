@@ -14,6 +14,7 @@ from . import _abi, _library, _structs
 from ._enums import ENCODING_BITS, Encoding
 from ._views import view
 from .attention import AlibiOptions, T5Options, TemperatureOptions
+from .embeddings import LearnedOptions, SinusoidalOptions
 from .errors import ConfigWarning, InvalidError
 from .rope import RopeOptions
 from .segments import Positions, PositionsInfo, Segment, c_array
@@ -135,6 +136,14 @@ class Config(_library.Resource):
         """For `Temperature`. The formula is "none" if the layer has no temperature."""
         options = self._ask("temperature_options", _abi.TemperatureOptions, layer)
         return cast(TemperatureOptions, options)
+
+    def learned_options(self) -> LearnedOptions:
+        """For `Learned`. Raises `UnsupportedError` if no table is added to the embeddings."""
+        return cast(LearnedOptions, self._ask("learned_options", _abi.LearnedOptions))
+
+    def sinusoidal_options(self) -> SinusoidalOptions:
+        """For `Sinusoidal`. Raises `UnsupportedError` if none are added to the embeddings."""
+        return cast(SinusoidalOptions, self._ask("sinusoidal_options", _abi.SinusoidalOptions))
 
     def describe_positions(self, segments: Sequence[Segment]) -> PositionsInfo:
         """How many tokens and axes `positions` would give, without making them."""

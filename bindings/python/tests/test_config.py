@@ -116,3 +116,12 @@ def test_a_prompts_ids_and_where_decoding_goes_on():
 def test_fractional_ids_are_floats():
     ids = posenc.Config.load(MODELS / "dinov3.json").positions([Segment.image(2, 2)]).ids
     assert ids.dtype == np.float64 and (ids % 1).all()
+
+
+def test_added_embeddings():
+    roberta, m2m = (posenc.Config.load(MODELS / f"{name}.json") for name in ("roberta", "m2m"))
+    padding = {"has_padding": True, "padding_position": -1}
+    assert roberta.learned_options() == {"dim": 8, "max_positions": 8, "row_offset": 2, **padding}
+    assert m2m.sinusoidal_options().items() >= {"position_offset": 2, **padding}.items()
+    with pytest.raises(posenc.UnsupportedError):
+        roberta.sinusoidal_options()

@@ -6,7 +6,10 @@ use std::sync::Arc;
 use crate::error::check;
 use crate::handle::{Handle, from_array};
 use crate::sys::{self, posenc_config, posenc_error, posenc_status};
-use crate::{AlibiOptions, Error, Result, RopeOptions, Status, T5Options, TemperatureOptions};
+use crate::{
+    AlibiOptions, Error, LearnedOptions, Result, RopeOptions, SinusoidalOptions, Status, T5Options,
+    TemperatureOptions,
+};
 
 /// A model's `config.json`, read as exactly its positional encoding.
 ///
@@ -192,6 +195,46 @@ impl Config {
         let empty = growing!(posenc_temperature_options {});
         let raw = self.query_layer(sys::posenc_config_temperature_options, layer, empty)?;
         Ok(TemperatureOptions::new(raw.formula.try_into()?, raw.original_length, raw.beta))
+    }
+
+    /// The table that is added to the embeddings. Fails if there is none.
+    pub fn learned_options(&self) -> Result<LearnedOptions> {
+        let empty = growing!(posenc_learned_options {});
+        let raw = self.handle.query(sys::posenc_config_learned_options, empty)?;
+        Ok(LearnedOptions {
+            row_offset: raw.row_offset,
+            dim: raw.dim,
+            max_positions: raw.max_positions,
+            input_scale: raw.input_scale,
+            padding_position: (raw.has_padding != 0).then_some(raw.padding_position),
+            interpolation: raw.interpolation.try_into()?,
+            grid_height: raw.grid_height,
+            grid_width: raw.grid_width,
+            align_corners: raw.align_corners != 0,
+            antialias: raw.antialias != 0,
+            ..LearnedOptions::default()
+        })
+    }
+
+    /// The sinusoids that are added to the embeddings. Fails if there are none.
+    pub fn sinusoidal_options(&self) -> Result<SinusoidalOptions> {
+        let empty = growing!(posenc_sinusoidal_options {});
+        let raw = self.handle.query(sys::posenc_config_sinusoidal_options, empty)?;
+        // SAFETY: there is an entry for each axis, or none, and they live as long as the config.
+        let dims = unsafe { from_array(raw.axis_dims, raw.axis_count.into()) };
+        Ok(SinusoidalOptions {
+            order: raw.order.try_into()?,
+            dim: raw.dim,
+            base: raw.base,
+            exponent_shift: raw.exponent_shift,
+            input_scale: raw.input_scale,
+            zero_pad: raw.zero_pad != 0,
+            position_offset: raw.position_offset,
+            padding_position: (raw.has_padding != 0).then_some(raw.padding_position),
+            axis_count: raw.axis_count,
+            axis_dims: std::array::from_fn(|axis| dims.get(axis).copied().unwrap_or(0)),
+            ..SinusoidalOptions::default()
+        })
     }
 
     pub(crate) fn raw(&self) -> *const posenc_config {

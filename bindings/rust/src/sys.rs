@@ -915,6 +915,20 @@ unsafe extern "C" {
         error: *mut posenc_error,
     ) -> posenc_status;
 }
+unsafe extern "C" {
+    pub fn posenc_config_learned_options(
+        config: *const posenc_config,
+        options: *mut posenc_learned_options,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_config_sinusoidal_options(
+        config: *const posenc_config,
+        options: *mut posenc_sinusoidal_options,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
 pub const POSENC_SEGMENT_TEXT: posenc_segment_kinds = 1;
 pub const POSENC_SEGMENT_IMAGE: posenc_segment_kinds = 2;
 pub const POSENC_SEGMENT_VIDEO: posenc_segment_kinds = 3;

@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
-"regexp"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"

@@ -693,6 +693,18 @@ end
     options::Ptr{posenc_temperature_options},
     error::Ptr{posenc_error},
 )::Int32
+
+@declare libposenc_config posenc_config_learned_options(
+    config::Ptr{posenc_config},
+    options::Ptr{posenc_learned_options},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc_config posenc_config_sinusoidal_options(
+    config::Ptr{posenc_config},
+    options::Ptr{posenc_sinusoidal_options},
+    error::Ptr{posenc_error},
+)::Int32
 const POSENC_SEGMENT_TEXT = 1
 const POSENC_SEGMENT_IMAGE = 2
 const POSENC_SEGMENT_VIDEO = 3

@@ -107,3 +107,15 @@ fn fractional_ids_need_floats() -> Result<()> {
     assert_fails(config.positions::<i64>(&image), Status::Range, "ids");
     Ok(())
 }
+
+#[test]
+fn a_config_gives_added_embeddings() -> Result<()> {
+    let (roberta, padding_position) = (Config::load(model("roberta"))?, Some(-1));
+    let table = LearnedOptions { dim: 8, max_positions: 8, row_offset: 2, ..Default::default() };
+    assert_eq!(roberta.learned_options()?, LearnedOptions { padding_position, ..table });
+    assert_fails(roberta.sinusoidal_options(), Status::Unsupported, "sinusoid");
+    let m2m = Config::load(model("m2m"))?.sinusoidal_options()?;
+    assert_eq!((m2m.dim, m2m.position_offset, m2m.padding_position), (16, 2, padding_position));
+    assert_eq!((m2m.order, m2m.exponent_shift, m2m.input_scale), (Order::SinCos, 1.0, 4.0));
+    Ok(())
+}
