@@ -4,7 +4,7 @@ target_compile_options(posenc_core_fixtures PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1
 posenc_warnings(posenc_core_fixtures)
 
 foreach(name IN ITEMS
-        arguments common conversions large learned originals overlaps sinusoidal workers
+        arguments common conversions large learned originals overlaps resample sinusoidal workers
         rope_algebra rope_axes rope_examples rope_kernels rope_random rope_refusals rope_scalings
         rope_table_refusals rope_tables rope_views)
     posenc_add_test(${name} SOURCES ${name}.c LIBRARIES posenc_core_fixtures)

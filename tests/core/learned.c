@@ -161,6 +161,20 @@ static void the_gradient_adds_each_token_and_head_to_its_row(void **state) {
     }
 }
 
+static void the_padding_row_is_read_but_gets_no_gradient(void **state) {
+    posenc_tensor weights = tensor_of(POSENC_F32, SHAPE(1, 4, 1, 1), DOUBLES(10, 11, 12, 13));
+    const posenc_learned *learned =
+        new_learned(LEARNED(.isa = require_isa(state), .weights = &weights, .row_offset = 2,
+                            .has_padding = 1, .padding_position = -1));
+    const posenc_call *call = CALL(.ids = new_ids(POSENC_I64, 4, 1, DOUBLES(-1, 0, 1, -1)));
+    posenc_tensor out = new_tensor(POSENC_F32, shape_of(&weights));
+    assert_ok(posenc_learned_apply_ex(learned, NULL, &out, call, &last_error));
+    assert_values(&out, DOUBLES(11, 12, 13, 11), 0);
+    posenc_tensor gradient = tensor_of(POSENC_F32, shape_of(&weights), DOUBLES(1, 1, 1, 1));
+    assert_ok(posenc_learned_accumulate_gradient(learned, &out, &gradient, call, &last_error));
+    assert_values(&gradient, DOUBLES(1, 1, 13, 14), 0);
+}
+
 static void bad_options_are_refused(void **state) {
     (void)state;
     posenc_tensor weights = new_tensor(POSENC_F32, SHAPE(1, 6, 1, 4));
@@ -175,6 +189,12 @@ static void bad_options_are_refused(void **state) {
         {LEARNED(.dim = 4, .max_positions = -1), INVALID, "max_positions|-1"},
         {LEARNED(.dim = 4, .row_offset = -1), INVALID, "row_offset|-1"},
         {LEARNED(.dim = 4, .input_scale = NOT_A_NUMBER), INVALID, "input_scale"},
+        {LEARNED(.dim = 4, .has_padding = 2), INVALID, "has_padding|2"},
+        {LEARNED(.dim = 4, .padding_position = 1), INVALID, "padding_position|has_padding"},
+        {LEARNED(.dim = 4, .has_padding = 1, .padding_position = -1), INVALID,
+         "padding_position|-1"},
+        {LEARNED(.weights = &weights, .has_padding = 1, .padding_position = 6), RANGE,
+         "padding_position|6"},
         {LEARNED(.dim = 2, .weights = &weights), INVALID, "dim"},
         {LEARNED(.max_positions = 7, .weights = &weights), INVALID, "max_positions"},
         {LEARNED(.max_positions = 5, .row_offset = 2, .weights = &weights), INVALID, "row_offset"},
@@ -258,6 +278,7 @@ int main(void) {
         TEST(weights_are_read_on_every_call),
         ISA_TESTS(every_width_adds_its_row_with_the_portable_bits),
         ISA_TESTS(the_gradient_adds_each_token_and_head_to_its_row),
+        ISA_TESTS(the_padding_row_is_read_but_gets_no_gradient),
         TEST(bad_options_are_refused),
         TEST(bad_calls_are_refused),
         TEST(bad_gradients_are_refused),

@@ -173,10 +173,18 @@ static void fuzz_sinusoidal(trial *t) {
     options.exponent_shift = draw_real(0.25);
     options.input_scale = draw_real(0.5);
     options.zero_pad = draw_int32(0, 1);
+    options.position_offset = draw_int(0, 3);
+    options.has_padding = draw_int32(0, 1);
+    options.padding_position = options.has_padding ? draw_int(-1, 3) : draw_usually(0);
+    if (draw_below(2)) {
+        draw_sinusoidal_axes(&options);
+    }
     posenc_sinusoidal *sinusoidal;
     if (created(t, posenc_sinusoidal_create(&options, &sinusoidal, &t->error))) {
         const operands o = draw_operands(1 + draw_below(2), options.dim, false);
-        CALL(t, posenc_sinusoidal_apply_ex, sinusoidal, o.in, o.out, o.call);
+        const posenc_call *call =
+            options.axis_count ? draw_call(o.out, options.axis_count, 0) : o.call;
+        CALL(t, posenc_sinusoidal_apply_ex, sinusoidal, o.in, o.out, call);
         posenc_sinusoidal_destroy(sinusoidal);
     }
 }
@@ -189,6 +197,8 @@ static void fuzz_learned(trial *t) {
     options.dim = draw_usually(table.dim);
     options.max_positions = draw_below(2) ? draw_int(0, 90) : 0;
     options.input_scale = draw_real(0.5);
+    options.has_padding = draw_int32(0, 1);
+    options.padding_position = options.has_padding ? draw_int(-1, 3) : draw_usually(0);
     /* An own table may be 4 GiB, so only a small one is asked for. */
     if (draw_below(4) == 3 && options.dim == table.dim && options.row_offset < 100) {
         options.weights = NULL;
@@ -200,6 +210,30 @@ static void fuzz_learned(trial *t) {
         const posenc_tensor gradient = draw_view(table, POSENC_F32);
         CALL(t, posenc_learned_apply_ex, learned, o.in, o.out, o.call);
         CALL(t, posenc_learned_accumulate_gradient, learned, o.out, &gradient, o.call);
+        posenc_learned_destroy(learned);
+    }
+}
+
+static void fuzz_resample(trial *t) {
+    const int64_t kept = draw_below(3);
+    const int64_t sides[] = {1 + draw_below(9), 1 + draw_below(9), 1 + draw_below(9),
+                             1 + draw_below(9)};
+    const shape table = {1, kept + sides[0] * sides[1], 1, 1 + draw_below(40)};
+    const posenc_tensor weights = draw_values(table);
+    posenc_learned_options options = {.size = sizeof options, .isa = t->isa, .weights = &weights};
+    options.interpolation = draw_int32(POSENC_INTERPOLATION_BILINEAR, POSENC_INTERPOLATION_BICUBIC);
+    options.grid_height = draw_usually(sides[0]);
+    options.grid_width = draw_usually(sides[1]);
+    options.align_corners = draw_int32(0, 1);
+    options.antialias = draw_int32(0, 1);
+    posenc_learned *learned;
+    if (created(t, posenc_learned_create(&options, &learned, &t->error))) {
+        const int64_t height = draw_usually(sides[2]);
+        const int64_t width = draw_usually(sides[3]);
+        const posenc_tensor out =
+            draw_rarely() ? weights
+                          : draw_values((shape){1, kept + sides[2] * sides[3], 1, table.dim});
+        CALL(t, posenc_learned_resample, learned, height, width, &out);
         posenc_learned_destroy(learned);
     }
 }
@@ -261,8 +295,8 @@ static void fuzz_temperature(trial *t) {
 
 static uint64_t outcome_of(const uint8_t *data, size_t size, trial t) {
     static void (*const fuzzers[])(trial *) = {
-        fuzz_rope,  fuzz_rope, fuzz_rerope,      fuzz_sinusoidal, fuzz_learned,
-        fuzz_alibi, fuzz_t5,   fuzz_temperature, fuzz_parts,      fuzz_parts};
+        fuzz_rope, fuzz_rope,        fuzz_rerope, fuzz_sinusoidal, fuzz_learned, fuzz_alibi,
+        fuzz_t5,   fuzz_temperature, fuzz_parts,  fuzz_parts,      fuzz_resample};
     start_drawing(data, size);
     fuzzers[draw_below(sizeof fuzzers / sizeof *fuzzers)](&t);
     forget_views();

@@ -90,3 +90,21 @@ posenc_rope_options draw_rope_options(void) {
     o.frequency_factors = draw_below(8) == 7 ? draw_reals(pairs, 1, 0.25) : NULL;
     return o;
 }
+
+void draw_sinusoidal_axes(posenc_sinusoidal_options *o) {
+    const int32_t count = 1 + draw_below(8);
+    if (draw_below(2)) {
+        o->axis_count = (int32_t)draw_usually(count);
+        o->dim = draw_usually(2 * count * (1 + draw_below(9)));
+        return;
+    }
+    int32_t *dims = scratch((size_t)count * sizeof *dims);
+    o->dim = 0;
+    for (int32_t axis = 0; axis < count; axis++) {
+        const int32_t dim = 2 + 2 * draw_below(12);
+        dims[axis] = (int32_t)draw_usually(dim);
+        o->dim += dim;
+    }
+    o->axis_count = count;
+    o->axis_dims = dims;
+}

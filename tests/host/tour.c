@@ -9,6 +9,8 @@ enum { TOKENS = 2, MAX_ENCODERS = 12, FUSED_HEADS = 2 };
 struct tour {
     const void *handles[MAX_ENCODERS];
     const posenc_rope *ropes[LAYOUT_COUNT];
+    const posenc_sinusoidal *two_axes;
+    const posenc_learned *grid;
     posenc_tensor in, out[VALUE_DTYPE_COUNT];
     posenc_rope_tables tables[2];
     posenc_tensor learned_gradient, t5_gradient;
@@ -38,6 +40,12 @@ const struct tour *new_tour(int32_t isa, int64_t width) {
     for (int i = 0; i < VALUE_DTYPE_COUNT; i++) {
         tour.out[i] = random_tensor(&random, value_dtypes[i], shape);
     }
+    tour.two_axes =
+        new_sinusoidal(SINUSOIDAL(.threads = 1, .isa = isa, .dim = width, .cache_positions = 1,
+                                  .axis_count = 2, .axis_dims = INT32S(2, (int32_t)width - 2)));
+    tour.grid = new_learned(LEARNED(.threads = 1, .isa = isa, .dim = width, .max_positions = 4,
+                                    .grid_height = 1, .grid_width = 3,
+                                    .interpolation = POSENC_INTERPOLATION_BICUBIC, .antialias = 1));
     tour.projection = random_tensor(&random, POSENC_BF16, SHAPE(1, TOKENS, FUSED_HEADS, width));
     tour.cache = new_tensor(POSENC_F32, shape_of(&tour.projection));
     tour.scales = new_tensor(POSENC_F32, SHAPE(1, TOKENS, FUSED_HEADS, 1));
@@ -123,6 +131,9 @@ static void walk_tour(const struct tour *tour, struct walk *walk) {
         }
         VISIT(posenc_sinusoidal_apply(handle_named(tour, "sinusoidal"), NULL, out, 1000,
                                       walk->error));
+        VISIT(posenc_sinusoidal_apply_ex(tour->two_axes, out, out, CALL(.ids = tour->ids),
+                                         walk->error));
+        VISIT(posenc_learned_resample(tour->grid, 1, TOKENS - 1, out, walk->error));
         for (int layout = 0; layout < LAYOUT_COUNT; layout++) {
             run_rope(tour, layout, out, walk);
         }
