@@ -1,6 +1,8 @@
 posenc_add_library(posenc_config config SOURCES
     families/embeddings.c
     families/lookup.c
+    families/placements.c
+    families/read_axial.c
     families/read_biases.c
     families/read_layers.c
     families/read_remote.c
@@ -9,12 +11,14 @@ posenc_add_library(posenc_config config SOURCES
     families/remote.c
     families/text.c
     families/towers.c
+    families/vision.c
     families/wrappers.c
     json/axes.c
     json/embedding.c
     json/front_end.c
     json/meaning.c
     json/parse.c
+    json/placement.c
     json/resolve.c
     json/rope_block.c
     json/rotation.c
@@ -25,8 +29,11 @@ posenc_add_library(posenc_config config SOURCES
     json/values.c
     load.c
     model/fault.c
+    model/ids.c
     model/layers.c
     model/model.c
-    model/query.c)
+    model/positions.c
+    model/query.c
+    model/segments.c)
 target_include_directories(posenc_config PRIVATE .)
 target_link_libraries(posenc_config PUBLIC posenc PRIVATE json-c::json-c)

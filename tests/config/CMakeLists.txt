@@ -1,4 +1,4 @@
-foreach(suite calls embeddings families files layers refusals remote rope towers warnings)
+foreach(suite calls embeddings families files layers position_refusals positions refusals remote rope towers vision warnings)
     posenc_add_test(config_${suite} SOURCES test_${suite}.c fixtures.c LIBRARIES posenc::config)
 endforeach()
 target_link_libraries(test_config_files PRIVATE json-c::json-c)

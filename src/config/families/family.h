@@ -2,6 +2,8 @@
 #ifndef POSENC_CONFIG_FAMILY_H
 #define POSENC_CONFIG_FAMILY_H
 
+#include "model/placement.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -37,6 +39,7 @@ enum pcfg_traits {
     UNGROUPED_KEYS = 1 << 11, /* There are always as many key heads as query heads. */
     NULL_UNGROUPS_KEYS = 1 << 12,
     READS_PER_LAYER_CONFIG = 1 << 13,
+    IGNORES_HIDDEN_SIZE = 1 << 30, /* That is its output's width. Only its own key counts. */
 
     /* The rope block. By default it may name any of transformers' scalings. */
     REFUSES_ROPE_BLOCK = 1 << 14,
@@ -56,6 +59,7 @@ enum pcfg_traits {
     ZERO_ROW_AT_PAD_TOKEN = 1 << 25,
     RESAMPLES_BILINEARLY = 1 << 26, /* By default a grid of patches is resampled bicubically. */
     RESAMPLES_WITH_ANTIALIAS = 1 << 27,
+    RESAMPLES_CORNER_TO_CORNER = 1 << 29,
 
     ENCODER_DECODER = 1 << 28 /* Its decoder's layers follow its encoder's, and each is a tower. */
 };
@@ -64,6 +68,7 @@ enum pcfg_traits {
 typedef struct {
     const char *hidden, *layers, *heads, *key_heads, *head_dim, *positions;
     const char *decoder_layers, *decoder_heads, *embedding_dim; /* These have no usual key. */
+    const char *patches;
 } pcfg_size_keys;
 
 /* Which layer is of which kind. Each source gives way to the one above it.
@@ -108,7 +113,12 @@ typedef enum {
     AXES_CYCLED,   /* The three in turn. */
     AXES_ROW_COLUMN_CYCLED_THEN_TIME,
     AXES_ROWS_COLUMNS_TIME, /* Rows take the even frequencies, and columns the odd ones. */
-    AXES_TWO_IN_TURN
+    AXES_TWO_IN_TURN,
+    /* Those of towers. Unless a hook gives the sections, two axes have half of the pairs each. */
+    AXES_AXIAL,           /* Each axis has the frequencies of a rotation of its own width. */
+    AXES_AXIAL_IN_BLOCKS, /* And its pairs lie within its own channels. */
+    AXES_AXIAL_IN_TURNS,  /* And they count turns, not radians. */
+    AXES_EVEN_THEN_ODD    /* The first axis takes a whole head's even frequencies. */
 } pcfg_axes;
 
 /* What is added to the embeddings. Sinusoids put all sines before all cosines. */
@@ -144,7 +154,7 @@ typedef struct {
 
     uint32_t traits;
     pcfg_axes axes;
-    pcfg_embedding embedding, encoder_embedding; /* With one, no layer rotates by default. */
+    pcfg_embedding embedding, encoder_embedding; /* With one, only `axes` makes layers rotate. */
     const char *other_embedding_type; /* A `position_embedding_type` that replaces the table. */
     const pcfg_size_keys *size_keys;
     const pcfg_rope_keys *rope_keys;
@@ -183,7 +193,17 @@ typedef struct {
     uint32_t traits;
 } pcfg_tower;
 
+/* How some model types place grids. The sizes are defaults, and 0 where the key is not read. */
+typedef struct {
+    const char *of; /* The model types, between spaces. */
+    pcfg_placement rule;
+    int32_t window_size, image_size, patch_size; /* In pixels. */
+    const char *refused_switch;                  /* A key that turns on another rule. */
+} pcfg_placement_row;
+
 /* Each table ends with an entry that has no name. */
+extern const pcfg_placement_row pcfg_placements[];
+extern const pcfg_family pcfg_vision_families[];
 extern const pcfg_family pcfg_text_families[];
 extern const pcfg_family pcfg_remote_families[];
 extern const pcfg_family pcfg_embedding_families[];

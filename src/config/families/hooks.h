@@ -38,6 +38,11 @@ void pcfg_read_heads_per_layer(pcfg_reader *reader);
 void pcfg_double_sliding_key_heads(pcfg_reader *reader);
 void pcfg_read_theta_and_share_lists(pcfg_reader *reader);
 
+/* read_axial.c: for pcfg_family::model_hook. */
+void pcfg_read_axes_dims(pcfg_reader *reader);
+void pcfg_read_axes_dims_and_single_layers(pcfg_reader *reader);
+void pcfg_share_pairs_in_thirds(pcfg_reader *reader);
+
 /* read_biases.c: for pcfg_family::model_hook. */
 void pcfg_use_alibi(pcfg_reader *reader);
 void pcfg_read_multi_query_and_alibi(pcfg_reader *reader);

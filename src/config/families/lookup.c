@@ -5,7 +5,7 @@
 #include <string.h>
 
 static const pcfg_family *const tables[] = {pcfg_text_families, pcfg_remote_families,
-                                            pcfg_embedding_families, NULL};
+                                            pcfg_embedding_families, pcfg_vision_families, NULL};
 
 bool pcfg_find_family(const char *name, pcfg_family *family) {
     for (const pcfg_family *const *table = tables; *table; table++) {

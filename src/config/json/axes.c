@@ -6,6 +6,8 @@
 
 enum { TIME, ROW, COLUMN, AXES };
 
+static const double turn = 6.283185307179586;
+
 typedef struct {
     pcfg_axes layout;
     int32_t sections[AXES];
@@ -39,6 +41,17 @@ static int32_t dealt_frequency(const axis_plan *axes, int32_t pair) {
     return pair < even ? 2 * pair : 2 * (pair - even) + 1;
 }
 
+static void deal_frequencies(pcfg_reader *reader, const pcfg_rope *rope, const axis_plan *axes,
+                             posenc_rope_options *options) {
+    const int32_t pairs = (int32_t)(options->rotary_dim / 2);
+    int32_t *order = pcfg_allocate(reader->config, (size_t)pairs, sizeof *order);
+    for (int32_t i = 0; order && i < pairs; i++) {
+        order[i] = dealt_frequency(axes, i);
+    }
+    pcfg_rearrange_frequencies(reader->config, options, order, 1, rope->source);
+    free(order);
+}
+
 static void use_pair_axes(pcfg_reader *reader, const pcfg_rope *rope, const axis_plan *axes,
                           posenc_rope_options *options) {
     const int32_t pairs = (int32_t)(options->rotary_dim / 2);
@@ -47,10 +60,7 @@ static void use_pair_axes(pcfg_reader *reader, const pcfg_rope *rope, const axis
         return;
     }
     if (axes->layout == AXES_ROWS_COLUMNS_TIME) {
-        for (int32_t i = 0; i < pairs; i++) {
-            entries[i] = dealt_frequency(axes, i);
-        }
-        pcfg_rearrange_frequencies(reader->config, options, entries, 1, rope->source);
+        deal_frequencies(reader, rope, axes, options);
     }
     for (int32_t i = 0; i < pairs; i++) {
         entries[i] = axis_of_pair(axes, i);
@@ -62,10 +72,37 @@ static void use_pair_axes(pcfg_reader *reader, const pcfg_rope *rope, const axis
     free(entries);
 }
 
+static void fit_tower_axes(pcfg_reader *reader, const pcfg_rope *rope,
+                           posenc_rope_options *options) {
+    const int32_t pairs = (int32_t)(options->rotary_dim / 2);
+    const axis_plan halves = {reader->family->axes, {pairs - pairs / 2, pairs / 2}};
+    if (reader->axial_count) {
+        use_sections(reader, POSENC_AXES_AXIAL, reader->axial_sections, reader->axial_count,
+                     options);
+    } else if (halves.layout == AXES_EVEN_THEN_ODD) {
+        deal_frequencies(reader, rope, &halves, options);
+        use_sections(reader, POSENC_AXES_SECTIONS, halves.sections, 2, options);
+    } else if (pairs % 2 != 0) {
+        pcfg_refuse(reader->dim_source, POSENC_ERROR_INVALID,
+                    "rows and columns cannot share the %d pairs of a head evenly", (int)pairs);
+    } else {
+        use_sections(reader, POSENC_AXES_AXIAL, halves.sections, 2, options);
+        options->block_dim = halves.layout == AXES_AXIAL_IN_BLOCKS ? pairs : 0;
+        if (halves.layout == AXES_AXIAL_IN_TURNS) {
+            pcfg_rearrange_frequencies(reader->config, options, NULL, turn, rope->source);
+            use_sections(reader, POSENC_AXES_SECTIONS, halves.sections, 2, options);
+        }
+    }
+}
+
 void pcfg_fit_axes(pcfg_reader *reader, const pcfg_rope *rope, posenc_rope_options *options) {
     const int32_t pairs = (int32_t)(options->rotary_dim / 2);
     axis_plan axes = {.layout = reader->family->axes};
     int32_t *sections = memcpy(axes.sections, reader->family->sections, sizeof axes.sections);
+    if (axes.layout >= AXES_AXIAL) {
+        fit_tower_axes(reader, rope, options);
+        return;
+    }
     if (axes.layout == AXES_TWO_IN_TURN) {
         use_sections(reader, POSENC_AXES_CYCLED, (int32_t[]){pairs - pairs / 2, pairs / 2}, 2,
                      options);

@@ -20,7 +20,8 @@ static void read_grid(const pcfg_reader *reader, posenc_learned_options *table) 
     const pcfg_scope *scope = &reader->scope;
     int64_t sides[2];
     if (family->patches) {
-        const pcfg_value value = pcfg_get(scope, "num_patches");
+        const pcfg_value value = pcfg_get_either(
+            scope, "num_patches", family->size_keys ? family->size_keys->patches : NULL);
         const int64_t patches = pcfg_integer(value, family->patches, 1, 1 << 30);
         sides[0] = sides[1] = (int64_t)sqrt((double)patches);
         if (sides[0] * sides[1] != patches) {
@@ -42,6 +43,7 @@ static void read_grid(const pcfg_reader *reader, posenc_learned_options *table) 
     table->interpolation = pcfg_has(reader, RESAMPLES_BILINEARLY) ? POSENC_INTERPOLATION_BILINEAR
                                                                   : POSENC_INTERPOLATION_BICUBIC;
     table->antialias = pcfg_has(reader, RESAMPLES_WITH_ANTIALIAS);
+    table->align_corners = pcfg_has(reader, RESAMPLES_CORNER_TO_CORNER);
 }
 
 static void read_padding(const pcfg_reader *reader, posenc_learned_options *table) {
@@ -115,6 +117,8 @@ void pcfg_read_embedding(pcfg_reader *reader) {
                                            family->encoder_positions, 1, MAX_POSITIONS);
     } else if (family->patch_size || family->patches) {
         read_grid(reader, &table);
+        reader->config->placement = (pcfg_placement){embedding == GRID_SINUSOIDS ? "xy" : "i",
+                                                     NO_TEXT, .first_index = family->class_tokens};
     }
     read_padding(reader, &table);
     read_width(reader, embedding, &table);

@@ -17,8 +17,13 @@ typedef struct {
 static void read_model(posenc_config *config, const pcfg_scope *scope, const char *type,
                        const pcfg_tower *tower, bool is_forced);
 
+/* diffusers names a class instead. */
+static pcfg_value type_key(const pcfg_scope *scope) {
+    return pcfg_get_either(scope, "model_type", "_class_name");
+}
+
 static const char *named_type(const pcfg_scope *scope, const char *fallback) {
-    const pcfg_value type = pcfg_get(scope, "model_type");
+    const pcfg_value type = type_key(scope);
     if (!type.json && !fallback && !scope->path[0]) {
         pcfg_refuse(type, POSENC_ERROR_INVALID,
                     "this is no model's config, which is usually the file config.json. If it is "
@@ -67,7 +72,7 @@ static void read_family(file_pass *pass, const pcfg_scope *scope, const char *ty
     pcfg_reader *reader = &pass->reader;
     if (!pcfg_find_family(type, &pass->family)) {
         pcfg_refuse(
-            pcfg_get(scope, "model_type"), POSENC_ERROR_UNSUPPORTED,
+            type_key(scope), POSENC_ERROR_UNSUPPORTED,
             "that model type is unknown. posenc_config_load_as reads it as another, perhaps "
             "wrongly: each positional key that goes unread then gets a warning");
         return;
@@ -107,6 +112,7 @@ static void descend(file_pass *pass, const pcfg_scope *scope, const char *type,
     } else {
         read_family(pass, scope, type);
     }
+    pcfg_read_placement(pass->reader.config, scope, type);
     if (!pass->reader.tower) {
         read_towers(pass->reader.config, scope, type);
     }
@@ -123,7 +129,7 @@ static void read_model(posenc_config *config, const pcfg_scope *scope, const cha
     const pcfg_wrapper *wrapper = pcfg_find_wrapper(type);
     const pcfg_wrapper any_holder = {.inner = type, .form = NESTED_OR_FLAT};
     pass->needs_sizes = is_forced && !wrapper;
-    json_object *own_type = pcfg_get(scope, "model_type").json;
+    json_object *own_type = type_key(scope).json;
     pass->reader.is_forced = is_forced && !(json_object_is_type(own_type, json_type_string) &&
                                             strcmp(json_object_get_string(own_type), type) == 0);
     pcfg_scope recorded = *scope;

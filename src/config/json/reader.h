@@ -48,6 +48,7 @@ struct pcfg_reader {
     pcfg_plan *plans;
     int32_t first_layers[MAX_DISTINCT_LAYERS], distinct_plans; /* Where each plan first occurs. */
     pcfg_rope ropes[ATTENDING_KINDS];
+    int32_t axial_sections[MAX_AXES], axial_count; /* Where a hook gives them. */
     /* For the layers that have these encodings. */
     posenc_alibi_options alibi;
     posenc_t5_options t5;
@@ -91,6 +92,9 @@ void pcfg_fit_rotation(pcfg_reader *reader, const pcfg_plan *plan, posenc_rope_o
 
 /* axes.c */
 void pcfg_fit_axes(pcfg_reader *reader, const pcfg_rope *rope, posenc_rope_options *options);
+
+/* placement.c: gives the description the type's placement, if it has one. */
+void pcfg_read_placement(posenc_config *config, const pcfg_scope *scope, const char *type);
 
 /* unread.c: checks the keys of the model's own object, or of a wrapper's, against the layers. */
 void pcfg_warn_of_unread_keys(const pcfg_reader *reader, const pcfg_scope *scope,

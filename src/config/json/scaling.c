@@ -74,6 +74,9 @@ static const char *usual_name(const pcfg_reader *reader, const char *name) {
     if (pcfg_has(reader, YARN_MEANS_LONGROPE) && pcfg_among(name, "yarn")) {
         return "longrope";
     }
+    if (reader->family->axes >= AXES_AXIAL && pcfg_among(name, "axial")) {
+        return "default";
+    }
     return reader->family->sections[0] && pcfg_among(name, "mrope") ? "default" : name;
 }
 

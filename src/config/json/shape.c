@@ -60,7 +60,8 @@ void pcfg_read_shape(pcfg_reader *reader) {
     const pcfg_family *preset = reader->family;
     const pcfg_size_keys alias =
         reader->family->size_keys ? *reader->family->size_keys : (pcfg_size_keys){0};
-    const pcfg_value hidden = pcfg_get_either(scope, "hidden_size", alias.hidden);
+    const pcfg_value hidden = pcfg_get_either(
+        scope, pcfg_has(reader, IGNORES_HIDDEN_SIZE) ? alias.hidden : "hidden_size", alias.hidden);
     pcfg_plan *usual = &reader->usual;
 
     reader->hidden = read_size(hidden, preset->hidden, MAX_HIDDEN);
@@ -69,8 +70,9 @@ void pcfg_read_shape(pcfg_reader *reader) {
     const pcfg_value positions = pcfg_get_either(scope, "max_position_embeddings", alias.positions);
     reader->positions = pcfg_integer(positions, preset->positions, 1, MAX_POSITIONS);
     reader->states_positions = positions.json != NULL;
-    usual->encodings =
-        pcfg_has(reader, NEVER_ROTATES) || preset->embedding ? 0 : POSENC_ENCODING_ROPE;
+    usual->encodings = pcfg_has(reader, NEVER_ROTATES) || (preset->embedding && !preset->axes)
+                           ? 0
+                           : POSENC_ENCODING_ROPE;
     usual->heads = read_size(pcfg_get_either(scope, "num_attention_heads", alias.heads),
                              preset->heads, MAX_HEADS);
     usual->key_heads = usual->heads;

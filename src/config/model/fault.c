@@ -43,3 +43,24 @@ bool pcfg_fail(posenc_error *fault, posenc_status status, const char *format, ..
     fault->status = status;
     return false;
 }
+
+bool pcfg_has_size(const void *target, pcfg_sizes sizes, const char *name, posenc_error *fault) {
+    if (!pcfg_is_given(target, name, fault)) {
+        return false;
+    }
+    const uint32_t size = *(const uint32_t *)target;
+    if (size < sizes.first || size > 4096) {
+        return pcfg_fail(
+            fault, POSENC_ERROR_INVALID,
+            "%s.size is %u; set it to the struct's sizeof, which is %u in this release", name,
+            (unsigned)size, (unsigned)sizes.known);
+    }
+    for (size_t i = sizes.known; i < size; i++) {
+        if (((const unsigned char *)target)[i] != 0) {
+            return pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED,
+                             "%s sets a field at byte %u, which this release does not know", name,
+                             (unsigned)i);
+        }
+    }
+    return true;
+}

@@ -39,4 +39,15 @@ static inline bool pcfg_is_given(const void *argument, const char *name, posenc_
     return argument != NULL;
 }
 
+/* The sizes that a growing struct had in its first release, and has now. */
+typedef struct {
+    size_t first, known;
+} pcfg_sizes;
+
+#define SIZES(type, last_at_first)                                                                 \
+    ((pcfg_sizes){offsetof(type, last_at_first) + sizeof(((type *)0)->last_at_first), sizeof(type)})
+
+/* Whether a growing struct is given, with a legal `size` and no unknown field set. */
+bool pcfg_has_size(const void *target, pcfg_sizes sizes, const char *name, posenc_error *fault);
+
 #endif

@@ -24,14 +24,14 @@ static posenc_rope *create_handle(posenc_config *config, posenc_rope_options opt
 }
 
 void pcfg_rearrange_frequencies(posenc_config *config, posenc_rope_options *options,
-                                const int32_t *order, double sign, const char *source) {
+                                const int32_t *order, double factor, const char *source) {
     const size_t pairs = (size_t)options->rotary_dim / 2;
     posenc_rope *handle = create_handle(config, *options, 0, source);
     double *frequencies = pcfg_allocate(config, pairs, sizeof *frequencies);
     posenc_rope_info info = {.size = sizeof info};
     if (frequencies && posenc_rope_describe(handle, &info, &config->fault) == POSENC_OK) {
         for (size_t i = 0; i < pairs; i++) {
-            frequencies[i] = sign * info.frequencies[order ? (size_t)order[i] : i];
+            frequencies[i] = factor * info.frequencies[order ? (size_t)order[i] : i];
         }
         *options = (posenc_rope_options){
             .layout = options->layout,

@@ -7,6 +7,7 @@
 #define POSENC_CONFIG_MODEL_H
 
 #include "fault.h"
+#include "placement.h"
 
 #include <posenc/config.h>
 
@@ -17,6 +18,7 @@ enum {
     MAX_HEAD_DIM = 65536,
     MAX_ROTARY_DIM = 8192,
     MAX_EMBEDDING_DIM = 65536,
+    MAX_AXES = 8,
     MAX_HIDDEN = 1 << 24,
     MAX_WARNINGS = 64
 };
@@ -36,6 +38,8 @@ typedef struct pcfg_array pcfg_array;
 
 struct posenc_config {
     posenc_error fault; /* The model's fails the load, and a tower's posenc_config_tower(). */
+    pcfg_placement placement;
+    posenc_error placement_fault; /* It fails only the placing of a grid. */
     posenc_config_info info;
     bool has_t5_table_per_layer;    /* Then no layer can share another's handles. */
     posenc_learned_options learned; /* Each is zero unless it is added to the embeddings. */
@@ -77,8 +81,8 @@ void *pcfg_allocate(posenc_config *config, size_t count, size_t size);
 const void *pcfg_keep(posenc_config *config, const void *data, size_t bytes);
 
 /* layers.c: makes a rotation's frequencies explicit, under a scaling that does not follow the
- * sequence length. Pair i gets `sign` times that of pair `order[i]`, or its own. */
+ * sequence length. Pair i gets `factor` times that of pair `order[i]`, or its own. */
 void pcfg_rearrange_frequencies(posenc_config *config, posenc_rope_options *options,
-                                const int32_t *order, double sign, const char *source);
+                                const int32_t *order, double factor, const char *source);
 
 #endif

@@ -4,38 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The sizes that a growing struct had in release 1.0, and has now. */
-typedef struct {
-    size_t first, known;
-} struct_sizes;
-
-#define SIZES(type, last_in_1_0)                                                                   \
-    ((struct_sizes){offsetof(type, last_in_1_0) + sizeof(((type *)0)->last_in_1_0), sizeof(type)})
-
-static bool can_fill(const posenc_config *config, const void *target, struct_sizes sizes,
+static bool can_fill(const posenc_config *config, const void *target, pcfg_sizes sizes,
                      const char *name, posenc_error *fault) {
-    if (!pcfg_is_given(config, "config", fault) || !pcfg_is_given(target, name, fault)) {
-        return false;
-    }
-    const uint32_t size = *(const uint32_t *)target;
-    if (size < sizes.first || size > 4096) {
-        return pcfg_fail(
-            fault, POSENC_ERROR_INVALID,
-            "%s.size is %u; set it to the struct's sizeof, which is %u in this release", name,
-            (unsigned)size, (unsigned)sizes.known);
-    }
-    for (size_t i = sizes.known; i < size; i++) {
-        if (((const unsigned char *)target)[i] != 0) {
-            return pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED,
-                             "%s sets a field at byte %u, which this release does not know", name,
-                             (unsigned)i);
-        }
-    }
-    return true;
+    return pcfg_is_given(config, "config", fault) && pcfg_has_size(target, sizes, name, fault);
 }
 
 static const pcfg_layer *layer_for(const posenc_config *config, int32_t layer, const void *target,
-                                   struct_sizes sizes, const char *name, posenc_error *fault) {
+                                   pcfg_sizes sizes, const char *name, posenc_error *fault) {
     if (!can_fill(config, target, sizes, name, fault)) {
         return NULL;
     }
