@@ -67,6 +67,7 @@ static const char *deepest_config(void) {
 
 static void loading_and_its_refusals_run_on_32_kib(void **state) {
     (void)state;
+    require_plain_frames();
     const char *deepest = deepest_config();
     struct errand errand = {
         .paths = {file_of(scaled), file_of(deepest),

@@ -18,10 +18,13 @@ static void *start(void *argument) {
     return NULL;
 }
 
-size_t stack_used_by(void (*errand)(void *), void *argument) {
+void require_plain_frames(void) {
     if (SANITIZED) {
         skip_because("a sanitizer enlarges every frame");
     }
+}
+
+size_t stack_used_by(void (*errand)(void *), void *argument) {
     const size_t size = 2 << 20;
     unsigned char *stack = guarded_memory(size, GUARD_BEFORE);
     struct run run = {errand, argument, NULL};

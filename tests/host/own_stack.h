@@ -7,8 +7,11 @@
 /* What common.h states: for heads or embeddings of up to 512 channels, and for any. */
 enum { NARROW_STACK = 32 << 10, WIDE_STACK = 128 << 10 };
 
+/* Starts a test of the stack, and skips it under a sanitizer. */
+void require_plain_frames(void);
+
 /* Runs `errand`, which must assert nothing, on a stack of 2 MiB that starts as UNTOUCHED_BYTE, and
- * returns the bytes that it used. Skips the test under a sanitizer. */
+ * returns the bytes that it used. */
 size_t stack_used_by(void (*errand)(void *), void *argument);
 
 #endif

@@ -49,10 +49,12 @@ static size_t stack_for(int32_t isa, int64_t width, int64_t streamed_width) {
 }
 
 static void every_call_runs_on_128_kib(void **state) {
+    require_plain_frames();
     assert_in_range(stack_for(require_isa(state), WIDEST_ROTATION, 4096), 1, WIDE_STACK);
 }
 
 static void heads_of_512_channels_run_on_32_kib(void **state) {
+    require_plain_frames();
     assert_in_range(stack_for(require_isa(state), NARROW, NARROW), 1, NARROW_STACK);
 }
 
@@ -133,6 +135,7 @@ static bool is_narrow(const struct parts_case *c) {
 }
 
 static void so_do_creation_refusals_and_many_views_or_keys(void **state) {
+    require_plain_frames();
     const int32_t isa = chores.isa = require_isa(state);
     struct random random = random_stream(0);
     const posenc_rope_options *options = HALF_ROPE(.isa = isa, .dim = NARROW, .cache_positions = 1);
@@ -192,12 +195,13 @@ static void run_before_guard_pages(void *argument) {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     unsigned char *top = __builtin_frame_address(0);
     top -= (uintptr_t)top % page;
+    const size_t step = 1 + 31 / (size_t)property_cases(6);
     struct sigaction before;
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault, .sa_flags = SA_ONSTACK},
               &before);
     for (int call = 0, length = tour_length(fiber->tour); call < length; call++) {
-        for (size_t pages = 2 + (size_t)call % 5; pages * page < WIDE_STACK; pages += 5) {
+        for (size_t pages = 2 + (size_t)call % step; pages * page < WIDE_STACK; pages += step) {
             unsigned char *guard = top - pages * page;
             memset(guard - sizeof untouched, UNTOUCHED_BYTE, sizeof untouched);
             mprotect(guard, page, PROT_NONE);
@@ -210,6 +214,7 @@ static void run_before_guard_pages(void *argument) {
 }
 
 static void no_call_jumps_a_guard_page(void **state) {
+    require_plain_frames();
     struct fiber fiber = {.tour = new_tour(require_isa(state), WIDEST_ROTATION)};
     /* This also has the loader bind every function, which it does in a frame of its own. */
     assert_ok(run_tour(fiber.tour, &last_error));
