@@ -111,7 +111,7 @@ func TestAConfigGivesAddedEmbeddings(t *testing.T) {
 		posenc.LearnedOptions{Dim: 8, MaxPositions: 8, RowOffset: 2, PaddingPosition: -1, HasPadding: true})
 	Fails(t, Err(roberta.SinusoidalOptions()), posenc.ErrUnsupported, "sinusoid")
 	Equal(t, Must(Must(Load(model("m2m"))).SinusoidalOptions()), posenc.SinusoidalOptions{
-		Order: posenc.OrderSinCos, Dim: 16, ExponentShift: 1, InputScale: 4, ZeroPad: true,
+		Order: posenc.OrderSinCos, Dim: 16, ExponentShift: 1, InputScale: 4,
 		PositionOffset: 2, PaddingPosition: -1, HasPadding: true,
 	})
 }
