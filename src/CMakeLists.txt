@@ -70,9 +70,9 @@ elseif(POSENC_TARGETS_ARM)
     target_compile_definitions(posenc PRIVATE PENC_ARM_KERNELS)
 endif()
 
-# The kernels specialise themselves. -O3 would clone their loops again, for no gain.
-set_property(SOURCE kernels/portable.c kernels/avx2.c kernels/avx512.c kernels/neon.c APPEND
-             PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# The kernels specialise themselves, and -O3 would clone their loops again, for no gain. Structs are
+# filled and read field by field, and merging such moves into vectors stalls on the stores.
+target_compile_options(posenc PRIVATE $<$<CONFIG:Release>:-O2> -fno-tree-slp-vectorize)
 
 if(POSENC_OPENMP)
     find_package(OpenMP COMPONENTS C)

@@ -13,6 +13,9 @@
 #endif
 
 #define PENC_NOINLINE __attribute__((noinline))
+/* Links the functions of a decoding step side by side. An engine calls it with cold caches, where
+   each page of code costs more than its instructions. */
+#define PENC_HOT __attribute__((hot))
 #define PENC_UNROLL _Pragma("GCC unroll 8")
 #define PENC_ON_LOAD __attribute__((constructor))
 #define PENC_ON_EXIT(function) __attribute__((cleanup(function), unused))

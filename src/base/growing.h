@@ -26,6 +26,7 @@ static inline posenc_status penc_read_struct(const void *given, void *copy, size
         PENC_TRY(penc_check_struct(given, first_size, size, name, error));
         memset(copy, 0, size);
         memcpy(copy, given, penc_shared_size(given, size));
+        *(uint32_t *)copy = (uint32_t)size; /* the copy may be read as a caller's in its turn */
     } else {
         memcpy(copy, given, size);
     }

@@ -31,8 +31,8 @@ static inline void include(penc_positions *positions, double lowest, double high
     positions->highest = highest > positions->highest ? highest : positions->highest;
 }
 
-static posenc_status check_ids(penc_positions *positions, sequence tokens, bool whole,
-                               posenc_error *error) {
+static PENC_HOT posenc_status check_ids(penc_positions *positions, sequence tokens, bool whole,
+                                        posenc_error *error) {
     const posenc_tensor *ids = positions->ids;
     const char *name = penc_ids_name(positions);
     for (int64_t token = tokens.first; token < tokens.end; token++) {
@@ -115,7 +115,8 @@ static posenc_status check_packing(const penc_positions *positions, posenc_error
     return POSENC_OK;
 }
 
-posenc_status penc_check_any_positions(penc_positions *positions, bool whole, posenc_error *error) {
+PENC_HOT posenc_status penc_check_any_positions(penc_positions *positions, bool whole,
+                                                posenc_error *error) {
     const int64_t seq = positions->seq;
     positions->lowest = INFINITY;
     positions->highest = -INFINITY;

@@ -36,7 +36,7 @@ penc_walk penc_start_walk(const penc_grid *grid, penc_share share);
 bool penc_next_span(penc_walk *walk);
 
 /* The span of a call that has one token. As a constant, it folds most of the walk away. */
-#define PENC_ONLY_TOKEN ((penc_span){.count = 1, .heads = {0, 1}})
+static const penc_span penc_only_token = {.count = 1, .heads = {0, 1}};
 
 /* A kernel's way through an input and an output. */
 typedef struct {

@@ -35,8 +35,7 @@ static posenc_status check_workers(const posenc_call *call, posenc_error *error)
 
 posenc_status penc_read_any_call(const posenc_call *given, int takes, const char *subject,
                                  posenc_call *call, posenc_error *error) {
-    PENC_TRY(penc_read_struct(given, call, PENC_FIRST_SIZE(posenc_call, slots), sizeof *call,
-                              "call", error));
+    PENC_TRY(penc_read_struct(given, call, PENC_FIRST_CALL_SIZE, sizeof *call, "call", error));
     if (call->threads < 0) {
         return penc_check_count("call.threads", call->threads, 0, INT32_MAX, error);
     }

@@ -2,7 +2,9 @@
 #ifndef PENC_DESCRIBE_CALL_H
 #define PENC_DESCRIBE_CALL_H
 
-#include "base/error.h"
+#include "base/growing.h"
+
+#define PENC_FIRST_CALL_SIZE PENC_FIRST_SIZE(posenc_call, slots)
 
 /* What a function can honour, besides a forward operation and the tokens' positions. */
 enum {
@@ -22,13 +24,22 @@ posenc_status penc_read_any_call(const posenc_call *given, int takes, const char
    names the encoding in messages. The plainest calls are settled here. */
 PENC_INLINE posenc_status penc_read_call(const posenc_call *given, int takes, const char *subject,
                                          posenc_call *call, posenc_error *error) {
-    if (PENC_UNLIKELY(!given || given->size != sizeof *call || given->threads < 0 ||
-                      given->operation != POSENC_OP_FORWARD || given->key_offset ||
-                      given->key_ids || given->worker || given->workers ||
+    const bool current = given && given->size == sizeof *call;
+    if (PENC_UNLIKELY(!(current ? !given->worker && !given->workers
+                                : given && given->size == PENC_FIRST_CALL_SIZE) ||
+                      given->threads < 0 || given->operation != POSENC_OP_FORWARD ||
+                      given->key_offset || given->key_ids ||
                       (given->slots && !(takes & PENC_TAKES_SLOTS)))) {
         return penc_read_any_call(given, takes, subject, call, error);
     }
-    *call = *given;
+    *call = (posenc_call){.size = sizeof *call,
+                          .threads = given->threads,
+                          .sequence_count = given->sequence_count,
+                          .offset = given->offset,
+                          .offsets = given->offsets,
+                          .cu_seqlens = given->cu_seqlens,
+                          .ids = given->ids,
+                          .slots = given->slots};
     return POSENC_OK;
 }
 

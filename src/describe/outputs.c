@@ -5,8 +5,8 @@
 
 #include "base/stack.h"
 
-/* Fewer outputs do not repay the divisions. */
-enum { PERIODIC_FROM = 8 };
+/* Fewer outputs do not repay a search, nor the divisions of a period. */
+enum { SEARCHED_FROM = 8 };
 
 /* Each part's `out`, or each part's `out_scales`. */
 typedef struct {
@@ -88,13 +88,13 @@ PENC_INLINE void fill_index(output_index *index) {
             order[at] = part;
         }
     }
-    if (index->count >= PERIODIC_FROM) {
+    if (index->count >= SEARCHED_FROM) {
         choose_period(index);
     }
 }
 
 /* The place of the first output that starts at `address` or later. */
-static inline int64_t find_output(const output_index *index, int64_t address) {
+static int64_t find_output(const output_index *index, int64_t address) {
     int64_t low = 0;
     for (int64_t high = index->count; low < high;) {
         const int64_t middle = (low + high) / 2;
@@ -139,32 +139,35 @@ PENC_INLINE posenc_status check_untouched(const output_index *index, const posen
         return POSENC_OK;
     }
     const penc_extent bytes = penc_extent_of(view);
-    const int64_t at = find_output(index, bytes.first - index->longest + 1);
-    return at < index->count && first_byte(index, at) < bytes.end
-               ? check_neighbours(index, at, view, bytes, name, refused, error)
-               : POSENC_OK;
+    bool near = index->count >= SEARCHED_FROM;
+    for (int64_t at = 0; !near && at < index->count; at++) {
+        const penc_extent output = index->extents[index->order[at]];
+        near = output.first < bytes.end && bytes.first < output.end;
+    }
+    return near ? check_neighbours(index, find_output(index, bytes.first - index->longest + 1),
+                                   view, bytes, name, refused, error)
+                : POSENC_OK;
 }
 
-static posenc_status check_given(const output_index *index, int part, posenc_error *error) {
+PENC_INLINE posenc_status check_given(const output_index *index, int part, posenc_error *error) {
     const posenc_rope_part *given = penc_given_part(index->step, (size_t)part);
     const bool rescales = given->in_scales && given->out_scales &&
                           penc_is_same_view(given->in_scales, given->out_scales) &&
                           penc_is_same_view(&given->in, &given->out);
-    const struct {
-        const posenc_tensor *view;
-        const char *name;
-    } others[] = {{given->norm ? given->norm->weight : NULL, "parts#.norm.weight"},
-                  {given->norm ? given->norm->bias : NULL, "parts#.norm.bias"},
-                  {rescales ? NULL : given->in_scales, "parts#.in_scales"},
-                  {index->of_scales ? NULL : given->out_scales, "parts#.out_scales"}};
-    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
-        PENC_TRY(check_untouched(index, others[i].view, (penc_name){others[i].name, part},
+    if (given->norm) {
+        PENC_TRY(check_untouched(index, given->norm->weight,
+                                 (penc_name){"parts#.norm.weight", part}, PENC_ALL_OVERLAPS,
+                                 error));
+        PENC_TRY(check_untouched(index, given->norm->bias, (penc_name){"parts#.norm.bias", part},
                                  PENC_ALL_OVERLAPS, error));
     }
-    return POSENC_OK;
+    PENC_TRY(check_untouched(index, rescales ? NULL : given->in_scales,
+                             (penc_name){"parts#.in_scales", part}, PENC_ALL_OVERLAPS, error));
+    return check_untouched(index, index->of_scales ? NULL : given->out_scales,
+                           (penc_name){"parts#.out_scales", part}, PENC_ALL_OVERLAPS, error);
 }
 
-static posenc_status check_index(output_index *index, posenc_error *error) {
+static PENC_HOT posenc_status check_index(output_index *index, posenc_error *error) {
     const penc_step *step = index->step;
     const penc_overlaps refused = step->parts.given ? PENC_ALL_OVERLAPS : PENC_LISTED_OVERLAPS;
     fill_index(index);
@@ -189,7 +192,7 @@ static posenc_status check_index(output_index *index, posenc_error *error) {
             PENC_TRY(
                 check_untouched(index, &slots, penc_slots_name(step, i), PENC_ALL_OVERLAPS, error));
         }
-        if (part.given && (part.given->norm || part.given->in_scales || part.given->out_scales)) {
+        if (part.given) {
             PENC_TRY(check_given(index, (int)i, error));
         }
     }
@@ -207,7 +210,7 @@ static posenc_status check_index(output_index *index, posenc_error *error) {
     return POSENC_OK;
 }
 
-posenc_status penc_check_outputs(const penc_step *step, posenc_error *error) {
+PENC_HOT posenc_status penc_check_outputs(const penc_step *step, posenc_error *error) {
     const int64_t count = (int64_t)step->parts.count;
     penc_extent *extents = PENC_SCRATCH(penc_extent, count + count / 8 + 1);
     uint16_t *order = (uint16_t *)(extents + count);

@@ -19,8 +19,8 @@ static posenc_status check_ids_view(const penc_positions *positions, int32_t axe
     return POSENC_OK;
 }
 
-posenc_status penc_check_placement(const penc_positions *positions, int32_t axes,
-                                   posenc_error *error) {
+PENC_HOT posenc_status penc_check_placement(const penc_positions *positions, int32_t axes,
+                                            posenc_error *error) {
     const int64_t count = positions->sequence_count;
     if (!positions->cu_seqlens && count != positions->batch) {
         return PENC_INVALID(error,
@@ -38,7 +38,7 @@ posenc_status penc_check_placement(const penc_positions *positions, int32_t axes
     return positions->ids ? check_ids_view(positions, axes, error) : POSENC_OK;
 }
 
-int penc_list_arrays(const penc_positions *positions, penc_named_array *arrays) {
+PENC_HOT int penc_list_arrays(const penc_positions *positions, penc_named_array *arrays) {
     const int64_t sequences = positions->sequence_count;
     int count = 0;
     if (positions->ids) {

@@ -13,7 +13,8 @@
                  ? POSENC_OK                                                                       \
                  : FAIL_PART(INVALID, field " is %" PRId32 "; it must be 0 or 1", value))
 
-posenc_status penc_check_switches(const posenc_rope_part *part, int index, posenc_error *error) {
+PENC_HOT posenc_status penc_check_switches(const posenc_rope_part *part, int index,
+                                           posenc_error *error) {
     TRY_FLAG(part->paged, "paged");
     TRY_FLAG(part->no_rotation, "no_rotation");
     if (part->paged && !part->slots) {
@@ -35,7 +36,8 @@ PENC_INLINE posenc_status check_norm_view(const posenc_tensor *view, penc_name n
     return POSENC_OK;
 }
 
-static posenc_status check_norm(const posenc_rope_part *part, int index, posenc_error *error) {
+static PENC_HOT posenc_status check_norm(const posenc_rope_part *part, int index,
+                                         posenc_error *error) {
     const posenc_norm *norm = part->norm;
     if (norm->size != sizeof *norm) {
         PENC_TRY(penc_check_struct(norm, PENC_FIRST_SIZE(posenc_norm, after_rotation), sizeof *norm,
@@ -87,8 +89,8 @@ static posenc_status check_scales(const posenc_tensor *scales, int role, penc_na
     return POSENC_OK;
 }
 
-posenc_status penc_check_stages(const posenc_rope_part *part, int index, bool rotates,
-                                int32_t operation, posenc_error *error) {
+PENC_HOT posenc_status penc_check_stages(const posenc_rope_part *part, int index, bool rotates,
+                                         int32_t operation, posenc_error *error) {
     const int32_t width = part->hadamard;
     if (width != 0 && (width < 0 || width & (width - 1) || part->in.dim & (width - 1))) {
         return FAIL_PART(INVALID,

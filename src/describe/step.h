@@ -50,34 +50,33 @@ static inline penc_step_rules penc_rope_rules(const penc_rotation *rotation) {
                              invertible ? "RoPE" : "a layout that is not a rotation"};
 }
 
-/* These make every check that reads no array. That leaves a back end the positions and the slots.
-   The first is for posenc_rope_apply_parts, and the second for plain views. */
+/* Makes every check that reads no array. That leaves a back end the positions and the slots. */
 posenc_status penc_describe_parts(const penc_rotation *rotation, const posenc_rope_part *parts,
                                   size_t count, const posenc_call *call, penc_step *step,
                                   posenc_error *error);
-posenc_status penc_describe_views(const penc_rotation *rotation, const posenc_tensor *in,
-                                  const posenc_tensor *out, size_t count, const posenc_call *call,
-                                  penc_step_rules rules, penc_step *step, posenc_error *error);
 
 static inline const posenc_rope_part *penc_given_part(const penc_step *step, size_t index) {
     const posenc_rope_part *first = step->parts.given;
     return (const posenc_rope_part *)((const char *)first + index * first->size);
 }
 
+PENC_INLINE penc_part penc_plain_part(const penc_step *step, size_t index) {
+    return (penc_part){.in = &step->parts.in[index],
+                       .out = &step->parts.out[index],
+                       .slots = step->call.slots ? step->call.slots[index] : NULL,
+                       .stages = step->rotation->width != 0 ? PENC_ROTATE : 0};
+}
+
 PENC_INLINE penc_part penc_part_at(const penc_step *step, size_t index) {
-    const bool rotates = step->rotation->width != 0;
     if (!step->parts.given) {
-        return (penc_part){.in = &step->parts.in[index],
-                           .out = &step->parts.out[index],
-                           .slots = step->call.slots ? step->call.slots[index] : NULL,
-                           .stages = rotates ? PENC_ROTATE : 0};
+        return penc_plain_part(step, index);
     }
     const posenc_rope_part *given = penc_given_part(step, index);
     return (penc_part){&given->in,
                        &given->out,
                        given->slots,
                        given->paged,
-                       penc_stages_of(given, rotates, step->call.operation),
+                       penc_stages_of(given, step->rotation->width != 0, step->call.operation),
                        given};
 }
 

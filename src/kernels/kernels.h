@@ -46,12 +46,15 @@ typedef struct {
     const float *cos, *sin;
 } penc_angles;
 
+enum { PENC_NORMED_WIDTH = 64 };
+
 typedef struct {
     const penc_angles *angles; /* for each token */
     int64_t width;             /* the channels to rotate, from the start of each strip */
     bool transposed;
     /* NULL, or an RMS norm to apply first, as a factor for each strip and imported weights for all.
-       Only for the heads of one token, forward, with a column for each pair. */
+       Only for the heads of one token, forward, with a column for each pair and a width that is a
+       multiple of PENC_NORMED_WIDTH. */
     const float *factors, *weights;
 } penc_rotate_arguments;
 
@@ -113,6 +116,7 @@ typedef struct {
     int64_t query_count, query_pitch;
     const char *keys;
     int64_t key_count, key_step;
+    int64_t key_ahead; /* bytes from each key to one that is worth prefetching, or 0 */
     int32_t key_dtype;
     int64_t width;
     float *out; /* the products of each query, written up to a multiple of PENC_KEYS_AT_ONCE */

@@ -264,6 +264,20 @@ static void bad_options_are_refused(void **state) {
     }
 }
 
+static void the_rotations_options_may_be_longer_while_their_tail_is_zero(void **state) {
+    (void)state;
+    struct {
+        posenc_rope_options options;
+        int64_t tail[64];
+    } longer = {*HALF_ROPE(.dim = 4), {0}};
+    longer.options.size = sizeof longer;
+    const posenc_rerope_options *options = REROPE(.window = 4, .rope = &longer.options);
+    new_rerope(options);
+    longer.tail[63] = 1;
+    posenc_rerope *handle = NULL;
+    assert_refused(posenc_rerope_create(options, &handle, &last_error), UNSUPPORTED, "rope|size");
+}
+
 static void bad_calls_are_refused(void **state) {
     (void)state;
     struct random random = random_stream(0);
@@ -307,6 +321,7 @@ int main(void) {
         ISA_TESTS(the_near_and_far_rotations_give_the_same_scores),
         ISA_TESTS(decoding_equals_prefill_on_any_number_of_threads),
         TEST(bad_options_are_refused),
+        TEST(the_rotations_options_may_be_longer_while_their_tail_is_zero),
         TEST(bad_calls_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

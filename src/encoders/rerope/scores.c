@@ -134,6 +134,16 @@ static void find_key_angles(tile *box) {
     }
 }
 
+/* Bytes from the keys of one call of the kernel to those of the next, which is for `head`. */
+static int64_t next_keys(const tile *box, int64_t head) {
+    const posenc_tensor *k = box->work->job->k;
+    const int64_t group = box->work->group;
+    const int64_t head_step = penc_stride(k, k->heads, k->head_stride);
+    return head < box->head + box->heads ? head_step
+                                         : box->keys.count * penc_stride(k, k->seq, k->seq_stride) -
+                                               ((head - 1) / group - box->head / group) * head_step;
+}
+
 /* Multiplies the block's keys into query heads that share a key head. */
 static void find_dots(tile *box, int64_t head, int64_t heads) {
     const score_plan *work = box->work;
@@ -145,6 +155,7 @@ static void find_dots(tile *box, int64_t head, int64_t heads) {
         .keys = penc_element(k, box->batch, box->keys.first, head / work->group, 0),
         .key_count = box->keys.count,
         .key_step = penc_stride(k, k->seq, k->seq_stride),
+        .key_ahead = next_keys(box, head + heads),
         .key_dtype = k->dtype,
         .width = k->dim,
         .out = box->dots,
@@ -154,6 +165,7 @@ static void find_dots(tile *box, int64_t head, int64_t heads) {
                             .out = (char *)box->rotated_keys,
                             .in_step = dots.key_step,
                             .out_step = work->pitch * (int64_t)sizeof(float),
+                            .in_ahead = dots.key_ahead,
                             .count = dots.key_count,
                             .width = k->dim,
                             .in_dtype = k->dtype,
@@ -161,6 +173,7 @@ static void find_dots(tile *box, int64_t head, int64_t heads) {
                             .token_step = 1};
         rotate(box->rope, &keys, box->angles);
         dots.keys = keys.out;
+        dots.key_ahead = 0;
         dots.key_step = keys.out_step;
         dots.key_dtype = POSENC_F32;
     }

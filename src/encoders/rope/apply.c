@@ -25,7 +25,7 @@ static posenc_status check_slots_of(const penc_part *part, penc_name name, posen
     return POSENC_OK;
 }
 
-posenc_status penc_check_slots(const penc_step *step, posenc_error *error) {
+PENC_HOT posenc_status penc_check_slots(const penc_step *step, posenc_error *error) {
     for (size_t i = 0; i < step->parts.count; i++) {
         const penc_part part = penc_part_at(step, i);
         if (part.slots && !penc_is_empty(part.in)) {
@@ -44,17 +44,18 @@ PENC_INLINE posenc_status check_and_run(const posenc_rope *handle, penc_rope_job
     return POSENC_OK;
 }
 
-posenc_status posenc_rope_apply_parts(const posenc_rope *handle, const posenc_rope_part *parts,
-                                      size_t count, const posenc_call *call, posenc_error *error) {
+PENC_HOT posenc_status posenc_rope_apply_parts(const posenc_rope *handle,
+                                               const posenc_rope_part *parts, size_t count,
+                                               const posenc_call *call, posenc_error *error) {
     PENC_TRY_NOT_NULL(handle, error);
     penc_rope_job job;
     PENC_TRY(penc_describe_parts(&handle->rotation, parts, count, call, &job.step, error));
     return check_and_run(handle, &job, error);
 }
 
-posenc_status posenc_rope_apply_ex(const posenc_rope *handle, const posenc_tensor *in,
-                                   const posenc_tensor *out, size_t count, const posenc_call *call,
-                                   posenc_error *error) {
+PENC_INLINE posenc_status apply_views(const posenc_rope *handle, const posenc_tensor *in,
+                                      const posenc_tensor *out, size_t count,
+                                      const posenc_call *call, posenc_error *error) {
     PENC_TRY_NOT_NULL(handle, error);
     penc_rope_job job;
     PENC_TRY(penc_describe_views(&handle->rotation, in, out, count, call,
@@ -62,8 +63,14 @@ posenc_status posenc_rope_apply_ex(const posenc_rope *handle, const posenc_tenso
     return check_and_run(handle, &job, error);
 }
 
+posenc_status posenc_rope_apply_ex(const posenc_rope *handle, const posenc_tensor *in,
+                                   const posenc_tensor *out, size_t count, const posenc_call *call,
+                                   posenc_error *error) {
+    return apply_views(handle, in, out, count, call, error);
+}
+
 posenc_status posenc_rope_apply(const posenc_rope *handle, const posenc_tensor *in,
                                 const posenc_tensor *out, int64_t offset, posenc_error *error) {
     const posenc_call call = penc_call_at(offset);
-    return posenc_rope_apply_ex(handle, in, out, 1, &call, error);
+    return apply_views(handle, in, out, 1, &call, error);
 }

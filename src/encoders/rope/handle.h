@@ -28,11 +28,15 @@ static inline int64_t penc_angle_pitch(penc_pairing pairing, int64_t width) {
 penc_angles penc_compute_angles(const posenc_rope *rope, double position, double amplitude,
                                 float *scratch);
 
+static inline bool penc_holds_angles(const posenc_rope *rope, double position, double amplitude) {
+    return penc_is_cached(position, rope->cache_positions) &&
+           amplitude == rope->rotation.scaling.amplitude;
+}
+
 /* For one position on all axes: the cache's if it has them, else computed into `scratch`. */
 static inline penc_angles penc_angles_at(const posenc_rope *rope, double position, double amplitude,
                                          float *scratch) {
-    if (penc_is_cached(position, rope->cache_positions) &&
-        amplitude == rope->rotation.scaling.amplitude) {
+    if (penc_holds_angles(rope, position, amplitude)) {
         const float *cached = rope->cache + (int64_t)position * 2 * rope->pitch;
         return (penc_angles){cached, cached + rope->pitch};
     }

@@ -2,7 +2,7 @@
 #ifndef PENC_ENCODERS_ROPE_JOB_H
 #define PENC_ENCODERS_ROPE_JOB_H
 
-#include "describe/step.h"
+#include "describe/shapes.h"
 #include "encoders/rope/handle.h"
 
 typedef struct penc_rope_job penc_rope_job;

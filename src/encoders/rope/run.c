@@ -16,7 +16,7 @@ typedef struct {
 } rope_plan;
 
 PENC_INLINE void run_parts(const penc_rope_job *job, const penc_span *span,
-                           const penc_angles *angles, bool streams) {
+                           const penc_angles *angles, bool streams, bool plain) {
     const posenc_rope *rope = job->rope;
     const penc_kernels *kernels = rope->machine.kernels;
     const penc_head_arguments rotation = {
@@ -24,8 +24,8 @@ PENC_INLINE void run_parts(const penc_rope_job *job, const penc_span *span,
         rope,
         job->pairing};
     for (size_t i = 0; i < job->step.parts.count; i++) {
-        const penc_part part = penc_part_at(&job->step, i);
-        if (penc_is_empty(part.in) || penc_is_empty(part.out)) {
+        const penc_part part = plain ? penc_plain_part(&job->step, i) : penc_part_at(&job->step, i);
+        if (part.in->heads == 0 || part.in->dim == 0) {
             continue;
         }
         const penc_pass pass = {
@@ -72,7 +72,7 @@ static void run_rope_share(const void *context, penc_share share) {
         if (job->pitch != 0 && !walk.span.repeats) {
             find_angles(job, &walk.span, scratch, angles);
         }
-        run_parts(job, &walk.span, angles, plan->streamer != NULL);
+        run_parts(job, &walk.span, angles, plan->streamer != NULL, !job->step.parts.given);
     }
     penc_finish_streaming(plan->streamer);
 }
@@ -100,20 +100,26 @@ static PENC_NOINLINE void share_out_tokens(const penc_rope_job *job, int64_t byt
 }
 
 /* Decoding one token takes about as long as setting out on a walk, so it goes without. */
-static PENC_NOINLINE void run_only_token(const penc_rope_job *job) {
+PENC_INLINE void run_only_token(const penc_rope_job *job) {
     const penc_step *step = &job->step;
-    float *scratch = PENC_SCRATCH(float, 2 * job->pitch + 1);
+    const bool cached = penc_holds_angles(job->rope, step->positions.lowest, step->amplitude);
+    float *scratch = PENC_SCRATCH(float, cached ? 1 : 2 * job->pitch + 1);
     const penc_angles angles =
         oriented(step, penc_angles_at(job->rope, step->positions.lowest, step->amplitude, scratch));
-    run_parts(job, &PENC_ONLY_TOKEN, &angles, false);
+    if (!step->parts.given) { /* twice, so that plain views pay nothing for stages */
+        run_parts(job, &penc_only_token, &angles, false, true);
+    } else {
+        run_parts(job, &penc_only_token, &angles, false, false);
+    }
 }
 
-void penc_run_job(const penc_rope_job *job) {
+PENC_HOT void penc_run_job(const penc_rope_job *job) {
     const penc_step *step = &job->step;
     const penc_positions *positions = &step->positions;
     int64_t bytes = 0;
     for (size_t i = 0; i < step->parts.count; i++) {
-        bytes += penc_view_bytes(penc_part_at(step, i).in);
+        bytes +=
+            penc_view_bytes(step->parts.given ? &penc_given_part(step, i)->in : &step->parts.in[i]);
     }
     if (bytes == 0) {
         return;

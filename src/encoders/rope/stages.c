@@ -186,7 +186,7 @@ static bool rotation_applies_norm(const pipeline *p) {
     return p->stages & PENC_NORM_BEFORE && p->stages & PENC_ROTATE &&
            norm->kind == POSENC_NORM_RMS && norm->weight && norm->weight->heads == 1 &&
            !norm->bias && rotation->block == rotation->dim && rotation->dim <= PENC_USUAL_DIM &&
-           !penc_is_per_channel(p->rotation.pairing);
+           rotation->dim % PENC_NORMED_WIDTH == 0 && !penc_is_per_channel(p->rotation.pairing);
 }
 
 static int last_stage(int stages, int32_t out_dtype) {
@@ -211,8 +211,8 @@ static void run_token(pipeline *p, int64_t first_head, int64_t end) {
     }
 }
 
-void penc_run_stages(const penc_part *part, int32_t operation, const penc_pass *pass,
-                     const penc_span *span, const penc_head_arguments *rotation) {
+PENC_HOT void penc_run_stages(const penc_part *part, int32_t operation, const penc_pass *pass,
+                              const penc_span *span, const penc_head_arguments *rotation) {
     const posenc_tensor *in = part->in;
     pipeline p;
     p.kernels = rotation->rope->machine.kernels;

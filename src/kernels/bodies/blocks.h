@@ -83,7 +83,7 @@ PENC_INLINE void store_group(int dtype, block_group *group) {
 }
 
 PENC_INLINE void store_blocks(int dtype, penc_strips strips) {
-    const formats f = {POSENC_F32, dtype};
+    const formats f = FORMATS(POSENC_F32, dtype);
     block_group group;
     group.count = 0;
     for (int64_t n = 0; n < strips.count; n++) {
@@ -109,7 +109,7 @@ PENC_INLINE void store_blocks(int dtype, penc_strips strips) {
 
 PENC_INLINE void load_blocks(int dtype, strip s, int64_t width) {
     for (int64_t i = 0; i < width; i += BLOCK_LENGTH) {
-        const strip block = strip_from((formats){dtype, POSENC_F32}, s, i);
+        const strip block = strip_from(FORMATS(dtype, POSENC_F32), s, i);
         uint16_t half[LANES] = {0};
         memcpy(half, block.in, SCALE_BYTES);
         const float scale = vf_load(POSENC_F16, half)[0];

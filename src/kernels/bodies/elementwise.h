@@ -6,12 +6,13 @@
 
 PENC_INLINE vf copied(formats f, const char *in, int64_t i, int count) {
     const vf value = load(f.in, in, i, count);
-    return f.in == f.out ? value : vf_quiet(value);
+    /* float16 conversions quiet a NaN by themselves. */
+    return f.in == f.out || f.out == POSENC_F16 ? value : vf_quiet(value);
 }
 
 /* Moved as 32-bit words, so that every bit survives. */
 PENC_INLINE void copy_bytes(const char *in, char *out, int64_t bytes) {
-    const formats words = {POSENC_F32, POSENC_F32};
+    const formats words = FORMATS(POSENC_F32, POSENC_F32);
     FILL_STRIP(words, out, bytes >> 2, copied, in);
     for (int64_t at = bytes & -4; at < bytes; at++) {
         out[at] = in[at];
@@ -32,20 +33,27 @@ PENC_INLINE void copy_strips(formats f, penc_strips strips) {
 static void copy_kernel(const penc_strips *strips, const void *arguments) {
     (void)arguments;
     if (strips->in_dtype == strips->out_dtype) {
-        copy_strips((formats){strips->in_dtype, strips->in_dtype}, copy_of(strips));
+        copy_strips(FORMATS(strips->in_dtype, strips->in_dtype), copy_of(strips));
+    } else if (strips->in_dtype == POSENC_F32) {
+        SPECIALISE_USUAL(strips, copy_strips, copy_of(strips));
+    } else if (strips->out_dtype == POSENC_F32) {
+        SPECIALISE_INPUT(strips->in_dtype, copy_strips, copy_of(strips));
     } else {
-        SPECIALISE(strips, copy_strips, copy_of(strips));
+        copy_strips(formats_of(strips), copy_of(strips));
     }
 }
 
-PENC_INLINE void import_step(const void *in, int dtype, float offset, float *out, int64_t i,
-                             int count) {
-    const vf value = load(dtype, in, i, count);
-    store(POSENC_F32, out, i, vf_quiet(offset != 0 ? value + offset : value), count);
+PENC_INLINE vf imported(formats f, const char *in, float offset, int64_t i, int count) {
+    return vf_quiet(load(f.in, in, i, count) + offset);
+}
+
+PENC_INLINE void import_strip(formats f, const char *in, float offset, char *out, int64_t count) {
+    /* Adding -0 changes no value, not even -0. */
+    FILL_STRIP(f, out, count, imported, in, offset != 0 ? offset : -0.0F);
 }
 
 static void import_kernel(const void *in, int32_t dtype, float offset, float *out, int64_t count) {
-    FOR_EACH_VECTOR(count, import_step, in, dtype, offset, out);
+    SPECIALISE_INPUT(dtype, import_strip, in, offset, (char *)out, count);
 }
 
 PENC_INLINE vf scaled(formats f, const char *in, vf scale, int64_t i, int count) {

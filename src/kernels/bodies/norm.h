@@ -10,6 +10,7 @@ enum { PARTIAL_SUMS = 32, PARTIAL_TWINS = PARTIAL_SUMS / (2 * LANES) };
 typedef struct {
     formats f;
     bool squares, centred;
+    bool usual; /* plain squares, of a multiple of 2 × PARTIAL_SUMS channels */
 } sum_kind;
 
 PENC_INLINE vf term_of(sum_kind kind, vf x, vf mean) {
@@ -39,26 +40,34 @@ PENC_INLINE void add_terms(sum_kind kind, const char *in, float mean, bool start
     }
 }
 
-/* A strip's partial sums, folded as far as one vector. */
-PENC_INLINE vf sum_strip(sum_kind kind, const char *in, int64_t width, float mean) {
-    twin sums[PARTIAL_TWINS] = {0};
+/* Starting the partial sums with the first terms, rather than with +0, would only show in a sum
+   of nothing but -0, which no square is. */
+PENC_INLINE void add_strip(sum_kind kind, const char *in, int64_t width, float mean, twin *sums) {
     int64_t i = 0;
-    if (kind.squares && width >= PARTIAL_SUMS) { /* no square is -0, so adding it to 0 is idle */
+    if (kind.usual) {
         add_terms(kind, in, mean, true, sums);
-        i = PARTIAL_SUMS;
+        add_terms(kind, in + penc_bytes(kind.f.in, PARTIAL_SUMS), mean, false, sums);
+        for (i = 2 * PARTIAL_SUMS; i < width; i += 2 * PARTIAL_SUMS) {
+            add_terms(kind, in + penc_bytes(kind.f.in, i), mean, false, sums);
+            add_terms(kind, in + penc_bytes(kind.f.in, i + PARTIAL_SUMS), mean, false, sums);
+        }
+        return;
     }
     for (; i + PARTIAL_SUMS <= width; i += PARTIAL_SUMS) {
         add_terms(kind, in + penc_bytes(kind.f.in, i), mean, false, sums);
     }
-    float terms[PARTIAL_SUMS];
     if (PENC_UNLIKELY(i < width)) {
+        float terms[PARTIAL_SUMS];
         last_terms(kind, in + penc_bytes(kind.f.in, i), width - i, mean, terms);
-        PENC_UNROLL
-        for (int k = 0; k < PARTIAL_TWINS; k++) {
-            const twin last = load_float_twin(kind.f, terms + k * 2 * LANES);
-            sums[k] = (twin){sums[k].first + last.first, sums[k].second + last.second};
-        }
+        add_terms((sum_kind){.f = FORMATS(POSENC_F32, POSENC_F32)}, (const char *)terms, 0, false,
+                  sums);
     }
+}
+
+/* A strip's partial sums, folded as far as one vector. */
+PENC_INLINE vf sum_strip(sum_kind kind, const char *in, int64_t width, float mean) {
+    twin sums[PARTIAL_TWINS] = {0};
+    add_strip(kind, in, width, mean, sums);
     vf folded[PARTIAL_TWINS];
     PENC_UNROLL
     for (int k = 0; k < PARTIAL_TWINS; k++) {
@@ -90,16 +99,17 @@ PENC_INLINE void sum_strips(sum_kind kind, const penc_strips *strips, const floa
     }
 }
 
+PENC_INLINE void sum_usual(formats f, const penc_strips *strips, float *sums) {
+    sum_strips((sum_kind){.f = f, .squares = true, .usual = true}, strips, NULL, sums);
+}
+
 static void sum_kernel(const penc_strips *strips, bool squares, const float *means, float *sums) {
     const int dtype = strips->in_dtype;
-    if (means || !squares) {
-        sum_strips((sum_kind){{dtype, POSENC_F32}, squares, means}, strips, means, sums);
-    } else if (dtype == POSENC_F32) {
-        sum_strips((sum_kind){{POSENC_F32, POSENC_F32}, true, false}, strips, NULL, sums);
-    } else if (dtype == POSENC_F16) {
-        sum_strips((sum_kind){{POSENC_F16, POSENC_F16}, true, false}, strips, NULL, sums);
+    if (means || !squares || strips->width % (2 * PARTIAL_SUMS) != 0) {
+        sum_strips((sum_kind){FORMATS(dtype, POSENC_F32), squares, means, false}, strips, means,
+                   sums);
     } else {
-        sum_strips((sum_kind){{POSENC_BF16, POSENC_BF16}, true, false}, strips, NULL, sums);
+        SPECIALISE_SAME(dtype, sum_usual, strips, sums);
     }
 }
 

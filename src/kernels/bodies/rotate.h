@@ -88,10 +88,7 @@ PENC_INLINE twin load_normed(formats f, turn_kind kind, const char *in, vf facto
                : x;
 }
 
-PENC_INLINE void turn_step(formats f, turn_kind kind, turn_operands o, strip s, vf factor, side a,
-                           side b, int64_t pair) {
-    const strip u = strip_from(f, s, channel_of(kind, o, 0, pair));
-    const strip v = strip_from(f, s, channel_of(kind, o, 1, pair));
+PENC_INLINE void turn_step(formats f, turn_kind kind, strip u, strip v, vf factor, side a, side b) {
     const twin x = load_normed(f, kind, u.in, factor, a);
     const twin y = load_normed(f, kind, v.in, factor, b);
     if (kind.adjacent) {
@@ -116,21 +113,20 @@ PENC_INLINE void turn_held(formats f, turn_kind kind, turn_operands o, const pen
         held[k][0] = load_side(f, kind, o, 0, pair + k * STEP_PAIRS);
         held[k][1] = load_side(f, kind, o, 1, pair + k * STEP_PAIRS);
     }
+    const int64_t u_first = channel_of(kind, o, 0, pair);
+    const int64_t apart = channel_of(kind, o, 1, pair) - u_first;
+    strip u = strip_from(f, strip_at(strips, first), u_first);
     for (int64_t n = first; n < end; n++) {
-        const strip s = strip_at(strips, n);
         const vf factor = vf_set(kind.normed ? o.factors[n] : 1);
-        prefetch_channels(f, strips, s, 2 * pair, 2 * steps * STEP_PAIRS);
+        prefetch_channels(f, strips, u, 2 * pair - u_first, 2 * steps * STEP_PAIRS);
         PENC_UNROLL
         for (int k = 0; k < steps; k++) {
-            turn_step(f, kind, o, s, factor, held[k][0], held[k][1], pair + k * STEP_PAIRS);
+            const strip at = strip_from(f, u, k * STEP_PAIRS * (kind.adjacent ? 2 : 1));
+            turn_step(f, kind, at, strip_from(f, at, apart), factor, held[k][0], held[k][1]);
         }
+        u.in += strips->in_step;
+        u.out += strips->out_step;
     }
-}
-
-PENC_INLINE vf load_rest(formats f, turn_kind kind, turn_operands o, strip s, int64_t n,
-                         int64_t channel, int count) {
-    const vf x = load(f.in, s.in, channel, count);
-    return kind.normed ? x * vf_set(o.factors[n]) * load_floats(o.weights, channel, count) : x;
 }
 
 /* Up to a vector on each side, or one of adjacent channels. */
@@ -154,12 +150,12 @@ PENC_INLINE void turn_rest(formats f, turn_kind kind, turn_operands o, const pen
     }
     for (int64_t n = first; n < end; n++) {
         const strip s = strip_at(strips, n);
-        const vf x = load_rest(f, kind, o, s, n, u, count);
+        const vf x = load(f.in, s.in, u, count);
         prefetch_channels(f, strips, s, 2 * pair, kind.adjacent ? LANES : 2 * LANES);
         if (kind.adjacent) {
             store(f.out, s.out, u, turn_adjacent(kind.transposed, x, cos, sin), count);
         } else {
-            const vf y = load_rest(f, kind, o, s, n, v, count);
+            const vf y = load(f.in, s.in, v, count);
             store_two(f, strip_from(f, s, u).out, x * cos - y * sin, strip_from(f, s, v).out,
                       y * v_cos + x * v_sin, 0, count);
         }
@@ -176,8 +172,9 @@ PENC_INLINE void turn_strips(formats f, turn_kind kind, bool shared, const penc_
         pairs,     a->transposed ? pairs : 0, a->transposed ? 0 : pairs, *angles, a->factors,
         a->weights};
     const bool one_pass = pairs == STEP_PAIRS || pairs == HELD_STEPS * STEP_PAIRS;
-    /* A norm has already brought its heads into L1. */
-    const int64_t group = !shared ? 1 : one_pass || kind.normed ? strips.count : STRIPS_IN_GROUP;
+    /* A norm has brought its heads into L1, and those that are not prefetched lie in a cache. */
+    const bool cached = kind.normed || !(strips.in_ahead | strips.out_ahead);
+    const int64_t group = !shared ? 1 : one_pass || cached ? strips.count : STRIPS_IN_GROUP;
     for (int64_t first = 0; first < strips.count; first += group) {
         const int64_t end = shared ? penc_min(first + group, strips.count) : first + 1;
         if (!shared) {
@@ -190,7 +187,8 @@ PENC_INLINE void turn_strips(formats f, turn_kind kind, bool shared, const penc_
         for (; pair + STEP_PAIRS <= pairs; pair += STEP_PAIRS) {
             turn_held(f, kind, o, &strips, first, end, pair, 1);
         }
-        for (; PENC_UNLIKELY(pair < pairs); pair += kind.adjacent ? LANES / 2 : LANES) {
+        for (; !kind.normed && PENC_UNLIKELY(pair < pairs);
+             pair += kind.adjacent ? LANES / 2 : LANES) {
             turn_rest(f, kind, o, &strips, first, end, pair);
         }
     }
@@ -201,21 +199,33 @@ PENC_INLINE bool shares_token(const penc_strips *strips) {
 }
 
 /* The rotations that models run forward have the most loops of their own. */
-PENC_INLINE void turn_usual(bool adjacent, const penc_strips *strips,
-                            const penc_rotate_arguments *a) {
-    const turn_kind plain = {.adjacent = adjacent};
-    const turn_kind normed = {.adjacent = adjacent, .normed = true};
-    if (a->factors) {
-        SPECIALISE(strips, turn_strips, normed, true, strips, a);
-    } else if (shares_token(strips)) {
-        SPECIALISE(strips, turn_strips, plain, true, strips, a);
+PENC_INLINE void turn_normed(bool adjacent, const penc_strips *strips,
+                             const penc_rotate_arguments *a) {
+    const turn_kind kind = {.adjacent = adjacent, .normed = true};
+    if (has_usual_formats(strips)) {
+        SPECIALISE_USUAL(strips, turn_strips, kind, true, strips, a);
     } else {
-        SPECIALISE(strips, turn_strips, plain, false, strips, a);
+        turn_strips(formats_of(strips), kind, false, strips, a);
+    }
+}
+
+PENC_INLINE void turn_plain(bool adjacent, const penc_strips *strips,
+                            const penc_rotate_arguments *a) {
+    const turn_kind kind = {.adjacent = adjacent};
+    if (shares_token(strips) && has_usual_formats(strips)) {
+        SPECIALISE_USUAL(strips, turn_strips, kind, true, strips, a);
+    } else {
+        SPECIALISE(strips, turn_strips, kind, false, strips, a);
     }
 }
 
 static void halves_kernel(const penc_strips *strips, const void *arguments) {
-    turn_usual(false, strips, arguments);
+    const penc_rotate_arguments *a = arguments;
+    if (a->factors) {
+        turn_normed(false, strips, a);
+    } else {
+        turn_plain(false, strips, a);
+    }
 }
 
 static void halves_per_channel_kernel(const penc_strips *strips, const void *arguments) {
@@ -228,8 +238,10 @@ static void adjacent_kernel(const penc_strips *strips, const void *arguments) {
     const turn_kind transposed = {.adjacent = true, .transposed = true};
     if (a->transposed) {
         SPECIALISE_DTYPES(strips, turn_strips, transposed, false, strips, a);
+    } else if (a->factors) {
+        turn_normed(true, strips, a);
     } else {
-        turn_usual(true, strips, a);
+        turn_plain(true, strips, a);
     }
 }
 
@@ -239,8 +251,8 @@ static void adjacent_per_channel_kernel(const penc_strips *strips, const void *a
     const turn_kind transposed = {.adjacent = true, .per_channel = true, .transposed = true};
     if (a->transposed) {
         SPECIALISE_DTYPES(strips, turn_strips, transposed, false, strips, a);
-    } else if (shares_token(strips)) {
-        SPECIALISE_DTYPES(strips, turn_strips, forward, true, strips, a);
+    } else if (shares_token(strips) && strips->in_dtype == strips->out_dtype) {
+        SPECIALISE_SAME(strips->in_dtype, turn_strips, forward, true, strips, a);
     } else {
         SPECIALISE_DTYPES(strips, turn_strips, forward, false, strips, a);
     }

@@ -8,44 +8,81 @@
 #include "base/sizes.h"
 #include "kernels/kernels.h"
 
+#define FORMATS(from, to) ((formats){from, to, false})
+
 /* How a kernel reads and writes. */
 typedef struct {
     int in, out;
+    bool variable;
 } formats;
 
+/* Variable formats are never split, which spares their loops that code. */
 PENC_INLINE formats formats_of(const penc_strips *strips) {
-    return (formats){strips->in_dtype, strips->out_dtype};
+    return (formats){strips->in_dtype, strips->out_dtype, true};
 }
 
-/* Calls `body(formats, ...)`, with constant formats where input and output have one dtype. */
-#define SPECIALISE_DTYPES(strips, body, ...)                                                       \
+/* These call `body(formats, ...)` with constant formats. This one is for a single dtype. */
+#define SPECIALISE_SAME(dtype, body, ...)                                                          \
     do {                                                                                           \
-        if ((strips)->in_dtype != (strips)->out_dtype) {                                           \
-            body(formats_of(strips), __VA_ARGS__);                                                 \
-        } else if ((strips)->in_dtype == POSENC_F32) {                                             \
-            body((formats){POSENC_F32, POSENC_F32}, __VA_ARGS__);                                  \
-        } else if ((strips)->in_dtype == POSENC_F16) {                                             \
-            body((formats){POSENC_F16, POSENC_F16}, __VA_ARGS__);                                  \
+        if ((dtype) == POSENC_F32) {                                                               \
+            body(FORMATS(POSENC_F32, POSENC_F32), __VA_ARGS__);                                    \
+        } else if ((dtype) == POSENC_F16) {                                                        \
+            body(FORMATS(POSENC_F16, POSENC_F16), __VA_ARGS__);                                    \
         } else {                                                                                   \
-            body((formats){POSENC_BF16, POSENC_BF16}, __VA_ARGS__);                                \
+            body(FORMATS(POSENC_BF16, POSENC_BF16), __VA_ARGS__);                                  \
         }                                                                                          \
     } while (0)
 
-/* The same for the busiest kernels, which also narrow float32 into a KV cache. */
+/* Whether the strips keep their dtype, or narrow float32 as into a KV cache. */
+PENC_INLINE bool has_usual_formats(const penc_strips *strips) {
+    return strips->in_dtype == strips->out_dtype || strips->in_dtype == POSENC_F32;
+}
+
+#define SPECIALISE_USUAL(strips, body, ...)                                                        \
+    do {                                                                                           \
+        if ((strips)->in_dtype == (strips)->out_dtype) {                                           \
+            SPECIALISE_SAME((strips)->in_dtype, body, __VA_ARGS__);                                \
+        } else if ((strips)->out_dtype == POSENC_F16) {                                            \
+            body(FORMATS(POSENC_F32, POSENC_F16), __VA_ARGS__);                                    \
+        } else {                                                                                   \
+            body(FORMATS(POSENC_F32, POSENC_BF16), __VA_ARGS__);                                   \
+        }                                                                                          \
+    } while (0)
+
+/* These two take any formats, and leave variable those that they do not specialise. */
+#define SPECIALISE_DTYPES(strips, body, ...)                                                       \
+    do {                                                                                           \
+        if ((strips)->in_dtype == (strips)->out_dtype) {                                           \
+            SPECIALISE_SAME((strips)->in_dtype, body, __VA_ARGS__);                                \
+        } else {                                                                                   \
+            body(formats_of(strips), __VA_ARGS__);                                                 \
+        }                                                                                          \
+    } while (0)
+
 #define SPECIALISE(strips, body, ...)                                                              \
     do {                                                                                           \
-        if ((strips)->in_dtype == POSENC_F32 && (strips)->out_dtype == POSENC_F16) {               \
-            body((formats){POSENC_F32, POSENC_F16}, __VA_ARGS__);                                  \
-        } else if ((strips)->in_dtype == POSENC_F32 && (strips)->out_dtype == POSENC_BF16) {       \
-            body((formats){POSENC_F32, POSENC_BF16}, __VA_ARGS__);                                 \
+        if (has_usual_formats(strips)) {                                                           \
+            SPECIALISE_USUAL(strips, body, __VA_ARGS__);                                           \
         } else {                                                                                   \
-            SPECIALISE_DTYPES(strips, body, __VA_ARGS__);                                          \
+            body(formats_of(strips), __VA_ARGS__);                                                 \
+        }                                                                                          \
+    } while (0)
+
+/* For an input of this dtype, whose results are float32. */
+#define SPECIALISE_INPUT(dtype, body, ...)                                                         \
+    do {                                                                                           \
+        if ((dtype) == POSENC_F32) {                                                               \
+            body(FORMATS(POSENC_F32, POSENC_F32), __VA_ARGS__);                                    \
+        } else if ((dtype) == POSENC_F16) {                                                        \
+            body(FORMATS(POSENC_F16, POSENC_F32), __VA_ARGS__);                                    \
+        } else {                                                                                   \
+            body(FORMATS(POSENC_BF16, POSENC_F32), __VA_ARGS__);                                   \
         }                                                                                          \
     } while (0)
 
 /* bfloat16 widens and narrows for least as even and odd elements. */
 PENC_INLINE bool is_split(formats f) {
-    return f.in == POSENC_BF16 && f.out == POSENC_BF16;
+    return !f.variable && f.in == POSENC_BF16 && f.out == POSENC_BF16;
 }
 
 /* `count` elements from index `i`. In a main loop it is LANES, and the branch folds. */
@@ -183,16 +220,19 @@ PENC_INLINE void prefetch_channels(formats f, const penc_strips *strips, strip s
     }
 }
 
+/* For a length that is not a constant. */
+PENC_INLINE void prefetch_strip(const char *start, int64_t ahead, int64_t bytes) {
+    for (int64_t at = 0; ahead != 0 && at < bytes; at += PENC_LINE_BYTES) {
+        penc_prefetch((uintptr_t)start + (uintptr_t)(ahead + at));
+    }
+}
+
 /* As strip_at, and prefetches all of a later strip. */
 PENC_INLINE strip start_strip(formats f, const penc_strips *strips, int64_t index) {
     const strip s = strip_at(strips, index);
-    for (int64_t at = 0; strips->in_ahead && at < penc_bytes(f.in, strips->width);
-         at += PENC_LINE_BYTES) {
-        prefetch_bytes(s.in + at, strips->in_ahead, 1);
-    }
-    for (int64_t at = 0; strips->out_ahead && at < penc_bytes(f.out, strips->width);
-         at += PENC_LINE_BYTES) {
-        prefetch_bytes(s.out + at, strips->out_ahead, 1);
+    if (strips->in_ahead | strips->out_ahead) {
+        prefetch_strip(s.in, strips->in_ahead, penc_bytes(f.in, strips->width));
+        prefetch_strip(s.out, strips->out_ahead, penc_bytes(f.out, strips->width));
     }
     return s;
 }
