@@ -85,7 +85,8 @@ posenc_tensor draw_view(shape wanted, int32_t dtype) {
     view.device = flaw == 5;
     draw_strides(&view);
     give_memory(&view);
-    view.data = flaw == 6 || !view.data ? NULL : (char *)view.data + (flaw == 7);
+    const bool misaligned = flaw == 7 && size_of(view.dtype) > 1;
+    view.data = flaw == 6 || !view.data ? NULL : (char *)view.data + misaligned;
     return view;
 }
 
