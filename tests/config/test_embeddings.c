@@ -69,7 +69,8 @@ static void each_stack_has_its_own_embedding_and_heads(void **state) {
     assert_int_equal(info_of(encoder).max_positions, 1500);
     assert_near(sinusoids_of(encoder).exponent_shift, 1, 0);
     assert_int_equal(table_of(whisper).max_positions, 448);
-    assert_int_equal(table_of(tower_of(whisper, "decoder")).max_positions, 448);
+    const posenc_config *equal_stacks = parsed("{'model_type': 'whisper'}");
+    assert_int_equal(table_of(tower_of(equal_stacks, "decoder")).max_positions, 448);
 }
 
 static void sinusoids_have_their_offset_and_padding(void **state) {

@@ -1,5 +1,7 @@
 """Compares what libposenc makes of a config with what a model was observed to do."""
 
+import contextlib
+
 import numpy as np
 import posenc
 import torch
@@ -78,6 +80,14 @@ def check(config, reference, plain, runs):
             check_layer(config, layer, call, run.calls[index], run, reference)
 
 
+def embeddings(config):
+    found = []
+    for query in config.learned_options, config.sinusoidal_options:
+        with contextlib.suppress(posenc.UnsupportedError):
+            found.append(query())
+    return found
+
+
 def resolved(config):
     """All that a config says, in a form that compares equal."""
     layers = [config.describe_layer(i) for i in range(config.describe().layers)]
@@ -88,4 +98,5 @@ def resolved(config):
         for i in distinct
     ]
     temperatures = [config.temperature_options(i) for i in distinct]
-    return config.describe(), layers, ranges, [rope.describe() for rope in ropes], temperatures
+    rotations = [rope.describe() for rope in ropes]
+    return config.describe(), layers, ranges, rotations, temperatures, embeddings(config)

@@ -37,6 +37,25 @@ FLAT = [
     "qwen2_5_vl",
     "qwen2_vl",
 ]
+# Their vision tower adds a table.
+TABLE_HOLDERS = [
+    "aya_vision",
+    "clip",
+    "cohere2_vision",
+    "deepseek_vl",
+    "gemma3",
+    "lfm2_vl",
+    "llava",
+    "llava_next",
+    "llava_next_video",
+    "llava_onevision",
+    "paligemma",
+    "shieldgemma2",
+    "siglip",
+    "siglip2",
+    "video_llava",
+    "vipllava",
+]
 
 
 def ours(keys):
@@ -60,6 +79,19 @@ def minimal(model_type):
 def test_absent_keys(model_type):
     keys = minimal(model_type)
     assert ours(keys) == ours(written_out(tiny.load_config(keys)))
+
+
+@pytest.mark.parametrize("model_type", TEXT + EMBEDDED)
+def test_saved_defaults_get_no_warning(model_type):
+    saved = written_out(tiny.load_config(minimal(model_type)))
+    assert posenc.Config.parse(json.dumps(saved)).warnings() == []
+
+
+@pytest.mark.parametrize("wrapper", TABLE_HOLDERS)
+def test_vision_defaults(wrapper):
+    keys = {"model_type": wrapper, "text_config": {}, "vision_config": {"num_hidden_layers": 3}}
+    tower = posenc.Config.parse(json.dumps(keys)).tower("vision")
+    assert resolved(tower) == ours(written_out(tiny.load_config(keys).vision_config))
 
 
 def fills_in(keys, null_key):

@@ -12,6 +12,7 @@ void pcfg_keep_decoder_layers(pcfg_reader *reader) {
     reader->layers -= reader->encoder_layers;
     memmove(reader->plans, reader->plans + reader->encoder_layers,
             (size_t)reader->layers * sizeof *reader->plans);
+    reader->encoder_layers = 0;
     if (reader->layers == 0) {
         pcfg_fail(reader->scope.fault, POSENC_ERROR_UNSUPPORTED, "it has no layers");
     }

@@ -159,8 +159,9 @@ static bool agrees(const search *in, pcfg_value value, pcfg_meaning meaning) {
     }
     const bool needs_rotation = meaning > LAST_SIZE_MEANING && any_rotates(reader, NO_KIND);
     /* The parameters of a rotation that is switched off change nothing. */
-    const bool has_switch = !reader->family->embedding &&
-                            (!pcfg_has(reader, NEVER_ROTATES) || !reader->usual.encodings);
+    const bool has_switch = reader->family->embedding
+                                ? pcfg_among("rotary", reader->family->other_embedding_type)
+                                : !pcfg_has(reader, NEVER_ROTATES) || !reader->usual.encodings;
     if (!any_rotates(reader, NO_KIND) && has_switch && !reader->is_forced &&
         meaning != MEANS_ROTATES && (in->is_in_block || pcfg_mentions_rotation(value.key))) {
         return true;
