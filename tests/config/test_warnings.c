@@ -62,6 +62,7 @@ static void an_unread_key_is_compared_with_the_result(void **state) {
         {"n_layer", "2", "3"},
         {"seq_length", "2048", "4096"},
         {"attn_config", "{'alibi': 0}", "{'alibi': 1}"},
+        {"dual_chunk_attention_config", "{}", "{'chunk_size': 64}"},
         {"spiral_rope_twist", "null", "7"}};
     for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
         char fixture[256];

@@ -72,8 +72,8 @@ def same(ours, theirs):
 def build(model_type, variant):
     """The library's readings of the keys as written and as saved, and the model."""
     keys = {"model_type": model_type}
-    for name in tiny.fields(model_type):
-        keys |= {name: size for pattern, size in SIZES.items() if re.fullmatch(pattern, name)}
+    for pattern, size in SIZES.items():
+        keys |= {name: size for name in tiny.fields(model_type) if re.fullmatch(pattern, name)}
     keys |= VARIANTS[variant] | ALSO_NEEDED.get(model_type, {})
     reference = tiny.load_config(keys)
     torch.manual_seed(0)

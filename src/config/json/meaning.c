@@ -40,7 +40,7 @@ static const term quantities[] = {{MEANS_ALIBI, "alibi"},
 
 static const char rotation_words[] = "rotary rotate theta ntk yarn xpos";
 static const char other_encoding_words[] =
-    "pos position positional alibi nope logn relative tuning";
+    "pos position positional alibi nope logn relative tuning dual";
 static const char other_tower_words[] = "vision visual vit image img video audio speech mm index "
                                         "indexer perceiver resampler projector seconds";
 static const char switch_words[] = "use apply enable with rope rotary pos position positional emb "
