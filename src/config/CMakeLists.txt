@@ -13,6 +13,18 @@ posenc_add_library(posenc_config config SOURCES
     families/towers.c
     families/vision.c
     families/wrappers.c
+    gguf/architectures.c
+    gguf/axes.c
+    gguf/bytes.c
+    gguf/front_end.c
+    gguf/header.c
+    gguf/hooks.c
+    gguf/keys.c
+    gguf/layers.c
+    gguf/rotation.c
+    gguf/shards.c
+    gguf/tensors.c
+    gguf/unread.c
     json/axes.c
     json/embedding.c
     json/front_end.c
@@ -37,3 +49,5 @@ posenc_add_library(posenc_config config SOURCES
     model/segments.c)
 target_include_directories(posenc_config PRIVATE .)
 target_link_libraries(posenc_config PUBLIC posenc PRIVATE json-c::json-c)
+# A GGUF file may be larger than a 32-bit offset reaches, as on Windows.
+target_compile_definitions(posenc_config PRIVATE _FILE_OFFSET_BITS=64)

@@ -1,4 +1,5 @@
 /* The calls that make a config: each has a front end fill a description. */
+#include "gguf/front_end.h"
 #include "json/front_end.h"
 
 #include <errno.h>
@@ -13,8 +14,22 @@ static void parse(const char *json, size_t length, const char *family, posenc_co
         return;
     }
     posenc_config *config = pcfg_create(fault);
-    if (config) {
+    if (!config) {
+        return;
+    }
+    if (json && pcfg_is_gguf(json, length)) {
+        pcfg_read_gguf(pcfg_bytes_in_memory(config, json, length), NULL, family);
+    } else {
         pcfg_read_json(config, json ? json : "", length, family);
+    }
+    pcfg_finish(config, result, fault);
+}
+
+static void load_gguf(FILE *file, const char *path, const char *family, posenc_config **result,
+                      posenc_error *fault) {
+    posenc_config *config = pcfg_create(fault);
+    if (config) {
+        pcfg_read_gguf(pcfg_bytes_in_file(config, file), path, family);
         pcfg_finish(config, result, fault);
     }
 }
@@ -25,8 +40,8 @@ static void fail_to_read(const char *path, posenc_error *fault) {
               "cannot read the config (%s): %s", strerror(cause), path);
 }
 
-/* Asks for no size, so that a pipe works too. Stops once it is past the limit. */
-static char *read_all(FILE *file, size_t *length) {
+/* Asks for no size, so that a pipe works too. Stops past the limit, or on seeing GGUF. */
+static char *read_text(FILE *file, size_t *length) {
     char *text = NULL;
     for (size_t capacity = 16384;; capacity *= 2) {
         capacity = capacity > MAX_JSON_BYTES ? MAX_JSON_BYTES + 1 : capacity;
@@ -38,7 +53,7 @@ static char *read_all(FILE *file, size_t *length) {
         }
         text = grown;
         *length += fread(text + *length, 1, capacity - *length, file);
-        if (*length < capacity || *length > MAX_JSON_BYTES) {
+        if (*length < capacity || *length > MAX_JSON_BYTES || pcfg_is_gguf(text, *length)) {
             return text;
         }
     }
@@ -55,9 +70,11 @@ static void load(const char *path, const char *family, posenc_config **result,
         return;
     }
     size_t length = 0;
-    char *text = read_all(file, &length);
+    char *text = read_text(file, &length);
     if (!text || ferror(file)) {
         fail_to_read(path, fault);
+    } else if (pcfg_is_gguf(text, length)) {
+        load_gguf(file, path, family, result, fault);
     } else {
         parse(text, length, family, result, fault);
     }

@@ -2,6 +2,7 @@ foreach(suite calls embeddings families files layers position_refusals positions
     posenc_add_test(config_${suite} SOURCES test_${suite}.c fixtures.c LIBRARIES posenc::config)
 endforeach()
 target_link_libraries(test_config_files PRIVATE json-c::json-c)
+add_subdirectory(gguf)
 find_package(Threads REQUIRED)
 posenc_add_test(config_host SOURCES test_host.c fixtures.c ../host/own_stack.c
                 LIBRARIES posenc::config Threads::Threads)

@@ -1,0 +1,110 @@
+/* A GGUF file's keys, and the few tensors that bear on positions. Faults stick in the config. */
+#ifndef POSENC_CONFIG_GGUF_FILE_H
+#define POSENC_CONFIG_GGUF_FILE_H
+
+#include "bytes.h"
+
+enum { GGUF_MAX_KEYS = 65536, GGUF_MAX_TENSORS = 1 << 20, GGUF_NAME_BYTES = 96 };
+
+/* The types of a value, as the format numbers them. */
+typedef enum {
+    GGUF_U8,
+    GGUF_I8,
+    GGUF_U16,
+    GGUF_I16,
+    GGUF_U32,
+    GGUF_I32,
+    GGUF_F32,
+    GGUF_BOOL,
+    GGUF_STRING,
+    GGUF_ARRAY,
+    GGUF_U64,
+    GGUF_I64,
+    GGUF_F64,
+    GGUF_TYPES
+} pcfg_gguf_type;
+
+/* A value stays in the file until it is asked for. */
+typedef struct {
+    char name[GGUF_NAME_BYTES];
+    pcfg_gguf_type type; /* Of the value, or of a list's entries. */
+    bool is_list, is_read;
+    uint64_t length, position;
+} pcfg_gguf_key;
+
+typedef enum {
+    TENSOR_FREQUENCY_FACTORS,
+    TENSOR_SHORT_FACTORS,
+    TENSOR_LONG_FACTORS,
+    TENSOR_POSITION_TABLE,
+    TENSOR_SECOND_T5_TABLE,
+    TENSOR_PREDICTION_LAYER,
+    TENSOR_ROLES,
+    FACTOR_TENSORS = TENSOR_POSITION_TABLE
+} pcfg_tensor_role;
+
+typedef struct {
+    const char *name; /* NULL until it is found. */
+    uint32_t type;
+    uint64_t columns, rows, offset;
+    double *values; /* Of a tensor of factors, if it is a short row of float32. */
+    bool is_read;
+} pcfg_gguf_tensor;
+
+typedef struct {
+    posenc_config *config;
+    pcfg_bytes bytes;
+    const char *path; /* NULL for bytes in memory. */
+    pcfg_gguf_key *keys;
+    size_t key_count;
+    char prefix[GGUF_NAME_BYTES]; /* What each name that is asked for starts with: "llama." */
+    pcfg_gguf_tensor tensors[TENSOR_ROLES];
+    int64_t shards, shards_read;
+} pcfg_gguf;
+
+static inline bool pcfg_gguf_ok(const pcfg_gguf *file) {
+    return file->config->fault.status == POSENC_OK;
+}
+
+/* header.c */
+
+void pcfg_gguf_read_header(pcfg_gguf *file);
+void pcfg_gguf_release(pcfg_gguf *file);
+/* The bytes of a number, or the fewest of a string or a list. */
+size_t pcfg_gguf_width(pcfg_gguf_type type);
+
+/* tensors.c */
+
+void pcfg_gguf_read_tensors(pcfg_gguf *file, uint64_t count);
+
+/* shards.c */
+
+/* Refuses any shard of a split model but the first, which alone has the keys. */
+void pcfg_gguf_require_first_shard(pcfg_gguf *file);
+/* Returns the tensor, or NULL if the model has none. Opens further shards until it knows. */
+const pcfg_gguf_tensor *pcfg_gguf_tensor_for(pcfg_gguf *file, pcfg_tensor_role role);
+
+/* keys.c: an absent key gives the fallback, or is refused if that is GGUF_REQUIRED. After a fault,
+ * a number is still within its range. */
+
+enum { GGUF_REQUIRED = -1 };
+
+/* Returns the key or NULL, without counting it as read. */
+pcfg_gguf_key *pcfg_gguf_find(pcfg_gguf *file, const char *name);
+void pcfg_gguf_refuse(pcfg_gguf *file, const char *name, posenc_status status, const char *format,
+                      ...) PCFG_PRINTF(4, 5);
+/* Returns NaN unless the key has a number at this index. */
+double pcfg_gguf_entry(pcfg_gguf *file, const pcfg_gguf_key *key, uint64_t index);
+int64_t pcfg_gguf_integer(pcfg_gguf *file, const char *name, int64_t fallback, int64_t least,
+                          int64_t most);
+/* A finite number that is not negative. */
+double pcfg_gguf_number(pcfg_gguf *file, const char *name, double fallback);
+double pcfg_gguf_positive(pcfg_gguf *file, const char *name, double fallback);
+/* The first `count` entries of a list, or a single value repeated, each from 0 to `most`.
+ * Returns whether the key is there. */
+bool pcfg_gguf_integers(pcfg_gguf *file, const char *name, bool is_required, int32_t *values,
+                        int64_t count, int32_t most);
+/* A NULL fallback makes it required. */
+pcfg_excerpt pcfg_gguf_string(pcfg_gguf *file, const char *name, const char *fallback);
+
+#endif
