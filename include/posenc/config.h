@@ -1,5 +1,5 @@
 /** @file
- *  libposenc-config: from a model's `config.json` to exactly its positional encoding.
+ *  libposenc-config: from a model's `config.json` or GGUF file to exactly its positional encoding.
  *
  *  What cannot be established is refused, never guessed. A config is immutable, so threads may
  *  share it. Layers count from 0; an encoder-decoder model lists its encoder's layers first.
@@ -21,17 +21,24 @@ extern "C" {
 /** A parsed model config. */
 typedef struct posenc_config posenc_config;
 
-/** Reads the UTF-8 JSON file at `path` into a config, which the caller destroys.
+/** Reads the UTF-8 JSON or GGUF file at `path` into a config, which the caller destroys.
  *  The path goes to `fopen` as it is, so on Windows it is in the program's code page.
+ *
+ *  A GGUF file (version 2 or 3, little-endian) gives what llama.cpp would run on its weights, whose
+ *  pairing may differ from config.json's. Only its header and its factors are read. Of a split
+ *  model, give the first shard: the others are looked for beside it, if they can matter.
  *  @return #POSENC_ERROR_IO if it cannot be read; otherwise as posenc_config_parse().
  */
 POSENC_API posenc_status posenc_config_load(const char *path, posenc_config **config,
                                             posenc_error *error);
 
-/** Reads `length` bytes of UTF-8 JSON into a config, which the caller destroys.
- *  @return #POSENC_ERROR_INVALID for bad JSON or a bad value; #POSENC_ERROR_UNSUPPORTED for an
- *          unknown model type, rope type or rope key; #POSENC_ERROR_RANGE above 16 MiB, 64 levels
- *          of nesting, 500,000 values or 100,000 objects; or #POSENC_ERROR_MEMORY.
+/** Reads `length` bytes of UTF-8 JSON into a config, which the caller destroys. The bytes may
+ *  also be a whole GGUF file, such as a mapping of it, unless another shard can matter.
+ *  @return #POSENC_ERROR_INVALID for bad JSON, a damaged GGUF file or a bad value;
+ *          #POSENC_ERROR_UNSUPPORTED for an unknown model type, architecture, rope type or rope
+ *          key; #POSENC_ERROR_RANGE for JSON above 16 MiB, 64 levels of nesting, 500,000 values or
+ *          100,000 objects, and for a GGUF header above 256 MiB, 65,536 keys or 2^20 tensors; or
+ *          #POSENC_ERROR_MEMORY.
  */
 POSENC_API posenc_status posenc_config_parse(const char *json, size_t length,
                                              posenc_config **config, posenc_error *error);
@@ -40,6 +47,8 @@ POSENC_API posenc_status posenc_config_parse(const char *json, size_t length,
  *  Each positional key that the family leaves unread gets a warning, unless it agrees with the
  *  result. What the model's code does without a key cannot be seen. Unless `family` holds a text
  * model, the top level or its `text_config` must give the number of heads or the hidden size.
+ *
+ *  For a GGUF file, `family` is one of llama.cpp's architectures, such as "qwen2" or "gemma3".
  */
 POSENC_API posenc_status posenc_config_load_as(const char *path, const char *family,
                                                posenc_config **config, posenc_error *error);
@@ -80,7 +89,7 @@ typedef struct posenc_config_info {
     uint32_t size;         /**< `sizeof(posenc_config_info)`. */
     int32_t layers;        /**< Number of layers, attending or not. */
     int64_t max_positions; /**< The advertised context length; 0 where the model has none. */
-    const char *family;    /**< The model type that the text model was read as; a static string. */
+    const char *family;    /**< The model type or GGUF architecture that was read; static. */
 } posenc_config_info;
 
 /** Fills `info`. @return #POSENC_ERROR_INVALID for a NULL or a bad `size`. */
