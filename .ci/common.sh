@@ -66,6 +66,17 @@ use_conda() {
     export PATH=$tools/$1/bin:$PATH
 }
 
+# Puts nvcc on the path, from conda-forge if the machine has none, or else fails and says so. It goes
+# last, so that the machine's own compilers stay first.
+use_nvcc() {
+    command -v nvcc >/dev/null && return
+    if ! provide nvcc-13.0 nvcc create_conda nvcc-13.0 cuda-version=13.0 cuda-nvcc-impl cuda-driver-dev; then
+        echo "Skipped libposenc-cuda: this machine has no nvcc, and it could not be installed."
+        return 1
+    fi
+    export PATH=$PATH:$tools/nvcc-13.0/bin
+}
+
 # Configures build/with-ggml: the release build, with the ggml of conda-forge's llama.cpp. Its CPU
 # back end needs none of that package's dependencies, which are large.
 configure_with_ggml() {

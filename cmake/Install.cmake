@@ -13,6 +13,7 @@ cmake_path(APPEND pc_includedir "\${prefix}" "${CMAKE_INSTALL_INCLUDEDIR}")
 if(NOT POSENC_SHARED)
     set(pc_json json-c)
     set(pc_libraries -lm)
+    set(pc_dl -ldl)
     if(POSENC_OPENMP)
         string(APPEND pc_libraries " ${OpenMP_C_FLAGS} -pthread")
     endif()
@@ -33,14 +34,17 @@ function(posenc_install_library target runtime_component)
 endfunction()
 
 posenc_install_library(posenc runtime)
-install(DIRECTORY include/posenc TYPE INCLUDE COMPONENT development PATTERN config.h EXCLUDE)
-if(TARGET posenc_config)
-    posenc_install_library(posenc_config config)
-    install(FILES include/posenc/config.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/posenc"
-            COMPONENT development)
-    # A program's own search path does not serve its libraries' dependencies.
-    set_property(TARGET posenc_config APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
-endif()
+install(DIRECTORY include/posenc TYPE INCLUDE COMPONENT development
+        REGEX "/(config|cuda)\\.h$" EXCLUDE)
+foreach(name IN ITEMS config cuda)
+    if(TARGET posenc_${name})
+        posenc_install_library(posenc_${name} ${name})
+        install(FILES include/posenc/${name}.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/posenc"
+                COMPONENT development)
+        # A program's own search path does not serve its libraries' dependencies.
+        set_property(TARGET posenc_${name} APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+    endif()
+endforeach()
 
 configure_package_config_file(cmake/posencConfig.cmake.in posencConfig.cmake
                               INSTALL_DESTINATION "${package_dir}" NO_SET_AND_CHECK_MACRO)

@@ -43,6 +43,10 @@ if(POSENC_SHARED)
         posenc_package(config libposenc-config${PROJECT_VERSION_MAJOR} libposenc-config
                        "the shared library that reads a model's config.json" runtime)
     endif()
+    if(TARGET posenc_cuda)
+        posenc_package(cuda libposenc-cuda${PROJECT_VERSION_MAJOR} libposenc-cuda
+                       "the shared library for NVIDIA GPUs" runtime)
+    endif()
     set(runtimes ${CPACK_COMPONENTS_ALL})
 endif()
 posenc_package(development libposenc-dev libposenc-devel
@@ -62,8 +66,9 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${PROJECT_BINARY_DIR}/lib")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-set(CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA "${CMAKE_CURRENT_LIST_DIR}/triggers")
-set(CPACK_DEBIAN_CONFIG_PACKAGE_CONTROL_EXTRA "${CMAKE_CURRENT_LIST_DIR}/triggers")
+foreach(key IN ITEMS RUNTIME CONFIG CUDA)
+    set(CPACK_DEBIAN_${key}_PACKAGE_CONTROL_EXTRA "${CMAKE_CURRENT_LIST_DIR}/triggers")
+endforeach()
 
 set(CPACK_RPM_COMPONENT_INSTALL ON)
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)

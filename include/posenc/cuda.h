@@ -52,11 +52,12 @@ typedef struct posenc_cuda_launch {
     posenc_cuda_fault *fault; /**< NULL, or where bad tokens are recorded. */
 } posenc_cuda_launch;
 
-/** A rotation whose frequencies and table are on one device. */
+/** A rotation whose frequencies and kernels are on one device. */
 typedef struct posenc_cuda_rope posenc_cuda_rope;
 
 /** Builds a handle on the device with this ordinal. It allocates and waits, so call it outside any
- *  graph capture. `threads` and `isa` have no effect, so the same options serve the CPU.
+ *  graph capture. `threads`, `isa` and `cache_positions` have no effect, so the same options
+ *  serve the CPU.
  *  @return As posenc_rope_create(); #POSENC_ERROR_UNSUPPORTED, naming the cause, where the driver
  *          is absent or too old, or has no usable device; #POSENC_ERROR_RANGE for a `device` that
  *          it does not have.
@@ -68,9 +69,9 @@ POSENC_API posenc_status posenc_cuda_rope_create(const posenc_rope_options *opti
  *  graph can capture it. A capture freezes the structs, `offset` included, but not the arrays: move
  *  the tokens between replays through `offsets` or ids.
  *
- *  Structs, shapes and pointers are checked at once, and a failure enqueues nothing. Arrays can be
- *  checked only on the device. There, a token with a bad position or slot is skipped in every part
- *  and recorded in `fault`, while the other tokens go ahead.
+ *  Structs, shapes, pointers and a plain `offset` are checked at once, and a failure enqueues
+ * nothing. Arrays can be checked only on the device. There, a token with a bad position or slot is
+ * skipped in every part and recorded in `fault`, while the other tokens go ahead.
  *
  *  Up to 8 parts take one launch, and each further 8 another. The parts of a call have at most 32
  *  different arrays of `slots`. `threads` has no effect, and `workers` is at most 1.
@@ -84,7 +85,7 @@ POSENC_API posenc_status posenc_cuda_rope_apply_parts(const posenc_cuda_rope *ha
                                                       const posenc_cuda_launch *launch,
                                                       posenc_error *error);
 
-/** As posenc_rope_describe(). `isa` is 0, and the arrays are in host memory. */
+/** As posenc_rope_describe(). `isa` and `cache_positions` are 0, and the arrays are on the host. */
 POSENC_API posenc_status posenc_cuda_rope_describe(const posenc_cuda_rope *handle,
                                                    posenc_rope_info *info, posenc_error *error);
 

@@ -72,3 +72,18 @@ posenc_status penc_resolve_pairs(const posenc_rope_options *options, const penc_
     penc_resolve_axes(options, rotation->width / 2, rotation->pair_axes);
     return penc_resolve_frequencies(options, rotation->width / 2, rotation->frequencies, error);
 }
+
+posenc_status penc_write_rope_info(const penc_rotation *rotation, int32_t isa,
+                                   int64_t cache_positions, posenc_rope_info *info,
+                                   posenc_error *error) {
+    const posenc_rope_info ours = {.isa = isa,
+                                   .pair_count = (int32_t)(rotation->width / 2),
+                                   .axis_count = rotation->axis_count,
+                                   .cache_positions = cache_positions,
+                                   .amplitude = rotation->scaling.amplitude,
+                                   .softmax_multiplier = rotation->scaling.softmax_multiplier,
+                                   .frequencies = rotation->frequencies,
+                                   .pair_axes = rotation->pair_axes};
+    return penc_write_struct(info, &ours, PENC_FIRST_SIZE(posenc_rope_info, pair_axes), sizeof ours,
+                             "info", error);
+}

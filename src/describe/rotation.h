@@ -37,4 +37,9 @@ posenc_status penc_resolve_rotation(const posenc_rope_options *options, penc_rot
 posenc_status penc_resolve_pairs(const posenc_rope_options *options, const penc_rotation *rotation,
                                  posenc_error *error);
 
+/* Fills a caller's `info`. */
+posenc_status penc_write_rope_info(const penc_rotation *rotation, int32_t isa,
+                                   int64_t cache_positions, posenc_rope_info *info,
+                                   posenc_error *error);
+
 #endif

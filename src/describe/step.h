@@ -93,6 +93,19 @@ static inline penc_name penc_slots_name(const penc_step *step, size_t index) {
     return (penc_name){step->parts.given ? "parts#.slots" : "call.slots#", (int)index};
 }
 
+/* Refuses checked positions that the handle's frequencies do not serve. */
+PENC_INLINE posenc_status penc_check_served(const penc_rotation *rotation,
+                                            const penc_positions *positions, posenc_error *error) {
+    const int64_t length = rotation->scaling.length;
+    if (length != 0 && positions->highest >= (double)length && positions->index_step != 0) {
+        return PENC_RANGE(error,
+                          "position %.17g is beyond the %" PRId64 " that this handle's frequencies "
+                          "serve; create one with a sequence_length of at least %" PRId64,
+                          positions->highest, length, (int64_t)positions->highest + 1);
+    }
+    return POSENC_OK;
+}
+
 /* How many slots a part's output has. One with no channels can claim any number of rows. */
 static inline int64_t penc_slot_count(const penc_part *part) {
     int64_t count;

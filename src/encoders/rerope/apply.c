@@ -41,7 +41,7 @@ posenc_status posenc_rerope_apply_ex(const posenc_rerope *handle, const posenc_t
     PENC_TRY(
         penc_place_scores(&job.call, scores, false, scores, SCORES_NAME, &job.positions, error));
     /* Keys need no such check: one after every query is masked. */
-    PENC_TRY(penc_check_served(rope, &job.positions.queries, error));
+    PENC_TRY(penc_check_served(&rope->rotation, &job.positions.queries, error));
     if (!penc_is_empty(scores)) {
         penc_run_rerope_job(&job);
     }
@@ -86,7 +86,7 @@ posenc_status posenc_rerope_rotate(const posenc_rerope *handle, const posenc_ten
     penc_rope_job job;
     PENC_TRY(penc_describe_views(&rope->rotation, in, out, 1, call, rules, &job.step, error));
     PENC_TRY(penc_check_job(rope, false, &job, error));
-    PENC_TRY(penc_check_served(rope, &job.step.positions, error));
+    PENC_TRY(penc_check_served(&rope->rotation, &job.step.positions, error));
     const moved_positions moved = {handle->window, part};
     job.source = moved_angles;
     job.source_context = &moved;

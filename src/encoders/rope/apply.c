@@ -39,7 +39,7 @@ PENC_INLINE posenc_status check_and_run(const posenc_rope *handle, penc_rope_job
                                         posenc_error *error) {
     PENC_ROUND_TO_NEAREST;
     PENC_TRY(penc_check_job(handle, false, job, error));
-    PENC_TRY(penc_check_served(handle, &job->step.positions, error));
+    PENC_TRY(penc_check_served(&handle->rotation, &job->step.positions, error));
     penc_run_job(job);
     return POSENC_OK;
 }

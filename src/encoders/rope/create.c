@@ -1,7 +1,6 @@
 /* Builds RoPE's handle: a resolved rotation, and the CPU's cache of its angles. */
 #include <stdlib.h>
 
-#include "base/growing.h"
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/rounding.h"
@@ -71,15 +70,6 @@ void posenc_rope_destroy(posenc_rope *handle) {
 posenc_status posenc_rope_describe(const posenc_rope *handle, posenc_rope_info *info,
                                    posenc_error *error) {
     PENC_TRY_NOT_NULL(handle, error);
-    const posenc_rope_info ours = {.isa = handle->machine.kernels->isa,
-                                   .pair_count = (int32_t)(handle->rotation.width / 2),
-                                   .axis_count = handle->rotation.axis_count,
-                                   .cache_positions = handle->cache_positions,
-                                   .amplitude = handle->rotation.scaling.amplitude,
-                                   .softmax_multiplier =
-                                       handle->rotation.scaling.softmax_multiplier,
-                                   .frequencies = handle->rotation.frequencies,
-                                   .pair_axes = handle->rotation.pair_axes};
-    return penc_write_struct(info, &ours, PENC_FIRST_SIZE(posenc_rope_info, pair_axes), sizeof ours,
-                             "info", error);
+    return penc_write_rope_info(&handle->rotation, handle->machine.kernels->isa,
+                                handle->cache_positions, info, error);
 }

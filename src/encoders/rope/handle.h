@@ -50,17 +50,4 @@ void penc_span_angles(const posenc_rope *rope, const penc_positions *positions,
 /* Turns a column for each pair, in the upper half of `columns`, into one for each channel. */
 void penc_widen_columns(const posenc_rope *rope, float *columns);
 
-/* Refuses checked positions that the handle's frequencies do not serve. */
-PENC_INLINE posenc_status penc_check_served(const posenc_rope *rope,
-                                            const penc_positions *positions, posenc_error *error) {
-    const int64_t length = rope->rotation.scaling.length;
-    if (length != 0 && positions->highest >= (double)length && positions->index_step != 0) {
-        return PENC_RANGE(error,
-                          "position %.17g is beyond the %" PRId64 " that this handle's frequencies "
-                          "serve; create one with a sequence_length of at least %" PRId64,
-                          positions->highest, length, (int64_t)positions->highest + 1);
-    }
-    return POSENC_OK;
-}
-
 #endif

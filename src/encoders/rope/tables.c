@@ -97,7 +97,7 @@ posenc_status posenc_rope_export_tables(const posenc_rope *handle, const posenc_
     PENC_TRY(penc_describe_tokens(&given, cos->batch, cos->seq,
                                   penc_rotation_axes(&handle->rotation), &job.positions, error));
     PENC_TRY(penc_check_positions(&job.positions, false, error));
-    PENC_TRY(penc_check_served(handle, &job.positions, error));
+    PENC_TRY(penc_check_served(&handle->rotation, &job.positions, error));
     PENC_TRY(penc_check_positions_apart(&job.positions, cos, COS_NAME, error));
     PENC_TRY(penc_check_positions_apart(&job.positions, &job.tables.sin, SIN_NAME, error));
     if (penc_is_per_channel(handle->pairing)) {

@@ -3,6 +3,7 @@
 #ifndef PENC_KERNELS_BODIES_SINCOS_H
 #define PENC_KERNELS_BODIES_SINCOS_H
 
+#include "base/sincos_fit.h"
 #include "kernels/bodies/strips.h"
 
 /* An angle as quarter turns and a rest of at most π/4. */
@@ -17,19 +18,14 @@ PENC_INLINE vd cubic(vd z, double c0, double c1, double c2, double c3) {
 }
 
 PENC_INLINE reduced_angle reduce(vd angle) {
-    /* Adding 1.5 × 2^52 rounds to a whole number. */
-    const vd rounder = vd_set(0x1.8p52);
-    const vd turns = angle * vd_set(0x1.45f306dc9c883p-1) + rounder;
+    const vd rounder = vd_set(PENC_ROUNDER);
+    const vd turns = angle * vd_set(PENC_QUARTER_TURNS_A_RADIAN) + rounder;
     const vd whole = turns - rounder;
-    /* π/2 in two parts. The first has 21 bits, so its product with up to 2^32 turns is exact. */
-    const vd coarse = angle - whole * vd_set(0x1.921fbp+0);
-    const vd rest = coarse - whole * vd_set(0x1.5110b4611a626p-22);
-    /* Chebyshev fits on ±π/4, within 2e-11 of the sine and 2e-10 of the cosine. */
+    const vd coarse = angle - whole * vd_set(PENC_QUARTER_TURN_HIGH);
+    const vd rest = coarse - whole * vd_set(PENC_QUARTER_TURN_LOW);
     const vd z = rest * rest;
-    const vd sin_tail = cubic(z, -0x1.555555545c0f8p-3, 0x1.11110dea5e8c0p-7,
-                              -0x1.a013a11619d19p-13, 0x1.6dbbee1f245d2p-19);
-    const vd cos_tail = cubic(z, -0x1.fffffffaa6f9bp-2, 0x1.55554cae0fa7ep-5,
-                              -0x1.6c0dff970d45fp-10, 0x1.9a6c494416b74p-16);
+    const vd sin_tail = cubic(z, PENC_SIN_FIT);
+    const vd cos_tail = cubic(z, PENC_COS_FIT);
     return (reduced_angle){
         .turns = turns, .cos = vd_set(1.0) + z * cos_tail, .sin = rest + rest * z * sin_tail};
 }

@@ -1,0 +1,174 @@
+"""One layer of Qwen3-8B between its projection and its attention, by each who can run it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+
+import posenc
+import torch
+from posenc.cuda import DeviceArray, Rope
+from torch import Tensor
+
+Q_HEADS, KV_HEADS, DIM = 32, 8, 128
+BASE, EPSILON = 1e6, 1e-6
+PAGE_ROWS, POSITIONS = 16, 32768
+
+Step = Callable[[], object]
+
+
+@dataclass
+class Layer:
+    """`q`, `k` and `v` are views of one projection. The rest are outputs, and what places them."""
+
+    q: Tensor
+    k: Tensor
+    v: Tensor
+    weight: Tensor
+    positions: Tensor
+    slots: Tensor
+    q_out: Tensor
+    k_cache: Tensor
+    v_cache: Tensor
+
+    @classmethod
+    def random(cls, tokens: int, cache: torch.dtype, device: str) -> "Layer":
+        torch.manual_seed(0)
+        with torch.device(device):
+            projection = torch.randn(tokens, Q_HEADS + 2 * KV_HEADS, DIM, dtype=torch.bfloat16)
+            q, k, v = projection.split([Q_HEADS, KV_HEADS, KV_HEADS], dim=1)
+            pages = tokens // PAGE_ROWS + 1
+            rows = torch.randperm(pages)[:, None] * PAGE_ROWS + torch.arange(PAGE_ROWS)
+            k_cache, v_cache = torch.zeros(2, pages, PAGE_ROWS, KV_HEADS, DIM).unbind()
+            return cls(
+                q,
+                k,
+                v,
+                weight=torch.rand(DIM, dtype=torch.bfloat16) + 0.5,
+                positions=torch.randint(POSITIONS, (tokens,)),
+                slots=rows.flatten()[:tokens],
+                q_out=torch.zeros(q.shape, dtype=q.dtype),
+                k_cache=k_cache.to(cache),
+                v_cache=v_cache.to(cache),
+            )
+
+    def outputs(self) -> tuple[Tensor, ...]:
+        return self.q_out, self.k_cache, self.v_cache
+
+    def bytes_moved(self) -> int:
+        stored = 2 * self.k.numel() * self.k_cache.element_size()
+        return 2 * self.q.nbytes + self.k.nbytes + self.v.nbytes + stored
+
+    def table(self) -> Tensor:
+        """The cosines and then the sines of each position, as engines keep them."""
+        with torch.device(self.q.device):
+            frequencies = BASE ** -(torch.arange(0, DIM, 2, dtype=torch.float64) / DIM)
+            angles = torch.arange(POSITIONS)[:, None] * frequencies
+        return torch.cat([angles.cos(), angles.sin()], dim=-1).float()
+
+
+def libposenc(layer: Layer) -> Step:
+    of, on_gpu = DeviceArray.of, layer.q.is_cuda
+    rope = Rope(0, layout="half", dim=DIM, base=BASE)
+    norm, slots = posenc.Norm("rms", EPSILON, of(layer.weight)), of(layer.slots)
+    parts = [posenc.RopePart(of(layer.q), of(layer.q_out), norm=norm)] + [
+        posenc.RopePart(
+            of(x),
+            of(cache),
+            slots=slots,
+            paged=True,
+            out_dims="bshd",
+            norm=None if x is layer.v else norm,
+            no_rotation=x is layer.v,
+        )
+        for x, cache in [(layer.k, layer.k_cache), (layer.v, layer.v_cache)]
+    ]
+    return lambda: rope.apply_parts(
+        parts,
+        dims="shd",
+        ids=of(layer.positions),
+        stream=torch.cuda.current_stream().cuda_stream if on_gpu else 0,
+        no_pointer_checks=not on_gpu,
+    )
+
+
+def _in_torch(layer: Layer, table: Tensor) -> None:
+    cos, sin = table[layer.positions, None].chunk(2, dim=-1)
+
+    def turned(heads: Tensor) -> Tensor:
+        x = heads.float()
+        x = x * torch.rsqrt(x.square().mean(-1, keepdim=True) + EPSILON) * layer.weight
+        u, v = x.chunk(2, dim=-1)
+        return torch.cat([u * cos - v * sin, v * cos + u * sin], dim=-1)
+
+    layer.q_out.copy_(turned(layer.q))
+    for x, cache in [(turned(layer.k), layer.k_cache), (layer.v, layer.v_cache)]:
+        cache.flatten(0, 1)[layer.slots] = x.to(cache.dtype)
+
+
+def eager(layer: Layer) -> Step:
+    table = layer.table()
+    return lambda: _in_torch(layer, table)
+
+
+def compiled(layer: Layer) -> Step:
+    table, function = layer.table(), torch.compile(_in_torch, dynamic=False, fullgraph=True)
+    return lambda: function(layer, table)
+
+
+def flashinfer(layer: Layer) -> Step:
+    """Its pages go by request, so each token is a request with one page."""
+    library = import_module("flashinfer")
+    starts = torch.arange(len(layer.slots) + 1, dtype=torch.int32, device=layer.q.device)
+    pages, rows = (layer.slots // PAGE_ROWS).int(), (layer.slots % PAGE_ROWS).int()
+    lengths, positions = rows + 1, layer.positions.int()
+    caches, dtype = (layer.k_cache, layer.v_cache), layer.k_cache.dtype
+
+    def step() -> None:
+        library.rmsnorm(layer.q, layer.weight, EPSILON, out=layer.q_out)
+        k = library.rmsnorm(layer.k, layer.weight, EPSILON)
+        library.apply_rope_pos_ids_inplace(layer.q_out, k, positions, rope_theta=BASE)
+        library.append_paged_kv_cache(
+            k.to(dtype), layer.v.to(dtype), starts[:-1], rows, caches, pages, starts, lengths
+        )
+
+    return step
+
+
+def vllm(layer: Layer) -> Step:
+    ops = import_module("vllm._custom_ops")
+    table, one = layer.table().bfloat16(), torch.ones(1, device=layer.q.device)
+    k = torch.empty(layer.k.shape, dtype=layer.k.dtype, device=layer.k.device)
+    kind = "auto" if layer.k_cache.dtype == k.dtype else "fp8"
+
+    def step() -> None:
+        ops.rms_norm(layer.q_out, layer.q, layer.weight, EPSILON)
+        ops.rms_norm(k, layer.k, layer.weight, EPSILON)
+        ops.rotary_embedding(layer.positions, layer.q_out, k, DIM, table, True)
+        ops.reshape_and_cache_flash(
+            k, layer.v, layer.k_cache, layer.v_cache, layer.slots, kind, one, one
+        )
+
+    return step
+
+
+def copy(layer: Layer) -> Step:
+    """Reads and writes as many bytes in all as the step."""
+    source = torch.zeros(layer.bytes_moved() // 2, dtype=torch.uint8, device=layer.q.device)
+    target = torch.empty_like(source)
+    return lambda: target.copy_(source)
+
+
+def empty_kernel(layer: Layer) -> Step:
+    """One thread that waits for no cycles."""
+    wait: Callable[[int], None] = torch.cuda._sleep
+    return lambda: wait(0)
+
+
+Maker = Callable[[Layer], Step]
+FLOORS: dict[str, Maker] = {"copy": copy, "empty kernel": empty_kernel}
+PEERS: dict[str, Maker] = {
+    "eager": eager,
+    "torch.compile": compiled,
+    "flashinfer": flashinfer,
+    "vLLM": vllm,
+}

@@ -1,0 +1,193 @@
+/* A block works on one token: its position, the checks of what the arrays say of it, and its rows.
+ */
+#ifndef PENC_CUDA_DEVICE_TOKENS_CUH
+#define PENC_CUDA_DEVICE_TOKENS_CUH
+
+#include "cuda/device/angles.cuh"
+#include "cuda/device/dtypes.cuh"
+
+constexpr double MOST_POSITION = 0x1p32;
+
+/* A row of a view. */
+struct place {
+    int64_t batch, index;
+};
+
+PENC_DEVICE place divide(int64_t number, int64_t rows) {
+    const int64_t batch = int64_t(uint64_t(number) / uint64_t(rows));
+    return {batch, number - batch * rows};
+}
+
+struct token {
+    int64_t number;
+    place at;
+};
+
+PENC_DEVICE token token_of_block(const penc_gpu_tokens &tokens) {
+    const int64_t number = tokens.first + blockIdx.x;
+    if (tokens.batch == 1) {
+        return {number, {0, number}};
+    }
+    if (tokens.seq == 1) {
+        return {number, {number, 0}};
+    }
+    return {number, divide(number, tokens.seq)};
+}
+
+PENC_DEVICE char *address(const penc_gpu_view &view, place at, int64_t head) {
+    return view.data +
+           (at.batch * view.batch_step + at.index * view.seq_step + head * view.head_step);
+}
+
+/* Where a token that has passed its checks goes. False if its slot is -1. */
+PENC_DEVICE bool find_output(const penc_gpu_part &part, const token &t, place &out) {
+    out = t.at;
+    if (part.slots) {
+        out.index = part.slots[t.number];
+        if (out.index < 0) {
+            return false;
+        }
+        if (part.page_rows != 0) {
+            out = divide(out.index, part.page_rows);
+        }
+    }
+    return true;
+}
+
+struct fault {
+    int32_t cause, part;
+    double value;
+};
+
+/* The search stays inside the array whatever that holds. If it starts at 0 and ends at `seq`, the
+   sequence that is found holds the token, even where entries decrease. */
+PENC_DEVICE int find_sequence(const penc_gpu_tokens &tokens, int64_t index) {
+    int low = 0;
+    for (int high = int(tokens.sequence_count); high - low > 1;) {
+        const int middle = low + (high - low) / 2;
+        if (tokens.cu_seqlens[middle] <= index) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+/* Each token checks both ends, and its share of the entries between them. */
+PENC_DEVICE void check_sequences(const penc_gpu_tokens &tokens, int64_t index, fault &found) {
+    const int32_t *starts = tokens.cu_seqlens;
+    const int32_t first = starts[0];
+    const int32_t last = starts[tokens.sequence_count];
+    PENC_ROLLED
+    for (int64_t i = index + lane() * tokens.seq; i < tokens.sequence_count;
+         i += PENC_GPU_WARP * tokens.seq) {
+        if (starts[i + 1] < starts[i]) {
+            found = {POSENC_CUDA_FAULT_SEQUENCES, 0, double(starts[i + 1])};
+        }
+    }
+    if (first != 0 || last != tokens.seq) {
+        found = {POSENC_CUDA_FAULT_SEQUENCES, 0, double(first != 0 ? first : last)};
+    }
+}
+
+PENC_DEVICE bool add_overflows(int64_t a, int64_t b, int64_t &sum) {
+    sum = int64_t(uint64_t(a) + uint64_t(b));
+    return ((a ^ sum) & (b ^ sum)) < 0;
+}
+
+/* What a token's axes share: its sequence's entry of `offsets`, and what its index adds. */
+struct origin {
+    int64_t offset, rise;
+};
+
+PENC_DEVICE origin origin_of(const penc_gpu_tokens &tokens, place at) {
+    if (tokens.cu_seqlens) {
+        at.batch = find_sequence(tokens, at.index);
+        at.index -= tokens.cu_seqlens[at.batch];
+    }
+    const bool has_offset = tokens.offsets && at.batch < tokens.sequence_count;
+    return {has_offset ? tokens.offsets[at.batch] : 0, at.index * tokens.index_step};
+}
+
+/* A sum that overflows gives a position that is out of range. */
+PENC_DEVICE double position_of(const penc_gpu_tokens &tokens, place at, origin from, int axis) {
+    int64_t whole = from.rise;
+    double fractional = 0;
+    if (tokens.ids.data) {
+        const char *id = address(tokens.ids, at, axis);
+        whole = 0;
+        if (tokens.ids_dtype == POSENC_I64) {
+            whole = read<int64_t>(id);
+        } else if (tokens.ids_dtype == POSENC_I32) {
+            whole = read<int32_t>(id);
+        } else {
+            fractional =
+                tokens.ids_dtype == POSENC_F32 ? double(read<float>(id)) : read<double>(id);
+        }
+    }
+    int64_t offset;
+    int64_t sum;
+    if (add_overflows(tokens.offset, from.offset, offset) || add_overflows(offset, whole, sum)) {
+        sum = tokens.offset / 2 + from.offset / 2 < 0 ? INT64_MIN : INT64_MAX;
+    }
+    return double(sum) + fractional;
+}
+
+PENC_DEVICE bool is_allowed(const penc_gpu_slot_check &check, const token &t, int64_t slot) {
+    const int64_t own = check.rule == PENC_GPU_OWN_PAGED_ROW ? t.number : t.at.index;
+    return slot == -1 ||
+           (slot >= 0 && slot < check.rows && (check.rule == PENC_GPU_ANY_ROW || slot == own));
+}
+
+/* Each lane of one warp checks one axis and one array of slots. */
+PENC_DEVICE fault check_token(const penc_gpu_arguments &a, const token &t) {
+    const penc_gpu_tokens &tokens = a.tokens;
+    const penc_gpu_slot_check &check = a.checks[lane() < a.check_count ? lane() : 0];
+    const int64_t slot = lane() < a.check_count ? check.slots[t.number] : -1;
+    const int axis = lane() < tokens.axes ? lane() : 0;
+    const double position = position_of(tokens, t.at, origin_of(tokens, t.at), axis);
+    fault found = {};
+    if (!is_allowed(check, t, slot)) {
+        found = {POSENC_CUDA_FAULT_SLOT, check.part, double(slot)};
+    }
+    if (!(fabs(position) <= MOST_POSITION && position < tokens.end)) {
+        found = {POSENC_CUDA_FAULT_POSITION, 0, position};
+    }
+    if (tokens.cu_seqlens) {
+        check_sequences(tokens, t.at.index, found);
+    }
+    return found;
+}
+
+/* The lowest lane that found a fault counts the token, and the first token gives the details. */
+PENC_DEVICE void record(posenc_cuda_fault *to, const token &t, const fault &found) {
+    const unsigned faulty = __ballot_sync(ALL_LANES, found.cause != 0);
+    if (to && blockIdx.y == 0 && lane() == __ffs(int(faulty)) - 1 &&
+        atomicAdd(reinterpret_cast<unsigned long long *>(&to->count), 1) == 0) {
+        to->cause = found.cause;
+        to->part = found.part;
+        to->token = t.number;
+        to->value = found.value;
+    }
+}
+
+/* Fills the table, and tells every thread of the block whether the token is sound. The first warps
+   take the angles and the last one the checks, so that their loads overlap. */
+PENC_DEVICE bool start_token(const penc_gpu_arguments &a, const token &t) {
+    fault found = {};
+    if (warp() == warps() - 1) {
+        found = check_token(a, t);
+        record(a.fault, t, found);
+    }
+    PENC_ROLLED
+    for (int pair = int(threadIdx.x); pair < a.rotation.pairs; pair += int(blockDim.x)) {
+        const double frequency = a.rotation.frequencies[pair];
+        const int axis = a.tokens.axes > 1 ? a.rotation.pair_axes[pair] : 0;
+        fill_entry(a.rotation, pair, frequency,
+                   position_of(a.tokens, t.at, origin_of(a.tokens, t.at), axis));
+    }
+    return !__syncthreads_or(found.cause != 0);
+}
+
+#endif

@@ -1,0 +1,94 @@
+#include "cuda/pointers.h"
+
+#include "describe/overlap.h"
+
+typedef struct {
+    bool reached;
+    CUdeviceptr start; /* of the allocation */
+    size_t size;
+} memory;
+
+/* For an address that it does not know, the driver succeeds and gives zeros. */
+static posenc_status look_up(const posenc_cuda_rope *rope, CUdeviceptr address, memory *found,
+                             posenc_error *error) {
+    CUpointer_attribute attributes[] = {
+        CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    CUdeviceptr on_device = 0;
+    unsigned type = 0;
+    *found = (memory){0};
+    void *values[] = {&on_device, &type, &found->start, &found->size};
+    PENC_TRY(
+        PENC_DRIVE(&rope->driver, error, cuPointerGetAttributes, 4, attributes, values, address));
+    found->reached =
+        on_device == address || (rope->reaches_pageable_memory && type != CU_MEMORYTYPE_DEVICE);
+    return POSENC_OK;
+}
+
+static posenc_status check_view(const posenc_cuda_rope *rope, const posenc_tensor *view,
+                                penc_name name, posenc_error *error) {
+    if (!view || !view->data || penc_is_empty(view)) {
+        return POSENC_OK;
+    }
+    const int32_t alignment = penc_dtypes[view->dtype].alignment;
+    if ((uintptr_t)view->data % (uintptr_t)alignment != 0) {
+        return PENC_INVALID(error, "%s is at %p, which is not aligned to %" PRId32 " bytes",
+                            penc_spell(name).text, view->data, alignment);
+    }
+    const penc_extent extent = penc_extent_of(view);
+    const CUdeviceptr last = (CUdeviceptr)extent.end - 1;
+    memory found;
+    PENC_TRY(look_up(rope, (CUdeviceptr)extent.first, &found, error));
+    if (!found.reached) {
+        return PENC_INVALID(error,
+                            "%s is at %p, which CUDA device %" PRId32
+                            " cannot reach; is it host memory, or another device's?",
+                            penc_spell(name).text, view->data, rope->ordinal);
+    }
+    /* Ranges that were mapped side by side may hold one view. */
+    if (last - found.start >= found.size) {
+        PENC_TRY(look_up(rope, last, &found, error));
+    }
+    if (!found.reached) {
+        return PENC_INVALID(error, "%s spans %" PRId64 " bytes, and so ends beyond its allocation",
+                            penc_spell(name).text, extent.end - extent.first);
+    }
+    return POSENC_OK;
+}
+
+static posenc_status check_part(const posenc_cuda_rope *rope, const posenc_rope_part *part,
+                                int index, posenc_error *error) {
+    const posenc_tensor slots = penc_array(part->slots, POSENC_I64, part->in.batch * part->in.seq);
+    const struct {
+        const posenc_tensor *view;
+        const char *name;
+    } views[] = {{&part->in, "parts#.in"},
+                 {penc_is_same_view(&part->in, &part->out) ? NULL : &part->out, "parts#.out"},
+                 {&slots, "parts#.slots"},
+                 {part->in_scales, "parts#.in_scales"},
+                 {part->out_scales, "parts#.out_scales"},
+                 {part->norm ? part->norm->weight : NULL, "parts#.norm.weight"},
+                 {part->norm ? part->norm->bias : NULL, "parts#.norm.bias"}};
+    for (size_t i = 0; i < sizeof views / sizeof *views; i++) {
+        PENC_TRY(check_view(rope, views[i].view, (penc_name){views[i].name, index}, error));
+    }
+    return POSENC_OK;
+}
+
+posenc_status penc_check_pointers(const posenc_cuda_rope *rope, const penc_step *step,
+                                  const posenc_cuda_fault *fault, posenc_error *error) {
+    for (size_t i = 0; i < step->parts.count; i++) {
+        const posenc_rope_part *part = penc_given_part(step, i);
+        if (!penc_is_empty(&part->in)) {
+            PENC_TRY(check_part(rope, part, (int)i, error));
+        }
+    }
+    penc_named_array arrays[PENC_MAX_POSITION_ARRAYS + 1];
+    int count = penc_list_arrays(&step->positions, arrays);
+    arrays[count++] = (penc_named_array){
+        penc_array(fault, POSENC_I64, sizeof *fault / sizeof(int64_t)), "launch.fault"};
+    for (int i = 0; i < count; i++) {
+        PENC_TRY(check_view(rope, &arrays[i].view, PENC_NAME(arrays[i].name), error));
+    }
+    return POSENC_OK;
+}

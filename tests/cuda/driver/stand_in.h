@@ -1,0 +1,24 @@
+/* A libcuda.so.1 that runs the library's kernels on the host, and holds its callers to the driver's
+ * documented rules. It has four devices:
+ *
+ *   0  like an H100
+ *   1  sm_80, so without fp8 instructions, with 2 multiprocessors and grids of at most 5 blocks
+ *   2  sm_75, which is too old
+ *   3  as 0, but it reaches all host memory
+ */
+#ifndef TESTS_CUDA_DRIVER_STAND_IN_H
+#define TESTS_CUDA_DRIVER_STAND_IN_H
+
+#include "fibers.h"
+
+/* Exported as `stand_in`, for tests to steer and to read. */
+struct stand_in {
+    int version, device_count;
+    int calls_until_failure; /* if positive, the call that counts it down to 0 runs out of memory */
+    int live_objects;        /* contexts, modules and allocations */
+    long launches[KERNEL_COUNT];
+    struct extent last_grid;
+    unsigned last_threads;
+};
+
+#endif
