@@ -20,8 +20,9 @@ class CallOptions(TypedDict, total=False):
     """The keywords that say where a call's tokens are, and what to do with them.
 
     A position is `offset`, plus the sequence's entry of `offsets`, plus the token's id or else its
-    index in its sequence. `ids` is [seq], [batch, seq] or [batch, seq, axes]. `cu_seqlens` packs
-    sequences into one batch row. The keys of scores use `key_offset` and `key_ids` alone.
+    index in its sequence. `ids` is [seq], [batch, seq], [batch, seq, axes] or, where it cannot be
+    [batch, seq], [seq, axes]. `cu_seqlens` packs sequences into one batch row. The keys of scores
+    use `key_offset` and `key_ids` alone.
     With `workers`, the call runs only share number `worker`, for the caller's own threads.
     """
 
@@ -35,6 +36,19 @@ class CallOptions(TypedDict, total=False):
     threads: int
     worker: int
     workers: int
+
+
+def ids_dims(name: str, shape: Sequence[int], batch: int, seq: int) -> str:
+    """The `dims` of ids with this shape, whose axes count as heads."""
+    if len(shape) in (2, 3) and shape[1] == seq and (shape[0] == 1 or shape[0] == batch):
+        return "bsh"[: len(shape)]
+    if len(shape) in (1, 2) and shape[0] == seq:
+        return "sh"[: len(shape)]
+    advice = "; permute(1, 2, 0) moves the axes last" if len(shape) == 3 and shape[2] == seq else ""
+    raise InvalidError(
+        f"{name} has shape {tuple(shape)}; it must be ({seq},) or ({batch}, {seq}), "
+        f"or with several axes ({seq}, axes) or ({batch}, {seq}, axes){advice}"
+    )
 
 
 class Memory:
@@ -86,35 +100,35 @@ class Memory:
         """A C array with a row for each token of `x`."""
         return self.integers(name, rows, ctypes.c_int64, (x.batch, x.seq), (x.batch * x.seq,))
 
-    def _ids(self, name: str, ids: Any) -> Any:
+    def _ids(self, name: str, ids: Any, batch: int, seq: int) -> Any:
         array = self._as_array(name, ids)
-        if not 1 <= array.ndim <= 3:
-            allowed = "[seq], [batch, seq] or [batch, seq, axes]"
-            raise InvalidError(f"{name} has shape {tuple(array.shape)}; it must be {allowed}")
-        positions = self.view(name, array, ("s", "bs", "bsh")[array.ndim - 1])
+        positions = self.view(name, array, ids_dims(name, array.shape, batch, seq))
         self._check_apart(name, positions)
         return ctypes.pointer(positions)
 
-    def call(self, options: Mapping[str, Any], batch: int) -> _abi.Call:
-        """The call for tokens in `batch` rows."""
+    def call(self, options: Mapping[str, Any], tokens: _abi.Tensor) -> _abi.Call:
+        """The call that places the tokens of a view. In scores, its channels are the keys."""
         if unknown := options.keys() - CallOptions.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         fields = {name: value for name, value in options.items() if value is not None}
-        count = batch
+        count = tokens.batch
         if (starts := fields.get("cu_seqlens")) is not None:
             count = fields["sequence_count"] = max(len(starts) - 1, 0)
             fields["cu_seqlens"] = self.integers("cu_seqlens", starts, ctypes.c_int32, (count + 1,))
         if (offsets := fields.get("offsets")) is not None:
             fields["sequence_count"] = count
             fields["offsets"] = self.integers("offsets", offsets, ctypes.c_int64, (count,))
-        for name in fields.keys() & {"ids", "key_ids"}:
-            fields[name] = self._ids(name, fields[name])
+        for name, seq in ("ids", tokens.seq), ("key_ids", tokens.dim):
+            if name in fields:
+                fields[name] = self._ids(name, fields[name], tokens.batch, seq)
         return _structs.build(_abi.Call, fields)
 
 
-def build(options: Mapping[str, Any], batch: int, outputs: Sequence[_abi.Tensor]) -> _abi.Call:
-    """The call for tokens in `batch` rows of host memory."""
-    return Memory(outputs).call(options, batch)
+def build(
+    options: Mapping[str, Any], tokens: _abi.Tensor, outputs: Sequence[_abi.Tensor]
+) -> _abi.Call:
+    """The call that places the tokens of a view in host memory."""
+    return Memory(outputs).call(options, tokens)
 
 
 def slot_pointers(

@@ -1,6 +1,8 @@
 """What the encodings have in common, from creating a handle to borrowing weights."""
 
 import ctypes
+import json
+import weakref
 from collections.abc import Mapping
 from typing import Any, ClassVar, TypedDict, Unpack, cast, overload
 
@@ -29,6 +31,10 @@ class HandleOptions(TypedDict, total=False):
     isa: Isa
 
 
+# Lets PyTorch's operators, which can only be handed a `_key`, find a handle that exists already.
+LIVE: weakref.WeakValueDictionary[tuple[str, str], "Handle"] = weakref.WeakValueDictionary()
+
+
 class Handle(_library.Resource):
     """An immutable encoding, which threads may share. It is pickled and copied by its options."""
 
@@ -41,6 +47,12 @@ class Handle(_library.Resource):
         create, destroy = f"{self._variant}_create", f"{self._variant}_destroy"
         self._pointer = _library.Pointer(create, destroy, struct)
         self._options = _structs.read(struct)
+        self._key = json.dumps(self._options)
+        LIVE[self._variant, self._key] = self
+        # Options are copied, so posenc.nn must not let these seem to train.
+        self._untrained = [
+            name for name, value in options.items() if getattr(value, "requires_grad", False)
+        ]
 
     def __getstate__(self) -> dict[str, Any]:
         return self._options
@@ -61,9 +73,7 @@ class Handle(_library.Resource):
             offset = _structs.integer("offset", call.get("offset", 0), ctypes.c_int64)
             self._invoke("apply", *inputs, out, offset)
         else:
-            self._invoke(
-                "apply_ex", *inputs, out, *self._view_count, _call.build(call, out.batch, [out])
-            )
+            self._invoke("apply_ex", *inputs, out, *self._view_count, _call.build(call, out, [out]))
         mark_written(out.array)
 
 
@@ -161,7 +171,7 @@ class Trainable(Additive):
         """Adds the weights' gradient to a float32 array of their shape, and returns that."""
         source = view("out_gradient", out_gradient, dims or self._default_dims)
         target = view("weights_gradient", weights_gradient, "sd", "write")
-        placement = _call.build(call, source.batch, [target])
+        placement = _call.build(call, source, [target])
         self._invoke("accumulate_gradient", source, target, placement)
         mark_written(weights_gradient)
         return weights_gradient

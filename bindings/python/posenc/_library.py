@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from . import _abi, errors
+from ._wording import reword
 
 _FILE_NAME = {"darwin": "lib{}.1.dylib", "win32": "lib{}.dll"}.get(sys.platform, "lib{}.so.1")
 
@@ -35,7 +36,8 @@ def call(name: str, *arguments: object) -> None:
     """Calls a function that returns a status, and raises unless it succeeds."""
     error = _abi.Error()
     if status := function(name)(*arguments, error):
-        raise errors.BY_STATUS.get(status, errors.Error)(error.message.decode(errors="replace"))
+        message = reword(name, error.message.decode(errors="replace"))
+        raise errors.BY_STATUS.get(status, errors.Error)(message)
 
 
 class Pointer:

@@ -128,7 +128,7 @@ class Rerope(Handle):
         source = heads_view("x", x, dims)
         out = new_like(x, x.shape) if out is None else out
         target = view("out", out, dims, "write")
-        placement = _call.build(call, source.batch, [target])
+        placement = _call.build(call, source, [target])
         self._invoke("rotate", source, target, _structs.enum_value("part", part), placement)
         mark_written(out)
         return out

@@ -2,11 +2,13 @@
 
 import ctypes
 import itertools
+import json
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, cast
+from pathlib import Path
+from typing import Any, Protocol, Self, TypeAlias, cast
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from ._enums import ENCODING_BITS, Encoding
 from ._views import view
 from .attention import AlibiOptions, T5Options, TemperatureOptions
 from .embeddings import LearnedOptions, SinusoidalOptions
-from .errors import ConfigWarning, InvalidError
+from .errors import ConfigWarning, FileError, InvalidError
 from .rope import RopeOptions
 from .segments import Positions, PositionsInfo, Segment, c_array
 
@@ -58,33 +60,76 @@ def _c_string(name: str, text: bytes) -> bytes:
     return text
 
 
+class _HasDict(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+Source: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | _HasDict
+
+
+def _file_in(folder: Path) -> Path:
+    files = list(folder.glob("config.json")) or list(folder.glob("*.gguf"))
+    if len(files) != 1:
+        raise FileError(f"{folder} has no config.json and {len(files)} GGUF files; name one file")
+    return files[0]
+
+
+def _as_json(value: Any) -> Any:
+    """What a config in memory holds besides JSON's types: mappings, configs, arrays and dtypes."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    convert = getattr(value, "to_dict", None) or getattr(value, "tolist", None)
+    return convert() if convert else str(value)
+
+
+def _open(source: Source | bytes, family: str | None) -> _library.Pointer:
+    arguments: list[object]
+    if isinstance(source, str | os.PathLike):
+        path = _file_in(Path(source)) if os.path.isdir(source) else source
+        verb, arguments = "load", [_c_string("path", os.fsencode(path))]
+    elif isinstance(source, bytes | Mapping) or hasattr(source, "to_dict"):
+        text = (
+            source if isinstance(source, bytes) else json.dumps(source, default=_as_json).encode()
+        )
+        verb, arguments = "parse", [text, len(text)]
+    else:
+        allowed = "a dict, a transformers config, or the path of a folder or file"
+        raise TypeError(f"source is a {type(source).__name__}; it must be {allowed}")
+    if family is not None:
+        verb, arguments = f"{verb}_as", [*arguments, _c_string("family", family.encode())]
+    return _library.Pointer(f"config_{verb}", "config_destroy", *arguments)
+
+
 class Config(_library.Resource):
-    """A parsed config, from `load` or `parse`. Its options are a handle's keyword arguments."""
+    """A model's config. Its options are a handle's keyword arguments.
+
+    `source` is a dict, a transformers config, or the path of a config.json, a GGUF file or a
+    model's folder. `family` reads it as that one of `posenc.families()`, whatever its `model_type`
+    says: use it for an unknown model that copies a known one's code. Each positional key that the
+    family leaves unread then gives a `ConfigWarning`.
+    """
+
+    def __init__(self, source: Source, *, family: str | None = None) -> None:
+        self._hold(_open(source, family))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, family: str | None = None) -> Self:
-        """Reads a config.json, as the known model type `family` if that is given."""
-        return cls._create("load", family, _c_string("path", os.fsencode(path)))
+    def load(cls, path: Source, *, family: str | None = None) -> Self:
+        """The same as `Config(path, family=family)`."""
+        source = os.fsdecode(path) if isinstance(path, bytes) else path
+        return cls.__new__(cls)._hold(_open(source, family))
 
     @classmethod
-    def parse(cls, json: str | bytes, *, family: str | None = None) -> Self:
-        """As `load`, from the file's contents."""
-        text = json.encode() if isinstance(json, str) else bytes(memoryview(json))
-        return cls._create("parse", family, text, len(text))
+    def parse(cls, json: str | bytes | Mapping[str, Any], *, family: str | None = None) -> Self:
+        """As `load`, from the contents of a config.json."""
+        text = json.encode() if isinstance(json, str) else json
+        source = text if isinstance(text, Mapping) else bytes(memoryview(text))
+        return cls.__new__(cls)._hold(_open(source, family))
 
-    @classmethod
-    def _create(cls, verb: str, family: str | None, *source: object) -> Self:
-        if family is not None:
-            verb, source = f"{verb}_as", (*source, _c_string("family", family.encode()))
-        return cls._holding(_library.Pointer(f"config_{verb}", "config_destroy", *source), 4)
-
-    @classmethod
-    def _holding(cls, pointer: _library.Pointer, stacklevel: int) -> Self:
-        config = cls()
-        config._pointer = pointer
-        for text in config.warnings():
-            warnings.warn(text, ConfigWarning, stacklevel=stacklevel)
-        return config
+    def _hold(self, pointer: _library.Pointer) -> Self:
+        self._pointer = pointer
+        for text in self.warnings():
+            warnings.warn(text, ConfigWarning, stacklevel=3)
+        return self
 
     def towers(self) -> list[str]:
         """The names of the model's parts, such as "vision", "encoder", "decoder" or "indexer"."""
@@ -93,7 +138,8 @@ class Config(_library.Resource):
     def tower(self, name: str) -> Self:
         """One of `towers`, as a config with warnings of its own. It may outlive this one."""
         key = _c_string("name", name.encode())
-        return self._holding(_library.Part("config_tower", self._open_pointer(), key), 3)
+        tower = _library.Part("config_tower", self._open_pointer(), key)
+        return type(self).__new__(type(self))._hold(tower)
 
     def _ask(self, function: str, kind: type[ctypes.Structure], *layer: int) -> dict[str, Any]:
         struct = _structs.build(kind, {})

@@ -128,8 +128,8 @@ class Step:
 
     def arguments(self, call: Mapping[str, Any]) -> tuple[object, ...]:
         """The parts, their count and the call."""
-        batch = self._views[0].batch if self._views else 0
-        return self._array, len(self._array), self._memory.call(call, batch)
+        tokens = self._views[0] if self._views else _abi.Tensor()
+        return self._array, len(self._array), self._memory.call(call, tokens)
 
     def mark_written(self) -> None:
         mark_written(*(x.data if isinstance(x, Blocks) else x for x in self._written))

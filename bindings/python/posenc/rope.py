@@ -121,7 +121,7 @@ class Rope(Elementwise):
                 raise InvalidError(f"outputs[{i}] is None; slots need an array to write into")
             results.append(new_like(x, x.shape) if out is None else out)
         targets = [view(f"outputs[{i}]", out, dims, "write") for i, out in enumerate(results)]
-        placement = _call.build(call, sources[0].batch if sources else 0, targets)
+        placement = _call.build(call, sources[0] if sources else _abi.Tensor(), targets)
         if slots:
             placement.slots = _call.slot_pointers(slots, sources, targets)
         views = _abi.Tensor * len(sources)
@@ -147,7 +147,7 @@ class Rope(Elementwise):
     def export_tables(self, tables: Tables, **call: Unpack[CallOptions]) -> Tables:
         """Writes the cosines and sines, times the amplitude, into `tables`, and returns them."""
         targets = tables._views("write")
-        placement = _call.build(call, targets[0].batch, targets)
+        placement = _call.build(call, targets[0], targets)
         self._invoke("export_tables", tables._struct(*targets), placement)
         mark_written(tables.cos, tables.sin)
         return tables
