@@ -3,6 +3,7 @@
 #include "json/front_end.h"
 
 #include <errno.h>
+#include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,33 +83,49 @@ static void load(const char *path, const char *family, posenc_config **result,
     fclose(file);
 }
 
-posenc_status posenc_config_load(const char *path, posenc_config **config, posenc_error *error) {
+typedef struct {
+    bool is_file, needs_family;
+    const char *path_or_text, *family;
+    size_t length;
+} request;
+
+/* Reading a number follows the thread's rounding mode, and the result must not. */
+static posenc_status create(request asked, posenc_config **config, posenc_error *error) {
     posenc_error fault = {0};
-    load(path, NULL, config, &fault);
+    if (asked.needs_family && !pcfg_is_given(asked.family, "family", &fault)) {
+        return pcfg_report(&fault, error);
+    }
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetround(FE_TONEAREST);
+    if (asked.is_file) {
+        load(asked.path_or_text, asked.family, config, &fault);
+    } else {
+        parse(asked.path_or_text, asked.length, asked.family, config, &fault);
+    }
+    fesetenv(&callers);
     return pcfg_report(&fault, error);
+}
+
+posenc_status posenc_config_load(const char *path, posenc_config **config, posenc_error *error) {
+    return create((request){.is_file = true, .path_or_text = path}, config, error);
 }
 
 posenc_status posenc_config_parse(const char *json, size_t length, posenc_config **config,
                                   posenc_error *error) {
-    posenc_error fault = {0};
-    parse(json, length, NULL, config, &fault);
-    return pcfg_report(&fault, error);
+    return create((request){.path_or_text = json, .length = length}, config, error);
 }
 
 posenc_status posenc_config_load_as(const char *path, const char *family, posenc_config **config,
                                     posenc_error *error) {
-    posenc_error fault = {0};
-    if (pcfg_is_given(family, "family", &fault)) {
-        load(path, family, config, &fault);
-    }
-    return pcfg_report(&fault, error);
+    const request asked = {
+        .is_file = true, .needs_family = true, .path_or_text = path, .family = family};
+    return create(asked, config, error);
 }
 
 posenc_status posenc_config_parse_as(const char *json, size_t length, const char *family,
                                      posenc_config **config, posenc_error *error) {
-    posenc_error fault = {0};
-    if (pcfg_is_given(family, "family", &fault)) {
-        parse(json, length, family, config, &fault);
-    }
-    return pcfg_report(&fault, error);
+    const request asked = {
+        .needs_family = true, .path_or_text = json, .family = family, .length = length};
+    return create(asked, config, error);
 }

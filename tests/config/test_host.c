@@ -1,7 +1,8 @@
-/* Reading a config under a host's conditions. */
+/* Reading a config under a host's conditions: a small stack, and another rounding mode. */
 #include "fixtures.h"
 #include "host/own_stack.h"
 
+#include <fenv.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -77,9 +78,27 @@ static void loading_and_its_refusals_run_on_32_kib(void **state) {
     assert_int_equal(errand.loaded, 3);
 }
 
+static void the_rounding_mode_changes_no_number(void **state) {
+    (void)state;
+    static const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    const posenc_rope_options nearest = options_of(parsed(scaled), 0);
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        fesetround(modes[i]);
+        const posenc_rope_options directed = options_of(parsed(scaled), 0);
+        const int left = fegetround();
+        fesetround(FE_TONEAREST);
+        assert_int_equal(left, modes[i]);
+        assert_near(directed.base, nearest.base, 0);
+        assert_near(directed.factor, nearest.factor, 0);
+        assert_near(directed.beta_fast, nearest.beta_fast, 0);
+        assert_near(directed.beta_slow, nearest.beta_slow, 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(loading_and_its_refusals_run_on_32_kib),
+        TEST(the_rounding_mode_changes_no_number),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

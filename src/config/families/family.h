@@ -183,9 +183,9 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *of;        /* The model types that have it, between spaces. */
-    uint32_t of_trait;     /* So has each family with this trait. */
     const char *key;       /* The object with its keys. NULL: they are among its holder's. */
     const char *family;    /* NULL: its holder's, or under a `key` the one that the object names. */
+    uint32_t of_trait;     /* Each family with this trait has it too. */
     bool of_any_type;      /* The object's `model_type`, if it has one, comes before `family`. */
     pcfg_hook *layer_hook; /* Runs after the family's own. */
     /* An indexer's default heads, and INTERLEAVED_PAIRS or ROTATES_LAST_CHANNELS if it has them. */
