@@ -8,6 +8,9 @@ enum { KEYS_AT_ONCE = 2048, LINE_FLOATS = 3072 };
 /* Fewer, where each key's position is spelled out on the stack. */
 enum { LISTED_KEYS_AT_ONCE = 256 };
 
+/* Bytes. Even scores in L2 gain, since bfloat16 leaves the CPU no time to look ahead. */
+enum { BIAS_AHEAD = 1024 };
+
 /* Stands in for a missing input, in any dtype. */
 static const float zeros[KEYS_AT_ONCE];
 
@@ -59,8 +62,9 @@ static void add_lines(const score_box *box, const penc_lines *lines, int64_t hea
     if (in) {
         strips.in_step = along_queries ? penc_stride(in, in->seq, in->seq_stride)
                                        : penc_stride(in, in->heads, in->head_stride);
-        strips.in_ahead = streams ? strips.in_step : 0;
+        strips.in_ahead = streams ? strips.in_step : BIAS_AHEAD;
     }
+    strips.out_ahead = streams || (in && in->data == out->data) ? 0 : BIAS_AHEAD;
     const int64_t pitch = bias->scales ? 0 : lines->pitch;
     penc_bias_arguments arguments = {.line_step = along_queries ? 0 : pitch,
                                      .scale_step = !along_queries && bias->scales,

@@ -82,7 +82,11 @@ void penc_look_ahead(const penc_pass *pass, bool across_heads, bool streams, pen
     if (pass->slots || penc_view_bytes(pass->out) < PREFETCH_FROM_BYTES) {
         return;
     }
-    if (pass->in && (across_heads || streams)) {
+    /* A table whose rows no strips share is read as fast as they are. */
+    if (pass->out->batch * pass->out->heads == 1) {
+        strips->table_ahead = PREFETCH_DISTANCE;
+    }
+    if (pass->in) {
         strips->in_ahead = distance_ahead(pass->in, across_heads);
     }
     if (!streams && !(pass->in && pass->in->data == pass->out->data)) {

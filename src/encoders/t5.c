@@ -64,12 +64,9 @@ static void fill_weights(const penc_bias *bias, const penc_lines *lines) {
         .t5 = t5, .length = lines->length, .given = lines->relative, .shift = lines->first};
     while (next_stretch(&line)) {
         float widened[PENC_MAX_LINES];
-        const void *weights = penc_element(&t5->weights, 0, line.run->bucket, 0, lines->first_head);
-        if (t5->weights.dtype != POSENC_F32) {
-            penc_convert(kernels, weights, t5->weights.dtype, widened, POSENC_F32, lines->heads);
-            weights = widened;
-        }
-        kernels->repeat(weights, lines->heads, lines->values + line.start, lines->pitch,
+        kernels->import(penc_element(&t5->weights, 0, line.run->bucket, 0, lines->first_head),
+                        t5->weights.dtype, 0, widened, lines->heads);
+        kernels->repeat(widened, lines->heads, lines->values + line.start, lines->pitch,
                         line.end - line.start);
     }
 }

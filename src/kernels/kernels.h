@@ -15,6 +15,7 @@ typedef struct {
     int64_t in_step, out_step; /* bytes from one strip to the next */
     /* Bytes from each strip to a later one that is worth prefetching, or 0. */
     int64_t in_ahead, out_ahead;
+    int64_t table_ahead; /* the same for the angles or terms of each token */
     int64_t count;
     int64_t width; /* elements of a strip */
     int32_t in_dtype, out_dtype;
@@ -100,7 +101,7 @@ enum { PENC_LINE_MARGIN = 32 };
 
 /* out[i] = in[i] + line[index + i] × scale. Reads before entry 0 or after `last` start there
    instead, so a line that ends in a constant margin stands for an endless one. Each step is taken
-   as many times as the strip's token. */
+   as many times as the strip's token. A caller's own weights have been through `import`. */
 typedef struct {
     const float *line;
     const float *scales;

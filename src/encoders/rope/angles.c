@@ -7,9 +7,8 @@
 /* Pairs whose own positions are spelled out at a time, when axes differ. */
 enum { PAIRS_AT_ONCE = 128 };
 
-void penc_widen_columns(const posenc_rope *rope, float *columns) {
+void penc_widen_columns(const posenc_rope *rope, const float *per_pair, float *columns) {
     const int64_t pairs = rope->rotation.width / 2;
-    const float *per_pair = columns + pairs;
     if (rope->pairing != PENC_HALVES && rope->pairing != PENC_ADJACENT_PER_CHANNEL) {
         rope->machine.kernels->zip(per_pair, per_pair, columns, pairs);
         return;
@@ -48,8 +47,8 @@ static penc_angles compute_columns(const posenc_rope *rope, double position, con
         rope->machine.kernels->sincos(&arguments);
     }
     if (per_channel) {
-        penc_widen_columns(rope, columns);
-        penc_widen_columns(rope, columns + rope->pitch);
+        penc_widen_columns(rope, columns + pairs, columns);
+        penc_widen_columns(rope, columns + rope->pitch + pairs, columns + rope->pitch);
     }
     return (penc_angles){columns, columns + rope->pitch};
 }

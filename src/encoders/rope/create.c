@@ -21,8 +21,9 @@ static posenc_status size_cache(int64_t requested, posenc_rope *rope, posenc_err
     const int64_t length = rope->rotation.scaling.length;
     rope->pairing = pairing_of(rope->rotation.layout);
     rope->pitch = penc_angle_pitch(rope->pairing, rope->rotation.width);
+    rope->cache_pitch = penc_angle_pitch(PENC_HALVES, rope->rotation.width);
     if (rope->pitch != 0) {
-        PENC_TRY(penc_resolve_cache(requested, penc_bytes(POSENC_F32, 2 * rope->pitch),
+        PENC_TRY(penc_resolve_cache(requested, penc_bytes(POSENC_F32, 2 * rope->cache_pitch),
                                     &rope->cache_positions, error));
     }
     rope->cache_positions = penc_min(rope->cache_positions, length ? length : INT64_MAX);
@@ -43,7 +44,7 @@ posenc_status posenc_rope_create(const posenc_rope_options *options, posenc_rope
     const int64_t pairs = draft.rotation.width / 2;
     const int64_t bytes[] = {sizeof draft, penc_bytes(POSENC_F64, pairs),
                              penc_bytes(POSENC_I32, pairs),
-                             penc_bytes(POSENC_F32, draft.cache_positions * 2 * draft.pitch)};
+                             penc_bytes(POSENC_F32, draft.cache_positions * 2 * draft.cache_pitch)};
     void *parts[4];
     PENC_TRY(penc_allocate(bytes, parts, 4, error));
     draft.rotation.frequencies = parts[1];
@@ -54,9 +55,10 @@ posenc_status posenc_rope_create(const posenc_rope_options *options, posenc_rope
         free(parts[0]);
         return status;
     }
+    const posenc_rope per_pair = penc_per_pair(&draft);
     for (int64_t position = 0; position < draft.cache_positions; position++) {
-        penc_compute_angles(&draft, (double)position, draft.rotation.scaling.amplitude,
-                            draft.cache + position * 2 * draft.pitch);
+        penc_compute_angles(&per_pair, (double)position, draft.rotation.scaling.amplitude,
+                            draft.cache + position * 2 * draft.cache_pitch);
     }
     *handle = parts[0];
     **handle = draft;

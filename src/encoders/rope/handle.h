@@ -17,7 +17,8 @@ struct posenc_rope {
     /* A position's angles are in the form that the pairing's kernel reads: `pitch` floats that
        start with the cosines, then as many with the sines. */
     int64_t pitch;
-    int64_t cache_positions;
+    /* The cache has a column for each pair under any pairing, which halves its traffic. */
+    int64_t cache_positions, cache_pitch;
     float *cache;
 };
 
@@ -33,21 +34,40 @@ static inline bool penc_holds_angles(const posenc_rope *rope, double position, d
            amplitude == rope->rotation.scaling.amplitude;
 }
 
-/* For one position on all axes: the cache's if it has them, else computed into `scratch`. */
+/* Turns a column for each pair into one for each channel. `per_pair` may be the upper half of
+   `columns`. */
+void penc_widen_columns(const posenc_rope *rope, const float *per_pair, float *columns);
+
+/* For one position on all axes: from the cache if it holds them, or else computed. */
 static inline penc_angles penc_angles_at(const posenc_rope *rope, double position, double amplitude,
                                          float *scratch) {
-    if (penc_holds_angles(rope, position, amplitude)) {
-        const float *cached = rope->cache + (int64_t)position * 2 * rope->pitch;
-        return (penc_angles){cached, cached + rope->pitch};
+    if (!penc_holds_angles(rope, position, amplitude)) {
+        return penc_compute_angles(rope, position, amplitude, scratch);
     }
-    return penc_compute_angles(rope, position, amplitude, scratch);
+    const float *cached = rope->cache + (int64_t)position * 2 * rope->cache_pitch;
+    if (!penc_is_per_channel(rope->pairing)) {
+        return (penc_angles){cached, cached + rope->cache_pitch};
+    }
+    penc_widen_columns(rope, cached, scratch);
+    penc_widen_columns(rope, cached + rope->cache_pitch, scratch + rope->pitch);
+    return (penc_angles){scratch, scratch + rope->pitch};
+}
+
+/* A copy of the handle whose angles have a column for each pair. */
+static inline posenc_rope penc_per_pair(const posenc_rope *rope) {
+    posenc_rope copy = *rope;
+    copy.pairing = PENC_HALVES;
+    copy.pitch = rope->cache_pitch;
+    return copy;
+}
+
+/* As many tokens as have 8 KiB of angles, which stay in L1 while the heads pass through it. */
+static inline int64_t penc_tokens_in_span(int64_t pitch) {
+    return penc_max(penc_min(1024 / penc_max(pitch, 1), PENC_MAX_SPAN), 1);
 }
 
 /* The angles of each token of a span. `scratch` holds that many. */
 void penc_span_angles(const posenc_rope *rope, const penc_positions *positions,
                       const penc_span *span, double amplitude, float *scratch, penc_angles *angles);
-
-/* Turns a column for each pair, in the upper half of `columns`, into one for each channel. */
-void penc_widen_columns(const posenc_rope *rope, float *columns);
 
 #endif

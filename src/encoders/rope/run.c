@@ -5,9 +5,6 @@
 #include "encoders/rope/job.h"
 #include "encoders/rope/stages.h"
 
-/* The angles of one span, which stay in L1 while the heads pass through it. */
-enum { SPAN_ANGLE_FLOATS = 2048 };
-
 /* What each thread is given. */
 typedef struct {
     const penc_rope_job *job;
@@ -79,13 +76,12 @@ static void run_rope_share(const void *context, penc_share share) {
 
 static PENC_NOINLINE void share_out_tokens(const penc_rope_job *job, int64_t bytes) {
     const penc_step *step = &job->step;
-    const int64_t fitting =
-        penc_min(SPAN_ANGLE_FLOATS / penc_max(2 * job->pitch, 1), PENC_MAX_SPAN);
-    rope_plan plan = {.job = job,
-                      .grid = {.batch = step->positions.batch,
-                               .seq = step->positions.seq,
-                               .span_limit = penc_max(penc_min(fitting, step->positions.seq), 1),
-                               .batch_agrees = job->batch_agrees}};
+    rope_plan plan = {
+        .job = job,
+        .grid = {.batch = step->positions.batch,
+                 .seq = step->positions.seq,
+                 .span_limit = penc_min(penc_tokens_in_span(job->pitch), step->positions.seq),
+                 .batch_agrees = job->batch_agrees}};
     bool joins_heads = false;
     for (size_t i = 0; i < step->parts.count; i++) {
         const penc_part part = penc_part_at(step, i);
@@ -102,7 +98,8 @@ static PENC_NOINLINE void share_out_tokens(const penc_rope_job *job, int64_t byt
 /* Decoding one token takes about as long as setting out on a walk, so it goes without. */
 PENC_INLINE void run_only_token(const penc_rope_job *job) {
     const penc_step *step = &job->step;
-    const bool cached = penc_holds_angles(job->rope, step->positions.lowest, step->amplitude);
+    const bool cached = penc_holds_angles(job->rope, step->positions.lowest, step->amplitude) &&
+                        !penc_is_per_channel(job->pairing);
     float *scratch = PENC_SCRATCH(float, cached ? 1 : 2 * job->pitch + 1);
     const penc_angles angles =
         oriented(step, penc_angles_at(job->rope, step->positions.lowest, step->amplitude, scratch));

@@ -224,6 +224,7 @@ PENC_HOT void penc_run_stages(const penc_part *part, int32_t operation, const pe
     p.pitch = penc_whole_lines(in->dim);
     p.heads.width = in->dim;
     p.heads.token_step = 0;
+    p.heads.table_ahead = 0;
     p.batch = span->batch;
 
     _Alignas(PENC_LINE_BYTES) float weights[PENC_USUAL_DIM];

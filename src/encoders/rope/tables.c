@@ -44,39 +44,42 @@ static posenc_status check_places_none(const posenc_call *call, const char *reas
 }
 
 typedef struct {
-    posenc_rope per_pair; /* a copy of the handle whose angles have a column for each pair */
+    posenc_rope per_pair;
     const posenc_rope *rope;
     posenc_rope_tables tables;
     penc_positions positions;
 } export_job;
 
 static void export_row(const export_job *job, const float *per_pair, const posenc_tensor *table,
-                       const penc_span *span, float *spare) {
-    const posenc_rope *rope = job->rope;
-    const penc_kernels *kernels = rope->machine.kernels;
-    const int64_t pairs = rope->rotation.width / 2;
-    const float *row = per_pair;
-    if (job->tables.columns == POSENC_TABLE_PER_CHANNEL) {
-        penc_convert(kernels, per_pair, POSENC_F32, spare + pairs, POSENC_F32, pairs);
-        penc_widen_columns(rope, spare);
-        row = spare;
+                       int64_t batch, int64_t token, float *spare) {
+    void *row = penc_element(table, batch, token, 0, 0);
+    const bool widens = job->tables.columns == POSENC_TABLE_PER_CHANNEL;
+    const bool direct = widens && table->dtype == POSENC_F32;
+    if (widens) {
+        penc_widen_columns(job->rope, per_pair, direct ? row : spare);
     }
-    penc_convert(kernels, row, POSENC_F32, penc_element(table, span->batch, span->first, 0, 0),
-                 table->dtype, table->dim);
+    if (!direct) {
+        penc_convert(job->rope->machine.kernels, widens ? spare : per_pair, POSENC_F32, row,
+                     table->dtype, table->dim);
+    }
 }
 
 static void export_share(const void *context, penc_share share) {
     const export_job *job = context;
-    float *scratch = PENC_SCRATCH(float, 2 * job->per_pair.pitch);
+    const penc_grid grid = {job->tables.cos.batch, job->tables.cos.seq, 1,
+                            penc_tokens_in_span(job->per_pair.pitch), false};
+    float *scratch = PENC_SCRATCH(float, 2 * job->per_pair.pitch * grid.span_limit);
     float *spare = PENC_SCRATCH(float, job->rope->rotation.width);
-    const penc_grid grid = {job->tables.cos.batch, job->tables.cos.seq, 1, 1, false};
     penc_walk walk = penc_start_walk(&grid, share);
     while (penc_next_span(&walk)) {
-        penc_angles angles;
-        penc_span_angles(&job->per_pair, &job->positions, &walk.span,
-                         job->rope->rotation.scaling.amplitude, scratch, &angles);
-        export_row(job, angles.cos, &job->tables.cos, &walk.span, spare);
-        export_row(job, angles.sin, &job->tables.sin, &walk.span, spare);
+        const penc_span *span = &walk.span;
+        penc_angles angles[PENC_MAX_SPAN];
+        penc_span_angles(&job->per_pair, &job->positions, span,
+                         job->rope->rotation.scaling.amplitude, scratch, angles);
+        for (int64_t t = 0; t < span->count; t++) {
+            export_row(job, angles[t].cos, &job->tables.cos, span->batch, span->first + t, spare);
+            export_row(job, angles[t].sin, &job->tables.sin, span->batch, span->first + t, spare);
+        }
     }
 }
 
@@ -84,7 +87,7 @@ posenc_status posenc_rope_export_tables(const posenc_rope *handle, const posenc_
                                         const posenc_call *call, posenc_error *error) {
     PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
-    export_job job = {.per_pair = *handle, .rope = handle};
+    export_job job = {.per_pair = penc_per_pair(handle), .rope = handle};
     const posenc_tensor *cos = &job.tables.cos;
     posenc_call given;
     PENC_TRY(read_tables(handle, tables, PENC_OUTPUT, &job.tables, error));
@@ -100,11 +103,6 @@ posenc_status posenc_rope_export_tables(const posenc_rope *handle, const posenc_
     PENC_TRY(penc_check_served(&handle->rotation, &job.positions, error));
     PENC_TRY(penc_check_positions_apart(&job.positions, cos, COS_NAME, error));
     PENC_TRY(penc_check_positions_apart(&job.positions, &job.tables.sin, SIN_NAME, error));
-    if (penc_is_per_channel(handle->pairing)) {
-        job.per_pair.pairing = PENC_HALVES;
-        job.per_pair.pitch = penc_whole_lines(handle->rotation.width / 2);
-        job.per_pair.cache_positions = 0;
-    }
     if (!penc_is_empty(cos)) {
         penc_run(&handle->machine, &given, 2 * penc_view_bytes(cos), export_share, &job);
     }
@@ -120,7 +118,7 @@ static const float *supplied_row(const penc_rope_job *job, const posenc_tensor *
         penc_element(table, penc_broadcast(table->batch, batch), index, 0, 0), table->dtype, 0,
         scratch + (widens ? table->dim : 0), table->dim);
     if (widens) {
-        penc_widen_columns(rope, scratch);
+        penc_widen_columns(rope, scratch + table->dim, scratch);
     }
     return scratch;
 }

@@ -10,28 +10,26 @@ PENC_INLINE const float *terms_at(const float *line, int64_t index, int64_t last
     return line + penc_min(penc_max(index, 0), last);
 }
 
-PENC_INLINE vf biased(formats f, const char *in, const float *terms, vf scale, int64_t i,
-                      int count) {
-    return load(f.in, in, i, count) + vf_load(POSENC_F32, terms) * scale;
-}
-
 PENC_INLINE void bias_strips(formats f, penc_strips strips, penc_bias_arguments a) {
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip r = start_strip(f, &strips, n);
+        const strip r = strip_at(&strips, n);
         const float *line = a.line + r.token * a.line_step;
         const int64_t index = a.index + r.token * a.index_step;
         const vf scale = vf_set(a.scales[r.token * a.scale_step]);
         int64_t i = 0;
         for (; i + 2 * LANES <= strips.width; i += 2 * LANES) {
-            const float *terms = terms_at(line, index + i, a.last);
-            const vf lower = biased(f, r.in, terms, scale, i, LANES);
-            const vf upper = biased(f, r.in, terms + LANES, scale, i + LANES, LANES);
-            store_two(f, r.out, lower, r.out + penc_bytes(f.out, LANES), upper, i, LANES);
+            const strip at = strip_from(f, r, i);
+            const twin x = load_twin(f, at.in);
+            const twin terms = load_float_twin(f, terms_at(line, index + i, a.last));
+            prefetch_channels(f, at, 0, 2 * LANES);
+            store_twin(f, at.out,
+                       (twin){x.first + terms.first * scale, x.second + terms.second * scale});
         }
         for (; i < strips.width; i += LANES) {
             const int rest = (int)penc_min(strips.width - i, LANES);
             const float *terms = terms_at(line, index + i, a.last);
-            store(f.out, r.out, i, biased(f, r.in, terms, scale, i, rest), rest);
+            store(f.out, r.out, i, load(f.in, r.in, i, rest) + vf_load(POSENC_F32, terms) * scale,
+                  rest);
         }
     }
 }

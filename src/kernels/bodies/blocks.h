@@ -95,7 +95,7 @@ PENC_INLINE void store_blocks(int dtype, penc_strips strips) {
                 largest =
                     vs_max(largest, vs_magnitude(load(POSENC_F32, block.in, k * LANES, LANES)));
             }
-            prefetch_channels(f, &strips, block, 0, BLOCK_LENGTH);
+            prefetch_channels(f, block, 0, BLOCK_LENGTH);
             group.in[group.count] = block.in;
             group.out[group.count] = block.out;
             group.largest[group.count++] = (vf)largest;
@@ -110,6 +110,7 @@ PENC_INLINE void store_blocks(int dtype, penc_strips strips) {
 PENC_INLINE void load_blocks(int dtype, strip s, int64_t width) {
     for (int64_t i = 0; i < width; i += BLOCK_LENGTH) {
         const strip block = strip_from(FORMATS(dtype, POSENC_F32), s, i);
+        prefetch_channels(FORMATS(dtype, POSENC_F32), block, 0, BLOCK_LENGTH);
         uint16_t half[LANES] = {0};
         memcpy(half, block.in, SCALE_BYTES);
         const float scale = vf_load(POSENC_F16, half)[0];

@@ -27,7 +27,7 @@ PENC_INLINE void roll_back(formats f, strip r, penc_angles angles, int64_t width
     const int count = width % LANES == 0 ? LANES : 1;
     const int64_t last = width - count;
     const vf first = product(f, r.in, angles.sin, 0, count);
-    FILL_STRIP(f, r.out, last, rolled_back, r.in, angles);
+    FILL_STRIP(f, r, last, rolled_back, r.in, angles);
     const vf cross = count == 1 ? first : vf_next(product(f, r.in, angles.sin, last, LANES), first);
     store(f.out, r.out, last, product(f, r.in, angles.cos, last, count) + cross, count);
 }
@@ -35,6 +35,7 @@ PENC_INLINE void roll_back(formats f, strip r, penc_angles angles, int64_t width
 /* Writes the lower half to the strip, and the upper half to `upper`. */
 PENC_INLINE void gather_step(formats f, strip r, char *upper, penc_angles angles, int64_t pairs,
                              int64_t i, int count) {
+    prefetch_channels(f, r, 2 * i, 2 * LANES);
     const vf low = load(f.in, r.in, 2 * i, (int)penc_min(2 * count, LANES));
     const vf high = 2 * count > LANES ? load(f.in, r.in, 2 * i + LANES, 2 * count - LANES) : low;
     vf even;
@@ -50,6 +51,7 @@ PENC_INLINE void gather_step(formats f, strip r, char *upper, penc_angles angles
 /* Reads the lower half's partners from `lower`. */
 PENC_INLINE void gather_back_step(formats f, strip r, const char *lower, penc_angles angles,
                                   int64_t pairs, int64_t i, int count) {
+    prefetch_channels(f, r, 2 * i, 2 * LANES);
     vf low;
     vf high;
     vf_zip(product(f, r.in, angles.sin, pairs + i, count), -product(f, lower, angles.sin, i, count),
@@ -70,13 +72,13 @@ PENC_INLINE void gather(formats f, bool transposed, strip r, penc_angles angles,
     char *upper = r.out + penc_bytes(f.out, pairs);
     if (transposed) {
         if (in_place) {
-            copy_bytes(r.in, spare, penc_bytes(f.in, pairs));
+            copy_bytes((strip){.in = r.in, .out = spare}, penc_bytes(f.in, pairs));
         }
         FOR_EACH_VECTOR(pairs, gather_back_step, f, r, in_place ? spare : r.in, angles, pairs);
     } else {
         FOR_EACH_VECTOR(pairs, gather_step, f, r, in_place ? spare : upper, angles, pairs);
         if (in_place) {
-            copy_bytes(spare, upper, penc_bytes(f.out, pairs));
+            copy_bytes((strip){.in = spare, .out = upper}, penc_bytes(f.out, pairs));
         }
     }
 }
@@ -84,13 +86,13 @@ PENC_INLINE void gather(formats f, bool transposed, strip r, penc_angles angles,
 PENC_INLINE void roll_strips(formats f, const penc_strips *given, penc_rotate_arguments a) {
     const penc_strips strips = copy_of(given);
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip r = start_strip(f, &strips, n);
+        const strip r = strip_at(&strips, n);
         const penc_angles angles = a.angles[r.token];
         if (a.transposed) {
             roll_back(f, r, angles, a.width);
         } else {
             vf before = vf_set(vf_load_first(f.in, strip_from(f, r, a.width - 1).in, 1)[0]);
-            FILL_STRIP(f, r.out, a.width, rolled, r.in, angles, &before);
+            FILL_STRIP(f, r, a.width, rolled, r.in, angles, &before);
         }
     }
 }
@@ -103,7 +105,7 @@ PENC_INLINE void gather_strips(formats f, const penc_strips *given, penc_rotate_
                                char *spare) {
     const penc_strips strips = copy_of(given);
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip r = start_strip(f, &strips, n);
+        const strip r = strip_at(&strips, n);
         gather(f, a.transposed, r, a.angles[r.token], a.width >> 1, spare);
     }
 }

@@ -45,8 +45,11 @@ PENC_INLINE void dot_strips(int dtype, penc_dots_arguments a) {
                                                      a.keys + penc_min(key + 1, last) * a.key_step,
                                                      a.keys + penc_min(key + 2, last) * a.key_step,
                                                      a.keys + penc_min(key + 3, last) * a.key_step};
-        for (int k = 0; k < PENC_KEYS_AT_ONCE; k++) {
-            prefetch_strip(keys[k], a.key_ahead, penc_bytes(dtype, a.width));
+        for (int64_t at = 0; a.key_ahead && at < penc_bytes(dtype, a.width);
+             at += PENC_LINE_BYTES) {
+            for (int k = 0; k < PENC_KEYS_AT_ONCE; k++) {
+                prefetch_bytes(keys[k] + at, a.key_ahead, 1);
+            }
         }
         int64_t query = 0;
         for (; query + 2 <= a.query_count; query += 2) {

@@ -11,21 +11,21 @@ PENC_INLINE vf copied(formats f, const char *in, int64_t i, int count) {
 }
 
 /* Moved as 32-bit words, so that every bit survives. */
-PENC_INLINE void copy_bytes(const char *in, char *out, int64_t bytes) {
+PENC_INLINE void copy_bytes(strip s, int64_t bytes) {
     const formats words = FORMATS(POSENC_F32, POSENC_F32);
-    FILL_STRIP(words, out, bytes >> 2, copied, in);
+    FILL_STRIP(words, s, bytes >> 2, copied, s.in);
     for (int64_t at = bytes & -4; at < bytes; at++) {
-        out[at] = in[at];
+        s.out[at] = s.in[at];
     }
 }
 
 PENC_INLINE void copy_strips(formats f, penc_strips strips) {
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip r = start_strip(f, &strips, n);
+        const strip r = strip_at(&strips, n);
         if (f.in == f.out) {
-            copy_bytes(r.in, r.out, penc_bytes(f.in, strips.width));
+            copy_bytes(r, penc_bytes(f.in, strips.width));
         } else {
-            FILL_STRIP(f, r.out, strips.width, copied, r.in);
+            FILL_STRIP(f, r, strips.width, copied, r.in);
         }
     }
 }
@@ -47,13 +47,13 @@ PENC_INLINE vf imported(formats f, const char *in, float offset, int64_t i, int 
     return vf_quiet(load(f.in, in, i, count) + offset);
 }
 
-PENC_INLINE void import_strip(formats f, const char *in, float offset, char *out, int64_t count) {
+PENC_INLINE void import_strip(formats f, strip s, float offset, int64_t count) {
     /* Adding -0 changes no value, not even -0. */
-    FILL_STRIP(f, out, count, imported, in, offset != 0 ? offset : -0.0F);
+    FILL_STRIP(f, s, count, imported, s.in, offset != 0 ? offset : -0.0F);
 }
 
 static void import_kernel(const void *in, int32_t dtype, float offset, float *out, int64_t count) {
-    SPECIALISE_INPUT(dtype, import_strip, in, offset, (char *)out, count);
+    SPECIALISE_INPUT(dtype, import_strip, ((strip){.in = in, .out = (char *)out}), offset, count);
 }
 
 PENC_INLINE vf scaled(formats f, const char *in, vf scale, int64_t i, int count) {
@@ -62,9 +62,9 @@ PENC_INLINE vf scaled(formats f, const char *in, vf scale, int64_t i, int count)
 
 PENC_INLINE void scale_strips(formats f, penc_strips strips, const float *scales) {
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip r = start_strip(f, &strips, n);
+        const strip r = strip_at(&strips, n);
         const vf scale = vf_set(scales[r.token]);
-        FILL_STRIP(f, r.out, strips.width, scaled, r.in, scale);
+        FILL_STRIP(f, r, strips.width, scaled, r.in, scale);
     }
 }
 
@@ -72,46 +72,57 @@ static void scale_kernel(const penc_strips *strips, const void *arguments) {
     SPECIALISE(strips, scale_strips, *strips, ((const penc_scale_arguments *)arguments)->scales);
 }
 
-PENC_INLINE vf summed(formats f, const char *in, vf scale, int term_dtype, const void *term,
-                      int64_t i, int count) {
-    return scaled(f, in, scale, i, count) + load(term_dtype, term, i, count);
+PENC_INLINE twin load_terms(formats f, int dtype, const char *terms) {
+    if (dtype == POSENC_F32) {
+        const twin x = load_float_twin(f, (const float *)terms);
+        return is_split(f) ? (twin){vf_quiet(x.first), vf_quiet(x.second)} : x;
+    }
+    return load_twin(is_split(f) ? f : FORMATS(dtype, POSENC_F32), terms);
 }
 
-/* With bfloat16 on all three sides, even and odd elements widen and narrow with no shuffle. */
-PENC_INLINE void add_split(formats f, strip r, vf scale, const char *term, int64_t width) {
-    const int64_t doubled = width & -(2 * LANES);
-    for (int64_t at = 0; at < penc_bytes(f.in, doubled); at += penc_bytes(f.in, 2 * LANES)) {
-        const twin x = load_twin(f, r.in + at);
-        const twin added = load_twin(f, term + at);
-        store_twin(f, r.out + at,
-                   (twin){x.first * scale + added.first, x.second * scale + added.second});
+PENC_INLINE void add_strips_of(formats f, int term_dtype, const penc_strips *strips,
+                               penc_add_arguments add) {
+    for (int64_t n = 0; n < strips->count; n++) {
+        const strip s = strip_at(strips, n);
+        const char *terms = add.terms[s.token];
+        int64_t i = 0;
+        for (; i + 2 * LANES <= strips->width; i += 2 * LANES) {
+            const strip at = strip_from(f, s, i);
+            const twin x = load_twin(f, at.in);
+            const twin added = load_terms(f, term_dtype, terms + penc_bytes(term_dtype, i));
+            prefetch_channels(f, at, 0, 2 * LANES);
+            prefetch_bytes(terms + penc_bytes(term_dtype, i), strips->table_ahead,
+                           penc_bytes(term_dtype, 2 * LANES));
+            store_twin(
+                f, at.out,
+                (twin){x.first * add.scale + added.first, x.second * add.scale + added.second});
+        }
+        for (; i < strips->width; i += LANES) {
+            const int rest = (int)penc_min(strips->width - i, LANES);
+            store(f.out, s.out, i,
+                  load(f.in, s.in, i, rest) * add.scale + load(term_dtype, terms, i, rest), rest);
+        }
     }
-    const strip end = strip_from(f, r, doubled);
-    FILL_STRIP(f, end.out, width - doubled, summed, end.in, scale, f.in,
-               term + penc_bytes(f.in, doubled));
 }
 
 PENC_INLINE void add_strips(formats f, penc_strips strips, penc_add_arguments add) {
-    const vf scale = vf_set(add.scale);
-    for (int64_t n = 0; n < strips.count; n++) {
-        const strip r = start_strip(f, &strips, n);
-        const void *term = add.terms[r.token];
-        if (add.term_dtype == POSENC_F32) {
-            FILL_STRIP(f, r.out, strips.width, summed, r.in, scale, POSENC_F32, term);
-        } else if (add.term_dtype == POSENC_F16) {
-            FILL_STRIP(f, r.out, strips.width, summed, r.in, scale, POSENC_F16, term);
-        } else if (is_split(f)) {
-            add_split(f, r, scale, term, strips.width);
-        } else {
-            FILL_STRIP(f, r.out, strips.width, summed, r.in, scale, POSENC_BF16, term);
-        }
+    if (add.term_dtype == POSENC_F32) {
+        add_strips_of(f, POSENC_F32, &strips, add);
+    } else {
+        add_strips_of(f, f.in, &strips, add);
     }
 }
 
 static void add_kernel(const penc_strips *strips, const void *arguments) {
     const penc_add_arguments *add = arguments;
+    if (strips->in && has_usual_formats(strips) &&
+        (add->term_dtype == POSENC_F32 || add->term_dtype == strips->in_dtype)) {
+        SPECIALISE_USUAL(strips, add_strips, *strips, *add);
+        return;
+    }
     if (strips->in) {
-        SPECIALISE(strips, add_strips, *strips, *add);
+        const penc_strips copy = copy_of(strips);
+        add_strips_of(formats_of(strips), add->term_dtype, &copy, *add);
         return;
     }
     penc_strips one = *strips;

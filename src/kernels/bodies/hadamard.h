@@ -22,10 +22,9 @@ PENC_INLINE vf mix_lanes(vf x, int64_t width) {
 
 /* Mixes each run of `vectors` vectors in registers. */
 PENC_INLINE void mix_runs(int vectors, const penc_strips *strips, strip s, float factor) {
-    const formats floats = FORMATS(POSENC_F32, POSENC_F32);
     for (int64_t i = 0; i < strips->width; i += vectors * LANES) {
         vf x[MOST_MIXED_VECTORS];
-        prefetch_channels(floats, strips, s, i, vectors * LANES);
+        prefetch_channels(FORMATS(POSENC_F32, POSENC_F32), s, i, vectors * LANES);
         PENC_UNROLL
         for (int k = 0; k < vectors; k++) {
             x[k] = mix_lanes(load(POSENC_F32, s.in, i + k * LANES, LANES), LANES);

@@ -138,11 +138,11 @@ PENC_INLINE vf normed(formats f, const char *in, const strip_norm *by, int64_t i
 
 PENC_INLINE void norm_strips(formats f, penc_strips strips, penc_norm_arguments a) {
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip s = start_strip(f, &strips, n);
+        const strip s = strip_at(&strips, n);
         const strip_norm by = {a, a.weights ? a.weights + n * a.weight_step : NULL,
                                a.biases ? a.biases + n * a.bias_step : NULL,
                                vf_set(a.means ? a.means[n] : 0), vf_set(a.factors[n])};
-        FILL_STRIP(f, s.out, strips.width, normed, s.in, &by);
+        FILL_STRIP(f, s, strips.width, normed, s.in, &by);
     }
 }
 

@@ -50,9 +50,10 @@ PENC_INLINE void narrow_run(int dtype, bool divides, const char *in, float divis
 PENC_INLINE void narrow_strips(int dtype, penc_strips strips, const float *divisors) {
     const int64_t whole = strips.width & -BYTES_IN_STORE;
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip s = start_strip(FORMATS(POSENC_F32, dtype), &strips, n);
+        const strip s = strip_at(&strips, n);
         const float divisor = divisors && divisors[n] != 0 ? divisors[n] : 1;
         for (int64_t i = 0; i < whole; i += BYTES_IN_STORE) {
+            prefetch_channels(FORMATS(POSENC_F32, dtype), s, i, BYTES_IN_STORE);
             narrow_run(dtype, divisors, s.in + penc_bytes(POSENC_F32, i), divisor, s.out + i);
         }
         if (PENC_UNLIKELY(whole < strips.width)) {
@@ -115,6 +116,7 @@ static void quantise_kernel(const penc_strips *strips, const void *arguments) {
 
 /* The product also quiets a NaN. */
 PENC_INLINE void widen_step(int dtype, strip s, float scale, int64_t i, int count) {
+    prefetch_channels(FORMATS(dtype, POSENC_F32), s, i, LANES);
     char padded[LANES] = {0};
     const char *from = count == LANES ? s.in + i : memcpy(padded, s.in + i, (size_t)count);
     store(POSENC_F32, s.out, i, widen_bytes(dtype, vs_load_bytes(from)) * scale, count);
@@ -125,7 +127,7 @@ static void dequantise_kernel(const penc_strips *given, const void *arguments) {
     const penc_strips strips = copy_of(given);
     const int dtype = given->in_dtype;
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip s = start_strip(FORMATS(dtype, POSENC_F32), &strips, n);
+        const strip s = strip_at(&strips, n);
         if (penc_block_length(dtype) > 1) {
             load_blocks(dtype, s, strips.width);
             continue;

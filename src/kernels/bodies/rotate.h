@@ -118,7 +118,7 @@ PENC_INLINE void turn_held(formats f, turn_kind kind, turn_operands o, const pen
     strip u = strip_from(f, strip_at(strips, first), u_first);
     for (int64_t n = first; n < end; n++) {
         const vf factor = vf_set(kind.normed ? o.factors[n] : 1);
-        prefetch_channels(f, strips, u, 2 * pair - u_first, 2 * steps * STEP_PAIRS);
+        prefetch_channels(f, u, 2 * pair - u_first, 2 * steps * STEP_PAIRS);
         PENC_UNROLL
         for (int k = 0; k < steps; k++) {
             const strip at = strip_from(f, u, k * STEP_PAIRS * (kind.adjacent ? 2 : 1));
@@ -126,6 +126,18 @@ PENC_INLINE void turn_held(formats f, turn_kind kind, turn_operands o, const pen
         }
         u.in += strips->in_step;
         u.out += strips->out_step;
+    }
+}
+
+/* Half a step of adjacent pairs, which needs only one side. */
+PENC_INLINE void turn_one_side(formats f, turn_kind kind, turn_operands o,
+                               const penc_strips *strips, int64_t first, int64_t end,
+                               int64_t pair) {
+    const side by = load_side(f, kind, o, 0, pair);
+    for (int64_t n = first; n < end; n++) {
+        const strip s = strip_from(f, strip_at(strips, n), 2 * pair);
+        prefetch_channels(f, s, 0, 2 * LANES);
+        store_twin(f, s.out, turn_twin(f, kind.transposed, load_twin(f, s.in), by));
     }
 }
 
@@ -151,7 +163,7 @@ PENC_INLINE void turn_rest(formats f, turn_kind kind, turn_operands o, const pen
     for (int64_t n = first; n < end; n++) {
         const strip s = strip_at(strips, n);
         const vf x = load(f.in, s.in, u, count);
-        prefetch_channels(f, strips, s, 2 * pair, kind.adjacent ? LANES : 2 * LANES);
+        prefetch_channels(f, s, 2 * pair, kind.adjacent ? LANES : 2 * LANES);
         if (kind.adjacent) {
             store(f.out, s.out, u, turn_adjacent(kind.transposed, x, cos, sin), count);
         } else {
@@ -185,7 +197,17 @@ PENC_INLINE void turn_strips(formats f, turn_kind kind, bool shared, const penc_
             turn_held(f, kind, o, &strips, first, end, pair, HELD_STEPS);
         }
         for (; pair + STEP_PAIRS <= pairs; pair += STEP_PAIRS) {
+            if (!shared && !kind.per_channel) {
+                prefetch_bytes(o.angles.cos + pair, strips.table_ahead,
+                               penc_bytes(POSENC_F32, STEP_PAIRS));
+                prefetch_bytes(o.angles.sin + pair, strips.table_ahead,
+                               penc_bytes(POSENC_F32, STEP_PAIRS));
+            }
             turn_held(f, kind, o, &strips, first, end, pair, 1);
+        }
+        if (kind.adjacent && !kind.normed && PENC_UNLIKELY(pairs & LANES)) {
+            turn_one_side(f, kind, o, &strips, first, end, pair);
+            pair += LANES;
         }
         for (; !kind.normed && PENC_UNLIKELY(pair < pairs);
              pair += kind.adjacent ? LANES / 2 : LANES) {

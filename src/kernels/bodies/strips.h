@@ -159,21 +159,6 @@ PENC_INLINE void store_twin(formats f, char *out, twin y) {
         }                                                                                          \
     } while (0)
 
-/* Fills `width` elements of `strip`, in order, with the vectors `value(f, ..., i, count)`. */
-#define FILL_STRIP(f, strip, width, value, ...)                                                    \
-    do {                                                                                           \
-        int64_t at = 0;                                                                            \
-        for (; at + 2 * LANES <= (width); at += 2 * LANES) {                                       \
-            const vf lower = value(f, __VA_ARGS__, at, LANES);                                     \
-            const vf upper = value(f, __VA_ARGS__, at + LANES, LANES);                             \
-            store_two(f, strip, lower, (strip) + penc_bytes((f).out, LANES), upper, at, LANES);    \
-        }                                                                                          \
-        for (; PENC_UNLIKELY(at < (width)); at += LANES) {                                         \
-            const int rest = (int)penc_min((width)-at, LANES);                                     \
-            store((f).out, strip, at, value(f, __VA_ARGS__, at, rest), rest);                      \
-        }                                                                                          \
-    } while (0)
-
 /* A local copy, which stores cannot alias. It goes field by field, since wide loads of what the
    caller has just written in narrow stores would stall. */
 PENC_INLINE penc_strips copy_of(const penc_strips *strips) {
@@ -183,6 +168,7 @@ PENC_INLINE penc_strips copy_of(const penc_strips *strips) {
                          .out_step = strips->out_step,
                          .in_ahead = strips->in_ahead,
                          .out_ahead = strips->out_ahead,
+                         .table_ahead = strips->table_ahead,
                          .count = strips->count,
                          .width = strips->width,
                          .token = strips->token,
@@ -194,14 +180,22 @@ typedef struct {
     const char *in;
     char *out;
     int64_t token;
+    int64_t in_ahead, out_ahead;
 } strip;
 
 PENC_INLINE strip strip_at(const penc_strips *strips, int64_t index) {
     return (strip){strips->in + index * strips->in_step, strips->out + index * strips->out_step,
-                   strips->token + index * strips->token_step};
+                   strips->token + index * strips->token_step, strips->in_ahead, strips->out_ahead};
 }
 
-PENC_INLINE void prefetch_bytes(const char *start, int64_t ahead, int64_t bytes) {
+PENC_INLINE strip strip_from(formats f, strip whole, int64_t channel) {
+    whole.in += penc_bytes(f.in, channel);
+    whole.out += penc_bytes(f.out, channel);
+    return whole;
+}
+
+/* For a constant number of bytes. */
+PENC_INLINE void prefetch_bytes(const void *start, int64_t ahead, int64_t bytes) {
     if (ahead != 0) {
         PENC_UNROLL
         for (int64_t at = 0; at < bytes; at += PENC_LINE_BYTES) {
@@ -210,36 +204,31 @@ PENC_INLINE void prefetch_bytes(const char *start, int64_t ahead, int64_t bytes)
     }
 }
 
-/* Prefetches some channels of a later strip. */
-PENC_INLINE void prefetch_channels(formats f, const penc_strips *strips, strip s, int64_t first,
-                                   int64_t count) {
-    if (strips->in_ahead | strips->out_ahead) {
-        prefetch_bytes(s.in + penc_bytes(f.in, first), strips->in_ahead, penc_bytes(f.in, count));
-        prefetch_bytes(s.out + penc_bytes(f.out, first), strips->out_ahead,
-                       penc_bytes(f.out, count));
+/* Prefetches some channels of a later strip. Kernels do so a few lines at a time, between their
+   steps, since a burst of prefetches stalls them until most have arrived. */
+PENC_INLINE void prefetch_channels(formats f, strip s, int64_t first, int64_t count) {
+    if (s.in_ahead | s.out_ahead) {
+        prefetch_bytes(s.in + penc_bytes(f.in, first), s.in_ahead, penc_bytes(f.in, count));
+        prefetch_bytes(s.out + penc_bytes(f.out, first), s.out_ahead, penc_bytes(f.out, count));
     }
 }
 
-/* For a length that is not a constant. */
-PENC_INLINE void prefetch_strip(const char *start, int64_t ahead, int64_t bytes) {
-    for (int64_t at = 0; ahead != 0 && at < bytes; at += PENC_LINE_BYTES) {
-        penc_prefetch((uintptr_t)start + (uintptr_t)(ahead + at));
-    }
-}
-
-/* As strip_at, and prefetches all of a later strip. */
-PENC_INLINE strip start_strip(formats f, const penc_strips *strips, int64_t index) {
-    const strip s = strip_at(strips, index);
-    if (strips->in_ahead | strips->out_ahead) {
-        prefetch_strip(s.in, strips->in_ahead, penc_bytes(f.in, strips->width));
-        prefetch_strip(s.out, strips->out_ahead, penc_bytes(f.out, strips->width));
-    }
-    return s;
-}
-
-PENC_INLINE strip strip_from(formats f, strip whole, int64_t channel) {
-    return (strip){whole.in + penc_bytes(f.in, channel), whole.out + penc_bytes(f.out, channel),
-                   whole.token};
-}
+/* Fills `width` elements of a strip's output, in order, with the vectors `value(f, ..., i, count)`.
+ */
+#define FILL_STRIP(f, s, width, value, ...)                                                        \
+    do {                                                                                           \
+        int64_t at = 0;                                                                            \
+        for (; at + 2 * LANES <= (width); at += 2 * LANES) {                                       \
+            const vf lower = value(f, __VA_ARGS__, at, LANES);                                     \
+            const vf upper = value(f, __VA_ARGS__, at + LANES, LANES);                             \
+            prefetch_channels(f, s, at, 2 * LANES);                                                \
+            store_two(f, (s).out, lower, (s).out + penc_bytes((f).out, LANES), upper, at, LANES);  \
+        }                                                                                          \
+        for (; PENC_UNLIKELY(at < (width)); at += LANES) {                                         \
+            const int rest = (int)penc_min((width)-at, LANES);                                     \
+            prefetch_channels(f, s, at, 1);                                                        \
+            store((f).out, (s).out, at, value(f, __VA_ARGS__, at, rest), rest);                    \
+        }                                                                                          \
+    } while (0)
 
 #endif
