@@ -57,8 +57,8 @@ bool pcfg_was_read(pcfg_value value) {
 
 /* Returns whether there is a value, which then counts as read. */
 static bool take(pcfg_value value) {
-    pcfg_reads *reads = value.scope->reads;
-    if (value.json && value.index < 0 && reads && reads->count < PCFG_COUNT(reads->values) &&
+    pcfg_reads *reads = value.json ? value.scope->reads : NULL;
+    if (value.index < 0 && reads && reads->count < PCFG_COUNT(reads->values) &&
         !pcfg_was_read(value)) {
         reads->values[reads->count++] = value.json;
     }
