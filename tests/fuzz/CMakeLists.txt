@@ -1,7 +1,7 @@
 add_executable(fuzz_calls calls.c draw.c options.c parts.c views.c)
 target_link_libraries(fuzz_calls PRIVATE posenc::posenc)
 add_executable(fuzz_config config.c)
-target_link_libraries(fuzz_config PRIVATE posenc::config)
+target_link_libraries(fuzz_config PRIVATE posenc::config m)
 
 foreach(fuzzer IN ITEMS fuzz_calls fuzz_config)
     posenc_warnings(${fuzzer})

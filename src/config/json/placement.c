@@ -15,7 +15,7 @@ static int32_t read_pixels(const pcfg_scope *scope, const char *key, int32_t pre
         pcfg_refuse(pcfg_get(scope, key), POSENC_ERROR_INVALID, "it must span at least %.0f pixels",
                     (double)unit);
     }
-    return pixels ? (int32_t)(pixels / unit) : 0;
+    return unit ? (int32_t)(pixels / unit) : 0;
 }
 
 static pcfg_placement read_row(const pcfg_placement_row *row, const pcfg_scope *own) {

@@ -170,9 +170,10 @@ posenc_status posenc_config_temperature_options(const posenc_config *config, int
 }
 
 static bool adds(const posenc_config *config, int64_t dim, const char *name, posenc_error *fault) {
-    return dim != 0 || pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED,
-                                 "this %s adds no %s to its embeddings%s", config->info.family,
-                                 name, config->first_tower ? "; one of its towers may" : "");
+    return dim != 0 ||
+           pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED, "the library knows of no %s in this %s%s",
+                     name, config->info.family,
+                     config->first_tower ? "; one of its towers may" : "");
 }
 
 posenc_status posenc_config_learned_options(const posenc_config *config,
