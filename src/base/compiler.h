@@ -3,6 +3,7 @@
 #define PENC_BASE_COMPILER_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Kernels rely on this to fold their constant arguments. */
@@ -19,7 +20,8 @@
 #define PENC_UNROLL _Pragma("GCC unroll 8")
 #define PENC_ON_LOAD __attribute__((constructor))
 #define PENC_ON_EXIT(function) __attribute__((cleanup(function), unused))
-#define PENC_ALLOCA(bytes, alignment) __builtin_alloca_with_align(bytes, 8 * (alignment))
+#define PENC_ALLOCA(bytes, alignment)                                                              \
+    __builtin_alloca_with_align(penc_unknown_size(bytes), 8 * (alignment))
 /* Keeps loads and stores, and so the arithmetic between them, on their own side. */
 #define PENC_BARRIER() __asm__ volatile("" ::: "memory")
 #define PENC_VECTOR(bytes) __attribute__((vector_size(bytes)))
@@ -32,6 +34,14 @@
 #else
 #define PENC_REPORTER(text, first) __attribute__((cold, format(printf, text, first)))
 #endif
+
+/* Clang would make an alloca of a constant size part of the frame, before its pages are touched. */
+PENC_INLINE size_t penc_unknown_size(size_t bytes) {
+#ifdef __clang__
+    __asm__("" : "+r"(bytes));
+#endif
+    return bytes;
+}
 
 static inline bool penc_add_overflows(int64_t a, int64_t b, int64_t *sum) {
     return __builtin_add_overflow(a, b, sum);
