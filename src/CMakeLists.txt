@@ -70,9 +70,11 @@ elseif(POSENC_TARGETS_ARM)
     target_compile_definitions(posenc PRIVATE PENC_ARM_KERNELS)
 endif()
 
-# The kernels specialise themselves, and -O3 would clone their loops again, for no gain. Structs are
-# filled and read field by field, and merging such moves into vectors stalls on the stores.
-target_compile_options(posenc PRIVATE $<$<CONFIG:Release>:-O2> -fno-tree-slp-vectorize)
+# A parent that sets no build type would get kernels 30 times slower. They specialise themselves, and
+# -O3 would clone their loops again, for no gain.
+target_compile_options(posenc PRIVATE $<$<NOT:$<CONFIG:Debug,MinSizeRel>>:-O2>)
+# Structs are filled and read field by field, and merging such moves into vectors stalls on the stores.
+target_compile_options(posenc PRIVATE -fno-tree-slp-vectorize)
 
 if(POSENC_OPENMP)
     find_package(OpenMP COMPONENTS C)
