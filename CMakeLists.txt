@@ -68,6 +68,9 @@ if(PROJECT_IS_TOP_LEVEL)
     if(POSENC_BUILD_FUZZERS)
         add_subdirectory(tests/fuzz)
     endif()
+    add_custom_target(amalgamation
+        "${CMAKE_COMMAND}" "-DOUTPUT=${PROJECT_BINARY_DIR}/amalgamation"
+        -P "${PROJECT_SOURCE_DIR}/cmake/amalgamation/Generate.cmake" VERBATIM)
     add_subdirectory(docs)
     if(POSENC_INSTALL)
         include(cmake/packages/Packages.cmake)

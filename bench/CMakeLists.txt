@@ -38,3 +38,9 @@ add_executable(posenc-bench main.c)
 set_target_properties(posenc-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(posenc-bench PRIVATE posenc_bench_harness)
 posenc_warnings(posenc-bench)
+
+# It links neither build, since the loader would then bind one's inner calls to the other.
+add_executable(posenc-two-builds two_builds.c)
+target_include_directories(posenc-two-builds PRIVATE ../include)
+target_link_libraries(posenc-two-builds PRIVATE ${CMAKE_DL_LIBS})
+posenc_warnings(posenc-two-builds)

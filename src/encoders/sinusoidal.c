@@ -27,7 +27,7 @@ struct posenc_sinusoidal {
     sinusoid_axis axes[PENC_MAX_AXES];
 };
 
-enum { PAIRS_AT_ONCE = 256 };
+enum { WAVES_AT_ONCE = 256 };
 
 /* Channels `first` to `end` of a row. */
 typedef struct {
@@ -52,10 +52,10 @@ static void compute(const posenc_sinusoidal *handle, const sinusoid_axis *axis, 
     const bool interleaved = handle->order == POSENC_ORDER_INTERLEAVED;
     const bool sines_first = handle->order == POSENC_ORDER_SIN_COS;
     const int64_t end = interleaved ? penc_min((row.end + 1) / 2, axis->sines) : axis->sines;
-    for (int64_t i = interleaved ? row.first / 2 : 0; i < end; i += PAIRS_AT_ONCE) {
-        _Alignas(PENC_LINE_BYTES) float cos[PAIRS_AT_ONCE];
-        _Alignas(PENC_LINE_BYTES) float sin[PAIRS_AT_ONCE];
-        const int64_t sines = penc_min(end - i, PAIRS_AT_ONCE);
+    for (int64_t i = interleaved ? row.first / 2 : 0; i < end; i += WAVES_AT_ONCE) {
+        _Alignas(PENC_LINE_BYTES) float cos[WAVES_AT_ONCE];
+        _Alignas(PENC_LINE_BYTES) float sin[WAVES_AT_ONCE];
+        const int64_t sines = penc_min(end - i, WAVES_AT_ONCE);
         const int64_t cosines = penc_min(sines, axis->cosines - i);
         kernels->sincos(&(penc_sincos_arguments){.frequencies = axis->frequencies + i,
                                                  .position = position,

@@ -3,4 +3,4 @@
 #include "kernels/bodies/streamer.h"
 #include "kernels/bodies/table.h"
 
-const penc_kernels penc_kernels_avx2 = KERNEL_TABLE(POSENC_ISA_AVX2, &streamer);
+const penc_kernels penc_kernels_avx2 = KERNEL_TABLE(POSENC_ISA_AVX2, &line_streamer);

@@ -14,6 +14,6 @@ static void finish_streaming(void) {
     _mm_sfence();
 }
 
-static const penc_streamer streamer = {stream_lines, finish_streaming};
+static const penc_streamer line_streamer = {stream_lines, finish_streaming};
 
 #endif
