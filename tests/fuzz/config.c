@@ -1,4 +1,4 @@
-/* Any text is refused with a message, or gives options from which handles can be made. */
+#include "config.h"
 #include "require.h"
 
 #include <math.h>
@@ -165,7 +165,8 @@ static void use_model(const posenc_config *config) {
     }
 }
 
-static void read_as(const char *json, size_t size, const char *family) {
+void read_as(const char *json, size_t size, const char *family) {
+    choices = size;
     posenc_config *config = NULL;
     if (succeeded(family ? posenc_config_parse_as(json, size, family, &config, &error)
                          : posenc_config_parse(json, size, &config, &error),
@@ -175,12 +176,4 @@ static void read_as(const char *json, size_t size, const char *family) {
     } else {
         require(!config, "a failure writes nothing");
     }
-}
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    choices = size;
-    read_as((const char *)data, size, NULL);
-    /* The length picks a family too, which is far likelier than spelling its name. */
-    read_as((const char *)data, size, posenc_config_family(size % 384));
-    return 0;
 }
