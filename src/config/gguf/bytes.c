@@ -47,13 +47,20 @@ const uint8_t *pcfg_take(pcfg_bytes *bytes, size_t count) {
     return bytes->window + (start - bytes->window_start);
 }
 
-uint64_t pcfg_take_unsigned(pcfg_bytes *bytes, size_t width) {
-    const uint8_t *at = pcfg_take(bytes, width);
-    uint64_t value = 0;
-    for (size_t i = 0; at && i < width; i++) {
-        value |= (uint64_t)at[i] << 8 * i;
+/* Written out, so that for a string's length it compiles to one load. */
+static inline uint64_t take_unsigned(pcfg_bytes *bytes, size_t width) {
+    const uint8_t *start = pcfg_take(bytes, width);
+    uint8_t b[8] = {0};
+    if (start) {
+        memcpy(b, start, width);
     }
-    return value;
+    return b[0] | (uint64_t)b[1] << 8 | (uint64_t)b[2] << 16 | (uint64_t)b[3] << 24 |
+           (uint64_t)b[4] << 32 | (uint64_t)b[5] << 40 | (uint64_t)b[6] << 48 |
+           (uint64_t)b[7] << 56;
+}
+
+uint64_t pcfg_take_unsigned(pcfg_bytes *bytes, size_t width) {
+    return take_unsigned(bytes, width);
 }
 
 double pcfg_take_float(pcfg_bytes *bytes, size_t width) {
@@ -69,7 +76,7 @@ double pcfg_take_float(pcfg_bytes *bytes, size_t width) {
 }
 
 uint64_t pcfg_take_count(pcfg_bytes *bytes, uint64_t each, const char *things) {
-    const uint64_t count = pcfg_take_unsigned(bytes, 8);
+    const uint64_t count = take_unsigned(bytes, 8);
     const uint64_t limit = (uint64_t)GGUF_MAX_HEADER_MIB << 20;
     const uint64_t end = count > UINT32_MAX ? UINT64_MAX : bytes->position + count * each;
     if (end > bytes->size) {

@@ -133,9 +133,17 @@ void pcfg_gguf_deepseek4(pcfg_gguf_reader *reader) {
 
 /* Only EXAONE 4's model of 64 layers slides. */
 void pcfg_gguf_exaone4(pcfg_gguf_reader *reader) {
-    if (reader->layers != 64) {
-        make_all_layers_alike(reader);
+    if (reader->layers == 64) {
+        return;
     }
+    const pcfg_gguf_key *pattern =
+        pcfg_gguf_find(&reader->file, "attention.sliding_window_pattern");
+    for (int32_t i = 0; pattern && i < reader->layers; i++) {
+        if (reader->slides[i]) {
+            pcfg_gguf_warn_of(reader, pattern->name);
+        }
+    }
+    make_all_layers_alike(reader);
 }
 
 void pcfg_gguf_grok(pcfg_gguf_reader *reader) {

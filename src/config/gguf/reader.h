@@ -49,6 +49,9 @@ static inline bool pcfg_gguf_has(const pcfg_gguf_reader *reader, uint32_t traits
 pcfg_gguf_hook pcfg_gguf_read_layers, pcfg_gguf_read_scaling, pcfg_gguf_fit_rotations,
     pcfg_gguf_warn_of_unread;
 
+/* unread.c: warns that a key or a tensor is not followed. */
+void pcfg_gguf_warn_of(const pcfg_gguf_reader *reader, const char *name);
+
 /* axes.c */
 void pcfg_gguf_fit_axes(pcfg_gguf_reader *reader, posenc_rope_options *options);
 

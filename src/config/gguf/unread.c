@@ -73,7 +73,7 @@ static bool contradicts_result(pcfg_gguf_reader *reader, const pcfg_gguf_key *ke
     return strcmp(name, "attention.rope_pattern") == 0 && contradicts_pattern(reader, key);
 }
 
-static void warn(const pcfg_gguf_reader *reader, const char *name) {
+void pcfg_gguf_warn_of(const pcfg_gguf_reader *reader, const char *name) {
     pcfg_warn(reader->file.config,
               "%s is not followed, since llama.cpp does not apply it to this %s model",
               pcfg_quote(name).text, reader->architecture->name);
@@ -86,13 +86,13 @@ void pcfg_gguf_warn_of_unread(pcfg_gguf_reader *reader) {
         const pcfg_gguf_key *key = &file->keys[i];
         if (!key->is_read && starts_with(key->name, file->prefix) &&
             contradicts_result(reader, key, key->name + strlen(file->prefix))) {
-            warn(reader, key->name);
+            pcfg_gguf_warn_of(reader, key->name);
             warnings++;
         }
     }
     for (int role = 0; role < FACTOR_TENSORS; role++) {
         if (file->tensors[role].name && !file->tensors[role].is_read) {
-            warn(reader, file->tensors[role].name);
+            pcfg_gguf_warn_of(reader, file->tensors[role].name);
         }
     }
 }

@@ -177,6 +177,8 @@ static void what_llama_cpp_passes_over_gets_a_warning_unless_it_agrees(void **st
         {"smollm3" SMALL "attention.rope_pattern:7=1,1", NULL},
         {"cohere2" SMALL "rope.freq_base_swa=500.0", "freq_base_swa"},
         {"cohere2" SMALL "rope.freq_base_swa=10000.0", NULL},
+        {"exaone4" SMALL "attention.sliding_window_pattern:7=1,0", "sliding_window_pattern"},
+        {"exaone4" SMALL "attention.sliding_window_pattern:7=0,0", NULL},
         {"cogvlm" SMALL "rope.freq_base=500.0", "cogvlm.rope.freq_base"},
         {"plamo2" SMALL "attention.head_count=0,2", "llama.cpp rotates nothing"},
     };
