@@ -21,3 +21,14 @@ use_julia() {
     use_conda julia-1.12.5 julia=1.12.5
     export JULIA_DEPOT_PATH=$root/build/julia:
 }
+
+# with_stand_in COMMAND...: runs it on the stand-in for the CUDA driver. Where libposenc-cuda is not
+# installed it runs as it is, and its CUDA tests are skipped.
+with_stand_in() (
+    if pkg-config --exists posenc-cuda; then
+        cmake --build "$root/build/release" --target posenc_stand_in >/dev/null
+        export POSENC_STAND_IN_DRIVER=$root/build/release/tests/cuda/driver
+        export LD_LIBRARY_PATH=$POSENC_STAND_IN_DRIVER:$LD_LIBRARY_PATH
+    fi
+    "$@"
+)

@@ -1,5 +1,5 @@
-// Package config reads a model's config.json as exactly its positional encoding. It is a package of
-// its own so that other programs need not link libposenc-config.
+// Package config reads a model's config.json or GGUF file as exactly its positional encoding. It is
+// a package of its own so that other programs need not link libposenc-config.
 //
 // Layers count from 0. A layer's options are zero in the fields that are the caller's own, such as
 // Threads and SequenceLength, and stay valid after the config is closed.
@@ -31,21 +31,22 @@ func Load(path string) (*Config, error) {
 	})
 }
 
-// LoadAs reads a file as one of the known [Families], whatever it says.
+// LoadAs reads a file as one of the known [Families], or a GGUF file as one of llama.cpp's
+// architectures, whatever it says.
 func LoadAs(path, family string) (*Config, error) {
 	return create([]string{path, family}, func(names []*C.char, h **C.posenc_config, e *C.posenc_error) C.posenc_status {
 		return C.posenc_config_load_as(names[0], names[1], h, e)
 	})
 }
 
-// Parse reads JSON text. An unknown model type is refused.
+// Parse reads JSON text, or a whole GGUF file. An unknown model type is refused.
 func Parse(json []byte) (*Config, error) {
 	return create(nil, func(_ []*C.char, h **C.posenc_config, e *C.posenc_error) C.posenc_status {
 		return C.posenc_config_parse(text(json), C.size_t(len(json)), h, e)
 	})
 }
 
-// ParseAs reads JSON text as one of the known [Families], whatever it says.
+// ParseAs is [LoadAs] for the file's bytes.
 func ParseAs(json []byte, family string) (*Config, error) {
 	return create([]string{family}, func(names []*C.char, h **C.posenc_config, e *C.posenc_error) C.posenc_status {
 		return C.posenc_config_parse_as(text(json), C.size_t(len(json)), names[0], h, e)

@@ -115,3 +115,8 @@ func TestAConfigGivesAddedEmbeddings(t *testing.T) {
 		PositionOffset: 2, PaddingPosition: -1, HasPadding: true,
 	})
 }
+
+func TestAGGUFFileGivesItsFrequencyFactors(t *testing.T) {
+	config := Must(Load("../../testing/models/llama.gguf"))
+	Ratio(t, describe(Must(config.RopeOptions(0))).Frequencies[1], 0.002)
+}

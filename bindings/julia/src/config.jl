@@ -2,8 +2,9 @@
     ModelConfig(path; family = nothing)
     parse(ModelConfig, json; family = nothing)
 
-A model's `config.json`, read as exactly its positional encoding. An unknown model type is refused,
-unless `family` names one of [`families`](@ref) to read it as. Layers count from 0.
+A model's `config.json` or GGUF file, read as exactly its positional encoding. `parse` also takes a
+vector of the file's bytes. An unknown model type is refused, unless `family` names one of
+[`families`](@ref), or an architecture of llama.cpp, to read it as. Layers count from 0.
 """
 struct ModelConfig <: Owner
     handle::Handle{Raw.posenc_config}
@@ -13,9 +14,13 @@ function ModelConfig(path::AbstractString; family = nothing)
     return read_config(Raw.posenc_config_load, Raw.posenc_config_load_as, family, c_string(path))
 end
 
+function Base.parse(::Type{ModelConfig}, bytes::Vector{UInt8}; family = nothing)
+    functions = Raw.posenc_config_parse, Raw.posenc_config_parse_as
+    return read_config(functions..., family, bytes, sizeof(bytes))
+end
+
 function Base.parse(::Type{ModelConfig}, json::AbstractString; family = nothing)
-    functions, text = (Raw.posenc_config_parse, Raw.posenc_config_parse_as), String(json)
-    return read_config(functions..., family, text, sizeof(text))
+    return parse(ModelConfig, Vector(codeunits(String(json))); family)
 end
 
 function read_config(read, read_as, family, source...)

@@ -78,3 +78,10 @@ end
     rows = apply!(blank(16, 2), Sinusoidal(; sinusoidal_options(m2m)...), nothing; offset = -1)
     @test near(rows[[1, 9], :], [0, 0, sin(2), cos(2)])
 end
+
+@testset "a GGUF file gives its frequency factors" begin
+    path = joinpath(TESTING, "models", "llama.gguf")
+    for config in [ModelConfig(path), parse(ModelConfig, read(path))]
+        @test describe(Rope(; rope_options(config, 0)...)).frequencies ≈ [1, 0.002]
+    end
+end

@@ -1,8 +1,9 @@
-"""From a model's config.json to the options of exactly its encodings."""
+"""From a model's config.json or GGUF file to the options of exactly its encodings."""
 
 import ctypes
 import itertools
 import json
+import mmap
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -82,16 +83,16 @@ def _as_json(value: Any) -> Any:
     return convert() if convert else str(value)
 
 
-def _open(source: Source | bytes, family: str | None) -> _library.Pointer:
+def _open(source: Source | bytes | memoryview, family: str | None) -> _library.Pointer:
     arguments: list[object]
     if isinstance(source, str | os.PathLike):
         path = _file_in(Path(source)) if os.path.isdir(source) else source
         verb, arguments = "load", [_c_string("path", os.fsencode(path))]
-    elif isinstance(source, bytes | Mapping) or hasattr(source, "to_dict"):
-        text = (
-            source if isinstance(source, bytes) else json.dumps(source, default=_as_json).encode()
-        )
-        verb, arguments = "parse", [text, len(text)]
+    elif isinstance(source, bytes | memoryview):
+        data = np.ascontiguousarray(memoryview(source))
+        verb, arguments = "parse", [data.ctypes.data_as(ctypes.c_char_p), data.nbytes]
+    elif isinstance(source, Mapping) or hasattr(source, "to_dict"):
+        return _open(json.dumps(source, default=_as_json).encode(), family)
     else:
         allowed = "a dict, a transformers config, or the path of a folder or file"
         raise TypeError(f"source is a {type(source).__name__}; it must be {allowed}")
@@ -119,10 +120,12 @@ class Config(_library.Resource):
         return cls.__new__(cls)._hold(_open(source, family))
 
     @classmethod
-    def parse(cls, json: str | bytes | Mapping[str, Any], *, family: str | None = None) -> Self:
-        """As `load`, from the contents of a config.json."""
+    def parse(
+        cls, json: str | bytes | mmap.mmap | Mapping[str, Any], *, family: str | None = None
+    ) -> Self:
+        """As `load`, from a file's contents. A buffer, such as an `mmap`, is not copied."""
         text = json.encode() if isinstance(json, str) else json
-        source = text if isinstance(text, Mapping) else bytes(memoryview(text))
+        source = text if isinstance(text, Mapping) else memoryview(text)
         return cls.__new__(cls)._hold(_open(source, family))
 
     def _hold(self, pointer: _library.Pointer) -> Self:

@@ -1,6 +1,8 @@
 """Configs give keyword arguments that the handles take as they are."""
 
 import json
+import mmap
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -125,3 +127,31 @@ def test_added_embeddings():
     assert m2m.sinusoidal_options().items() >= {"position_offset": 2, **padding}.items()
     with pytest.raises(posenc.UnsupportedError):
         roberta.sinusoidal_options()
+
+
+def llama_gguf():
+    """What models/llama.gguf holds: one layer, heads of 4 channels, and the factors 1 and 5."""
+
+    def text(words):
+        return struct.pack("<Q", len(words)) + words.encode()
+
+    sizes = {
+        "block_count": 1,
+        "context_length": 64,
+        "embedding_length": 8,
+        "attention.head_count": 2,
+    }
+    head = b"GGUF" + struct.pack("<IQQ", 3, 1, 1 + len(sizes))
+    head += text("general.architecture") + struct.pack("<I", 8) + text("llama")
+    head += b"".join(text(f"llama.{key}") + struct.pack("<II", 4, n) for key, n in sizes.items())
+    head += text("rope_freqs.weight") + struct.pack("<IQIQ", 1, 2, 0, 0)
+    return head + bytes(-len(head) % 32) + struct.pack("<2f24x", 1, 5)
+
+
+def test_gguf_from_a_path_and_from_a_mapping():
+    path = MODELS / "llama.gguf"
+    assert path.read_bytes() == llama_gguf()
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapping:
+        options = posenc.Config.parse(mapping).rope_options(0)
+    assert options == posenc.Config.load(path).rope_options(0)
+    assert posenc.Rope(**options).describe().frequencies == pytest.approx((1, 0.002))

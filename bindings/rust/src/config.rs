@@ -11,7 +11,7 @@ use crate::{
     TemperatureOptions,
 };
 
-/// A model's `config.json`, read as exactly its positional encoding.
+/// A model's `config.json` or GGUF file, read as exactly its positional encoding.
 ///
 /// Layers count from 0. The options of a layer have the defaults in the fields that are the
 /// caller's own, such as `threads` and `sequence_length`.
@@ -66,7 +66,8 @@ impl Config {
         Self::new(|config, error| unsafe { sys::posenc_config_load(path.as_ptr(), config, error) })
     }
 
-    /// Reads a file as one of the known [`families`](Self::families), whatever it says.
+    /// Reads a file as one of the known [`families`](Self::families), or a GGUF file as one of
+    /// llama.cpp's architectures, whatever it says.
     pub fn load_as(path: impl AsRef<Path>, family: &str) -> Result<Self> {
         let path = c_string("path", path.as_ref().as_os_str().as_encoded_bytes())?;
         let family = c_string("family", family.as_bytes())?;
@@ -76,7 +77,7 @@ impl Config {
         })
     }
 
-    /// Reads JSON text. An unknown model type is refused.
+    /// Reads JSON text, or a whole GGUF file. An unknown model type is refused.
     pub fn parse(json: impl AsRef<[u8]>) -> Result<Self> {
         let json = json.as_ref();
         // SAFETY: the length is the text's own.
@@ -85,7 +86,7 @@ impl Config {
         })
     }
 
-    /// Reads JSON text as one of the known [`families`](Self::families), whatever it says.
+    /// As [`load_as`](Self::load_as), from the file's bytes.
     pub fn parse_as(json: impl AsRef<[u8]>, family: &str) -> Result<Self> {
         let (json, family) = (json.as_ref(), c_string("family", family.as_bytes())?);
         let (text, family) = (json.as_ptr().cast(), family.as_ptr());

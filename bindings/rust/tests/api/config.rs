@@ -119,3 +119,10 @@ fn a_config_gives_added_embeddings() -> Result<()> {
     assert_eq!((m2m.order, m2m.exponent_shift, m2m.input_scale), (Order::SinCos, 1.0, 4.0));
     Ok(())
 }
+
+#[test]
+fn a_gguf_file_gives_its_frequency_factors() -> Result<()> {
+    let config = Config::load("../testing/models/llama.gguf")?;
+    assert_ratio(Rope::new(&config.rope_options(0)?)?.describe()?.frequencies[1], 0.002);
+    Ok(())
+}
