@@ -29,7 +29,7 @@ type CUDAFault struct {
 	Count uint64
 	Cause CUDACause
 	Part  int32   // For a slot, a part that it is wrong for.
-	Token int64   // Its batch row × Seq + its index in that row.
+	Token int64   // Its batch entry × Seq + its index there.
 	Value float64 // The position, the slot or the entry of CuSeqlens.
 }
 

@@ -7,10 +7,10 @@
 #include "base/sizes.h"
 
 /* Small, since filling a cache is mostly page faults, and many heads share the cost of a miss. A
-   wide row has few heads to share it, so it may take more memory to reach the usual length. */
-static int64_t default_cache_positions(int64_t row_bytes) {
-    const int64_t narrow = penc_min((1 << 20) / row_bytes, 8192);
-    const int64_t wide = penc_min((7 << 19) / row_bytes, 1024); /* the handle stays below 4 MiB */
+   wide position has few heads to share it, so it may take more memory to reach the usual length. */
+static int64_t default_cache_positions(int64_t position_bytes) {
+    const int64_t narrow = penc_min((1 << 20) / position_bytes, 8192);
+    const int64_t wide = penc_min((7 << 19) / position_bytes, 1024); /* the handle stays below 4 MiB */
     return penc_max(narrow, wide);
 }
 
@@ -52,15 +52,15 @@ posenc_status penc_check_scale(const char *name, double value, posenc_error *err
     return POSENC_OK;
 }
 
-posenc_status penc_resolve_cache(int64_t requested, int64_t row_bytes, int64_t *positions,
+posenc_status penc_resolve_cache(int64_t requested, int64_t position_bytes, int64_t *positions,
                                  posenc_error *error) {
-    const int64_t most = PENC_MAX_TABLE_BYTES / row_bytes;
+    const int64_t most = PENC_MAX_TABLE_BYTES / position_bytes;
     if (requested > most) {
         return PENC_RANGE(error,
                           "cache_positions is %" PRId64 "; the limit of 4 GiB holds %" PRId64
                           " at this width, and later positions need no cache",
                           requested, most);
     }
-    *positions = requested == 0 ? default_cache_positions(row_bytes) : penc_max(requested, 0);
+    *positions = requested == 0 ? default_cache_positions(position_bytes) : penc_max(requested, 0);
     return POSENC_OK;
 }

@@ -22,8 +22,8 @@ static inline double penc_default(double value, double otherwise) {
     return value != 0 ? value : otherwise;
 }
 
-/* Resolves a `cache_positions` option for rows of `row_bytes`. */
-posenc_status penc_resolve_cache(int64_t requested, int64_t row_bytes, int64_t *positions,
+/* Resolves a `cache_positions` option for a cache that takes `position_bytes` for each. */
+posenc_status penc_resolve_cache(int64_t requested, int64_t position_bytes, int64_t *positions,
                                  posenc_error *error);
 
 #endif

@@ -16,7 +16,7 @@ struct reference_rotation {
 void reference_part_bits(const posenc_rope_part *part, int32_t operation,
                          const struct reference_rotation *rotation);
 
-/* All heads of token `s` of batch row `b` as they reach the store, by the textbook's formulas in
+/* All heads of token `s` of batch entry `b` as they reach the store, by the textbook's formulas in
  * double precision. Returns how far from them float32 arithmetic may be, short of underflow. */
 double reference_part_exact(const posenc_rope_part *part, const struct reference_rope *rope,
                             const posenc_call *call, int64_t b, int64_t s, double *values);

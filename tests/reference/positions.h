@@ -6,7 +6,7 @@
 
 #define REFERENCE_TURN 6.283185307179586476925286766559005768L
 
-/* The position on one axis of token `s` of batch row `b`; under a shift, its distance. */
+/* The position on one axis of token `s` of batch entry `b`; under a shift, its distance. */
 double reference_position(const posenc_call *call, int64_t b, int64_t s, int64_t axis);
 
 double reference_key_position(const posenc_call *call, int64_t b, int64_t key);

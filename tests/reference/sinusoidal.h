@@ -8,7 +8,7 @@
 void reference_sinusoids(const posenc_sinusoidal_options *options, double position,
                          double *encoding);
 
-/* The same with any axes, for token `s` of batch row `b`. Returns the promised error there. */
+/* The same with any axes, for token `s` of batch entry `b`. Returns the promised error there. */
 double reference_token_sinusoids(const posenc_sinusoidal_options *options, const posenc_call *call,
                                  int64_t b, int64_t s, double *encoding);
 

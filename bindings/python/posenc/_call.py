@@ -21,7 +21,7 @@ class CallOptions(TypedDict, total=False):
 
     A position is `offset`, plus the sequence's entry of `offsets`, plus the token's id or else its
     index in its sequence. `ids` is [seq], [batch, seq], [batch, seq, axes] or, where it cannot be
-    [batch, seq], [seq, axes]. `cu_seqlens` packs sequences into one batch row. The keys of scores
+    [batch, seq], [seq, axes]. `cu_seqlens` packs sequences into one batch entry. The keys of scores
     use `key_offset` and `key_ids` alone.
     With `workers`, the call runs only share number `worker`, for the caller's own threads.
     """
