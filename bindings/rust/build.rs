@@ -10,7 +10,7 @@ fn main() {
         .args(["--libs", "--print-errors"])
         .args(cfg!(feature = "config").then_some("posenc-config"))
         .args(cfg!(feature = "cuda").then_some("posenc-cuda"))
-        .arg("posenc >= 1.0")
+        .arg(concat!("posenc >= ", env!("CARGO_PKG_VERSION")))
         .output()
         .expect("pkg-config is needed to find libposenc");
     assert!(
