@@ -124,10 +124,14 @@ posenc_status posenc_cuda_rope_create(const posenc_rope_options *options, int32_
 /* Failures are passed over: at a program's exit, the driver may have shut down first. */
 void posenc_cuda_rope_destroy(posenc_cuda_rope *handle) {
     if (handle && handle->module && penc_enter_device(handle, NULL) == POSENC_OK) {
+        /* A garbage collector may call this during a capture, which freeing would otherwise end. */
+        CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+        handle->driver.cuThreadExchangeStreamCaptureMode(&mode);
         if (handle->pairs) {
             handle->driver.cuMemFree(handle->pairs);
         }
         handle->driver.cuModuleUnload(handle->module);
+        handle->driver.cuThreadExchangeStreamCaptureMode(&mode);
         penc_leave_device(handle);
     }
     if (handle && handle->context) {

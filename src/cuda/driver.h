@@ -26,6 +26,7 @@
     X(cuMemFree)                                                                                   \
     X(cuMemcpyHtoD)                                                                                \
     X(cuStreamSynchronize)                                                                         \
+    X(cuThreadExchangeStreamCaptureMode)                                                           \
     X(cuPointerGetAttributes)                                                                      \
     X(cuLaunchKernel)
 

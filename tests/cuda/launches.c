@@ -47,6 +47,25 @@ static void a_graph_of_one_node_replays_with_new_arrays(void **state) {
     DRIVE(cuGraphDestroy, graph);
 }
 
+static void another_handle_may_be_destroyed_during_a_capture(void **state) {
+    (void)state;
+    const int32_t device = use_device(0);
+    CUstream stream = new_stream();
+    const int objects = the_stand_in() ? the_stand_in()->live_objects : 0;
+    posenc_cuda_rope *rope = NULL;
+    assert_ok(posenc_cuda_rope_create(HALF_ROPE(.dim = 64), device, &rope, &last_error));
+
+    CUgraph graph;
+    DRIVE(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    posenc_cuda_rope_destroy(rope);
+    DRIVE(cuStreamEndCapture, stream, &graph);
+    DRIVE(cuGraphDestroy, graph);
+    assert_true(!the_stand_in() || the_stand_in()->live_objects == objects);
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+    DRIVE(cuThreadExchangeStreamCaptureMode, &mode);
+    assert_int_equal(mode, CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
+
 static void a_thread_needs_no_context_and_is_left_with_none(void **state) {
     (void)state;
     const int32_t device = use_device(0);
@@ -190,6 +209,7 @@ static void a_handle_describes_itself_as_the_cpus_does(void **state) {
 
 int run_launch_tests(void) {
     const struct CMUnitTest tests[] = {TEST(a_graph_of_one_node_replays_with_new_arrays),
+                                       TEST(another_handle_may_be_destroyed_during_a_capture),
                                        TEST(a_thread_needs_no_context_and_is_left_with_none),
                                        TEST(host_memory_is_refused_by_name),
                                        TEST(bad_structs_are_refused_at_once),

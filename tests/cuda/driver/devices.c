@@ -15,6 +15,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool started;
 static _Thread_local CUcontext pushed[MOST_PUSHED];
 static _Thread_local int depth;
+static _Thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 CUcontext current_context(void) {
     return depth > 0 ? pushed[depth - 1] : NULL;
@@ -31,8 +32,8 @@ CUresult enter(enum need need) {
     if (need >= CONTEXT && (!current_context() || current_context()->references == 0)) {
         return CUDA_ERROR_INVALID_CONTEXT;
     }
-    return need == NO_CAPTURE && is_capturing() ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
-                                                : CUDA_SUCCESS;
+    const bool prohibited = is_capturing() && capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED;
+    return need == NO_CAPTURE && prohibited ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDA_SUCCESS;
 }
 
 void leave(const CUresult *entered) {
@@ -138,5 +139,12 @@ CUresult cuCtxPopCurrent(CUcontext *pctx) {
 
 CUresult cuCtxGetCurrent(CUcontext *pctx) {
     *pctx = current_context();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+    const CUstreamCaptureMode before = capture_mode;
+    capture_mode = *mode;
+    *mode = before;
     return CUDA_SUCCESS;
 }

@@ -18,7 +18,7 @@ struct CUctx_st {
 CUcontext current_context(void);
 
 /* Each function of the driver starts with one of these, which holds a lock until it returns. A call
- * that waits or allocates is refused during a capture. */
+ * that waits or allocates is refused during a capture, unless the thread's mode is relaxed. */
 enum need { NOTHING, STARTED, CONTEXT, NO_CAPTURE };
 CUresult enter(enum need need);
 void leave(const CUresult *entered);
