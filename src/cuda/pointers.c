@@ -3,7 +3,7 @@
 #include "describe/overlap.h"
 
 typedef struct {
-    bool reached;
+    bool reached, in_device;
     CUdeviceptr start; /* of the allocation */
     size_t size;
 } memory;
@@ -20,8 +20,8 @@ static posenc_status look_up(const posenc_cuda_rope *rope, CUdeviceptr address, 
     void *values[] = {&on_device, &type, &found->start, &found->size};
     PENC_TRY(
         PENC_DRIVE(&rope->driver, error, cuPointerGetAttributes, 4, attributes, values, address));
-    found->reached =
-        on_device == address || (rope->reaches_pageable_memory && type != CU_MEMORYTYPE_DEVICE);
+    found->in_device = type == CU_MEMORYTYPE_DEVICE;
+    found->reached = on_device == address || (rope->reaches_pageable_memory && !found->in_device);
     return POSENC_OK;
 }
 
@@ -46,10 +46,12 @@ static posenc_status check_view(const posenc_cuda_rope *rope, const posenc_tenso
                             penc_spell(name).text, view->data, rope->ordinal);
     }
     /* Ranges that were mapped side by side may hold one view. */
+    memory end = found;
     if (last - found.start >= found.size) {
-        PENC_TRY(look_up(rope, last, &found, error));
+        PENC_TRY(look_up(rope, last, &end, error));
     }
-    if (!found.reached) {
+    /* A device that reaches pageable memory seems to reach any address that is not allocated. */
+    if (!end.reached || (found.in_device && !end.in_device)) {
         return PENC_INVALID(error, "%s spans %" PRId64 " bytes, and so ends beyond its allocation",
                             penc_spell(name).text, extent.end - extent.first);
     }

@@ -75,6 +75,22 @@ static void a_view_must_end_in_device_memory(void **state) {
                    "parts[2].out spans 8192 bytes|beyond its allocation");
 }
 
+static void device_memory_does_not_run_on_into_the_hosts(void **state) {
+    (void)state;
+    use_device(0);
+    struct parts_case *c = qwen3_case(1);
+    CUdevice device;
+    CUcontext context;
+    DRIVE(cuDeviceGet, &device, 3);
+    DRIVE(cuDevicePrimaryCtxRetain, &context, device);
+    DRIVE(cuCtxPushCurrent, context);
+    c->parts[2].out.data = device_memory(4 * 8 * 128 * 2 - 1);
+    DRIVE(cuCtxPopCurrent, &context);
+    assert_refused(apply(c, 3, LAUNCH(.stream = NULL)), INVALID,
+                   "parts[2].out spans 8192 bytes|beyond its allocation");
+    DRIVE(cuDevicePrimaryCtxRelease, device);
+}
+
 static void host_memory_serves_a_device_that_reaches_it(void **state) {
     (void)state;
     for (int unchecked = 0; unchecked < 2; unchecked++) {
@@ -108,6 +124,7 @@ int main(void) {
         TEST(any_failure_of_the_driver_leaves_nothing_behind),
         TEST(another_devices_memory_and_stream_are_refused),
         TEST(a_view_must_end_in_device_memory),
+        TEST(device_memory_does_not_run_on_into_the_hosts),
         TEST(host_memory_serves_a_device_that_reaches_it),
         TEST(a_few_tokens_are_spread_out_and_many_have_a_block_each)};
     return cmocka_run_group_tests(tests, NULL, NULL);
