@@ -93,9 +93,21 @@ static penc_gpu_rotation rotation_of(const posenc_cuda_rope *rope, const penc_st
         .swapped = step->swapped};
 }
 
+/* A misaligned access ruins the context. Views were checked when they were described. */
+static posenc_status check_aligned(const void *array, size_t alignment, penc_name name,
+                                   posenc_error *error) {
+    if ((uintptr_t)array % alignment != 0) {
+        return PENC_INVALID(error, "%s is at %p, which is not aligned to %zu bytes",
+                            penc_spell(name).text, array, alignment);
+    }
+    return POSENC_OK;
+}
+
 /* Parts with one array share its check, and the smallest of their outputs sets the limit. */
 static posenc_status add_slot_check(const penc_part *part, size_t index, penc_gpu_arguments *a,
                                     posenc_error *error) {
+    PENC_TRY(check_aligned(part->slots, sizeof(int64_t), (penc_name){"parts#.slots", (int)index},
+                           error));
     const int32_t rule = part->in->data != part->out->data ? PENC_GPU_ANY_ROW
                          : part->paged                     ? PENC_GPU_OWN_PAGED_ROW
                                                            : PENC_GPU_OWN_ROW;
@@ -132,6 +144,11 @@ static posenc_status launch_parts(const posenc_cuda_rope *rope, penc_gpu_argumen
 
 static posenc_status enqueue(const posenc_cuda_rope *rope, const penc_step *step,
                              const posenc_cuda_launch *launch, posenc_error *error) {
+    const penc_positions *given = &step->positions;
+    PENC_TRY(check_aligned(given->offsets, sizeof(int64_t), PENC_NAME("call.offsets"), error));
+    PENC_TRY(
+        check_aligned(given->cu_seqlens, sizeof(int32_t), PENC_NAME("call.cu_seqlens"), error));
+    PENC_TRY(check_aligned(launch->fault, sizeof(int64_t), PENC_NAME("launch.fault"), error));
     if (!launch->no_pointer_checks) {
         PENC_TRY(penc_check_pointers(rope, step, launch->fault, error));
     }

@@ -30,11 +30,6 @@ static posenc_status check_view(const posenc_cuda_rope *rope, const posenc_tenso
     if (!view || !view->data || penc_is_empty(view)) {
         return POSENC_OK;
     }
-    const int32_t alignment = penc_dtypes[view->dtype].alignment;
-    if ((uintptr_t)view->data % (uintptr_t)alignment != 0) {
-        return PENC_INVALID(error, "%s is at %p, which is not aligned to %" PRId32 " bytes",
-                            penc_spell(name).text, view->data, alignment);
-    }
     const penc_extent extent = penc_extent_of(view);
     const CUdeviceptr last = (CUdeviceptr)extent.end - 1;
     memory found;
@@ -42,7 +37,8 @@ static posenc_status check_view(const posenc_cuda_rope *rope, const posenc_tenso
     if (!found.reached) {
         return PENC_INVALID(error,
                             "%s is at %p, which CUDA device %" PRId32
-                            " cannot reach; is it host memory, or another device's?",
+                            " cannot reach; is it host memory, or another device's? Memory that a "
+                            "graph allocates is mapped only later, and needs no_pointer_checks",
                             penc_spell(name).text, view->data, rope->ordinal);
     }
     /* Ranges that were mapped side by side may hold one view. */

@@ -134,6 +134,8 @@ static void bad_structs_are_refused_at_once(void **state) {
     const struct parts_case *there = on_device(c);
     const posenc_cuda_rope *rope = new_cuda_rope(&c->options, device);
     const posenc_cuda_launch *plain = LAUNCH(.stream = NULL);
+    const posenc_cuda_launch *unchecked = LAUNCH(.no_pointer_checks = 1);
+    void *askew = (char *)device_memory(64) + 4;
     const struct {
         const struct parts_case *c;
         const posenc_cuda_launch *launch;
@@ -143,7 +145,9 @@ static void bad_structs_are_refused_at_once(void **state) {
         {there, NULL, INVALID, "launch is NULL"},
         {there, CHANGED(*plain, it.size = 8), INVALID, "launch.size"},
         {there, LAUNCH(.no_pointer_checks = 2), INVALID, "launch.no_pointer_checks"},
-        {there, LAUNCH(.fault = (void *)((char *)device_memory(64) + 4)), INVALID, "fault|aligned"},
+        {there, CHANGED(*unchecked, it.fault = askew), INVALID, "launch.fault|aligned to 8"},
+        {CHANGED(*there, it.parts[2].slots = askew), unchecked, INVALID, "parts[2].slots|aligned"},
+        {CHANGED(*there, it.call.offsets = askew), unchecked, INVALID, "call.offsets|aligned"},
         {CHANGED(*there, it.call.workers = 2), plain, UNSUPPORTED, "call.workers is 2"},
         {CHANGED(*there, it.call = *CALL(.offset = MAX_POSITION + 1)), plain, RANGE, "offset"},
         {CHANGED(*there, it.call.operation = POSENC_OP_INVERSE), plain, UNSUPPORTED, "norm"},

@@ -58,7 +58,8 @@ static void another_devices_memory_and_stream_are_refused(void **state) {
     use_device(0);
     const struct parts_case *there = on_device(qwen3_case(1));
     const posenc_cuda_launch *plain = LAUNCH(.stream = NULL);
-    assert_refused(apply(there, 1, plain), INVALID, "parts[0].in|device 1 cannot reach");
+    assert_refused(apply(there, 1, plain), INVALID,
+                   "parts[0].in|device 1 cannot reach|no_pointer_checks");
     assert_refused(apply(there, 3, plain), INVALID, "parts[0].in|device 3 cannot reach");
     use_device(1);
     assert_refused(apply(there, 0, LAUNCH(.stream = new_stream())), INVALID,
