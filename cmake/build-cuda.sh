@@ -6,7 +6,7 @@
 # Builds these targets in build/cuda, or ends the script with the reason for skipping.
 build_for_gpu() {
     cmake --preset cuda >/dev/null
-    if ! cmake --build --preset cuda --target help | grep -qw posenc_cuda; then
+    if ! cmake --build --preset cuda --target help | grep -w posenc_cuda >/dev/null; then
         echo "Skipped: CMake finds no nvcc that works here."
         exit 0
     fi

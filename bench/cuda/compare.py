@@ -3,6 +3,7 @@
 import argparse
 import statistics
 import sys
+import warnings
 
 import torch
 from layer import FLOORS, PEERS, Layer, Maker, Step, eager, libposenc
@@ -98,6 +99,8 @@ def main() -> None:
         print("Skipped: PyTorch finds no GPU.")
         return
 
+    if options.stand_in:
+        warnings.filterwarnings("ignore", "CUDA initialization")  # PyTorch finds the stand-in too
     device = "cpu" if options.stand_in else "cuda"
     peers = {name: make for name, make in PEERS.items() if name not in options.without}
     columns = [*FLOORS, *peers]

@@ -36,7 +36,8 @@ endif()
 
 # The fat binary is taken from an object file, since that is all that ccache keeps.
 set(kernels "${CMAKE_CURRENT_SOURCE_DIR}/device/kernels.cu")
-file(GLOB headers device/*.cuh arguments.h ../base/sincos_fit.h ../describe/stage_bits.h)
+file(GLOB headers device/*.cuh arguments.h ../base/sincos_fit.h ../describe/stage_bits.h
+     ../../include/posenc/cuda.h ../../include/posenc/common.h ../../include/posenc/rope.h)
 add_custom_command(OUTPUT kernels.fatbin BYPRODUCTS kernels.o DEPENDS "${kernels}" ${headers}
     COMMAND ${launcher} "${nvcc}" ${flags} ${codes} -Xfatbin=-compress-all -c "${kernels}" -o kernels.o
     COMMAND "${CMAKE_OBJCOPY}" -O binary --only-section=.nv_fatbin kernels.o kernels.fatbin

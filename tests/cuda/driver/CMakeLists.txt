@@ -9,16 +9,17 @@ target_include_directories(posenc_stand_in SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_
 target_link_libraries(posenc_stand_in PRIVATE Threads::Threads)
 posenc_warnings(posenc_stand_in)
 
-# The kernels take the sanitizers and the coverage of the C. A misaligned access, which would ruin
-# a GPU's context, stops the program in every build.
-separate_arguments(c_flags UNIX_COMMAND "${CMAKE_C_FLAGS}")
-if(NOT CMAKE_C_FLAGS MATCHES -fsanitize=)
-    list(APPEND c_flags -fsanitize=alignment -fsanitize-undefined-trap-on-error)
+# The kernels take the sanitizers of the C. A misaligned access, which would ruin a GPU's context,
+# stops the program in every build.
+string(REGEX MATCHALL "-f(no-)?sanitize[^ ]*" sanitizers "${CMAKE_C_FLAGS}")
+if(NOT sanitizers)
+    set(sanitizers -fsanitize=alignment -fsanitize-undefined-trap-on-error)
 endif()
-set_property(SOURCE kernels.cpp PROPERTY COMPILE_OPTIONS ${c_flags} -O1 -g1 -fno-strict-aliasing)
+set_property(SOURCE kernels.cpp PROPERTY COMPILE_OPTIONS ${sanitizers} -O1 -g1 -fno-strict-aliasing)
 # A sanitizer would take the switch of stacks for an error.
 set_property(SOURCE fibers.c PROPERTY COMPILE_OPTIONS -O1 -fno-sanitize=all)
-target_link_options(posenc_stand_in PRIVATE ${c_flags})
+# C++ links it, and must know what the C was compiled with.
+set_property(TARGET posenc_stand_in PROPERTY LINK_FLAGS "${CMAKE_C_FLAGS}")
 
 add_library(posenc_ancient_driver SHARED ancient.c)
 set_target_properties(posenc_ancient_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
