@@ -1,6 +1,7 @@
 """Times the fused step on a GPU beside a copy, an empty kernel and its peers."""
 
 import argparse
+import gc
 import statistics
 import sys
 import warnings
@@ -52,6 +53,7 @@ def sound_makers(
 def captured(steps: list[Step]) -> torch.cuda.CUDAGraph:
     for step in steps:
         step()
+    gc.collect()  # a handle that was freed during the capture would end it
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         for call in range(CALLS):

@@ -102,7 +102,7 @@ def _in_torch(layer: Layer, table: Tensor) -> None:
 
     layer.q_out.copy_(turned(layer.q))
     for x, cache in [(turned(layer.k), layer.k_cache), (layer.v, layer.v_cache)]:
-        cache.flatten(0, 1)[layer.slots] = x.to(cache.dtype)
+        cache[layer.slots // PAGE_ROWS, layer.slots % PAGE_ROWS] = x.to(cache.dtype)
 
 
 def eager(layer: Layer) -> Step:

@@ -13,6 +13,10 @@ posenc_status penc_driver_status(const penc_driver *driver, CUresult result, con
     if (result == CUDA_SUCCESS) {
         return POSENC_OK;
     }
+    if (result == CUDA_ERROR_STUB_LIBRARY) { /* which cannot name its own errors */
+        return PENC_UNSUPPORTED(error,
+                                "there is no CUDA driver: " LIBRARY " is the toolkit's stub");
+    }
     const char *code = NULL;
     const char *meaning = NULL;
     driver->cuGetErrorName(result, &code);

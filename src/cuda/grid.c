@@ -82,7 +82,7 @@ static penc_gpu_grid grid_for_registers(penc_gpu_arguments *a, int kernel, int64
                          : rotation->block == channels                 ? PENC_GPU_OPPOSITE_CHUNK
                                                                        : PENC_GPU_OTHER_THREAD;
     const bool exchanges = rotation->pairs != 0 && rotation->partners == PENC_GPU_OTHER_THREAD;
-    const int64_t blocks = groups(tasks, most_warps);
+    const int64_t blocks = penc_max(groups(tasks, most_warps), 1);
     const int64_t warps = groups(tasks, blocks);
     return make_grid(kernel, blocks, warps,
                      2 * PENC_GPU_TABLE_PITCH(rotation->pairs) +

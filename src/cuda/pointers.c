@@ -75,11 +75,16 @@ static posenc_status check_part(const posenc_cuda_rope *rope, const posenc_rope_
 
 posenc_status penc_check_pointers(const posenc_cuda_rope *rope, const penc_step *step,
                                   const posenc_cuda_fault *fault, posenc_error *error) {
+    bool has_work = false;
     for (size_t i = 0; i < step->parts.count; i++) {
         const posenc_rope_part *part = penc_given_part(step, i);
         if (!penc_is_empty(&part->in)) {
             PENC_TRY(check_part(rope, part, (int)i, error));
+            has_work = true;
         }
+    }
+    if (!has_work) {
+        return POSENC_OK;
     }
     penc_named_array arrays[PENC_MAX_POSITION_ARRAYS + 1];
     int count = penc_list_arrays(&step->positions, arrays);

@@ -17,6 +17,18 @@ add_test(NAME cuda_ancient_driver COMMAND test_cuda_no_driver "too old|lacks cuG
 set_property(TEST cuda_ancient_driver
              PROPERTY ENVIRONMENT "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:posenc_ancient_driver>")
 
+# NVIDIA's stub has the real driver's names, and gets to say what it is only if none is missing.
+if(CUDA_cuda_driver_LIBRARY MATCHES /stubs/)
+    file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/stub")
+    file(CREATE_LINK "${CUDA_cuda_driver_LIBRARY}" "${CMAKE_CURRENT_BINARY_DIR}/stub/libcuda.so.1"
+         SYMBOLIC)
+    add_test(NAME cuda_stub_driver COMMAND test_cuda_no_driver "no CUDA driver|stub")
+    set_property(TEST cuda_stub_driver
+                 PROPERTY ENVIRONMENT "LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/stub")
+else()
+    message(STATUS "Skipping the test of the driver's names: this toolkit has no stub of it")
+endif()
+
 add_custom_target(cuda_tests)
 add_dependencies(cuda_tests test_cuda test_cuda_machines test_cuda_no_driver posenc_stand_in
                  posenc_ancient_driver)

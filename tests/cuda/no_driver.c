@@ -1,16 +1,16 @@
-/* A machine whose driver is absent, or lacks a function. The argument is what the message says. */
+/* A machine whose driver is absent, or else unusable, with the argument for its message. */
 #include "device.h"
 
 static const char *cause;
 
 static void creation_names_the_driver(void **state) {
     (void)state;
-    if (DRIVER(cuInit)) {
+    if (!cause && DRIVER(cuInit)) {
         skip_because("this machine has a CUDA driver");
     }
     posenc_cuda_rope *rope = NULL;
     assert_refused(posenc_cuda_rope_create(HALF_ROPE(.dim = 64), 0, &rope, &last_error),
-                   UNSUPPORTED, cause);
+                   UNSUPPORTED, cause ? cause : "no CUDA driver|libcuda.so.1");
     assert_true(rope == NULL);
 }
 
@@ -27,7 +27,7 @@ static void bad_arguments_are_named_first(void **state) {
 }
 
 int main(int count, char **arguments) {
-    cause = count > 1 ? arguments[1] : "no CUDA driver|libcuda.so.1";
+    cause = count > 1 ? arguments[1] : NULL;
     const struct CMUnitTest tests[] = {TEST(creation_names_the_driver),
                                        TEST(bad_arguments_are_named_first)};
     return cmocka_run_group_tests(tests, NULL, NULL);

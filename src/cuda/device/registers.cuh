@@ -164,7 +164,8 @@ PENC_DEVICE fetched<Chunks> fetch(const penc_gpu_arguments &a, const token &t, i
             read_words<PENC_GPU_RUN * type.bytes>(in + channel * type.bytes, words);
         });
     });
-    /* The weights are read only after the norm's sum, so they are sent for now. */
+    /* The weights are not read until the norm has its sum, so they are fetched into L1 meanwhile.
+     */
     const penc_gpu_weights &weight = part.norm.weight;
     const int channel = lane() * PENC_GPU_RUN;
     if (weight.data && channel < part.dim) {
