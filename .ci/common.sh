@@ -70,7 +70,8 @@ use_conda() {
 # last, so that the machine's own compilers stay first.
 use_nvcc() {
     command -v nvcc >/dev/null && return
-    if ! provide nvcc-13.0 nvcc create_conda nvcc-13.0 cuda-version=13.0 cuda-nvcc-impl cuda-driver-dev; then
+    if ! provide nvcc-13.0 nvcc create_conda nvcc-13.0 \
+        cuda-version=13.0 cuda-nvcc-impl cuda-driver-dev; then
         echo "Skipped libposenc-cuda: this machine has no nvcc, and it could not be installed."
         return 1
     fi

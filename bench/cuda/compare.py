@@ -5,6 +5,7 @@ import gc
 import statistics
 import sys
 import warnings
+from collections.abc import Callable
 
 import torch
 from layer import FLOORS, PEERS, Layer, Maker, Step, eager, libposenc
@@ -62,7 +63,8 @@ def captured(steps: list[Step]) -> torch.cuda.CUDAGraph:
 
 
 def microseconds(graph: torch.cuda.CUDAGraph) -> float:
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    new_event: Callable[..., torch.cuda.Event] = torch.cuda.Event
+    start, end = (new_event(enable_timing=True) for _ in range(2))
     graph.replay()  # keeps the GPU busy while the host enqueues the rest
     start.record()
     graph.replay()

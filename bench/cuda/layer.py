@@ -35,7 +35,7 @@ class Layer:
         torch.manual_seed(0)
         with torch.device(device):
             projection = torch.randn(tokens, Q_HEADS + 2 * KV_HEADS, DIM, dtype=torch.bfloat16)
-            q, k, v = projection.split([Q_HEADS, KV_HEADS, KV_HEADS], dim=1)
+            q, k, v = torch.split(projection, [Q_HEADS, KV_HEADS, KV_HEADS], dim=1)
             pages = tokens // PAGE_ROWS + 1
             rows = torch.randperm(pages)[:, None] * PAGE_ROWS + torch.arange(PAGE_ROWS)
             k_cache, v_cache = torch.zeros(2, pages, PAGE_ROWS, KV_HEADS, DIM).unbind()
