@@ -27,6 +27,7 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     cpu/embedding.c
     cpu/positions.c
     cpu/resample.c
+    cpu/slots.c
     cpu/stream.c
     cpu/threads.c
     cpu/walk.c

@@ -38,7 +38,7 @@ POSENC_API posenc_status posenc_alibi_create(const posenc_alibi_options *options
                                              posenc_alibi **handle, posenc_error *error);
 
 /** Computes `out = in + bias` over scores, with the first query at `offset` and the first key at 0.
- *  A NULL `in` gives the bias alone. Allocates nothing.
+ *  A NULL `in` gives the bias alone.
  *  @return #POSENC_ERROR_INVALID for a bad view or a shard outside the model, or
  *          #POSENC_ERROR_RANGE for a position or a size.
  */

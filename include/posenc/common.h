@@ -9,6 +9,8 @@
  *    destroying it needs them to have finished.
  *  - **Ownership.** Nothing that an argument points to is kept after the call returns, except the
  *    memory of weights.
+ *  - **Memory.** Only creating a handle allocates, though OpenMP may when it starts its threads.
+ *    No struct that a call reads may lie in one of its outputs.
  *  - **Stack.** A call needs 32 KiB of stack for heads or embeddings of up to 512 channels, and
  *    128 KiB for any. It takes its stack a page at a time, so it never jumps a guard page.
  *  - **Rounding.** Results are rounded to nearest, whatever the thread's rounding mode.

@@ -60,7 +60,7 @@ POSENC_API posenc_status posenc_learned_create(const posenc_learned_options *opt
                                                posenc_learned **handle, posenc_error *error);
 
 /** Computes `out = in × input_scale + row`, with each sequence's first token at `offset`.
- *  A NULL `in` gives the rows alone. Each head of a token gets the same. Allocates nothing.
+ *  A NULL `in` gives the rows alone. Each head of a token gets the same.
  *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a size, or for a
  *          position that has no row.
  */
@@ -99,7 +99,7 @@ POSENC_API posenc_status posenc_learned_accumulate_gradient(const posenc_learned
 /** Writes the table for a grid of `height × width` patches: the class tokens' rows as they are,
  *  then the resampled grid. `out` is 1 × (class tokens + height × width) × 1 × dim, and can be the
  *  `weights` of another handle. Sums are in float32, and in one order on any instruction set and
- *  number of threads. The table's own grid gives a copy. Allocates nothing.
+ *  number of threads. The table's own grid gives a copy.
  *  @return #POSENC_ERROR_UNSUPPORTED for a handle with no `interpolation`, #POSENC_ERROR_INVALID
  *          for a bad view or size, or #POSENC_ERROR_RANGE for a side above 65,536.
  */

@@ -69,9 +69,9 @@ typedef struct posenc_norm {
  *  `no_rotation`. A part that does more than rotate or copy float32, float16 or bfloat16 has at
  *  most 8,192 channels.
  *
- *  An output may be exactly its own input, and `out_scales` then exactly its `in_scales`. Any other
- *  byte that either shares with a view or an array of the call is refused, whatever the strides.
- *  Parts may share an input that none of them writes.
+ *  An output may be exactly its own input. The part then has both scales or neither, and they too
+ *  may be one view. Any other byte that an output shares with a view or an array of the call is
+ *  refused, whatever the strides. Parts may share an input that none of them writes.
  */
 typedef struct posenc_rope_part {
     uint32_t size; /**< `sizeof(posenc_rope_part)`, and so the stride of an array of parts. */

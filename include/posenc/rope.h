@@ -147,7 +147,7 @@ POSENC_API posenc_status posenc_rope_create(const posenc_rope_options *options,
                                             posenc_rope **handle, posenc_error *error);
 
 /** Rotates `in` into `out`, with each sequence's first token at position `offset`.
- *  The views have one shape, and may differ in dtype and strides. Allocates nothing.
+ *  The views have one shape, and may differ in dtype and strides.
  *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or a size.
  */
 POSENC_API posenc_status posenc_rope_apply(const posenc_rope *handle, const posenc_tensor *in,
@@ -169,7 +169,7 @@ POSENC_API posenc_status posenc_rope_apply_ex(const posenc_rope *handle, const p
 
 /** The fused step: norms, rotates, quantises and stores `count` parts (at most 1,024) of the same
  *  tokens in one pass, as parts.h describes. Each part has its own slots, so `call` has none.
- *  Allocates nothing. A message names a part by its index.
+ *  A message names a part by its index.
  *  @return As posenc_rope_apply_ex(); #POSENC_ERROR_UNSUPPORTED also for an operation that a stage
  *          does not define.
  */

@@ -60,7 +60,7 @@ POSENC_API posenc_status posenc_sinusoidal_create(const posenc_sinusoidal_option
                                                   posenc_sinusoidal **handle, posenc_error *error);
 
 /** Computes `out = in × input_scale + encoding`, with each sequence's first token at `offset`.
- *  A NULL `in` gives the encoding alone. Each head of a token gets the same. Allocates nothing.
+ *  A NULL `in` gives the encoding alone. Each head of a token gets the same.
  *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or a size.
  */
 POSENC_API posenc_status posenc_sinusoidal_apply(const posenc_sinusoidal *handle,

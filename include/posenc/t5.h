@@ -39,7 +39,7 @@ POSENC_API posenc_status posenc_t5_create(const posenc_t5_options *options, pose
                                           posenc_error *error);
 
 /** Computes `out = in + bias` over scores, with the first query at `offset` and the first key at 0.
- *  A NULL `in` gives the bias alone. Allocates nothing.
+ *  A NULL `in` gives the bias alone.
  *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or a size.
  */
 POSENC_API posenc_status posenc_t5_apply(const posenc_t5 *handle, const posenc_tensor *in,

@@ -38,7 +38,7 @@ POSENC_API posenc_status posenc_temperature_create(const posenc_temperature_opti
                                                    posenc_error *error);
 
 /** Scales queries of any width, with each sequence's first token at `offset`. A negative position,
- *  as left padding has, takes the factor of position 0. Allocates nothing.
+ *  as left padding has, takes the factor of position 0.
  *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or a size.
  */
 POSENC_API posenc_status posenc_temperature_apply(const posenc_temperature *handle,

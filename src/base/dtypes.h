@@ -14,7 +14,7 @@ typedef struct {
     int32_t holds;
     int32_t block_shift; /* a block has 2 to this power elements */
     int32_t block_bytes, alignment;
-    float largest; /* the magnitude that a quantised type's scale maps the largest value to */
+    float largest; /* what a quantised type's scale maps the largest value to */
 } penc_dtype;
 
 /* In the header, so that a constant dtype folds. Entry 0 stands for an unknown one. */

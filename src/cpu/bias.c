@@ -12,7 +12,7 @@ enum { LISTED_KEYS_AT_ONCE = 256 };
 enum { BIAS_AHEAD = 1024 };
 
 /* Stands in for a missing input, in any dtype. */
-static const float zero_row[KEYS_AT_ONCE];
+static const float zero_strip[KEYS_AT_ONCE];
 
 posenc_status penc_prepare_bias_job(const penc_bias *bias, const posenc_tensor *in,
                                     const posenc_tensor *out, const posenc_call *call,
@@ -49,7 +49,7 @@ static void add_lines(const score_box *box, const penc_lines *lines, int64_t hea
     const posenc_tensor *out = box->job->out;
     const bool along_queries =
         box->queries > 1 && (heads == 1 || penc_abs(out->seq_stride) < penc_abs(out->head_stride));
-    penc_strips strips = {.in = (const char *)zero_row,
+    penc_strips strips = {.in = (const char *)zero_strip,
                           .out_step = along_queries
                                           ? penc_stride(out, out->seq, out->seq_stride)
                                           : penc_stride(out, out->heads, out->head_stride),

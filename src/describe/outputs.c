@@ -28,6 +28,11 @@ PENC_INLINE const posenc_tensor *output_of(const output_index *index, size_t par
     return index->of_scales ? given->out_scales : &given->out;
 }
 
+static inline penc_name output_name(const output_index *index, size_t part) {
+    return index->of_scales ? (penc_name){"parts#.out_scales", (int)part}
+                            : penc_out_name(index->step, part);
+}
+
 /* The bytes that a view spans when addresses are taken modulo `period`. */
 static int64_t folded_length(const posenc_tensor *view, int64_t period) {
     const int64_t sizes[] = {view->batch, view->seq, view->heads};
@@ -123,10 +128,8 @@ static PENC_NOINLINE posenc_status check_neighbours(const output_index *index, i
         }
         const size_t part = index->order[at++];
         if (index->extents[part].end > bytes.first) {
-            PENC_TRY(penc_check_apart(output_of(index, part),
-                                      index->of_scales ? (penc_name){"parts#.out_scales", (int)part}
-                                                       : penc_out_name(index->step, part),
-                                      view, name, refused, error));
+            PENC_TRY(penc_check_apart(output_of(index, part), output_name(index, part), view, name,
+                                      refused, error));
         }
     }
     return POSENC_OK;
@@ -175,15 +178,13 @@ static PENC_HOT posenc_status check_index(output_index *index, posenc_error *err
         const size_t part = index->order[at - 1];
         if (first_byte(index, at) < index->extents[part].end) {
             PENC_TRY(check_neighbours(index, at, output_of(index, part), index->extents[part],
-                                      index->of_scales ? (penc_name){"parts#.out_scales", (int)part}
-                                                       : penc_out_name(step, part),
-                                      refused, error));
+                                      output_name(index, part), refused, error));
         }
     }
     for (size_t i = 0; i < step->parts.count; i++) {
         const penc_part part = penc_part_at(step, i);
-        /* An input in place is checked as an output. Plain views are never in place with slots. */
-        if (!penc_is_same_view(part.in, part.out) || (part.slots && !part.given)) {
+        /* An input in place is checked as an output. */
+        if (!penc_is_same_view(part.in, part.out)) {
             PENC_TRY(check_untouched(index, part.in, penc_in_name(step, i), refused, error));
         }
         if (part.slots && !penc_is_empty(part.in)) {

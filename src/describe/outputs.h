@@ -5,7 +5,8 @@
 #include "describe/overlap.h"
 #include "describe/step.h"
 
-/* For a step whose views are checked. Takes time n log n in its parts. */
+/* For a step whose views are checked. Takes time n log n in its parts where the outputs lie apart,
+   or all interleave with one period. Others that interleave are compared pair by pair. */
 posenc_status penc_check_outputs(const penc_step *step, posenc_error *error);
 
 #endif

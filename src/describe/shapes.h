@@ -40,6 +40,11 @@ PENC_INLINE posenc_status penc_check_shapes(const penc_step *step, size_t index,
     }
     PENC_TRY(penc_check_view(out, holds | PENC_WRITTEN, name, error));
     if (part->slots) {
+        if (in_place && !part->given && !penc_is_empty(in)) {
+            return PENC_INVALID(error,
+                                "%s is its own input, but with slots the two must not overlap",
+                                penc_spell(name).text);
+        }
         if (!part->paged) {
             PENC_TRY_SIZE_OR_ONE(out, name, batch, in->batch, "the input's", error);
         }

@@ -4,6 +4,7 @@
 
 #include "base/growing.h"
 #include "describe/call.h"
+#include "describe/overlap.h"
 
 #define FAIL_PART(status, format, ...)                                                             \
     PENC_FAIL(error, POSENC_ERROR_##status, "parts[%d]." format, index, __VA_ARGS__)
@@ -100,7 +101,7 @@ PENC_HOT posenc_status penc_check_stages(const posenc_rope_part *part, int index
     }
     /* The inverse needs the reciprocal in float32 too. */
     if (part->scale != 0 && !(fabs(part->scale) >= FLT_MIN && fabs(part->scale) <= 1 / FLT_MIN)) {
-        return FAIL_PART(INVALID, "scale is %g; it must be 0, or a normal float32 number",
+        return FAIL_PART(INVALID, "scale is %g; it must be 0, or from 2^-126 to 2^126 in magnitude",
                          part->scale);
     }
     if (part->norm) {
@@ -113,6 +114,10 @@ PENC_HOT posenc_status penc_check_stages(const posenc_rope_part *part, int index
     if (part->out_scales) {
         PENC_TRY(check_scales(part->out_scales, PENC_OUTPUT,
                               (penc_name){"parts#.out_scales", index}, &part->out, error));
+    }
+    if (!part->in_scales != !part->out_scales && penc_is_same_view(&part->in, &part->out)) {
+        return FAIL_PART(INVALID, "%s_scales is NULL; in place, a part has both scales or neither",
+                         part->in_scales ? "out" : "in");
     }
     if (part->norm && operation != POSENC_OP_FORWARD) {
         return FAIL_PART(UNSUPPORTED, "norm is set, but %s is not defined for a norm",

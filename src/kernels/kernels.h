@@ -82,7 +82,7 @@ typedef struct {
 
 /* The most strips that `sum`, `quantise` and `invert_roots` take. Their results fill an array of
    this length. */
-enum { PENC_MAX_BATCH = 32 };
+enum { PENC_MAX_GROUP = 32 };
 
 /* out = in × scale + term; without `in`, the term alone. */
 typedef struct {

@@ -144,8 +144,8 @@ posenc_status penc_resolve_effects(const posenc_rope_options *options,
         effects->softmax_multiplier > FLT_MAX) {
         return PENC_INVALID(
             error,
-            "the amplitude comes to %g and the softmax_multiplier to %g; both must be "
-            "normal float32 numbers",
+            "the amplitude comes to %g and the softmax_multiplier to %g; the first must be "
+            "from 2^-126 to 2^126, and the second finite in float32",
             effects->amplitude, effects->softmax_multiplier);
     }
     if (options->scaling == POSENC_SCALING_DYNAMIC_NTK ||

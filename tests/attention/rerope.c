@@ -243,7 +243,7 @@ static void bad_options_are_refused(void **state) {
         {REROPE(.rope = ROPE(.dim = 4), .window = 4), INVALID, "layout"},
         {REROPE(.rope = CHANGED(*rope, it.amplitude = 1e20), .window = 4), INVALID,
          "amplitude|1e+20"},
-        {REROPE(.rope = HALF_ROPE(.dim = 4, .scaling = POSENC_SCALING_YARN, .factor = 40,
+        {REROPE(.rope = HALF_ROPE(.dim = 4, .scaling = POSENC_SCALING_YARN, .factor = 2,
                                   .original_length = 64, .mscale = 1e20, .mscale_all_dim = 1),
                 .window = 4),
          INVALID, "mscale"},

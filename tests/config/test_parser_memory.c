@@ -2,6 +2,12 @@
 #include "fixtures.h"
 #include "host/failing_malloc.h"
 
+/* json-c before 0.18 leaks a member, and its key, when it cannot add it to an object. */
+const char *__lsan_default_suppressions(void);  // NOLINT: LeakSanitizer's name
+const char *__lsan_default_suppressions(void) { // NOLINT
+    return "leak:json_object_new_int64\nleak:json_object_object_add_ex\n";
+}
+
 /* json-c can do without some allocations, so the usual outcome is allowed too. */
 static void fail_each_allocation(const char *json, posenc_status usual, const char *usual_message) {
     int refusals = 0;

@@ -121,12 +121,33 @@ static void so_does_every_scaling_and_slope(void **state) {
     }
 }
 
+/* This amplitude's reciprocal lies at a tie of float32, which its own rounding would tip. */
+static void so_does_the_inverse(void **state) {
+    (void)state;
+    const posenc_rope_options options = {.size = sizeof options,
+                                         .layout = POSENC_LAYOUT_HALF,
+                                         .dim = 2,
+                                         .amplitude = 0x1.555552aaaabp+0};
+    const posenc_call call = {.size = sizeof call, .operation = POSENC_OP_INVERSE};
+    float x[] = {1, 0};
+    const posenc_tensor view = posenc_tensor_bshd(x, POSENC_F32, 1, 1, 1, 2);
+    posenc_rope *rope = NULL;
+    assert_ok(posenc_rope_create(&options, &rope, &last_error));
+    fesetround(FE_DOWNWARD);
+    const posenc_status status = posenc_rope_apply_ex(rope, &view, &view, 1, &call, NULL);
+    fesetround(FE_TONEAREST);
+    posenc_rope_destroy(rope);
+    assert_int_equal(status, POSENC_OK);
+    assert_near(x[0], 0x1.800004p-1, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(loading_leaves_subnormals_alive),
         ISA_TESTS(calls_keep_the_rounding_mode_flushing_and_raised_flags),
         ISA_TESTS(every_call_rounds_to_nearest),
         TEST(so_does_every_scaling_and_slope),
+        TEST(so_does_the_inverse),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -201,7 +201,8 @@ static void choose_output(const struct builder *b, posenc_rope_part *part, bool 
     }
     if (in_place && part->in_scales && !one_in(random, 4)) {
         part->out_scales = part->in_scales;
-    } else if (reference_largest(part->out.dtype) != 0 && one_in(random, 2)) {
+    } else if (in_place ? part->in_scales != NULL
+                        : reference_largest(part->out.dtype) != 0 && one_in(random, 2)) {
         part->out_scales = new_scales(b, &part->out);
     }
 }

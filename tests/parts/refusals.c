@@ -93,6 +93,16 @@ static void copy_heads_of(int64_t dim) {
               .no_rotation = 1);
 }
 
+/* With one scale forgotten, a shift would store values that the other no longer describes. */
+static void a_part_in_place_has_both_scales_or_neither(void **state) {
+    (void)state;
+    K_REFUSED(INVALID, "out_scales is NULL", load_with_scales(), work_in_place(),
+              k->in_scales = &in_scales);
+    K_REFUSED(INVALID, "in_scales is NULL", load_with_scales(), work_in_place(),
+              k->out_scales = &in_scales);
+    ACCEPTED(load_with_scales(), work_in_place(), k->in_scales = k->out_scales = &in_scales);
+}
+
 static void the_arguments_are_checked(void **state) {
     (void)state;
     ACCEPTED((void)0);
@@ -309,6 +319,7 @@ static void release_1_0s_calls_take_no_quantised_view(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_arguments_are_checked),
+        TEST(a_part_in_place_has_both_scales_or_neither),
         TEST(a_parts_fields_are_checked),
         TEST(longer_structs_are_accepted_while_their_tails_are_zero),
         TEST(views_are_checked),

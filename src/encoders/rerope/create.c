@@ -1,5 +1,4 @@
 /* Checks ReRoPE's options and builds its handle. */
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -37,14 +36,15 @@ static posenc_status read_rotation(const posenc_rerope_options *options, posenc_
     return penc_check_count("rope.dim", rope->dim, 1, PENC_MAX_REROPE_DIM, error);
 }
 
-/* Queries and keys both carry the amplitude, so a score has its square. */
+/* Queries and keys both carry the amplitude, so a score has its square. The limit leaves 2^16 of
+   float32's range to the dot product itself. */
 static posenc_status check_score_factor(const posenc_rerope *draft, posenc_error *error) {
     const double amplitude = draft->rope->rotation.scaling.amplitude;
-    if (amplitude * amplitude > FLT_MAX) {
+    if (amplitude > 0x1p56) {
         return PENC_INVALID(
             error,
             "rope's amplitude, from its amplitude or its mscale, comes to %g; scores "
-            "carry its square, which must be finite in float32",
+            "carry its square, so it must be at most 2^56",
             amplitude);
     }
     return POSENC_OK;

@@ -2,6 +2,7 @@
 #ifndef PENC_ENCODERS_ROPE_JOB_H
 #define PENC_ENCODERS_ROPE_JOB_H
 
+#include "cpu/slots.h"
 #include "describe/shapes.h"
 #include "encoders/rope/handle.h"
 
@@ -21,8 +22,6 @@ struct penc_rope_job {
     int64_t pitch;
     bool batch_agrees; /* all batch entries take the same angles */
 };
-
-posenc_status penc_check_slots(const penc_step *step, posenc_error *error);
 
 /* Checks the arrays of a job whose step is described. `whole` refuses fractional positions. */
 PENC_INLINE posenc_status penc_check_job(const posenc_rope *rope, bool whole, penc_rope_job *job,

@@ -22,7 +22,7 @@ PENC_INLINE void run_parts(const penc_rope_job *job, const penc_span *span,
         job->pairing};
     for (size_t i = 0; i < job->step.parts.count; i++) {
         const penc_part part = plain ? penc_plain_part(&job->step, i) : penc_part_at(&job->step, i);
-        if (part.in->heads == 0 || part.in->dim == 0) {
+        if (penc_is_empty(part.out)) {
             continue;
         }
         const penc_pass pass = {

@@ -1,13 +1,13 @@
-/* A token's heads go through their stages a batch at a time. The first stage reads the input, the
-   last writes the output, and between them the batch lies in L1, as float32. The usual RMS norm is
+/* A token's heads go through their stages a group at a time. The first stage reads the input, the
+   last writes the output, and between them the group lies in L1, as float32. The usual RMS norm is
    applied by the rotation's own kernel, so that most parts have only one stage that writes. */
 #include "encoders/rope/stages.h"
 
 #include "base/stack.h"
 
-enum { BATCH_FLOATS = 2048 };
+enum { GROUP_FLOATS = 2048 };
 
-/* A part's way through its stages, and the batch that is on it. */
+/* A part's way through its stages, and the group that is on it. */
 typedef struct {
     const penc_kernels *kernels;
     const posenc_rope_part *part;
@@ -16,31 +16,31 @@ typedef struct {
     float scale;
     penc_head_arguments rotation; /* with `factors` if it applies the norm */
     float *buffer;
-    int64_t pitch, batch_heads;
+    int64_t pitch, group_heads;
 
     int64_t batch, token;
     penc_place place;
     int64_t in_ahead, out_ahead;
     int64_t head;
-    penc_strips heads; /* its `in` is where the batch is now */
-    _Alignas(PENC_LINE_BYTES) float means[PENC_MAX_BATCH], factors[PENC_MAX_BATCH];
+    penc_strips heads; /* its `in` is where the group is now */
+    _Alignas(PENC_LINE_BYTES) float means[PENC_MAX_GROUP], factors[PENC_MAX_GROUP];
 } pipeline;
 
 static inline int64_t head_step(const posenc_tensor *view) {
     return view ? penc_stride(view, view->heads, view->head_stride) : 0;
 }
 
-static inline void start_batch(pipeline *p, int64_t head, int64_t end) {
+static inline void start_group(pipeline *p, int64_t head, int64_t end) {
     const posenc_tensor *in = &p->part->in;
     p->head = head;
     p->heads.in = penc_element(in, p->batch, p->token, head, 0);
     p->heads.in_step = head_step(in);
     p->heads.in_dtype = in->dtype;
     p->heads.in_ahead = p->in_ahead;
-    p->heads.count = penc_min(p->batch_heads, end - head);
+    p->heads.count = penc_min(p->group_heads, end - head);
 }
 
-/* Runs a kernel from where the batch is, into the output if it is the last, else into the buffer.
+/* Runs a kernel from where the group is, into the output if it is the last, else into the buffer.
  */
 static inline void run_kernel(pipeline *p, bool is_last, penc_kernel *kernel,
                               const void *arguments) {
@@ -58,7 +58,7 @@ static inline void run_kernel(pipeline *p, bool is_last, penc_kernel *kernel,
     heads->in_ahead = 0;
 }
 
-static inline void widen_batch(pipeline *p) {
+static inline void widen_group(pipeline *p) {
     if (p->heads.in_dtype != POSENC_F32) {
         run_kernel(p, false, p->kernels->copy, NULL);
     }
@@ -70,10 +70,10 @@ static inline penc_quantise_arguments scales_at(const posenc_tensor *scales, int
                                      head_step(scales)};
 }
 
-static void mix_batch(pipeline *p, int stage) {
+static void mix_group(pipeline *p, int stage) {
     const penc_hadamard_arguments arguments = {p->part->hadamard,
                                                penc_hadamard_factor(p->part->hadamard)};
-    widen_batch(p);
+    widen_group(p);
     run_kernel(p, p->last == stage, p->kernels->hadamard, &arguments);
 }
 
@@ -81,7 +81,7 @@ static inline const char *head_of(const posenc_tensor *view, int64_t head) {
     return view ? penc_element(view, 0, 0, penc_broadcast(view->heads, head), 0) : NULL;
 }
 
-static void norm_batch(pipeline *p, int stage) {
+static void norm_group(pipeline *p, int stage) {
     const posenc_norm *norm = p->part->norm;
     if (!norm->across_heads) {
         const float n = (float)p->heads.width;
@@ -110,27 +110,27 @@ static void norm_batch(pipeline *p, int stage) {
     }
 }
 
-PENC_INLINE void run_batch(pipeline *p, int stages) {
+PENC_INLINE void run_group(pipeline *p, int stages) {
     if (stages & PENC_DEQUANTISE) {
         const penc_quantise_arguments scales =
             scales_at(p->part->in_scales, p->batch, p->token, p->head);
         run_kernel(p, p->last == PENC_DEQUANTISE, p->kernels->dequantise, &scales);
     }
     if (stages & PENC_UNMIX) {
-        mix_batch(p, PENC_UNMIX);
+        mix_group(p, PENC_UNMIX);
     }
     if (stages & PENC_NORM_BEFORE) {
-        norm_batch(p, PENC_NORM_BEFORE);
+        norm_group(p, PENC_NORM_BEFORE);
     }
     if (stages & PENC_ROTATE) {
         run_kernel(p, p->last == PENC_ROTATE,
                    penc_head_kernel(p->rotation.rope, p->rotation.pairing), &p->rotation);
     }
     if (stages & PENC_NORM_AFTER) {
-        norm_batch(p, PENC_NORM_AFTER);
+        norm_group(p, PENC_NORM_AFTER);
     }
     if (stages & PENC_MIX) {
-        mix_batch(p, PENC_MIX);
+        mix_group(p, PENC_MIX);
     }
     if (stages & PENC_SCALE) {
         const int64_t token = p->heads.token;
@@ -141,7 +141,7 @@ PENC_INLINE void run_batch(pipeline *p, int stages) {
     if (stages & PENC_QUANTISE) {
         const penc_quantise_arguments scales =
             scales_at(p->part->out_scales, p->place.batch, p->place.row, p->head);
-        widen_batch(p);
+        widen_group(p);
         run_kernel(p, true, p->kernels->quantise, &scales);
     }
 }
@@ -151,10 +151,10 @@ PENC_INLINE void run_batch(pipeline *p, int stages) {
 static float sum_across_heads(pipeline *p, bool squares, const float *means) {
     const int norm = p->stages & (PENC_NORM_BEFORE | PENC_NORM_AFTER);
     float total = 0;
-    for (int64_t head = 0; head < p->part->in.heads; head += p->batch_heads) {
-        float sums[PENC_MAX_BATCH];
-        start_batch(p, head, p->part->in.heads);
-        run_batch(p, p->stages & (norm - 1));
+    for (int64_t head = 0; head < p->part->in.heads; head += p->group_heads) {
+        float sums[PENC_MAX_GROUP];
+        start_group(p, head, p->part->in.heads);
+        run_group(p, p->stages & (norm - 1));
         p->kernels->sum(&p->heads, squares, means, sums);
         for (int64_t i = 0; i < p->heads.count; i++) {
             total += sums[i];
@@ -163,8 +163,8 @@ static float sum_across_heads(pipeline *p, bool squares, const float *means) {
     return total;
 }
 
-static void fill_batch(float *values, float value) {
-    for (int i = 0; i < PENC_MAX_BATCH; i++) {
+static void fill_group(float *values, float value) {
+    for (int i = 0; i < PENC_MAX_GROUP; i++) {
         values[i] = value;
     }
 }
@@ -174,10 +174,10 @@ static void measure_across_heads(pipeline *p) {
     const float n = (float)(p->part->in.heads * p->part->in.dim);
     const bool centred = norm->kind == POSENC_NORM_LAYER;
     if (centred) {
-        fill_batch(p->means, sum_across_heads(p, false, NULL) / n);
+        fill_group(p->means, sum_across_heads(p, false, NULL) / n);
     }
-    fill_batch(p->factors, sum_across_heads(p, true, centred ? p->means : NULL));
-    p->kernels->invert_roots(p->factors, PENC_MAX_BATCH, n, (float)norm->epsilon);
+    fill_group(p->factors, sum_across_heads(p, true, centred ? p->means : NULL));
+    p->kernels->invert_roots(p->factors, PENC_MAX_GROUP, n, (float)norm->epsilon);
 }
 
 static bool rotation_applies_norm(const pipeline *p) {
@@ -202,9 +202,9 @@ static void run_token(pipeline *p, int64_t first_head, int64_t end) {
     if (p->part->norm && p->part->norm->across_heads) {
         measure_across_heads(p);
     }
-    for (int64_t head = first_head; head < end; head += p->batch_heads) {
-        start_batch(p, head, end);
-        run_batch(p, p->stages);
+    for (int64_t head = first_head; head < end; head += p->group_heads) {
+        start_group(p, head, end);
+        run_group(p, p->stages);
         if (p->last == 0) {
             run_kernel(p, true, p->kernels->copy, NULL);
         }
@@ -236,9 +236,9 @@ PENC_HOT void penc_run_stages(const penc_part *part, int32_t operation, const pe
         p.rotation.block.weights = weights;
     }
     const bool direct = p.rotation.block.factors && p.stages == (PENC_NORM_BEFORE | PENC_ROTATE);
-    p.batch_heads =
-        direct ? PENC_MAX_BATCH : penc_max(penc_min(BATCH_FLOATS / p.pitch, PENC_MAX_BATCH), 1);
-    p.buffer = PENC_SCRATCH(float, direct ? 1 : penc_min(p.batch_heads, in->heads) * p.pitch);
+    p.group_heads =
+        direct ? PENC_MAX_GROUP : penc_max(penc_min(GROUP_FLOATS / p.pitch, PENC_MAX_GROUP), 1);
+    p.buffer = PENC_SCRATCH(float, direct ? 1 : penc_min(p.group_heads, in->heads) * p.pitch);
 
     const bool whole = span->heads.count == 1;
     const int64_t first_head = whole ? 0 : penc_share_start(in->heads, span->heads);

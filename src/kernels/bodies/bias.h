@@ -12,13 +12,13 @@ PENC_INLINE const float *terms_at(const float *line, int64_t index, int64_t last
 
 PENC_INLINE void bias_strips(formats f, penc_strips strips, penc_bias_arguments a) {
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip r = strip_at(&strips, n);
-        const float *line = a.line + r.token * a.line_step;
-        const int64_t index = a.index + r.token * a.index_step;
-        const vf scale = vf_set(a.scales[r.token * a.scale_step]);
+        const strip s = strip_at(&strips, n);
+        const float *line = a.line + s.token * a.line_step;
+        const int64_t index = a.index + s.token * a.index_step;
+        const vf scale = vf_set(a.scales[s.token * a.scale_step]);
         int64_t i = 0;
         for (; i + 2 * LANES <= strips.width; i += 2 * LANES) {
-            const strip at = strip_from(f, r, i);
+            const strip at = strip_from(f, s, i);
             const twin x = load_twin(f, at.in);
             const twin terms = load_float_twin(f, terms_at(line, index + i, a.last));
             prefetch_channels(f, at, 0, 2 * LANES);
@@ -28,7 +28,7 @@ PENC_INLINE void bias_strips(formats f, penc_strips strips, penc_bias_arguments 
         for (; i < strips.width; i += LANES) {
             const int rest = (int)penc_min(strips.width - i, LANES);
             const float *terms = terms_at(line, index + i, a.last);
-            store(f.out, r.out, i, load(f.in, r.in, i, rest) + vf_load(POSENC_F32, terms) * scale,
+            store(f.out, s.out, i, load(f.in, s.in, i, rest) + vf_load(POSENC_F32, terms) * scale,
                   rest);
         }
     }

@@ -22,61 +22,61 @@ PENC_INLINE vf rolled_back(formats f, const char *in, penc_angles angles, int64_
     return product(f, in, angles.cos, i, count) + product(f, in, angles.sin, i + 1, count);
 }
 
-PENC_INLINE void roll_back(formats f, strip r, penc_angles angles, int64_t width) {
+PENC_INLINE void roll_back(formats f, strip s, penc_angles angles, int64_t width) {
     /* The last channel's partner is the first. It ends a whole vector, or else goes alone. */
     const int count = width % LANES == 0 ? LANES : 1;
     const int64_t last = width - count;
-    const vf first = product(f, r.in, angles.sin, 0, count);
-    FILL_STRIP(f, r, last, rolled_back, r.in, angles);
-    const vf cross = count == 1 ? first : vf_next(product(f, r.in, angles.sin, last, LANES), first);
-    store(f.out, r.out, last, product(f, r.in, angles.cos, last, count) + cross, count);
+    const vf first = product(f, s.in, angles.sin, 0, count);
+    FILL_STRIP(f, s, last, rolled_back, s.in, angles);
+    const vf cross = count == 1 ? first : vf_next(product(f, s.in, angles.sin, last, LANES), first);
+    store(f.out, s.out, last, product(f, s.in, angles.cos, last, count) + cross, count);
 }
 
 /* Writes the lower half to the strip, and the upper half to `upper`. */
-PENC_INLINE void gather_step(formats f, strip r, char *upper, penc_angles angles, int64_t pairs,
+PENC_INLINE void gather_step(formats f, strip s, char *upper, penc_angles angles, int64_t pairs,
                              int64_t i, int count) {
-    prefetch_channels(f, r, 2 * i, 2 * LANES);
-    const vf low = load(f.in, r.in, 2 * i, (int)penc_min(2 * count, LANES));
-    const vf high = 2 * count > LANES ? load(f.in, r.in, 2 * i + LANES, 2 * count - LANES) : low;
+    prefetch_channels(f, s, 2 * i, 2 * LANES);
+    const vf low = load(f.in, s.in, 2 * i, (int)penc_min(2 * count, LANES));
+    const vf high = 2 * count > LANES ? load(f.in, s.in, 2 * i + LANES, 2 * count - LANES) : low;
     vf even;
     vf odd;
     vf_unzip(low, high, &even, &odd);
     const vf new_lower =
-        product(f, r.in, angles.cos, i, count) - odd * load_floats(angles.sin, i, count);
-    const vf new_upper = product(f, r.in, angles.cos, pairs + i, count) +
+        product(f, s.in, angles.cos, i, count) - odd * load_floats(angles.sin, i, count);
+    const vf new_upper = product(f, s.in, angles.cos, pairs + i, count) +
                          even * load_floats(angles.sin, pairs + i, count);
-    store_two(f, r.out, new_lower, upper, new_upper, i, count);
+    store_two(f, s.out, new_lower, upper, new_upper, i, count);
 }
 
 /* Reads the lower half's partners from `lower`. */
-PENC_INLINE void gather_back_step(formats f, strip r, const char *lower, penc_angles angles,
+PENC_INLINE void gather_back_step(formats f, strip s, const char *lower, penc_angles angles,
                                   int64_t pairs, int64_t i, int count) {
-    prefetch_channels(f, r, 2 * i, 2 * LANES);
+    prefetch_channels(f, s, 2 * i, 2 * LANES);
     vf low;
     vf high;
-    vf_zip(product(f, r.in, angles.sin, pairs + i, count), -product(f, lower, angles.sin, i, count),
+    vf_zip(product(f, s.in, angles.sin, pairs + i, count), -product(f, lower, angles.sin, i, count),
            &low, &high);
     const int low_count = (int)penc_min(2 * count, LANES);
-    low = product(f, r.in, angles.cos, 2 * i, low_count) + low;
+    low = product(f, s.in, angles.cos, 2 * i, low_count) + low;
     if (2 * count > LANES) {
-        high = product(f, r.in, angles.cos, 2 * i + LANES, 2 * count - LANES) + high;
-        store(f.out, r.out, 2 * i + LANES, high, 2 * count - LANES);
+        high = product(f, s.in, angles.cos, 2 * i + LANES, 2 * count - LANES) + high;
+        store(f.out, s.out, 2 * i + LANES, high, 2 * count - LANES);
     }
-    store(f.out, r.out, 2 * i, low, low_count);
+    store(f.out, s.out, 2 * i, low, low_count);
 }
 
 /* In place, one half would be overwritten before it is read, so it goes through `spare`. */
-PENC_INLINE void gather(formats f, bool transposed, strip r, penc_angles angles, int64_t pairs,
+PENC_INLINE void gather(formats f, bool transposed, strip s, penc_angles angles, int64_t pairs,
                         char *spare) {
-    const bool in_place = r.in == r.out;
-    char *upper = r.out + penc_bytes(f.out, pairs);
+    const bool in_place = s.in == s.out;
+    char *upper = s.out + penc_bytes(f.out, pairs);
     if (transposed) {
         if (in_place) {
-            copy_bytes((strip){.in = r.in, .out = spare}, penc_bytes(f.in, pairs));
+            copy_bytes((strip){.in = s.in, .out = spare}, penc_bytes(f.in, pairs));
         }
-        FOR_EACH_VECTOR(pairs, gather_back_step, f, r, in_place ? spare : r.in, angles, pairs);
+        FOR_EACH_VECTOR(pairs, gather_back_step, f, s, in_place ? spare : s.in, angles, pairs);
     } else {
-        FOR_EACH_VECTOR(pairs, gather_step, f, r, in_place ? spare : upper, angles, pairs);
+        FOR_EACH_VECTOR(pairs, gather_step, f, s, in_place ? spare : upper, angles, pairs);
         if (in_place) {
             copy_bytes((strip){.in = spare, .out = upper}, penc_bytes(f.out, pairs));
         }
@@ -86,13 +86,13 @@ PENC_INLINE void gather(formats f, bool transposed, strip r, penc_angles angles,
 PENC_INLINE void roll_strips(formats f, const penc_strips *given, penc_rotate_arguments a) {
     const penc_strips strips = copy_of(given);
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip r = strip_at(&strips, n);
-        const penc_angles angles = a.angles[r.token];
+        const strip s = strip_at(&strips, n);
+        const penc_angles angles = a.angles[s.token];
         if (a.transposed) {
-            roll_back(f, r, angles, a.width);
+            roll_back(f, s, angles, a.width);
         } else {
-            vf before = vf_set(vf_load_first(f.in, strip_from(f, r, a.width - 1).in, 1)[0]);
-            FILL_STRIP(f, r, a.width, rolled, r.in, angles, &before);
+            vf before = vf_set(vf_load_first(f.in, strip_from(f, s, a.width - 1).in, 1)[0]);
+            FILL_STRIP(f, s, a.width, rolled, s.in, angles, &before);
         }
     }
 }
@@ -105,8 +105,8 @@ PENC_INLINE void gather_strips(formats f, const penc_strips *given, penc_rotate_
                                char *spare) {
     const penc_strips strips = copy_of(given);
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip r = strip_at(&strips, n);
-        gather(f, a.transposed, r, a.angles[r.token], a.width >> 1, spare);
+        const strip s = strip_at(&strips, n);
+        gather(f, a.transposed, s, a.angles[s.token], a.width >> 1, spare);
     }
 }
 

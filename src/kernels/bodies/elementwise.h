@@ -21,11 +21,11 @@ PENC_INLINE void copy_bytes(strip s, int64_t bytes) {
 
 PENC_INLINE void copy_strips(formats f, penc_strips strips) {
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip r = strip_at(&strips, n);
+        const strip s = strip_at(&strips, n);
         if (f.in == f.out) {
-            copy_bytes(r, penc_bytes(f.in, strips.width));
+            copy_bytes(s, penc_bytes(f.in, strips.width));
         } else {
-            FILL_STRIP(f, r, strips.width, copied, r.in);
+            FILL_STRIP(f, s, strips.width, copied, s.in);
         }
     }
 }
@@ -62,9 +62,9 @@ PENC_INLINE vf scaled(formats f, const char *in, vf scale, int64_t i, int count)
 
 PENC_INLINE void scale_strips(formats f, penc_strips strips, const float *scales) {
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip r = strip_at(&strips, n);
-        const vf scale = vf_set(scales[r.token]);
-        FILL_STRIP(f, r, strips.width, scaled, r.in, scale);
+        const strip s = strip_at(&strips, n);
+        const vf scale = vf_set(scales[s.token]);
+        FILL_STRIP(f, s, strips.width, scaled, s.in, scale);
     }
 }
 

@@ -91,7 +91,7 @@ static void find_head_scales(const penc_strips *strips, const penc_quantise_argu
 
 static void quantise_kernel(const penc_strips *strips, const void *arguments) {
     const penc_quantise_arguments *a = arguments;
-    float scales[PENC_MAX_BATCH];
+    float scales[PENC_MAX_GROUP];
     const float *divisors = a->scales ? scales : NULL;
     if (a->scales) {
         find_head_scales(strips, a, scales);
