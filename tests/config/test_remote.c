@@ -10,7 +10,10 @@ static void plain_relatives_rotate_as_llama_does(void **state) {
         PLAIN("exaone"),
         PLAIN("internlm2"),
         PLAIN("internlm3"),
+        PLAIN("internlmxcomposer2"),
         PLAIN("minicpm"),
+        PLAIN("minicpmo"),
+        PLAIN("minicpmv"),
         PLAIN("orion"),
         PLAIN("phi3_v"),
         PLAIN("phi4mm"),
@@ -18,6 +21,10 @@ static void plain_relatives_rotate_as_llama_does(void **state) {
         PLAIN("xverse"),
         OF("mimo", TINY ", 'rope_theta': 1e6, 'num_key_value_heads': 1, 'use_mrope': false"),
         OF("internvl_chat", "'llm_config': " PLAIN("internlm2")),
+        OF("interns1", "'text_config': " PLAIN("internlm3")),
+        OF("multi_modality", "'language_config': " PLAIN("llama")),
+        OF("qwen", "'n_embd': 8, 'n_head': 2, 'n_layer': 2, 'rotary_emb_base': 1e6,"
+                   " 'seq_length': 16, 'use_dynamic_ntk': false"),
         OF("phi3small", TINY ", 'rope_embedding_base': 1e6, 'rope_position_scale': 1"),
         OF("bailing_moe", TINY ", 'rope_theta': 1e6, 'head_dim': 8, 'partial_rotary_factor': 0.5"),
         OF("internlm", TINY ", 'rotary': {'type': 'origin', 'base': 1e6}"),
@@ -75,6 +82,21 @@ static void internlm_has_a_block_of_its_own(void **state) {
     assert_frequencies(rope_of(parsed(fixture), 0, 32), 1, 1.0 / 200);
 }
 
+#define FACTORS "'short_factor': [1, 2], 'long_factor': [4, 5]"
+
+static void phi3small_states_both_amplitudes(void **state) {
+    (void)state;
+    const posenc_config *config = parsed(OF(
+        "phi3small", TINY ", 'rope_embedding_base': 1e4, 'max_position_embeddings': 64,"
+                          " 'rope_scaling': {'type': 'su', 'short_mscale': 1, 'long_mscale': 1.25,"
+                          " 'original_max_position_embeddings': 16, " FACTORS "}"));
+    assert_frequencies(rope_of(config, 0, 16), 1, 0.005);
+    assert_frequencies(rope_of(config, 0, 17), 0.25, 0.002);
+    assert_true(options_of(config, 0).amplitude == 1);
+    assert_true(options_of(config, 0).long_amplitude == 1.25);
+    assert_null(posenc_config_warning(config, 0));
+}
+
 #define BAICHUAN(hidden)                                                                           \
     OF("baichuan", "'hidden_size': " #hidden ", 'num_attention_heads': 32, 'num_hidden_layers': "  \
                    "1")
@@ -112,6 +134,7 @@ static void what_cannot_be_established_is_refused(void **state) {
         {CHATGLM("'rope_ratio': 16, 'seq_length': 32768"), "rope_ratio|ChatGLM2"},
         {CHATGLM("'position_encoding_2d': true"), "position_encoding_2d"},
         {CHATGLM("'original_rope': false"), "original_rope"},
+        {OF("phi3_v", TINY ", 'rope_scaling': {'type': 'yarn', " FACTORS "}"), "short_factor|yarn"},
         {BAICHUAN(2048), "hidden_size is 2048|ALiBi"},
         {OF("internlm", TINY ", 'rotary': {'type': 'spiral'}"), "rotary.type|spiral"}};
     static const char *const invalid[][2] = {
@@ -130,6 +153,7 @@ int main(void) {
         TEST(chatglm_multiplies_its_base),
         TEST(qwen_steps_its_base_and_scales_its_queries),
         TEST(internlm_has_a_block_of_its_own),
+        TEST(phi3small_states_both_amplitudes),
         TEST(some_have_alibi),
         TEST(some_layers_have_their_own_keys),
         TEST(what_cannot_be_established_is_refused),

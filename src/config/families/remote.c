@@ -12,7 +12,11 @@ static const pcfg_size_keys phi_keys = {.hidden = "n_embd",
                                         .heads = "n_head",
                                         .key_heads = "n_head_kv",
                                         .positions = "n_positions"};
-static const pcfg_size_keys qwen_keys = {.head_dim = "kv_channels"};
+static const pcfg_size_keys qwen_keys = {.hidden = "n_embd",
+                                         .layers = "n_layer",
+                                         .heads = "n_head",
+                                         .head_dim = "kv_channels",
+                                         .positions = "n_positions"};
 
 static const pcfg_schedule sliding_and_full_layers = {.cycle = "G"};
 
@@ -36,18 +40,23 @@ const pcfg_family pcfg_remote_families[] = {
      .rope_keys = &no_rope_keys, .model_hook = pcfg_read_rotary_object},
     {"internlm2", .traits = HEADS_SPLIT_HIDDEN},
     {"internlm3", .traits = REQUIRES_THETA},
+    {"internlmxcomposer2", .same_as = "internlm2"},
     {"kimi_k2", .same_as = "deepseek_v3"},
     {"mimo", .same_as = "qwen2"},
     {"mimo_v2", .share = 1, .traits = REQUIRES_THETA, .schedule = &sliding_and_full_layers,
      .layer_hook = pcfg_read_swa_keys},
     {"minicpm", .theta = 1e4},
+    {"minicpmo", .same_as = "minicpm"},
+    {"minicpmv", .same_as = "minicpm"},
     {"nemotron-nas", .traits = REQUIRES_THETA, .layer_hook = pcfg_read_block_configs},
     {"nemotron_nas", .same_as = "nemotron-nas"},
     {"orion", .traits = HEADS_SPLIT_HIDDEN},
     {"phi-msft", .traits = REFUSES_ROPE_BLOCK, .size_keys = &phi_keys, .rope_keys = &no_rope_keys,
      .model_hook = pcfg_read_rotary_dim, .defaults = JSON({"rotary_dim": 32})},
-    {"phi3_v", .same_as = "phi3"},
-    {"phi3small", .traits = REQUIRES_THETA | REFUSES_SCALING | HEADS_SPLIT_HIDDEN,
+    /* Unlike phi3's, its "yarn" is LongRoPE with another amplitude, and so is refused. */
+    {"phi3_v", .hidden = 3072, .layers = 32, .heads = 32, .positions = 4096,
+     .traits = HEADS_SPLIT_HIDDEN, .defaults = JSON({"original_max_position_embeddings": 4096})},
+    {"phi3small", .traits = REQUIRES_THETA | READS_SHORT_AND_LONG_MSCALE | HEADS_SPLIT_HIDDEN,
      .rope_keys = &phi3small_rope_keys},
     {"phi4mm", .same_as = "phi3"},
     {"qwen", .share = 1, .traits = REFUSES_ROPE_BLOCK | UNGROUPED_KEYS, .size_keys = &qwen_keys,
