@@ -56,6 +56,12 @@ static void chatglm_multiplies_its_base(void **state) {
     assert_null(posenc_config_warning(config, 0));
 }
 
+static void glm_4v_9b_warns_of_its_images(void **state) {
+    (void)state;
+    const posenc_config *config = parsed(CHATGLM("'vision_config': {}"));
+    assert_non_null(strstr(posenc_config_warning(config, 0), "share one position"));
+}
+
 static void qwen_steps_its_base_and_scales_its_queries(void **state) {
     (void)state;
     const posenc_config *config = parsed(OF("qwen", TINY ", 'seq_length': 16"));
@@ -88,6 +94,7 @@ static void phi3small_states_both_amplitudes(void **state) {
     (void)state;
     const posenc_config *config = parsed(OF(
         "phi3small", TINY ", 'rope_embedding_base': 1e4, 'max_position_embeddings': 64,"
+                          " 'rope_position_scale': 1,"
                           " 'rope_scaling': {'type': 'su', 'short_mscale': 1, 'long_mscale': 1.25,"
                           " 'original_max_position_embeddings': 16, " FACTORS "}"));
     assert_frequencies(rope_of(config, 0, 16), 1, 0.005);
@@ -151,6 +158,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(plain_relatives_rotate_as_llama_does),
         TEST(chatglm_multiplies_its_base),
+        TEST(glm_4v_9b_warns_of_its_images),
         TEST(qwen_steps_its_base_and_scales_its_queries),
         TEST(internlm_has_a_block_of_its_own),
         TEST(phi3small_states_both_amplitudes),

@@ -38,6 +38,12 @@ void pcfg_read_rope_ratio_and_query_groups(pcfg_reader *reader) {
                     "it divides the positions in ChatGLM2 and multiplies the base in ChatGLM3, "
                     "and no key tells which this is");
     }
+    if (pcfg_get(scope, "vision_config").json) {
+        pcfg_warn(reader->config,
+                  "%svision_config marks GLM-4V-9B, in which an image's tokens share one position: "
+                  "do not place them as text",
+                  scope->path);
+    }
     rotation_of(reader)->base *= pcfg_positive(ratio, 1);
     const int64_t groups = pcfg_integer(pcfg_get(scope, "multi_query_group_num"), 1, 1, MAX_HEADS);
     if (pcfg_truth(scope, "multi_query_attention", false)) {

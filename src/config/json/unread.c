@@ -80,7 +80,9 @@ static bool has_number(const search *in, const char *key, pcfg_meaning meaning, 
     case MEANS_ORIGINAL_LENGTH:
         return number == (double)rope->original_length || (!rope->original_length && number > 1);
     case MEANS_FACTOR:
-        return number == (rope->factor != 0 ? rope->factor : 1) || number == 0;
+        /* LongRoPE's factor only sets its amplitude, so a scale of 1 beside the block agrees. */
+        return number == (rope->factor != 0 ? rope->factor : 1) || number == 0 ||
+               (number == 1 && !in->is_in_block && rope->scaling == POSENC_SCALING_LONGROPE);
     default:
         return number == 0;
     }
