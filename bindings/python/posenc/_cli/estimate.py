@@ -1,0 +1,234 @@
+"""Finds the simplest rotation that explains a dump, and what the dump leaves open."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from .angles import Lines, find_offsets, fit_lines
+from .dumps import FLOAT32, Dump, Values
+from .fitting import Fit, roundings
+from .pairing import Options, Pairing, changed_channels, find_pairings, measure_turns
+from .rotation import Rotation, consecutive
+from .scalings import RANKS, Formula, plain_from_one_token
+from .wording import SCALING_NAMES, listed, pairing_phrase
+
+
+@dataclass
+class Explanation:
+    options: Options
+    offset: int
+    dump: Dump
+    undecided: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def rotation(self) -> Rotation:
+        return Rotation(self.options, consecutive(self.offset, self.dump.tokens))
+
+    def fits(self, float32_angles: bool = True) -> bool:
+        return abs(self.offset) + self.dump.tokens < 2**32 and self.rotation.fits(
+            self.dump, float32_angles
+        )
+
+
+class NothingFits(Exception):
+    """Its text says how far the search came."""
+
+
+def _offsets(
+    lines: Lines, frequencies: Values, errors: Values, given: int | None
+) -> list[tuple[int, float]]:
+    if given is not None:
+        return [(given, np.inf)]
+    found = find_offsets(frequencies, errors, lines.phase, lines.phase_error, lines.centre)
+    return [(offset, odds) for offset, odds in found if odds > found[0][1] - 20]
+
+
+def _hidden_pairs(dump: Dump, lines: Lines, offset: int) -> list[str]:
+    frequencies, errors = lines.frequencies_at(offset)
+    hidden = np.flatnonzero(np.abs(frequencies) < 4 * errors)
+    if not hidden.size or dump.tokens == 1:
+        return []
+    return [
+        f"the frequencies of {listed('pair', hidden)}, too slow to show through the rounding; "
+        "later positions would show a scaling of them"
+    ]
+
+
+def _doubts(fit: Fit, rounded: Fit) -> Iterator[str]:
+    for name, error in fit.errors().items():
+        if name == "offset" and error > 0.2:
+            yield f"the offset, to within {np.ceil(3 * error):.0f}, unless the rest is exact"
+        elif name != "offset" and name in rounded.values and error > 0.003 * fit.values[name]:
+            share = 3 * error / fit.values[name]
+            yield f"{name}, to within {share:.0%}" if share < 1 else name
+    if "original_length" in fit.values and "original_length" not in fit.free:
+        yield "original_length and the betas, among those that round to the same ramp"
+
+
+def _polished(fit: Fit, dump: Dump, given: int | None) -> Explanation | None:
+    """Frees the offset of a fit that has its phases, and rounds its numbers."""
+    if given is None:
+        fit = replace(fit, free=(*fit.free, "offset")).solved()
+    if not fit.plausible:
+        return None
+    stepwise = [
+        n for n in ("original_length", "beta_fast") if n in fit.values and n not in fit.free
+    ]
+    rounded = fit.rounded(stepwise)
+    found = Explanation(rounded.options(), round(rounded.offset), dump, list(_doubts(fit, rounded)))
+    if not rounded.plausible or not found.fits():
+        return None
+    # Where the angles are too even to have been float32, the numbers are owed more digits.
+    last = abs(found.offset) + dump.tokens
+    expected_scatter = 0.3 * FLOAT32.unit * last * fit.frequencies
+    even = dump.tokens > 3 and np.sum(fit.lines.scatter) < np.sum(expected_scatter) / 2
+    if fit.slack and (even or dump.precision != FLOAT32) and not found.fits(float32_angles=False):
+        exact = _polished(replace(fit.fix(offset=fit.offset), slack=0).solved(), dump, given)
+        if exact and exact.fits(float32_angles=False):
+            return exact
+    return found
+
+
+def _by_formula(
+    formula: Formula, dump: Dump, pairing: Pairing, lines: Lines, given: int | None
+) -> Explanation | None:
+    backward = lines.slope[0] < -4 * lines.slope_error[0]
+    forward = lines.mirrored() if backward else lines
+    # Turning backward is turning forward with the two tensors exchanged, amplitude apart.
+    gain = np.ones(dump.dim, np.float32)
+    gain[pairing.channels] = lines.amplitude
+    seen = replace(dump, before=dump.after / gain, after=dump.before * gain) if backward else dump
+    for fit in formula(forward, pairing.options()):
+        if not fit.plausible:
+            continue
+        offsets = _offsets(forward, fit.frequencies, fit.frequency_errors, given)
+        for offset, odds in offsets:
+            found = None if odds < -15 else _polished(fit.at_offset(offset), seen, given)
+            if found is None:
+                continue
+            others = [
+                str(other)
+                for other, _ in offsets
+                if other != found.offset and replace(found, offset=other).fits(False)
+            ]
+            if others:
+                found.undecided.append(f"the offset, which could also be {' or '.join(others)}")
+            found.undecided += _hidden_pairs(dump, forward, found.offset)
+            return _reversed(found, dump) if backward else found
+    return None
+
+
+def _reversed(found: Explanation, dump: Dump) -> Explanation | None:
+    rest = {k: v for k, v in found.options.items() if k not in Pairing.of(found.options).options()}
+    terms = ", ".join(f"{name} {value}" for name, value in rest.items())
+    options = found.rotation.with_frequencies(-found.rotation.frequencies).options
+    note = f"Pairs turn backward: these are the negated frequencies of {terms}."
+    found = replace(found, options=options, dump=dump, notes=[note])
+    return found if found.fits() else None
+
+
+def _by_list(dump: Dump, pairing: Pairing, lines: Lines, given: int | None) -> Explanation | None:
+    options = pairing.options() | {"scaling": "explicit"}
+    if abs(lines.amplitude - 1) > 4 * lines.amplitude_error:
+        options["amplitude"] = float(f"{lines.amplitude:.8g}")
+    offsets = _offsets(lines, lines.slope, lines.slope_error, given)
+    for offset, odds in offsets:
+        frequencies, errors = lines.frequencies_at(offset)
+        decimals = np.maximum(np.ceil(2 - np.log10(errors)), 6).astype(int)
+        listed_ones = list(map(round, frequencies.tolist(), decimals.tolist()))
+        found = Explanation(options | {"frequencies": listed_ones}, offset, dump)
+        # A far enough offset would excuse any angles as float32's, so it has to be a proven one.
+        if found.fits(float32_angles=odds > 0):
+            if odds < 3 or any(0 < odds - other < 6 for _, other in offsets):
+                found.undecided.append("the offset, since other frequencies fit at other offsets")
+            found.undecided += _hidden_pairs(dump, lines, offset)
+            return found
+    return None
+
+
+def _complexity(found: Explanation) -> tuple[int, int, int]:
+    """A far smaller offset is simpler, then less that is left open, then fewer digits."""
+    digits = sum(
+        1 + len(list(takewhile(value.__ne__, roundings(value, name == "original_length"))))
+        for name, value in found.options.items()
+        if isinstance(value, float) or name == "original_length"
+    )
+    return len(str(abs(found.offset))), any("too slow" in u for u in found.undecided), digits
+
+
+def _by_rank(dump: Dump, pairings: list[Pairing], given: int | None) -> Iterator[list[Any]]:
+    lines = {p: fit_lines(measure_turns(dump, p), dump.noise) for p in pairings}
+    # Not even float32 angles stray from their lines by a whole position, up to position 2^24.
+    pairings = [
+        p for p in pairings if np.mean(lines[p].scatter > np.abs(lines[p].slope) + dump.noise) < 0.5
+    ]
+    for rank in RANKS if dump.tokens > 1 else [[plain_from_one_token]]:
+        yield [_by_formula(f, dump, p, lines[p], given) for p in pairings for f in rank]
+    yield [_by_list(dump, p, lines[p], given) for p in pairings]
+
+
+def _simplest(dump: Dump, pairings: list[Pairing], given: int | None) -> Explanation | None:
+    for attempts in _by_rank(dump, pairings, given):
+        if found := sorted(filter(None, attempts), key=_complexity):
+            best: Explanation = found[0]
+            for rival in found[1:2]:
+                pairing = Pairing.of(rival.options)
+                if pairing == Pairing.of(best.options):
+                    other = SCALING_NAMES[rival.options["scaling"]]
+                    best.undecided.append(f"the scaling, since {other} fits as well")
+                elif _complexity(rival)[0] == _complexity(best)[0]:
+                    best.undecided.append(
+                        f"the pairing: it also fits that {pairing_phrase(pairing)}"
+                    )
+            return best
+    return None
+
+
+def _explain_at_precision(dump: Dump, given: int | None) -> Explanation:
+    if not changed_channels(dump).size:
+        found = Explanation({"layout": "none", "dim": dump.dim}, given or 0, dump)
+        if dump.tokens == 1:
+            found.undecided.append("anything: at position 0, rotations leave a token as it is")
+        return found
+    sample = dump.sample()
+    pairings = find_pairings(sample)
+    if not pairings:
+        raise NothingFits(
+            "no layout gives this output from this input, whatever the angles. Are --dims right, "
+            "do all heads and sequences share their positions, and is the rotation all that lies "
+            "between the two tensors?"
+        )
+    if (simplest := _simplest(sample, pairings, given)) is None:
+        raise NothingFits(
+            f"{pairing_phrase(pairings[0])}, but the angles are not those of consecutive positions"
+            f"{'' if given is None else f' from {given}'}. They may be rounded to 16 bits, or "
+            "follow ids or several axes, which `posenc check` can tell."
+        )
+    found = replace(simplest, dump=dump)
+    if not found.fits():
+        heads = np.flatnonzero(found.rotation.residual(dump).wrong.any(axis=(0, 1, 3)))
+        raise NothingFits(f"one rotation explains most heads, but not {listed('head', heads)}.")
+    if dump.tokens == 1:
+        found.undecided.insert(
+            0,
+            "the frequencies apart from the position: one token shows only their products, and "
+            "those only up to whole turns",
+        )
+    return found
+
+
+def explain(dump: Dump, offset: int | None = None) -> Explanation:
+    """For sequences at consecutive positions, from `offset` if that is known."""
+    if not np.isfinite(dump.after).all():
+        raise NothingFits("the output holds NaN or infinity.")
+    failures = []
+    for reading in dump.as_one_sequence().readings():
+        try:
+            return _explain_at_precision(reading, offset)
+        except NothingFits as failure:
+            failures.append(failure)
+    raise failures[-1]
