@@ -54,7 +54,7 @@ typedef struct {
 } penc_place;
 
 PENC_INLINE penc_place penc_place_of(const penc_pass *pass, int64_t batch, int64_t token) {
-    if (!pass->slots) {
+    if (!pass->slots || !pass->in) {
         return (penc_place){batch, token};
     }
     const int64_t slot = pass->slots[batch * pass->in->seq + token];

@@ -73,7 +73,7 @@ PENC_INLINE void fill_index(output_index *index) {
     uint16_t *order = index->order;
     for (size_t part = 0; part < index->step->parts.count; part++) {
         const posenc_tensor *view = output_of(index, part);
-        if (view && !penc_is_empty(view)) {
+        if ((!index->of_scales || view) && !penc_is_empty(view)) {
             const penc_extent bytes = penc_extent_of(view);
             index->extents[part] = bytes;
             index->longest = penc_max(index->longest, bytes.end - bytes.first);

@@ -81,8 +81,7 @@ static inline const char *head_of(const posenc_tensor *view, int64_t head) {
     return view ? penc_element(view, 0, 0, penc_broadcast(view->heads, head), 0) : NULL;
 }
 
-static void norm_group(pipeline *p, int stage) {
-    const posenc_norm *norm = p->part->norm;
+static void norm_group(pipeline *p, const posenc_norm *norm, int stage) {
     if (!norm->across_heads) {
         const float n = (float)p->heads.width;
         const bool centred = norm->kind == POSENC_NORM_LAYER;
@@ -119,15 +118,16 @@ PENC_INLINE void run_group(pipeline *p, int stages) {
     if (stages & PENC_UNMIX) {
         mix_group(p, PENC_UNMIX);
     }
-    if (stages & PENC_NORM_BEFORE) {
-        norm_group(p, PENC_NORM_BEFORE);
+    const posenc_norm *norm = p->part->norm;
+    if (norm && stages & PENC_NORM_BEFORE) {
+        norm_group(p, norm, PENC_NORM_BEFORE);
     }
     if (stages & PENC_ROTATE) {
         run_kernel(p, p->last == PENC_ROTATE,
                    penc_head_kernel(p->rotation.rope, p->rotation.pairing), &p->rotation);
     }
-    if (stages & PENC_NORM_AFTER) {
-        norm_group(p, PENC_NORM_AFTER);
+    if (norm && stages & PENC_NORM_AFTER) {
+        norm_group(p, norm, PENC_NORM_AFTER);
     }
     if (stages & PENC_MIX) {
         mix_group(p, PENC_MIX);
