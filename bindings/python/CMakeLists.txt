@@ -1,4 +1,4 @@
-# Builds the shared libraries of the enclosing checkout into the wheel.
+# Builds the shared libraries into the wheel. libposenc is links to the checkout, or an sdist's copy.
 cmake_minimum_required(VERSION 3.21)
 project(posenc_wheel LANGUAGES C)
 
@@ -6,7 +6,7 @@ set(POSENC_SHARED ON)
 set(POSENC_CUDA OFF CACHE STRING "Whether the wheel also holds libposenc-cuda")
 # The package loads the core first, so libposenc-config finds it without a search path.
 set(CMAKE_SKIP_RPATH ON)
-add_subdirectory(../.. libposenc EXCLUDE_FROM_ALL)
+add_subdirectory(libposenc EXCLUDE_FROM_ALL)
 add_custom_target(wheel_libraries ALL)
 
 foreach(library posenc::posenc posenc::config posenc::cuda)
@@ -20,4 +20,3 @@ foreach(library posenc::posenc posenc::config posenc::cuda)
         install(PROGRAMS "$<TARGET_FILE:${library}>" DESTINATION posenc/lib RENAME "${name}")
     endif()
 endforeach()
-install(FILES ../../LICENSE DESTINATION "${SKBUILD_METADATA_DIR}/licenses")

@@ -84,7 +84,7 @@ string(REGEX REPLACE "[][+.*()^$?|]" "\\\\\\0" source_pattern "${PROJECT_SOURCE_
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME libposenc-${PROJECT_VERSION})
 set(CPACK_SOURCE_IGNORE_FILES
-    "^${source_pattern}/(build[^/]*|bindings/rust/target)/"
+    "^${source_pattern}/(build[^/]*|bindings/rust/target|deps/usr)/"
     "^${source_pattern}/(.*/)?(\\.git|__pycache__|\\.[a-z]+_cache|CMakeUserPresets\\.json)(/|$)")
 
 include(CPack)

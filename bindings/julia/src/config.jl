@@ -24,6 +24,10 @@ function Base.parse(::Type{ModelConfig}, json::AbstractString; family = nothing)
 end
 
 function read_config(read, read_as, family, source...)
+    if isdir(Raw.BUILT) && !isfile(Raw.libposenc_config)
+        error("""ModelConfig needs json-c (Debian's libjson-c-dev). Install it, then run \
+                 Pkg.build("Posenc").""")
+    end
     reader, named = isnothing(family) ? (read, ()) : (read_as, (c_string(family),))
     destroy = Raw.posenc_config_destroy
     return ModelConfig(Handle{Raw.posenc_config}(reader, destroy, source..., named...))

@@ -1,10 +1,25 @@
 "The C declarations, unchecked. The headers of the same names document them."
 module Raw
 
-const libposenc = Sys.iswindows() ? "libposenc" :
-                  Sys.isapple() ? "libposenc.1.dylib" : "libposenc.so.1"
-const libposenc_config = replace(libposenc, "posenc" => "posenc-config")
-const libposenc_cuda = replace(libposenc, "posenc" => "posenc-cuda")
+"Where deps/build.jl installs the libraries, when the package is the whole repository."
+const BUILT = normpath(@__DIR__, "../../../../deps/usr", Sys.iswindows() ? "bin" : "lib")
+
+"The package's own build of a library, or else the name by which the system's loader finds it."
+function locate(name)
+    file = name * (Sys.iswindows() ? ".dll" : Sys.isapple() ? ".1.dylib" : ".so.1")
+    return isdir(BUILT) ? joinpath(BUILT, file) : file
+end
+
+libposenc::String = ""
+libposenc_config::String = ""
+libposenc_cuda::String = ""
+
+# Not while precompiling, which may come before the build.
+function __init__()
+    global libposenc = locate("libposenc")
+    global libposenc_config = locate("libposenc-config")
+    global libposenc_cuda = locate("libposenc-cuda")
+end
 
 "The result and parameter types of each function of libposenc and libposenc-config."
 const SIGNATURES = Dict{Symbol,Vector{Type}}()
