@@ -81,7 +81,7 @@ def _dtype_code(dtype: object) -> int | None:
 
 
 @cache
-def _dimension_indices(dims: str) -> tuple[int, ...]:
+def dimension_indices(dims: str) -> tuple[int, ...]:
     """Where batch, seq, heads and dim are among an array's dimensions; -1 for an absent one."""
     if len(set(dims) & set("bshd")) != len(dims):
         raise InvalidError(f"dims is {dims!r}; it must be distinct letters of 'bshd'")
@@ -116,7 +116,7 @@ def place(
     if dims is None or len(dims) != array.ndim:
         advice = f"which is not {dims!r}" if dims else "so give dims, such as 'bshd' or 'bhsd'"
         raise InvalidError(f"{name} has shape {tuple(array.shape)}, {advice}")
-    b, s, h, d = _dimension_indices(dims)
+    b, s, h, d = dimension_indices(dims)
     sizes, strides = (*array.shape, 1), (*strides, 0)
     if sizes[d] > 1 and strides[d] != 1 and 0 not in sizes:
         raise InvalidError(f"{name} has channels {strides[d]} apart; they must be contiguous")

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 Operand: TypeAlias = "Array | DeviceArray"
 
-_BLOCK_VALUES = 32
-_BLOCK_BYTES = {"q8_0": 34, "q4_0": 18}
+BLOCK_VALUES = 32
+BLOCK_BYTES = {"q8_0": 34, "q4_0": 18}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +31,16 @@ class Blocks:
     dtype: BlockType
 
     def __post_init__(self) -> None:
-        if self.dtype not in _BLOCK_BYTES:
+        if self.dtype not in BLOCK_BYTES:
             raise InvalidError(f"dtype is {self.dtype!r}; it must be one of q8_0, q4_0")
 
     @classmethod
     def zeros(cls, shape: Sequence[int], dtype: BlockType) -> "Blocks":
         """A new NumPy array that holds zeros of this `shape`, which ends in the channels."""
-        blocks, rest = divmod(shape[-1], _BLOCK_VALUES)
+        blocks, rest = divmod(shape[-1], BLOCK_VALUES)
         if rest:
             raise InvalidError(f"shape is {tuple(shape)}; its channels must be a multiple of 32")
-        return cls(np.zeros((*shape[:-1], blocks * _BLOCK_BYTES.get(dtype, 0)), np.uint8), dtype)
+        return cls(np.zeros((*shape[:-1], blocks * BLOCK_BYTES.get(dtype, 0)), np.uint8), dtype)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +89,13 @@ def _values(memory: Memory, name: str, array: Any, dims: str, access: Access) ->
         raise InvalidError(f"{name} has dtype {data.dtype}; blocks must be in uint8")
     signed = data.view(sys.modules["torch"].int8 if is_tensor(data) else "int8")
     tensor = memory.view(name, signed, dims, access)
-    tensor.dtype, size = DTYPES[array.dtype], _BLOCK_BYTES[array.dtype]
+    tensor.dtype, size = DTYPES[array.dtype], BLOCK_BYTES[array.dtype]
     counts = {"batch_stride": tensor.batch, "seq_stride": tensor.seq, "head_stride": tensor.heads}
     for field in "dim", *counts:
         length = getattr(tensor, field)
         if length % size and counts.get(field, 2) > 1:
             raise InvalidError(f"{name} has a {field} of {length} bytes; a block has {size}")
-        setattr(tensor, field, length // size * _BLOCK_VALUES)
+        setattr(tensor, field, length // size * BLOCK_VALUES)
     return tensor
 
 

@@ -1,0 +1,98 @@
+"""Encodings on the attention side."""
+
+from abc import abstractmethod
+from typing import Any, Unpack
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .._call import CallOptions
+from ..attention import T5, Alibi, Temperature, TemperatureOptions
+from ..errors import InvalidError
+from ._arguments import checked_dims, key_of, size
+from ._operators import encode
+
+
+class _Bias(torch.nn.Module):
+    heads: int
+
+    @abstractmethod
+    def _add(self, scores: Tensor, dims: str, call: CallOptions) -> Tensor: ...
+
+    @abstractmethod
+    def _model_tensor(self) -> Tensor:
+        """A tensor that has followed the module's `to()`."""
+
+    def forward(self, scores: Tensor, *, dims: str = "bhsd", **call: Unpack[CallOptions]) -> Tensor:
+        """[batch, heads, queries, keys] `scores` plus the bias. The first query is at `offset`."""
+        return self._add(scores, checked_dims("scores", scores, dims), call)
+
+    def bias(self, queries: int, keys: int, batch: int = 1, **call: Unpack[CallOptions]) -> Tensor:
+        """The bias alone, in the module's dtype: an `attn_mask` that masks nothing."""
+        zeros = self._model_tensor().new_zeros(keys).expand(batch, self.heads, queries, keys)
+        return self._add(zeros, "bhsd", call)
+
+
+class AlibiBias(_Bias):
+    """ALiBi, from the keywords of `posenc.Alibi`. Scores may hold only the first of its heads."""
+
+    _like: Tensor
+
+    def __init__(self, heads: int = 0, **options: Any) -> None:
+        super().__init__()
+        self.alibi = Alibi(heads=heads, **options)
+        self.heads = len(self.alibi.slopes())
+        self.register_buffer("_like", torch.empty(0), persistent=False)
+
+    def extra_repr(self) -> str:
+        return repr(self.alibi)
+
+    def _model_tensor(self) -> Tensor:
+        return self._like
+
+    def _add(self, scores: Tensor, dims: str, call: CallOptions) -> Tensor:
+        if (heads := size(scores, dims, "h")) > self.heads:
+            raise InvalidError(f"scores has {heads} heads; it must have at most {self.heads}")
+        return encode("alibi", key_of(self.alibi), scores, dims, call)
+
+
+class T5Bias(_Bias):
+    """T5's bias. `weight`, [buckets, heads], is transformers' `relative_attention_bias.weight`."""
+
+    def __init__(
+        self, heads: int, buckets: int = 32, *, bidirectional: bool = False, max_distance: int = 128
+    ) -> None:
+        super().__init__()
+        self.heads = heads
+        # Each call borrows the weights afresh, to follow `to()`. This handle checks the options.
+        weights = np.zeros((buckets, heads), np.float32)
+        handle = T5(weights, bidirectional=bidirectional, max_distance=max_distance)
+        self._key, self._options = handle._key, handle._options
+        self.weight = torch.nn.Parameter(torch.randn(buckets, heads))
+
+    def extra_repr(self) -> str:
+        return f"{self.heads}, {len(self.weight)}, {self._options}"
+
+    def _model_tensor(self) -> Tensor:
+        return self.weight
+
+    def _add(self, scores: Tensor, dims: str, call: CallOptions) -> Tensor:
+        if (heads := size(scores, dims, "h")) != self.heads:
+            raise InvalidError(f"scores has {heads} heads; it must have {self.heads}")
+        return encode("t5", self._key, scores, dims, call, weights=self.weight)
+
+
+class QueryTemperature(torch.nn.Module):
+    """Scales each query by its position, from the keywords of `posenc.Temperature`."""
+
+    def __init__(self, **options: Unpack[TemperatureOptions]) -> None:
+        super().__init__()
+        self.temperature = Temperature(**options)
+
+    def extra_repr(self) -> str:
+        return repr(self.temperature)
+
+    def forward(self, q: Tensor, *, dims: str | None = None, **call: Unpack[CallOptions]) -> Tensor:
+        """The scaled queries. `dims` spells their dimensions, such as "bhsd"."""
+        return encode("temperature", key_of(self.temperature), q, dims, call)

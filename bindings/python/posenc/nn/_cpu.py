@@ -1,0 +1,115 @@
+"""CPU tensors to libposenc."""
+
+import ctypes
+import json
+import struct
+from functools import lru_cache
+from types import SimpleNamespace
+from typing import Any, cast
+
+import torch
+from torch import Tensor
+
+from .. import _abi, _library
+from .._call import ids_dims
+from .._enums import DTYPES, ENUMS
+from .._views import place
+from ..attention import T5
+from ..errors import Error
+from ..rope import Rope, Tables
+from ._arguments import Call, find_handle
+
+VALUES = torch.float32, torch.float16, torch.bfloat16
+
+_OPERATIONS = ENUMS["operation"]
+_CALL_BYTES = ctypes.sizeof(_abi.Call)
+_pack_address = struct.Struct("P").pack
+_view_from = _abi.Tensor.from_buffer_copy
+# With no `argtypes`, ctypes passes bytes as their address, and converts nothing.
+_apply = _library._load("posenc")["posenc_rope_apply_ex"]
+_ONE = ctypes.c_size_t(1)
+
+
+def lendable(x: Tensor) -> Tensor:
+    """Autograd hands out any strides, and a mapped checkpoint any address."""
+    if x.stride(-1) == 1 and x.data_ptr() % x.element_size() == 0:
+        return x
+    return x.clone(memory_format=torch.contiguous_format)
+
+
+def _layout(shape: Any, strides: Any, dtype: torch.dtype, dims: str) -> tuple[_abi.Tensor, int]:
+    """A view with no address yet, and the bytes that it spans."""
+    array = SimpleNamespace(shape=shape, ndim=len(shape))
+    view = place("x", array, 0, DTYPES[str(dtype).removeprefix("torch.")], strides, dims)
+    last = sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
+    return view, (last + 1) * dtype.itemsize
+
+
+def _tail(view: _abi.Tensor) -> bytes:
+    return bytes(view)[_abi.Tensor.dtype.offset :]
+
+
+@lru_cache(maxsize=512)
+def _plan(shape: Any, strides: Any, dtype: torch.dtype, to: torch.dtype, dims: str) -> Any:
+    source, span = _layout(shape, strides, dtype, dims)
+    target, _ = _layout(shape, torch.empty(shape, device="meta").stride(), to, dims)
+    return _tail(source), _tail(target), span, source.batch, source.seq
+
+
+@lru_cache(maxsize=512)
+def _ids_plan(shape: Any, strides: Any, dtype: torch.dtype, batch: int, seq: int) -> Any:
+    view, span = _layout(shape, strides, dtype, ids_dims("ids", shape, batch, seq))
+    return _tail(view), span
+
+
+def _holds(x: Tensor, span: int) -> bool:
+    """Whether its storage is still there: FSDP frees that of a live tensor."""
+    return bool(x.storage_offset() * x.element_size() + span <= x.untyped_storage().nbytes())
+
+
+def try_rotation(
+    rope: Rope, x: Tensor, dims: str, dtype: torch.dtype, operation: str, offset: int, ids: Any
+) -> Tensor | None:
+    """`rope.apply` in a tenth of its Python, by keeping the views of shapes that it has seen.
+
+    It gives None for anything unusual or wrong, which `rope.apply` then handles or explains.
+    """
+    pointer = rope._pointer
+    try:
+        source, target, span, batch, seq = _plan(x.shape, x.stride(), x.dtype, dtype, dims)
+        call = _abi.Call(_CALL_BYTES, 0, _OPERATIONS[operation], 0, offset)
+        if ids is not None:
+            tail, ids_span = _ids_plan(ids.shape, ids.stride(), ids.dtype, batch, seq)
+            if not _holds(ids, ids_span):
+                return None
+            call.ids = ctypes.pointer(_view_from(_pack_address(ids.data_ptr()) + tail))
+        if pointer is None or call.offset != offset or x.is_neg() or not _holds(x, span):
+            return None
+    except (Error, KeyError, RuntimeError):  # the last from a sparse or nested tensor
+        return None
+    out = torch.empty_like(x, dtype=dtype, memory_format=torch.contiguous_format)
+    views = _pack_address(x.data_ptr()) + source, _pack_address(out.data_ptr()) + target
+    return None if _apply(pointer, *views, _ONE, ctypes.byref(call), None) else out
+
+
+def encode(
+    kind: str, x: Tensor, weights: Tensor | None, dims: str, dtype: torch.dtype, call: Call
+) -> Tensor:
+    x, weights = lendable(x), None if weights is None else lendable(weights)
+    if kind == "t5":
+        handle: Any = T5(cast(Tensor, weights), **json.loads(call.options))
+    else:
+        handle = find_handle(kind, call.options)
+    usual = call.offsets is call.cu_seqlens is call.key_ids is weights is None
+    if kind == "rope" and usual and call.key_offset == call.threads == 0:
+        done = try_rotation(handle, x, dims, dtype, call.operation, call.offset, call.ids)
+        if done is not None:
+            return done
+    out = x.new_empty(x.shape, dtype=dtype)
+    if kind == "rope" and weights is not None:
+        sin, cos = weights.chunk(2, -1)
+        tables = Tables(cos, sin, "per_channel", "by_token")
+        handle.apply_many([x], [out], dims=dims, tables=tables, **call.keywords())
+    else:
+        handle.apply(x, out, dims=dims, **call.keywords())
+    return out

@@ -1,0 +1,51 @@
+"""What PyTorch is doing with a call. It has no public way to ask most of this."""
+
+import sys
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+from ..errors import UnsupportedError
+
+_is_compiling = torch.compiler.is_compiling
+_has_torch_function = torch.overrides.has_torch_function_unary
+_in_functorch = torch._C._are_functorch_transforms_active
+_dispatch_modes = torch._C._len_torch_dispatch_stack
+_is_tracing = torch._C._is_tracing
+
+
+def is_transformed() -> bool:
+    """Under `torch.func` or forward-mode autograd, which only plain operations can follow."""
+    return _in_functorch() or forward_ad._current_level >= 0
+
+
+def is_concrete(x: Tensor) -> bool:
+    """Whether x holds values, and nothing records or transforms what is done with them."""
+    return not (
+        _is_compiling()
+        or _has_torch_function(x)
+        or type(x) not in (Tensor, torch.nn.Parameter)
+        or _dispatch_modes()
+        or _in_functorch()
+        or forward_ad._current_level >= 0
+        or _is_tracing()
+        or x.is_meta
+    )
+
+
+def needs_gradient(*values: object) -> bool:
+    return torch.is_grad_enabled() and any(getattr(x, "requires_grad", False) for x in values)
+
+
+def is_jit_tracing() -> bool:
+    return not _is_compiling() and bool(_is_tracing())
+
+
+def refuse_fixed_trace(x: Tensor) -> None:
+    """`torch.jit.trace` and a bare `make_fx` would replay every later call at this one's offset."""
+    if _is_compiling() or is_transformed() or type(x) is not Tensor:
+        return
+    proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    if _is_tracing() or (_dispatch_modes() and proxies and proxies.get_proxy_mode()):
+        raise UnsupportedError("x is being traced, which would fix its offset; use torch.export")

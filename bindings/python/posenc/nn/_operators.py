@@ -1,0 +1,164 @@
+"""The operators `torch.ops.posenc.rope`, `temperature`, `sinusoidal`, `alibi` and `t5`.
+
+Each is its handle's `apply`, and all have one schema. `weights` are T5's or, for `rope`, tables to
+use instead of its own: [batch or 1, seq, a sine for each channel and then a cosine].
+"""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..errors import InvalidError
+from ..parts import RopePart
+from . import _cpu, _cuda, _plain
+from ._arguments import SCHEMA, Call, checked_dims, make_call, size
+from ._modes import is_jit_tracing, is_transformed, needs_gradient
+
+LIBRARY = torch.library.Library("posenc", "DEF")  # type: ignore[no-untyped-call]
+
+_ADJOINTS = {"forward": "backward", "backward": "forward"}
+_BIASES = "alibi", "t5"
+_Kernel = Callable[..., Any]
+
+
+def define(name: str, schema: str, **kernels: _Kernel) -> Any:
+    """Registers an operator whose kernels, but for `fake`, take the operator first."""
+    library: Any = LIBRARY
+    library.define(name + schema, tags=torch.Tag.pt2_compliant_tag)
+    operator = getattr(torch.ops.posenc, name).default
+    library.impl(name, kernels["run"], "CompositeExplicitAutograd")
+    # `register_autograd` serves neither `torch.func.grad` nor forward mode.
+    library.impl(name, partial(kernels["autograd"], operator), "Autograd", with_keyset=True)
+    torch.library.register_fake(operator, kernels["fake"], lib=library)
+    torch.library.register_vmap(operator, partial(kernels["vmap"], operator), lib=library)
+    return operator
+
+
+def below_autograd(operator: Any, keyset: Any, *arguments: object) -> Any:
+    with torch._C._AutoDispatchBelowAutograd():
+        return operator.redispatch(keyset & torch._C._after_autograd_keyset, *arguments)
+
+
+def sample(value: Any, dim: Any, index: int) -> Any:
+    """One of the samples that `vmap` has batched in an argument, or in each of a list of them."""
+    if isinstance(dim, list | tuple):
+        return [sample(entry, at, index) for entry, at in zip(value, dim, strict=True)]
+    return value if dim is None else value.select(dim, index)
+
+
+def _run(
+    kind: str, x: Tensor, weights: Tensor | None, dims: str, dtype: torch.dtype, *rest: Any
+) -> Tensor:
+    call = Call(*rest)
+    dtypes = x.dtype, dtype, dtype if weights is None else weights.dtype
+    if all(each in _cpu.VALUES for each in dtypes):
+        if kind == "rope" and weights is None and _cuda.serves(call.options, x):
+            out = x.new_empty(x.shape, dtype=dtype)
+            _cuda.apply_parts([RopePart(_cpu.lendable(x), out, dims=dims)], x, call)
+            return out
+        if x.is_cpu:
+            return _cpu.encode(kind, x, weights, dims, dtype, call)
+    return _plain.encode(kind, x, weights, dims, dtype, call)
+
+
+def _fake(x: Tensor, weights: Tensor | None, dims: str, dtype: torch.dtype, *rest: Any) -> Tensor:
+    return x.new_empty(x.shape, dtype=dtype)
+
+
+class _Encoding(torch.autograd.Function):
+    """Every encoding is affine in x, and its handle has the transpose."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, operator: Any, keyset: Any, rest: tuple[Any, ...]) -> Any:
+        weights, dims, _, *fields = rest
+        call = Call(*fields)
+        arrays = {name: array for name, array in call._asdict().items() if torch.is_tensor(array)}
+        # The caller may advance its positions in place before the backward pass.
+        ctx.save_for_backward(weights, *(array.clone() for array in arrays.values()))
+        adjoint = {
+            **call._asdict(),
+            **dict.fromkeys(arrays),
+            "operation": _ADJOINTS[call.operation],
+        }
+        ctx.adjoint = operator, dims, x.dtype, adjoint, list(arrays)
+        return below_autograd(operator, keyset, x, *rest)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        operator, dims, dtype, fields, names = ctx.adjoint
+        weights, *arrays = ctx.saved_tensors
+        call = Call(**fields | dict(zip(names, arrays, strict=True)))
+        return operator(gradient, weights, dims, dtype, *call), None, None, None
+
+
+def _autograd(kind: str, operator: Any, keyset: Any, x: Tensor, *rest: Any) -> Any:
+    weights, dims, dtype, _, operation = rest[:5]
+    differentiated = needs_gradient(x)
+    if is_transformed() or needs_gradient(weights) or differentiated and operation not in _ADJOINTS:
+        return _plain.encode(kind, x, weights, dims, dtype, Call(*rest[3:]))
+    if differentiated:
+        return _Encoding.apply(x, operator, keyset, rest)  # type: ignore[no-untyped-call]
+    return below_autograd(operator, keyset, x, *rest)
+
+
+def _vmap(kind: str, operator: Any, info: Any, in_dims: Any, *arguments: Any) -> Any:
+    x, weights, dims, *rest = arguments
+    # One call serves all samples as further heads, where a head's number does not matter.
+    if kind not in _BIASES and all(dim is None for dim in in_dims[1:]):
+        if "h" not in dims:
+            return operator(x.movedim(in_dims[0], 0), weights, f"h{dims}", *rest), 0
+        at = dims.index("h")
+        x = x.movedim(in_dims[0], at)
+        return operator(x.flatten(at, at + 1), weights, dims, *rest).view(x.shape), at
+    indices = range(info.batch_size)
+    return torch.stack([operator(*sample(arguments, in_dims, index)) for index in indices]), 0
+
+
+_OPERATORS = {
+    kind: define(
+        kind,
+        f"(Tensor x, Tensor? weights, str dims, ScalarType dtype, {SCHEMA}) -> Tensor",
+        run=partial(_run, kind),
+        fake=_fake,
+        autograd=partial(_autograd, kind),
+        vmap=partial(_vmap, kind),
+    )
+    for kind in _plain.FORMULAS
+}
+
+
+def encode(
+    kind: str,
+    options: str,
+    x: Tensor,
+    dims: str | None,
+    keywords: Mapping[str, Any],
+    *,
+    weights: Tensor | None = None,
+    dtype: torch.dtype | None = None,
+    width: int | None = None,
+) -> Tensor:
+    """Checks what the route that x takes might not, and calls the operator `kind`."""
+    dims = checked_dims("x", x, dims)
+    if not x.is_floating_point():
+        raise InvalidError(f"x has dtype {x.dtype}; it must hold floating-point values")
+    if width is not None and size(x, dims, "d") != width:
+        raise InvalidError(f"x has {size(x, dims, 'd')} channels; it must have {width}")
+    call = make_call(options, x, dims, keywords)
+    if kind not in _BIASES and (call.key_ids is not None or call.key_offset):
+        raise InvalidError("key_offset and key_ids place the keys of scores, which x is not")
+    if call.operation not in _ADJOINTS:
+        raise InvalidError(f"operation is {call.operation!r}; it must be forward or backward")
+    if is_jit_tracing():  # TorchScript runs where there is no Python
+        return _plain.encode(kind, x, weights, dims, dtype or x.dtype, call)
+    result: Tensor = _OPERATORS[kind](x, weights, dims, dtype or x.dtype, *call)
+    return result
+
+
+def has_kernels(x: Tensor) -> bool:
+    """Whether a rotation of x would run in libposenc or libposenc-cuda."""
+    served = x.is_cpu or (x.is_cuda and _cuda.INSTALLED)
+    return served and x.dtype in _cpu.VALUES and not is_jit_tracing()

@@ -1,0 +1,283 @@
+"""The encodings in plain torch operations, which run on any device and differentiate any way.
+
+Angles are float64 products of the handle's own frequencies, so they stay exact at any position.
+Every tensor of values here is [batch, seq, heads, dim], where a score's keys count as its dim.
+"""
+
+import json
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..errors import InvalidError, RangeError, UnsupportedError
+from ._arguments import Call, find_handle, rearrange
+from ._modes import is_concrete
+
+_LIMIT = 2**32
+
+
+def exact_device(device: torch.device) -> torch.device:
+    """Where to compute in float64, which some devices lack."""
+    return device if device.type in ("cuda", "meta") else torch.device("cpu")
+
+
+def widen(x: Tensor) -> Tensor:
+    return x.to(exact_device(x.device)).double()
+
+
+def narrow(table: Tensor, like: Tensor) -> Tensor:
+    return table.to(like.dtype).to(like.device)
+
+
+@lru_cache(maxsize=256)
+def _kept(values: tuple[float, ...], dtype: torch.dtype, device: torch.device) -> Tensor:
+    with torch.inference_mode(False):
+        return torch.tensor(values, dtype=dtype, device=device)
+
+
+def _constant(values: tuple[float, ...], dtype: torch.dtype, beside: Tensor) -> Tensor:
+    """Copied to a device only once, unless it belongs to a trace."""
+    if is_concrete(beside):
+        return _kept(values, dtype, beside.device)
+    return torch.tensor(values, dtype=dtype, device=beside.device)
+
+
+def require(holds: Tensor, message: str) -> None:
+    """Checks values where there are any. A GPU is not waited for, and fails when it gets there."""
+    if is_concrete(holds):
+        if not holds.is_cpu:
+            torch._assert_async(holds.all(), message)
+        elif not holds.all():
+            raise RangeError(message)
+
+
+def check_offset(offset: int, tokens: int, served: int) -> None:
+    """Checks positions that need no array, and so can be checked on the host."""
+    known = (
+        isinstance(offset, int) and isinstance(tokens, int) and not torch.compiler.is_compiling()
+    )
+    if known and tokens and (offset < -_LIMIT or offset + tokens > (served or _LIMIT + 1)):
+        raise RangeError(f"offset is {offset}, with {tokens} tokens; {_allowed(served)}")
+
+
+def _allowed(served: int) -> str:
+    if served:
+        return f"positions must be below {served}, or the handle needs a larger sequence_length"
+    return "positions must be finite and within +-2^32"
+
+
+def positions(call: Call, x: Tensor, tokens: int, served: int = 0) -> Tensor:
+    """[batch or 1, tokens, axes] in float64. `served` is 0, or the longest sequence."""
+    index = torch.arange(tokens, device=exact_device(x.device))
+    starts: Any = 0 if call.offsets is None else widen(call.offsets)[:, None]
+    if call.cu_seqlens is not None:
+        edges = call.cu_seqlens.to(index)
+        in_order = (edges.diff() >= 0).all() & (edges[0] == 0) & (edges[-1] == tokens)
+        require(in_order, "cu_seqlens must run from 0 to the length, and never decrease")
+        sequence = (index[:, None] >= edges[1:-1]).sum(1)
+        index = index - edges[sequence]
+        starts = 0 if call.offsets is None else starts[sequence].T
+    if call.operation == "shift":
+        index, served = index * 0, 0
+    own = index.double()[None, :, None] if call.ids is None else widen(call.ids)
+    result = own + (starts[..., None] if isinstance(starts, Tensor) else 0) + call.offset
+    if call.has_arrays():
+        require((result.abs() <= _LIMIT) & (result < (served or math.inf)), _allowed(served))
+    else:
+        check_offset(call.offset, 1 if call.operation == "shift" else tokens, served)
+    return result
+
+
+@dataclass(frozen=True)
+class Rotation:
+    """What a `Rope` resolved its options to. `columns` has the pair of each rotated channel."""
+
+    layout: str
+    start: int
+    block: int
+    columns: tuple[int, ...]
+    frequencies: tuple[float, ...]
+    pair_axes: tuple[int, ...]
+    axes: int
+    amplitude: float
+    float32_angles: bool
+    served: int
+
+
+@lru_cache(maxsize=64)
+def rotation(options: str) -> Rotation:
+    fields, info = json.loads(options), find_handle("rope", options).describe()
+    layout, width = fields["layout"], 2 * len(info.frequencies)
+    block = fields.get("block_dim", width)
+    if layout in ("half", "compat_swapped", "compat_tiled"):
+        columns = [j // block * (block // 2) + j % (block // 2) for j in range(width)]
+    else:
+        columns = [j // 2 for j in range(width)]
+    length, original = fields.get("sequence_length", 0), fields.get("original_length", 0)
+    served = {"dynamic_ntk": max(length, original), "longrope": original * (length <= original)}
+    return Rotation(
+        layout=layout,
+        start=fields.get("rotary_start", 0),
+        block=block,
+        columns=tuple(columns),
+        frequencies=info.frequencies,
+        pair_axes=info.pair_axes,
+        axes=info.axis_count,
+        amplitude=info.amplitude,
+        float32_angles=fields.get("float32_angles", False),
+        served=served.get(fields.get("scaling"), 0),
+    )
+
+
+def angles(rope: Rotation, where: Tensor, frequencies: Tensor | None = None) -> Tensor:
+    """[batch or 1, seq, pairs], at the positions `where`."""
+    if where.shape[2] not in (1, rope.axes):
+        raise InvalidError(f"ids has {where.shape[2]} axes; the handle has {rope.axes}")
+    if where.shape[2] > 1:
+        where = where.index_select(2, _constant(rope.pair_axes, torch.int64, where))
+    if frequencies is None:
+        frequencies = _constant(rope.frequencies, torch.float64, where)
+    if rope.float32_angles:
+        return (where.float() * frequencies.float()).double()
+    return where * frequencies
+
+
+def per_channel(rope: Rotation, pairs: Tensor) -> Tensor:
+    return pairs.index_select(-1, _constant(rope.columns, torch.int64, pairs))
+
+
+def partners(x: Tensor, layout: str, block: int = 0) -> Tensor:
+    """The signed channels that the sines multiply: rope.h's r."""
+    if layout == "compat_roll":
+        return x.roll(1, -1)
+    if layout in ("half", "compat_swapped"):
+        u, v = torch.unflatten(x, -1, (-1, 2, (block or x.shape[-1]) // 2)).unbind(-2)
+        return torch.stack((-v, u), -2).flatten(-3)
+    u, v = torch.unflatten(x, -1, (-1, 2)).unbind(-1)
+    return torch.stack((-v, u), -2 if layout == "compat_gather" else -1).flatten(-2)
+
+
+def turn(x: Tensor, sin: Tensor, cos: Tensor, layout: str, block: int = 0) -> Tensor:
+    """Applies a layout's matrix, from tables with a column for each channel."""
+    if layout == "compat_swapped":
+        sin, cos = cos, sin
+    return x * cos + partners(x, layout, block) * sin
+
+
+def _turn_back(x: Tensor, sin: Tensor, cos: Tensor, layout: str, block: int) -> Tensor:
+    """Applies its transpose."""
+    if layout == "compat_swapped":
+        sin, cos = cos, sin
+    if layout == "compat_roll":
+        return x * cos + (x * sin).roll(-1, -1)
+    if layout == "compat_gather":
+        first, second = (x * sin).chunk(2, -1)
+        return x * cos + torch.stack((second, -first), -1).flatten(-2)
+    return x * cos - partners(x * sin, layout, block)
+
+
+def _rope(x: Tensor, weights: Tensor | None, call: Call) -> Tensor:
+    rope = rotation(call.options)
+    if rope.layout == "none":
+        return x
+    if weights is None:
+        turned = angles(rope, positions(call, x, x.shape[1], rope.served))
+        gain = {"inverse": 1 / rope.amplitude, "shift": 1}.get(call.operation, rope.amplitude)
+        tables = per_channel(rope, narrow(torch.stack((turned.sin(), turned.cos()), 2) * gain, x))
+    else:
+        tables = torch.unflatten(weights, -1, (2, -1)).to(x.dtype)
+    sin, cos = tables.chunk(2, 2)  # which leaves a dimension for the heads
+    apply = _turn_back if call.operation in ("backward", "inverse") else turn
+    end = rope.start + len(rope.columns)
+    y = apply(x[..., rope.start : end], sin, cos, rope.layout, rope.block)
+    if len(rope.columns) == x.shape[3]:
+        return y
+    return torch.cat((x[..., : rope.start], y, x[..., end:]), 3)
+
+
+def _sinusoidal(x: Tensor, weights: Tensor | None, call: Call) -> Tensor:
+    fields = json.loads(call.options)
+    if unknown := fields.keys() - {"dim", "base", "cache_positions"}:
+        raise UnsupportedError(f"{min(unknown)} is set, which only the CPU's kernels follow")
+    dim, where = fields["dim"], positions(call, x, x.shape[1])
+    rates = tuple(fields.get("base", 1e4) ** (-channel / dim) for channel in range(0, dim, 2))
+    turned = where * _constant(rates, torch.float64, where)
+    table = torch.stack((turned.sin(), turned.cos()), 3).flatten(2)[:, :, None, :dim]
+    return x + narrow(table, x)
+
+
+def _temperature(x: Tensor, weights: Tensor | None, call: Call) -> Tensor:
+    fields = json.loads(call.options)
+    formula, length = fields["formula"], fields.get("original_length", 1)
+    where = positions(call, x, x.shape[1]).clamp(min=0)
+    if formula == "log_n":
+        factor = (where.log1p() / math.log(length)).clamp(min=1)
+    else:
+        steps = ((where + int(formula == "llama4")) / length).floor()
+        factor = 1 + fields.get("beta", 0) * steps.log1p()
+    return x * narrow(factor[..., None], x)
+
+
+def _distances(scores: Tensor, call: Call) -> Tensor:
+    """[batch or 1, queries, keys]: how far each key is ahead of each query."""
+    of_keys = Call(call.options, offset=call.key_offset, ids=call.key_ids)
+    keys = positions(of_keys, scores, scores.shape[3])
+    return keys.transpose(1, 2) - positions(call, scores, scores.shape[1])
+
+
+def _alibi(scores: Tensor, weights: Tensor | None, call: Call) -> Tensor:
+    slopes = find_handle("alibi", call.options).slopes()[: scores.shape[2]]
+    distances = narrow(_distances(scores, call).abs(), scores)
+    return scores - distances[:, :, None] * _constant(slopes, scores.dtype, scores)[:, None]
+
+
+@lru_cache(maxsize=16)
+def _bucket_starts(count: int, far: int) -> tuple[int, ...]:
+    """The least distance in each bucket after the first. Whole numbers keep the edges exact."""
+    exact = count // 2
+    wide = count - exact
+
+    def start(step: int) -> int:
+        least = far**step * exact ** (wide - step)
+        return bisect_left(range(far + 1), least, key=lambda distance: distance**wide)
+
+    return (*range(1, exact + 1), *map(start, range(1, wide)))
+
+
+def _t5(scores: Tensor, weights: Tensor | None, call: Call) -> Tensor:
+    assert weights is not None
+    fields, ahead = json.loads(call.options), _distances(scores, call)
+    both_ways = fields.get("bidirectional", False)
+    count = int(weights.shape[0]) // (2 if both_ways else 1)
+    starts = _constant(_bucket_starts(count, fields.get("max_distance", 128)), torch.float64, ahead)
+    buckets = torch.bucketize(ahead.abs() if both_ways else -ahead, starts, right=True)
+    buckets = buckets + count * (ahead > 0) if both_ways else buckets
+    bias = torch.nn.functional.embedding(buckets.to(weights.device), weights.to(scores.dtype))
+    return scores + bias.transpose(2, 3)
+
+
+FORMULAS: dict[str, Callable[[Tensor, Tensor | None, Call], Tensor]] = {
+    "rope": _rope,
+    "temperature": _temperature,
+    "sinusoidal": _sinusoidal,
+    "alibi": _alibi,
+    "t5": _t5,
+}
+_ADDITIVE = "sinusoidal", "alibi", "t5"
+
+
+def encode(
+    kind: str, x: Tensor, weights: Tensor | None, dims: str, dtype: torch.dtype, call: Call
+) -> Tensor:
+    """What the operator `kind` computes, in new and dense memory."""
+    y = rearrange(x, dims, "bshd")
+    y = y.double() if torch.float64 in (x.dtype, dtype) else y.float()
+    if call.operation != "backward" or kind not in _ADDITIVE:
+        y = FORMULAS[kind](y, weights, call)
+    return rearrange(y, "bshd", dims).to(dtype, memory_format=torch.contiguous_format, copy=True)

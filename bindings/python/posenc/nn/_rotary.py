@@ -1,0 +1,197 @@
+"""Rotary position embedding."""
+
+import warnings
+from typing import Any, Self, Unpack
+
+import torch
+from torch import Tensor
+
+from .._call import CallOptions, Ids, Integers
+from .._enums import Layout
+from ..config import Config
+from ..embeddings import Sinusoidal
+from ..errors import InvalidError
+from ..rope import Rope, Tables
+from . import _checkpoints, _cpu, _plain
+from ._arguments import checked_dims, key_of, make_call, size
+from ._modes import is_concrete, refuse_fixed_trace
+from ._operators import encode
+
+_QUICK = frozenset(("offset", "ids"))
+# The modules that these layouts reproduce save no frequencies.
+_WITHOUT_FREQUENCIES = "compat_swapped", "compat_roll", "compat_gather"
+
+
+def _is_quick(x: Any) -> bool:
+    """Whether the dispatcher would do nothing with x, in several times a token's own time."""
+    return is_concrete(x) and x.is_cpu and not (x.requires_grad and torch.is_grad_enabled())
+
+
+def rotate(
+    rope: Rope,
+    x: Tensor,
+    *,
+    dims: str | None = None,
+    dtype: torch.dtype | None = None,
+    **call: Unpack[CallOptions],
+) -> Tensor:
+    """`rope.apply(x)` as an operator, for any handle. The result has `dtype`, or else that of x."""
+    if _is_quick(x) and _QUICK.issuperset(call) and not rope._untrained:
+        offset, ids = call.get("offset", 0), call.get("ids")
+        if type(offset) is int and (ids is None or _is_quick(ids)):
+            done = _cpu.try_rotation(
+                rope, x, dims or "sd", dtype or x.dtype, "forward", offset, ids
+            )
+            if done is not None:
+                return done
+    return encode("rope", key_of(rope), x, dims, call, dtype=dtype, width=rope._options["dim"])
+
+
+class RotaryPositionalEncoding(_checkpoints.Computed):
+    """RoPE in any layout. `max_len` positions are precomputed, and any other works too.
+
+    `options` are the other keywords of `posenc.Rope`: scalings, axes and partial rotation.
+    `frequencies` that are a `Parameter` become `inv_freq`, and train.
+
+    A state dict's `inv_freq` is used, unless it is the module's own but for rounding. Its `pe`,
+    `cos_cached` and `sin_cached` are checked, and so is the layout where they show it.
+
+    `forward` takes an **offset** where tiled.py's `RotaryEmbedding` takes `seq_len`. To keep calls
+    of that form, use `posenc.compat.tiled.RotaryEmbedding`.
+    """
+
+    def __init__(
+        self,
+        d_model: int,
+        max_len: int = 5000,
+        *,
+        layout: Layout,
+        base: float = 10000.0,
+        **options: Any,
+    ) -> None:
+        super().__init__(d_model, max_len)
+        self.layout, self.base = layout, base
+        frequencies = options.get("frequencies")
+        trained = frequencies if isinstance(frequencies, torch.nn.Parameter) else None
+        self.register_parameter("inv_freq", trained)
+        if trained is not None:
+            options["frequencies"] = trained.tolist()
+        schedule = {"base": base} if frequencies is None else {"scaling": "explicit"}
+        own: Any = {"dim": d_model, "layout": layout, "cache_positions": max_len, **schedule}
+        self.rope = Rope(**own | options)
+        self._rotation = _plain.rotation(self.rope._key)
+        self._loaded_frequencies: Tensor | None = None
+
+    @classmethod
+    def from_config(cls, config: Config, layer: int = 0, **options: Any) -> Self:
+        """The rotation of a model's layer. `options`, such as `sequence_length`, are added."""
+        keywords: dict[str, Any] = {**config.rope_options(layer), **options}
+        return cls(keywords.pop("dim"), **keywords)
+
+    def extra_repr(self) -> str:
+        return f"{super().extra_repr()}, layout={self.layout!r}, base={self.base}"
+
+    def forward(
+        self,
+        x: Tensor,
+        offset: int = 0,
+        *,
+        ids: "Ids | None" = None,
+        dims: str | None = None,
+        offsets: "Integers | None" = None,
+        cu_seqlens: "Integers | None" = None,
+    ) -> Tensor:
+        """Rotates x from position `offset` on, or at `offset + ids`. `offset` is no `seq_len`."""
+        refuse_fixed_trace(x)
+        # The module that "compat_gather" replaces returns float32 for any narrower input.
+        wide = self.layout == "compat_gather" and x.dtype != torch.float64
+        dtype = torch.float32 if wide else None
+        dims = dims or ("bsd" if x.ndim == 3 else None)
+        if self.layout == "compat_tiled" and ids is None and is_concrete(x):
+            _warn_of_length(x, offset)
+        call: CallOptions = {"offset": offset, "ids": ids}
+        if offsets is not None or cu_seqlens is not None:
+            call.update({"offsets": offsets, "cu_seqlens": cu_seqlens})
+        if (trained := self._parameters.get("inv_freq")) is None:
+            return rotate(self.rope, x, dims=dims, dtype=dtype, **call)
+        dims, key = checked_dims("x", x, dims), key_of(self.rope)
+        where = _plain.positions(make_call(key, x, dims, call), x, size(x, dims, "s"))
+        angles = _plain.angles(self._rotation, where, _plain.widen(trained))
+        angles = _plain.per_channel(self._rotation, angles)
+        tables = torch.cat((angles.sin(), angles.cos()), 2) * self._rotation.amplitude
+        tables = tables.to(torch.promote_types(x.dtype, torch.float32)).to(x.device)
+        return encode("rope", key, x, dims, {}, weights=tables, dtype=dtype, width=self.d_model)
+
+    def _with_frequencies(self, frequencies: Tensor) -> Rope:
+        """The module's handle, with nothing changed but its frequencies."""
+        kept = "dim", "layout", "rotary_dim", "rotary_start", "block_dim", "cache_positions"
+        options: Any = {name: self.rope._options.get(name) for name in (*kept, "threads", "isa")}
+        info = self.rope.describe()
+        options |= {"amplitude": info.amplitude, "softmax_multiplier": info.softmax_multiplier}
+        if (axes := info.axis_count) > 1:
+            options |= {"axis_layout": "explicit", "axis_count": axes, "pair_axes": info.pair_axes}
+        return Rope(**options | {"scaling": "explicit", "frequencies": frequencies.tolist()})
+
+    def _use_frequencies(self, key: str, saved: Tensor) -> None:
+        own = torch.tensor(self.rope.describe().frequencies, dtype=torch.float64, device="cpu")
+        if saved.shape != own.shape:
+            raise InvalidError(f"{key} has shape {tuple(saved.shape)}; it must be ({len(own)},)")
+        if self.layout in _WITHOUT_FREQUENCIES:
+            raise InvalidError(
+                f"{key} shows a checkpoint of another layout than {self.layout!r}, whose module "
+                "saves none: 'compat_tiled' is tiled.py's, and most models' is 'half'"
+            )
+        if _checkpoints.is_rounding_of(saved, own):
+            return
+        frequencies = saved.detach().to(own, copy=True)
+        if _checkpoints.narrowest_type(saved) != torch.float32:
+            if base := _checkpoints.roundest_base(frequencies):
+                frequencies = _checkpoints.geometric(base, len(own))
+            elif saved.element_size() == 2:
+                warnings.warn(
+                    f"{key} is {saved.dtype} and follows no base, so it is used as it was rounded. "
+                    "If the model has a scaling, give the module its options",
+                    stacklevel=2,
+                )
+        self.rope, self._loaded_frequencies = self._with_frequencies(frequencies), frequencies
+
+    def _check_cached(self, key: str, saved: Tensor, function: str) -> None:
+        """Tables with a column for each channel show whether pairs are adjacent or in halves."""
+        rows = saved.flatten(0, -2)
+        cos, sin = torch.empty(2, *rows.shape, dtype=torch.float32, device="cpu")
+        self.rope.export_tables(Tables(cos, sin, "per_channel", "by_position"))
+        if not _checkpoints.is_rounded_table(rows, cos if function == "cos" else sin):
+            raise InvalidError(f"{key} shows another layout or base than that of {self!r}")
+
+    def _take_saved(self, state: dict[str, Any], prefix: str) -> None:
+        if (table := state.pop(f"{prefix}pe", None)) is not None:
+            own = Sinusoidal(dim=self.d_model, base=self.base, order="sin_cos")
+            self._check_table(f"{prefix}pe", table, own)
+            if self.layout != "compat_swapped":
+                raise InvalidError(
+                    f"{prefix}pe shows a checkpoint of ITFormer's RotaryPositionalEncoding, "
+                    f"whose layout is 'compat_swapped', not {self.layout!r}"
+                )
+        for scope in prefix, f"{prefix}rotary_emb.":
+            if (key := f"{scope}inv_freq") in state:
+                if self._parameters.get("inv_freq") is None:
+                    self._use_frequencies(key, state.pop(key))
+                else:
+                    state[f"{prefix}inv_freq"] = state.pop(key)
+            for function in "cos", "sin":
+                if (key := f"{scope}{function}_cached") in state:
+                    self._check_cached(key, state.pop(key), function)
+
+    def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
+        if self._loaded_frequencies is not None:
+            destination[f"{prefix}inv_freq"] = self._loaded_frequencies
+        super()._save_to_state_dict(destination, prefix, keep_vars)
+
+
+def _warn_of_length(x: Tensor, offset: int) -> None:
+    if type(offset) is int and x.ndim > 1 and offset == x.shape[-2] > 1:
+        warnings.warn(
+            "offset equals the length of x, as tiled.py's seq_len would, and puts the first token "
+            "there. Leave it out, or use posenc.compat.tiled; if it is meant, give ids instead",
+            stacklevel=5,
+        )

@@ -1,0 +1,167 @@
+"""The fused step, and its operator `torch.ops.posenc.fused_step`.
+
+An operator takes only flat lists. So parts travel as `inputs`, `outputs` and `numbers`, and `plan`
+says which field each is, as in "x=input out=output scale=number dims=bshd; x=output ...".
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import torch
+from torch import Tensor
+
+from .._call import CallOptions
+from ..errors import InvalidError
+from ..parts import Blocks, Norm, RopePart
+from ..rope import Rope
+from . import _cpu, _cuda, _plain_step
+from ._arguments import (
+    SCHEMA,
+    Call,
+    as_integers,
+    checked_dims,
+    find_handle,
+    key_of,
+    make_call,
+    size,
+)
+from ._modes import is_transformed, needs_gradient
+from ._operators import below_autograd, define, sample
+
+_WHOLE = "paged", "no_rotation", "hadamard", "across_heads", "after_rotation"
+# An input that is also the output is passed once, since an operator's arguments may not alias.
+_OUTPUT_OF = {"x": "out", "in_scales": "out_scales"}
+
+
+def _data(array: Any) -> Any:
+    return array.data if isinstance(array, Blocks) else array
+
+
+def _fields(part: RopePart) -> dict[str, Any]:
+    """A part, its norm and its blocks as one record, with outputs first."""
+    fields = {"out": part.out, "out_scales": part.out_scales, "x": part.x}
+    for name, array in ("x", part.x), ("out", part.out):
+        if isinstance(array, Blocks):
+            fields |= {name: array.data, f"{name}_blocks": array.dtype}  # type: ignore[dict-item]
+    own = "in_scales", "slots", "paged", "no_rotation", "hadamard", "scale", "dims", "out_dims"
+    fields |= {name: getattr(part, name) for name in own}
+    if part.norm is not None:
+        fields |= {name: getattr(part.norm, name) for name in Norm.__annotations__ if name != "_"}
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _flatten(parts: Sequence[RopePart]) -> tuple[list[Tensor], list[Tensor], list[float], str]:
+    inputs, outputs, numbers, plans = [], [], [], []
+    for part in parts:
+        fields, words = _fields(part), []
+        for name, value in fields.items():
+            if isinstance(value, str):
+                words.append(f"{name}={value}")
+            elif name in _OUTPUT_OF and value is fields.get(_OUTPUT_OF[name]):
+                words.append(f"{name}=same")
+            elif name in ("out", "out_scales"):
+                words.append(f"{name}=output")
+                outputs.append(value)
+            elif isinstance(value, Tensor):
+                words.append(f"{name}=input")
+                inputs.append(value)
+            elif value:
+                words.append(f"{name}=number")
+                numbers.append(float(value))
+        plans.append(" ".join(words))
+    return inputs, outputs, numbers, "; ".join(plans)
+
+
+def _unflatten(inputs: Any, outputs: Any, numbers: Any, plan: str) -> Iterator[RopePart]:
+    lists = {"input": iter(inputs), "output": iter(outputs), "number": iter(numbers)}
+    for words in plan.split("; "):
+        fields: dict[str, Any] = {}
+        for name, _, source in (word.partition("=") for word in words.split()):
+            value = next(lists[source]) if source in lists else source
+            value = fields[_OUTPUT_OF[name]] if source == "same" else value
+            fields[name] = int(value) if name in _WHOLE else value
+        for name in "x", "out":
+            if dtype := fields.pop(f"{name}_blocks", None):
+                fields[name] = Blocks(fields[name], dtype)
+        norm = {name: fields.pop(name) for name in fields.keys() & Norm.__annotations__.keys()}
+        yield RopePart(**fields, norm=Norm(**norm) if norm else None)
+
+
+def _run(inputs: Any, outputs: Any, numbers: Any, plan: str, *rest: Any) -> None:
+    inputs, call = [_cpu.lendable(x) for x in inputs], Call(*rest)
+    parts = list(_unflatten(inputs, outputs, numbers, plan))
+    x, tensors = _data(parts[0].x), [*inputs, *outputs]
+    if len(devices := {str(tensor.device) for tensor in tensors}) > 1:
+        raise InvalidError(
+            f"parts are on {' and '.join(sorted(devices))}; they must share a device"
+        )
+    narrow = all(tensor.dtype != torch.float64 for tensor in tensors)
+    if narrow and _cuda.serves(call.options, x):
+        _cuda.apply_parts(parts, x, call)
+    elif narrow and x.is_cpu:
+        find_handle("rope", call.options).apply_parts(parts, **call.keywords())
+    else:
+        _plain_step.apply_parts(parts, call)
+
+
+def _autograd(operator: Any, keyset: Any, inputs: Any, outputs: Any, *rest: Any) -> None:
+    if is_transformed() or needs_gradient(*inputs, *outputs):
+        _plain_step.apply_parts(list(_unflatten(inputs, outputs, *rest[:2])), Call(*rest[2:]))
+    else:
+        below_autograd(operator, keyset, inputs, outputs, *rest)
+        for out in outputs:
+            torch.autograd.graph.increment_version(out)
+
+
+def _vmap(operator: Any, info: Any, in_dims: Any, *arguments: Any) -> tuple[None, None]:
+    if None in in_dims[1]:
+        raise InvalidError("under vmap, each part's x must be batched, and any out that it has")
+    for index in range(info.batch_size):
+        operator(*sample(arguments, in_dims, index))
+    return None, None
+
+
+_OPERATOR = define(
+    "fused_step",
+    f"(Tensor[] inputs, Tensor(a!)[] outputs, float[] numbers, str plan, {SCHEMA}) -> ()",
+    run=_run,
+    fake=lambda *arguments: None,
+    autograd=_autograd,
+    vmap=_vmap,
+)
+
+
+def _completed(name: str, part: RopePart, dims: str | None) -> RopePart:
+    """The part with its dims and its output, and slots on its device."""
+    x, out, slots = _data(part.x), part.out, part.slots
+    dims = checked_dims(f"{name}.x", x, part.dims or dims)
+    if slots is not None:
+        if out is None:
+            raise InvalidError(f"{name}.out is None; slots need an array to fill")
+        slots = as_integers(f"{name}.slots", slots, x.device)
+        tokens = size(x, dims, "b"), size(x, dims, "s")
+        if slots.shape != tokens and slots.shape != (tokens[0] * tokens[1],):
+            shape = tuple(slots.shape)
+            raise InvalidError(f"{name}.slots has shape {shape}; it must be {tokens}, or that flat")
+    if out is None:
+        out = x.new_empty(x.shape)
+        out = Blocks(out, part.x.dtype) if isinstance(part.x, Blocks) else out
+    out_dims = checked_dims(f"{name}.out", _data(out), part.out_dims or dims)
+    return replace(part, out=out, slots=slots, dims=dims, out_dims=out_dims)
+
+
+def fused_step(
+    rope: Rope, parts: Sequence[RopePart], *, dims: str | None = None, **call: Unpack[CallOptions]
+) -> list[Any]:
+    """`rope.apply_parts` as an operator: norms, rotates, quantises and stores; returns the outputs.
+
+    Gradients reach each x and the norms' weights through outputs of 16 bits or more. While any is
+    needed, only the rotation runs in the library, and the other stages are torch operations.
+    """
+    if not parts:
+        raise InvalidError("parts is empty; it must have at least one")
+    parts = [_completed(f"parts[{i}]", part, dims) for i, part in enumerate(parts)]
+    placement = make_call(key_of(rope), _data(parts[0].x), str(parts[0].dims), call)
+    _OPERATOR(*_flatten(parts), *placement)
+    return [part.out for part in parts]

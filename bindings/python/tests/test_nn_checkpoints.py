@@ -1,0 +1,121 @@
+"""What `RotaryPositionalEncoding` makes of frequencies: saved, rounded or trained."""
+
+import posenc
+import pytest
+import torch
+from posenc import InvalidError, Rope
+from posenc.nn import RotaryPositionalEncoding as Rotary
+from posenc.nn import rotate
+from torch.testing import assert_close
+
+X = torch.randn(1, 3, 64, generator=torch.Generator().manual_seed(0))
+LLAMA3 = {"base": 5e5, "scaling": "llama3", "factor": 8, "original_length": 8192}
+
+
+def frequencies(base=10000):
+    return 1 / base ** (torch.arange(0, 64, 2) / 64)
+
+
+def loaded(module, **state):
+    module.load_state_dict(state)
+    return module
+
+
+@pytest.mark.parametrize("widened", [False, True])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("base", [10000, 500, 1e6, 75e6])
+def test_rounded_frequencies_stand_for_the_exact_ones(base, dtype, widened):
+    saved = frequencies(base).to(dtype).to(torch.float32 if widened else dtype)
+    module = loaded(Rotary(64, layout="compat_tiled"), inv_freq=saved)
+    expected = Rotary(64, layout="compat_tiled", base=base)(X, 2000)
+    assert_close(module(X, 2000), expected, rtol=0, atol=1e-6)
+
+
+def test_rounded_frequencies_of_a_scaling():
+    module = Rotary(64, layout="half", **LLAMA3)
+    expected, saved = module(X, 2000), torch.tensor(module.rope.describe().frequencies).bfloat16()
+    assert torch.equal(loaded(module, inv_freq=saved)(X, 2000), expected)
+    with pytest.warns(UserWarning, match="follows no base"):
+        plain = loaded(Rotary(64, layout="half"), inv_freq=saved)
+    assert plain.rope.describe().frequencies == tuple(saved.tolist())
+
+
+def test_loaded_frequencies_leave_the_other_options():
+    options = {"layout": "half", "amplitude": 2, "axis_layout": "cycled", "sections": [12, 10, 10]}
+    module, ids = loaded(Rotary(64, **options), inv_freq=frequencies(500)), torch.randperm(9)
+    assert_close(
+        module(X, ids=ids.view(3, 3)), Rotary(64, base=500, **options)(X, ids=ids.view(3, 3))
+    )
+
+
+def test_buffers_that_show_another_layout_are_refused():
+    angles = torch.outer(torch.arange(50), frequencies())
+    itformer = {"pe": torch.cat((angles.sin(), angles.cos()), 1)[None, None]}
+    halves = {"cos_cached": angles.repeat(1, 2).cos(), "sin_cached": angles.repeat(1, 2).sin()}
+    adjacent = {"cos_cached": angles.repeat_interleave(2, 1).cos()}
+    layouts = {
+        "half",
+        "interleaved",
+        "compat_swapped",
+        "compat_roll",
+        "compat_gather",
+        "compat_tiled",
+    }
+    for state, fitting in [
+        (itformer, {"compat_swapped"}),
+        ({"inv_freq": frequencies()}, {"half", "interleaved", "compat_tiled"}),
+        ({"inv_freq": frequencies(), **halves}, {"half", "compat_tiled"}),
+        (adjacent, {"interleaved", "compat_roll", "compat_gather"}),
+    ]:
+        for layout in fitting:
+            loaded(Rotary(64, layout=layout), **state)
+        for layout in layouts - fitting:
+            with pytest.raises(InvalidError, match="shows .* layout"):
+                loaded(Rotary(64, layout=layout), **state)
+
+
+def test_frequencies_that_are_a_parameter_train():
+    ours, theirs = (torch.nn.Parameter(frequencies()) for _ in range(2))
+    module = Rotary(64, layout="half", frequencies=ours)
+    assert list(module.parameters()) == [ours]
+
+    def reference():
+        turned = torch.polar(torch.ones(()).double(), torch.arange(5, 8)[:, None] * theirs.double())
+        y = torch.complex(*X.chunk(2, 2)) * turned
+        return torch.cat((y.real, y.imag), 2).float()
+
+    optimiser = torch.optim.SGD([ours, theirs], lr=0.01)
+    for _ in range(3):
+        optimiser.zero_grad()
+        (module(X, 5) + reference()).backward(X.flip(2))
+        assert_close(ours.grad, theirs.grad, rtol=1e-4, atol=1e-4)
+        optimiser.step()
+    with torch.no_grad():
+        assert (ours - frequencies()).abs().max() > 0.1
+        assert_close(module(X, 5), reference(), rtol=0, atol=1e-4)
+        again = Rotary(64, layout="half", frequencies=torch.nn.Parameter(frequencies()))
+        assert torch.equal(loaded(again, **module.state_dict())(X, 5), module(X, 5))
+    compiled = torch.compile(module, fullgraph=True, backend="aot_eager")
+    assert_close(*(torch.autograd.grad(f(X, 5), ours, X) for f in (compiled, module)))
+
+
+@pytest.mark.filterwarnings("ignore:Converting a tensor")
+def test_a_handles_copy_of_a_parameter_is_refused():
+    parameter = torch.nn.Parameter(frequencies())
+    rope = Rope(dim=64, layout="half", scaling="explicit", frequencies=parameter)
+    with pytest.raises(InvalidError, match="frequencies requires grad"):
+        rotate(rope, X, dims="bsd")
+    with torch.no_grad():
+        assert_close(rotate(rope, X, dims="bsd"), Rotary(64, layout="half")(X))
+
+
+def test_a_length_given_as_the_offset_is_pointed_out():
+    with pytest.warns(UserWarning, match="seq_len") as caught:
+        Rotary(64, layout="compat_tiled")(X, 3)
+    assert caught[0].filename == __file__
+
+
+def test_from_config():
+    config = posenc.Config({"model_type": "glm4", "head_dim": 64})
+    expected = Rope(**config.rope_options(0)).apply(X, dims="bsd", offset=9)
+    assert torch.equal(Rotary.from_config(config)(X, 9), expected)

@@ -1,0 +1,202 @@
+"""`nn.fused_step` on each of its routes, against `Rope.apply_parts`."""
+
+import ctypes
+import os
+
+import posenc
+import pytest
+import torch
+from posenc import Blocks, InvalidError, Norm, RangeError, Rope, RopePart, nn
+from posenc.nn import _cuda, _operators, _step
+from torch._subclasses import FakeTensorMode
+from torch.testing import assert_close
+
+ROPE = Rope(dim=32, layout="half", amplitude=1.25)
+STORES = "float32", "bfloat16", "float8_e4m3fn", "float8_e5m2", "int8", "q8_0", "q4_0"
+needs_stand_in = pytest.mark.skipif(
+    "POSENC_STAND_IN_DRIVER" not in os.environ, reason="needs the stand-in for the CUDA driver"
+)
+
+
+@pytest.fixture
+def as_if_cuda(monkeypatch):
+    """Sends host tensors down the CUDA route. Returns a list that gains each launch's stream."""
+    streams, enqueue = [], posenc.cuda.Rope.apply_parts
+
+    def watched(handle, parts, **keywords):
+        streams.append(keywords["stream"])
+        return enqueue(handle, parts, **keywords)
+
+    monkeypatch.setattr(_cuda, "_ordinal", lambda x: 0)
+    monkeypatch.setattr(_cuda, "_stream", lambda ordinal: 0)
+    monkeypatch.setattr(posenc.cuda.Rope, "apply_parts", watched)
+    return streams
+
+
+@pytest.fixture(params=["cpu", "plain", pytest.param("cuda", marks=needs_stand_in)])
+def route(request, monkeypatch):
+    if request.param == "plain":
+        monkeypatch.setattr(_step, "is_transformed", lambda: True)
+    streams = request.getfixturevalue("as_if_cuda") if request.param == "cuda" else [0]
+    yield request.param
+    assert streams
+
+
+def cache(store):
+    """Three pages of two rows, head-major, and their scales if the type takes any."""
+    if store.startswith("q"):
+        return Blocks(torch.from_numpy(Blocks.zeros((3, 2, 2, 32), store).data), store), None
+    values = torch.zeros(3, 2, 2, 32, dtype=getattr(torch, store))
+    return values, torch.zeros(3, 2, 2) if values.element_size() == 1 else None
+
+
+def decoded(values, scales):
+    out = torch.empty(3, 2, 2, 32)
+    ROPE.apply_parts([RopePart(values, out, in_scales=scales, no_rotation=True)], dims="bhsd")
+    return out
+
+
+def run(step, store):
+    """A step with every stage, and then a shift of its keys; returns all that they wrote."""
+    torch.manual_seed(0)
+    qkv, weight, bias = torch.randn(4, 7, 32), torch.randn(32), torch.randn(3, 32)
+    q, k, v = qkv[:, :3], qkv[:, 3:5], qkv[:, 5:]
+    (keys, key_scales), (values, value_scales) = cache(store), cache(store)
+    paged = {"slots": torch.tensor([5, -1, 0, 2]).int(), "paged": True, "out_dims": "bhsd"}
+    late = Norm("layer", 1e-5, weight, bias, across_heads=True, after_rotation=True)
+    early = Norm("rms", weight=weight, weight_offset=1)
+    parts = [
+        RopePart(q, q, norm=late, scale=0.5),
+        RopePart(k, keys, norm=early, hadamard=16, out_scales=key_scales, **paged),
+        RopePart(v, values, no_rotation=True, out_scales=value_scales, **paged),
+        RopePart(k, hadamard=8, scale=3),
+    ]
+    *_, new = step(parts, dims="shd", cu_seqlens=[0, 1, 4], offsets=[4_000_000, 2])
+    stored = decoded(keys, key_scales)
+    shift = RopePart(keys, keys, hadamard=16, in_scales=key_scales, out_scales=key_scales)
+    step([shift], dims="bhsd", operation="shift", offset=-2)
+    (back,) = step([RopePart(new, hadamard=8, scale=3)], dims="shd", operation="inverse")
+    return qkv, new, back, stored, decoded(keys, key_scales), decoded(values, value_scales)
+
+
+@pytest.mark.parametrize("store", STORES)
+def test_every_stage_and_store(route, store):
+    actual = run(lambda parts, **call: nn.fused_step(ROPE, parts, **call), store)
+    expected = run(ROPE.apply_parts, store)
+    close = {"rtol": 1e-5, "atol": 1e-5} if route == "plain" else {"rtol": 0, "atol": 0}
+    assert_close(actual, expected, **close)
+    assert expected[3].count_nonzero(3).gt(0).sum() == 6
+
+
+@pytest.mark.parametrize("store", STORES[2:])
+def test_stores_of_extreme_values(route, store):
+    x = torch.linspace(-600, 600, 384).view(3, 2, 2, 32)
+    x[0, 0, 0], x[0, 1, 0, 3], x[1, 0, 1, 5], x[2] = 0, torch.inf, torch.nan, x[2].round() / 8
+    (ours, _), (theirs, _) = cache(store), cache(store)
+    nn.fused_step(ROPE, [RopePart(x, ours, no_rotation=True)], dims="bhsd")
+    ROPE.apply_parts([RopePart(x, theirs, no_rotation=True)], dims="bhsd")
+    assert_close(decoded(ours, None), decoded(theirs, None), rtol=0, atol=0, equal_nan=True)
+
+
+def test_refusals(route):
+    x, out = torch.ones(2, 1, 32), torch.zeros(3, 1, 32)
+    for part, error, words in [
+        (RopePart(x, out, slots=[3, 4]), RangeError, "slot"),
+        (RopePart(x, out, slots=[-2, -2]), RangeError, "slot"),
+        (RopePart(x, out, slots=[0]), InvalidError, "slots has shape"),
+        (RopePart(x, out), InvalidError, "shape|length"),
+        (RopePart(x, slots=[0, 1]), InvalidError, "out is None"),
+        (RopePart(x, hadamard=3), InvalidError, "hadamard is 3"),
+        (RopePart(x[..., :16]), InvalidError, "width"),
+        (RopePart(x, norm=Norm("rms", weight=torch.ones(5))), InvalidError, "weight"),
+        (RopePart(x, norm=Norm("batch")), InvalidError, "rms, layer"),
+    ]:
+        with pytest.raises(error, match=words):
+            nn.fused_step(ROPE, [part], dims="shd")
+    assert not out.any()
+
+
+def test_gradients_reach_inputs_and_weights():
+    def step(x, weight, bias):
+        part = RopePart(x, norm=Norm("layer", 1e-6, weight, bias), hadamard=4, scale=2)
+        return nn.fused_step(ROPE, [part], dims="shd", offset=7)[0]
+
+    leaves = [torch.randn(shape, requires_grad=True) for shape in [(2, 1, 32), (32,), (32,)]]
+    assert torch.autograd.gradcheck(step, [leaf.double() for leaf in leaves], fast_mode=True)
+    assert_close(step(*leaves), step(*(leaf.detach() for leaf in leaves)))
+
+
+def test_a_write_is_noticed_by_autograd(route):
+    x, weight = torch.ones(2, 1, 32), torch.ones((), requires_grad=True)
+    loss = (x * weight).sum()
+    nn.fused_step(ROPE, [RopePart(x, x)], dims="shd")
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+@needs_stand_in
+@pytest.mark.parametrize("layout", ["half", "compat_gather"])
+def test_cuda_rotates_forward_and_backward(as_if_cuda, monkeypatch, layout):
+    monkeypatch.setattr(nn._rotary, "_is_quick", lambda x: False)
+    rope, ids = Rope(dim=32, layout=layout), torch.randint(4_000_000, (2, 5))
+    x = torch.randn(2, 5, 3, 32, dtype=torch.bfloat16).transpose(1, 2).requires_grad_()
+    y = nn.rotate(rope, x, dims="bhsd", ids=ids)
+    y.sum().backward()
+    assert len(as_if_cuda) == 2
+    assert torch.equal(y, rope.apply(x.detach(), dims="bhsd", ids=ids))
+    ones = torch.ones_like(y)
+    assert torch.equal(x.grad, rope.apply(ones, dims="bhsd", ids=ids, operation="backward"))
+    for call in {"ids": ids + 2**33}, {"offset": 2**33}:
+        with pytest.raises(RangeError, match="position"):
+            nn.rotate(rope, x, dims="bhsd", **call)
+
+
+@needs_stand_in
+def test_cuda_runs_on_the_current_stream(monkeypatch):
+    """A stream that is being captured runs nothing until its graph is launched."""
+    driver, handle = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p
+    context, stream, graph, runnable = handle(), handle(), handle(), handle()
+    x = torch.randn(3, 32)
+    assert _cuda._handle(ROPE._key, 0)
+    assert driver.cuDeviceGet(ctypes.byref(device := ctypes.c_int()), 0) == 0
+    assert driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), device) == 0
+    assert driver.cuCtxPushCurrent_v2(context) == 0
+    assert driver.cuStreamCreate(ctypes.byref(stream), 0) == 0
+    current = type("Stream", (), {"cuda_stream": stream.value})
+    monkeypatch.setattr(_cuda, "_ordinal", lambda x: 0)
+    monkeypatch.setattr(torch.cuda, "current_stream", lambda device: current)
+    out = torch.zeros(3, 32)
+    assert driver.cuStreamBeginCapture_v2(stream, 0) == 0
+    nn.fused_step(ROPE, [RopePart(x, out)], offset=5)
+    assert driver.cuStreamEndCapture(stream, ctypes.byref(graph)) == 0
+    assert not out.any()
+    assert driver.cuGraphInstantiateWithFlags(ctypes.byref(runnable), graph, ctypes.c_uint64()) == 0
+    assert driver.cuGraphLaunch(runnable, stream) == 0
+    assert driver.cuCtxPopCurrent_v2(ctypes.byref(context)) == 0
+    assert torch.equal(out, ROPE.apply(x, offset=5))
+
+
+@pytest.mark.parametrize("installed", [False, True])
+def test_a_cuda_tensor_with_no_library_or_driver_goes_the_plain_way(monkeypatch, installed):
+    def no_driver(*arguments, **options):
+        raise posenc.UnsupportedError("no driver")
+
+    rope, x = Rope(dim=32, layout="half", base=77), torch.randn(3, 32)
+    monkeypatch.setattr(_cuda, "INSTALLED", installed)
+    monkeypatch.setattr(posenc.cuda, "Rope", no_driver)
+    monkeypatch.setattr(_operators, "_cpu", type("Cpu", (), {"VALUES": [torch.float32]}))
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
+    monkeypatch.setattr(_cuda, "_ordinal", lambda x: 0)
+    y = nn.rotate(rope, x, offset=4_000_000)
+    monkeypatch.undo()
+    assert_close(y, rope.apply(x, offset=4_000_000), rtol=0, atol=1e-6)
+
+
+def test_plain_operations_keep_to_the_device():
+    """Fake tensors refuse to mix devices, as real ones do."""
+    with FakeTensorMode():
+        x = torch.empty(2, 5, 3, 32, dtype=torch.half, device="cuda")
+        ids = torch.empty(5, dtype=torch.int64, device="cuda")
+        call = nn._arguments.make_call(ROPE._key, x, "bshd", {"ids": ids})
+        y = nn._plain.encode("rope", x, None, "bshd", x.dtype, call)
+    assert (y.device, y.dtype, y.shape) == (x.device, x.dtype, x.shape)
