@@ -4,6 +4,7 @@ import posenc
 import pytest
 import torch
 from huggingface_hub import hf_hub_download
+from posenc.nn import _cpu
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.models.llama import modeling_llama
 
@@ -35,45 +36,58 @@ def smollm():
     return model, tokenizer, prompt, generate(model, prompt, NEW_TOKENS)
 
 
-def replace_rope(monkeypatch, model, rope):
-    """Leaves the model no sines of its own. Returns a list that gains each call's positions."""
-    calls = []
-
-    def positions_only(hidden_states, position_ids):
-        return position_ids, None
-
-    def rotate(q, k, position_ids, _):
-        calls.append(position_ids[0].tolist())
-        return rope.apply_many([q, k], [q, k], dims="bhsd", ids=position_ids)
-
-    monkeypatch.setattr(model.model.rotary_emb, "forward", positions_only)
-    monkeypatch.setattr(modeling_llama, "apply_rotary_pos_emb", rotate)
-    return calls
-
-
 def test_smollm_generates_the_same_tokens(smollm, monkeypatch):
     model, tokenizer, prompt, (expected_tokens, expected_logits) = smollm
     config = load_config(SMOLLM)
     layers = config.describe().layers
     assert {config.describe_layer(layer).same_as for layer in range(layers)} == {0}
-    rope = posenc.Rope(**config.rope_options(0))
-    assert rope.describe().isa in ("avx2", "avx512", "neon")
-    calls = replace_rope(monkeypatch, model, rope)
+    isa = posenc.resolve_isa()
+    assert isa in ("avx2", "avx512", "neon")
+    calls, rotate = [], _cpu.try_rotation
 
-    tokens, logits = generate(model, prompt, NEW_TOKENS)
+    with posenc.patch(model):
+        monkeypatch.setattr(
+            _cpu,
+            "try_rotation",
+            lambda *given: calls.append(given[-1][0].tolist()) or rotate(*given),
+        )
+        tokens, logits = generate(model, prompt, NEW_TOKENS)
 
-    print(f"\n{len(calls)} calls on {rope.describe().isa}: {tokenizer.decode(tokens)}")
+    print(f"\n{len(calls)} calls on {isa}: {tokenizer.decode(tokens)}")
     assert tokens == expected_tokens
     torch.testing.assert_close(logits, expected_logits, rtol=0, atol=1e-3)
     length = prompt["input_ids"].shape[1]
     steps = [list(range(length))] + [[length + step] for step in range(NEW_TOKENS - 1)]
-    assert calls == [positions for positions in steps for _ in range(layers)]
+    assert calls == [positions for positions in steps for _ in range(2 * layers)]
+
+
+def test_smollm_keeps_its_logits_four_million_positions_on(smollm):
+    model, _, prompt, _ = smollm
+
+    def drift():
+        ids = torch.arange(prompt["input_ids"].shape[1])[None]
+        near, far = (model(**prompt, position_ids=ids + start).logits for start in (0, 4_000_000))
+        return (far - near).abs().max().item()
+
+    before = drift()
+    with posenc.patch(model):
+        after = drift()
+    print(f"\nLogits move by {before:.2g}, and by {after:.2g} when patched.")
+    assert after < 1e-3 and before > 0.1
 
 
 def test_smollm_goes_wrong_with_the_wrong_layout(smollm, monkeypatch):
     model, _, prompt, (expected_tokens, _) = smollm
     options = load_config(SMOLLM).rope_options(0) | {"layout": "interleaved"}
-    replace_rope(monkeypatch, model, posenc.Rope(**options))
+    rope = posenc.Rope(**options)
+
+    def rotate(q, k, ids, _):
+        return rope.apply_many([q, k], dims="bhsd", ids=ids)
+
+    monkeypatch.setattr(
+        model.model.rotary_emb, "forward", lambda x, position_ids: (position_ids, 0)
+    )
+    monkeypatch.setattr(modeling_llama, "apply_rotary_pos_emb", rotate)
     assert generate(model, prompt, 8)[0] != expected_tokens[:8]
 
 

@@ -1,6 +1,6 @@
 """Transformer positional encodings from libposenc, on NumPy arrays and torch tensors.
 
-The `torch.nn.Module`s are in `posenc.nn`, which alone imports torch.
+The `torch.nn.Module`s are in `posenc.nn` and `posenc.compat`. Only those and `patch` import torch.
 """
 
 from ._call import CallOptions
@@ -27,6 +27,7 @@ from .errors import (
 )
 from .machine import library_version, resolve_isa
 from .parts import Blocks, Norm, RopePart
+from .patching import Patch, patch, unpatch
 from .rope import Rope, RopeInfo, RopeOptions, Tables
 from .segments import Positions, PositionsInfo, Segment
 
@@ -47,6 +48,7 @@ __all__ = [
     "Learned",
     "LearnedOptions",
     "Norm",
+    "Patch",
     "Positions",
     "PositionsInfo",
     "RangeError",
@@ -66,5 +68,7 @@ __all__ = [
     "UnsupportedError",
     "families",
     "library_version",
+    "patch",
     "resolve_isa",
+    "unpatch",
 ]
