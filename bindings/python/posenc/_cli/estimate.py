@@ -47,6 +47,19 @@ def _offsets(
     return [(offset, odds) for offset, odds in found if odds > found[0][1] - 20]
 
 
+def _likely_offsets(fit: Fit, given: int | None) -> Iterator[tuple[int, list[int]]]:
+    """Each with its rivals. Where the slopes are too rough, round numbers may still find it."""
+
+    def search(guess: Fit) -> Iterator[tuple[int, list[int]]]:
+        found = _offsets(fit.lines, guess.frequencies, guess.frequency_errors, given)
+        offsets = [offset for offset, odds in found if odds > -15]
+        return ((offset, offsets) for offset in offsets)
+
+    yield from search(fit)
+    if given is None and fit.frequency_errors.max() > 2.0**-22:
+        yield from search(replace(fit.rounded(), free=()))
+
+
 def _hidden_pairs(dump: Dump, lines: Lines, offset: int) -> list[str]:
     frequencies, errors = lines.frequencies_at(offset)
     hidden = np.flatnonzero(np.abs(frequencies) < 4 * errors)
@@ -105,14 +118,13 @@ def _by_formula(
     for fit in formula(forward, pairing.options()):
         if not fit.plausible:
             continue
-        offsets = _offsets(forward, fit.frequencies, fit.frequency_errors, given)
-        for offset, odds in offsets:
-            found = None if odds < -15 else _polished(fit.at_offset(offset), seen, given)
+        for offset, offsets in _likely_offsets(fit, given):
+            found = _polished(fit.at_offset(offset), seen, given)
             if found is None:
                 continue
             others = [
                 str(other)
-                for other, _ in offsets
+                for other in offsets
                 if other != found.offset and replace(found, offset=other).fits(False)
             ]
             if others:
@@ -146,6 +158,9 @@ def _by_list(dump: Dump, pairing: Pairing, lines: Lines, given: int | None) -> E
             if odds < 3 or any(0 < odds - other < 6 for _, other in offsets):
                 found.undecided.append("the offset, since other frequencies fit at other offsets")
             found.undecided += _hidden_pairs(dump, lines, offset)
+            rough = np.flatnonzero(4 * errors > 0.01 * np.abs(frequencies))
+            if rough.size and dump.tokens > 1:
+                found.undecided.append(f"the frequencies of {listed('pair', rough)} to within 1%")
             return found
     return None
 
@@ -206,7 +221,8 @@ def _explain_at_precision(dump: Dump, given: int | None) -> Explanation:
         raise NothingFits(
             f"{pairing_phrase(pairings[0])}, but the angles are not those of consecutive positions"
             f"{'' if given is None else f' from {given}'}. They may be rounded to 16 bits, or "
-            "follow ids or several axes, which `posenc check` can tell."
+            "follow ids or several axes, which `posenc check` can tell. If they are far out in a "
+            "16-bit dump, give --offset."
         )
     found = replace(simplest, dump=dump)
     if not found.fits():
