@@ -58,7 +58,7 @@ def test_smollm_generates_the_same_tokens(smollm, monkeypatch):
     torch.testing.assert_close(logits, expected_logits, rtol=0, atol=1e-3)
     length = prompt["input_ids"].shape[1]
     steps = [list(range(length))] + [[length + step] for step in range(NEW_TOKENS - 1)]
-    assert calls == [positions for positions in steps for _ in range(2 * layers)]
+    assert calls == [positions for positions in steps for _ in range(layers)]
 
 
 def test_smollm_keeps_its_logits_four_million_positions_on(smollm):

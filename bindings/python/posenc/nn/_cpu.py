@@ -3,6 +3,7 @@
 import ctypes
 import json
 import struct
+from collections.abc import Sequence
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any, cast
@@ -25,9 +26,9 @@ _OPERATIONS = ENUMS["operation"]
 _CALL_BYTES = ctypes.sizeof(_abi.Call)
 _pack_address = struct.Struct("P").pack
 _view_from = _abi.Tensor.from_buffer_copy
+_point_to = ctypes.POINTER(_abi.Tensor)
 # With no `argtypes`, ctypes passes bytes as their address, and converts nothing.
 _apply = _library._load("posenc")["posenc_rope_apply_ex"]
-_ONE = ctypes.c_size_t(1)
 
 
 def lendable(x: Tensor) -> Tensor:
@@ -68,28 +69,40 @@ def _holds(x: Tensor, span: int) -> bool:
 
 
 def try_rotation(
-    rope: Rope, x: Tensor, dims: str, dtype: torch.dtype, operation: str, offset: int, ids: Any
-) -> Tensor | None:
-    """`rope.apply` in a tenth of its Python, by keeping the views of shapes that it has seen.
+    rope: Rope,
+    inputs: Sequence[Tensor],
+    dims: str,
+    dtype: Any,
+    operation: str,
+    offset: int,
+    ids: Any,
+) -> list[Tensor] | None:
+    """`rope.apply_many` with little Python, by keeping the views of shapes that it has seen.
 
-    It gives None for anything unusual or wrong, which `rope.apply` then handles or explains.
+    It gives None for anything unusual or wrong, which the handle then deals with or explains.
     """
-    pointer = rope._pointer
+    pointer, sources, targets, outputs = rope._pointer, b"", b"", []
     try:
-        source, target, span, batch, seq = _plan(x.shape, x.stride(), x.dtype, dtype, dims)
+        for x in inputs:
+            to = dtype or x.dtype
+            source, target, span, batch, seq = _plan(x.shape, x.stride(), x.dtype, to, dims)
+            if x.is_neg() or not _holds(x, span):
+                return None
+            outputs.append(torch.empty_like(x, dtype=to, memory_format=torch.contiguous_format))
+            sources += _pack_address(x.data_ptr()) + source
+            targets += _pack_address(outputs[-1].data_ptr()) + target
         call = _abi.Call(_CALL_BYTES, 0, _OPERATIONS[operation], 0, offset)
         if ids is not None:
-            tail, ids_span = _ids_plan(ids.shape, ids.stride(), ids.dtype, batch, seq)
-            if not _holds(ids, ids_span):
+            tail, span = _ids_plan(ids.shape, ids.stride(), ids.dtype, batch, seq)
+            if ids.is_neg() or not _holds(ids, span):
                 return None
-            call.ids = ctypes.pointer(_view_from(_pack_address(ids.data_ptr()) + tail))
-        if pointer is None or call.offset != offset or x.is_neg() or not _holds(x, span):
-            return None
+            call.ids = _point_to(_view_from(_pack_address(ids.data_ptr()) + tail))
     except (Error, KeyError, RuntimeError):  # the last from a sparse or nested tensor
         return None
-    out = torch.empty_like(x, dtype=dtype, memory_format=torch.contiguous_format)
-    views = _pack_address(x.data_ptr()) + source, _pack_address(out.data_ptr()) + target
-    return None if _apply(pointer, *views, _ONE, ctypes.byref(call), None) else out
+    if pointer is None or call.offset != offset:
+        return None
+    count = ctypes.c_size_t(len(outputs))
+    return None if _apply(pointer, sources, targets, count, ctypes.byref(call), None) else outputs
 
 
 def encode(
@@ -102,9 +115,9 @@ def encode(
         handle = find_handle(kind, call.options)
     usual = call.offsets is call.cu_seqlens is call.key_ids is weights is None
     if kind == "rope" and usual and call.key_offset == call.threads == 0:
-        done = try_rotation(handle, x, dims, dtype, call.operation, call.offset, call.ids)
+        done = try_rotation(handle, [x], dims, dtype, call.operation, call.offset, call.ids)
         if done is not None:
-            return done
+            return done[0]
     out = x.new_empty(x.shape, dtype=dtype)
     if kind == "rope" and weights is not None:
         sin, cos = weights.chunk(2, -1)

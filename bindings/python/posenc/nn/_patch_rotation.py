@@ -5,7 +5,7 @@ from typing import Any
 from torch import Tensor
 
 from ..rope import Rope
-from ._rotary import rotate
+from ._rotary import rotate_together
 
 
 class Placed:
@@ -15,7 +15,7 @@ class Placed:
         self.rope, self.dims, self.ids = rope, dims, ids
 
     def apply(self, own: Any, inputs: Any, rest: Any, keywords: Any) -> Any:
-        rotated = [rotate(self.rope, x, dims=self.dims, ids=self.ids) for x in inputs]
+        rotated = rotate_together(self.rope, inputs, self.dims, self.ids)
         return tuple(rotated) if len(rotated) > 1 else rotated[0]
 
 
