@@ -15,6 +15,8 @@ set_tests_properties(huge_output PROPERTIES LABELS gigabytes)
 if(POSENC_OPENMP)
     find_package(OpenMP COMPONENTS C)
     target_link_libraries(test_openmp PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
+    # Clang's runtime would itself replace each thread's rounding mode, at every parallel region.
+    set_property(TEST openmp APPEND PROPERTY ENVIRONMENT KMP_INHERIT_FP_CONTROL=false)
 endif()
 
 if(POSENC_SHARED)
