@@ -11,7 +11,7 @@ enum {
     /* The part lines at a stretch's ends take plain stores, which a short one does not repay. */
     SHORTEST_STRETCH = 2048,
     /* Small enough that loads and streamed stores overlap. */
-    BYTES_AT_ONCE = 2048,
+    BYTES_AT_ONCE = 4096,
     WIDEST_STRIP_BYTES = 16 << 10
 };
 
