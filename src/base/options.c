@@ -10,7 +10,8 @@
    wide position has few heads to share it, so it may take more memory to reach the usual length. */
 static int64_t default_cache_positions(int64_t position_bytes) {
     const int64_t narrow = penc_min((1 << 20) / position_bytes, 8192);
-    const int64_t wide = penc_min((7 << 19) / position_bytes, 1024); /* the handle stays below 4 MiB */
+    const int64_t wide =
+        penc_min((7 << 19) / position_bytes, 1024); /* the handle stays below 4 MiB */
     return penc_max(narrow, wide);
 }
 

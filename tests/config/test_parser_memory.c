@@ -8,9 +8,9 @@ const char *__lsan_default_suppressions(void) { // NOLINT
     return "leak:json_object_new_int64\nleak:json_object_object_add_ex\n";
 }
 
-/* json-c can do without some allocations, so the usual outcome is allowed too. */
+/* The parser tries again after a failure, so the usual outcome is allowed too. */
 static void fail_each_allocation(const char *json, posenc_status usual, const char *usual_message) {
-    int refusals = 0;
+    int survived = 0;
     bool failed = true;
     for (int turn = 1; failed; turn++) {
         posenc_config *config = NULL;
@@ -20,7 +20,6 @@ static void fail_each_allocation(const char *json, posenc_status usual, const ch
         const posenc_status status = posenc_config_parse(json, strlen(json), &config, &error);
         failed = stop_watching().attempts >= turn;
         if (failed && status == POSENC_ERROR_MEMORY) {
-            refusals++;
             continue;
         }
         assert_string_equal(error.message, usual_message);
@@ -29,10 +28,11 @@ static void fail_each_allocation(const char *json, posenc_status usual, const ch
             assert_frequencies(rope_of(config, 0, 0), 0.5, 0.0005);
             assert_non_null(strstr(posenc_config_warning(config, 0), "rotary_pct is 0.5,"));
         }
+        survived += failed;
         posenc_config_destroy(config);
         end_case();
     }
-    assert_true(refusals > 8);
+    assert_true(survived > 8);
 }
 
 /* Older releases of json-c return the part that they have read, and report success. */

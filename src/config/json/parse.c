@@ -109,20 +109,35 @@ static json_object *tokenize(json_tokener *tokener, const char *text, size_t len
     return root;
 }
 
+/* Where its heap cannot grow in place, glibc's malloc sets errno and succeeds by other means. The
+   heap is then larger, so another attempt tells that from a real shortage. */
+static json_object *tokenize_patiently(const char *text, size_t length, posenc_error *fault) {
+    enum { ATTEMPTS = 3 };
+    for (int attempt = 1;; attempt++) {
+        /* json-c's own limit counts the innermost value too. */
+        json_tokener *tokener = json_tokener_new_ex(MAX_NESTING + 1);
+        if (!tokener) {
+            pcfg_fail(fault, POSENC_ERROR_MEMORY, "no memory to parse the config");
+            return NULL;
+        }
+        json_tokener_set_flags(tokener, FLAGS);
+        posenc_error own = *fault;
+        json_object *root = tokenize(tokener, text, length, &own);
+        json_tokener_free(tokener);
+        if (own.status != POSENC_ERROR_MEMORY || attempt == ATTEMPTS) {
+            *fault = own;
+            return root;
+        }
+        json_object_put(root);
+    }
+}
+
 json_object *pcfg_parse(const char *text, size_t length, posenc_error *fault) {
     if (length > MAX_JSON_BYTES) {
         pcfg_fail(fault, POSENC_ERROR_RANGE, "the config is longer than the limit of 16 MiB");
         return NULL;
     }
-    /* json-c's own limit counts the innermost value too. */
-    json_tokener *tokener = json_tokener_new_ex(MAX_NESTING + 1);
-    if (!tokener) {
-        pcfg_fail(fault, POSENC_ERROR_MEMORY, "no memory to parse the config");
-        return NULL;
-    }
-    json_tokener_set_flags(tokener, FLAGS);
-    json_object *root = tokenize(tokener, text, length, fault);
-    json_tokener_free(tokener);
+    json_object *root = tokenize_patiently(text, length, fault);
     if (!json_object_is_type(root, json_type_object)) {
         pcfg_fail(fault, POSENC_ERROR_INVALID, "the config is a JSON %s; it must be an object",
                   json_type_to_name(json_object_get_type(root)));

@@ -43,7 +43,8 @@ PENC_INLINE int32_t bits_of(float value) {
 PENC_INLINE vs vs_widen_small_float(vs magnitude, int exponent_bits, int mantissa_bits) {
     const int bias = (1 << (exponent_bits - 1)) - 1;
     const float least = 1.0F / (float)(1 << (bias - 1 + mantissa_bits));
-    return vs_select(magnitude < vs_set(1 << mantissa_bits), (vs)(PENC_CONVERT(magnitude, vf) * least),
+    return vs_select(magnitude < vs_set(1 << mantissa_bits),
+                     (vs)(PENC_CONVERT(magnitude, vf) * least),
                      (magnitude << (23 - mantissa_bits)) + ((127 - bias) << 23));
 }
 
