@@ -75,9 +75,8 @@ static int64_t distance_ahead(const posenc_tensor *view, bool across_heads) {
     return dense ? PREFETCH_DISTANCE : penc_stride(view, view->seq, view->seq_stride);
 }
 
-/* CPUs foresee a run of loads, but not the jump to another head, nor the lines that stores need.
-   Streamed stores need none, and their input then comes from memory, too slowly for the CPU alone.
- */
+/* CPUs foresee neither the jump to another head nor the lines that stores need, and even a plain
+   run of loads gains. Streamed stores need no lines, and those in place have their input's. */
 void penc_look_ahead(const penc_pass *pass, bool across_heads, bool streams, penc_strips *strips) {
     if (pass->slots || penc_view_bytes(pass->out) < PREFETCH_FROM_BYTES) {
         return;
