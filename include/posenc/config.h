@@ -46,7 +46,7 @@ POSENC_API posenc_status posenc_config_parse(const char *json, size_t length,
 /** As posenc_config_load(), reading the file as the known model type `family`, whatever it says.
  *  Each positional key that the family leaves unread gets a warning, unless it agrees with the
  *  result. What the model's code does without a key cannot be seen. Unless `family` holds a text
- * model, the top level or its `text_config` must give the number of heads or the hidden size.
+ *  model, the top level or its `text_config` must give the number of heads or the hidden size.
  *
  *  For a GGUF file, `family` is one of llama.cpp's architectures, such as "qwen2" or "gemma3".
  */
@@ -151,8 +151,8 @@ POSENC_API posenc_status posenc_config_temperature_options(const posenc_config *
  *  decoder gives its decoder's; ask its towers for each.
  *
  *  A text's first token has position 0. Where a table has a padding row, as RoBERTa's does, give
- *  padding tokens `padding_position` and do not count them. An image's class tokens come first, and
- * then its patches, row by row. `input_scale` is for rows of the token table as they are stored.
+ *  padding tokens `padding_position` and do not count them. An image's class tokens come first,
+ *  then its patches, row by row. `input_scale` is for rows of the token table as they are stored.
  *  @return #POSENC_ERROR_UNSUPPORTED if no table is added.
  */
 POSENC_API posenc_status posenc_config_learned_options(const posenc_config *config,

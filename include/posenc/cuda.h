@@ -70,8 +70,8 @@ POSENC_API posenc_status posenc_cuda_rope_create(const posenc_rope_options *opti
  *  the tokens between replays through `offsets` or ids.
  *
  *  Structs, shapes, pointers and a plain `offset` are checked at once, and a failure enqueues
- * nothing. Arrays can be checked only on the device. There, a token with a bad position or slot is
- * skipped in every part and recorded in `fault`, while the other tokens go ahead.
+ *  nothing. Arrays can be checked only on the device. There, a token with a bad position or slot
+ *  is skipped in every part and recorded in `fault`, while the other tokens go ahead.
  *
  *  Up to 8 parts take one launch, and each further 8 another. The parts of a call have at most 32
  *  different arrays of `slots`. `threads` has no effect, and `workers` is at most 1.

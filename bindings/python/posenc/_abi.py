@@ -702,4 +702,4 @@ PROTOTYPES["cuda_rope_apply_parts"] = (
 )
 PROTOTYPES["cuda_rope_describe"] = Status, [POINTER(CudaRope), POINTER(RopeInfo), POINTER(Error)]
 PROTOTYPES["cuda_rope_destroy"] = None, [POINTER(CudaRope)]
-POSENC_VERSION = 10000
+POSENC_VERSION = 10100

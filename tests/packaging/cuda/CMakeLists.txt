@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
 project(cuda_consumer LANGUAGES C)
-find_package(posenc 1.0 REQUIRED COMPONENTS cuda)
+find_package(posenc 1.1 REQUIRED COMPONENTS cuda)
 add_executable(with-cmake main.c)
 target_link_libraries(with-cmake PRIVATE posenc::cuda)
