@@ -54,12 +54,11 @@ bool penc_next_span(penc_walk *walk) {
     return true;
 }
 
-int64_t penc_next_place(const penc_pass *pass, int64_t batch, int64_t token) {
+int64_t penc_bytes_to_next(const penc_pass *pass, int64_t batch, int64_t token, penc_place now) {
     const bool ends = token + 1 == pass->in->seq;
     if (ends && batch + 1 == pass->in->batch) {
         return 0;
     }
-    const penc_place now = penc_place_of(pass, batch, token);
     const penc_place next = penc_place_of(pass, batch + ends, ends ? 0 : token + 1);
     return now.row < 0 || next.row < 0 ? 0
                                        : penc_element(pass->out, next.batch, next.row, 0, 0) -

@@ -19,8 +19,7 @@ typedef struct {
 typedef struct {
     int64_t batch, first, count;
     penc_share heads; /* the share of each view's heads */
-    bool repeats; /* its positions are those of the span before, so that what they gave still serves
-                   */
+    bool repeats;     /* it has the last span's positions, so what they gave still serves */
 } penc_span;
 
 typedef struct {
@@ -62,8 +61,8 @@ PENC_INLINE penc_place penc_place_of(const penc_pass *pass, int64_t batch, int64
                                     : (penc_place){penc_broadcast(pass->out->batch, batch), slot};
 }
 
-/* Bytes from a token's place to the next one's, for prefetching; 0 if either is skipped. */
-int64_t penc_next_place(const penc_pass *pass, int64_t batch, int64_t token);
+/* From a token's place, `now`, to the next one's, for prefetching; 0 if either is skipped. */
+int64_t penc_bytes_to_next(const penc_pass *pass, int64_t batch, int64_t token, penc_place now);
 
 /* Sets what the kernel prefetches. With `across_heads`, each run is a few tokens of one head. */
 void penc_look_ahead(const penc_pass *pass, bool across_heads, bool streams, penc_strips *strips);
@@ -106,7 +105,7 @@ PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span, pen
             continue;
         }
         if (pass->slots && !streams) {
-            strips.out_ahead = penc_next_place(pass, span->batch, token);
+            strips.out_ahead = penc_bytes_to_next(pass, span->batch, token, place);
         }
         const int64_t run_head = along_tokens ? head + run : head;
         strips.in =

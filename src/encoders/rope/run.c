@@ -87,7 +87,7 @@ static PENC_NOINLINE void share_out_tokens(const penc_rope_job *job, int64_t byt
         const penc_part part = penc_part_at(step, i);
         plan.grid.heads = penc_max(plan.grid.heads, part.in->heads);
         joins_heads |= part.given && part.given->norm && part.given->norm->across_heads;
-        if (!plan.streamer) {
+        if (!plan.streamer && !(part.stages & ~PENC_ROTATE)) {
             plan.streamer = penc_choose_streamer(job->rope->machine.kernels, part.in, part.out);
         }
     }

@@ -14,6 +14,7 @@ typedef struct {
     int stages;
     int last; /* the stage that writes the output; 0 if a conversion must follow them all */
     float scale;
+    penc_hadamard_arguments hadamard;
     penc_head_arguments rotation; /* with `factors` if it applies the norm */
     float *buffer;
     int64_t pitch, group_heads;
@@ -40,8 +41,7 @@ static inline void start_group(pipeline *p, int64_t head, int64_t end) {
     p->heads.count = penc_min(p->group_heads, end - head);
 }
 
-/* Runs a kernel from where the group is, into the output if it is the last, else into the buffer.
- */
+/* Runs a kernel from where the group is: into the output if it is the last, else the buffer. */
 static inline void run_kernel(pipeline *p, bool is_last, penc_kernel *kernel,
                               const void *arguments) {
     const posenc_tensor *out = &p->part->out;
@@ -71,10 +71,8 @@ static inline penc_quantise_arguments scales_at(const posenc_tensor *scales, int
 }
 
 static void mix_group(pipeline *p, int stage) {
-    const penc_hadamard_arguments arguments = {p->part->hadamard,
-                                               penc_hadamard_factor(p->part->hadamard)};
     widen_group(p);
-    run_kernel(p, p->last == stage, p->kernels->hadamard, &arguments);
+    run_kernel(p, p->last == stage, p->kernels->hadamard, &p->hadamard);
 }
 
 static inline const char *head_of(const posenc_tensor *view, int64_t head) {
@@ -220,6 +218,8 @@ PENC_HOT void penc_run_stages(const penc_part *part, int32_t operation, const pe
     p.stages = part->stages;
     p.last = last_stage(part->stages, part->out->dtype);
     p.scale = p.stages & PENC_SCALE ? penc_scale_of(p.part, operation) : 1;
+    p.hadamard.width = p.part->hadamard;
+    p.hadamard.factor = p.part->hadamard ? penc_hadamard_factor(p.part->hadamard) : 1;
     p.rotation = *rotation;
     p.pitch = penc_whole_lines(in->dim);
     p.heads.width = in->dim;
@@ -243,15 +243,14 @@ PENC_HOT void penc_run_stages(const penc_part *part, int32_t operation, const pe
     const bool whole = span->heads.count == 1;
     const int64_t first_head = whole ? 0 : penc_share_start(in->heads, span->heads);
     const int64_t end = whole ? in->heads : penc_share_end(in->heads, span->heads);
-    const bool several = in->batch > 1 || in->seq > 1;
+    const bool prefetches_out = (in->batch > 1 || in->seq > 1) && in->data != part->out->data;
+    p.in_ahead = in->seq > 1 ? penc_bytes(in->dtype, in->seq_stride)
+                             : penc_stride(in, in->batch, in->batch_stride);
     for (int64_t t = 0; t < span->count; t++) {
         p.token = span->first + t;
         p.heads.token = t;
         p.place = penc_place_of(pass, p.batch, p.token);
-        p.in_ahead = in->seq > 1 ? penc_bytes(in->dtype, in->seq_stride)
-                                 : penc_stride(in, in->batch, in->batch_stride);
-        p.out_ahead =
-            several && in->data != part->out->data ? penc_next_place(pass, p.batch, p.token) : 0;
+        p.out_ahead = prefetches_out ? penc_bytes_to_next(pass, p.batch, p.token, p.place) : 0;
         if (p.place.row >= 0) {
             run_token(&p, first_head, end);
         }
