@@ -25,7 +25,7 @@ def library: "lib" + (.name | match("^posenc(_config|_cuda)?").string);
 | if .type == "constant" or .type == "macro" then "const \($name) = \(.value)"
   elif .type == "struct" and .fields == null then "\nabstract type \($name) end"
   elif .type == "struct" then
-      "\n@kwdef struct \($name)",
+      "\n@kwdef struct \($name)\(if .fields[0].name == "size" then " <: Growing" else "" end)",
       (.fields[] | "    \(.name)::\(.ctype | julia_type) = \(default($name))"),
       "end"
   elif .type == "function" then

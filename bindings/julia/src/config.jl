@@ -96,7 +96,8 @@ end
 """
     rope_options(config, layer)
 
-A layer's rotation, for `Rope(; options...)`. Its `layout` is `:none` if it has none.
+A layer's rotation, for `Rope(; options...)`. Its `layout` is `:none` if it has none, and
+`frequency_factors` is present only where the model has them.
 """
 function rope_options(config::ModelConfig, layer::Integer)
     return query_layer(Raw.posenc_config_rope_options, Raw.posenc_rope_options, config, layer)

@@ -35,6 +35,9 @@ const PER_AXIS = (:sections, :axis_dims)
 const PER_PAIR = (:short_factors, :long_factors, :frequencies, :pair_axes, :frequency_factors)
 # The fields that say how much memory C may read are never the caller's to set.
 const HIDDEN = (:size, :reserved, :pair_count)
+# Fields that came after the function that returns them. They are left out while they are zero, so
+# that a result keeps the keys that it had.
+const LATER = (:frequency_factors,)
 
 Base.@constprop :aggressive function encode(field::Symbol, value)
     choices = CHOICES[field]
@@ -76,7 +79,9 @@ function unpack(@nospecialize(raw); without = ())
     fields = Pair{Symbol,Any}[]
     for name in setdiff(fieldnames(typeof(raw)), HIDDEN, without)
         value = getfield(raw, name)
-        if name == :encodings
+        if name in LATER && value == oftype(value, 0)
+            continue
+        elseif name == :encodings
             value = [choice for (choice, bit) in pairs(CHOICES.encodings) if value & bit != 0]
         elseif haskey(CHOICES, name)
             value = decode(name, value)

@@ -28,7 +28,7 @@ end
     RopePart(x; stages...)
     RopePart(out, x; stages...)
 
-One input of [`apply_parts!`](@ref), such as Q, K or V, in place or with its output. Both are
+One input of a fused step, such as Q, K or V, in place or with its output. Both are
 `(dim, heads, seq, batch)`. `posenc/parts.h` gives the order and the arithmetic of the stages:
 
 - `slots`: each token's row in `out`, from 0. -1 skips the token.
@@ -82,7 +82,7 @@ function raw_part(part::RopePart, roots)
     )
 end
 
-const Parts = Union{Tuple{Vararg{RopePart}},AbstractVector{<:RopePart}}
+const Parts = Union{Tuple{RopePart,Vararg{RopePart}},AbstractVector{<:RopePart}}
 
 # Runs `run(parts, count, call)` on the C structs. The library finds their overlaps by itself.
 function with_parts(run::F, parts::Parts; call...) where {F}
@@ -94,12 +94,12 @@ function with_parts(run::F, parts::Parts; call...) where {F}
 end
 
 """
-    apply_parts!(rope, parts; call...)
+    apply!(rope::Rope, parts; call...)
 
 The fused step: norm, rotate, quantise and store a tuple or vector of [`RopePart`](@ref)s of the
-same tokens, in one pass. The keywords are those of [`apply!`](@ref).
+same tokens, in one pass. The keywords are those for arrays, less `slots` and `tables`.
 """
-function apply_parts!(rope::Rope, parts::Parts; call...)
+function apply!(rope::Rope, parts::Parts; call...)
     return with_parts(parts; call...) do arguments...
         check(Raw.posenc_rope_apply_parts, rope.handle, arguments...)
     end

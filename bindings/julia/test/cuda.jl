@@ -7,8 +7,8 @@ if haskey(ENV, "POSENC_STAND_IN_DRIVER")
     out, record = tokens(X, X), [Raw.posenc_cuda_fault()]
     parts = (RopePart(out, tokens(X, X); slots = [1, 99]),)
     launch = (fault = pointer(record), no_pointer_checks = true)
-    @test_fails :invalid "dense array of Int64" apply_parts!(rope, parts; offsets = 1:1, launch...)
-    apply_parts!(rope, parts; offsets = [1], launch...)
+    @test_fails :invalid "dense array of Int64" apply!(rope, parts; offsets = 1:1, launch...)
+    apply!(rope, parts; offsets = [1], launch...)
     @test near(out, [X; R])
     @test only(record) == Raw.posenc_cuda_fault(1, Raw.POSENC_CUDA_FAULT_SLOT, 0, 1, 99)
 else

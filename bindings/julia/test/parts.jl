@@ -2,7 +2,7 @@ using Posenc: Float8E4M3, Float8E5M2, Norm, Q4_0, Q8_0
 
 # One part at position 1.
 function stored(out, x; stages...)
-    apply_parts!(Rope(; PLAIN...), (RopePart(out, x; stages...),); offset = 1)
+    apply!(Rope(; PLAIN...), (RopePart(out, x; stages...),); offset = 1)
     return out
 end
 
@@ -48,7 +48,7 @@ end
 @testset "workers share a call" begin
     rope, x = Rope(; PLAIN...), repeat(tokens(X), 1, 1, 1, 64)
     @sync for worker in 0:2
-        Threads.@spawn apply_parts!(rope, [RopePart(x)]; offset = 1, worker, workers = 3)
+        Threads.@spawn apply!(rope, [RopePart(x)]; offset = 1, worker, workers = 3)
     end
     @test near(x, repeat(R, 64))
 end

@@ -36,6 +36,18 @@ macro declare(library, declaration)
     return esc(library == :libposenc_cuda ? definition : :($definition; $signature))
 end
 
+"""
+A struct that starts with `size`, and may gain fields at its end. As in a C initialiser, those that
+a positional constructor is not given are zero, so an earlier release's list of them stays valid.
+"""
+abstract type Growing end
+
+function (::Type{T})(size, given...) where {T<:Growing}
+    rest = fieldnames(T)[(length(given) + 2):end]
+    isempty(rest) && throw(MethodError(T, (size, given...)))
+    return T(size, given..., getfield.(Ref(T()), rest)...)
+end
+
 # Each field of a struct defaults to zero, and `size` to the size.
 include("declarations.jl")
 

@@ -57,7 +57,7 @@ const POSENC_OP_BACKWARD = 1
 const POSENC_OP_INVERSE = 2
 const POSENC_OP_SHIFT = 3
 
-@kwdef struct posenc_call
+@kwdef struct posenc_call <: Growing
     size::UInt32 = sizeof(posenc_call)
     threads::Int32 = 0
     operation::Int32 = 0
@@ -91,7 +91,7 @@ const POSENC_ISA_NEON = 4
 @declare libposenc posenc_version(
 )::UInt32
 
-@kwdef struct posenc_alibi_options
+@kwdef struct posenc_alibi_options <: Growing
     size::UInt32 = sizeof(posenc_alibi_options)
     threads::Int32 = 0
     isa::Int32 = 0
@@ -141,7 +141,7 @@ const POSENC_INTERPOLATION_NONE = 0
 const POSENC_INTERPOLATION_BILINEAR = 1
 const POSENC_INTERPOLATION_BICUBIC = 2
 
-@kwdef struct posenc_learned_options
+@kwdef struct posenc_learned_options <: Growing
     size::UInt32 = sizeof(posenc_learned_options)
     threads::Int32 = 0
     isa::Int32 = 0
@@ -211,7 +211,7 @@ abstract type posenc_learned end
 const POSENC_NORM_RMS = 1
 const POSENC_NORM_LAYER = 2
 
-@kwdef struct posenc_norm
+@kwdef struct posenc_norm <: Growing
     size::UInt32 = sizeof(posenc_norm)
     kind::Int32 = 0
     epsilon::Float64 = 0
@@ -222,7 +222,7 @@ const POSENC_NORM_LAYER = 2
     after_rotation::Int32 = 0
 end
 
-@kwdef struct posenc_rope_part
+@kwdef struct posenc_rope_part <: Growing
     size::UInt32 = sizeof(posenc_rope_part)
     paged::Int32 = 0
     in::posenc_tensor = posenc_tensor()
@@ -257,7 +257,7 @@ const POSENC_AXES_CYCLED = 2
 const POSENC_AXES_AXIAL = 3
 const POSENC_AXES_EXPLICIT = 4
 
-@kwdef struct posenc_rope_options
+@kwdef struct posenc_rope_options <: Growing
     size::UInt32 = sizeof(posenc_rope_options)
     threads::Int32 = 0
     isa::Int32 = 0
@@ -332,7 +332,7 @@ abstract type posenc_rope end
     handle::Ptr{posenc_rope},
 )::Cvoid
 
-@kwdef struct posenc_rope_info
+@kwdef struct posenc_rope_info <: Growing
     size::UInt32 = sizeof(posenc_rope_info)
     isa::Int32 = 0
     pair_count::Int32 = 0
@@ -354,7 +354,7 @@ const POSENC_TABLE_PER_CHANNEL = 2
 const POSENC_TABLE_BY_TOKEN = 1
 const POSENC_TABLE_BY_POSITION = 2
 
-@kwdef struct posenc_rope_tables
+@kwdef struct posenc_rope_tables <: Growing
     size::UInt32 = sizeof(posenc_rope_tables)
     columns::Int32 = 0
     rows::Int32 = 0
@@ -380,7 +380,7 @@ end
     error::Ptr{posenc_error},
 )::Int32
 
-@kwdef struct posenc_rerope_options
+@kwdef struct posenc_rerope_options <: Growing
     size::UInt32 = sizeof(posenc_rerope_options)
     threads::Int32 = 0
     isa::Int32 = 0
@@ -436,7 +436,7 @@ const POSENC_ORDER_INTERLEAVED = 0
 const POSENC_ORDER_SIN_COS = 1
 const POSENC_ORDER_COS_SIN = 2
 
-@kwdef struct posenc_sinusoidal_options
+@kwdef struct posenc_sinusoidal_options <: Growing
     size::UInt32 = sizeof(posenc_sinusoidal_options)
     threads::Int32 = 0
     isa::Int32 = 0
@@ -483,7 +483,7 @@ abstract type posenc_sinusoidal end
     handle::Ptr{posenc_sinusoidal},
 )::Cvoid
 
-@kwdef struct posenc_t5_options
+@kwdef struct posenc_t5_options <: Growing
     size::UInt32 = sizeof(posenc_t5_options)
     threads::Int32 = 0
     isa::Int32 = 0
@@ -540,7 +540,7 @@ const POSENC_TEMPERATURE_MINISTRAL3 = 2
 const POSENC_TEMPERATURE_LOG_N = 3
 const POSENC_TEMPERATURE_NONE = 4
 
-@kwdef struct posenc_temperature_options
+@kwdef struct posenc_temperature_options <: Growing
     size::UInt32 = sizeof(posenc_temperature_options)
     threads::Int32 = 0
     isa::Int32 = 0
@@ -632,7 +632,7 @@ abstract type posenc_config end
     index::Csize_t,
 )::Ptr{UInt8}
 
-@kwdef struct posenc_config_info
+@kwdef struct posenc_config_info <: Growing
     size::UInt32 = sizeof(posenc_config_info)
     layers::Int32 = 0
     max_positions::Int64 = 0
@@ -649,7 +649,7 @@ const POSENC_ENCODING_ALIBI = 2
 const POSENC_ENCODING_T5 = 4
 const POSENC_ENCODING_TEMPERATURE = 8
 
-@kwdef struct posenc_config_layer_info
+@kwdef struct posenc_config_layer_info <: Growing
     size::UInt32 = sizeof(posenc_config_layer_info)
     attends::Int32 = 0
     encodings::Int32 = 0
@@ -709,7 +709,7 @@ const POSENC_SEGMENT_TEXT = 1
 const POSENC_SEGMENT_IMAGE = 2
 const POSENC_SEGMENT_VIDEO = 3
 
-@kwdef struct posenc_segment
+@kwdef struct posenc_segment <: Growing
     size::UInt32 = sizeof(posenc_segment)
     kind::Int32 = 0
     length::Int64 = 0
@@ -718,7 +718,7 @@ const POSENC_SEGMENT_VIDEO = 3
     seconds_per_frame::Float64 = 0
 end
 
-@kwdef struct posenc_positions_info
+@kwdef struct posenc_positions_info <: Growing
     size::UInt32 = sizeof(posenc_positions_info)
     fractional::Int32 = 0
     tokens::Int64 = 0
@@ -755,7 +755,7 @@ const POSENC_CUDA_FAULT_SEQUENCES = 3
     value::Float64 = 0
 end
 
-@kwdef struct posenc_cuda_launch
+@kwdef struct posenc_cuda_launch <: Growing
     size::UInt32 = sizeof(posenc_cuda_launch)
     no_pointer_checks::Int32 = 0
     stream::Ptr{Cvoid} = C_NULL
