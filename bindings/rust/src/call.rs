@@ -1,7 +1,7 @@
 use std::ptr;
 
 use crate::error::{check, check_length, count};
-use crate::handle::to_array;
+use crate::handle::{Extends, Handle, to_array};
 use crate::view::or_null;
 use crate::{Error, Ids, Result, Status, View, sys};
 
@@ -46,11 +46,13 @@ pub struct Call<'a> {
     /// RoPE only: empty, or an entry for each view. An entry names each token's row (`seq` index)
     /// in that output, as in a paged KV cache; -1 skips the token.
     pub slots: &'a [Option<&'a [i64]>],
-    /// Which share of the call to run, from 0 to below `workers`.
-    pub worker: i32,
-    /// 0, or the number of shares, for the caller's own threads. Each makes the same call but for
-    /// `worker`, on views from [`ViewMut::from_raw`](crate::ViewMut::from_raw).
-    pub workers: i32,
+}
+
+/// One worker's part of a call.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Share {
+    pub(crate) worker: i32,
+    pub(crate) workers: i32,
 }
 
 /// Calls with slots for up to this many views allocate nothing.
@@ -62,46 +64,6 @@ impl Call<'_> {
         Self { offset, ..Self::default() }
     }
 
-    /// Checks the call's arrays against the `views` whose tokens it places, then runs `function`.
-    pub(crate) fn run(
-        &self,
-        views: &[View<'_>],
-        function: impl FnOnce(&sys::posenc_call, *mut sys::posenc_error) -> sys::posenc_status,
-    ) -> Result<()> {
-        let sequence_count =
-            sequence_count(self.offsets.map(<[_]>::len), self.cu_seqlens.map(<[_]>::len), views)?;
-        self.check_slots(views)?;
-
-        let mut inline = [ptr::null(); INLINE_SLOTS];
-        let mut spilled;
-        let slots = match inline.get_mut(..self.slots.len()) {
-            Some(slots) => slots,
-            None => {
-                spilled = vec![ptr::null(); self.slots.len()];
-                &mut spilled[..]
-            }
-        };
-        for (pointer, rows) in slots.iter_mut().zip(self.slots) {
-            *pointer = rows.map_or(ptr::null(), <[i64]>::as_ptr);
-        }
-
-        let call = growing!(posenc_call {
-            threads: self.threads,
-            operation: self.operation as i32,
-            sequence_count,
-            offset: self.offset,
-            offsets: self.offsets.map_or(ptr::null(), <[i64]>::as_ptr),
-            cu_seqlens: self.cu_seqlens.map_or(ptr::null(), <[i32]>::as_ptr),
-            ids: or_null(self.ids.as_ref().map(Ids::raw)),
-            key_offset: self.key_offset,
-            key_ids: or_null(self.key_ids.as_ref().map(Ids::raw)),
-            slots: to_array(slots),
-            worker: self.worker,
-            workers: self.workers,
-        });
-        check(|error| function(&call, error))
-    }
-
     fn check_slots(&self, views: &[View<'_>]) -> Result<()> {
         if !self.slots.is_empty() {
             check_length("slots", self.slots.len(), views.len() as i128, "one for each view")?;
@@ -110,6 +72,50 @@ impl Call<'_> {
             rows.map_or(Ok(()), |rows| check_slot_count(rows.len(), view.raw()))?;
         }
         Ok(())
+    }
+}
+
+impl<H> Handle<H> {
+    /// Checks the call's arrays against the `views` whose tokens it places, then runs `function`.
+    pub(crate) fn run(
+        &self,
+        call: &Call<'_>,
+        views: &[View<'_>],
+        function: impl FnOnce(*const sys::posenc_call, *mut sys::posenc_error) -> sys::posenc_status,
+    ) -> Result<()> {
+        let sequence_count =
+            sequence_count(call.offsets.map(<[_]>::len), call.cu_seqlens.map(<[_]>::len), views)?;
+        call.check_slots(views)?;
+
+        let mut inline = [ptr::null(); INLINE_SLOTS];
+        let mut spilled;
+        let slots = match inline.get_mut(..call.slots.len()) {
+            Some(slots) => slots,
+            None => {
+                spilled = vec![ptr::null(); call.slots.len()];
+                &mut spilled[..]
+            }
+        };
+        for (pointer, rows) in slots.iter_mut().zip(call.slots) {
+            *pointer = rows.map_or(ptr::null(), <[i64]>::as_ptr);
+        }
+
+        let Share { worker, workers } = self.share.unwrap_or_default();
+        let raw = growing!(posenc_call_ex {
+            threads: call.threads,
+            operation: call.operation as i32,
+            sequence_count,
+            offset: call.offset,
+            offsets: call.offsets.map_or(ptr::null(), <[i64]>::as_ptr),
+            cu_seqlens: call.cu_seqlens.map_or(ptr::null(), <[i32]>::as_ptr),
+            ids: or_null(call.ids.as_ref().map(Ids::raw)),
+            key_offset: call.key_offset,
+            key_ids: or_null(call.key_ids.as_ref().map(Ids::raw)),
+            slots: to_array(slots),
+            worker,
+            workers,
+        });
+        check(|error| function(raw.as_first(), error))
     }
 }
 

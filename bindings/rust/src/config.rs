@@ -4,11 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::error::check;
-use crate::handle::{Handle, from_array};
+use crate::handle::{Extends, Handle, from_array};
 use crate::sys::{self, posenc_config, posenc_error, posenc_status};
 use crate::{
-    AlibiOptions, Error, LearnedOptions, Result, RopeOptions, SinusoidalOptions, Status, T5Options,
-    TemperatureOptions,
+    AlibiOptions, Error, LearnedOptionsEx, Result, RopeOptions, RopeOptionsEx, SinusoidalOptionsEx,
+    Status, T5Options, TemperatureOptions,
 };
 
 /// A model's `config.json` or GGUF file, read as exactly its positional encoding.
@@ -156,12 +156,31 @@ impl Config {
         })
     }
 
-    /// A layer's rotation, which is [`Layout::None`](crate::Layout::None) if it has none.
+    /// As [`rope_options_ex`](Self::rope_options_ex), but fails if the layer needs an option that
+    /// [`RopeOptions`] lacks, as the GGUF files of Llama 3.1 do.
     pub fn rope_options(&self, layer: usize) -> Result<RopeOptions<'_>> {
         let empty = growing!(posenc_rope_options {});
+        match self.query_layer(sys::posenc_config_rope_options, layer, empty) {
+            // SAFETY: the arrays live as long as the config.
+            Ok(raw) => unsafe { RopeOptions::from_raw(&raw) },
+            Err(_) => self.rope_options_ex(layer).and_then(|_| {
+                let message = format!("RopeOptions cannot hold layer {layer}; use rope_options_ex");
+                Err(Error::new(Status::Unsupported, message))
+            }),
+        }
+    }
+
+    /// A layer's rotation, which is [`Layout::None`](crate::Layout::None) if it has none.
+    pub fn rope_options_ex(&self, layer: usize) -> Result<RopeOptionsEx<'_>> {
+        let empty = growing!(posenc_rope_options_ex {});
         let raw = self.query_layer(sys::posenc_config_rope_options, layer, empty)?;
-        // SAFETY: the arrays live as long as the config.
-        unsafe { RopeOptions::from_raw(&raw) }
+        // SAFETY: the twin starts with the first struct, and the arrays live as long as the config.
+        Ok(unsafe {
+            RopeOptionsEx {
+                frequency_factors: from_array(raw.frequency_factors, raw.pair_count.into()),
+                ..RopeOptions::from_raw(&*raw.as_first())?.into()
+            }
+        })
     }
 
     /// A layer's ALiBi. Fails if it has none.
@@ -199,10 +218,10 @@ impl Config {
     }
 
     /// The table that is added to the embeddings. Fails if there is none.
-    pub fn learned_options(&self) -> Result<LearnedOptions> {
-        let empty = growing!(posenc_learned_options {});
+    pub fn learned_options(&self) -> Result<LearnedOptionsEx<'_>> {
+        let empty = growing!(posenc_learned_options_ex {});
         let raw = self.handle.query(sys::posenc_config_learned_options, empty)?;
-        Ok(LearnedOptions {
+        Ok(LearnedOptionsEx {
             row_offset: raw.row_offset,
             dim: raw.dim,
             max_positions: raw.max_positions,
@@ -213,17 +232,15 @@ impl Config {
             grid_width: raw.grid_width,
             align_corners: raw.align_corners != 0,
             antialias: raw.antialias != 0,
-            ..LearnedOptions::default()
+            ..LearnedOptionsEx::default()
         })
     }
 
     /// The sinusoids that are added to the embeddings. Fails if there are none.
-    pub fn sinusoidal_options(&self) -> Result<SinusoidalOptions> {
-        let empty = growing!(posenc_sinusoidal_options {});
+    pub fn sinusoidal_options(&self) -> Result<SinusoidalOptionsEx<'_>> {
+        let empty = growing!(posenc_sinusoidal_options_ex {});
         let raw = self.handle.query(sys::posenc_config_sinusoidal_options, empty)?;
-        // SAFETY: there is an entry for each axis, or none, and they live as long as the config.
-        let dims = unsafe { from_array(raw.axis_dims, raw.axis_count.into()) };
-        Ok(SinusoidalOptions {
+        Ok(SinusoidalOptionsEx {
             order: raw.order.try_into()?,
             dim: raw.dim,
             base: raw.base,
@@ -233,8 +250,9 @@ impl Config {
             position_offset: raw.position_offset,
             padding_position: (raw.has_padding != 0).then_some(raw.padding_position),
             axis_count: raw.axis_count,
-            axis_dims: std::array::from_fn(|axis| dims.get(axis).copied().unwrap_or(0)),
-            ..SinusoidalOptions::default()
+            // SAFETY: each axis has an entry, or none has, and they live as long as the config.
+            axis_dims: unsafe { from_array(raw.axis_dims, raw.axis_count.into()) },
+            ..SinusoidalOptionsEx::default()
         })
     }
 
@@ -249,9 +267,9 @@ impl Config {
         Ok(Self { whole: handle.clone(), handle })
     }
 
-    fn query_layer<T>(
+    fn query_layer<First, T: Extends<First>>(
         &self,
-        fill: unsafe extern "C" fn(*const posenc_config, i32, *mut T, *mut posenc_error) -> i32,
+        fill: unsafe extern "C" fn(*const posenc_config, i32, *mut First, *mut posenc_error) -> i32,
         layer: usize,
         mut value: T,
     ) -> Result<T> {
@@ -259,7 +277,7 @@ impl Config {
             Error::new(Status::Range, format!("layer {layer} is outside the model"))
         })?;
         // SAFETY: the config is alive, and the function writes only to `value`.
-        check(|error| unsafe { fill(self.raw(), layer, &mut value, error) })?;
+        check(|error| unsafe { fill(self.raw(), layer, (&raw mut value).cast(), error) })?;
         Ok(value)
     }
 }

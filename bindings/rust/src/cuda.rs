@@ -7,9 +7,10 @@ use std::{ffi::c_void, ptr};
 
 use crate::call::sequence_count;
 use crate::error::check;
-use crate::handle::Handle;
+use crate::handle::{Extends, Handle};
+use crate::parts::RopePart;
 use crate::view::or_null;
-use crate::{Ids, Operation, Result, RopeInfo, RopeOptions, RopePart, sys};
+use crate::{Ids, Operation, Result, RopeInfo, RopeOptionsEx, sys};
 
 /// The record of the tokens that a device skipped. Zero one in device memory, and copy it back.
 pub use sys::posenc_cuda_fault as Fault;
@@ -28,9 +29,10 @@ c_enum! {
     }
 }
 
-/// As [`crate::Call`], with its arrays in device memory, and where it is enqueued. Start from
-/// `..Call::default()`, since it may gain fields.
+/// As [`crate::Call`], with its arrays in device memory, and where it is enqueued. It may gain
+/// fields, so start from `Call::default()` and assign to them.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Call<'a> {
     /// What to do.
     pub operation: Operation,
@@ -58,11 +60,12 @@ pub struct Rope {
 
 impl Rope {
     /// Builds the rotation on the device with this ordinal, outside any graph capture.
-    pub fn new(options: &RopeOptions<'_>, device: i32) -> Result<Self> {
+    pub fn new(options: &RopeOptionsEx<'_>, device: i32) -> Result<Self> {
         let raw = options.to_raw()?;
         // SAFETY: `to_raw` has checked the arrays' lengths.
-        let create =
-            |made, error| unsafe { sys::posenc_cuda_rope_create(&raw, device, made, error) };
+        let create = |made, error| unsafe {
+            sys::posenc_cuda_rope_create(raw.as_first(), device, made, error)
+        };
         Ok(Self { handle: Handle::new(create, sys::posenc_cuda_rope_destroy)? })
     }
 

@@ -72,3 +72,14 @@ pub(crate) fn count(name: &str, length: usize) -> Result<i32> {
         Error::new(Status::Range, format!("{name} has {length} entries, more than 2^31 - 1"))
     })
 }
+
+/// The number of axes, which `array` has an entry for each of unless it is empty. 0: its length.
+pub(crate) fn axis_count(given: i32, name: &str, array: &[i32]) -> Result<i32> {
+    if given == 0 {
+        return count(name, array.len());
+    }
+    if !array.is_empty() {
+        check_length(name, array.len(), given.into(), "one for each axis")?;
+    }
+    Ok(given)
+}

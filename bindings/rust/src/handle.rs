@@ -1,17 +1,33 @@
 use std::ptr;
 
+use crate::call::Share;
 use crate::error::{Result, check};
-use crate::sys::{posenc_error, posenc_status};
+use crate::sys::{self, posenc_error, posenc_status};
 
 /// A function of the library that fills in a `T` about an `H`.
 pub(crate) type Query<H, T> =
     unsafe extern "C" fn(*const H, *mut T, *mut posenc_error) -> posenc_status;
+
+/// A struct that starts with `First`, so that the library takes it for one.
+pub(crate) trait Extends<First> {
+    fn as_first(&self) -> *const First {
+        ptr::from_ref(self).cast()
+    }
+}
+
+impl<T> Extends<T> for T {}
+impl Extends<sys::posenc_call> for sys::posenc_call_ex {}
+impl Extends<sys::posenc_rope_options> for sys::posenc_rope_options_ex {}
+impl Extends<sys::posenc_learned_options> for sys::posenc_learned_options_ex {}
+impl Extends<sys::posenc_sinusoidal_options> for sys::posenc_sinusoidal_options_ex {}
 
 /// Owns one of the library's objects.
 #[derive(Debug)]
 pub(crate) struct Handle<H> {
     raw: *mut H,
     destroy: unsafe extern "C" fn(*mut H),
+    /// The part of each call to run, if not all of it.
+    pub(crate) share: Option<Share>,
 }
 
 // SAFETY: the library's objects are immutable, and tied to no thread.
@@ -27,7 +43,7 @@ impl<H> Handle<H> {
     ) -> Result<Self> {
         let mut raw = ptr::null_mut();
         check(|error| create(&mut raw, error))?;
-        Ok(Self { raw, destroy })
+        Ok(Self { raw, destroy, share: None })
     }
 
     pub(crate) fn raw(&self) -> *const H {
@@ -35,9 +51,13 @@ impl<H> Handle<H> {
     }
 
     /// Has a function of the library fill in one struct.
-    pub(crate) fn query<T>(&self, fill: Query<H, T>, mut value: T) -> Result<T> {
+    pub(crate) fn query<First, T: Extends<First>>(
+        &self,
+        fill: Query<H, First>,
+        mut value: T,
+    ) -> Result<T> {
         // SAFETY: the object is alive, and the function writes only to `value`.
-        check(|error| unsafe { fill(self.raw, &mut value, error) })?;
+        check(|error| unsafe { fill(self.raw, (&raw mut value).cast(), error) })?;
         Ok(value)
     }
 }

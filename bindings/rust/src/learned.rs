@@ -1,13 +1,13 @@
 use std::{ptr, slice};
 
 use crate::error::check;
-use crate::handle::Handle;
+use crate::handle::{Extends, Handle};
 use crate::{Isa, Result, Shape, Value, View, ViewMut, Weights, sys};
 
 c_enum! {
     /// How a table is resampled: the `mode` of PyTorch's `interpolate`.
     #[derive(Default)]
-    Interpolation {
+    LearnedInterpolation {
         /// The table is no grid.
         #[default]
         None = POSENC_INTERPOLATION_NONE,
@@ -18,33 +18,38 @@ c_enum! {
     }
 }
 
-/// Describes a learned table.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct LearnedOptions {
-    /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
-    pub threads: i32,
-    /// The instruction set.
-    pub isa: Isa,
-    /// The row of position 0. It is 2 for OPT and RoBERTa.
-    pub row_offset: i32,
-    /// Channels of an embedding. 0: those of the weights.
-    pub dim: i64,
-    /// Positions from this one on are refused. 0: all that the weights hold, or 5,000 without them.
-    pub max_positions: i64,
-    /// Multiplies the input. 0: 1.
-    pub input_scale: f64,
-    /// The position whose row gets no gradient. It is -1 for RoBERTa.
-    pub padding_position: Option<i64>,
-    /// With one, the table's last rows are a grid of patches, and any before are class tokens.
-    pub interpolation: Interpolation,
-    /// Patches down the grid.
-    pub grid_height: i64,
-    /// Patches across the grid.
-    pub grid_width: i64,
-    /// Makes the centres of two grids' corner patches meet, instead of their outer edges.
-    pub align_corners: bool,
-    /// Widens the filter by the factor by which an axis shrinks, as PyTorch's option does.
-    pub antialias: bool,
+options! {
+    /// Describes a learned table.
+    #[derive(Default)]
+    LearnedOptions {
+        /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
+        threads: i32,
+        /// The instruction set.
+        isa: Isa,
+        /// The row of position 0. It is 2 for OPT and RoBERTa.
+        row_offset: i32,
+        /// Channels of an embedding. 0: those of the weights.
+        dim: i64,
+        /// Positions from this one on are refused. 0: all of the weights, or else 5,000.
+        max_positions: i64,
+        /// Multiplies the input. 0: 1.
+        input_scale: f64,
+    }
+    #[derive(Default)]
+    LearnedOptionsEx {
+        /// The position whose row gets no gradient. It is -1 for RoBERTa.
+        padding_position: Option<i64>,
+        /// With one, the last rows are a grid of patches, and any before are class tokens.
+        interpolation: LearnedInterpolation,
+        /// Patches down the grid.
+        grid_height: i64,
+        /// Patches across the grid.
+        grid_width: i64,
+        /// Makes the centres of two grids' corner patches meet, instead of their outer edges.
+        align_corners: bool,
+        /// Widens the filter by the factor by which an axis shrinks, as PyTorch's option does.
+        antialias: bool,
+    }
 }
 
 /// A learned table whose rows are added to embeddings.
@@ -55,10 +60,10 @@ pub struct Learned<'w, T: Value = f32> {
 }
 
 fn create(
-    options: &LearnedOptions,
+    options: &LearnedOptionsEx<'_>,
     weights: *const sys::posenc_tensor,
 ) -> Result<Handle<sys::posenc_learned>> {
-    let raw = growing!(posenc_learned_options {
+    let raw = growing!(posenc_learned_options_ex {
         threads: options.threads,
         isa: options.isa as i32,
         row_offset: options.row_offset,
@@ -75,15 +80,21 @@ fn create(
         antialias: options.antialias.into(),
     });
     // SAFETY: both callers keep the weights, if there are any, beside the handle.
-    let create = |handle, error| unsafe { sys::posenc_learned_create(&raw, handle, error) };
+    let create =
+        |handle, error| unsafe { sys::posenc_learned_create(raw.as_first(), handle, error) };
     Handle::new(create, sys::posenc_learned_destroy)
 }
 
 impl Learned<'static> {
     /// Builds a table of its own, which starts as the default sinusoids.
     pub fn new(options: &LearnedOptions) -> Result<Self> {
+        Self::new_ex(&(*options).into())
+    }
+
+    /// As [`new`](Self::new), with all options.
+    pub fn new_ex(options: &LearnedOptionsEx<'_>) -> Result<Self> {
         let handle = create(options, ptr::null())?;
-        let table = handle.query(sys::posenc_learned_weights, Default::default())?;
+        let table = handle.query(sys::posenc_learned_weights, sys::posenc_tensor::default())?;
         let length = Shape::of(&table).span().map_or(0, |span| span.end);
         // SAFETY: the table is dense, and is only lent out for as long as the handle is borrowed.
         let table = unsafe { slice::from_raw_parts_mut(table.data.cast::<f32>(), length) };
@@ -96,6 +107,15 @@ impl<'w, T: Value> Learned<'w, T> {
     /// `dim`.
     pub fn with_weights(
         options: &LearnedOptions,
+        weights: impl Into<Weights<'w, T>>,
+        shape: Shape,
+    ) -> Result<Self> {
+        Self::with_weights_ex(&(*options).into(), weights, shape)
+    }
+
+    /// As [`with_weights`](Self::with_weights), with all options.
+    pub fn with_weights_ex(
+        options: &LearnedOptionsEx<'_>,
         weights: impl Into<Weights<'w, T>>,
         shape: Shape,
     ) -> Result<Self> {

@@ -14,12 +14,12 @@ mod error;
 mod handle;
 mod isa;
 mod learned;
-mod parts;
+pub mod parts;
 mod rerope;
 mod rope;
 mod rope_options;
 #[cfg(feature = "config")]
-mod segments;
+pub mod segments;
 mod shape;
 mod sinusoidal;
 pub mod sys;
@@ -32,22 +32,31 @@ pub use alibi::{Alibi, AlibiOptions};
 pub use call::{Call, Operation};
 #[cfg(feature = "config")]
 pub use config::{Config, ConfigInfo, LayerInfo};
-pub use element::{Bf16, F8E4M3, F8E5M2, F16, Id, Q4_0, Q8_0, Value};
+pub use element::{Bf16, F16, Id, Value};
 pub use error::{Error, Result, Status};
 pub use isa::Isa;
-pub use learned::{Interpolation, Learned, LearnedOptions};
-pub use parts::{Norm, NormKind, RopePart};
-pub use rerope::{Rerope, ReropeOptions, ReropePart};
+pub use learned::{Learned, LearnedInterpolation, LearnedOptions, LearnedOptionsEx};
+pub use rerope::{Rerope, ReropeOptions, ReropeOptionsEx, ReropePart};
 pub use rope::{Rope, RopeInfo, TableColumns, TableRows, Tables};
-pub use rope_options::{AxisLayout, Layout, RopeOptions, Scaling};
-#[cfg(feature = "config")]
-pub use segments::{Positions, PositionsInfo, Segment};
+pub use rope_options::{AxisLayout, Layout, RopeOptions, RopeOptionsEx, Scaling};
 pub use shape::{Axis, Shape};
-pub use sinusoidal::{Order, Sinusoidal, SinusoidalOptions};
+pub use sinusoidal::{Order, Sinusoidal, SinusoidalOptions, SinusoidalOptionsEx};
 pub use t5::{T5, T5Options};
 pub use temperature::{Formula, Temperature, TemperatureOptions};
 pub use view::{Ids, View, ViewMut};
 pub use weights::Weights;
+
+/// A worker cannot outlive its encoding.
+///
+/// ```compile_fail,E0505
+/// # use posenc::{Layout, Rope, RopeOptions};
+/// let rope = Rope::new(&RopeOptions::new(Layout::Half, 4)).unwrap();
+/// let worker = rope.worker(0, 2);
+/// drop(rope);
+/// worker.describe();
+/// ```
+#[cfg(doctest)]
+struct WorkerBorrows;
 
 /// The release of the library that is loaded, as major × 10000 + minor × 100 + patch.
 pub fn version() -> u32 {

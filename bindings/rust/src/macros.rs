@@ -27,6 +27,49 @@ macro_rules! c_enum {
     };
 }
 
+/// The options that release 1.0 had, and their twin that also has the later ones.
+///
+/// Callers may spell out each field of the first, so it never changes. The twin is no `Deref` to
+/// it, since a constructor of 1.0 would then take the twin and drop the later fields.
+macro_rules! options {
+    (
+        $(#[$meta:meta])* $name:ident $(<$life:lifetime>)? {
+            $($(#[$doc:meta])* $field:ident: $type:ty $(=> $ex_type:ty)?,)*
+        }
+        $(#[$ex_meta:meta])* $ex:ident { $($(#[$later_doc:meta])* $later:ident: $later_type:ty,)* }
+    ) => {
+        $(#[$meta])*
+        ///
+        #[doc = concat!("[`", stringify!($ex), "`] has further options.")]
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub struct $name $(<$life>)? {
+            $($(#[$doc])* pub $field: $type,)*
+        }
+
+        #[doc = concat!("[`", stringify!($name), "`] and all later options.")]
+        /// It may gain fields, so convert the former with `into` and then assign to them.
+        $(#[$ex_meta])*
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub struct $ex<'a> {
+            $($(#[$doc])* pub $field: options!(@first $($ex_type,)? $type),)*
+            $($(#[$later_doc])* pub $later: $later_type,)*
+            pub(crate) arrays: std::marker::PhantomData<&'a ()>,
+        }
+
+        impl<'a> From<$name $(<$life>)?> for $ex<'a> {
+            fn from(options: $name $(<$life>)?) -> Self {
+                Self {
+                    $($field: options.$field.into(),)*
+                    $($later: Default::default(),)*
+                    arrays: std::marker::PhantomData,
+                }
+            }
+        }
+    };
+    (@first $type:ty $(, $other:ty)?) => { $type };
+}
+
 /// A growing struct of [`crate::sys`], with its `size` set and the fields left out zero.
 macro_rules! growing {
     ($name:ident { $($field:ident $(: $value:expr)?),* $(,)? }) => {{
@@ -40,7 +83,22 @@ macro_rules! growing {
     }};
 }
 
-/// The two methods of each encoding that takes one input to one output.
+/// The fields of `posenc_call` that came after [`crate::Call`], as methods of an encoding.
+macro_rules! call_methods {
+    () => {
+        /// This encoding, for one of the caller's own threads: a method that takes a call or an
+        /// offset runs only share `worker`, from 0, of `workers`. Each thread makes the same call,
+        /// on views from [`ViewMut::from_raw`](crate::ViewMut::from_raw).
+        pub fn worker(&self, worker: i32, workers: i32) -> impl std::ops::Deref<Target = Self> {
+            // SAFETY: the copy borrows `self`, is only read, and is never dropped.
+            let mut copy = std::mem::ManuallyDrop::new(unsafe { std::ptr::read(self) });
+            copy.handle.share = Some($crate::call::Share { worker, workers });
+            copy
+        }
+    };
+}
+
+/// The methods of each encoding that takes one input to one output.
 macro_rules! apply_methods {
     ($(#[$doc:meta])* $input:ty, $apply:ident, $apply_ex:ident) => {
         $(#[$doc])*
@@ -50,6 +108,9 @@ macro_rules! apply_methods {
             output: $crate::ViewMut<'_>,
             offset: i64,
         ) -> $crate::Result<()> {
+            if self.handle.share.is_some() {
+                return self.apply_ex(input, output, &$crate::Call::at(offset));
+            }
             let input: Option<$crate::View<'a>> = input.into().into();
             let input = $crate::view::or_null(input.as_ref().map($crate::View::raw));
             // SAFETY: the views are within their buffers.
@@ -68,10 +129,12 @@ macro_rules! apply_methods {
             let input: Option<$crate::View<'a>> = input.into().into();
             let input = $crate::view::or_null(input.as_ref().map($crate::View::raw));
             // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
-            call.run(&[output.into()], |call, error| unsafe {
+            self.handle.run(call, &[output.into()], |call, error| unsafe {
                 $crate::sys::$apply_ex(self.handle.raw(), input, output.raw(), call, error)
             })
         }
+
+        call_methods!();
     };
 }
 
@@ -90,7 +153,8 @@ macro_rules! weights_methods {
 
         /// Where the weights are in [`weights`](Self::weights).
         pub fn weights_shape(&self) -> $crate::Result<$crate::Shape> {
-            let tensor = self.handle.query($crate::sys::$weights, Default::default())?;
+            let empty = $crate::sys::posenc_tensor::default();
+            let tensor = self.handle.query($crate::sys::$weights, empty)?;
             Ok(self.weights.shape_of(&tensor))
         }
 
@@ -104,7 +168,7 @@ macro_rules! weights_methods {
         ) -> $crate::Result<()> {
             let (from, to) = (output_gradient.into(), weights_gradient.raw());
             // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
-            call.run(&[from], |call, error| unsafe {
+            self.handle.run(call, &[from], |call, error| unsafe {
                 $crate::sys::$accumulate_gradient(self.handle.raw(), from.raw(), to, call, error)
             })
         }

@@ -1,9 +1,12 @@
-//! The parts of a fused step. Each is its C struct, so a slice of them needs no conversion.
+//! The parts of a fused step, for [`Rope::apply_parts`](crate::Rope::apply_parts), and the
+//! quantised types that they load and store.
 
 use std::{marker::PhantomData, ptr};
 
 use crate::call::check_slot_count;
 use crate::{Result, View, ViewMut, sys};
+
+pub use crate::element::{F8E4M3, F8E5M2, Q4_0, Q8_0};
 
 c_enum! {
     /// What a [`Norm`] divides by its root mean square.
@@ -60,7 +63,7 @@ impl<'a> Norm<'a> {
 /// One input of a fused step, such as Q, K or V, its stages and its output. `posenc/parts.h` gives
 /// their order and their arithmetic.
 #[derive(Clone, Copy, Debug)]
-#[repr(transparent)]
+#[repr(transparent)] // so that a slice of parts is C's array
 #[must_use]
 pub struct RopePart<'a>(sys::posenc_rope_part, PhantomData<&'a View<'a>>);
 

@@ -1,6 +1,6 @@
 use crate::error::check;
-use crate::handle::Handle;
-use crate::{Call, Isa, Result, RopeOptions, View, ViewMut, sys};
+use crate::handle::{Extends, Handle};
+use crate::{Call, Isa, Result, RopeOptions, RopeOptionsEx, View, ViewMut, sys};
 
 c_enum! {
     /// The rotations that [`Rerope::rotate`] gives.
@@ -14,27 +14,37 @@ c_enum! {
     }
 }
 
-/// Describes ReRoPE.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ReropeOptions<'a> {
-    /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
-    pub threads: i32,
-    /// The instruction set.
-    pub isa: Isa,
-    /// The distance from which keys are far, in tokens.
-    pub window: i64,
-    /// Divides the distance beyond the window. 0: all far keys are at the window's distance.
-    pub leak: f64,
-    /// Multiplies the scores. 0: 1.
-    pub scale: f64,
-    /// The model's rotation, which has one axis.
-    pub rope: RopeOptions<'a>,
+options! {
+    /// Describes ReRoPE.
+    ReropeOptions<'a> {
+        /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
+        threads: i32,
+        /// The instruction set.
+        isa: Isa,
+        /// The distance from which keys are far, in tokens.
+        window: i64,
+        /// Divides the distance beyond the window. 0: all far keys are at the window's distance.
+        leak: f64,
+        /// Multiplies the scores. 0: 1.
+        scale: f64,
+        /// The model's rotation, which has one axis.
+        rope: RopeOptions<'a> => RopeOptionsEx<'a>,
+    }
+    ReropeOptionsEx {}
 }
 
 impl<'a> ReropeOptions<'a> {
     /// ReRoPE without a leak, with the threads and instruction set of `rope`.
     pub fn new(rope: RopeOptions<'a>, window: i64) -> Self {
         Self { threads: rope.threads, isa: rope.isa, window, leak: 0.0, scale: 0.0, rope }
+    }
+}
+
+impl<'a> ReropeOptionsEx<'a> {
+    /// As [`ReropeOptions::new`].
+    pub fn new(rope: RopeOptionsEx<'a>, window: i64) -> Self {
+        let RopeOptionsEx { threads, isa, arrays, .. } = rope;
+        Self { threads, isa, window, leak: 0.0, scale: 0.0, rope, arrays }
     }
 }
 
@@ -47,6 +57,11 @@ pub struct Rerope {
 impl Rerope {
     /// Builds the encoding, copying the arrays of `options`.
     pub fn new(options: &ReropeOptions<'_>) -> Result<Self> {
+        Self::new_ex(&(*options).into())
+    }
+
+    /// As [`new`](Self::new), with all options.
+    pub fn new_ex(options: &ReropeOptionsEx<'_>) -> Result<Self> {
         let rope = options.rope.to_raw()?;
         let raw = growing!(posenc_rerope_options {
             threads: options.threads,
@@ -54,7 +69,7 @@ impl Rerope {
             window: options.window,
             leak: options.leak,
             scale: options.scale,
-            rope: &rope,
+            rope: rope.as_first(),
         });
         // SAFETY: `to_raw` has checked the arrays' lengths.
         let create = |handle, error| unsafe { sys::posenc_rerope_create(&raw, handle, error) };
@@ -70,6 +85,9 @@ impl Rerope {
         scores: ViewMut<'_>,
         offset: i64,
     ) -> Result<()> {
+        if self.handle.share.is_some() {
+            return self.apply_ex(q, k, scores, &Call::at(offset));
+        }
         let (handle, q, k) = (self.handle.raw(), q.into(), k.into());
         // SAFETY: the views are within their buffers.
         check(|error| unsafe {
@@ -87,7 +105,7 @@ impl Rerope {
     ) -> Result<()> {
         let (handle, q, k) = (self.handle.raw(), q.into(), k.into());
         // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
-        call.run(&[q], |call, error| unsafe {
+        self.handle.run(call, &[q], |call, error| unsafe {
             sys::posenc_rerope_apply_ex(handle, q.raw(), k.raw(), scores.raw(), call, error)
         })
     }
@@ -102,8 +120,10 @@ impl Rerope {
     ) -> Result<()> {
         let (handle, input) = (self.handle.raw(), input.into());
         // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
-        call.run(&[input], |call, error| unsafe {
+        self.handle.run(call, &[input], |call, error| unsafe {
             sys::posenc_rerope_rotate(handle, input.raw(), output.raw(), part as i32, call, error)
         })
     }
+
+    call_methods!();
 }

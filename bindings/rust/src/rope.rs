@@ -1,6 +1,7 @@
 use crate::error::{check, check_length};
-use crate::handle::{Handle, Query, from_array};
-use crate::{Call, Isa, Result, RopeOptions, RopePart, View, ViewMut, sys};
+use crate::handle::{Extends, Handle, Query, from_array};
+use crate::parts::RopePart;
+use crate::{Call, Isa, Result, RopeOptions, RopeOptionsEx, View, ViewMut, sys};
 
 /// Rotary position embedding with one fixed set of frequencies.
 #[derive(Debug)]
@@ -75,9 +76,15 @@ impl<'a, V: Into<View<'a>>> Tables<V> {
 impl Rope {
     /// Builds the rotation, copying the arrays of `options`.
     pub fn new(options: &RopeOptions<'_>) -> Result<Self> {
-        let options = options.to_raw()?;
+        Self::new_ex(&(*options).into())
+    }
+
+    /// As [`new`](Self::new), with all options.
+    pub fn new_ex(options: &RopeOptionsEx<'_>) -> Result<Self> {
+        let raw = options.to_raw()?;
         // SAFETY: `to_raw` has checked the arrays' lengths.
-        let create = |handle, error| unsafe { sys::posenc_rope_create(&options, handle, error) };
+        let create =
+            |handle, error| unsafe { sys::posenc_rope_create(raw.as_first(), handle, error) };
         Ok(Self { handle: Handle::new(create, sys::posenc_rope_destroy)? })
     }
 
@@ -90,6 +97,9 @@ impl Rope {
         offset: i64,
     ) -> Result<()> {
         let input = input.into();
+        if self.handle.share.is_some() {
+            return self.apply_ex(&[input], &[output], &Call::at(offset));
+        }
         // SAFETY: the views are within their buffers.
         check(|error| unsafe {
             sys::posenc_rope_apply(self.handle.raw(), input.raw(), output.raw(), offset, error)
@@ -105,7 +115,7 @@ impl Rope {
     ) -> Result<()> {
         let (from, to, count) = raw_views(inputs, outputs)?;
         // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
-        call.run(inputs, |call, error| unsafe {
+        self.handle.run(call, inputs, |call, error| unsafe {
             sys::posenc_rope_apply_ex(self.handle.raw(), from, to, count, call, error)
         })
     }
@@ -114,7 +124,7 @@ impl Rope {
     pub fn apply_parts(&self, parts: &[RopePart<'_>], call: &Call<'_>) -> Result<()> {
         let (first, count) = (parts.as_ptr().cast(), parts.len());
         // SAFETY: each part has checked its arrays, and `run` has checked the call's.
-        call.run(RopePart::first_input(parts).as_slice(), |call, error| unsafe {
+        self.handle.run(call, RopePart::first_input(parts).as_slice(), |call, error| unsafe {
             sys::posenc_rope_apply_parts(self.handle.raw(), first, count, call, error)
         })
     }
@@ -130,7 +140,7 @@ impl Rope {
         let (from, to, count) = raw_views(inputs, outputs)?;
         let tables = tables.into_raw();
         // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
-        call.run(inputs, |call, error| unsafe {
+        self.handle.run(call, inputs, |call, error| unsafe {
             sys::posenc_rope_apply_tables(self.handle.raw(), from, to, count, &tables, call, error)
         })
     }
@@ -140,10 +150,12 @@ impl Rope {
     pub fn export_tables(&self, tables: Tables<ViewMut<'_>>, call: &Call<'_>) -> Result<()> {
         let raw = tables.into_raw();
         // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
-        call.run(&[tables.cos.into()], |call, error| unsafe {
+        self.handle.run(call, &[tables.cos.into()], |call, error| unsafe {
             sys::posenc_rope_export_tables(self.handle.raw(), &raw, call, error)
         })
     }
+
+    call_methods!();
 
     /// The resolved frequencies, amplitude and softmax multiplier.
     pub fn describe(&self) -> Result<RopeInfo<'_>> {

@@ -1,4 +1,4 @@
-use crate::error::{check_length, count};
+use crate::error::{axis_count, check_length, count};
 use crate::handle::{from_array, to_array};
 use crate::{Isa, Result, sys};
 
@@ -69,75 +69,78 @@ c_enum! {
     }
 }
 
-/// Describes a rotation, as `posenc_rope_options` does. Zero, or empty, is each field's default.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct RopeOptions<'a> {
-    /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
-    pub threads: i32,
-    /// The instruction set.
-    pub isa: Isa,
-    /// Which channels form a pair.
-    pub layout: Layout,
-    /// Channels of a head.
-    pub dim: i64,
-    /// Rotated channels. 0: all from `rotary_start` on.
-    pub rotary_dim: i64,
-    /// The first rotated channel.
-    pub rotary_start: i64,
-    /// Also called theta. 0: 10,000.
-    pub base: f64,
-    /// Positions to precompute; others give the same bits. 0: up to 4 MiB. Negative: none.
-    pub cache_positions: i64,
-    /// The longest sequence to come, which selects dynamic NTK's and LongRoPE's frequencies.
-    pub sequence_length: i64,
-    /// Rounds angles as PyTorch does, for checking a port.
-    pub float32_angles: bool,
-    /// How the frequencies are stretched.
-    pub scaling: Scaling,
-    /// The scaling's factor.
-    pub factor: f64,
-    /// The length that the model was first trained at.
-    pub original_length: i64,
-    /// Multiplies the rotated channels. 0: the scaling's own.
-    pub amplitude: f64,
-    /// Only reported, in [`RopeInfo`](crate::RopeInfo). 0: the scaling's own.
-    pub softmax_multiplier: f64,
-    /// Llama 3. 0: 1.
-    pub low_frequency_factor: f64,
-    /// Llama 3. 0: 4.
-    pub high_frequency_factor: f64,
-    /// YaRN, in turns. 0: 32.
-    pub beta_fast: f64,
-    /// YaRN, in turns. 0: 1.
-    pub beta_slow: f64,
-    /// YaRN.
-    pub mscale: f64,
-    /// YaRN.
-    pub mscale_all_dim: f64,
-    /// LongRoPE: the amplitude of a long handle. 0: as if short.
-    pub long_amplitude: f64,
-    /// Proportional: the share of pairs that turn. 0: all.
-    pub fraction: f64,
-    /// YaRN: keeps the ramp's ends from being rounded outward.
-    pub no_truncate: bool,
-    /// LongRoPE: a divisor for each pair.
-    pub short_factors: &'a [f64],
-    /// LongRoPE: a divisor for each pair.
-    pub long_factors: &'a [f64],
-    /// Explicit: radians a position for each pair.
-    pub frequencies: &'a [f64],
-    /// How the pairs are shared out between axes.
-    pub axis_layout: AxisLayout,
-    /// Axes of a position. 0: as many as `sections`, or one.
-    pub axis_count: i32,
-    /// Pairs of each axis.
-    pub sections: &'a [i32],
-    /// The axis of each pair, for [`AxisLayout::Explicit`].
-    pub pair_axes: &'a [i32],
-    /// [`Layout::Half`] only: halves are split inside each run of this many channels.
-    pub block_dim: i64,
-    /// A divisor for each pair's frequency, after any scaling: ggml's `freq_factors`.
-    pub frequency_factors: &'a [f64],
+options! {
+    /// Describes a rotation. Zero, or empty, is each field's default.
+    RopeOptions<'a> {
+        /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
+        threads: i32,
+        /// The instruction set.
+        isa: Isa,
+        /// Which channels form a pair.
+        layout: Layout,
+        /// Channels of a head.
+        dim: i64,
+        /// Rotated channels. 0: all from `rotary_start` on.
+        rotary_dim: i64,
+        /// The first rotated channel.
+        rotary_start: i64,
+        /// Also called theta. 0: 10,000.
+        base: f64,
+        /// Positions to precompute; others give the same bits. 0: up to 4 MiB. Negative: none.
+        cache_positions: i64,
+        /// The longest sequence to come, which selects dynamic NTK's and LongRoPE's frequencies.
+        sequence_length: i64,
+        /// Rounds angles as PyTorch does, for checking a port.
+        float32_angles: bool,
+        /// How the frequencies are stretched.
+        scaling: Scaling,
+        /// The scaling's factor.
+        factor: f64,
+        /// The length that the model was first trained at.
+        original_length: i64,
+        /// Multiplies the rotated channels. 0: the scaling's own.
+        amplitude: f64,
+        /// Only reported, in [`RopeInfo`](crate::RopeInfo). 0: the scaling's own.
+        softmax_multiplier: f64,
+        /// Llama 3. 0: 1.
+        low_frequency_factor: f64,
+        /// Llama 3. 0: 4.
+        high_frequency_factor: f64,
+        /// YaRN, in turns. 0: 32.
+        beta_fast: f64,
+        /// YaRN, in turns. 0: 1.
+        beta_slow: f64,
+        /// YaRN.
+        mscale: f64,
+        /// YaRN.
+        mscale_all_dim: f64,
+        /// LongRoPE: the amplitude of a long handle. 0: as if short.
+        long_amplitude: f64,
+        /// Proportional: the share of pairs that turn. 0: all.
+        fraction: f64,
+        /// YaRN: keeps the ramp's ends from being rounded outward.
+        no_truncate: bool,
+        /// LongRoPE: a divisor for each pair.
+        short_factors: &'a [f64],
+        /// LongRoPE: a divisor for each pair.
+        long_factors: &'a [f64],
+        /// Explicit: radians a position for each pair.
+        frequencies: &'a [f64],
+        /// How the pairs are shared out between axes.
+        axis_layout: AxisLayout,
+        /// Axes of a position. 0: as many as `sections`, or one.
+        axis_count: i32,
+        /// Pairs of each axis.
+        sections: &'a [i32],
+        /// The axis of each pair, for [`AxisLayout::Explicit`].
+        pair_axes: &'a [i32],
+        /// [`Layout::Half`] only: halves are split inside each run of this many channels.
+        block_dim: i64,
+    }
+    RopeOptionsEx {
+        /// A divisor for each pair's frequency, after any scaling: ggml's `freq_factors`.
+        frequency_factors: &'a [f64],
+    }
 }
 
 /// Copies the fields that [`RopeOptions`] and the C struct spell alike.
@@ -186,25 +189,25 @@ impl RopeOptions<'_> {
                     axis_count: raw.axis_count,
                     sections: from_array(raw.sections, axes),
                     pair_axes: from_array(raw.pair_axes, pairs),
-                    frequency_factors: from_array(raw.frequency_factors, pairs),
                 }
             )
         })
     }
+}
+
+impl RopeOptionsEx<'_> {
+    /// As [`RopeOptions::new`].
+    pub fn new(layout: Layout, dim: i64) -> Self {
+        RopeOptions::new(layout, dim).into()
+    }
 
     /// The C struct, which points into the same arrays.
-    pub(crate) fn to_raw(self) -> Result<sys::posenc_rope_options> {
-        let axis_count = match self.axis_count {
-            0 => count("sections", self.sections.len())?,
-            given => given,
-        };
-        if !self.sections.is_empty() {
-            check_length("sections", self.sections.len(), axis_count.into(), "one for each axis")?;
-        }
+    pub(crate) fn to_raw(self) -> Result<sys::posenc_rope_options_ex> {
+        let axis_count = axis_count(self.axis_count, "sections", self.sections)?;
         Ok(with_plain_fields!(
             self,
-            sys::posenc_rope_options {
-                size: size_of::<sys::posenc_rope_options>() as u32,
+            sys::posenc_rope_options_ex {
+                size: size_of::<sys::posenc_rope_options_ex>() as u32,
                 isa: self.isa as i32,
                 layout: self.layout as i32,
                 float32_angles: self.float32_angles.into(),

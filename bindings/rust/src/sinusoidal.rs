@@ -1,7 +1,6 @@
-use std::ptr;
-
-use crate::handle::Handle;
-use crate::{Error, Isa, Result, Status, View, sys};
+use crate::error::axis_count;
+use crate::handle::{Extends, Handle, to_array};
+use crate::{Isa, Result, View, sys};
 
 c_enum! {
     /// Where the sines and cosines go.
@@ -17,35 +16,40 @@ c_enum! {
     }
 }
 
-/// Describes a sinusoidal encoding. `dim` is required.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct SinusoidalOptions {
-    /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
-    pub threads: i32,
-    /// The instruction set.
-    pub isa: Isa,
-    /// Where the sines and cosines go.
-    pub order: Order,
-    /// Channels of an embedding.
-    pub dim: i64,
-    /// 0: 10,000.
-    pub base: f64,
-    /// Positions to precompute; others give the same bits. 0: up to 4 MiB. Negative: none.
-    pub cache_positions: i64,
-    /// 1 for Whisper, fairseq and MusicGen.
-    pub exponent_shift: f64,
-    /// Multiplies the input. 0: 1.
-    pub input_scale: f64,
-    /// Ends an odd `dim` in a zero instead of a sine, as fairseq and MusicGen do.
-    pub zero_pad: bool,
-    /// Added to each position. It is 2 for M2M100 and XGLM.
-    pub position_offset: i64,
-    /// The position, before `position_offset` is added, whose encoding is zero.
-    pub padding_position: Option<i64>,
-    /// Axes of a position, each with its own run of channels. 0: one.
-    pub axis_count: i32,
-    /// Channels of each of the first `axis_count` axes. All zero: equal shares.
-    pub axis_dims: [i32; 8],
+options! {
+    /// Describes a sinusoidal encoding. `dim` is required.
+    #[derive(Default)]
+    SinusoidalOptions {
+        /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
+        threads: i32,
+        /// The instruction set.
+        isa: Isa,
+        /// Where the sines and cosines go.
+        order: Order,
+        /// Channels of an embedding.
+        dim: i64,
+        /// 0: 10,000.
+        base: f64,
+        /// Positions to precompute; others give the same bits. 0: up to 4 MiB. Negative: none.
+        cache_positions: i64,
+        /// 1 for Whisper, fairseq and MusicGen.
+        exponent_shift: f64,
+        /// Multiplies the input. 0: 1.
+        input_scale: f64,
+        /// Ends an odd `dim` in a zero instead of a sine, as fairseq and MusicGen do.
+        zero_pad: bool,
+    }
+    #[derive(Default)]
+    SinusoidalOptionsEx {
+        /// Added to each position. It is 2 for M2M100 and XGLM.
+        position_offset: i64,
+        /// The position, before `position_offset` is added, whose encoding is zero.
+        padding_position: Option<i64>,
+        /// Axes of a position, each with its own run of channels. 0: as `axis_dims`, or one.
+        axis_count: i32,
+        /// Channels of each axis. Empty: equal shares.
+        axis_dims: &'a [i32],
+    }
 }
 
 /// Sinusoids that are added to embeddings.
@@ -57,12 +61,12 @@ pub struct Sinusoidal {
 impl Sinusoidal {
     /// Builds the encoding.
     pub fn new(options: &SinusoidalOptions) -> Result<Self> {
-        let has_dims = options.axis_dims != [0; 8];
-        if has_dims && options.axis_count > 8 {
-            let message = format!("axis_count is {}, but axis_dims has 8", options.axis_count);
-            return Err(Error::new(Status::Range, message));
-        }
-        let raw = growing!(posenc_sinusoidal_options {
+        Self::new_ex(&(*options).into())
+    }
+
+    /// As [`new`](Self::new), with all options.
+    pub fn new_ex(options: &SinusoidalOptionsEx<'_>) -> Result<Self> {
+        let raw = growing!(posenc_sinusoidal_options_ex {
             threads: options.threads,
             isa: options.isa as i32,
             order: options.order as i32,
@@ -75,11 +79,12 @@ impl Sinusoidal {
             position_offset: options.position_offset,
             padding_position: options.padding_position.unwrap_or(0),
             has_padding: options.padding_position.is_some().into(),
-            axis_count: options.axis_count,
-            axis_dims: if has_dims { options.axis_dims.as_ptr() } else { ptr::null() },
+            axis_count: axis_count(options.axis_count, "axis_dims", options.axis_dims)?,
+            axis_dims: to_array(options.axis_dims),
         });
-        // SAFETY: `axis_dims` has an entry for each axis.
-        let create = |handle, error| unsafe { sys::posenc_sinusoidal_create(&raw, handle, error) };
+        // SAFETY: `axis_dims` has an entry for each axis, or is NULL.
+        let create =
+            |handle, error| unsafe { sys::posenc_sinusoidal_create(raw.as_first(), handle, error) };
         Ok(Self { handle: Handle::new(create, sys::posenc_sinusoidal_destroy)? })
     }
 

@@ -1,3 +1,4 @@
+use posenc::segments::Segment;
 use posenc::*;
 
 use crate::{assert_fails, assert_ratio};
@@ -112,9 +113,12 @@ fn fractional_ids_need_floats() -> Result<()> {
 fn a_config_gives_added_embeddings() -> Result<()> {
     let (roberta, padding_position) = (Config::load(model("roberta"))?, Some(-1));
     let table = LearnedOptions { dim: 8, max_positions: 8, row_offset: 2, ..Default::default() };
-    assert_eq!(roberta.learned_options()?, LearnedOptions { padding_position, ..table });
+    let mut table = LearnedOptionsEx::from(table);
+    table.padding_position = padding_position;
+    assert_eq!(roberta.learned_options()?, table);
     assert_fails(roberta.sinusoidal_options(), Status::Unsupported, "sinusoid");
-    let m2m = Config::load(model("m2m"))?.sinusoidal_options()?;
+    let config = Config::load(model("m2m"))?;
+    let m2m = config.sinusoidal_options()?;
     assert_eq!((m2m.dim, m2m.position_offset, m2m.padding_position), (16, 2, padding_position));
     assert_eq!((m2m.order, m2m.exponent_shift, m2m.input_scale), (Order::SinCos, 1.0, 4.0));
     Ok(())
@@ -123,6 +127,7 @@ fn a_config_gives_added_embeddings() -> Result<()> {
 #[test]
 fn a_gguf_file_gives_its_frequency_factors() -> Result<()> {
     let config = Config::load("../testing/models/llama.gguf")?;
-    assert_ratio(Rope::new(&config.rope_options(0)?)?.describe()?.frequencies[1], 0.002);
+    assert_ratio(Rope::new_ex(&config.rope_options_ex(0)?)?.describe()?.frequencies[1], 0.002);
+    assert_fails(config.rope_options(0), Status::Unsupported, "use rope_options_ex");
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::{env, ptr};
 
+use posenc::parts::RopePart;
 use posenc::*;
 
 use crate::{R, X, assert_close, assert_fails, assert_ratio, plain};
@@ -12,8 +13,8 @@ fn a_step_skips_and_records_a_bad_slot() -> Result<()> {
         eprintln!("skipped: it needs the stand-in for the CUDA driver");
         return Ok(());
     }
-    assert_fails(cuda::Rope::new(&plain(), 99), Status::Range, "device");
-    let rope = cuda::Rope::new(&plain(), 0)?;
+    assert_fails(cuda::Rope::new(&plain().into(), 99), Status::Range, "device");
+    let rope = cuda::Rope::new(&plain().into(), 0)?;
     assert_ratio(rope.describe()?.frequencies[1], 0.01);
 
     let (mut input, mut output, mut fault) = (X.repeat(2), [0.0; 8], cuda::Fault::default());
@@ -23,14 +24,13 @@ fn a_step_skips_and_records_a_bad_slot() -> Result<()> {
         let from = ViewMut::from_raw(&raw mut input[..], shape)?;
         let to = ViewMut::from_raw(&raw mut output[..], shape)?;
         let parts = [RopePart::new(from, to).raw_slots(&raw const slots[..])?];
-        let call = cuda::Call {
-            offsets: Some(&raw const offsets[..]),
-            ids: Some(Ids::from_raw(&raw const ids[..], Shape::matrix(2, 1))?),
-            fault: &raw mut fault,
-            no_pointer_checks: true,
-            ..Default::default()
-        };
-        let short = cuda::Call { offsets: Some(ptr::from_ref(&offsets[..0])), ..call };
+        let mut call = cuda::Call::default();
+        call.offsets = Some(&raw const offsets[..]);
+        call.ids = Some(Ids::from_raw(&raw const ids[..], Shape::matrix(2, 1))?);
+        call.fault = &raw mut fault;
+        call.no_pointer_checks = true;
+        let mut short = call;
+        short.offsets = Some(ptr::from_ref(&offsets[..0]));
         assert_fails(rope.apply_parts(&parts, &short), Status::Invalid, "offsets has 0 entries");
         rope.apply_parts(&parts, &call)?;
     }

@@ -8,6 +8,7 @@ mod cuda;
 mod encodings;
 mod originals;
 mod parts;
+mod release_1_0;
 mod rope;
 
 use std::{fmt::Debug, process::Command};
