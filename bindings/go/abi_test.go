@@ -2,6 +2,7 @@ package posenc
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -48,5 +49,19 @@ func TestConstantsAreNamedAfterTheirValues(t *testing.T) {
 	for _, match := range constants {
 		want := strings.NewReplacer("ERROR_", "ERR", "_", "").Replace(match[2])
 		Equal(t, strings.ToUpper(match[1]), want)
+	}
+}
+
+func TestStructsSinceTheFirstReleaseCanGrow(t *testing.T) {
+	fixed := strings.Fields(`Q8_0 Q4_0 CUDAFault
+		Error Shape View Call RopeOptions RopeInfo Tables SinusoidalOptions LearnedOptions AlibiOptions
+		T5Options TemperatureOptions ReropeOptions Info LayerInfo`)
+	structs := regexp.MustCompile(`type ([A-Z]\w*) struct {\n\t(.*)`).FindAllStringSubmatch(Source("."), -1)
+	Equal(t, len(structs) > len(fixed), true)
+	for _, match := range structs {
+		name, firstField := match[1], match[2]
+		if !slices.Contains(fixed, name) && !strings.HasPrefix(firstField, "handle ") && firstField != "_ handle.Growing" {
+			t.Errorf("%s does not start with handle.Growing", name)
+		}
 	}
 }

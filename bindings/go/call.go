@@ -38,9 +38,6 @@ type Call struct {
 	// RoPE only: nil, or an entry for each view. An entry is nil, or names each token's row in that
 	// output, as in a paged KV cache; -1 skips the token.
 	Slots [][]int64
-	// Workers is 0, or the number of shares, for the caller's own goroutines. Each makes the same
-	// call but for Worker, which counts from 0.
-	Worker, Workers int
 }
 
 // useWith runs function on a handle's object, once the call is known to suit the views whose
@@ -59,7 +56,9 @@ func useWith[P any](
 	if slices.ContainsFunc(outputs, call.IDs.overlaps) || slices.ContainsFunc(outputs, call.KeyIDs.overlaps) {
 		return errorf(ErrInvalid, "an output overlaps the ids, which must have memory of their own")
 	}
-	return use(h, func(s *scope, object P) C.posenc_status { return function(s, object, call.raw(s)) })
+	return h.Use(func(object P) error {
+		return run(func(s *scope) C.posenc_status { return function(s, object, call.raw(s, h.Share())) })
+	})
 }
 
 func (c *Call) checkSequences(placed []View) error {
@@ -106,7 +105,7 @@ func checkSlotCount(name string, index int, rows []int64, in View) error {
 		index, len(rows), batch, seq)
 }
 
-func (c *Call) raw(s *scope) *C.posenc_call {
+func (c *Call) raw(s *scope, share handle.Share) *C.posenc_call {
 	raw := put(s, C.posenc_call{
 		size:           C.sizeof_posenc_call,
 		threads:        toInt32(c.Threads),
@@ -118,8 +117,8 @@ func (c *Call) raw(s *scope) *C.posenc_call {
 		ids:            s.view(c.IDs),
 		key_offset:     C.int64_t(c.KeyOffset),
 		key_ids:        s.view(c.KeyIDs),
-		worker:         toInt32(c.Worker),
-		workers:        toInt32(c.Workers),
+		worker:         toInt32(share.Worker),
+		workers:        toInt32(share.Workers),
 	})
 	if len(c.Slots) != 0 {
 		slots := allocate[*C.int64_t](s, len(c.Slots))

@@ -35,6 +35,8 @@ type CUDAFault struct {
 
 // CUDALaunch says where a call is enqueued.
 type CUDALaunch struct {
+	_ handle.Growing
+
 	Stream          uintptr    // A CUstream or cudaStream_t. 0: the legacy default stream.
 	Fault           *CUDAFault // Nil, or in device memory.
 	NoPointerChecks bool       // Saves the host from asking the driver about each pointer.
@@ -59,7 +61,7 @@ type CUDARope struct {
 }
 
 // NewCUDARope builds a rotation on the device with this ordinal, outside any graph capture.
-func NewCUDARope(o RopeOptions, device int) (*CUDARope, error) {
+func NewCUDARope(o RopeOptionsEx, device int) (*CUDARope, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}

@@ -26,6 +26,12 @@ type LearnedOptions struct {
 	// A [Matrix] of rows × Dim, which the handle keeps. Without it the handle makes a float32 table
 	// that starts as the default sinusoids.
 	Weights View
+}
+
+// LearnedOptionsEx is all that describes a learned table.
+type LearnedOptionsEx struct {
+	_ handle.Growing
+	LearnedOptions
 
 	PaddingPosition int64 // With HasPadding: the position whose row gets no gradient.
 	HasPadding      bool
@@ -36,7 +42,7 @@ type LearnedOptions struct {
 	Antialias             bool // Widens the filter by the factor by which an axis shrinks, as in PyTorch.
 }
 
-func (o *LearnedOptions) raw(s *scope) *C.posenc_learned_options {
+func (o *LearnedOptionsEx) raw(s *scope) *C.posenc_learned_options {
 	return put(s, C.posenc_learned_options{
 		size:             C.sizeof_posenc_learned_options,
 		threads:          threads(o.Threads),
@@ -58,7 +64,7 @@ func (o *LearnedOptions) raw(s *scope) *C.posenc_learned_options {
 
 // initialTable moves the table that the library would own into Go's memory, where the slices that
 // callers take of it can outlive the handle.
-func (o *LearnedOptions) initialTable() (View, error) {
+func (o *LearnedOptionsEx) initialTable() (View, error) {
 	var table []float32
 	var shape Shape
 	err := run(func(s *scope) C.posenc_status {
@@ -88,6 +94,11 @@ type Learned struct {
 
 // NewLearned builds a learned encoding.
 func NewLearned(o LearnedOptions) (*Learned, error) {
+	return NewLearnedEx(LearnedOptionsEx{LearnedOptions: o})
+}
+
+// NewLearnedEx is [NewLearned] with every option.
+func NewLearnedEx(o LearnedOptionsEx) (*Learned, error) {
 	if o.Weights == (View{}) {
 		table, err := o.initialTable()
 		if err != nil {

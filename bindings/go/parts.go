@@ -20,6 +20,8 @@ const (
 
 // Norm is a norm over the channels of each head.
 type Norm struct {
+	_ handle.Growing
+
 	Kind          NormKind
 	Epsilon       float64 // Added to the mean square or the variance.
 	Weight, Bias  View    // None, or 1 × 1 × (1 or heads) × dim.
@@ -47,6 +49,8 @@ func (n *Norm) raw(s *scope) *C.posenc_norm {
 // RopePart is one input of a fused step, such as Q, K or V, its stages and its output.
 // posenc/parts.h gives their order and their arithmetic.
 type RopePart struct {
+	_ handle.Growing
+
 	In, Out    View    // They may be the same view.
 	Slots      []int64 // Nil, or each token's row in Out; -1 skips the token.
 	Paged      bool    // Out's Batch counts pages: slot s is row s % Seq of page s / Seq.

@@ -40,7 +40,7 @@ func TestHadamardScaleAndPages(t *testing.T) {
 	holds(t, pages, x, x, []float32{10, -2, -4, 0}, x)
 }
 
-func stored[T Element](t *testing.T, part RopePart) []T {
+func stored[T ElementEx](t *testing.T, part RopePart) []T {
 	part.Out, part.NoRotation = rowOf(make([]T, 4)...), true
 	OK(t, applyPart(part))
 	return Buffer[T](part.Out)
@@ -55,7 +55,7 @@ func TestEightBitValuesAndTheirScales(t *testing.T) {
 	Equal(t, stored[float32](t, RopePart{In: rowOf(values...), InScales: scales}), wide)
 }
 
-func inLastBlock[T Element](t *testing.T, value float32) []T {
+func inLastBlock[T ElementEx](t *testing.T, value float32) []T {
 	shape := Matrix(2, 64)
 	shape.Start = 32
 	rows := view(make([]T, 5), shape)
@@ -85,19 +85,4 @@ func TestBlocksAreWholeAndInsideTheirBuffer(t *testing.T) {
 	} {
 		Fails(t, Err(NewView(blocks, shape)), ErrInvalid, "splits a block")
 	}
-}
-
-func TestWorkersShareACall(t *testing.T) {
-	rope, v := Must(NewRope(plain)), view(repeat(x, 64), BSHD(64, 1, 1, 4))
-	inParallel(3, func(i int) {
-		Equal(t, rope.ApplyParts([]RopePart{{In: v, Out: v}}, Call{Offset: 1, Worker: i, Workers: 3}), nil)
-	})
-	holds(t, v, repeat(r, 64))
-}
-
-func TestFrequencyFactorsDivideEachPair(t *testing.T) {
-	options := RopeOptions{Layout: LayoutHalf, Dim: 4, FrequencyFactors: []float64{1, 5}}
-	Ratio(t, Must(Must(NewRope(options)).Describe()).Frequencies[1], 0.002)
-	options.PairAxes = []int32{0, 0, 0}
-	Fails(t, Err(NewRope(options)), ErrInvalid, "FrequencyFactors has 2")
 }

@@ -3,6 +3,9 @@
 // Names follow the C headers, which are the full reference, and zero is each option's default.
 // Any number of goroutines may share a handle. A call that fails returns an [*Error] and has
 // written nothing.
+//
+// The types of release 1.0 never change. Where C has added to one, a type whose name ends in Ex
+// embeds it and holds the rest. Those, and the other structs since, may grow: key their literals.
 package posenc
 
 // #cgo pkg-config: posenc

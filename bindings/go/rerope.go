@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"cmp"
+	"reflect"
 
 	"libposenc/posenc/internal/handle"
 )
@@ -19,7 +20,15 @@ type ReropeOptions struct {
 	Rope    RopeOptions // The model's rotation. Its Threads and ISA are zero, or the same as these.
 }
 
-func (o *ReropeOptions) raw(s *scope) *C.posenc_rerope_options {
+// ReropeOptionsEx is all that describes ReRoPE.
+type ReropeOptionsEx struct {
+	_ handle.Growing
+	ReropeOptions
+
+	Rope RopeOptionsEx // Takes the place of ReropeOptions.Rope, which stays zero.
+}
+
+func (o *ReropeOptionsEx) raw(s *scope) *C.posenc_rerope_options {
 	rope := o.Rope
 	rope.Threads = cmp.Or(rope.Threads, o.Threads)
 	return put(s, C.posenc_rerope_options{
@@ -40,6 +49,16 @@ type Rerope struct {
 
 // NewRerope builds the encoding, copying the slices of its options.
 func NewRerope(o ReropeOptions) (*Rerope, error) {
+	all := ReropeOptionsEx{ReropeOptions: o, Rope: RopeOptionsEx{RopeOptions: o.Rope}}
+	all.ReropeOptions.Rope = RopeOptions{}
+	return NewReropeEx(all)
+}
+
+// NewReropeEx is [NewRerope] with every option.
+func NewReropeEx(o ReropeOptionsEx) (*Rerope, error) {
+	if !reflect.ValueOf(o.ReropeOptions.Rope).IsZero() {
+		return nil, errorf(ErrInvalid, "ReropeOptions.Rope is set, but ReropeOptionsEx.Rope takes its place")
+	}
 	if err := o.Rope.check(); err != nil {
 		return nil, err
 	}

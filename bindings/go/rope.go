@@ -12,6 +12,11 @@ type Rope struct {
 
 // NewRope builds a rotation, copying the slices of its options.
 func NewRope(o RopeOptions) (*Rope, error) {
+	return NewRopeEx(RopeOptionsEx{RopeOptions: o})
+}
+
+// NewRopeEx is [NewRope] with every option.
+func NewRopeEx(o RopeOptionsEx) (*Rope, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}

@@ -3,7 +3,11 @@ package posenc
 // #include <posenc/posenc.h>
 import "C"
 
-import "cmp"
+import (
+	"cmp"
+
+	"libposenc/posenc/internal/handle"
+)
 
 // Layout says which channels form a pair. There is no default: the wrong one runs, and ruins the
 // model.
@@ -85,16 +89,22 @@ type RopeOptions struct {
 	Sections   []int32 // Pairs of each axis.
 	PairAxes   []int32 // The axis of each pair, for [AxesExplicit].
 	BlockDim   int     // [LayoutHalf] only: halves are split inside each run of this many channels.
+}
+
+// RopeOptionsEx is all that describes a rotation.
+type RopeOptionsEx struct {
+	_ handle.Growing
+	RopeOptions
 
 	FrequencyFactors []float64 // A divisor for each pair, after any scaling: ggml's freq_factors.
 }
 
-func (o *RopeOptions) pairCount() int {
+func (o *RopeOptionsEx) pairCount() int {
 	return max(len(o.ShortFactors), len(o.LongFactors), len(o.Frequencies), len(o.PairAxes), len(o.FrequencyFactors))
 }
 
 // check refuses arrays that are shorter than the counts that raw gives them.
-func (o *RopeOptions) check() error {
+func (o *RopeOptionsEx) check() error {
 	for _, array := range []struct {
 		name   string
 		length int
@@ -109,13 +119,10 @@ func (o *RopeOptions) check() error {
 			return checkLength(array.name, array.length, o.pairCount(), "as many as the other per-pair arrays")
 		}
 	}
-	if len(o.Sections) != 0 && o.AxisCount != 0 {
-		return checkLength("Sections", len(o.Sections), o.AxisCount, "one for each axis")
-	}
-	return nil
+	return checkPerAxis("Sections", o.Sections, o.AxisCount)
 }
 
-func (o *RopeOptions) raw(s *scope) *C.posenc_rope_options {
+func (o *RopeOptionsEx) raw(s *scope) *C.posenc_rope_options {
 	return put(s, C.posenc_rope_options{
 		size:                  C.sizeof_posenc_rope_options,
 		threads:               threads(o.Threads),

@@ -40,9 +40,12 @@ func (s *scope) release() {
 	s.pinner.Unpin()
 }
 
-// use runs function on a handle's object.
+// use runs function on a handle's object, for a method that takes no [Call], and so no share.
 func use[P any](h *handle.Handle[P], function func(*scope, P) C.posenc_status) error {
 	return h.Use(func(object P) error {
+		if h.Share() != (handle.Share{}) {
+			return errorf(ErrInvalid, "a worker's handle serves only the methods that take a Call, such as ApplyEx")
+		}
 		return run(func(s *scope) C.posenc_status { return function(s, object) })
 	})
 }

@@ -3,7 +3,11 @@ package posenc
 // #include <posenc/posenc.h>
 import "C"
 
-import "libposenc/posenc/internal/handle"
+import (
+	"cmp"
+
+	"libposenc/posenc/internal/handle"
+)
 
 // Order says where the sines and cosines go.
 type Order int32
@@ -26,21 +30,21 @@ type SinusoidalOptions struct {
 	ExponentShift  float64 // 1 for Whisper, fairseq and MusicGen.
 	InputScale     float64 // Multiplies the input. 0: 1.
 	ZeroPad        bool    // Ends an odd Dim in a zero instead of a sine, as fairseq does.
+}
+
+// SinusoidalOptionsEx is all that describes a sinusoidal encoding.
+type SinusoidalOptionsEx struct {
+	_ handle.Growing
+	SinusoidalOptions
 
 	PositionOffset  int64 // Added to each position. It is 2 for M2M100 and XGLM.
 	PaddingPosition int64 // With HasPadding: the position, before that, whose encoding is zero.
 	HasPadding      bool
-	AxisCount       int      // Axes of a position, each with its own run of channels. 0: one.
-	AxisDims        [8]int32 // Channels of each of the first AxisCount axes. All zero: equal shares.
+	AxisCount       int     // Axes of a position. 0: as many as AxisDims, or one.
+	AxisDims        []int32 // The run of channels of each axis. None: equal shares.
 }
 
-func (o *SinusoidalOptions) hasAxisDims() bool { return o.AxisDims != [8]int32{} }
-
-func (o *SinusoidalOptions) raw(s *scope) *C.posenc_sinusoidal_options {
-	var axisDims *C.int32_t
-	if o.hasAxisDims() {
-		axisDims = (*C.int32_t)(&put(s, o.AxisDims)[0])
-	}
+func (o *SinusoidalOptionsEx) raw(s *scope) *C.posenc_sinusoidal_options {
 	return put(s, C.posenc_sinusoidal_options{
 		size:             C.sizeof_posenc_sinusoidal_options,
 		threads:          threads(o.Threads),
@@ -55,8 +59,8 @@ func (o *SinusoidalOptions) raw(s *scope) *C.posenc_sinusoidal_options {
 		position_offset:  C.int64_t(o.PositionOffset),
 		padding_position: C.int64_t(o.PaddingPosition),
 		has_padding:      toFlag(o.HasPadding),
-		axis_count:       toInt32(o.AxisCount),
-		axis_dims:        axisDims,
+		axis_count:       toInt32(cmp.Or(o.AxisCount, len(o.AxisDims))),
+		axis_dims:        pinOption[C.int32_t](s, o.AxisDims),
 	})
 }
 
@@ -67,8 +71,13 @@ type Sinusoidal struct {
 
 // NewSinusoidal builds a sinusoidal encoding.
 func NewSinusoidal(o SinusoidalOptions) (*Sinusoidal, error) {
-	if o.hasAxisDims() && o.AxisCount > len(o.AxisDims) {
-		return nil, errorf(ErrRange, "AxisCount is %d, but AxisDims has %d", o.AxisCount, len(o.AxisDims))
+	return NewSinusoidalEx(SinusoidalOptionsEx{SinusoidalOptions: o})
+}
+
+// NewSinusoidalEx is [NewSinusoidal] with every option.
+func NewSinusoidalEx(o SinusoidalOptionsEx) (*Sinusoidal, error) {
+	if err := checkPerAxis("AxisDims", o.AxisDims, o.AxisCount); err != nil {
+		return nil, err
 	}
 	h, err := create(View{}, func(s *scope, h **C.posenc_sinusoidal) C.posenc_status {
 		return C.posenc_sinusoidal_create(o.raw(s), h, s.failure)

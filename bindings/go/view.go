@@ -16,7 +16,7 @@ type View struct {
 }
 
 // NewView fails if an element of shape is outside buffer.
-func NewView[T Element](buffer []T, shape Shape) (View, error) {
+func NewView[T ElementEx](buffer []T, shape Shape) (View, error) {
 	length := len(buffer) * blockLength(dtypeOf[T]())
 	if _, _, fits := shape.span(length); !fits {
 		return View{}, errorf(ErrRange, "%+v reaches outside a buffer of %d elements", shape, length)
@@ -43,7 +43,7 @@ func (v View) inWholeBlocks() (View, error) {
 func (v View) bytes(values int) int { return values / blockLength(v.dtype) * v.elementBytes }
 
 // Buffer returns the slice that a view was made from, or nil if its elements are not of type T.
-func Buffer[T Element](v View) []T {
+func Buffer[T ElementEx](v View) []T {
 	if v.dtype != dtypeOf[T]() {
 		return nil
 	}

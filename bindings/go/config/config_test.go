@@ -90,33 +90,39 @@ func TestATowerClosesWithItsConfig(t *testing.T) {
 
 func TestAPromptsIDsAndWhereDecodingGoesOn(t *testing.T) {
 	config := Must(Load(model("qwen2_vl")))
-	ids, info, err := config.Positions([]Segment{{SegmentText, 3, 0, 0, 0}, {SegmentImage, 1, 4, 6, 0}})
+	ids, info, err := config.Positions([]Segment{
+		{Kind: SegmentText, Length: 3}, {Kind: SegmentImage, Length: 1, Height: 4, Width: 6},
+	})
 	OK(t, err)
 	Equal(t, info, PositionsInfo{Tokens: 9, Axes: 3, Next: 6})
 	Equal(t, ids.Shape(), posenc.BSHD(1, 9, 3, 1))
 	Equal(t, posenc.Buffer[int64](ids)[24:], []int64{3, 4, 5})
 	_, _, err = config.Positions(nil)
 	OK(t, err)
-	_, _, err = config.Positions([]Segment{{SegmentVideo, 2, 2, 4, -1}})
+	_, _, err = config.Positions([]Segment{{Kind: SegmentVideo, Length: 2, Height: 2, Width: 4, SecondsPerFrame: -1}})
 	Fails(t, err, posenc.ErrInvalid, "seconds_per_frame")
 
-	ids, info, err = Must(Load(model("dinov3"))).Positions([]Segment{{SegmentImage, 1, 2, 2, 0}})
+	image := Segment{Kind: SegmentImage, Length: 1, Height: 2, Width: 2}
+	ids, info, err = Must(Load(model("dinov3"))).Positions([]Segment{image})
 	OK(t, err)
 	Equal(t, info.Fractional && len(posenc.Buffer[float64](ids)) == 8, true)
 }
 
 func TestAConfigGivesAddedEmbeddings(t *testing.T) {
 	roberta := Must(Load(model("roberta")))
-	Equal(t, Must(roberta.LearnedOptions()),
-		posenc.LearnedOptions{Dim: 8, MaxPositions: 8, RowOffset: 2, PaddingPosition: -1, HasPadding: true})
-	Fails(t, Err(roberta.SinusoidalOptions()), posenc.ErrUnsupported, "sinusoid")
-	Equal(t, Must(Must(Load(model("m2m"))).SinusoidalOptions()), posenc.SinusoidalOptions{
-		Order: posenc.OrderSinCos, Dim: 16, ExponentShift: 1, InputScale: 4,
-		PositionOffset: 2, PaddingPosition: -1, HasPadding: true,
+	Equal(t, Must(roberta.LearnedOptionsEx()), posenc.LearnedOptionsEx{
+		LearnedOptions:  posenc.LearnedOptions{Dim: 8, MaxPositions: 8, RowOffset: 2},
+		PaddingPosition: -1, HasPadding: true,
+	})
+	Fails(t, Err(roberta.SinusoidalOptionsEx()), posenc.ErrUnsupported, "sinusoid")
+	Equal(t, Must(Must(Load(model("m2m"))).SinusoidalOptionsEx()), posenc.SinusoidalOptionsEx{
+		SinusoidalOptions: posenc.SinusoidalOptions{Order: posenc.OrderSinCos, Dim: 16, ExponentShift: 1, InputScale: 4},
+		PositionOffset:    2, PaddingPosition: -1, HasPadding: true,
 	})
 }
 
 func TestAGGUFFileGivesItsFrequencyFactors(t *testing.T) {
 	config := Must(Load("../../testing/models/llama.gguf"))
-	Ratio(t, describe(Must(config.RopeOptions(0))).Frequencies[1], 0.002)
+	Ratio(t, Must(Must(posenc.NewRopeEx(Must(config.RopeOptionsEx(0)))).Describe()).Frequencies[1], 0.002)
+	Fails(t, Err(config.RopeOptions(0)), posenc.ErrUnsupported, "use RopeOptionsEx")
 }

@@ -4,12 +4,26 @@ package config
 import "C"
 
 import (
+	"fmt"
+	"reflect"
+
 	"libposenc/posenc"
 	"libposenc/posenc/internal/handle"
 )
 
-// RopeOptions returns a layer's rotation, which is [posenc.LayoutNone] if it has none.
+// RopeOptions returns a layer's rotation, which is [posenc.LayoutNone] if it has none. It gives
+// [posenc.ErrUnsupported] for one that only [Config.RopeOptionsEx] can describe, as in some GGUF files.
 func (c *Config) RopeOptions(layer int) (posenc.RopeOptions, error) {
+	all, err := c.RopeOptionsEx(layer)
+	if !reflect.DeepEqual(all, posenc.RopeOptionsEx{RopeOptions: all.RopeOptions}) {
+		message := fmt.Sprintf("layer %d needs an option that RopeOptions lacks: use RopeOptionsEx", layer)
+		return posenc.RopeOptions{}, &posenc.Error{Status: posenc.ErrUnsupported, Message: message}
+	}
+	return all.RopeOptions, err
+}
+
+// RopeOptionsEx is [Config.RopeOptions] for any model.
+func (c *Config) RopeOptionsEx(layer int) (posenc.RopeOptionsEx, error) {
 	return query(c, layer, ropeOptions)
 }
 
@@ -29,11 +43,11 @@ func (c *Config) TemperatureOptions(layer int) (posenc.TemperatureOptions, error
 	return query(c, layer, temperatureOptions)
 }
 
-func ropeOptions(h *C.posenc_config, layer C.int32_t, e *C.posenc_error) (posenc.RopeOptions, C.posenc_status) {
+func ropeOptions(h *C.posenc_config, layer C.int32_t, e *C.posenc_error) (posenc.RopeOptionsEx, C.posenc_status) {
 	raw := C.posenc_rope_options{size: C.sizeof_posenc_rope_options}
 	status := C.posenc_config_rope_options(h, layer, &raw, e)
 	pairs, axes := int(raw.pair_count), int(raw.axis_count)
-	return posenc.RopeOptions{
+	options := posenc.RopeOptions{
 		Layout:              posenc.Layout(raw.layout),
 		Dim:                 int(raw.dim),
 		RotaryDim:           int(raw.rotary_dim),
@@ -61,7 +75,10 @@ func ropeOptions(h *C.posenc_config, layer C.int32_t, e *C.posenc_error) (posenc
 		Sections:            handle.CopyOut[int32](raw.sections, axes),
 		PairAxes:            handle.CopyOut[int32](raw.pair_axes, pairs),
 		BlockDim:            int(raw.block_dim),
-		FrequencyFactors:    handle.CopyOut[float64](raw.frequency_factors, pairs),
+	}
+	return posenc.RopeOptionsEx{
+		RopeOptions:      options,
+		FrequencyFactors: handle.CopyOut[float64](raw.frequency_factors, pairs),
 	}, status
 }
 
@@ -97,18 +114,20 @@ func temperatureOptions(h *C.posenc_config, layer C.int32_t, e *C.posenc_error) 
 	}, status
 }
 
-// LearnedOptions returns the table that is added to the embeddings, without its weights, or
+// LearnedOptionsEx returns the table that is added to the embeddings, without its weights, or
 // [posenc.ErrUnsupported] if there is none.
-func (c *Config) LearnedOptions() (posenc.LearnedOptions, error) {
+func (c *Config) LearnedOptionsEx() (posenc.LearnedOptionsEx, error) {
 	raw := C.posenc_learned_options{size: C.sizeof_posenc_learned_options}
 	err := c.ask(func(h *C.posenc_config, e *C.posenc_error) C.posenc_status {
 		return C.posenc_config_learned_options(h, &raw, e)
 	})
-	return posenc.LearnedOptions{
-		RowOffset:       int(raw.row_offset),
-		Dim:             int(raw.dim),
-		MaxPositions:    int64(raw.max_positions),
-		InputScale:      float64(raw.input_scale),
+	return posenc.LearnedOptionsEx{
+		LearnedOptions: posenc.LearnedOptions{
+			RowOffset:    int(raw.row_offset),
+			Dim:          int(raw.dim),
+			MaxPositions: int64(raw.max_positions),
+			InputScale:   float64(raw.input_scale),
+		},
 		PaddingPosition: int64(raw.padding_position),
 		HasPadding:      raw.has_padding != 0,
 		Interpolation:   posenc.Interpolation(raw.interpolation),
@@ -119,23 +138,25 @@ func (c *Config) LearnedOptions() (posenc.LearnedOptions, error) {
 	}, err
 }
 
-// SinusoidalOptions returns the sinusoids that are added to the embeddings, or
+// SinusoidalOptionsEx returns the sinusoids that are added to the embeddings, or
 // [posenc.ErrUnsupported] if there are none.
-func (c *Config) SinusoidalOptions() (posenc.SinusoidalOptions, error) {
+func (c *Config) SinusoidalOptionsEx() (posenc.SinusoidalOptionsEx, error) {
 	raw := C.posenc_sinusoidal_options{size: C.sizeof_posenc_sinusoidal_options}
-	var axisDims [8]int32
+	var axisDims []int32
 	err := c.ask(func(h *C.posenc_config, e *C.posenc_error) C.posenc_status {
 		status := C.posenc_config_sinusoidal_options(h, &raw, e)
-		copy(axisDims[:], handle.CopyOut[int32](raw.axis_dims, int(raw.axis_count)))
+		axisDims = handle.CopyOut[int32](raw.axis_dims, int(raw.axis_count))
 		return status
 	})
-	return posenc.SinusoidalOptions{
-		Order:           posenc.Order(raw.order),
-		Dim:             int(raw.dim),
-		Base:            float64(raw.base),
-		ExponentShift:   float64(raw.exponent_shift),
-		InputScale:      float64(raw.input_scale),
-		ZeroPad:         raw.zero_pad != 0,
+	return posenc.SinusoidalOptionsEx{
+		SinusoidalOptions: posenc.SinusoidalOptions{
+			Order:         posenc.Order(raw.order),
+			Dim:           int(raw.dim),
+			Base:          float64(raw.base),
+			ExponentShift: float64(raw.exponent_shift),
+			InputScale:    float64(raw.input_scale),
+			ZeroPad:       raw.zero_pad != 0,
+		},
 		PositionOffset:  int64(raw.position_offset),
 		PaddingPosition: int64(raw.padding_position),
 		HasPadding:      raw.has_padding != 0,

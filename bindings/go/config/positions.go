@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"libposenc/posenc"
+	"libposenc/posenc/internal/handle"
 )
 
 // SegmentKind says what a [Segment] holds.
@@ -22,6 +23,8 @@ const (
 
 // Segment is a piece of a prompt, or of a tower's input.
 type Segment struct {
+	_ handle.Growing
+
 	Kind            SegmentKind
 	Length          int     // Tokens of text; steps of a video; 1 for an image.
 	Height, Width   int     // In patches, before any merging; 0 for text.
@@ -45,6 +48,8 @@ func rawSegments(segments []Segment) *C.posenc_segment {
 
 // PositionsInfo is what a list of segments comes to.
 type PositionsInfo struct {
+	_ handle.Growing
+
 	Tokens     int     // After any merging, without class and register tokens.
 	Axes       int     // Ids of each token.
 	Fractional bool    // Some id is no whole number.
@@ -57,7 +62,12 @@ func (c *Config) DescribePositions(segments []Segment) (PositionsInfo, error) {
 	err := c.ask(func(h *C.posenc_config, e *C.posenc_error) C.posenc_status {
 		return C.posenc_config_describe_positions(h, rawSegments(segments), C.size_t(len(segments)), &raw, e)
 	})
-	return PositionsInfo{int(raw.tokens), int(raw.axes), raw.fractional != 0, float64(raw.next)}, err
+	return PositionsInfo{
+		Tokens:     int(raw.tokens),
+		Axes:       int(raw.axes),
+		Fractional: raw.fractional != 0,
+		Next:       float64(raw.next),
+	}, err
 }
 
 // Positions places a whole prompt as the model's own code does. The view is a call's IDs, over a

@@ -12,12 +12,20 @@ import (
 // ErrClosed is returned by a handle that has been closed, or was never created.
 var ErrClosed = errors.New("posenc: the handle is closed")
 
+// Growing, as a struct's blank first field, rules out what a later field would break: unkeyed
+// literals, conversions and ==. It takes no space.
+type Growing [0]func()
+
+// Share is the part of each call that one of several workers runs. Zero is the whole call.
+type Share struct{ Worker, Workers int }
+
 // Handle owns the object that a C pointer of type P points to.
 type Handle[P any] struct {
 	mutex   sync.RWMutex
 	object  P
 	destroy func(P)    // nil once closed
 	whole   *Handle[P] // nil, or what owns the object
+	share   Share
 }
 
 // New takes over object. Close calls destroy, or else the garbage collector does.
@@ -31,6 +39,19 @@ func New[P any](object P, destroy func(P)) *Handle[P] {
 func (h *Handle[P]) Part(object P) *Handle[P] {
 	return &Handle[P]{object: object, destroy: func(P) {}, whole: h}
 }
+
+// ForWorker returns a handle of the same object that has a share, and closes with this one.
+func (h *Handle[P]) ForWorker(worker, workers int) *Handle[P] {
+	if h == nil {
+		return nil
+	}
+	part := h.Part(h.object)
+	part.share = Share{worker, workers}
+	return part
+}
+
+// Share returns what [Handle.ForWorker] was given.
+func (h *Handle[P]) Share() Share { return OrZero(h).share }
 
 // OrZero returns the struct that holds a handle. A nil one becomes the zero one, which is closed.
 func OrZero[T any](owner *T) *T {

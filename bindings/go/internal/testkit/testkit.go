@@ -59,7 +59,8 @@ func Ratio(t *testing.T, got, want float64) {
 	}
 }
 
-// Closed requires a nil and a zero T to be closed: Close does nothing, and each other method fails.
+// Closed requires a nil and a zero T to be closed: Close does nothing, a worker is closed too, and each
+// other method fails.
 func Closed[T any](t *testing.T) {
 	t.Helper()
 	for _, owner := range []reflect.Value{reflect.ValueOf((*T)(nil)), reflect.ValueOf(new(T))} {
@@ -70,6 +71,10 @@ func Closed[T any](t *testing.T) {
 				arguments[j] = reflect.Zero(method.Type().In(j))
 			}
 			results, want := method.Call(arguments), handle.ErrClosed
+			if name == "Worker" {
+				Equal(t, results[0].Interface().(*T), new(T))
+				continue
+			}
 			if name == "Close" {
 				want = nil
 			}
