@@ -25,8 +25,7 @@ typedef struct posenc_rerope_options {
     double leak;      /**< At least 1. 0: none, so that all far keys are at the distance w. */
     double scale;     /**< Multiplies the scores. 0: 1. */
     /** The model's rotation: one axis, a `dim` of at most 8,192, and a layout that is a rotation
-     *  or #POSENC_LAYOUT_NONE. Its `threads` and `isa` are zero, or the same as these. Scores
-     *  carry the square of its amplitude, which is therefore at most 2^56. */
+     *  or #POSENC_LAYOUT_NONE. Its `threads` and `isa` are zero, or the same as these. */
     const posenc_rope_options *rope;
 } posenc_rerope_options;
 
@@ -45,6 +44,8 @@ POSENC_API posenc_status posenc_rerope_create(const posenc_rerope_options *optio
  *  batch × queries × heads × keys. Key heads divide the heads, and each serves a run of
  *  consecutive ones. The order of each sum depends on the instruction set alone.
  *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or a size.
+ *          Scores carry the square of the rotation's amplitude. If that amplitude is above 2^56,
+ *          they are first tried out on one thread, and any that is not finite is also out of range.
  */
 POSENC_API posenc_status posenc_rerope_apply(const posenc_rerope *handle, const posenc_tensor *q,
                                              const posenc_tensor *k, const posenc_tensor *scores,

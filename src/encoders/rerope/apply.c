@@ -29,6 +29,27 @@ static posenc_status check_score_views(int64_t dim, const posenc_tensor *q, cons
     return penc_check_apart(scores, SCORES_NAME, k, K_NAME, PENC_LISTED_OVERLAPS, error);
 }
 
+/* A score carries the square of the amplitude. Up to the limit, that leaves 2^16 of float32's range
+   to the dot product itself. Above it, only a trial tells whether q and k are small enough. */
+static posenc_status check_scores_fit(const penc_rerope_job *job, posenc_error *error) {
+    const double amplitude = job->handle->rope->rotation.scaling.amplitude;
+    bool overflows = false;
+    if (amplitude > 0x1p56) {
+        penc_rerope_job trial = *job;
+        trial.overflows = &overflows;
+        trial.call.threads = 1;
+        trial.call.workers = 0;
+        penc_run_rerope_job(&trial);
+    }
+    if (overflows) {
+        return PENC_RANGE(error,
+                          "a score is not finite in float32: it carries the square of rope's "
+                          "amplitude, which from its amplitude or its mscale comes to %g",
+                          amplitude);
+    }
+    return POSENC_OK;
+}
+
 posenc_status posenc_rerope_apply_ex(const posenc_rerope *handle, const posenc_tensor *q,
                                      const posenc_tensor *k, const posenc_tensor *scores,
                                      const posenc_call *call, posenc_error *error) {
@@ -43,6 +64,7 @@ posenc_status posenc_rerope_apply_ex(const posenc_rerope *handle, const posenc_t
     /* Keys need no such check: one after every query is masked. */
     PENC_TRY(penc_check_served(&rope->rotation, &job.positions.queries, error));
     if (!penc_is_empty(scores)) {
+        PENC_TRY(check_scores_fit(&job, error));
         penc_run_rerope_job(&job);
     }
     return POSENC_OK;

@@ -36,20 +36,6 @@ static posenc_status read_rotation(const posenc_rerope_options *options, posenc_
     return penc_check_count("rope.dim", rope->dim, 1, PENC_MAX_REROPE_DIM, error);
 }
 
-/* Queries and keys both carry the amplitude, so a score has its square. The limit leaves 2^16 of
-   float32's range to the dot product itself. */
-static posenc_status check_score_factor(const posenc_rerope *draft, posenc_error *error) {
-    const double amplitude = draft->rope->rotation.scaling.amplitude;
-    if (amplitude > 0x1p56) {
-        return PENC_INVALID(
-            error,
-            "rope's amplitude, from its amplitude or its mscale, comes to %g; scores "
-            "carry its square, so it must be at most 2^56",
-            amplitude);
-    }
-    return POSENC_OK;
-}
-
 posenc_status posenc_rerope_create(const posenc_rerope_options *options, posenc_rerope **handle,
                                    posenc_error *error) {
     PENC_ROUND_TO_NEAREST;
@@ -71,10 +57,7 @@ posenc_status posenc_rerope_create(const posenc_rerope_options *options, posenc_
                            .scale = (float)penc_default(given.scale, 1)};
     PENC_TRY(posenc_rope_create(&rope, &draft.rope, error));
     void *block;
-    posenc_status status = check_score_factor(&draft, error);
-    if (status == POSENC_OK) {
-        status = penc_allocate(&(int64_t){sizeof draft}, &block, 1, error);
-    }
+    const posenc_status status = penc_allocate(&(int64_t){sizeof draft}, &block, 1, error);
     if (status != POSENC_OK) {
         posenc_rope_destroy(draft.rope);
         return status;
