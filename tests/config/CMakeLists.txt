@@ -1,6 +1,7 @@
 foreach(suite calls embeddings families files layers position_refusals positions refusals remote rope towers vision warnings)
     posenc_add_test(config_${suite} SOURCES test_${suite}.c fixtures.c LIBRARIES posenc::config)
 endforeach()
+target_sources(test_config_calls PRIVATE same_limits.c)
 target_link_libraries(test_config_files PRIVATE json-c::json-c)
 add_subdirectory(gguf)
 find_package(Threads REQUIRED)

@@ -11,6 +11,8 @@
 
 #include <posenc/config.h>
 
+/* This library sees only the core's public headers. tests/config/same_limits.c holds the limits
+ * that the two share to the core's. */
 enum {
     MAX_LAYERS = 65536,
     MAX_DISTINCT_LAYERS = 256,
