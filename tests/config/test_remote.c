@@ -86,6 +86,11 @@ static void internlm_has_a_block_of_its_own(void **state) {
     const char *fixture =
         OF("internlm", TINY ", 'max_position_embeddings': 16, 'rotary': {'type': 'dynamic'}");
     assert_frequencies(rope_of(parsed(fixture), 0, 32), 1, 1.0 / 200);
+    assert_null(posenc_config_warning(parsed(fixture), 0));
+    const posenc_config *bare = parsed(OF("internlm", TINY));
+    assert_frequencies(rope_of(bare, 0, 2048), 1, 1.0 / 100);
+    assert_frequencies(rope_of(bare, 0, 4096), 1, 1.0 / 200);
+    assert_non_null(strstr(posenc_config_warning(bare, 0), "rotary is missing"));
 }
 
 #define FACTORS "'short_factor': [1, 2], 'long_factor': [4, 5]"
@@ -147,6 +152,7 @@ static void what_cannot_be_established_is_refused(void **state) {
     static const char *const invalid[][2] = {
         {"{'model_type': 'minicpm'}", "hidden_size is missing"},
         {OF("bailing_moe", TINY), "rope_theta is missing"},
+        {OF("internlm", TINY ", 'rotary': {'base': 1e4}"), "rotary.type is missing"},
         {OF("qwen", TINY), "seq_length is missing"},
         {OF("nemotron-nas", TINY ", 'block_configs': [{}, {}]"),
          "block_configs[0].attention is missing"}};

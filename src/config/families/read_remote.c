@@ -51,17 +51,25 @@ void pcfg_read_rope_ratio_and_query_groups(pcfg_reader *reader) {
     }
 }
 
-/* InternLM 1 */
+/* InternLM 1. Its first code had no such key and never scaled, and the later one's default is
+ * dynamic. The two agree up to the advertised length. */
 void pcfg_read_rotary_object(pcfg_reader *reader) {
     const pcfg_scope rotary = pcfg_object(pcfg_get(&reader->scope, "rotary"));
     const pcfg_value type = pcfg_get(&rotary, "type");
     posenc_rope_options *options = rotation_of(reader);
     options->base = pcfg_above_one(pcfg_get(&rotary, "base"), options->base);
-    if (pcfg_among(pcfg_string(type, "origin"), "dynamic")) {
+    const char *name = pcfg_string(rotary.objects[0] ? pcfg_require(type) : type, "dynamic");
+    if (!rotary.objects[0]) {
+        pcfg_warn(reader->config,
+                  "%srotary is missing, which means dynamic NTK past %.0f tokens; but the code of "
+                  "the first InternLM checkpoints has no such key, and never scales",
+                  reader->scope.path, (double)reader->positions);
+    }
+    if (pcfg_among(name, "dynamic")) {
         options->scaling = POSENC_SCALING_DYNAMIC_NTK;
         options->factor = pcfg_positive(pcfg_get(&rotary, "scaling_factor"), 1);
         options->original_length = reader->positions;
-    } else if (!pcfg_among(pcfg_string(type, "origin"), "origin")) {
+    } else if (!pcfg_among(name, "origin")) {
         pcfg_refuse(type, POSENC_ERROR_UNSUPPORTED, "it must be \"origin\" or \"dynamic\"");
     }
 }

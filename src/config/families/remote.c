@@ -36,7 +36,7 @@ const pcfg_family pcfg_remote_families[] = {
      .model_hook = pcfg_read_rope_ratio_and_query_groups},
     {"deepseek", .traits = HEADS_SPLIT_HIDDEN},
     {"exaone", .share = 1, .traits = REQUIRES_THETA, .size_keys = &exaone_keys},
-    {"internlm", .traits = REFUSES_ROPE_BLOCK | HEADS_SPLIT_HIDDEN | UNGROUPED_KEYS,
+    {"internlm", .positions = 2048, .traits = REFUSES_ROPE_BLOCK | HEADS_SPLIT_HIDDEN | UNGROUPED_KEYS,
      .rope_keys = &no_rope_keys, .model_hook = pcfg_read_rotary_object},
     {"internlm2", .traits = HEADS_SPLIT_HIDDEN},
     {"internlm3", .traits = REQUIRES_THETA},
