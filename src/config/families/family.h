@@ -17,52 +17,60 @@ typedef struct pcfg_reader pcfg_reader;
 typedef enum { KIND_FULL, KIND_SLIDING, KIND_NO_ATTENTION } pcfg_kind;
 enum { ATTENDING_KINDS = KIND_NO_ATTENTION };
 
-enum pcfg_traits {
-    /* Which channels rotate. By default all do, and channel i is paired with i + half. */
-    INTERLEAVED_PAIRS = 1 << 0,
-    READS_ROPE_INTERLEAVE = 1 << 1, /* Pairs are interleaved unless that key is false or null. */
-    TURNS_BACKWARD = 1 << 2,
-    ROTATES_LAST_CHANNELS = 1 << 3,
-    IGNORES_TOP_LEVEL_SHARE = 1 << 4, /* Only a rope block's `partial_rotary_factor` counts. */
-    /* As in DeepSeek V2: `qk_rope_head_dim` rotated channels follow `qk_nope_head_dim` others, and
-     * `mscale_all_dim` scales the softmax. */
-    LATENT_ATTENTION = 1 << 5,
+/* A set of the traits below. They are macros, since an enum ends at 31 bits. */
+typedef uint64_t pcfg_traits;
+#define TRAIT(bit) ((pcfg_traits)1 << (bit))
 
-    /* Which layers have an encoding. By default each one that attends rotates. */
-    NEVER_ROTATES = 1 << 6,
-    ONLY_SLIDING_LAYERS_ROTATE = 1 << 7,
-    T5_TABLE_PER_LAYER = 1 << 8,
+/* Which channels rotate. By default all do, and channel i is paired with i + half. */
+#define INTERLEAVED_PAIRS TRAIT(0)
+/* Pairs are interleaved unless that key is false or null. */
+#define READS_ROPE_INTERLEAVE TRAIT(1)
+#define TURNS_BACKWARD TRAIT(2)
+#define ROTATES_LAST_CHANNELS TRAIT(3)
+#define IGNORES_TOP_LEVEL_SHARE TRAIT(4) /* Only a rope block's `partial_rotary_factor` counts. */
+/* As in DeepSeek V2: `qk_rope_head_dim` rotated channels follow `qk_nope_head_dim` others, and
+ * `mscale_all_dim` scales the softmax. */
+#define LATENT_ATTENTION TRAIT(5)
 
-    /* Heads. By default `head_dim` and `num_key_value_heads` are read, and a null is no value. */
-    HEADS_SPLIT_HIDDEN = 1 << 9, /* A head is always hidden_size / heads wide. */
-    NULL_HEAD_DIM_SPLITS_HIDDEN = 1 << 10,
-    UNGROUPED_KEYS = 1 << 11, /* There are always as many key heads as query heads. */
-    NULL_UNGROUPS_KEYS = 1 << 12,
-    READS_PER_LAYER_CONFIG = 1 << 13,
-    IGNORES_HIDDEN_SIZE = 1 << 30, /* That is its output's width. Only its own key counts. */
+/* Which layers have an encoding. By default each one that attends rotates. */
+#define NEVER_ROTATES TRAIT(10)
+#define ONLY_SLIDING_LAYERS_ROTATE TRAIT(11)
+#define T5_TABLE_PER_LAYER TRAIT(12)
 
-    /* The rope block. By default it may name any of transformers' scalings. */
-    REFUSES_ROPE_BLOCK = 1 << 14,
-    REFUSES_SCALING = 1 << 15,
-    YARN_MEANS_LONGROPE = 1 << 16,
-    READS_NTK_ALPHA = 1 << 17,             /* A dynamic block with `alpha` is plain NTK. */
-    READS_SHORT_AND_LONG_MSCALE = 1 << 18, /* They are LongRoPE's two amplitudes. */
-    READS_LLAMA_4_SCALING_BETA = 1 << 19,  /* It gives the queries a temperature. */
-    REQUIRES_THETA = 1 << 20,
+/* Heads. By default `head_dim` and `num_key_value_heads` are read, and a null is no value. */
+#define HEADS_SPLIT_HIDDEN TRAIT(20) /* A head is always hidden_size / heads wide. */
+#define NULL_HEAD_DIM_SPLITS_HIDDEN TRAIT(21)
+#define UNGROUPED_KEYS TRAIT(22) /* There are always as many key heads as query heads. */
+#define NULL_UNGROUPS_KEYS TRAIT(23)
+#define READS_PER_LAYER_CONFIG TRAIT(24)
+#define IGNORES_HIDDEN_SIZE TRAIT(25) /* That is its output's width. Only its own key counts. */
 
-    /* The added embedding. */
-    FIRST_ROW_FOLLOWS_PAD_TOKEN = 1 << 21,   /* It is `pad_token_id` + 1. */
-    MAX_POSITIONS_COUNTS_ALL_ROWS = 1 << 22, /* Those before the first, too. */
-    SCALES_TOKENS = 1 << 23,                 /* By the root of their width, before the sum. */
-    READS_SCALE_EMBEDDING = 1 << 24,         /* That key turns the last on or off. */
+/* The rope block. By default it may name any of transformers' scalings. */
+#define REFUSES_ROPE_BLOCK TRAIT(30)
+#define REFUSES_SCALING TRAIT(31)
+#define YARN_MEANS_LONGROPE TRAIT(32)
+#define READS_NTK_ALPHA TRAIT(33)             /* A dynamic block with `alpha` is plain NTK. */
+#define READS_SHORT_AND_LONG_MSCALE TRAIT(34) /* They are LongRoPE's two amplitudes. */
+#define READS_LLAMA_4_SCALING_BETA TRAIT(35)  /* It gives the queries a temperature. */
+#define REQUIRES_THETA TRAIT(36)
 
-    ZERO_ROW_AT_PAD_TOKEN = 1 << 25,
-    RESAMPLES_BILINEARLY = 1 << 26, /* By default a grid of patches is resampled bicubically. */
-    RESAMPLES_WITH_ANTIALIAS = 1 << 27,
-    RESAMPLES_CORNER_TO_CORNER = 1 << 29,
+/* The added embedding. */
+#define FIRST_ROW_FOLLOWS_PAD_TOKEN TRAIT(40)   /* It is `pad_token_id` + 1. */
+#define MAX_POSITIONS_COUNTS_ALL_ROWS TRAIT(41) /* Those before the first, too. */
+#define SCALES_TOKENS TRAIT(42)                 /* By the root of their width, before the sum. */
+#define READS_SCALE_EMBEDDING TRAIT(43)         /* That key turns the last on or off. */
+#define ZERO_ROW_AT_PAD_TOKEN TRAIT(44)
+/* By default a grid of patches is resampled bicubically. */
+#define RESAMPLES_BILINEARLY TRAIT(45)
+#define RESAMPLES_WITH_ANTIALIAS TRAIT(46)
+#define RESAMPLES_CORNER_TO_CORNER TRAIT(47)
 
-    ENCODER_DECODER = 1 << 28 /* Its decoder's layers follow its encoder's, and each is a tower. */
-};
+/* The whole model. */
+/* Its decoder's layers follow its encoder's. Each is a tower. */
+#define ENCODER_DECODER TRAIT(50)
+/* Only the model's own code reads its `size_keys`, its `rope_keys` and those of its `model_hook`.
+ * Where they give no model, transformers still runs the config, so it is read without them. */
+#define RUNS_WITHOUT_OWN_KEYS TRAIT(51)
 
 /* A family's own names for the usual keys, which it also reads. */
 typedef struct {
@@ -152,7 +160,7 @@ typedef struct {
     /* Keys that published configs carry, which look positional and mean nothing to this tower. */
     const char *idle_keys;
 
-    uint32_t traits;
+    pcfg_traits traits;
     pcfg_axes axes;
     pcfg_embedding embedding, encoder_embedding; /* With one, only `axes` makes layers rotate. */
     const char *other_embedding_type; /* A `position_embedding_type` that replaces the table. */
@@ -182,15 +190,16 @@ typedef struct {
 /* A further part of a model. It is read as a model of its own, and may fail alone. */
 typedef struct {
     const char *name;
-    const char *of;        /* The model types that have it, between spaces. */
-    const char *key;       /* The object with its keys. NULL: they are among its holder's. */
+    const char *of;          /* The model types that have it, between spaces. */
+    const char *key;         /* The object with its keys. NULL: they are among its holder's. */
+    const char *winning_key; /* As a wrapper's. */
     const char *family;    /* NULL: its holder's, or under a `key` the one that the object names. */
-    uint32_t of_trait;     /* Each family with this trait has it too. */
+    pcfg_traits of_trait;  /* Each family with this trait has it too. */
     bool of_any_type;      /* The object's `model_type`, if it has one, comes before `family`. */
     pcfg_hook *layer_hook; /* Runs after the family's own. */
     /* An indexer's default heads, and INTERLEAVED_PAIRS or ROTATES_LAST_CHANNELS if it has them. */
     int32_t heads;
-    uint32_t traits;
+    pcfg_traits traits;
 } pcfg_tower;
 
 /* How some model types place grids. The sizes are defaults, and 0 where the key is not read. */

@@ -3,11 +3,9 @@
 #include "family.h"
 #include "hooks.h"
 
-enum {
-    VISION = REFUSES_SCALING | HEADS_SPLIT_HIDDEN | UNGROUPED_KEYS,
-    CORNER_TO_CORNER = RESAMPLES_BILINEARLY | RESAMPLES_CORNER_TO_CORNER,
-    DIFFUSION = REFUSES_ROPE_BLOCK | INTERLEAVED_PAIRS | UNGROUPED_KEYS
-};
+#define VISION (REFUSES_SCALING | HEADS_SPLIT_HIDDEN | UNGROUPED_KEYS)
+#define CORNER_TO_CORNER (RESAMPLES_BILINEARLY | RESAMPLES_CORNER_TO_CORNER)
+#define DIFFUSION (REFUSES_ROPE_BLOCK | INTERLEAVED_PAIRS | UNGROUPED_KEYS)
 
 static const pcfg_size_keys qwen_keys = {
     .layers = "depth", .heads = "num_heads", .patches = "num_position_embeddings"};

@@ -55,7 +55,7 @@ struct pcfg_reader {
     posenc_temperature_options temperature;
 };
 
-static inline bool pcfg_has(const pcfg_reader *reader, uint32_t traits) {
+static inline bool pcfg_has(const pcfg_reader *reader, pcfg_traits traits) {
     return (reader->family->traits & traits) != 0;
 }
 

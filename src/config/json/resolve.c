@@ -4,7 +4,7 @@
 /* An indexer turns its own heads by the attention's angles, and has no softmax to multiply. */
 static void move_to_indexer(const pcfg_reader *reader, pcfg_layer *layer) {
     posenc_rope_options *rope = &layer->rope;
-    const uint32_t traits = reader->tower->traits;
+    const pcfg_traits traits = reader->tower->traits;
     layer->info = layer->info.heads ? reader->indexer
                                     : (posenc_config_layer_info){.dim = reader->indexer.dim};
     if (!rope->layout) {
