@@ -73,6 +73,31 @@ static void each_stack_has_its_own_embedding_and_heads(void **state) {
     assert_int_equal(table_of(tower_of(equal_stacks, "decoder")).max_positions, 448);
 }
 
+static void clips_older_blocks_replace_the_newer_whole(void **state) {
+    (void)state;
+#define BLOCKS                                                                                     \
+    "'text_config': {'hidden_size': 64, 'max_position_embeddings': 9}, "                           \
+    "'text_config_dict': {'hidden_size': 64}, "                                                    \
+    "'vision_config': {'patch_size': 16}, 'vision_config_dict': {'patch_size': 14}"
+    static const char *const fixtures[] = {OF("clip", BLOCKS), OF("metaclip_2", BLOCKS)};
+    for (size_t i = 0; i < COUNT_OF(fixtures); i++) {
+        const posenc_config *config = parsed(fixtures[i]);
+        assert_int_equal(table_of(config).dim, 64);
+        assert_int_equal(table_of(config).max_positions, 77);
+        assert_non_null(strstr(posenc_config_warning(config, 0), "text_config.max_position"));
+        assert_null(posenc_config_warning(config, 1));
+        assert_int_equal(table_of(tower_of(config, "vision")).grid_width, 16);
+    }
+    const posenc_config *config =
+        parsed(OF("clip", "'text_config': {'hidden_size': 64}, 'text_config_dict': null, "
+                          "'vision_config': {'hidden_size': 96}, 'vision_config_dict': {}"));
+    const posenc_config *vision = tower_of(config, "vision");
+    assert_int_equal(table_of(config).dim, 64);
+    assert_int_equal(table_of(vision).dim, 768);
+    assert_non_null(strstr(posenc_config_warning(vision, 0), "vision_config.hidden_size is 96"));
+    assert_int_equal(table_of(parsed(OF("clip", "'text_config_dict': {}"))).dim, 512);
+}
+
 static void sinusoids_have_their_offset_and_padding(void **state) {
     (void)state;
     const posenc_sinusoidal_options m2m = sinusoids_of(parsed(OF("m2m_100", "'pad_token_id': 3")));
@@ -136,6 +161,7 @@ int main(void) {
         TEST(a_table_has_its_offset_and_padding),
         TEST(an_image_has_its_grid_and_class_tokens),
         TEST(each_stack_has_its_own_embedding_and_heads),
+        TEST(clips_older_blocks_replace_the_newer_whole),
         TEST(sinusoids_have_their_offset_and_padding),
         TEST(the_callers_fields_are_kept_and_a_failure_writes_nothing),
         TEST(what_cannot_be_an_embedding_is_refused),

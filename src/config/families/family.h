@@ -183,6 +183,7 @@ typedef struct {
     } form;
     const char *inner_alias; /* Another name that it takes to mean `inner`. */
     const char *key;         /* NULL: "text_config". */
+    const char *winning_key; /* An older one, whose object replaces that of `key` whole. */
     const char *defaults;    /* JSON: defaults that come before the text model's own. */
     const char *idle_keys;   /* As a family's, for the keys beside the nested config. */
 } pcfg_wrapper;

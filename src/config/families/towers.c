@@ -19,7 +19,8 @@ const pcfg_tower pcfg_towers[] = {
     {"indexer", .of = "minimax_m3_vl_text", .heads = 4, .layer_hook = pcfg_index_sparse_layers},
     {"indexer", .of = "qwen4_exp_text", .layer_hook = pcfg_index_every_layer_by_indexer_keys},
 
-    {"vision", .of = "clip metaclip_2", .key = "vision_config", .family = "clip_vision_model"},
+    {"vision", .of = "clip metaclip_2", .key = "vision_config", .winning_key = "vision_config_dict",
+     .family = "clip_vision_model"},
     {"vision", .of = "gemma3 siglip", .key = "vision_config", .family = "siglip_vision_model"},
     {"vision", .of = "siglip2", .key = "vision_config", .family = "siglip2_vision_model"},
     {"vision", .of = "llava llava_next llava_next_video video_llava vipllava",

@@ -32,6 +32,23 @@ static const char *named_type(const pcfg_scope *scope, const char *fallback) {
     return pcfg_string(fallback ? type : pcfg_require(type), fallback);
 }
 
+/* The object that holds a part's keys, and any that it replaces. */
+typedef struct {
+    pcfg_value read, replaced;
+} nesting;
+
+static nesting nested_in(const pcfg_scope *holder, const char *key, const char *winning_key) {
+    const pcfg_value usual = pcfg_get(holder, key), winner = pcfg_get(holder, winning_key);
+    return winner.json ? (nesting){winner, usual} : (nesting){.read = usual};
+}
+
+static void warn_of_replaced(const pcfg_reader *reader, pcfg_value replaced) {
+    if (json_object_is_type(replaced.json, json_type_object)) {
+        const pcfg_scope scope = pcfg_object(replaced);
+        pcfg_warn_of_unread_keys(reader, &scope, NULL, true);
+    }
+}
+
 static void read_towers(posenc_config *config, const pcfg_scope *holder, const char *type) {
     pcfg_family own = {0};
     pcfg_find_family(type, &own);
@@ -43,13 +60,13 @@ static void read_towers(posenc_config *config, const pcfg_scope *holder, const c
         }
         pcfg_scope outer = *holder;
         outer.fault = &part->fault;
-        const pcfg_scope scope =
-            tower->key ? pcfg_object(pcfg_require(pcfg_get(&outer, tower->key))) : outer;
+        const nesting nested = nested_in(&outer, tower->key, tower->winning_key);
+        const pcfg_scope scope = tower->key ? pcfg_object(pcfg_require(nested.read)) : outer;
         const char *family = tower->family;
         if (tower->key && (tower->of_any_type || !family)) {
             family = named_type(&scope, family);
         }
-        read_model(part, &scope, family ? family : type, tower, false);
+        read_model(part, &scope, nested.replaced, family ? family : type, tower, false);
     }
 }
 
@@ -95,9 +112,10 @@ static void read_family(file_pass *pass, const pcfg_scope *scope, const char *ty
 static void descend(file_pass *pass, const pcfg_scope *scope, const char *type,
                     const pcfg_wrapper *wrapper) {
     if (wrapper) {
-        const pcfg_value nested = pcfg_get(scope, wrapper->key ? wrapper->key : "text_config");
-        const pcfg_scope inner = nested.json || wrapper->form != NESTED_OR_FLAT
-                                     ? pcfg_object(pcfg_require(nested))
+        const nesting nested =
+            nested_in(scope, wrapper->key ? wrapper->key : "text_config", wrapper->winning_key);
+        const pcfg_scope inner = nested.read.json || wrapper->form != NESTED_OR_FLAT
+                                     ? pcfg_object(pcfg_require(nested.read))
                                      : *scope;
         const char *name = wrapper->form == NESTED_OF_ANY_TYPE ? named_type(&inner, wrapper->inner)
                                                                : wrapper->inner;
@@ -106,7 +124,8 @@ static void descend(file_pass *pass, const pcfg_scope *scope, const char *type,
             name = pcfg_among(name, wrapper->inner_alias) ? wrapper->inner : name;
             descend(pass, &inner, name, pcfg_find_wrapper(name));
         }
-        if (nested.json) {
+        warn_of_replaced(&pass->reader, nested.replaced);
+        if (nested.read.json) {
             pcfg_warn_of_unread_keys(&pass->reader, scope, wrapper->idle_keys, false);
         }
     } else {
@@ -118,8 +137,8 @@ static void descend(file_pass *pass, const pcfg_scope *scope, const char *type,
     }
 }
 
-static void read_model(posenc_config *config, const pcfg_scope *scope, const char *type,
-                       const pcfg_tower *tower, bool is_forced) {
+static void read_model(posenc_config *config, const pcfg_scope *scope, pcfg_value replaced,
+                       const char *type, const pcfg_tower *tower, bool is_forced) {
     file_pass *pass = pcfg_allocate(config, 1, sizeof *pass);
     if (!pass) {
         return;
@@ -135,6 +154,7 @@ static void read_model(posenc_config *config, const pcfg_scope *scope, const cha
     pcfg_scope recorded = *scope;
     recorded.reads = &pass->reads;
     descend(pass, &recorded, type, pass->needs_sizes ? &any_holder : wrapper);
+    warn_of_replaced(&pass->reader, replaced);
     json_object_put(pass->reader.scope.objects[1]);
     json_object_put(pass->reader.scope.objects[2]);
     free(pass->reader.plans);
@@ -149,6 +169,7 @@ void pcfg_read_json(posenc_config *config, const char *text, size_t length, cons
                   "family is \"%s\"; posenc_config_family() lists the known ones",
                   pcfg_quote(family).text);
     }
-    read_model(config, &scope, family ? family : named_type(&scope, NULL), NULL, family != NULL);
+    read_model(config, &scope, (pcfg_value){0}, family ? family : named_type(&scope, NULL), NULL,
+               family != NULL);
     json_object_put(scope.objects[0]);
 }
