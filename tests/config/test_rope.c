@@ -189,6 +189,30 @@ static void nomic_has_keys_of_its_own(void **state) {
     assert_null(posenc_config_warning(config, 0));
 }
 
+/* Release 1.0 read each of these as transformers does. */
+static void keys_that_only_other_code_would_fail_on_are_no_fault(void **state) {
+    (void)state;
+#define NOMIC(keys) OF("nomic_bert", "'head_dim': 4, " keys)
+    static const char *const cases[][2] = {
+        {NOMIC("'rotary_emb_base': 1"), "rotary_emb_base is 1;"},
+        {NOMIC("'rotary_emb_interleaved': 'no'"), "rotary_emb_interleaved"},
+        {NOMIC("'rotary_emb_interleaved': true, 'rotary_emb_fraction': 0.3"), "fraction is 0.3;"},
+        {NOMIC("'rotary_scaling_factor': 2, 'max_trained_positions': 0"), "max_trained_positions"},
+        {NOMIC("'n_layer': -1"), "n_layer"},
+        {OF("llava", "'text_config': " NOMIC("'n_head': []")), "text_config.n_head"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const posenc_config *config = parsed(cases[i][0]);
+        assert_int_equal(info_of(config).layers, 12);
+        assert_int_equal(options_of(config, 11).layout, POSENC_LAYOUT_HALF);
+        assert_frequencies(rope_of(config, 11, 1 << 20), 1, sqrt(1e-3));
+        assert_non_null(strstr(posenc_config_warning(config, 0), cases[i][1]));
+    }
+    assert_refused(try_parse(NOMIC("'n_layer': -1, 'rope_theta': 1"), &(posenc_config *){NULL}),
+                   POSENC_ERROR_INVALID, "rope_theta is 1");
+    const posenc_config *llava = parsed(OF("llava", "'text_config': {'_class_name': 'bert'}"));
+    assert_string_equal(info_of(llava).family, "llama");
+}
+
 static void a_null_switch_is_off_as_in_python(void **state) {
     (void)state;
     assert_int_equal(options_of(parsed(OF("deepseek_v3", "'rope_interleave': null")), 0).layout,
@@ -217,6 +241,7 @@ int main(void) {
         TEST(nanochat_turns_backward),
         TEST(keys_that_transformers_overlooks_are_read),
         TEST(nomic_has_keys_of_its_own),
+        TEST(keys_that_only_other_code_would_fail_on_are_no_fault),
         TEST(a_null_switch_is_off_as_in_python),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -58,6 +58,8 @@ struct posenc_config {
 
 /* Returns an empty description, or NULL after a fault. */
 posenc_config *pcfg_create(posenc_error *fault);
+/* Forgets its fault, its layers and its warnings. */
+void pcfg_start_over(posenc_config *config);
 /* Hands a filled description to the caller, or else destroys it and hands over its fault. */
 void pcfg_finish(posenc_config *config, posenc_config **result, posenc_error *fault);
 
