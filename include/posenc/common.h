@@ -104,8 +104,8 @@ enum posenc_dtypes {
  *  An output is exactly its input (in place), or shares no byte with any other view or array of
  *  the call. Views may interleave in one buffer, as in a fused QKV projection. An overlap is
  *  refused when a view overlaps itself, or when the two start together, are both dense or have the
- *  same strides in bytes, and always when it is with ids, offsets, `cu_seqlens` or slots. Other
- *  overlaps go undetected, and leave unspecified values in the output.
+ *  same strides in bytes, and always when a store would change ids, offsets, `cu_seqlens` or slots.
+ *  Other overlaps go undetected, and leave unspecified values in the output.
  *
  *  Attention scores are a view whose `seq` counts the queries and whose `dim` counts the keys.
  */

@@ -1,5 +1,7 @@
 #include "cpu/slots.h"
 
+#include "describe/overlap.h"
+
 static posenc_status check_slots_of(const penc_part *part, penc_name name, posenc_error *error) {
     const int64_t seq = part->in->seq;
     const int64_t count = penc_slot_count(part);
@@ -31,4 +33,52 @@ PENC_HOT posenc_status penc_check_slots(const penc_step *step, posenc_error *err
         }
     }
     return POSENC_OK;
+}
+
+/* In place only the rotated channels are stored, and with slots only the rows that they name. */
+static PENC_NOINLINE posenc_status check_stores_of(const penc_step *step, size_t index,
+                                                   const posenc_tensor *array, penc_name name,
+                                                   posenc_error *error) {
+    const penc_part part = penc_plain_part(step, index);
+    const penc_name out_name = penc_out_name(step, index);
+    posenc_tensor stored = *part.out;
+    if (!part.slots) {
+        if (penc_is_same_view(part.in, part.out)) {
+            stored.data = penc_element(part.out, 0, 0, 0, step->rotation->start);
+            stored.dim = step->rotation->width;
+        }
+        return penc_check_apart(&stored, out_name, array, name, PENC_ALL_OVERLAPS, error);
+    }
+    stored.batch = stored.seq = 1;
+    for (int64_t token = 0; token < part.in->batch * part.in->seq; token++) {
+        if (part.slots[token] != -1) {
+            const int64_t batch = penc_broadcast(part.out->batch, token / part.in->seq);
+            stored.data = penc_element(part.out, batch, part.slots[token], 0, 0);
+            PENC_TRY(penc_check_apart(&stored, out_name, array, name, PENC_ALL_OVERLAPS, error));
+        }
+    }
+    return POSENC_OK;
+}
+
+PENC_INLINE posenc_status check_stores_miss(const penc_step *step, const posenc_tensor *array,
+                                            penc_name name, posenc_error *error) {
+    if (!array || penc_is_empty(array)) {
+        return POSENC_OK;
+    }
+    const penc_extent bytes = penc_extent_of(array);
+    for (size_t i = 0; i < step->parts.count; i++) {
+        const posenc_tensor *out = &step->parts.out[i];
+        if (!penc_is_empty(out) && penc_extents_meet(penc_extent_of(out), bytes)) {
+            PENC_TRY(check_stores_of(step, i, array, name, error));
+        }
+    }
+    return POSENC_OK;
+}
+
+PENC_HOT posenc_status penc_check_stores(const penc_step *step, posenc_error *error) {
+    const int64_t *const *slots = step->call.slots;
+    const posenc_tensor list =
+        penc_array(slots, POSENC_I8, slots ? (int64_t)(step->parts.count * sizeof *slots) : 0);
+    PENC_TRY(check_stores_miss(step, &list, PENC_NAME("call.slots"), error));
+    return check_stores_miss(step, step->call.ids, PENC_NAME("call.ids"), error);
 }

@@ -144,8 +144,7 @@ PENC_INLINE posenc_status check_untouched(const output_index *index, const posen
     const penc_extent bytes = penc_extent_of(view);
     bool near = index->count >= SEARCHED_FROM;
     for (int64_t at = 0; !near && at < index->count; at++) {
-        const penc_extent output = index->extents[index->order[at]];
-        near = output.first < bytes.end && bytes.first < output.end;
+        near = penc_extents_meet(index->extents[index->order[at]], bytes);
     }
     return near ? check_neighbours(index, find_output(index, bytes.first - index->longest + 1),
                                    view, bytes, name, refused, error)
@@ -197,16 +196,11 @@ static PENC_HOT posenc_status check_index(output_index *index, posenc_error *err
             PENC_TRY(check_given(index, (int)i, error));
         }
     }
-    penc_named_array arrays[PENC_MAX_POSITION_ARRAYS + 1];
-    int count = penc_list_arrays(&step->positions, arrays);
-    if (step->call.slots) {
-        const size_t bytes = step->parts.count * sizeof *step->call.slots;
-        arrays[count++] = (penc_named_array){
-            penc_array(step->call.slots, POSENC_I8, (int64_t)bytes), "call.slots"};
-    }
+    penc_named_array arrays[PENC_MAX_POSITION_ARRAYS];
+    const int count = penc_list_arrays(&step->positions, arrays);
     for (int i = 0; i < count; i++) {
-        PENC_TRY(check_untouched(index, &arrays[i].view, PENC_NAME(arrays[i].name),
-                                 PENC_ALL_OVERLAPS, error));
+        PENC_TRY(
+            check_untouched(index, &arrays[i].view, PENC_NAME(arrays[i].name), refused, error));
     }
     return POSENC_OK;
 }

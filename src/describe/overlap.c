@@ -139,9 +139,7 @@ posenc_status penc_check_apart(const posenc_tensor *out, penc_name out_name,
         return POSENC_OK;
     }
     const int64_t distance = penc_address(other) - penc_address(out);
-    const penc_extent ours = penc_extent_of(out);
-    const penc_extent theirs = penc_extent_of(other);
-    if (theirs.first < ours.end && ours.first < theirs.end &&
+    if (penc_extents_meet(penc_extent_of(out), penc_extent_of(other)) &&
         share_a_byte(out, other, distance, refused)) {
         return PENC_INVALID(error,
                             "%s overlaps %s, which starts %" PRId64

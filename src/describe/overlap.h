@@ -21,6 +21,10 @@ typedef struct {
     int64_t first, end;
 } penc_extent;
 
+static inline bool penc_extents_meet(penc_extent a, penc_extent b) {
+    return a.first < b.end && b.first < a.end;
+}
+
 /* Without the top byte, which may be a tag, and so that no sum overflows. */
 static inline int64_t penc_address(const posenc_tensor *view) {
     return (int64_t)((uint64_t)(uintptr_t)view->data << 8 >> 8);

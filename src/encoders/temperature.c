@@ -109,11 +109,11 @@ posenc_status posenc_temperature_apply_ex(const posenc_temperature *handle, cons
                             &job.call, error));
     PENC_TRY(penc_check_in_out(in, out, error));
     PENC_TRY(penc_place_tokens(&job.call, in, false, &job.positions, error));
-    PENC_TRY(penc_check_positions_apart(&job.positions, out, PENC_NAME("out"), error));
     /* No factor falls as the position rises. */
     job.copies = handle->options.formula == POSENC_TEMPERATURE_NONE ||
                  penc_temperature_factor(&handle->options, job.positions.highest) == 1;
     if (!penc_is_empty(out) && !(job.copies && in->data == out->data)) {
+        PENC_TRY(penc_check_positions_apart(&job.positions, out, PENC_NAME("out"), error));
         job.pass = (penc_pass){.in = in,
                                .out = out,
                                .width = in->dim,

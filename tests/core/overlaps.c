@@ -91,6 +91,74 @@ static void no_array_may_lie_in_an_output_but_in_its_gaps(void **state) {
     }
 }
 
+/* Ids 3, 0, 2 and 1, each `step` floats after the last. */
+static const posenc_call *call_with_ids(float *first, int64_t step) {
+    posenc_tensor *ids =
+        CHANGED(posenc_tensor_bshd(first, POSENC_F32, 1, TOKENS, 1, 1), it.seq_stride = step);
+    for (int64_t i = 0; i < TOKENS; i++) {
+        set_element(ids, 0, i, 0, 0, DOUBLES(3, 0, 2, 1)[i]);
+    }
+    return guarded_copy(CALL(.ids = guarded_copy(ids, sizeof *ids)), sizeof(posenc_call));
+}
+
+/* Release 1.0 computed these rightly. */
+static void ids_may_lie_in_rows_that_no_slot_names(void **state) {
+    (void)state;
+    enum { ROW = HEADS * DIM, POOL_ROWS = 6 };
+    struct random random = random_stream(0);
+    const posenc_rope *rope = new_rope(HALF_ROPE(.dim = DIM));
+    const posenc_tensor in = random_tensor(&random, POSENC_F32, SHAPE(1, TOKENS, HEADS, DIM));
+    const int64_t *slots = INT64S(4, -1, 0, 2);
+    for (int row = 0; row < 2 * POOL_ROWS; row++) {
+        describe_case("row %d", row);
+        const posenc_tensor pool =
+            random_tensor(&random, POSENC_F32, SHAPE(1, POOL_ROWS, HEADS, DIM));
+        float *inside = (float *)pool.data + row % POOL_ROWS * ROW;
+        const posenc_call *apart =
+            CHANGED(*call_with_ids((float[TOKENS]){0}, 1), it.slots = &slots);
+        posenc_call call = *apart;
+        if (row < POOL_ROWS) {
+            call.ids = call_with_ids(inside, 2)->ids;
+        } else {
+            call.slots = memcpy(inside, (const void *)&slots, sizeof slots);
+        }
+        const posenc_tensor expected = clone_tensor(&pool);
+        if (row % 2 == 0) {
+            assert_refused(posenc_rope_apply_ex(rope, &in, &pool, 1, &call, &last_error), INVALID,
+                           row < POOL_ROWS ? "overlaps call.ids" : "overlaps call.slots");
+        } else {
+            assert_ok(posenc_rope_apply_ex(rope, &in, &expected, 1, apart, &last_error));
+            assert_ok(posenc_rope_apply_ex(rope, &in, &pool, 1, &call, &last_error));
+        }
+        assert_same_bits(&pool, &expected);
+    }
+}
+
+static void in_place_ids_may_lie_in_channels_that_stay(void **state) {
+    (void)state;
+    enum { WIDE = 8 };
+    struct random random = random_stream(0);
+    const posenc_rope *rope = new_rope(HALF_ROPE(.dim = WIDE, .rotary_start = 2, .rotary_dim = 4));
+    const posenc_temperature *none =
+        new_temperature(TEMPERATURE(.formula = POSENC_TEMPERATURE_NONE));
+    const posenc_call *apart = call_with_ids((float[TOKENS]){0}, 1);
+    for (int channel = 1; channel < WIDE; channel++) {
+        describe_case("channel %d", channel);
+        const posenc_tensor x = random_tensor(&random, POSENC_F32, SHAPE(1, TOKENS, HEADS, WIDE));
+        const posenc_call *call = call_with_ids((float *)x.data + channel, WIDE);
+        const posenc_tensor expected = clone_tensor(&x);
+        assert_ok(posenc_temperature_apply_ex(none, &x, &x, call, &last_error));
+        if (channel >= 2 && channel < 6) {
+            assert_refused(posenc_rope_apply_ex(rope, &x, &x, 1, call, &last_error), INVALID,
+                           "overlaps call.ids");
+        } else {
+            assert_ok(posenc_rope_apply_ex(rope, &expected, &expected, 1, apart, &last_error));
+            assert_ok(posenc_rope_apply_ex(rope, &x, &x, 1, call, &last_error));
+        }
+        assert_same_bits(&x, &expected);
+    }
+}
+
 enum {
     MAX_VIEWS = 1024,
     WIDTH = 2,
@@ -191,6 +259,8 @@ static void one_overlap_among_many_views_is_found(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(no_array_may_lie_in_an_output_but_in_its_gaps),
+        TEST(ids_may_lie_in_rows_that_no_slot_names),
+        TEST(in_place_ids_may_lie_in_channels_that_stay),
         TEST(one_overlap_among_many_views_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -34,6 +34,9 @@ PENC_INLINE posenc_status penc_check_job(const posenc_rope *rope, bool whole, pe
     if (job->step.parts.given || job->step.call.slots) {
         PENC_TRY(penc_check_slots(&job->step, error));
     }
+    if (!job->step.parts.given && (job->step.call.ids || job->step.call.slots)) {
+        PENC_TRY(penc_check_stores(&job->step, error));
+    }
     return penc_check_positions(&job->step.positions, whole, error);
 }
 
