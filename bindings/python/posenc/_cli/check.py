@@ -16,7 +16,7 @@ from . import additions, dumps, models
 from .dumps import Dump, Values
 from .pairing import Pairing
 from .rotation import Rotation, consecutive
-from .wording import LAYOUT_NOTE
+from .wording import BACKWARD, LAYOUT_NOTE, ORDER_NOTE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -112,6 +112,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise InvalidError("--grid is given without --table")
     if arguments.table or ("rope" not in layer.encodings and models.added_encodings(config)):
         subject, verdict = "what this model adds", Verdict(_check_addition(arguments, config, dump))
+        swapped = Dump.of(dump.after, dump.before)
+        if verdict.differences and not _check_addition(arguments, config, swapped):
+            verdict.notes.append(ORDER_NOTE)
     elif not layer.attends:
         raise UnsupportedError(f"layer {arguments.layer} has no attention; choose one with --layer")
     else:
@@ -119,6 +122,8 @@ def run(arguments: argparse.Namespace) -> int:
         subject, verdict = f"layer {arguments.layer}", diagnose(model, config, dump)
     if any(s.startswith(("pairs are inter", "pairs are split")) for s in verdict.differences):
         verdict.notes.append(LAYOUT_NOTE)
+    if BACKWARD in verdict.differences:
+        verdict.notes.append(ORDER_NOTE)
 
     if arguments.json:
         result = {"matches": not verdict.differences, "differences": verdict.differences}

@@ -13,7 +13,7 @@ from .fitting import Fit, roundings
 from .pairing import Options, Pairing, changed_channels, find_pairings, measure_turns
 from .rotation import Rotation, consecutive
 from .scalings import RANKS, Formula, plain_from_one_token
-from .wording import SCALING_NAMES, listed, pairing_phrase
+from .wording import ORDER_NOTE, SCALING_NAMES, frequency_phrase, listed, pairing_phrase
 
 
 @dataclass
@@ -135,11 +135,10 @@ def _by_formula(
 
 
 def _reversed(found: Explanation, dump: Dump) -> Explanation | None:
-    rest = {k: v for k, v in found.options.items() if k not in Pairing.of(found.options).options()}
-    terms = ", ".join(f"{name} {value}" for name, value in rest.items())
     options = found.rotation.with_frequencies(-found.rotation.frequencies).options
+    terms = frequency_phrase(found.options)
     note = f"Pairs turn backward: these are the negated frequencies of {terms}."
-    found = replace(found, options=options, dump=dump, notes=[note])
+    found = replace(found, options=options, dump=dump, notes=[note, ORDER_NOTE.capitalize()])
     return found if found.fits() else None
 
 

@@ -13,7 +13,16 @@ from .dumps import BFLOAT16, FLOAT16
 from .models import layer_groups, unscaled
 from .pairing import Options, Pairing
 from .rotation import Rotation
-from .wording import SCALING_NAMES, brief, layout_phrase, listed, range_phrase, shift_phrase
+from .wording import (
+    BACKWARD,
+    SCALING_NAMES,
+    brief,
+    frequency_phrase,
+    layout_phrase,
+    listed,
+    range_phrase,
+    shift_phrase,
+)
 
 Mistake = tuple[Rotation, str]
 
@@ -131,7 +140,7 @@ def of_frequencies(model: Rotation, config: Config) -> Iterator[Mistake]:
         sentence = f"the base is the default, 10000, but this model's is {brief(base)}"
         yield model.with_options(base=1e4), sentence
     yield from _of_axes(model)
-    yield model.with_frequencies(-model.frequencies), "pairs turn backward"
+    yield model.with_frequencies(-model.frequencies), BACKWARD
     yield model.with_frequencies(2 * model.frequencies), "the rotation is applied twice"
     for precision in BFLOAT16, FLOAT16:
         rounded = model.with_frequencies(precision.round(model.frequencies))
@@ -171,13 +180,11 @@ def of_estimate(model: Rotation, found: Rotation) -> Iterator[Mistake]:
             f"{found.frequencies[pair]:.6g}, but this model's has {model.frequencies[pair]:.6g}"
         )
     else:
-        sentence = f"the frequencies are those of {_terms(seen)}, but this model has {_terms(own)}"
+        sentence = (
+            f"the frequencies are those of {frequency_phrase(seen)}, but this model has "
+            f"{frequency_phrase(own)}"
+        )
     yield model.with_frequencies(found.frequencies), sentence
-
-
-def _terms(options: Options) -> str:
-    skipped = Pairing.of(options).options().keys() | {"sequence_length", "amplitude", "rotary_dim"}
-    return ", ".join(f"{k} {brief(v)}" for k, v in options.items() if k not in skipped)
 
 
 def of_positions(model: Rotation, shifts: list[int]) -> Iterator[Mistake]:

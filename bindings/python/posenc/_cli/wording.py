@@ -21,6 +21,8 @@ LAYOUT_NOTE = (
     "the layout belongs to the weights. llama.cpp's converter permutes Q and K of some models, "
     "whose GGUF is then rightly interleaved."
 )
+BACKWARD = "pairs turn backward"
+ORDER_NOTE = "swapped files look like this too: give the one from before the encoding first."
 
 
 def runs(indices: Iterable[int], most: int | None = None) -> str:
@@ -48,6 +50,13 @@ def range_phrase(pairing: Pairing) -> str:
 
 def pairing_phrase(pairing: Pairing) -> str:
     return f"{layout_phrase(pairing.layout)} over {range_phrase(pairing)}"
+
+
+def frequency_phrase(options: Options) -> str:
+    """The options that choose the frequencies. Zero is an option's default, and goes unsaid."""
+    others = "layout", "dim", "rotary_start", "rotary_dim", "block_dim"
+    skipped = *others, "sequence_length", "amplitude"
+    return ", ".join(f"{k} {brief(v)}" for k, v in options.items() if v and k not in skipped)
 
 
 def shift_phrase(shift: int) -> str:

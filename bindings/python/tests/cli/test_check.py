@@ -139,6 +139,22 @@ def test_wrong_options(fault, heads, model, changes, sentence):
     assert sentence in fault(model, x, port(model, x, offset=3000, **changes), "--offset", 3000)
 
 
+def test_a_sentence_names_no_default(fault, heads):
+    x = heads(llama())
+    assert fault(llama(), x, port(llama(), x, scaling="linear", factor=3)) == (
+        "the frequencies are those of base 10000, scaling linear, factor 3, but this model has "
+        "base 10000"
+    )
+
+
+@pytest.mark.parametrize("model", [llama(), YARN, NEOX])
+def test_swapped_files_get_a_hint(check, heads, model):
+    x = heads(model, bfloat16)
+    found = check(model, port(model, x, offset=900), x, "--offset", 900)
+    assert found["differences"][0] == "pairs turn backward"
+    assert "swapped files" in found["notes"][0]
+
+
 def test_a_layer_with_another_layers_frequencies(fault, heads):
     x = heads(GEMMA)
     assert "linear scaling is not applied" in fault(
@@ -309,6 +325,8 @@ def test_learned_rows_without_their_offset(check, fault, normal):
     x, table = normal(8, 24), normal(34, 24)
     assert check(model, x, x + table[2:10], "--table", table)["matches"]
     assert "row offset of 2 is missing" in fault(model, x, x + table[:8], "--table", table)
+    assert not check(model, x, x + table[:8], "--table", table)["notes"]
+    assert "swapped files" in check(model, x + table[2:10], x, "--table", table)["notes"][0]
 
 
 def test_a_table_resampled_another_way(fault, normal):

@@ -72,7 +72,7 @@ def test_turning_backward_is_named(identify, normal):
     after = posenc.Rope(layout="half", dim=32).apply(x, dims="shd", offset=9, operation="inverse")
     found = identify(x, after).json
     assert (found["offset"], found["options"]["frequencies"][0]) == (9, -1)
-    assert "backward" in found["notes"][0]
+    assert "backward" in found["notes"][0] and "Swapped files" in found["notes"][1]
 
 
 def test_the_printed_python_reproduces_the_dump(command, normal):
