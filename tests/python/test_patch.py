@@ -171,6 +171,19 @@ def test_an_unknown_model_needs_a_family():
     assert_close(logits(model, FAR), logits(model), rtol=0, atol=1e-4)
 
 
+def test_a_patch_undoes_only_its_own_work():
+    model = build()
+    with posenc.patch(model) as outer:
+        with posenc.patch(model):
+            expected = logits(model, FAR)
+        assert torch.equal(logits(model, FAR), expected)
+    assert not torch.equal(logits(model, FAR), expected)
+    posenc.patch(model)
+    outer.undo()
+    assert torch.equal(logits(model, FAR), expected)
+    assert repr(outer) == "<Patch of a LlamaForCausalLM>"
+
+
 def test_it_copies_checkpoints_and_compiles():
     model, seed = build("gemma3_text").train(), torch.get_rng_state()
     own = logits(model, FAR)

@@ -1,17 +1,22 @@
 """Makes a transformers model use libposenc. torch is imported only when a model is patched."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 
-@dataclass(frozen=True)
 class Patch:
     """A patch that is in force, until `undo` or the end of a `with` block."""
 
-    model: Any
+    def __init__(self, model: Any, applied: bool) -> None:
+        self.model, self._applied = model, applied
+
+    def __repr__(self) -> str:
+        return f"<Patch of a {type(self.model).__name__}>"
 
     def undo(self) -> None:
-        unpatch(self.model)
+        """Leaves the model as `patch` found it: still patched, if it was so before."""
+        if self._applied:
+            self._applied = False
+            unpatch(self.model)
 
     def __enter__(self) -> Self:
         return self
@@ -30,8 +35,7 @@ def patch(model: Any, *, family: str | None = None) -> Patch:
     """
     from .nn import _patch
 
-    _patch.patch(model, family)
-    return Patch(model)
+    return Patch(model, _patch.patch(model, family))
 
 
 def unpatch(model: Any) -> None:

@@ -177,11 +177,12 @@ def _install(decoder: Any, family: str | None) -> None:
         vars(rotary)["_posenc"] = kinds
 
 
-def patch(model: Any, family: str | None) -> None:
+def patch(model: Any, family: str | None) -> bool:
+    """Returns whether it changed the model, which it does not if that is patched already."""
     if not hasattr(model, "get_decoder"):
         raise TypeError(f"model is a {type(model).__name__}, not a transformers model")
     if _patched(model):
-        return
+        return False
     try:
         _install(model.get_decoder(), family)
     except BaseException as error:
@@ -189,3 +190,4 @@ def patch(model: Any, family: str | None) -> None:
         if isinstance(error, UnsupportedError):
             error.args = (f"this {type(model).__name__} is left as it was: {error}",)
         raise
+    return True
