@@ -231,7 +231,7 @@ def test_compile_in_one_graph_for_any_length():
     compiled = torch.compile(model, fullgraph=True, dynamic=True, backend="aot_eager")
     for length in 5, 9:
         example = inputs(length)
-        with torch.compiler.set_stance("default" if length == 5 else "fail_on_recompile"):
+        with torch._dynamo.config.patch(error_on_recompile=length != 5):
             assert_close(gradients(model, compiled, *example), gradients(model, model, *example))
 
 
@@ -248,7 +248,7 @@ def test_inductor_decodes_into_a_cache():
     for offset in 5, 6, FAR:
         ours = torch.randn(2, 3, 32), torch.zeros(2, 4, 1, 32).half(), torch.tensor([6, 1]), offset
         theirs = ours[0].clone(), ours[1].clone(), *ours[2:]
-        with torch.compiler.set_stance("default" if offset == 5 else "fail_on_recompile"):
+        with torch._dynamo.config.patch(error_on_recompile=offset != 5):
             assert_close((compiled(*ours), ours), (step(*theirs), theirs), rtol=0, atol=0)
 
 

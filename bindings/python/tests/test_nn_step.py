@@ -192,6 +192,7 @@ def test_a_cuda_tensor_with_no_library_or_driver_goes_the_plain_way(monkeypatch,
     assert_close(y, rope.apply(x, offset=4_000_000), rtol=0, atol=1e-6)
 
 
+@pytest.mark.skipif(not torch.backends.cuda.is_built(), reason="needs a CUDA build of PyTorch")
 def test_plain_operations_keep_to_the_device():
     """Fake tensors refuse to mix devices, as real ones do."""
     with FakeTensorMode():

@@ -5,7 +5,6 @@ says which field each is, as in "x=input out=output scale=number dims=bshd; x=ou
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, Unpack
 
 import torch
@@ -30,6 +29,8 @@ from ._modes import is_transformed, needs_gradient
 from ._operators import below_autograd, define, sample
 
 _WHOLE = "paged", "no_rotation", "hadamard", "across_heads", "after_rotation"
+# PyTorch 2.5 compiles neither `dataclasses.replace` nor the `|` of dicts.
+_PART_FIELDS, _NORM_FIELDS = tuple(RopePart.__dataclass_fields__), tuple(Norm.__dataclass_fields__)
 # An input that is also the output is passed once, since an operator's arguments may not alias.
 _OUTPUT_OF = {"x": "out", "in_scales": "out_scales"}
 
@@ -40,14 +41,14 @@ def _data(array: Any) -> Any:
 
 def _fields(part: RopePart) -> dict[str, Any]:
     """A part, its norm and its blocks as one record, with outputs first."""
-    fields = {"out": part.out, "out_scales": part.out_scales, "x": part.x}
+    fields: dict[str, Any] = {"out": part.out, "out_scales": part.out_scales, "x": part.x}
     for name, array in ("x", part.x), ("out", part.out):
         if isinstance(array, Blocks):
-            fields |= {name: array.data, f"{name}_blocks": array.dtype}  # type: ignore[dict-item]
+            fields.update({name: array.data, f"{name}_blocks": array.dtype})
     own = "in_scales", "slots", "paged", "no_rotation", "hadamard", "scale", "dims", "out_dims"
-    fields |= {name: getattr(part, name) for name in own}
+    fields.update({name: getattr(part, name) for name in own})
     if part.norm is not None:
-        fields |= {name: getattr(part.norm, name) for name in Norm.__annotations__ if name != "_"}
+        fields.update({name: getattr(part.norm, name) for name in _NORM_FIELDS})
     return {name: value for name, value in fields.items() if value is not None}
 
 
@@ -84,7 +85,7 @@ def _unflatten(inputs: Any, outputs: Any, numbers: Any, plan: str) -> Iterator[R
         for name in "x", "out":
             if dtype := fields.pop(f"{name}_blocks", None):
                 fields[name] = Blocks(fields[name], dtype)
-        norm = {name: fields.pop(name) for name in fields.keys() & Norm.__annotations__.keys()}
+        norm = {name: fields.pop(name) for name in _NORM_FIELDS if name in fields}
         yield RopePart(**fields, norm=Norm(**norm) if norm else None)
 
 
@@ -148,7 +149,8 @@ def _completed(name: str, part: RopePart, dims: str | None) -> RopePart:
         out = x.new_empty(x.shape)
         out = Blocks(out, part.x.dtype) if isinstance(part.x, Blocks) else out
     out_dims = checked_dims(f"{name}.out", _data(out), part.out_dims or dims)
-    return replace(part, out=out, slots=slots, dims=dims, out_dims=out_dims)
+    fields = {name: getattr(part, name) for name in _PART_FIELDS}
+    return RopePart(**{**fields, "out": out, "slots": slots, "dims": dims, "out_dims": out_dims})
 
 
 def fused_step(
