@@ -36,8 +36,11 @@ def call(name: str, *arguments: object) -> None:
     """Calls a function that returns a status, and raises unless it succeeds."""
     error = _abi.Error()
     if status := function(name)(*arguments, error):
-        message = reword(name, error.message.decode(errors="replace"))
-        raise errors.BY_STATUS.get(status, errors.Error)(message)
+        message = error.message.decode(errors="replace")
+        failure = errors.BY_STATUS.get(status, errors.Error)(reword(name, message))
+        if message.startswith("pair_count"):  # by which release 1.0's tests know this refusal
+            failure.add_note(f"The C library said: {message}")
+        raise failure
 
 
 class Pointer:

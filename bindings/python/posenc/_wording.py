@@ -53,7 +53,7 @@ _OF_ENCODINGS: list[_Rule] = [
     (r"\.data is\b", "'s address is"),
     (r"\b(a sequence_count of) (\d+)", r"\2 sequences"),
     (r" and a sequence_count of at least 0, not (\d+) and \d+", r", not \1"),
-    (r"^pair_count is", "the length of each array of options (C's pair_count) is"),
+    (r"^pair_count is", "the length of each array of options is"),
     (r"^count is", "the number of inputs is"),
     (r"\bis NULL\b", "is None"),
 ]

@@ -53,6 +53,7 @@ def test_ids_of_tokens_by_axes(normal):
         (lambda: rope().apply_many([]), "the number of inputs is 0"),
         (lambda: rope(layout=None), "layout is missing"),
         (lambda: rope(sections=[4]), "axis_layout 'single'"),
+        (lambda: rope(scaling="explicit", frequencies=[1.0]), "options is 1; it must be 4"),
         (lambda: posenc.Temperature(), "must be one of llama4, ministral3"),
         (
             lambda: posenc.Rerope(rope={"dim": 8, "layout": "compat_roll"}, window=1),
@@ -69,7 +70,7 @@ def test_ids_of_tokens_by_axes(normal):
 def test_no_message_names_what_only_c_has(refused, words):
     with pytest.raises(posenc.Error, match=re.escape(words)) as caught:
         refused()
-    only_in_c = r"POSENC_|posenc_|NULL|\bcall\.|\bin[.\[]|\.(batch|seq|heads|dim)\b|sequence_count"
+    only_in_c = r"POSENC_|posenc_|NULL|\bcall\.|\bin[.\[]|\.(batch|seq|heads|dim)\b|_count"
     assert not re.search(only_in_c, str(caught.value))
 
 

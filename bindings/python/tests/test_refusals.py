@@ -153,7 +153,7 @@ def test_an_expanded_output_overlaps_itself(rope):
         ({"base": "1e4"}, TypeError, "base is '1e4'"),
         ({"theta": 1e4}, TypeError, "theta"),
         ({"pair_count": 2}, TypeError, "pair_count"),
-        ({"scaling": "explicit", "frequencies": [1.0]}, InvalidError, "pair_count"),
+        ({"scaling": "explicit", "frequencies": [1.0]}, InvalidError, "is 1; it must be 2"),
         ({"scaling": "explicit", "frequencies": []}, InvalidError, "frequencies has 0"),
         ({"short_factors": [1, 1], "long_factors": [1]}, InvalidError, "long_factors has 1"),
         ({"sections": [2], "axis_count": 3}, InvalidError, "sections has 1 entries; it needs 3"),
