@@ -1,11 +1,14 @@
 """The drop-ins, against outputs, gradients and training losses recorded from their namesakes."""
 
 import copy
+import io
 import json
 import pickle
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 from posenc.compat import cerebros, itformer, tiled
@@ -133,27 +136,141 @@ def test_dtypes_are_promoted_as_in_torch(name):
     for given, result in (torch.bfloat16, torch.float32), (torch.float64, torch.float64):
         assert_close(Encoded(name)(x.to(given)), exact.to(result), **LOOSE)
     narrow = torch.bfloat16 if name in ("swapped", "tiled") else torch.float32
-    assert torch.equal(Encoded(name).bfloat16()(x), exact.to(narrow))
+    # Their tables are rounded with the module, as their namesakes' are.
+    by_rounded_tables = Encoded(name).bfloat16().float()(x.float())
+    assert torch.equal(Encoded(name).bfloat16()(x), by_rounded_tables.to(narrow))
 
 
-def test_the_users_own_tables_are_followed():
+def by_buffers(name, x, buffers):
+    """What the namesakes of `Encoded("swapped")` and `Encoded("tiled")` compute."""
+    if name == "swapped":
+        real, imaginary = buffers["encoder.pe"][0, 0, 3 : 3 + x.shape[1]].chunk(2, 1)
+        u, v = x.chunk(2, 2)
+        return torch.cat((u * real - v * imaginary, u * imaginary + v * real), 2)
+    cos, sin = (buffers[f"encoder.{key}_cached"][: x.shape[1]] for key in ("cos", "sin"))
+    return x * cos + torch.stack((-x[..., 1::2], x[..., ::2]), 3).flatten(2) * sin
+
+
+def in_each_buffer(change):
+    def changed(model, buffers):
+        for key, value in buffers.items():
+            change(model.encoder, key.removeprefix("encoder."), value)
+        return model
+
+    return changed
+
+
+def by_state_dict(assign):
+    def changed(model, buffers):
+        model.encoder._non_persistent_buffers_set.clear()
+        model.load_state_dict(buffers, assign=assign)
+        return model
+
+    return changed
+
+
+in_place = in_each_buffer(lambda module, key, value: getattr(module, key).copy_(value))
+CHANGES = {
+    "functional_call": lambda model, buffers: partial(torch.func.functional_call, model, buffers),
+    "assigned": in_each_buffer(setattr),
+    "registered": in_each_buffer(torch.nn.Module.register_buffer),
+    "in_place": in_place,
+    "through_data": in_each_buffer(lambda m, key, value: getattr(m, key).data.copy_(value)),
+    "through_numpy": in_each_buffer(
+        lambda m, key, value: np.copyto(getattr(m, key).numpy(), value)
+    ),
+    "loaded": by_state_dict(assign=False),
+    "loaded_and_assigned": by_state_dict(assign=True),
+    "copied": lambda *given: copy.deepcopy(in_place(*given)),
+    "pickled": lambda *given: pickle.loads(pickle.dumps(in_place(*given))),
+    "converted": lambda *given: in_place(*given).double().float(),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("name", ["swapped", "tiled"])
+def test_buffers_are_followed_however_they_change(name, change):
+    model, x = Encoded(name), torch.randn(2, 5, 16)
+    assert_close(model(x), by_buffers(name, x, dict(model.named_buffers())), **LOOSE)
+    # So slight a change could be taken for rounding.
+    buffers = {key: value + 1e-3 for key, value in model.named_buffers()}
+    changed = CHANGES[change](model, buffers)
+    for given in x, x.clone().requires_grad_():
+        assert_close(changed(given), by_buffers(name, x, buffers), **LOOSE)
+
+
+@pytest.mark.parametrize("name", ["swapped", "tiled"])
+def test_buffers_that_require_grad_get_it(name):
+    model, x = Encoded(name), torch.randn(2, 5, 16, requires_grad=True)
+    buffers = {key: b.requires_grad_() for key, b in model.named_buffers() if "freq" not in key}
+    results, wanted = (model(x), by_buffers(name, x, buffers)), [x, *buffers.values()]
+    assert_close(*(torch.autograd.grad(y, wanted, x.detach().flip(2)) for y in results))
+
+
+@pytest.mark.parametrize("name", ["swapped", "tiled"])
+def test_only_their_own_tables_go_on_past_the_end(name):
+    model, x = Encoded(name), torch.randn(1, 80, 16)
+    longer = {
+        "swapped": itformer.RotaryPositionalEncoding(16),
+        "tiled": tiled.RotaryEmbedding(16, 80, 500),
+    }
+    assert_close(model(x), CLASSES[name][1](longer[name], x), **LOOSE)
+    for buffer in model.buffers():
+        buffer /= 2
+    with pytest.raises(RuntimeError, match="must match the size"):
+        model(x)
+
+
+def test_other_attributes_and_overrides_are_followed():
+    encoder, pos = itformer.ReRoPE(4), torch.arange(3)
+    expected = encoder.forward(2 * pos)
+    encoder.theta *= 2
+    assert_close(encoder.forward(pos), expected)
+
+    class Unturned(tiled.RotaryEmbedding):
+        def rotate_half(self, x):
+            return 0 * x
+
+    x, module = torch.randn(2, 5, 4), Unturned(4)
+    assert torch.equal(module(x, 5), x * module.cos_cached[:5])
+    module = tiled.RotaryEmbedding(4)
+    module.rotate_half = torch.zeros_like
+    assert torch.equal(module(x, 5), x * module.cos_cached[:5])
+    module = cerebros.InterleavedRoPE(8)
+    module.rotary_emb.dim = 4
+    assert torch.equal(module(x), cerebros.InterleavedRoPE(4)(x))
+    module.rotary_emb.register_forward_hook(lambda _, __, tables: (0 * tables[0], tables[1]))
+    assert torch.equal(module(x), x * module.rotary_emb(x)[1])
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_they_script_and_are_saved_without_python():
+    x = torch.randn(2, 5, 16)
+    for own, arguments in [
+        (cerebros.InterleavedRoPE(16), (x,)),
+        (cerebros.RotaryEmbedding(16, temperature=500), (x,)),
+        (cerebros.apply_rotary_pos_emb, (x, x[0], x[1])),
+        (cerebros.rotate_half, (x,)),
+        (cerebros.split_alternate, (x,)),
+        (tiled.RotaryEmbedding(16), (x, 5)),
+        (itformer.RotaryPositionalEncoding(16), (x, 3)),
+        (itformer.LearnablePositionalEmbedding(16), (x, 3)),
+        (itformer.ReRoPE.apply_rotary_embedding, (x, x, x.repeat(1, 1, 2))),
+    ]:
+        file = io.BytesIO()
+        torch.jit.save(torch.jit.script(own), file)
+        file.seek(0)
+        assert_close(torch.jit.load(file)(*arguments), own(*arguments))
+
+
+def test_loaded_frequencies_change_tables_only_when_those_are_rebuilt():
     x = torch.randn(2, 5, 4)
-    module = itformer.RotaryPositionalEncoding(4, 8)
-    own, expected = copy.deepcopy(module.state_dict()), module(x)
-    module.load_state_dict({"pe": torch.tensor([1.0, 1, 0, 0]).expand(1, 1, 8, 4)})
-    assert torch.equal(module(x), x)
-    module.load_state_dict({"pe": own["pe"].bfloat16()})
-    assert torch.equal(module(x), expected)
-
     module = tiled.RotaryEmbedding(4)
     expected = module(x, 5)
     module.load_state_dict(tiled.RotaryEmbedding(4, base=50).state_dict())
     assert torch.equal(module(x, 5), expected)
     module._init_cos_sin_cache(9)
     assert_close(module(x, 5), tiled.RotaryEmbedding(4, base=50)(x, 5))
-    module = tiled.RotaryEmbedding(4)
-    module.sin_cached = module.cos_cached = torch.ones(5, 4)
-    assert torch.equal(module(x, 5), x + module.rotate_half(x))
 
 
 def test_shapes_that_only_broadcast():

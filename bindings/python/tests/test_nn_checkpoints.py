@@ -3,9 +3,9 @@
 import posenc
 import pytest
 import torch
-from posenc import InvalidError, Rope
+from posenc import InvalidError, Rope, RopePart
 from posenc.nn import RotaryPositionalEncoding as Rotary
-from posenc.nn import rotate
+from posenc.nn import fused_step, rotate
 from torch.testing import assert_close
 
 X = torch.randn(1, 3, 64, generator=torch.Generator().manual_seed(0))
@@ -63,8 +63,8 @@ def test_buffers_that_show_another_layout_are_refused():
     }
     for state, fitting in [
         (itformer, {"compat_swapped"}),
-        ({"inv_freq": frequencies()}, {"half", "interleaved", "compat_tiled"}),
-        ({"inv_freq": frequencies(), **halves}, {"half", "compat_tiled"}),
+        (halves, {"half", "compat_swapped", "compat_tiled"}),
+        ({"cos_cached": angles.cos()}, layouts),
         (adjacent, {"interleaved", "compat_roll", "compat_gather"}),
     ]:
         for layout in fitting:
@@ -72,6 +72,66 @@ def test_buffers_that_show_another_layout_are_refused():
         for layout in layouts - fitting:
             with pytest.raises(InvalidError, match="shows .* layout"):
                 loaded(Rotary(64, layout=layout), **state)
+
+
+@pytest.mark.parametrize("layout", ["compat_swapped", "compat_roll", "compat_gather"])
+def test_frequencies_alone_prove_no_layout_wrong(layout):
+    with pytest.warns(UserWarning, match="suggests a checkpoint of another layout"):
+        module = loaded(Rotary(64, layout=layout), inv_freq=frequencies(500))
+    assert_close(module(X, 9), Rotary(64, layout=layout, base=500)(X, 9))
+
+
+def test_tables_of_rounded_angles_prove_no_layout_wrong():
+    angles = torch.outer(torch.arange(500), frequencies()).bfloat16().repeat(1, 2)
+    for module in Rotary(64, layout="half"), trainable(frequencies(500)):
+        with pytest.warns(UserWarning, match="16-bit angles"):
+            loaded(module, inv_freq=frequencies(), cos_cached=angles.cos(), sin_cached=angles.sin())
+
+
+def trainable(values=None):
+    values = frequencies() if values is None else values
+    return Rotary(64, layout="half", frequencies=torch.nn.Parameter(values))
+
+
+@pytest.mark.parametrize("assign", [False, True])
+@pytest.mark.parametrize("base", [10000, 500])
+@pytest.mark.parametrize("key", ["inv_freq", "rotary_emb.inv_freq"])
+def test_a_parameter_does_not_load_rounded_frequencies(key, base, assign):
+    module = trainable(frequencies().to("meta" if assign else "cpu"))
+    module.load_state_dict({key: frequencies(base).bfloat16()}, assign=assign)
+    assert_close(module(X, 2000), Rotary(64, layout="half", base=base)(X, 2000), rtol=0, atol=1e-3)
+
+
+def test_a_parameter_keeps_its_precision():
+    nudged = frequencies() * (1 + 2**-22)
+    assert torch.equal(loaded(trainable(), inv_freq=nudged).inv_freq, nudged)
+    assert torch.equal(trainable().bfloat16()(X, 2000), trainable()(X, 2000))
+    assert trainable().double().inv_freq.dtype == torch.float64
+    with pytest.warns(UserWarning, match="follows no base"):
+        loaded(trainable(), inv_freq=frequencies().flip(0).bfloat16())
+
+
+def test_the_handle_follows_trained_frequencies():
+    module = trainable()
+
+    def step():
+        return fused_step(module.rope, [RopePart(X)], dims="bsd", offset=50)[0]
+
+    with torch.no_grad():
+        for _ in range(2):
+            module.inv_freq.data /= 2
+            assert_close(step(), module(X, 50))
+    with pytest.raises(InvalidError, match="inv_freq requires grad"):
+        step()
+    module.requires_grad_(False)
+    assert_close(step(), module(X, 50))
+
+
+def test_a_module_that_release_1_0_pickled():
+    rope, module = Rope(dim=64, layout="half"), Rotary.__new__(Rotary)
+    own = {"d_model": 64, "max_len": 5, "layout": "half", "base": 1e4, "_loaded_frequencies": None}
+    module.__setstate__(vars(torch.nn.Module()) | own | {"rope": rope})
+    assert module.rope is rope and torch.equal(module(X, 9), rope.apply(X, dims="bsd", offset=9))
 
 
 def test_frequencies_that_are_a_parameter_train():
@@ -113,6 +173,8 @@ def test_a_length_given_as_the_offset_is_pointed_out():
     with pytest.warns(UserWarning, match="seq_len") as caught:
         Rotary(64, layout="compat_tiled")(X, 3)
     assert caught[0].filename == __file__
+    with pytest.raises(TypeError, match="seq_len is tiled.py's.*posenc.compat.tiled"):
+        Rotary(64, layout="half")(X, seq_len=3)
 
 
 def test_from_config():

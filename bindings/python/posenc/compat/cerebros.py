@@ -1,13 +1,13 @@
 """The rotary classes of Cerebros, and their helpers."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
-from ..embeddings import Sinusoidal
 from ..nn import _plain, rotate
-from ..nn._embeddings import sinusoids
 from ..rope import Rope
-from ._tables import sines_and_cosines
+from ._tables import sinusoids, turn
 
 __all__ = [
     "InterleavedRoPE",
@@ -30,27 +30,22 @@ class RotaryEmbedding(torch.nn.Module):
         if dim % 2:
             raise ValueError(f"dim is {dim}; it must be even")
         self.dim, self.max_seq_len = dim, max_seq_len
-        self.temperature = temperature
+        self.temperature = float(temperature)
 
-    @property
-    def temperature(self) -> float:
-        return self._temperature
-
-    @temperature.setter
-    def temperature(self, base: float) -> None:
-        self._temperature = float(base)
-        self._sinusoidal = Sinusoidal(dim=self.dim, base=base, cache_positions=-1)
-        self._rope = Rope(dim=self.dim, layout="compat_gather", base=base)
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in ("dim", "temperature") and hasattr(self, "temperature"):
+            self._rope = Rope(dim=self.dim, layout="compat_gather", base=self.temperature)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The sines and the cosines from position 0, each [batch, seq, dim] in the dtype of x."""
         batch, length, _ = x.shape
-        wide = torch.float64 if x.dtype == torch.float64 else torch.float32
-        sin, cos = (
-            half.repeat_interleave(2, 1).to(x.dtype).expand(batch, -1, -1)
-            for half in sines_and_cosines(sinusoids(self._sinusoidal, length, 0, wide, x.device))
+        pairs = torch.arange(
+            self.dim // 2, dtype=torch.float64, device=_plain.exact_device(x.device)
         )
-        return sin, cos
+        sin, cos = sinusoids(length, self.temperature ** (pairs * -2 / self.dim))
+        tables = _plain.narrow(torch.stack((sin, cos)), x).repeat_interleave(2, 2)
+        return tables[0].expand(batch, -1, -1), tables[1].expand(batch, -1, -1)
 
 
 class InterleavedRoPE(torch.nn.Module):
@@ -68,10 +63,18 @@ class InterleavedRoPE(torch.nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """Mixes [batch, seq, dim]."""
-        if type(self.rotary_emb) is not RotaryEmbedding or not x.is_floating_point():
-            return apply_rotary_pos_emb(x, *self.rotary_emb(x))
-        dtype = torch.promote_types(x.dtype, torch.float32)
-        return rotate(self.rotary_emb._rope, x, dims="bsd", dtype=dtype)
+        if not torch.jit.is_scripting():  # type: ignore[attr-defined]  # noqa: SIM102
+            if _is_unchanged(self.rotary_emb) and x.is_floating_point():
+                dtype = torch.promote_types(x.dtype, torch.float32)
+                return rotate(self.rotary_emb._rope, x, dims="bsd", dtype=dtype)
+        sin, cos = self.rotary_emb(x)
+        return apply_rotary_pos_emb(x, sin, cos)
+
+
+def _is_unchanged(tables: torch.nn.Module) -> bool:
+    """Whether the module need not be called, since it would give its handle's tables."""
+    hooked = tables._forward_hooks or tables._forward_pre_hooks or "forward" in tables.__dict__
+    return type(tables) is RotaryEmbedding and not hooked
 
 
 def split_alternate(x: Tensor) -> Tensor:
@@ -85,5 +88,5 @@ def rotate_half(x: Tensor) -> Tensor:
 
 
 def apply_rotary_pos_emb(x: Tensor, sin: Tensor, cos: Tensor) -> Tensor:
-    """What `InterleavedRoPE` computes, from any tables, in plain torch operations."""
-    return _plain.turn(x.float(), sin, cos, "compat_gather")
+    """What `InterleavedRoPE` computes, from any tables."""
+    return turn(x.float(), sin, cos, "compat_gather")

@@ -74,7 +74,8 @@ def key_of(handle: Handle) -> str:
     if handle._untrained and torch.is_grad_enabled():
         raise InvalidError(
             f"{handle._untrained[0]} requires grad, but the handle has a copy, which cannot train. "
-            "detach() it, or for frequencies use RotaryPositionalEncoding(frequencies=parameter)"
+            "detach() it or use no_grad(). Frequencies train in the forward() of "
+            "RotaryPositionalEncoding(frequencies=parameter)"
         )
     return handle._key
 

@@ -1,6 +1,7 @@
 """Reads the tables and frequencies that other modules keep in their state dicts."""
 
 import math
+import warnings
 from abc import abstractmethod
 from typing import Any
 
@@ -9,6 +10,7 @@ from torch import Tensor
 
 from ..embeddings import Sinusoidal
 from ..errors import InvalidError
+from ..rope import Rope, Tables
 
 
 class Computed(torch.nn.Module):
@@ -33,7 +35,8 @@ class Computed(torch.nn.Module):
         if saved.ndim != 4 or saved.shape[:2] != (1, 1) or saved.shape[3] != self.d_model:
             shape = tuple(saved.shape)
             raise InvalidError(f"{key} has shape {shape}; it must be (1, 1, n, {self.d_model})")
-        if not holds_sinusoids(saved[0, 0], encoding):
+        exact = encoding.fill(torch.empty(saved.shape[2:], dtype=torch.float32, device="cpu"))
+        if not is_rounded_table(saved[0, 0], exact):
             raise InvalidError(f"{key} is not the table that {self!r} computes")
 
 
@@ -45,9 +48,15 @@ def is_rounded_table(saved: Tensor, exact: Tensor) -> bool:
     return bool(((saved.detach().cpu() - exact).abs() <= allowed).all())
 
 
-def holds_sinusoids(saved: Tensor, encoding: Sinusoidal) -> bool:
-    exact = encoding.fill(torch.empty(saved.shape, dtype=torch.float32, device="cpu"))
-    return is_rounded_table(saved, exact)
+def holds_table(saved: Tensor, rope: Rope, function: str) -> bool:
+    """Whether [rows, pairs or channels] are the handle's "sin" or "cos" from position 0 on."""
+    pairs = len(rope.describe().frequencies)
+    if saved.ndim != 2 or saved.shape[1] not in (pairs, 2 * pairs):
+        return False
+    cos, sin = torch.empty(2, *saved.shape, dtype=torch.float32, device="cpu")
+    columns: Any = "per_pair" if saved.shape[1] == pairs else "per_channel"
+    rope.export_tables(Tables(cos, sin, columns, "by_position"))
+    return is_rounded_table(saved, cos if function == "cos" else sin)
 
 
 def narrowest_type(saved: Tensor) -> torch.dtype:
@@ -79,3 +88,21 @@ def roundest_base(saved: Tensor) -> float | None:
         return None
     bases = (float(f"{math.exp(slope):.{digits}g}") for digits in (1, 2, 3))
     return next((b for b in bases if is_rounding_of(saved, geometric(b, len(saved)))), None)
+
+
+def unrounded(key: str, saved: Tensor, own: Tensor) -> Tensor:
+    """In float64, the saved frequencies as they were before any known rounding to 16 bits."""
+    frequencies = saved.detach().to(own, copy=True)
+    if narrowest_type(saved) == torch.float32:
+        return frequencies
+    if is_rounding_of(saved, own):
+        return own
+    if base := roundest_base(frequencies):
+        return geometric(base, len(own))
+    if saved.element_size() == 2:
+        warnings.warn(
+            f"{key} is {saved.dtype} and follows no base, so it is used as it was rounded. "
+            "If the model has a scaling, give the module its options",
+            stacklevel=2,
+        )
+    return frequencies

@@ -11,7 +11,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from .. import _abi, _library
+from .. import _abi, _library, _structs
 from .._call import ids_dims
 from .._enums import DTYPES, ENUMS
 from .._views import place
@@ -29,6 +29,10 @@ _view_from = _abi.Tensor.from_buffer_copy
 _point_to = ctypes.POINTER(_abi.Tensor)
 # With no `argtypes`, ctypes passes bytes as their address, and converts nothing.
 _apply = _library._load("posenc")["posenc_rope_apply_ex"]
+_apply_tables = _library._load("posenc")["posenc_rope_apply_tables"]
+_TABLES_HEAD = bytes(
+    _structs.build(_abi.RopeTables, {"columns": "per_channel", "rows": "by_token"})
+)[: _abi.RopeTables.cos.offset]
 
 
 def lendable(x: Tensor) -> Tensor:
@@ -76,12 +80,14 @@ def try_rotation(
     operation: str,
     offset: int,
     ids: Any,
+    tables: Sequence[Tensor] = (),
 ) -> list[Tensor] | None:
     """`rope.apply_many` with little Python, by keeping the views of shapes that it has seen.
 
+    `tables` are none, or the cosines and the sines by token and channel.
     It gives None for anything unusual or wrong, which the handle then deals with or explains.
     """
-    pointer, sources, targets, outputs = rope._pointer, b"", b"", []
+    pointer, sources, targets, outputs, given = rope._pointer, b"", b"", [], _TABLES_HEAD
     try:
         for x in inputs:
             to = dtype or x.dtype
@@ -97,12 +103,22 @@ def try_rotation(
             if ids.is_neg() or not _holds(ids, span):
                 return None
             call.ids = _point_to(_view_from(_pack_address(ids.data_ptr()) + tail))
+        for table in tables:
+            spelled = "bsd"[-table.ndim :]
+            source, _, span, *_ = _plan(table.shape, table.stride(), table.dtype, to, spelled)
+            if table.is_neg() or not _holds(table, span):
+                return None
+            given += _pack_address(table.data_ptr()) + source
     except (Error, KeyError, RuntimeError):  # the last from a sparse or nested tensor
         return None
     if pointer is None or call.offset != offset:
         return None
-    count = ctypes.c_size_t(len(outputs))
-    return None if _apply(pointer, sources, targets, count, ctypes.byref(call), None) else outputs
+    count, placement = ctypes.c_size_t(len(outputs)), ctypes.byref(call)
+    if tables:
+        failed = _apply_tables(pointer, sources, targets, count, given, placement, None)
+    else:
+        failed = _apply(pointer, sources, targets, count, placement, None)
+    return None if failed else outputs
 
 
 def encode(
@@ -113,15 +129,15 @@ def encode(
         handle: Any = T5(cast(Tensor, weights), **json.loads(call.options))
     else:
         handle = find_handle(kind, call.options)
-    usual = call.offsets is call.cu_seqlens is call.key_ids is weights is None
+    cos_sin = weights.chunk(2, -1)[::-1] if kind == "rope" and weights is not None else ()
+    usual = call.offsets is call.cu_seqlens is call.key_ids is None
     if kind == "rope" and usual and call.key_offset == call.threads == 0:
-        done = try_rotation(handle, [x], dims, dtype, call.operation, call.offset, call.ids)
-        if done is not None:
+        placement = call.operation, call.offset, call.ids
+        if done := try_rotation(handle, [x], dims, dtype, *placement, cos_sin):
             return done[0]
     out = x.new_empty(x.shape, dtype=dtype)
-    if kind == "rope" and weights is not None:
-        sin, cos = weights.chunk(2, -1)
-        tables = Tables(cos, sin, "per_channel", "by_token")
+    if cos_sin:
+        tables = Tables(cos_sin[0], cos_sin[1], "per_channel", "by_token")
         handle.apply_many([x], [out], dims=dims, tables=tables, **call.keywords())
     else:
         handle.apply(x, out, dims=dims, **call.keywords())

@@ -1,6 +1,7 @@
 """What PyTorch is doing with a call. It has no public way to ask most of this."""
 
 import sys
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -32,6 +33,11 @@ def is_concrete(x: Tensor) -> bool:
         or _is_tracing()
         or x.is_meta
     )
+
+
+def is_quick(x: Any) -> bool:
+    """Whether the dispatcher would do nothing with x, in several times a token's own time."""
+    return is_concrete(x) and x.is_cpu and not (x.requires_grad and torch.is_grad_enabled())
 
 
 def needs_gradient(*values: object) -> bool:

@@ -156,9 +156,3 @@ def encode(
         return _plain.encode(kind, x, weights, dims, dtype or x.dtype, call)
     result: Tensor = _OPERATORS[kind](x, weights, dims, dtype or x.dtype, *call)
     return result
-
-
-def has_kernels(x: Tensor) -> bool:
-    """Whether a rotation of x would run in libposenc or libposenc-cuda."""
-    served = x.is_cpu or (x.is_cuda and _cuda.INSTALLED)
-    return served and x.dtype in _cpu.VALUES and not is_jit_tracing()

@@ -157,7 +157,8 @@ def partners(x: Tensor, layout: str, block: int = 0) -> Tensor:
     if layout == "compat_roll":
         return x.roll(1, -1)
     if layout in ("half", "compat_swapped"):
-        u, v = torch.unflatten(x, -1, (-1, 2, (block or x.shape[-1]) // 2)).unbind(-2)
+        width = block if block else x.shape[-1]  # TorchScript has no `or` of numbers
+        u, v = torch.unflatten(x, -1, (-1, 2, width // 2)).unbind(-2)
         return torch.stack((-v, u), -2).flatten(-3)
     u, v = torch.unflatten(x, -1, (-1, 2)).unbind(-1)
     return torch.stack((-v, u), -2 if layout == "compat_gather" else -1).flatten(-2)

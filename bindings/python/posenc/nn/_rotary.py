@@ -1,8 +1,8 @@
 """Rotary position embedding."""
 
 import warnings
-from collections.abc import Sequence
-from typing import Any, Self, Unpack
+from collections.abc import Callable, Sequence
+from typing import Any, Never, Self, Unpack
 
 import torch
 from torch import Tensor
@@ -12,20 +12,15 @@ from .._enums import Layout
 from ..config import Config
 from ..embeddings import Sinusoidal
 from ..errors import InvalidError
-from ..rope import Rope, Tables
+from ..rope import Rope
 from . import _checkpoints, _cpu, _plain
 from ._arguments import checked_dims, key_of, make_call, size
-from ._modes import is_concrete, refuse_fixed_trace
+from ._modes import is_concrete, is_quick, refuse_fixed_trace
 from ._operators import encode
 
 _QUICK = frozenset(("offset", "ids"))
 # The modules that these layouts reproduce save no frequencies.
 _WITHOUT_FREQUENCIES = "compat_swapped", "compat_roll", "compat_gather"
-
-
-def _is_quick(x: Any) -> bool:
-    """Whether the dispatcher would do nothing with x, in several times a token's own time."""
-    return is_concrete(x) and x.is_cpu and not (x.requires_grad and torch.is_grad_enabled())
 
 
 def rotate(
@@ -37,9 +32,9 @@ def rotate(
     **call: Unpack[CallOptions],
 ) -> Tensor:
     """`rope.apply(x)` as an operator, for any handle. The result has `dtype`, or else that of x."""
-    if _is_quick(x) and _QUICK.issuperset(call) and not rope._untrained:
+    if is_quick(x) and _QUICK.issuperset(call) and not rope._untrained:
         offset, ids = call.get("offset", 0), call.get("ids")
-        if type(offset) is int and (ids is None or _is_quick(ids)):
+        if type(offset) is int and (ids is None or is_quick(ids)):
             done = _cpu.try_rotation(rope, (x,), dims or "sd", dtype, "forward", offset, ids)
             if done is not None:
                 return done[0]
@@ -48,7 +43,7 @@ def rotate(
 
 def rotate_together(rope: Rope, inputs: Sequence[Tensor], dims: str, ids: Tensor) -> list[Tensor]:
     """`rotate` for Q and K. Between a model's weights each call runs cold, so one beats two."""
-    if _is_quick(ids) and all(_is_quick(x) for x in inputs):
+    if is_quick(ids) and all(is_quick(x) for x in inputs):
         done = _cpu.try_rotation(rope, inputs, dims, None, "forward", 0, ids)
         if done is not None:
             return done
@@ -59,7 +54,8 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
     """RoPE in any layout. `max_len` positions are precomputed, and any other works too.
 
     `options` are the other keywords of `posenc.Rope`: scalings, axes and partial rotation.
-    `frequencies` that are a `Parameter` become `inv_freq`, and train.
+    `frequencies` that are a `Parameter` become `inv_freq`, and train. `half()` and `bfloat16()`
+    leave them in float32, since a rounded frequency is a wrong angle at any far position.
 
     A state dict's `inv_freq` is used, unless it is the module's own but for rounding. Its `pe`,
     `cos_cached` and `sin_cached` are checked, and so is the layout where they show it.
@@ -67,6 +63,9 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
     `forward` takes an **offset** where tiled.py's `RotaryEmbedding` takes `seq_len`. To keep calls
     of that form, use `posenc.compat.tiled.RotaryEmbedding`.
     """
+
+    inv_freq: Tensor | None
+    _rope: Rope
 
     def __init__(
         self,
@@ -83,12 +82,45 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
         trained = frequencies if isinstance(frequencies, torch.nn.Parameter) else None
         self.register_parameter("inv_freq", trained)
         if trained is not None:
-            options["frequencies"] = trained.tolist()
+            options["frequencies"] = [1.0] * len(trained) if trained.is_meta else trained.tolist()
         schedule = {"base": base} if frequencies is None else {"scaling": "explicit"}
         own: Any = {"dim": d_model, "layout": layout, "cache_positions": max_len, **schedule}
         self.rope = Rope(**own | options)
-        self._rotation = _plain.rotation(self.rope._key)
         self._loaded_frequencies: Tensor | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)  # type: ignore[no-untyped-call]
+        if "rope" in state:  # a module that release 1.0 pickled
+            self.rope = vars(self).pop("rope")
+            self.register_parameter("inv_freq", None)
+
+    @property
+    def rope(self) -> Rope:
+        """The module's handle. Trained frequencies are copied into it as they are at this moment.
+
+        Such a copy can pass no gradient on, so `rotate` and `fused_step` take it only while none
+        is recorded.
+        """
+        trained = self.inv_freq
+        if trained is None or trained.is_meta:
+            return self._rope
+        if (values := trained.tolist()) != self._rope._options.get("frequencies"):
+            self._rope = self._with_frequencies(values)
+        self._rope._untrained = ["inv_freq"] if trained.requires_grad else []
+        return self._rope
+
+    @rope.setter
+    def rope(self, rope: Rope) -> None:
+        self._rope, self._rotation = rope, _plain.rotation(rope._key)
+        self._key = rope._key  # which a compiled graph may keep while the frequencies train
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Any:
+        def keeping_precision(tensor: Tensor) -> Tensor:
+            moved = fn(tensor)
+            narrowed = moved.element_size() < 4 <= tensor.element_size()
+            return tensor.to(moved.device) if narrowed else moved
+
+        return super()._apply(keeping_precision, recurse)  # type: ignore[no-untyped-call]
 
     @classmethod
     def from_config(cls, config: Config, layer: int = 0, **options: Any) -> Self:
@@ -108,8 +140,14 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
         dims: str | None = None,
         offsets: "Integers | None" = None,
         cu_seqlens: "Integers | None" = None,
+        seq_len: Never | None = None,
     ) -> Tensor:
         """Rotates x from position `offset` on, or at `offset + ids`. `offset` is no `seq_len`."""
+        if seq_len is not None:
+            raise TypeError(
+                "seq_len is tiled.py's argument; this module takes the length from x, and an "
+                "offset for the first token's position. Leave it out, or use posenc.compat.tiled"
+            )
         refuse_fixed_trace(x)
         # The module that "compat_gather" replaces returns float32 for any narrower input.
         wide = self.layout == "compat_gather" and x.dtype != torch.float64
@@ -120,9 +158,9 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
         call: CallOptions = {"offset": offset, "ids": ids}
         if offsets is not None or cu_seqlens is not None:
             call.update({"offsets": offsets, "cu_seqlens": cu_seqlens})
-        if (trained := self._parameters.get("inv_freq")) is None:
-            return rotate(self.rope, x, dims=dims, dtype=dtype, **call)
-        dims, key = checked_dims("x", x, dims), key_of(self.rope)
+        if (trained := self.inv_freq) is None:
+            return rotate(self._rope, x, dims=dims, dtype=dtype, **call)
+        dims, key = checked_dims("x", x, dims), self._key
         where = _plain.positions(make_call(key, x, dims, call), x, size(x, dims, "s"))
         angles = _plain.angles(self._rotation, where, _plain.widen(trained))
         angles = _plain.per_channel(self._rotation, angles)
@@ -130,46 +168,50 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
         tables = tables.to(torch.promote_types(x.dtype, torch.float32)).to(x.device)
         return encode("rope", key, x, dims, {}, weights=tables, dtype=dtype, width=self.d_model)
 
-    def _with_frequencies(self, frequencies: Tensor) -> Rope:
+    def _with_frequencies(self, frequencies: list[float]) -> Rope:
         """The module's handle, with nothing changed but its frequencies."""
         kept = "dim", "layout", "rotary_dim", "rotary_start", "block_dim", "cache_positions"
-        options: Any = {name: self.rope._options.get(name) for name in (*kept, "threads", "isa")}
-        info = self.rope.describe()
+        options: Any = {name: self._rope._options.get(name) for name in (*kept, "threads", "isa")}
+        info = self._rope.describe()
         options |= {"amplitude": info.amplitude, "softmax_multiplier": info.softmax_multiplier}
         if (axes := info.axis_count) > 1:
             options |= {"axis_layout": "explicit", "axis_count": axes, "pair_axes": info.pair_axes}
-        return Rope(**options | {"scaling": "explicit", "frequencies": frequencies.tolist()})
+        return Rope(**options | {"scaling": "explicit", "frequencies": frequencies})
 
-    def _use_frequencies(self, key: str, saved: Tensor) -> None:
+    def _take_frequencies(self, key: str, saved: Tensor) -> Tensor | None:
+        """Uses a state dict's frequencies, or returns them for the parameter to load."""
         own = torch.tensor(self.rope.describe().frequencies, dtype=torch.float64, device="cpu")
         if saved.shape != own.shape:
             raise InvalidError(f"{key} has shape {tuple(saved.shape)}; it must be ({len(own)},)")
+        if (trained := self.inv_freq) is not None:
+            if saved.is_meta or trained.element_size() < 4:
+                return saved
+            frequencies = _checkpoints.unrounded(key, saved, own)
+            self._rope = self._with_frequencies(frequencies.tolist())  # to check tables against
+            return frequencies.to(saved.device, torch.promote_types(saved.dtype, torch.float32))
         if self.layout in _WITHOUT_FREQUENCIES:
-            raise InvalidError(
-                f"{key} shows a checkpoint of another layout than {self.layout!r}, whose module "
-                "saves none: 'compat_tiled' is tiled.py's, and most models' is 'half'"
+            warnings.warn(
+                f"{key} suggests a checkpoint of another layout than {self.layout!r}, whose module "
+                "saves none: 'compat_tiled' is tiled.py's, and most models' is 'half'",
+                stacklevel=2,
             )
-        if _checkpoints.is_rounding_of(saved, own):
-            return
-        frequencies = saved.detach().to(own, copy=True)
-        if _checkpoints.narrowest_type(saved) != torch.float32:
-            if base := _checkpoints.roundest_base(frequencies):
-                frequencies = _checkpoints.geometric(base, len(own))
-            elif saved.element_size() == 2:
-                warnings.warn(
-                    f"{key} is {saved.dtype} and follows no base, so it is used as it was rounded. "
-                    "If the model has a scaling, give the module its options",
-                    stacklevel=2,
-                )
-        self.rope, self._loaded_frequencies = self._with_frequencies(frequencies), frequencies
+        if not _checkpoints.is_rounding_of(saved, own):
+            self._loaded_frequencies = _checkpoints.unrounded(key, saved, own)
+            self.rope = self._with_frequencies(self._loaded_frequencies.tolist())
+        return None
 
     def _check_cached(self, key: str, saved: Tensor, function: str) -> None:
         """Tables with a column for each channel show whether pairs are adjacent or in halves."""
         rows = saved.flatten(0, -2)
-        cos, sin = torch.empty(2, *rows.shape, dtype=torch.float32, device="cpu")
-        self.rope.export_tables(Tables(cos, sin, "per_channel", "by_position"))
-        if not _checkpoints.is_rounded_table(rows, cos if function == "cos" else sin):
+        # Position 1 shows each channel's frequency. Later ones also show the angles' precision.
+        if not _checkpoints.holds_table(rows[:2], self._rope, function):
             raise InvalidError(f"{key} shows another layout or base than that of {self!r}")
+        if not _checkpoints.holds_table(rows, self._rope, function):
+            warnings.warn(
+                f"{key} strays from the table of {self!r} at later positions, as it would with "
+                "16-bit angles or another scaling. The module's own angles are used",
+                stacklevel=2,
+            )
 
     def _take_saved(self, state: dict[str, Any], prefix: str) -> None:
         if (table := state.pop(f"{prefix}pe", None)) is not None:
@@ -182,12 +224,11 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
                 )
         for scope in prefix, f"{prefix}rotary_emb.":
             if (key := f"{scope}inv_freq") in state:
-                if self._parameters.get("inv_freq") is None:
-                    self._use_frequencies(key, state.pop(key))
-                else:
-                    state[f"{prefix}inv_freq"] = state.pop(key)
+                trained = self._take_frequencies(key, state.pop(key))
+                if trained is not None:
+                    state[f"{prefix}inv_freq"] = trained
             for function in "cos", "sin":
-                if (key := f"{scope}{function}_cached") in state:
+                if (key := f"{scope}{function}_cached") in state and state[key].ndim > 1:
                     self._check_cached(key, state.pop(key), function)
 
     def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
