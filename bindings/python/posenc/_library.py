@@ -7,10 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from . import _abi, errors
+from . import _abi, _cuda_abi, errors
 from ._wording import reword
 
 _FILE_NAME = {"darwin": "lib{}.1.dylib", "win32": "lib{}.dll"}.get(sys.platform, "lib{}.so.1")
+_PROTOTYPES = _abi.PROTOTYPES | _cuda_abi.PROTOTYPES
 
 
 @cache
@@ -28,7 +29,7 @@ def function(name: str) -> Any:
     family = name.partition("_")[0]
     library = _load(f"posenc-{family}" if family in ("config", "cuda") else "posenc")
     bound = library[f"posenc_{name}"]
-    bound.restype, bound.argtypes = _abi.PROTOTYPES[name]
+    bound.restype, bound.argtypes = _PROTOTYPES[name]
     return bound
 
 
@@ -49,7 +50,7 @@ class Pointer:
     borrowed: _abi.Tensor | None = None  # the weights that it reads, which must live as long
 
     def __init__(self, create: str, destroy: str, *arguments: object) -> None:
-        _, (pointer_type,) = _abi.PROTOTYPES[destroy]
+        _, (pointer_type,) = _PROTOTYPES[destroy]
         self._as_parameter_ = pointer_type()
         call(create, *arguments, self._as_parameter_)
         # At exit, daemon threads and other exit hooks may still be using it.

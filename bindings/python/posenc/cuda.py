@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self, TypedDict, Unpack, cast
 
-from . import _abi, _library, _structs, rope
+from . import _abi, _cuda_abi, _library, _structs, rope
 from ._call import Memory
 from ._enums import DTYPES, ENUMS, FaultCause, Operation
 from ._views import Access, place
@@ -60,7 +60,7 @@ class CallOptions(TypedDict, total=False):
 class Fault:
     """The record of the tokens that a device skipped, as `posenc_cuda_fault` describes it."""
 
-    BYTES: ClassVar[int] = ctypes.sizeof(_abi.CudaFault)
+    BYTES: ClassVar[int] = ctypes.sizeof(_cuda_abi.CudaFault)
 
     count: int
     cause: FaultCause
@@ -71,7 +71,7 @@ class Fault:
     @classmethod
     def from_bytes(cls, record: bytes) -> Self:
         """Reads a record that has been copied back to the host."""
-        raw = _abi.CudaFault.from_buffer_copy(record)
+        raw = _cuda_abi.CudaFault.from_buffer_copy(record)
         cause = next(name for name, value in ENUMS["cause"].items() if value == raw.cause)
         return cls(raw.count, cast(FaultCause, cause), raw.part, raw.token, raw.value)
 
@@ -125,9 +125,9 @@ class Rope(_library.Resource):
 
         `fault` is 0, or the address of `Fault.BYTES` zeroed bytes, where bad tokens are recorded.
         """
-        record = ctypes.cast(fault, ctypes.POINTER(_abi.CudaFault))
+        record = ctypes.cast(fault, ctypes.POINTER(_cuda_abi.CudaFault))
         fields = {"stream": stream, "fault": record, "no_pointer_checks": no_pointer_checks}
-        launch = _structs.build(_abi.CudaLaunch, fields)
+        launch = _structs.build(_cuda_abi.CudaLaunch, fields)
         arguments = Step(parts, dims, _DeviceMemory()).arguments(call)
         _library.call("cuda_rope_apply_parts", self._open_pointer(), *arguments, launch)
 

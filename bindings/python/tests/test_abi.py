@@ -5,7 +5,7 @@ import pytest
 from posenc import _abi, _enums, _library, _structs, errors
 
 
-@pytest.mark.parametrize("name", [name for name in _abi.PROTOTYPES if "cuda" not in name])
+@pytest.mark.parametrize("name", _abi.PROTOTYPES)
 def test_the_libraries_export(name):
     assert _library.function(name).__name__ == f"posenc_{name}"
 
