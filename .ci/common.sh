@@ -49,6 +49,9 @@ use_python() {
     install_packages python3 python3-venv python3-dev
     provide venv "$(<"$root/.ci/requirements.txt")" create_venv
     export PATH=$tools/venv/bin:$PATH
+    # Packages come without bytecode, and compiling them anew nearly doubles each import's time.
+    export PYTHONPYCACHEPREFIX=$tools/pycache
+    unset PYTHONDONTWRITEBYTECODE
 }
 
 create_conda() {
