@@ -152,16 +152,16 @@ typedef struct {
     int32_t image_size, patch_size; /* They give the positions, with `class_tokens`. */
     int32_t patches;                /* `num_patches`, which gives a square grid in their place. */
     int32_t class_tokens;
-    int32_t first_row;    /* Of the embedding, for position 0. */
-    double theta;         /* The base. 0: 10,000. */
-    double share;         /* Of a head that rotates. 0: it reads no `partial_rotary_factor`. */
-    int32_t sections[3];  /* `mrope_section` */
+    int32_t first_row;   /* Of the embedding, for position 0. */
+    double theta;        /* The base. 0: 10,000. */
+    double share;        /* Of a head that rotates. 0: it reads no `partial_rotary_factor`. */
+    int32_t sections[3]; /* `mrope_section` */
+    pcfg_axes axes;
     const char *defaults; /* JSON, for any other keys. */
     /* Keys that published configs carry, which look positional and mean nothing to this tower. */
     const char *idle_keys;
 
     pcfg_traits traits;
-    pcfg_axes axes;
     pcfg_embedding embedding, encoder_embedding; /* With one, only `axes` makes layers rotate. */
     const char *other_embedding_type; /* A `position_embedding_type` that replaces the table. */
     const pcfg_size_keys *size_keys;
