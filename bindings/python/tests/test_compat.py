@@ -127,6 +127,8 @@ def test_state_dicts_have_their_namesakes_entries():
     table = {"encoder.pe": (1, 1, 64, 16)}
     expected = {"swapped": table, "learned": table, "sinusoidal": table}
     assert shapes == dict.fromkeys(CLASSES, {}) | expected | {"tiled": {"encoder.inv_freq": (8,)}}
+    buffers = dict(tiled.RotaryEmbedding(4).named_buffers())
+    assert list(buffers) == ["inv_freq", "cos_cached", "sin_cached"]
 
 
 @pytest.mark.parametrize("name", ["swapped", "tiled", "gather", "roll"])

@@ -6,6 +6,8 @@ them, so they may be swapped, edited, converted or trained in any way.
 TorchScript compiles all but what stands under `if not torch.jit.is_scripting()`.
 """
 
+# TorchScript skips a branch only if `is_scripting` is its whole condition.
+# ruff: noqa: SIM102
 import operator
 
 import torch
@@ -23,7 +25,7 @@ DIMS = {2: "sd", 3: "bsd", 4: "bhsd"}
 
 def turn(x: Tensor, sin: Tensor, cos: Tensor, layout: str) -> Tensor:
     """`_plain.turn`, in the library's kernels where they give the same."""
-    if not torch.jit.is_scripting():  # type: ignore[attr-defined]  # noqa: SIM102
+    if not torch.jit.is_scripting():  # type: ignore[attr-defined]
         if _suits_kernels(x, sin, cos):
             return _turn_in_kernels(x, sin, cos, layout)
     return _plain.turn(x, sin, cos, layout)

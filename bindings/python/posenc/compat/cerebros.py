@@ -1,5 +1,7 @@
 """The rotary classes of Cerebros, and their helpers."""
 
+# TorchScript skips a branch only if `is_scripting` is its whole condition.
+# ruff: noqa: SIM102
 from typing import Any
 
 import torch
@@ -63,7 +65,7 @@ class InterleavedRoPE(torch.nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """Mixes [batch, seq, dim]."""
-        if not torch.jit.is_scripting():  # type: ignore[attr-defined]  # noqa: SIM102
+        if not torch.jit.is_scripting():  # type: ignore[attr-defined]
             if _is_unchanged(self.rotary_emb) and x.is_floating_point():
                 dtype = torch.promote_types(x.dtype, torch.float32)
                 return rotate(self.rotary_emb._rope, x, dims="bsd", dtype=dtype)

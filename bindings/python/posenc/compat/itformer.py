@@ -1,5 +1,7 @@
 """The positional classes of ITFormer."""
 
+# TorchScript skips a branch only if `is_scripting` is its whole condition.
+# ruff: noqa: SIM102
 import torch
 from torch import Tensor
 
@@ -42,7 +44,7 @@ class RotaryPositionalEncoding(torch.nn.Module):
     def forward(self, x: Tensor, offset: int = 0) -> Tensor:
         """Turns [batch, seq, d_model], whose first token is at `offset`."""
         pe, end = self.pe, offset + x.shape[1]
-        if not torch.jit.is_scripting():  # type: ignore[attr-defined]  # noqa: SIM102
+        if not torch.jit.is_scripting():  # type: ignore[attr-defined]
             if end > pe.shape[2] and x.ndim == 3 and continues(self._rope, *pe[0, 0].chunk(2, 1)):
                 dtype = torch.promote_types(x.dtype, pe.dtype)
                 return rotate(self._rope, x, dims="bsd", dtype=dtype, offset=offset)

@@ -35,8 +35,8 @@ class RotaryEmbedding(torch.nn.Module):
     def _init_cos_sin_cache(self, seq_len: int) -> None:
         """Rebuilds the tables from `inv_freq`, for so many positions."""
         exact = _checkpoints.geometric(self.base, self.dim // 2)
-        tables = sinusoids(seq_len, refined(self.inv_freq, exact))
-        for name, table in zip(("sin_cached", "cos_cached"), tables, strict=True):
+        sin, cos = sinusoids(seq_len, refined(self.inv_freq, exact))
+        for name, table in ("cos_cached", cos), ("sin_cached", sin):
             table = table.float().repeat(1, 2).to(self.inv_freq.device)
             self.register_buffer(name, table, persistent=False)
 
@@ -47,7 +47,7 @@ class RotaryEmbedding(torch.nn.Module):
     def forward(self, x: Tensor, seq_len: int) -> Tensor:
         """Mixes [..., seq_len, dim] from position 0. Unlike its namesake, it has no longest x."""
         sin, cos = self.sin_cached[:seq_len], self.cos_cached[:seq_len]
-        if not torch.jit.is_scripting():  # type: ignore[attr-defined]  # noqa: SIM102
+        if not torch.jit.is_scripting():  # type: ignore[attr-defined]
             own = type(self).rotate_half is RotaryEmbedding.rotate_half
             if own and "rotate_half" not in self.__dict__:
                 past_the_end = x.ndim in DIMS and x.shape[-2] == seq_len > cos.shape[0]
