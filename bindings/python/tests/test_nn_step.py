@@ -137,7 +137,7 @@ def test_a_write_is_noticed_by_autograd(route):
 @needs_stand_in
 @pytest.mark.parametrize("layout", ["half", "compat_gather"])
 def test_cuda_rotates_forward_and_backward(as_if_cuda, monkeypatch, layout):
-    monkeypatch.setattr(nn._rotary, "_is_quick", lambda x: False)
+    monkeypatch.setattr(nn._rotary, "is_quick", lambda x: False)
     rope, ids = Rope(dim=32, layout=layout), torch.randint(4_000_000, (2, 5))
     x = torch.randn(2, 5, 3, 32, dtype=torch.bfloat16).transpose(1, 2).requires_grad_()
     y = nn.rotate(rope, x, dims="bhsd", ids=ids)
