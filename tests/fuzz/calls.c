@@ -1,6 +1,6 @@
 /* Any options and calls. Each input runs twice, on the portable kernels without a cache and on the
-   best ones with a cache, and must give the same statuses and bits. A failure must write nothing.
- */
+   best ones with a cache and in workers' shares, and must give the same statuses and bits. A
+   failure must write nothing. */
 #include "draw.h"
 #include "options.h"
 #include "parts.h"
@@ -12,8 +12,10 @@
 typedef struct {
     int32_t isa;
     int64_t cache_positions;
+    int32_t workers;
     uint64_t outcome; /* a hash of the statuses and of the memory after each call */
     uint64_t before;
+    bool has_lone_share; /* Its bits are unspecified, and stay in the memory. */
     posenc_error error;
 } trial;
 
@@ -22,23 +24,39 @@ static bool created(trial *t, posenc_status status) {
     return succeeded(status, &t->error);
 }
 
-static void judge(trial *t, posenc_status status, bool same_bits) {
+static void judge(trial *t, posenc_status status) {
     if (!created(t, status)) {
         require(digest_views(false) == t->before, "a failure writes nothing");
-    } else if (same_bits) {
+    } else if (!t->has_lone_share) {
         t->outcome ^= digest_views(true);
     }
 }
 
 /* Calls `function`, whose last argument is the error. */
-#define JUDGE(t, same_bits, function, ...)                                                         \
-    ((t)->before = digest_views(false), judge(t, function(__VA_ARGS__, &(t)->error), same_bits))
-#define CALL(t, function, ...) JUDGE(t, true, function, __VA_ARGS__)
+#define CALL(t, function, ...)                                                                     \
+    ((t)->before = digest_views(false), judge(t, function(__VA_ARGS__, &(t)->error)))
 
-static shape draw_shape(int64_t heads, int64_t dim) {
-    const int64_t batch = 1 + draw_below(3);
-    return (shape){batch, 1 + draw_below(draw_rarely() ? 80 : 6), heads, dim};
+static posenc_call first_share(const trial *t, const posenc_call *call) {
+    posenc_call share = *call;
+    if (call->size == sizeof *call && !call->worker && !call->workers && call->threads <= 1 &&
+        !is_any_row_named_twice()) {
+        share.workers = t->workers;
+    }
+    return share;
 }
+
+/* The same for one that also takes `call`, share by share. */
+#define SHARE(t, function, call, ...)                                                              \
+    do {                                                                                           \
+        posenc_call share = first_share(t, call);                                                  \
+        (t)->before = digest_views(false);                                                         \
+        const posenc_status first = function(__VA_ARGS__, &share, &(t)->error);                    \
+        while (!(call)->workers && share.workers && ++share.worker < share.workers) {              \
+            require(function(__VA_ARGS__, &share, NULL) == first, "workers get one status");       \
+        }                                                                                          \
+        (t)->has_lone_share |= (call)->workers > 1 && first == POSENC_OK;                          \
+        judge(t, first);                                                                           \
+    } while (0)
 
 static posenc_tensor draw_output(const posenc_tensor *in, shape wanted) {
     return draw_below(3) == 2 ? *in : draw_values(wanted);
@@ -58,17 +76,24 @@ static void use_tables(trial *t, const posenc_rope *rope, const posenc_tensor *i
     tables.cos = draw_values(table);
     tables.sin = draw_values(table);
     const posenc_call plain = {.size = sizeof plain, .operation = draw_below(2)};
-    CALL(t, posenc_rope_apply_tables, rope, in, out, count, &tables, draw_below(2) ? call : &plain);
+    call = draw_below(2) ? call : &plain;
+    SHARE(t, posenc_rope_apply_tables, call, rope, in, out, count, &tables);
     const posenc_call *places = draw_below(2) ? draw_call(&tables.cos, info.axis_count, 0) : &plain;
-    CALL(t, posenc_rope_export_tables, rope, &tables, places);
+    SHARE(t, posenc_rope_export_tables, places, rope, &tables);
+}
+
+static posenc_rope *draw_rope(trial *t, posenc_rope_options *options) {
+    *options = draw_rope_options();
+    options->isa = t->isa;
+    options->cache_positions = t->cache_positions;
+    posenc_rope *rope;
+    return created(t, posenc_rope_create(options, &rope, &t->error)) ? rope : NULL;
 }
 
 static void fuzz_rope(trial *t) {
-    posenc_rope_options options = draw_rope_options();
-    options.isa = t->isa;
-    options.cache_positions = t->cache_positions;
-    posenc_rope *rope;
-    if (!created(t, posenc_rope_create(&options, &rope, &t->error))) {
+    posenc_rope_options options;
+    posenc_rope *rope = draw_rope(t, &options);
+    if (!rope) {
         return;
     }
     enum { MAX_COUNT = 3, POOL_ROWS = 9 };
@@ -90,40 +115,29 @@ static void fuzz_rope(trial *t) {
     if (draw_below(4) == 3) {
         use_tables(t, rope, in, out, count, call);
     } else {
-        CALL(t, posenc_rope_apply_ex, rope, in, out, count, call);
+        SHARE(t, posenc_rope_apply_ex, call, rope, in, out, count);
         CALL(t, posenc_rope_apply, rope, in, out, draw_int(0, 40));
     }
     posenc_rope_destroy(rope);
 }
 
 static void fuzz_parts(trial *t) {
-    posenc_rope_options options = draw_rope_options();
-    options.isa = t->isa;
-    options.cache_positions = t->cache_positions;
-    posenc_rope *rope;
-    if (!created(t, posenc_rope_create(&options, &rope, &t->error))) {
+    posenc_rope_options options;
+    posenc_rope *rope = draw_rope(t, &options);
+    if (!rope) {
         return;
     }
-    const size_t count = 1 + (size_t)draw_below(3);
-    posenc_rope_part *parts = scratch(count * sizeof *parts);
-    shape each = draw_shape(1, options.dim);
-    for (size_t i = 0; i < count; i++) {
-        each.heads = 1 + draw_below(6);
-        parts[i] = draw_part(each, i > 0 && draw_below(8) == 7 ? &parts->in : NULL);
-    }
-    posenc_call *call = draw_call(&parts->in, options.axis_count ? options.axis_count : 1, 0);
-    CALL(t, posenc_rope_apply_parts, rope, parts, count, call);
-    call->workers = draw_int32(0, 3);
-    call->worker = draw_int32(0, 2);
-    /* Only all the shares together have specified bits. */
-    JUDGE(t, false, posenc_rope_apply_parts, rope, parts, count, call);
+    const step s = draw_step(&options);
+    SHARE(t, posenc_rope_apply_parts, s.call, rope, s.parts, s.count);
     posenc_rope_destroy(rope);
 }
 
 static void fuzz_rerope(trial *t) {
     posenc_rope_options rope = draw_rope_options();
     rope.cache_positions = t->cache_positions;
-    posenc_rerope_options options = {.size = sizeof options, .isa = t->isa, .rope = &rope};
+    rope.amplitude *= draw_below(8) == 7 ? 0x1p58 : 1;
+    posenc_rerope_options options = {
+        .size = draw_size(sizeof options), .isa = t->isa, .rope = &rope};
     options.window = draw_int(1, 12);
     options.leak = draw_real(0.5);
     options.scale = draw_real(0.1);
@@ -138,13 +152,15 @@ static void fuzz_rerope(trial *t) {
     const posenc_tensor out = draw_output(&q, queries);
     const int32_t part = draw_int32(POSENC_REROPE_NEAR, POSENC_REROPE_FAR_KEY);
     const posenc_call *rotation = draw_call(&q, 1, 0);
-    CALL(t, posenc_rerope_rotate, rerope, &q, &out, part, rotation);
+    SHARE(t, posenc_rerope_rotate, rotation, rerope, &q, &out, part);
     const posenc_tensor k = draw_values((shape){queries.batch, keys, key_heads, rope.dim});
     const posenc_tensor scores =
         draw_values((shape){queries.batch, queries.seq, queries.heads, keys});
     const posenc_call *call = draw_call(&q, 1, keys);
-    /* The order of its sums differs between instruction sets. */
-    JUDGE(t, false, posenc_rerope_apply_ex, rerope, &q, &k, &scores, call);
+    /* The order of its sums differs between instruction sets, and so may their overflow. */
+    const uint64_t outcome = t->outcome;
+    SHARE(t, posenc_rerope_apply_ex, call, rerope, &q, &k, &scores);
+    t->outcome = outcome;
     posenc_rerope_destroy(rerope);
 }
 
@@ -166,7 +182,7 @@ static operands draw_operands(int64_t heads, int64_t dim, bool are_scores) {
 
 static void fuzz_sinusoidal(trial *t) {
     posenc_sinusoidal_options options = {
-        .size = sizeof options, .isa = t->isa, .cache_positions = t->cache_positions};
+        .size = draw_size(sizeof options), .isa = t->isa, .cache_positions = t->cache_positions};
     options.order = draw_int32(0, POSENC_ORDER_COS_SIN);
     options.dim = draw_int(1, 140);
     options.base = draw_real(1000);
@@ -184,7 +200,7 @@ static void fuzz_sinusoidal(trial *t) {
         const operands o = draw_operands(1 + draw_below(2), options.dim, false);
         const posenc_call *call =
             options.axis_count ? draw_call(o.out, options.axis_count, 0) : o.call;
-        CALL(t, posenc_sinusoidal_apply_ex, sinusoidal, o.in, o.out, call);
+        SHARE(t, posenc_sinusoidal_apply_ex, call, sinusoidal, o.in, o.out);
         posenc_sinusoidal_destroy(sinusoidal);
     }
 }
@@ -192,7 +208,8 @@ static void fuzz_sinusoidal(trial *t) {
 static void fuzz_learned(trial *t) {
     const shape table = {1, 1 + draw_below(90), 1, 1 + draw_below(70)};
     const posenc_tensor weights = draw_values(table);
-    posenc_learned_options options = {.size = sizeof options, .isa = t->isa, .weights = &weights};
+    posenc_learned_options options = {
+        .size = draw_size(sizeof options), .isa = t->isa, .weights = &weights};
     options.row_offset = draw_int32(0, 3);
     options.dim = draw_usually(table.dim);
     options.max_positions = draw_below(2) ? draw_int(0, 90) : 0;
@@ -208,8 +225,8 @@ static void fuzz_learned(trial *t) {
     if (created(t, posenc_learned_create(&options, &learned, &t->error))) {
         const operands o = draw_operands(1 + draw_below(2), table.dim, false);
         const posenc_tensor gradient = draw_view(table, POSENC_F32);
-        CALL(t, posenc_learned_apply_ex, learned, o.in, o.out, o.call);
-        CALL(t, posenc_learned_accumulate_gradient, learned, o.out, &gradient, o.call);
+        SHARE(t, posenc_learned_apply_ex, o.call, learned, o.in, o.out);
+        SHARE(t, posenc_learned_accumulate_gradient, o.call, learned, o.out, &gradient);
         posenc_learned_destroy(learned);
     }
 }
@@ -220,7 +237,8 @@ static void fuzz_resample(trial *t) {
                              1 + draw_below(9)};
     const shape table = {1, kept + sides[0] * sides[1], 1, 1 + draw_below(40)};
     const posenc_tensor weights = draw_values(table);
-    posenc_learned_options options = {.size = sizeof options, .isa = t->isa, .weights = &weights};
+    posenc_learned_options options = {
+        .size = draw_size(sizeof options), .isa = t->isa, .weights = &weights};
     options.interpolation = draw_int32(POSENC_INTERPOLATION_BILINEAR, POSENC_INTERPOLATION_BICUBIC);
     options.grid_height = draw_usually(sides[0]);
     options.grid_width = draw_usually(sides[1]);
@@ -239,7 +257,7 @@ static void fuzz_resample(trial *t) {
 }
 
 static void fuzz_alibi(trial *t) {
-    posenc_alibi_options options = {.size = sizeof options, .isa = t->isa};
+    posenc_alibi_options options = {.size = draw_size(sizeof options), .isa = t->isa};
     options.heads = draw_int(1, 12);
     options.first_head = draw_int(0, 3);
     options.max_bias = draw_below(2) ? draw_real(1) : 0;
@@ -255,7 +273,7 @@ static void fuzz_alibi(trial *t) {
     if (created(t, posenc_alibi_create(&options, &alibi, &t->error))) {
         const int64_t heads = 1 + draw_below(6);
         const operands o = draw_operands(heads, 1 + draw_below(80), true);
-        CALL(t, posenc_alibi_apply_ex, alibi, o.in, o.out, o.call);
+        SHARE(t, posenc_alibi_apply_ex, o.call, alibi, o.in, o.out);
         CALL(t, posenc_alibi_slopes, alibi, scratch((size_t)heads * sizeof(double)), (size_t)heads);
         posenc_alibi_destroy(alibi);
     }
@@ -264,7 +282,8 @@ static void fuzz_alibi(trial *t) {
 static void fuzz_t5(trial *t) {
     const shape table = {1, 1 + draw_below(40), 1, 1 + draw_below(6)};
     const posenc_tensor weights = draw_values(table);
-    posenc_t5_options options = {.size = sizeof options, .isa = t->isa, .weights = &weights};
+    posenc_t5_options options = {
+        .size = draw_size(sizeof options), .isa = t->isa, .weights = &weights};
     options.bidirectional = draw_int32(0, 1);
     options.heads = draw_usually(0);
     options.buckets = draw_usually(0);
@@ -273,14 +292,14 @@ static void fuzz_t5(trial *t) {
     if (created(t, posenc_t5_create(&options, &t5, &t->error))) {
         const operands o = draw_operands(table.dim, 1 + draw_below(80), true);
         const posenc_tensor gradient = draw_view(table, POSENC_F32);
-        CALL(t, posenc_t5_apply_ex, t5, o.in, o.out, o.call);
-        CALL(t, posenc_t5_accumulate_gradient, t5, o.out, &gradient, o.call);
+        SHARE(t, posenc_t5_apply_ex, o.call, t5, o.in, o.out);
+        SHARE(t, posenc_t5_accumulate_gradient, o.call, t5, o.out, &gradient);
         posenc_t5_destroy(t5);
     }
 }
 
 static void fuzz_temperature(trial *t) {
-    posenc_temperature_options options = {.size = sizeof options, .isa = t->isa};
+    posenc_temperature_options options = {.size = draw_size(sizeof options), .isa = t->isa};
     options.formula = draw_int32(POSENC_TEMPERATURE_LLAMA4, POSENC_TEMPERATURE_NONE);
     options.original_length = draw_int(0, 20);
     options.beta = draw_below(2) ? draw_real(0.1) : 0;
@@ -288,7 +307,7 @@ static void fuzz_temperature(trial *t) {
     if (created(t, posenc_temperature_create(&options, &temperature, &t->error))) {
         const int64_t heads = 1 + draw_below(4);
         const operands o = draw_operands(heads, 1 + draw_below(70), false);
-        CALL(t, posenc_temperature_apply_ex, temperature, o.in, o.out, o.call);
+        SHARE(t, posenc_temperature_apply_ex, o.call, temperature, o.in, o.out);
         posenc_temperature_destroy(temperature);
     }
 }
@@ -306,7 +325,8 @@ static uint64_t outcome_of(const uint8_t *data, size_t size, trial t) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     require(outcome_of(data, size, (trial){.isa = POSENC_ISA_PORTABLE, .cache_positions = -1}) ==
-                outcome_of(data, size, (trial){.isa = POSENC_ISA_AUTO, .cache_positions = 8}),
-            "the same bits on any instruction set, cached or not");
+                outcome_of(data, size,
+                           (trial){.isa = POSENC_ISA_AUTO, .cache_positions = 8, .workers = 3}),
+            "the same bits on any instruction set, cached or not, whole or in shares");
     return 0;
 }

@@ -1,7 +1,7 @@
 #include "config.h"
 #include "require.h"
+#include "segments.h"
 
-#include <math.h>
 #include <posenc/config.h>
 
 static posenc_error error;
@@ -94,63 +94,11 @@ static void use_layers(const posenc_config *config) {
     }
 }
 
-/* The input's length, which any mutation may change, chooses the segments. */
-static uint64_t choices;
-
-static int64_t draw_size(void) {
-    static const int64_t sizes[] = {1, 1, 2, 2, 4, 6, 6, 12, 32, 0, -2, 1 << 30, INT64_MAX - 1};
-    choices = choices * 6364136223846793005U + 1442695040888963407U;
-    return sizes[(choices >> 33) % (sizeof sizes / sizeof sizes[0])];
-}
-
-static posenc_segment draw_segment(void) {
-    posenc_segment segment = {.size = sizeof segment, .length = draw_size()};
-    segment.kind = POSENC_SEGMENT_TEXT + (int32_t)((choices >> 20) % 3);
-    if (segment.kind != POSENC_SEGMENT_TEXT) {
-        segment.height = draw_size();
-        segment.width = draw_size();
-    }
-    if (segment.kind == POSENC_SEGMENT_IMAGE) {
-        segment.length = 1;
-    } else if (segment.kind == POSENC_SEGMENT_VIDEO) {
-        segment.seconds_per_frame = (double)draw_size() / 3;
-    }
-    return segment;
-}
-
-static void place_segments(const posenc_config *config, size_t count) {
-    posenc_segment segments[3];
-    for (size_t i = 0; i < count; i++) {
-        segments[i] = draw_segment();
-    }
-    posenc_positions_info info = {.size = sizeof info};
-    if (!succeeded(posenc_config_describe_positions(config, segments, count, &info, &error),
-                   &error) ||
-        info.tokens == 0 || info.tokens > 256) {
-        return;
-    }
-    const size_t values = (size_t)(info.tokens * info.axes);
-    double *data = memset(malloc(values * sizeof *data), 0xff, values * sizeof *data);
-    const posenc_tensor ids = posenc_tensor_bshd(data, POSENC_F64, 1, info.tokens, info.axes, 1);
-    require(succeeded(posenc_config_positions(config, segments, count, &ids, NULL, &error), &error),
-            "what was described can be placed");
-    double largest = -1;
-    bool fractional = false;
-    for (size_t i = 0; i < values; i++) {
-        require(fabs(data[i]) <= 0x1p32, "each id is written, and is a position");
-        largest = fmax(largest, data[i]);
-        fractional |= data[i] != floor(data[i]);
-    }
-    require(fractional == info.fractional && (info.next == 0 || info.next == largest + 1),
-            "the ids are as they were described");
-    free(data);
-}
-
 static void use_model(const posenc_config *config) {
     use_layers(config);
     create_embeddings(config);
     for (size_t count = 1; count <= 3; count++) {
-        place_segments(config, count);
+        place_drawn_segments(config, count);
     }
     for (size_t i = 0; posenc_config_warning(config, i); i++) {
         require(posenc_config_warning(config, i)[0], "a warning says something");
@@ -165,15 +113,25 @@ static void use_model(const posenc_config *config) {
     }
 }
 
-void read_as(const char *json, size_t size, const char *family) {
-    choices = size;
-    posenc_config *config = NULL;
-    if (succeeded(family ? posenc_config_parse_as(json, size, family, &config, &error)
-                         : posenc_config_parse(json, size, &config, &error),
-                  &error)) {
+static void use_and_destroy(posenc_status status, posenc_config *config) {
+    if (succeeded(status, &error)) {
         use_model(config);
         posenc_config_destroy(config);
     } else {
         require(!config, "a failure writes nothing");
     }
+}
+
+void read_as(const char *bytes, size_t size, const char *family) {
+    posenc_config *config = NULL;
+    const posenc_status status = family
+                                     ? posenc_config_parse_as(bytes, size, family, &config, &error)
+                                     : posenc_config_parse(bytes, size, &config, &error);
+    use_and_destroy(status, config);
+}
+
+void read_file(const char *path) {
+    posenc_config *config = NULL;
+    const posenc_status status = posenc_config_load(path, &config, &error);
+    use_and_destroy(status, config);
 }

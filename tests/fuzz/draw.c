@@ -14,6 +14,18 @@ void start_drawing(const uint8_t *data, size_t size) {
     bytes_left = size;
 }
 
+/* A third of it is zero, and few bytes are wild, or nearly every call would be refused. */
+void start_drawing_noise(uint64_t seed) {
+    static uint8_t noise[1024];
+    for (size_t i = 0; i < sizeof noise; i++) {
+        seed = (seed ^ seed >> 29) * 6364136223846793005U + 1442695040888963407U;
+        const uint8_t byte = (uint8_t)(seed >> 56);
+        const bool is_tamed = byte >= FIRST_RARE_BYTE && (seed >> 40) % 4 != 0;
+        noise[i] = is_tamed || (seed >> 24) % 3 == 0 ? 0 : byte;
+    }
+    start_drawing(noise, sizeof noise);
+}
+
 void finish_drawing(void) {
     while (block_count > 0) {
         free(blocks[--block_count]);
@@ -70,6 +82,10 @@ int32_t draw_int32(int32_t first, int32_t last) {
 
 int64_t draw_usually(int64_t usual) {
     return draw_int(usual, usual);
+}
+
+uint32_t draw_size(size_t size) {
+    return (uint32_t)(draw_rarely() ? size - 4 * (size_t)draw_below((int)size / 4 + 1) : size);
 }
 
 double draw_real(double step) {

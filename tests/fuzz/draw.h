@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 void start_drawing(const uint8_t *data, size_t size);
+/* Draws from noise that follows the seed, where the input's own bytes have another use. */
+void start_drawing_noise(uint64_t seed);
 
 /* Frees all that scratch() gave. */
 void finish_drawing(void);
@@ -25,6 +27,9 @@ int32_t draw_int32(int32_t first, int32_t last);
 
 /* `usual`, or rarely any number. */
 int64_t draw_usually(int64_t usual);
+
+/* For the `size` of a struct: `size`, or rarely less, as an earlier release's is. */
+uint32_t draw_size(size_t size);
 
 /* A multiple of `step` from 0 to 31 steps, or rarely any double. */
 double draw_real(double step);

@@ -72,7 +72,7 @@ static void draw_axes(posenc_rope_options *o, int32_t pairs) {
 }
 
 posenc_rope_options draw_rope_options(void) {
-    posenc_rope_options o = {.size = sizeof o};
+    posenc_rope_options o = {.size = draw_size(sizeof o)};
     const int32_t pairs = draw_below(4) == 3 ? 16 << draw_below(3) : 1 + draw_below(72);
     const int32_t start = draw_below(2) ? draw_below(9) : 0;
     o.layout = draw_int32(POSENC_LAYOUT_HALF, POSENC_LAYOUT_COMPAT_TILED);

@@ -31,7 +31,7 @@ static const posenc_tensor *draw_parameter(shape wanted) {
 
 static const posenc_norm *draw_norm(shape wanted) {
     posenc_norm *norm = scratch(sizeof *norm);
-    norm->size = draw_rarely() ? (uint32_t)draw_below(sizeof *norm) : sizeof *norm;
+    norm->size = draw_size(sizeof *norm);
     norm->kind = draw_int32(POSENC_NORM_RMS, POSENC_NORM_LAYER);
     norm->epsilon = draw_real(1e-6);
     norm->weight = draw_parameter(wanted);
@@ -42,9 +42,11 @@ static const posenc_norm *draw_norm(shape wanted) {
     return norm;
 }
 
-posenc_rope_part draw_part(shape wanted, const posenc_tensor *shared) {
+/* Its input is `shared`, or else has this shape unless it does not rotate. */
+static posenc_rope_part draw_part(shape wanted, const posenc_tensor *shared) {
     enum { PAGES = 3, PAGE_ROWS = 4 };
-    posenc_rope_part part = {.size = sizeof part, .no_rotation = draw_int32(0, 1)};
+    posenc_rope_part part = {.size = draw_size(sizeof part)};
+    part.no_rotation = draw_int32(0, 1);
     if (part.no_rotation) {
         wanted.dim = draw_below(2) ? 1 + draw_below(40) : 32 << draw_below(3);
     }
@@ -69,4 +71,16 @@ posenc_rope_part draw_part(shape wanted, const posenc_tensor *shared) {
     }
     part.scale = draw_below(2) ? draw_real(0.25) : 0;
     return part;
+}
+
+step draw_step(const posenc_rope_options *options) {
+    const size_t count = 1 + (size_t)draw_below(3);
+    posenc_rope_part *parts = scratch(count * sizeof *parts);
+    shape each = draw_shape(1, options->dim);
+    for (size_t i = 0; i < count; i++) {
+        each.heads = 1 + draw_below(6);
+        parts[i] = draw_part(each, i > 0 && draw_below(8) == 7 ? &parts->in : NULL);
+    }
+    const int32_t axes = options->axis_count ? options->axis_count : 1;
+    return (step){parts, count, draw_call(&parts->in, axes, 0)};
 }

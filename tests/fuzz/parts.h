@@ -3,10 +3,15 @@
 
 #include "views.h"
 
-#include <posenc/parts.h>
+#include <posenc/rope.h>
 
-/* A part of a fused step, whose input is `shared`, or else has this shape unless it does not
-   rotate. Any of its fields may be malformed. */
-posenc_rope_part draw_part(shape wanted, const posenc_tensor *shared);
+typedef struct {
+    const posenc_rope_part *parts;
+    size_t count;
+    const posenc_call *call;
+} step;
+
+/* The arguments of a fused step, for a handle with these options. Any field may be malformed. */
+step draw_step(const posenc_rope_options *options);
 
 #endif

@@ -15,6 +15,7 @@ typedef struct {
 
 static memory memories[MAX_VIEWS];
 static int memory_count;
+static bool row_named_twice;
 
 static int64_t block_of(int32_t dtype) {
     return dtype == POSENC_Q8_0 || dtype == POSENC_Q4_0 ? 32 : 1;
@@ -24,6 +25,11 @@ static int64_t block_of(int32_t dtype) {
 static size_t size_of(int32_t dtype) {
     static const size_t sizes[] = {4, 4, 2, 2, 4, 8, 8, 1, 1, 1, 34, 18};
     return sizes[dtype >= 0 && dtype <= POSENC_Q4_0 ? dtype : 0];
+}
+
+shape draw_shape(int64_t heads, int64_t dim) {
+    const int64_t batch = 1 + draw_below(3);
+    return (shape){batch, 1 + draw_below(draw_rarely() ? 80 : 6), heads, dim};
 }
 
 static void draw_strides(posenc_tensor *view) {
@@ -107,11 +113,27 @@ posenc_tensor draw_values(shape wanted) {
     return draw_values_of(wanted, POSENC_F32 + draw_below(3));
 }
 
-static const posenc_tensor *draw_ids(shape wanted) {
+int32_t draw_id_dtype(void) {
     static const int32_t dtypes[] = {POSENC_I32, POSENC_I64, POSENC_F32, POSENC_F64};
+    return dtypes[draw_below(4)];
+}
+
+/* Moves ids that fill `own` into the memory of an earlier view, which may be an output. */
+static void lodge_in_a_view(posenc_tensor *ids, const memory *own) {
+    const memory *host = &memories[draw_below(memory_count)];
+    const int64_t size = (int64_t)size_of(own->dtype);
+    const int64_t room = host->elements * (int64_t)size_of(host->dtype) / size - own->elements;
+    if (host != own && room >= 0) {
+        unsigned char *start = host->bytes + draw_below(256) % (room + 1) * size;
+        memcpy(start, own->bytes, (size_t)(own->elements * size));
+        ids->data = start + ((unsigned char *)ids->data - own->bytes);
+    }
+}
+
+static const posenc_tensor *draw_ids(shape wanted) {
     const int index = memory_count;
     posenc_tensor *ids = scratch(sizeof *ids);
-    *ids = draw_view(wanted, dtypes[draw_below(4)]);
+    *ids = draw_view(wanted, draw_id_dtype());
     const memory own = index < memory_count ? memories[index] : (memory){0};
     const double step = draw_below(4) == 3 ? -0.375 : 1;
     for (int64_t i = 0; i < own.elements && i < 64; i++) {
@@ -125,6 +147,9 @@ static const posenc_tensor *draw_ids(shape wanted) {
             ((double *)own.bytes)[i] = draw_real(step);
         }
     }
+    if (own.bytes && ids->data && draw_below(8) == 7) {
+        lodge_in_a_view(ids, &own);
+    }
     return ids;
 }
 
@@ -132,7 +157,7 @@ static bool is_modest(const posenc_tensor *tokens) {
     return tokens->batch >= 0 && tokens->batch <= 64 && tokens->seq >= 0 && tokens->seq <= 128;
 }
 
-static const int64_t *draw_array(int64_t count, int64_t first, int64_t last) {
+static int64_t *draw_array(int64_t count, int64_t first, int64_t last) {
     int64_t *entries = scratch((size_t)count * sizeof *entries);
     for (int64_t i = 0; i < count; i++) {
         entries[i] = draw_int(first, last);
@@ -141,7 +166,24 @@ static const int64_t *draw_array(int64_t count, int64_t first, int64_t last) {
 }
 
 const int64_t *draw_slots(const posenc_tensor *tokens, int64_t rows) {
-    return is_modest(tokens) ? draw_array(tokens->batch * tokens->seq, -1, rows - 1) : NULL;
+    if (!is_modest(tokens)) {
+        return NULL;
+    }
+    const int64_t count = tokens->batch * tokens->seq;
+    const bool may_repeat = draw_below(4) == 3;
+    int64_t *slots = draw_array(count, -1, rows - 1);
+    uint64_t named = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t row = slots[i] >= 0 && slots[i] < rows ? (uint64_t)1 << slots[i] : 0;
+        slots[i] = named & row && !may_repeat ? -1 : slots[i];
+        row_named_twice |= named & row && may_repeat;
+        named |= row;
+    }
+    return slots;
+}
+
+bool is_any_row_named_twice(void) {
+    return row_named_twice;
 }
 
 static void draw_packing(posenc_call *call, int64_t seq) {
@@ -157,10 +199,14 @@ static void draw_packing(posenc_call *call, int64_t seq) {
 
 posenc_call *draw_call(const posenc_tensor *tokens, int32_t axes, int64_t keys) {
     posenc_call *call = scratch(sizeof *call);
-    call->size = draw_rarely() ? (uint32_t)draw_below(sizeof *call) : sizeof *call;
+    call->size = draw_size(sizeof *call);
     call->threads = draw_int32(0, 2);
     call->operation = draw_below(2) ? draw_int32(0, POSENC_OP_SHIFT) : 0;
     call->offset = draw_int(0, 40);
+    if (draw_rarely()) {
+        call->workers = draw_int32(0, 3);
+        call->worker = draw_int32(0, 2);
+    }
     const int uses = is_modest(tokens) ? draw_below(256) : 0;
     if (uses % 4 == 1) {
         draw_packing(call, tokens->seq);
@@ -202,4 +248,5 @@ uint64_t digest_views(bool any_nan) {
 
 void forget_views(void) {
     memory_count = 0;
+    row_named_twice = false;
 }
