@@ -50,27 +50,36 @@ posenc_status __wrap_posenc_rope_create(const posenc_rope_options *options, pose
 
 static const char path[] = "memory-config.json";
 
+/* Reads `json`, from the file if `path` holds it. Returns what that gives when nothing fails. */
+static posenc_status fail_in_turn(const char *json, bool from_file) {
+    describe_case("%.200s", json);
+    for (int turn = 0;; turn++) {
+        posenc_config *config = NULL;
+        posenc_error error = {0};
+        allocations = live = 0;
+        failing = turn;
+        const posenc_status status = from_file
+                                         ? posenc_config_load(path, &config, &error)
+                                         : posenc_config_parse(json, strlen(json), &config, &error);
+        failing = -1;
+        assert_int_equal(config == NULL, status != POSENC_OK);
+        posenc_config_destroy(config);
+        assert_int_equal(live, 0);
+        assert_int_equal(error.status, status);
+        if (allocations <= turn) {
+            assert_true(status != POSENC_OK || turn > 4);
+            return status;
+        }
+        assert_int_equal(status, POSENC_ERROR_MEMORY);
+    }
+}
+
 static void fail_each_allocation(const char *json) {
     FILE *file = fopen(path, "w");
     assert_non_null(file);
     fprintf(file, "%-20000s", json); /* Long enough for the buffer to grow. */
     fclose(file);
-    bool failed = true;
-    for (int turn = 0; failed; turn++) {
-        posenc_config *config = NULL;
-        posenc_error error = {0};
-        allocations = live = 0;
-        failing = turn;
-        const posenc_status status = posenc_config_load(path, &config, &error);
-        failed = allocations > turn;
-        failing = -1;
-        assert_int_equal(config == NULL, failed);
-        posenc_config_destroy(config);
-        assert_int_equal(live, 0);
-        assert_int_equal(status, failed ? POSENC_ERROR_MEMORY : POSENC_OK);
-        assert_int_equal(error.status, status);
-        assert_true(failed || turn > 6);
-    }
+    assert_int_equal(fail_in_turn(json, true), POSENC_OK);
     remove(path);
 }
 
@@ -89,12 +98,29 @@ static void every_failure_is_reported_and_leaks_nothing(void **state) {
     fail_each_allocation(JSON({"model_type": "gemma4_text"}));
     fail_each_allocation(JSON({"model_type": "t5"}));
     fail_each_allocation(JSON({"model_type": "qwen2", "num_attention_heads": 8}));
+    fail_each_allocation(JSON({"model_type": "nomic_bert", "rotary_emb_base": 1}));
+    fail_each_allocation(JSON({"model_type": "clip", "text_config_dict": {},
+        "text_config": {"rope_theta": 2}, "vision_config_dict": {}}));
     // clang-format on
+}
+
+static void the_same_holds_for_each_family_and_its_towers(void **state) {
+    (void)state;
+    size_t count = 0, accepted = 0;
+    for (; posenc_config_family(count); count++) {
+        char json[256];
+        snprintf(json, sizeof json,
+                 "{\"model_type\": \"%s\", \"text_config\": {}, \"vision_config\": {}}",
+                 posenc_config_family(count));
+        accepted += fail_in_turn(json, false) == POSENC_OK;
+    }
+    assert_in_range(accepted, count * 3 / 4, count);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(every_failure_is_reported_and_leaks_nothing),
+        TEST(the_same_holds_for_each_family_and_its_towers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

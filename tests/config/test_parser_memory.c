@@ -1,6 +1,6 @@
-/* Makes each allocation fail in turn, those inside json-c too. */
-#include "fixtures.h"
+/* Makes each allocation fail in turn, those inside json-c too. Only parsing makes any. */
 #include "host/failing_malloc.h"
+#include "segments.h"
 
 /* json-c before 0.18 leaks a member, and its key, when it cannot add it to an object. */
 const char *__lsan_default_suppressions(void);  // NOLINT: LeakSanitizer's name
@@ -60,10 +60,27 @@ static void no_failure_changes_the_result(void **state) {
     fail_each_allocation(json, POSENC_OK, "");
 }
 
+static void no_query_allocates(void **state) {
+    (void)state;
+    const posenc_config *config = parsed(VISION("qwen3_vl", "")), *tower = NULL;
+    const posenc_tensor ids = new_tensor(POSENC_I32, SHAPE(1, 24, 2, 1));
+    posenc_positions_info info = {.size = sizeof info};
+    posenc_learned_options table = {.size = sizeof table};
+    watch_allocations(0);
+    const bool failed =
+        posenc_config_tower(config, "vision", &tower, NULL) ||
+        posenc_config_learned_options(tower, &table, NULL) ||
+        posenc_config_describe_positions(config, SEGMENTS(TEXT(2), IMAGE(4, 6)), &info, NULL) ||
+        posenc_config_positions(tower, SEGMENTS(IMAGE(4, 6)), &ids, NULL, NULL);
+    assert_int_equal(stop_watching().attempts, 0);
+    assert_false(failed);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_list_that_cannot_grow_is_no_syntax_error),
         TEST(no_failure_changes_the_result),
+        TEST(no_query_allocates),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,32 +3,60 @@
 #include "failing_malloc.h"
 #include "tour.h"
 
+static void fail_each_allocation(const struct encoder *encoder) {
+    const struct encoder_setup setup = {.threads = 1, .heads = 4, .dim = 64};
+    describe_case("%s", encoder->name);
+    void *handle = NULL;
+    watch_allocations(0);
+    posenc_status status = encoder->create(&setup, &handle, NULL);
+    encoder->destroy(handle);
+    struct allocations needed = stop_watching();
+    assert_ok(status);
+    assert_int_equal(needed.live, 0);
+    assert_true(needed.attempts > 0);
+
+    for (int failing = 1; failing <= needed.attempts; failing++) {
+        describe_case("%s, allocation %d", encoder->name, failing);
+        handle = NULL;
+        reset_last_error();
+        watch_allocations(failing);
+        status = encoder->create(&setup, &handle, &last_error);
+        struct allocations left = stop_watching();
+        check_refused(HERE, status, POSENC_ERROR_MEMORY, "memory");
+        assert_null(handle);
+        assert_int_equal(left.live, 0);
+    }
+}
+
+/* Defines the functions of an encoder `name`, which is a V with these options. */
+#define VARIANT(name, V, options)                                                                  \
+    static posenc_status create_##name(const struct encoder_setup *setup, void **handle,           \
+                                       posenc_error *error) {                                      \
+        (void)setup;                                                                               \
+        posenc_##V *made = NULL;                                                                   \
+        const posenc_status status = posenc_##V##_create(options, &made, error);                   \
+        *handle = made;                                                                            \
+        return status;                                                                             \
+    }                                                                                              \
+    static void destroy_##name(void *handle) {                                                     \
+        posenc_##V##_destroy(handle);                                                              \
+    }
+
+VARIANT(factors, rope, HALF_ROPE(.dim = 4, .pair_count = 2, .frequency_factors = DOUBLES(2, 5)))
+VARIANT(axes, sinusoidal,
+        SINUSOIDAL(.dim = 6, .axis_count = 2, .axis_dims = INT32S(2, 4), .has_padding = 1))
+VARIANT(grid, learned,
+        LEARNED(.dim = 4, .max_positions = 7, .grid_height = 2, .grid_width = 3,
+                .interpolation = POSENC_INTERPOLATION_BICUBIC))
+
 static void each_allocation_of_a_handle_fails_in_turn(void **state) {
     (void)state;
-    const struct encoder_setup setup = {.threads = 1, .heads = 4, .dim = 64};
     for (const struct encoder *encoder = encoders; encoder->name; encoder++) {
-        describe_case("%s", encoder->name);
-        void *handle = NULL;
-        watch_allocations(0);
-        posenc_status status = encoder->create(&setup, &handle, NULL);
-        encoder->destroy(handle);
-        struct allocations needed = stop_watching();
-        assert_ok(status);
-        assert_int_equal(needed.live, 0);
-        assert_true(needed.attempts > 0);
-
-        for (int failing = 1; failing <= needed.attempts; failing++) {
-            describe_case("%s, allocation %d", encoder->name, failing);
-            handle = NULL;
-            reset_last_error();
-            watch_allocations(failing);
-            status = encoder->create(&setup, &handle, &last_error);
-            struct allocations left = stop_watching();
-            check_refused(HERE, status, POSENC_ERROR_MEMORY, "memory");
-            assert_null(handle);
-            assert_int_equal(left.live, 0);
-        }
+        fail_each_allocation(encoder);
     }
+    fail_each_allocation(&(struct encoder){"factors", create_factors, .destroy = destroy_factors});
+    fail_each_allocation(&(struct encoder){"axes", create_axes, .destroy = destroy_axes});
+    fail_each_allocation(&(struct encoder){"grid", create_grid, .destroy = destroy_grid});
 }
 
 static void no_call_on_tensors_allocates(void **state) {
