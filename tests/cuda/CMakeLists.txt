@@ -8,9 +8,12 @@ posenc_warnings(posenc_cuda_fixtures)
 
 # ctest runs these on the stand-in. `tests/run cuda` runs the first on a GPU.
 posenc_add_test(cuda SOURCES main.c bits.c faults.c launches.c LIBRARIES posenc_cuda_fixtures)
-posenc_add_test(cuda_machines SOURCES machines.c LIBRARIES posenc_cuda_fixtures)
+posenc_add_test(cuda_machines SOURCES machines.c ../host/failing_malloc.c
+                LIBRARIES posenc_cuda_fixtures)
+posenc_add_test(cuda_drawn SOURCES drawn.c ../fuzz/draw.c ../fuzz/options.c ../fuzz/parts.c
+                ../fuzz/views.c LIBRARIES posenc_cuda_fixtures)
 set(stand_in "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:posenc_stand_in>")
-set_property(TEST cuda cuda_machines APPEND PROPERTY ENVIRONMENT "${stand_in}")
+set_property(TEST cuda cuda_drawn cuda_machines APPEND PROPERTY ENVIRONMENT "${stand_in}")
 
 posenc_add_test(cuda_no_driver SOURCES no_driver.c LIBRARIES posenc_cuda_fixtures)
 add_test(NAME cuda_ancient_driver COMMAND test_cuda_no_driver "too old|lacks cuGetErrorName")
@@ -30,8 +33,8 @@ else()
 endif()
 
 add_custom_target(cuda_tests)
-add_dependencies(cuda_tests test_cuda test_cuda_machines test_cuda_no_driver posenc_stand_in
-                 posenc_ancient_driver)
+add_dependencies(cuda_tests test_cuda test_cuda_drawn test_cuda_machines test_cuda_no_driver
+                 posenc_stand_in posenc_ancient_driver)
 
 add_custom_target(cuda_check_ptx
     COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-ptx" "${PROJECT_BINARY_DIR}/src/cuda/kernels.ptx")

@@ -47,6 +47,14 @@ int find_devices(void) {
     return ordinal_count;
 }
 
+bool has_stand_in(void) {
+    const bool has_it = the_stand_in() && find_devices() == 2;
+    if (!has_it) {
+        print_error("This test needs the stand-in driver in LD_LIBRARY_PATH.\n");
+    }
+    return has_it;
+}
+
 static void pop_context(void *pushed) {
     CUcontext popped;
     DRIVE(cuCtxPopCurrent, &popped);

@@ -20,6 +20,8 @@ struct stand_in *the_stand_in(void);
 
 /* Finds up to two devices of sm_80 or later. Without any it says why, and gives 0. */
 int find_devices(void);
+/* The same for a test that runs on nothing but the stand-in. */
+bool has_stand_in(void);
 
 /* Makes one of those current until end_case(), taking them in turn as `number` rises. Gives its
  * ordinal. All that follows lives as long. */

@@ -135,6 +135,10 @@ static void bad_structs_are_refused_at_once(void **state) {
     const posenc_cuda_rope *rope = new_cuda_rope(&c->options, device);
     const posenc_cuda_launch *plain = LAUNCH(.stream = NULL);
     const posenc_cuda_launch *unchecked = LAUNCH(.no_pointer_checks = 1);
+    const struct {
+        posenc_cuda_launch launch;
+        int64_t tail;
+    } longer = {{.size = sizeof longer}, 1};
     void *askew = (char *)device_memory(64) + 4;
     const struct {
         const struct parts_case *c;
@@ -144,6 +148,7 @@ static void bad_structs_are_refused_at_once(void **state) {
     } calls[] = {
         {there, NULL, INVALID, "launch is NULL"},
         {there, CHANGED(*plain, it.size = 8), INVALID, "launch.size"},
+        {there, &longer.launch, UNSUPPORTED, "launch"},
         {there, LAUNCH(.no_pointer_checks = 2), INVALID, "launch.no_pointer_checks"},
         {there, CHANGED(*unchecked, it.fault = askew), INVALID, "launch.fault|aligned to 8"},
         {CHANGED(*there, it.parts[2].slots = askew), unchecked, INVALID, "parts[2].slots|aligned"},
@@ -162,6 +167,27 @@ static void bad_structs_are_refused_at_once(void **state) {
                    INVALID, "handle is NULL");
     bring_back(c, there);
     assert_same_memory(c, untouched);
+}
+
+static void a_handle_needs_its_arguments(void **state) {
+    (void)state;
+    const int32_t device = use_device(0);
+    const posenc_rope_options *options = HALF_ROPE(.dim = 64);
+    posenc_cuda_rope *rope = NULL;
+    posenc_rope_info info = {.size = sizeof info};
+    posenc_error *error = &last_error;
+    assert_refused(posenc_cuda_rope_create(NULL, device, &rope, error), INVALID, "options is NULL");
+    assert_refused(posenc_cuda_rope_create(options, device, NULL, error), INVALID,
+                   "handle is NULL");
+    assert_refused(posenc_cuda_rope_create(ROPE(.dim = 64), device, &rope, error), INVALID,
+                   "layout");
+    assert_true(rope == NULL);
+    assert_refused(posenc_cuda_rope_describe(NULL, &info, error), INVALID, "handle is NULL");
+    const posenc_cuda_rope *made = new_cuda_rope(options, device);
+    assert_refused(posenc_cuda_rope_describe(made, NULL, error), INVALID, "info is NULL");
+    info.size = 0;
+    assert_refused(posenc_cuda_rope_describe(made, &info, error), INVALID, "info.size");
+    assert_int_equal(info.pair_count, 0);
 }
 
 static void a_call_has_at_most_32_arrays_of_slots(void **state) {
@@ -217,6 +243,7 @@ int run_launch_tests(void) {
                                        TEST(a_thread_needs_no_context_and_is_left_with_none),
                                        TEST(host_memory_is_refused_by_name),
                                        TEST(bad_structs_are_refused_at_once),
+                                       TEST(a_handle_needs_its_arguments),
                                        TEST(a_call_has_at_most_32_arrays_of_slots),
                                        TEST(empty_parts_are_passed_over),
                                        TEST(a_handle_describes_itself_as_the_cpus_does)};

@@ -1,5 +1,6 @@
 /* Drivers and devices that only the stand-in can pose as. */
 #include "device.h"
+#include "host/failing_malloc.h"
 
 static posenc_status create(int32_t device) {
     posenc_cuda_rope *rope = NULL;
@@ -51,6 +52,37 @@ static posenc_status apply(const struct parts_case *c, int32_t device,
 
 static struct parts_case *qwen3_case(int64_t tokens) {
     return layer_case(HALF_ROPE(.dim = 128), SHAPE(1, tokens, 32, 0), POSENC_BF16);
+}
+
+static void a_handle_without_host_memory_leaves_nothing_behind(void **state) {
+    (void)state;
+    const int objects = the_stand_in()->live_objects;
+    watch_allocations(1);
+    const posenc_status status = create(0);
+    const struct allocations seen = stop_watching();
+    check_refused(HERE, status, POSENC_ERROR_MEMORY, "memory");
+    assert_int_equal(seen.live, 0);
+    assert_int_equal(the_stand_in()->live_objects, objects);
+}
+
+static void any_failure_of_the_driver_in_a_call_writes_nothing(void **state) {
+    (void)state;
+    const int32_t device = use_device(0);
+    const struct parts_case *c = qwen3_case(1), *untouched = copy_of_case(c), *there = on_device(c);
+    const posenc_cuda_rope *rope = new_cuda_rope(&c->options, device);
+    use_device(1); /* whose context end_case() must find current */
+    int call = 0;
+    posenc_status status;
+    do {
+        bring_back(c, there);
+        assert_same_memory(c, untouched);
+        the_stand_in()->calls_until_failure = ++call;
+        status = posenc_cuda_rope_apply_parts(rope, there->parts, c->count, &there->call,
+                                              LAUNCH(.stream = NULL), &last_error);
+        the_stand_in()->calls_until_failure = 0;
+    } while (status == POSENC_ERROR_MEMORY && strstr(last_error.message, "driver's cu"));
+    assert_int_equal(status, POSENC_OK);
+    assert_true(call > 10);
 }
 
 static void another_devices_memory_and_stream_are_refused(void **state) {
@@ -116,13 +148,14 @@ static void a_few_tokens_are_spread_out_and_many_have_a_block_each(void **state)
 }
 
 int main(void) {
-    if (!the_stand_in() || find_devices() != 2) {
-        print_error("This test needs the stand-in driver in LD_LIBRARY_PATH.\n");
+    if (!has_stand_in()) {
         return EXIT_FAILURE;
     }
     const struct CMUnitTest tests[] = {
         TEST(creation_names_what_the_machine_lacks),
         TEST(any_failure_of_the_driver_leaves_nothing_behind),
+        TEST(a_handle_without_host_memory_leaves_nothing_behind),
+        TEST(any_failure_of_the_driver_in_a_call_writes_nothing),
         TEST(another_devices_memory_and_stream_are_refused),
         TEST(a_view_must_end_in_device_memory),
         TEST(device_memory_does_not_run_on_into_the_hosts),
