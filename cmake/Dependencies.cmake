@@ -13,6 +13,39 @@ macro(posenc_find_optional option package)
 endmacro()
 
 posenc_find_optional(POSENC_OPENMP OpenMP COMPONENTS C)
+# A compiler may find a runtime that was built for another C library, as musl-gcc finds glibc's.
+function(posenc_try_openmp)
+    set(source [[
+#include <omp.h>
+int main(void) {
+    int threads = 0;
+#pragma omp parallel num_threads(2) reduction(+ : threads)
+    threads += omp_get_num_threads() > 0;
+    return threads == 0;
+}]])
+    set(CMAKE_REQUIRED_LIBRARIES OpenMP::OpenMP_C)
+    if(CMAKE_CROSSCOMPILING)
+        include(CheckCSourceCompiles)
+        check_c_source_compiles("${source}" POSENC_OPENMP_WORKS)
+    else()
+        include(CheckCSourceRuns)
+        check_c_source_runs("${source}" POSENC_OPENMP_WORKS)
+    endif()
+    if(POSENC_OPENMP_WORKS)
+        return()
+    endif()
+    unset(POSENC_OPENMP_WORKS CACHE)
+    set(complaint "libposenc: an OpenMP program does not link or run here")
+    if(NOT POSENC_OPENMP STREQUAL "AUTO")
+        message(FATAL_ERROR "${complaint}. Set POSENC_OPENMP to OFF, or see CMake's error log.")
+    endif()
+    message(STATUS "${complaint}, so POSENC_OPENMP is off")
+    set(POSENC_OPENMP OFF PARENT_SCOPE)
+endfunction()
+if(POSENC_OPENMP)
+    posenc_try_openmp()
+endif()
+
 posenc_find_optional(POSENC_CONFIG json-c CONFIG)
 
 if(POSENC_CUDA STREQUAL "AUTO" AND (CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux"))
