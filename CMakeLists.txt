@@ -6,11 +6,6 @@ if(MSVC)
     message(FATAL_ERROR "libposenc needs GCC or Clang. On Windows, build it with MinGW-w64.")
 endif()
 
-if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
-    # The public structs would have padding, where a later release's field could find stray bytes.
-    message(FATAL_ERROR "libposenc needs a 64-bit target.")
-endif()
-
 set(POSENC_OPENMP AUTO CACHE STRING "Use OpenMP for large calls: ON, OFF or AUTO")
 set(POSENC_CONFIG AUTO CACHE STRING "Build libposenc-config, which needs json-c: ON, OFF or AUTO")
 # Its kernels take a minute to compile, so a parent project has to ask for them.
@@ -24,7 +19,8 @@ option(POSENC_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 
 # All that is only for working on the library stays out of a parent project.
 if(PROJECT_IS_TOP_LEVEL)
-    option(BUILD_SHARED_LIBS "Build shared libraries rather than static ones" ON)
+    get_property(can_share GLOBAL PROPERTY TARGET_SUPPORTS_SHARED_LIBS)
+    option(BUILD_SHARED_LIBS "Build shared libraries rather than static ones" ${can_share})
     option(BUILD_TESTING "Build the tests, which need cmocka and json-c" OFF)
     option(POSENC_BUILD_EXAMPLES "Build the examples" ${BUILD_TESTING})
     option(POSENC_BUILD_BENCH "Build the benchmarks" OFF)
@@ -33,6 +29,10 @@ if(PROJECT_IS_TOP_LEVEL)
     option(POSENC_WERROR "Treat warnings as errors" OFF)
     if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
         set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+    endif()
+    if(WIN32 AND NOT CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+        # A program finds the DLLs that lie beside it.
+        set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
     endif()
 endif()
 

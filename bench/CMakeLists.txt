@@ -1,3 +1,10 @@
+if(POSENC_TARGETS_WASM)
+    add_executable(posenc-simd128 simd128.c)
+    target_link_libraries(posenc-simd128 PRIVATE posenc::posenc)
+    posenc_warnings(posenc-simd128)
+    return()
+endif()
+
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 # A shared library, so that peers/driver.py can run the same harness with its own peers.

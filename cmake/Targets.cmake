@@ -1,5 +1,20 @@
 # How our own targets are compiled. Nothing here reaches a consumer or a parent project.
 
+# Asks the compiler, since CMAKE_SYSTEM_PROCESSOR names the host in many cross builds.
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" POSENC_TARGETS_X86)
+check_symbol_exists(__AARCH64EL__ "" POSENC_TARGETS_ARM)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    check_symbol_exists(__i386__ "" POSENC_TARGETS_I386)
+    check_symbol_exists(__wasm__ "" POSENC_TARGETS_WASM)
+endif()
+
+# Arithmetic that rounds after each operation, which the x87 unit does not.
+set(POSENC_EXACT_MATH -ffp-contract=off)
+if(POSENC_TARGETS_I386)
+    list(APPEND POSENC_EXACT_MATH -msse2 -mfpmath=sse)
+endif()
+
 function(posenc_warnings target)
     set_target_properties(${target} PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON)
     target_compile_options(${target} PRIVATE
@@ -41,7 +56,7 @@ function(posenc_add_library target name)
     target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
     posenc_warnings(${target})
     # These come after a parent's flags, so that results keep their bits under -Ofast too.
-    target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off -Wconversion)
+    target_compile_options(${target} PRIVATE -fno-fast-math ${POSENC_EXACT_MATH} -Wconversion)
     # A frame below a page cannot jump a stack's guard page; see src/base/stack.h.
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Wframe-larger-than=3584>)
     if(WIN32 AND CMAKE_C_COMPILER_ID STREQUAL "GNU")

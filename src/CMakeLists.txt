@@ -52,11 +52,6 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     schedule/taps.c)
 target_include_directories(posenc PRIVATE .)
 
-# Asks the compiler, since CMAKE_SYSTEM_PROCESSOR names the host in many cross builds.
-include(CheckSymbolExists)
-check_symbol_exists(__x86_64__ "" POSENC_TARGETS_X86)
-check_symbol_exists(__AARCH64EL__ "" POSENC_TARGETS_ARM)
-
 # Only these files may use instructions beyond the baseline CPU's.
 if(POSENC_TARGETS_X86)
     target_sources(posenc PRIVATE kernels/avx2.c kernels/avx512.c)
@@ -69,6 +64,13 @@ if(POSENC_TARGETS_X86)
 elseif(POSENC_TARGETS_ARM)
     target_sources(posenc PRIVATE kernels/neon.c)
     target_compile_definitions(posenc PRIVATE PENC_ARM_KERNELS)
+elseif(POSENC_TARGETS_WASM)
+    option(POSENC_SIMD128 "Build the SIMD128 kernels, which the runtime must then support" ON)
+    if(POSENC_SIMD128)
+        target_sources(posenc PRIVATE kernels/simd128.c)
+        target_compile_definitions(posenc PRIVATE PENC_WASM_KERNELS)
+        set_property(SOURCE kernels/simd128.c PROPERTY COMPILE_OPTIONS -msimd128)
+    endif()
 endif()
 
 # A parent that sets no build type would get kernels 30 times slower. They specialise themselves, and
@@ -78,12 +80,9 @@ target_compile_options(posenc PRIVATE $<$<NOT:$<CONFIG:Debug,MinSizeRel>>:-O2>)
 target_compile_options(posenc PRIVATE -fno-tree-slp-vectorize)
 
 if(POSENC_OPENMP)
-    find_package(OpenMP COMPONENTS C)
-    if(OpenMP_C_FOUND)
-        find_package(Threads REQUIRED)
-        target_link_libraries(posenc PRIVATE $<LINK_ONLY:OpenMP::OpenMP_C> Threads::Threads)
-        # OpenMP lives in this file alone.
-        set_source_files_properties(cpu/threads.c PROPERTIES COMPILE_FLAGS "${OpenMP_C_FLAGS}"
-                                    INCLUDE_DIRECTORIES "${OpenMP_C_INCLUDE_DIRS}")
-    endif()
+    find_package(Threads REQUIRED)
+    target_link_libraries(posenc PRIVATE $<LINK_ONLY:OpenMP::OpenMP_C> Threads::Threads)
+    # OpenMP lives in this file alone.
+    set_source_files_properties(cpu/threads.c PROPERTIES COMPILE_FLAGS "${OpenMP_C_FLAGS}"
+                                INCLUDE_DIRECTORIES "${OpenMP_C_INCLUDE_DIRS}")
 endif()

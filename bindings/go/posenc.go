@@ -42,6 +42,7 @@ const (
 	ISAAVX2     ISA = C.POSENC_ISA_AVX2
 	ISAAVX512   ISA = C.POSENC_ISA_AVX512
 	ISANEON     ISA = C.POSENC_ISA_NEON
+	ISASIMD128  ISA = C.POSENC_ISA_SIMD128
 )
 
 // String spells the instruction set as the POSENC_ISA variable does.

@@ -95,6 +95,7 @@ add_kernels(portable 1)
 add_kernels(avx2 "defined(PENC_X86_KERNELS)" avx2,f16c,fma)
 add_kernels(avx512 "defined(PENC_X86_KERNELS)" avx512f,avx512bw,avx512dq,avx512vl)
 add_kernels(neon "defined(PENC_ARM_KERNELS)")
+add_kernels(simd128 "defined(PENC_WASM_KERNELS)" simd128)
 
 foreach(part IN ITEMS public headers sources kernels)
     get_property(${part} GLOBAL PROPERTY ${part})

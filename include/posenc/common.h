@@ -99,7 +99,7 @@ enum posenc_dtypes {
  *  from `data`. Strides may be negative, and an input's may be zero. No byte outside a view is read
  *  or written. A view with a size of zero is empty, and its `data` may be NULL. No stride follows
  *  from another, so after widening `seq_stride` by hand, widen `batch_stride` too. A view holds and
- *  spans at most 2^49 elements.
+ *  spans at most 2^49 elements, and on a 32-bit target it spans less than 2 GiB.
  *
  *  An output is exactly its input (in place), or shares no byte with any other view or array of
  *  the call. Views may interleave in one buffer, as in a fused QKV projection. An overlap is
@@ -180,12 +180,13 @@ typedef struct posenc_call {
  *  order of ReRoPE's sums. */
 enum posenc_isas {
     /** The best that the CPU and the OS support. The environment variable `POSENC_ISA`
-     *  (`portable`, `avx2`, `avx512` or `neon`) caps this choice. */
+     *  (`portable`, `avx2`, `avx512`, `neon` or `simd128`) caps this choice. */
     POSENC_ISA_AUTO = 0,
     POSENC_ISA_PORTABLE = 1, /**< Plain C, for any CPU. */
     POSENC_ISA_AVX2 = 2,     /**< x86-64 with AVX2, F16C and FMA. */
     POSENC_ISA_AVX512 = 3,   /**< x86-64 with AVX-512 F, BW, DQ and VL. */
-    POSENC_ISA_NEON = 4      /**< 64-bit Arm. */
+    POSENC_ISA_NEON = 4,     /**< 64-bit Arm. */
+    POSENC_ISA_SIMD128 = 5   /**< WebAssembly with 128-bit SIMD. */
 };
 
 /** Stores in `isa` the instruction set that a handle created with `requested` would run on.

@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#if defined(__i386__) && !defined(__SSE2_MATH__)
+#error "The x87 unit's excess precision would change results: compile with -msse2 -mfpmath=sse."
+#endif
+
 /* Kernels rely on this to fold their constant arguments. */
 #ifdef __OPTIMIZE__
 #define PENC_INLINE static inline __attribute__((always_inline))
@@ -55,6 +59,21 @@ static inline bool penc_multiply_overflows(int64_t a, int64_t b, int64_t *produc
 PENC_INLINE void penc_prefetch(uintptr_t address) {
     __builtin_prefetch((const void *)address); // NOLINT(performance-no-int-to-ptr)
 }
+
+/* There, the C library's logarithms and powers run on the x87 unit. */
+#if defined(__i386__) || (defined(__MINGW32__) && defined(__x86_64__))
+#define PENC_X87_LIBM 1
+
+static inline uint16_t penc_x87_control(void) {
+    uint16_t word;
+    __asm__ volatile("fnstcw %0" : "=m"(word));
+    return word;
+}
+
+static inline void penc_set_x87_control(uint16_t word) {
+    __asm__ volatile("fldcw %0" : : "m"(word));
+}
+#endif
 
 #ifdef __x86_64__
 #include <cpuid.h>

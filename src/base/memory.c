@@ -10,6 +10,10 @@ posenc_status penc_allocate(const int64_t *bytes, void **parts, int count, posen
     for (int i = 1; i < count; i++) {
         total += PENC_LINE_BYTES + bytes[i];
     }
+    if (penc_is_unaddressable(total, 1)) {
+        return PENC_RANGE(
+            error, "the handle's memory would be %" PRId64 " bytes" PENC_UNADDRESSABLE, total);
+    }
     char *next = malloc((size_t)total);
     if (!next) {
         return PENC_FAIL(error, POSENC_ERROR_MEMORY,

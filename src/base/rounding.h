@@ -5,7 +5,22 @@
 
 #include "base/compiler.h"
 
-#ifdef __SSE2_MATH__
+#if defined(PENC_X87_LIBM)
+#include <xmmintrin.h>
+
+/* Each unit has a mode of its own. Their bits lie apart, so one number holds both. */
+enum { PENC_X87_MODES = 0x0c00 };
+
+#define PENC_GET_ROUNDING() ((int)_MM_GET_ROUNDING_MODE() | (penc_x87_control() & PENC_X87_MODES))
+#define PENC_SET_ROUNDING(modes) penc_set_both_modes((unsigned)(modes))
+#define PENC_NEAREST 0
+
+static inline void penc_set_both_modes(unsigned modes) {
+    _MM_SET_ROUNDING_MODE(modes & _MM_ROUND_MASK);
+    penc_set_x87_control(
+        (uint16_t)((penc_x87_control() & ~PENC_X87_MODES) | (uint16_t)(modes & PENC_X87_MODES)));
+}
+#elif defined(__SSE2_MATH__)
 #include <xmmintrin.h>
 
 /* fegetround() would read the x87 unit's mode, which a host need not have set too. */

@@ -2,6 +2,8 @@
 #ifndef PENC_BASE_SIZES_H
 #define PENC_BASE_SIZES_H
 
+#include <stdbool.h>
+
 #include <posenc/common.h>
 
 #define PENC_MAX_POSITION (INT64_C(1) << 32)
@@ -18,6 +20,13 @@ enum {
     PENC_MAX_FREQUENCY = 65536,
     PENC_LINE_BYTES = 64
 };
+
+/* Whether an object of `count` entries is more than a 32-bit target's pointers can span. */
+static inline bool penc_is_unaddressable(int64_t count, int64_t entry_bytes) {
+    return PTRDIFF_MAX == INT32_MAX && count > INT32_MAX / entry_bytes;
+}
+
+#define PENC_UNADDRESSABLE "; on a 32-bit target it must take less than 2 GiB"
 
 static inline int64_t penc_min(int64_t a, int64_t b) {
     return a < b ? a : b;

@@ -35,6 +35,9 @@ PENC_HOT posenc_status penc_check_placement(const penc_positions *positions, int
             "not %" PRId64 " and %" PRId64,
             positions->batch, count);
     }
+    PENC_TRY_ARRAY(positions->offsets, PENC_NAME("call.offsets"), positions->seq ? count : 0,
+                   error);
+    PENC_TRY_ARRAY(positions->cu_seqlens, PENC_NAME("call.cu_seqlens"), count + 1, error);
     return positions->ids ? check_ids_view(positions, axes, error) : POSENC_OK;
 }
 

@@ -45,6 +45,9 @@ PENC_INLINE posenc_status penc_check_shapes(const penc_step *step, size_t index,
                                 "%s is its own input, but with slots the two must not overlap",
                                 penc_spell(name).text);
         }
+        if (!penc_is_empty(in)) {
+            PENC_TRY_ARRAY(part->slots, penc_slots_name(step, index), in->batch * in->seq, error);
+        }
         if (!part->paged) {
             PENC_TRY_SIZE_OR_ONE(out, name, batch, in->batch, "the input's", error);
         }

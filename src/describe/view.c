@@ -93,6 +93,11 @@ posenc_status penc_check_any_view(const posenc_tensor *view, int role, penc_name
                           ", " STRIDES_FORMAT,
                           penc_spell(name).text, SHAPE_OF(view), STRIDES_OF(view));
     }
+    const penc_extent extent = penc_extent_of(view);
+    if (penc_is_unaddressable(extent.end - extent.first, 1)) {
+        return PENC_RANGE(error, "the extent of %s is %" PRId64 " bytes" PENC_UNADDRESSABLE,
+                          penc_spell(name).text, extent.end - extent.first);
+    }
     if (!view->data) {
         return PENC_INVALID(error, "%s.data is NULL, but the view is not empty",
                             penc_spell(name).text);
@@ -113,6 +118,11 @@ posenc_status penc_check_any_view(const posenc_tensor *view, int role, penc_name
                             penc_spell(name).text, SHAPE_OF(view), STRIDES_OF(view));
     }
     return POSENC_OK;
+}
+
+posenc_status penc_fail_array(penc_name name, int64_t count, posenc_error *error) {
+    return PENC_RANGE(error, "%s would have %" PRId64 " entries" PENC_UNADDRESSABLE,
+                      penc_spell(name).text, count);
 }
 
 posenc_status penc_check_table_shape(const posenc_tensor *table, penc_name name, int64_t rows,

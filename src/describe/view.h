@@ -39,7 +39,8 @@ PENC_INLINE bool penc_is_plain_view(const posenc_tensor *view, int role) {
            penc_find_dtype(view->dtype)->holds & role &&
            ((strides | (uint64_t)view->dim) & (uint64_t)(penc_block_length(view->dtype) - 1)) ==
                0 &&
-           view->device == 0 && view->data && (uintptr_t)view->data % 8 == 0;
+           view->device == 0 && view->data && (uintptr_t)view->data % 8 == 0 &&
+           !penc_is_unaddressable(view->batch * view->batch_stride, 8);
 }
 
 /* After this, no arithmetic on the view's sizes, or on strides that are used, can overflow. */
@@ -48,6 +49,13 @@ PENC_INLINE posenc_status penc_check_view(const posenc_tensor *view, int role, p
     return view && penc_is_plain_view(view, role) ? POSENC_OK
                                                   : penc_check_any_view(view, role, name, error);
 }
+
+/* Checks that a plain array, whose length follows from other arguments, can exist. */
+posenc_status penc_fail_array(penc_name name, int64_t count, posenc_error *error);
+#define PENC_TRY_ARRAY(array, name, count, error)                                                  \
+    PENC_TRY((array) && penc_is_unaddressable(count, sizeof *(array))                              \
+                 ? penc_fail_array(name, count, error)                                             \
+                 : POSENC_OK)
 
 /* These check one size of a view. `source` says where the wanted size comes from. */
 posenc_status penc_fail_size(penc_name name, const char *axis, int64_t size, int64_t wanted,

@@ -176,6 +176,7 @@ extern const penc_kernels penc_kernels_portable;
 extern const penc_kernels penc_kernels_avx2;
 extern const penc_kernels penc_kernels_avx512;
 extern const penc_kernels penc_kernels_neon;
+extern const penc_kernels penc_kernels_simd128;
 
 /* Resolves an `isa` option. */
 posenc_status penc_select_kernels(int32_t isa, const penc_kernels **kernels, posenc_error *error);

@@ -7,7 +7,7 @@
 #include "base/options.h"
 #include "kernels/kernels.h"
 
-enum { ISA_COUNT = POSENC_ISA_NEON + 1 };
+enum { ISA_COUNT = POSENC_ISA_SIMD128 + 1 };
 
 static const struct {
     const char *name;
@@ -18,6 +18,7 @@ static const struct {
     [POSENC_ISA_AVX2] = {"avx2", POSENC_ISA_PORTABLE},
     [POSENC_ISA_AVX512] = {"avx512", POSENC_ISA_AVX2},
     [POSENC_ISA_NEON] = {"neon", POSENC_ISA_PORTABLE},
+    [POSENC_ISA_SIMD128] = {"simd128", POSENC_ISA_PORTABLE},
 };
 
 #if defined(PENC_X86_KERNELS)
@@ -49,6 +50,13 @@ static const penc_kernels *const built[ISA_COUNT] = {
 
 static int32_t detect_best(void) {
     return POSENC_ISA_NEON; /* part of every 64-bit Arm ABI */
+}
+#elif defined(PENC_WASM_KERNELS)
+static const penc_kernels *const built[ISA_COUNT] = {
+    [POSENC_ISA_PORTABLE] = &penc_kernels_portable, [POSENC_ISA_SIMD128] = &penc_kernels_simd128};
+
+static int32_t detect_best(void) {
+    return POSENC_ISA_SIMD128; /* a runtime without it would not have loaded the module */
 }
 #else
 static const penc_kernels *const built[ISA_COUNT] = {[POSENC_ISA_PORTABLE] =
@@ -94,7 +102,8 @@ static posenc_status choose_automatically(int32_t *isa, posenc_error *error) {
         }
     }
     return PENC_INVALID(
-        error, "POSENC_ISA is \"%.40s\"; it must be auto, portable, avx2, avx512 or neon", cap);
+        error, "POSENC_ISA is \"%.40s\"; it must be auto, portable, avx2, avx512, neon or simd128",
+        cap);
 }
 
 posenc_status posenc_isa_resolve(int32_t requested, int32_t *isa, posenc_error *error) {

@@ -63,7 +63,7 @@ FOR_EACH_ENCODER(bad_options_are_refused_and_leave_the_handle_alone) {
     } cases[] = {
         {NULL, INVALID, "options"},
         {CHANGED(setup, it.threads = -1), INVALID, "threads|-1"},
-        {CHANGED(setup, it.isa = 5), INVALID, "isa|5"},
+        {CHANGED(setup, it.isa = 6), INVALID, "isa|6"},
         {CHANGED(setup, it.isa = -1), INVALID, "isa|-1"},
         {CHANGED(setup, it.extra_size = -8 - f->encoder->added_size), INVALID, "size"},
         {CHANGED(setup, it.extra_size = 8; it.tail = 1ULL << 56), UNSUPPORTED, "options"},

@@ -1,15 +1,27 @@
 /* The functions of common.h. */
 #include "fixtures.h"
 
+#ifdef _WIN32
+#define setenv(name, value, overwrite) _putenv_s(name, value)
+#define unsetenv(name) _putenv_s(name, "")
+#endif
+
+/* Field by field, since a 32-bit target may pad the struct. */
+static void assert_view(posenc_tensor view, posenc_tensor expected) {
+    const size_t sizes = offsetof(posenc_tensor, batch);
+    assert_ptr_equal(view.data, expected.data);
+    assert_int_equal(view.dtype, expected.dtype);
+    assert_int_equal(view.device, expected.device);
+    assert_memory_equal((char *)&view + sizes, (char *)&expected + sizes, sizeof view - sizes);
+}
+
 static void dense_views_take_their_sizes_in_memory_order(void **state) {
     (void)state;
     float data[1] = {0};
-    posenc_tensor view = posenc_tensor_bshd(data, POSENC_F16, 2, 3, 5, 7);
-    assert_memory_equal(&view, (&(posenc_tensor){data, POSENC_F16, 0, 2, 3, 5, 7, 105, 35, 7}),
-                        sizeof view);
-    view = posenc_tensor_bhsd(data, POSENC_BF16, 2, 5, 3, 7);
-    assert_memory_equal(&view, (&(posenc_tensor){data, POSENC_BF16, 0, 2, 3, 5, 7, 105, 7, 21}),
-                        sizeof view);
+    assert_view(posenc_tensor_bshd(data, POSENC_F16, 2, 3, 5, 7),
+                (posenc_tensor){data, POSENC_F16, 0, 2, 3, 5, 7, 105, 35, 7});
+    assert_view(posenc_tensor_bhsd(data, POSENC_BF16, 2, 5, 3, 7),
+                (posenc_tensor){data, POSENC_BF16, 0, 2, 3, 5, 7, 105, 7, 21});
 }
 
 static void dense_views_whose_strides_overflow_are_refused(void **state) {
@@ -41,9 +53,10 @@ static void instruction_sets_have_names(void **state) {
     assert_string_equal(posenc_isa_name(POSENC_ISA_AVX2), "avx2");
     assert_string_equal(posenc_isa_name(POSENC_ISA_AVX512), "avx512");
     assert_string_equal(posenc_isa_name(POSENC_ISA_NEON), "neon");
+    assert_string_equal(posenc_isa_name(POSENC_ISA_SIMD128), "simd128");
     assert_non_null(posenc_isa_name(POSENC_ISA_AUTO));
     assert_non_null(posenc_isa_name(-1));
-    assert_non_null(posenc_isa_name(POSENC_ISA_NEON + 1));
+    assert_non_null(posenc_isa_name(LAST_ISA + 1));
 }
 
 static int32_t automatic_choice(void) {
@@ -66,6 +79,8 @@ static void the_automatic_choice_is_the_best_that_the_compiler_detects(void **st
     }
 #elif defined(__aarch64__)
     best = POSENC_ISA_NEON;
+#elif defined(__wasm__) && defined(WITH_SIMD128)
+    best = POSENC_ISA_SIMD128;
 #endif
     unsetenv("POSENC_ISA");
     print_message("This machine runs %s.\n", posenc_isa_name(automatic_choice()));
@@ -74,7 +89,7 @@ static void the_automatic_choice_is_the_best_that_the_compiler_detects(void **st
 
 static void the_environment_caps_the_automatic_choice_alone(void **state) {
     (void)state;
-    int32_t isas[POSENC_ISA_NEON];
+    int32_t isas[LAST_ISA];
     size_t count = available_isas(isas);
     int32_t best = isas[count - 1];
     for (size_t i = 0; i < count; i++) {
@@ -84,7 +99,7 @@ static void the_environment_caps_the_automatic_choice_alone(void **state) {
     }
     setenv("POSENC_ISA", posenc_isa_name(POSENC_ISA_AUTO), 1);
     assert_int_equal(automatic_choice(), best);
-    if (best != POSENC_ISA_NEON) {
+    if (best <= POSENC_ISA_AVX512) {
         setenv("POSENC_ISA", "avx512", 1);
         assert_int_equal(automatic_choice(), best);
     }

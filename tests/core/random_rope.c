@@ -142,6 +142,6 @@ int32_t random_dtype(struct random *random) {
 }
 
 int32_t random_isa(struct random *random) {
-    int32_t isas[POSENC_ISA_NEON];
+    int32_t isas[LAST_ISA];
     return isas[random_int(random, 0, (int64_t)available_isas(isas) - 1)];
 }

@@ -1,16 +1,34 @@
+posenc_add_test(abi SOURCES abi.c)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    posenc_add_test(narrow_pointers SOURCES narrow_pointers.c LIBRARIES posenc_core_fixtures)
+endif()
+if(NOT POSENC_TARGETS_WASM)
+    add_library(posenc_tour STATIC tour.c)
+    target_link_libraries(posenc_tour PUBLIC posenc_parts_cases)
+    posenc_warnings(posenc_tour)
+    posenc_add_test(float_settings SOURCES float_settings.c LIBRARIES posenc_tour)
+endif()
+if(NOT UNIX)
+    message(STATUS "Skipping the tests of threads, stacks and memory, which need POSIX")
+    return()
+endif()
+
 find_package(Threads REQUIRED)
 
-add_library(posenc_host_fixtures STATIC address_space.c own_stack.c tour.c workload.c)
-target_link_libraries(posenc_host_fixtures PUBLIC posenc_parts_cases Threads::Threads)
+add_library(posenc_host_fixtures STATIC address_space.c own_stack.c workload.c)
+target_link_libraries(posenc_host_fixtures PUBLIC posenc_tour Threads::Threads)
 posenc_warnings(posenc_host_fixtures)
 
-foreach(name IN ITEMS
-        abi float_settings huge_output huge_views limits openmp shared_handles stack)
+foreach(name IN ITEMS limits openmp shared_handles stack)
     posenc_add_test(${name} SOURCES ${name}.c LIBRARIES posenc_host_fixtures)
 endforeach()
 posenc_add_test(allocation SOURCES allocation.c failing_malloc.c LIBRARIES posenc_host_fixtures)
-# Sanitizers and emulators leave out what has this label.
-set_tests_properties(huge_output PROPERTIES LABELS gigabytes)
+if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+    posenc_add_test(huge_output SOURCES huge_output.c LIBRARIES posenc_host_fixtures)
+    posenc_add_test(huge_views SOURCES huge_views.c LIBRARIES posenc_host_fixtures)
+    # Sanitizers and emulators leave out what has this label.
+    set_tests_properties(huge_output PROPERTIES LABELS gigabytes)
+endif()
 
 if(POSENC_OPENMP)
     find_package(OpenMP COMPONENTS C)

@@ -40,6 +40,7 @@ static void constants_keep_their_values(void **state) {
         PIN(POSENC_ISA_AVX2, 2),
         PIN(POSENC_ISA_AVX512, 3),
         PIN(POSENC_ISA_NEON, 4),
+        PIN(POSENC_ISA_SIMD128, 5),
         PIN(POSENC_LAYOUT_HALF, 1),
         PIN(POSENC_LAYOUT_INTERLEAVED, 2),
         PIN(POSENC_LAYOUT_NONE, 3),
@@ -97,12 +98,21 @@ struct field {
     size_t offset, size, pinned_size;
 };
 
-/* The fields follow each other without padding, from the struct's start to its end. */
+enum {
+    POINTER = sizeof(void *),
+    /* 4 where an int64_t is aligned more strictly than a pointer, as on wasm32, and else 0. */
+    PADDING = _Alignof(posenc_tensor) - POINTER,
+    TENSOR = 64 + POINTER + PADDING
+};
+
+/* The fields and the listed padding follow each other, from the struct's start to its end. */
 static void assert_layout(const char *name, size_t size, const struct field *fields, size_t count) {
     size_t end = 0;
     for (size_t i = 0; i < count; i++) {
         describe_case("%s.%s", name, fields[i].name);
-        assert_near((double)fields[i].offset, (double)end, 0);
+        if (fields[i].offset != SIZE_MAX) {
+            assert_near((double)fields[i].offset, (double)end, 0);
+        }
         assert_near((double)fields[i].size, (double)fields[i].pinned_size, 0);
         end += fields[i].pinned_size;
     }
@@ -111,6 +121,9 @@ static void assert_layout(const char *name, size_t size, const struct field *fie
 
 #define F(name, size)                                                                              \
     { #name, offsetof(type, name), sizeof(((type *)0)->name), size }
+/* A caller's padding may hold anything, so no field may move into it, and none may be added. */
+#define PAD                                                                                        \
+    { "padding", SIZE_MAX, PADDING, PADDING }
 #define LAYOUT(name, ...)                                                                          \
     do {                                                                                           \
         typedef name type;                                                                         \
@@ -120,52 +133,51 @@ static void assert_layout(const char *name, size_t size, const struct field *fie
 
 static void fields_keep_their_order_and_their_bytes(void **state) {
     (void)state;
-    if (sizeof(void *) != 8) {
-        skip_because("the layouts are pinned for 64-bit pointers");
-    }
     /* NOLINTBEGIN(bugprone-sizeof-expression): some fields are pointers to structs. */
     LAYOUT(posenc_error, F(status, 4), F(message, 252));
-    LAYOUT(posenc_tensor, F(data, 8), F(dtype, 4), F(device, 4), F(batch, 8), F(seq, 8),
+    LAYOUT(posenc_tensor, F(data, POINTER), F(dtype, 4), F(device, 4), PAD, F(batch, 8), F(seq, 8),
            F(heads, 8), F(dim, 8), F(batch_stride, 8), F(seq_stride, 8), F(head_stride, 8));
     LAYOUT(posenc_call, F(size, 4), F(threads, 4), F(operation, 4), F(sequence_count, 4),
-           F(offset, 8), F(offsets, 8), F(cu_seqlens, 8), F(ids, 8), F(key_offset, 8),
-           F(key_ids, 8), F(slots, 8), F(worker, 4), F(workers, 4));
+           F(offset, 8), F(offsets, POINTER), F(cu_seqlens, POINTER), F(ids, POINTER), PAD,
+           F(key_offset, 8), F(key_ids, POINTER), F(slots, POINTER), F(worker, 4), F(workers, 4));
     LAYOUT(posenc_rope_options, F(size, 4), F(threads, 4), F(isa, 4), F(layout, 4), F(dim, 8),
            F(rotary_dim, 8), F(rotary_start, 8), F(base, 8), F(cache_positions, 8),
            F(sequence_length, 8), F(float32_angles, 4), F(scaling, 4), F(factor, 8),
            F(original_length, 8), F(amplitude, 8), F(softmax_multiplier, 8),
            F(low_frequency_factor, 8), F(high_frequency_factor, 8), F(beta_fast, 8),
            F(beta_slow, 8), F(mscale, 8), F(mscale_all_dim, 8), F(long_amplitude, 8),
-           F(fraction, 8), F(no_truncate, 4), F(pair_count, 4), F(short_factors, 8),
-           F(long_factors, 8), F(frequencies, 8), F(axis_layout, 4), F(axis_count, 4),
-           F(sections, 8), F(pair_axes, 8), F(block_dim, 8), F(frequency_factors, 8));
+           F(fraction, 8), F(no_truncate, 4), F(pair_count, 4), F(short_factors, POINTER),
+           F(long_factors, POINTER), F(frequencies, POINTER), F(axis_layout, 4), F(axis_count, 4),
+           F(sections, POINTER), F(pair_axes, POINTER), PAD, F(block_dim, 8),
+           F(frequency_factors, POINTER), PAD);
     LAYOUT(posenc_rope_info, F(size, 4), F(isa, 4), F(pair_count, 4), F(axis_count, 4),
-           F(cache_positions, 8), F(amplitude, 8), F(softmax_multiplier, 8), F(frequencies, 8),
-           F(pair_axes, 8));
-    LAYOUT(posenc_rope_tables, F(size, 4), F(columns, 4), F(rows, 4), F(reserved, 4), F(cos, 72),
-           F(sin, 72));
-    LAYOUT(posenc_norm, F(size, 4), F(kind, 4), F(epsilon, 8), F(weight, 8), F(bias, 8),
+           F(cache_positions, 8), F(amplitude, 8), F(softmax_multiplier, 8),
+           F(frequencies, POINTER), F(pair_axes, POINTER));
+    LAYOUT(posenc_rope_tables, F(size, 4), F(columns, 4), F(rows, 4), F(reserved, 4),
+           F(cos, TENSOR), F(sin, TENSOR));
+    LAYOUT(posenc_norm, F(size, 4), F(kind, 4), F(epsilon, 8), F(weight, POINTER), F(bias, POINTER),
            F(weight_offset, 8), F(across_heads, 4), F(after_rotation, 4));
-    LAYOUT(posenc_rope_part, F(size, 4), F(paged, 4), F(in, 72), F(out, 72), F(slots, 8),
-           F(norm, 8), F(no_rotation, 4), F(hadamard, 4), F(scale, 8), F(out_scales, 8),
-           F(in_scales, 8));
+    LAYOUT(posenc_rope_part, F(size, 4), F(paged, 4), F(in, TENSOR), F(out, TENSOR),
+           F(slots, POINTER), F(norm, POINTER), F(no_rotation, 4), F(hadamard, 4), F(scale, 8),
+           F(out_scales, POINTER), F(in_scales, POINTER));
     LAYOUT(posenc_sinusoidal_options, F(size, 4), F(threads, 4), F(isa, 4), F(order, 4), F(dim, 8),
            F(base, 8), F(cache_positions, 8), F(exponent_shift, 8), F(input_scale, 8),
            F(zero_pad, 4), F(reserved, 4), F(position_offset, 8), F(padding_position, 8),
-           F(has_padding, 4), F(axis_count, 4), F(axis_dims, 8));
+           F(has_padding, 4), F(axis_count, 4), F(axis_dims, POINTER), PAD);
     LAYOUT(posenc_learned_options, F(size, 4), F(threads, 4), F(isa, 4), F(row_offset, 4),
-           F(dim, 8), F(max_positions, 8), F(input_scale, 8), F(weights, 8), F(padding_position, 8),
-           F(has_padding, 4), F(interpolation, 4), F(grid_height, 8), F(grid_width, 8),
-           F(align_corners, 4), F(antialias, 4));
+           F(dim, 8), F(max_positions, 8), F(input_scale, 8), F(weights, POINTER), PAD,
+           F(padding_position, 8), F(has_padding, 4), F(interpolation, 4), F(grid_height, 8),
+           F(grid_width, 8), F(align_corners, 4), F(antialias, 4));
     LAYOUT(posenc_alibi_options, F(size, 4), F(threads, 4), F(isa, 4), F(reserved, 4), F(heads, 8),
-           F(first_head, 8), F(max_bias, 8), F(scale, 8), F(slopes, 8));
+           F(first_head, 8), F(max_bias, 8), F(scale, 8), F(slopes, POINTER), PAD);
     LAYOUT(posenc_t5_options, F(size, 4), F(threads, 4), F(isa, 4), F(bidirectional, 4),
-           F(heads, 8), F(buckets, 8), F(max_distance, 8), F(weights, 8));
+           F(heads, 8), F(buckets, 8), F(max_distance, 8), F(weights, POINTER), PAD);
     LAYOUT(posenc_temperature_options, F(size, 4), F(threads, 4), F(isa, 4), F(formula, 4),
            F(original_length, 8), F(beta, 8));
     LAYOUT(posenc_rerope_options, F(size, 4), F(threads, 4), F(isa, 4), F(reserved, 4),
-           F(window, 8), F(leak, 8), F(scale, 8), F(rope, 8));
-    LAYOUT(posenc_config_info, F(size, 4), F(layers, 4), F(max_positions, 8), F(family, 8));
+           F(window, 8), F(leak, 8), F(scale, 8), F(rope, POINTER), PAD);
+    LAYOUT(posenc_config_info, F(size, 4), F(layers, 4), F(max_positions, 8), F(family, POINTER),
+           PAD);
     LAYOUT(posenc_config_layer_info, F(size, 4), F(attends, 4), F(encodings, 4), F(same_as, 4),
            F(heads, 8), F(key_heads, 8), F(dim, 8));
     LAYOUT(posenc_segment, F(size, 4), F(kind, 4), F(length, 8), F(height, 8), F(width, 8),

@@ -5,7 +5,7 @@
 
 #include <fenv.h>
 
-#if defined(__x86_64__)
+#if defined(__SSE2_MATH__)
 #include <xmmintrin.h>
 
 /* Flush to zero, and denormals are zero. */

@@ -42,7 +42,8 @@ static void a_cache_at_the_limit_is_attempted(void **state) {
     if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
         skip_because("memory cannot be capped under a sanitizer or an emulator");
     }
-    assert_refused(posenc_rope_create(HALF_ROPE(.dim = 128, .cache_positions = four_gib / 512),
+    const int64_t bytes = sizeof(void *) == 8 ? four_gib : four_gib / 2 - 4096;
+    assert_refused(posenc_rope_create(HALF_ROPE(.dim = 128, .cache_positions = bytes / 512),
                                       &(posenc_rope *){NULL}, &last_error),
                    POSENC_ERROR_MEMORY, "memory");
 }
@@ -63,6 +64,9 @@ static void absurd_widths_are_refused(void **state) {
 /* Checking these tokens one by one would outlast the cap on time. */
 static void more_tokens_than_positions_are_refused(void **state) {
     (void)state;
+    if (sizeof(void *) != 8) {
+        skip_because("no view holds so many tokens on a 32-bit target");
+    }
     for (const struct encoder *encoder = encoders; encoder->name; encoder++) {
         describe_case("%s", encoder->name);
         const void *handle = new_handle(encoder, (struct encoder_setup){.heads = 1, .dim = 2});

@@ -14,7 +14,7 @@ static void run(const posenc_rope *rope, const struct parts_case *c, const posen
 
 static void every_instruction_set_gives_the_specified_bits(void **state) {
     (void)state;
-    int32_t isas[POSENC_ISA_NEON];
+    int32_t isas[LAST_ISA];
     const size_t isa_count = available_isas(isas);
     for (int number = 0; number < property_cases(3000); number++) {
         const struct parts_case *c = random_parts_case(number);
@@ -61,8 +61,11 @@ static void threads_give_the_bits_of_one(void **state) {
 }
 
 static void the_rounding_mode_changes_no_bit(void **state) {
-    static const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     const int32_t isa = require_isa(state);
+#ifndef FE_UPWARD
+    skip_because("%s has one rounding mode here", posenc_isa_name(isa));
+#else
+    static const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     for (int number = 0; number < property_cases(150); number++) {
         const struct parts_case *c = random_parts_case(number);
         const posenc_rope *rope = handle_of(c, isa);
@@ -76,6 +79,7 @@ static void the_rounding_mode_changes_no_bit(void **state) {
         assert_same_memory(c, nearest);
         end_case();
     }
+#endif
 }
 
 static void assert_token_exact(const posenc_rope_part *part, const struct reference_rope *model,

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,7 +53,9 @@ void check_refused(struct site site, posenc_status status, posenc_status expecte
     }
     for (const char *part = cause; *part;) {
         size_t length = strcspn(part, "|");
-        if (!memmem(message, strlen(message), part, length)) {
+        char wanted[sizeof last_error.message];
+        snprintf(wanted, sizeof wanted, "%.*s", (int)length, part);
+        if (!strstr(message, wanted)) {
             fail_at(site, "The message does not name \"%.*s\": %s", (int)length, part, message);
         }
         part += length + (part[length] == '|');

@@ -1,13 +1,18 @@
 #include "guarded.h"
 
 #include "harness.h"
+#include "pages.h"
 
 #include <stdbool.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-enum { MAX_MAPPINGS = 4096, MAX_KEPT_SIZE = 1 << 16, SPARE_BYTES = 256 };
+enum { MAX_MAPPINGS = 4096, SPARE_BYTES = 256 };
+
+#ifdef __wasm__
+enum { MAX_KEPT_SIZE = 0 }; /* Its guards are checked as they are freed. */
+#else
+enum { MAX_KEPT_SIZE = 1 << 16 };
+#endif
 
 /* Small mappings are used again, as system calls would take most of a test's time. */
 static struct mapping {
@@ -16,10 +21,6 @@ static struct mapping {
     bool in_use;
 } mappings[MAX_MAPPINGS];
 static size_t mapping_count;
-
-static size_t page_size(void) {
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
 
 static struct mapping *free_mapping(size_t size) {
     for (size_t i = 0; i < mapping_count; i++) {
@@ -30,13 +31,11 @@ static struct mapping *free_mapping(size_t size) {
     if (mapping_count == MAX_MAPPINGS) {
         fail_at(HERE, "Too many guarded buffers: call end_case() after each case.");
     }
-    size_t page = page_size();
-    unsigned char *start =
-        mmap(NULL, size + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED || mprotect(start + page, size, PROT_READ | PROT_WRITE) != 0) {
+    unsigned char *start = map_between_guards(size);
+    if (!start) {
         fail_at(HERE, "Cannot map %zu bytes.", size);
     }
-    mappings[mapping_count].pages = (struct span){start + page, size};
+    mappings[mapping_count].pages = (struct span){start, size};
     return &mappings[mapping_count++];
 }
 
@@ -69,12 +68,11 @@ struct span guarded_span_of(const void *address) {
 }
 
 void free_guarded_memory(void) {
-    size_t page = page_size();
     size_t kept = 0;
     for (size_t i = 0; i < mapping_count; i++) {
         struct span pages = mappings[i].pages;
         if (pages.size > MAX_KEPT_SIZE) {
-            munmap(pages.bytes - page, pages.size + 2 * page);
+            unmap_with_guards(pages.bytes, pages.size);
         } else {
             mappings[kept++] = (struct mapping){.pages = pages};
         }

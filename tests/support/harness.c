@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-int32_t isa_states[] = {POSENC_ISA_AUTO, POSENC_ISA_PORTABLE, POSENC_ISA_AVX2, POSENC_ISA_AVX512,
-                        POSENC_ISA_NEON};
+int32_t isa_states[] = {POSENC_ISA_AUTO,   POSENC_ISA_PORTABLE, POSENC_ISA_AVX2,
+                        POSENC_ISA_AVX512, POSENC_ISA_NEON,     POSENC_ISA_SIMD128};
 
 static char current_case[512];
 
@@ -52,9 +52,9 @@ int32_t require_isa(void **state) {
     return isa;
 }
 
-size_t available_isas(int32_t isas[POSENC_ISA_NEON]) {
+size_t available_isas(int32_t isas[LAST_ISA]) {
     size_t count = 0;
-    for (int32_t isa = POSENC_ISA_PORTABLE; isa <= POSENC_ISA_NEON; isa++) {
+    for (int32_t isa = POSENC_ISA_PORTABLE; isa <= LAST_ISA; isa++) {
         if (posenc_isa_resolve(isa, &isas[count], NULL) == POSENC_OK) {
             count++;
         }

@@ -2,7 +2,9 @@
 #ifndef TESTS_SUPPORT_HARNESS_H
 #define TESTS_SUPPORT_HARNESS_H
 
+#ifndef __wasi__
 #include <setjmp.h>
+#endif
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -11,7 +13,11 @@
 #include <posenc/common.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#if defined(__MINGW32__) && !defined(__clang__)
+#define PRINTF_LIKE(text, first) __attribute__((format(gnu_printf, text, first)))
+#else
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#endif
 
 /* A CMUnitTest that ends with end_case(). */
 #define TEST(function)                                                                             \
@@ -22,18 +28,21 @@
     ISA_TEST(function, "portable", POSENC_ISA_PORTABLE),                                           \
         ISA_TEST(function, "avx2", POSENC_ISA_AVX2),                                               \
         ISA_TEST(function, "avx512", POSENC_ISA_AVX512),                                           \
-        ISA_TEST(function, "neon", POSENC_ISA_NEON)
+        ISA_TEST(function, "neon", POSENC_ISA_NEON),                                               \
+        ISA_TEST(function, "simd128", POSENC_ISA_SIMD128)
 #define ISA_TEST(function, name, isa)                                                              \
     { #function " [" name "]", function, NULL, finish_test, &isa_states[isa] }
 
-extern int32_t isa_states[POSENC_ISA_NEON + 1];
+enum { LAST_ISA = POSENC_ISA_SIMD128 };
+
+extern int32_t isa_states[LAST_ISA + 1];
 int finish_test(void **state);
 
 /* The instruction set of a test from ISA_TESTS. Skips the test if this machine lacks it. */
 int32_t require_isa(void **state);
 
 /* Stores the instruction sets of this machine, portable first, and returns their number. */
-size_t available_isas(int32_t isas[POSENC_ISA_NEON]);
+size_t available_isas(int32_t isas[LAST_ISA]);
 
 /* Names the case that a loop has reached. A later failure of the same test prints it. */
 void describe_case(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -39,7 +39,7 @@ end
     resolve_isa(requested = :auto)
 
 The instruction set that an encoding built with `isa = requested` would run on: `:portable`,
-`:avx2`, `:avx512` or `:neon`. Throws if this machine lacks it.
+`:avx2`, `:avx512`, `:neon` or `:simd128`. Throws if this machine lacks it.
 """
 function resolve_isa(requested::Symbol = :auto)
     resolved = Ref{Int32}()

@@ -85,6 +85,7 @@ POSENC_ISA_PORTABLE = 1
 POSENC_ISA_AVX2 = 2
 POSENC_ISA_AVX512 = 3
 POSENC_ISA_NEON = 4
+POSENC_ISA_SIMD128 = 5
 PROTOTYPES["isa_resolve"] = Status, [c_int32, POINTER(c_int32), POINTER(Error)]
 PROTOTYPES["isa_name"] = c_char_p, [c_int32]
 PROTOTYPES["version"] = c_uint32, []

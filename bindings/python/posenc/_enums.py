@@ -4,7 +4,7 @@ from typing import Any, Literal, get_args
 
 from . import _abi
 
-Isa = Literal["auto", "portable", "avx2", "avx512", "neon"]
+Isa = Literal["auto", "portable", "avx2", "avx512", "neon", "simd128"]
 Operation = Literal["forward", "backward", "inverse", "shift"]
 Layout = Literal[
     "half", "interleaved", "none", "compat_swapped", "compat_roll", "compat_gather", "compat_tiled"

@@ -19,6 +19,8 @@ c_enum! {
         Avx512 = POSENC_ISA_AVX512,
         /// 64-bit Arm.
         Neon = POSENC_ISA_NEON,
+        /// WebAssembly with 128-bit SIMD.
+        Simd128 = POSENC_ISA_SIMD128,
     }
 }
 

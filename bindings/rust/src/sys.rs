@@ -125,6 +125,7 @@ pub const POSENC_ISA_PORTABLE: posenc_isas = 1;
 pub const POSENC_ISA_AVX2: posenc_isas = 2;
 pub const POSENC_ISA_AVX512: posenc_isas = 3;
 pub const POSENC_ISA_NEON: posenc_isas = 4;
+pub const POSENC_ISA_SIMD128: posenc_isas = 5;
 pub type posenc_isas = i32;
 unsafe extern "C" {
     pub fn posenc_isa_resolve(

@@ -69,12 +69,26 @@ static void complete(pcfg_layer *layer) {
         (layer->temperature.formula != POSENC_TEMPERATURE_NONE ? POSENC_ENCODING_TEMPERATURE : 0);
 }
 
+#define END_OF(field) (offsetof(pcfg_layer, field) + sizeof(((pcfg_layer *)0)->field))
+
+/* On some 32-bit targets, padding follows these pointers. No later field may bring more. */
+static void clear_padding(pcfg_layer *layer) {
+    // NOLINTBEGIN(bugprone-sizeof-expression): one is a pointer to a struct
+    const size_t ends[] = {END_OF(rope.pair_axes), END_OF(rope.frequency_factors),
+                           END_OF(alibi.slopes), END_OF(t5.weights)};
+    // NOLINTEND(bugprone-sizeof-expression)
+    for (size_t i = 0; i < PCFG_COUNT(ends); i++) {
+        memset((char *)layer + ends[i], 0, -ends[i] % _Alignof(pcfg_layer));
+    }
+}
+
 void pcfg_set_layer(posenc_config *config, int64_t index, pcfg_layer layer, const char *source) {
     complete(&layer);
     for (size_t i = 0; i < MAX_DISTINCT_LAYERS && config->fault.status == POSENC_OK; i++) {
         const pcfg_layer **known = &config->distinct_layers[i];
         layer.info.same_as = *known ? (*known)->info.same_as : (int32_t)index;
         config->layer_indices[index] = (uint8_t)i;
+        clear_padding(&layer);
         if (!*known) {
             if (layer.info.encodings & POSENC_ENCODING_ROPE) {
                 posenc_rope_destroy(create_handle(config, layer.rope, 0, source));
@@ -86,7 +100,6 @@ void pcfg_set_layer(posenc_config *config, int64_t index, pcfg_layer layer, cons
             *known = pcfg_keep(config, &layer, sizeof layer);
             return;
         }
-        /* The public structs have no padding. */
         if (memcmp((const char *)*known, (const char *)&layer, sizeof layer) == 0) {
             return;
         }

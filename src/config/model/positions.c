@@ -62,6 +62,13 @@ static bool check_memory(const pcfg_segments *list, const posenc_tensor *ids, in
                          " and %" PRId64,
                          ids->seq_stride, ids->head_stride);
     }
+    const double extent = (fabs(tokens) + fabs(axes) + 1) * (double)bytes;
+    if (extent > (double)PTRDIFF_MAX) {
+        return pcfg_fail(
+            fault, POSENC_ERROR_RANGE,
+            "the extent of ids is %.0f bytes; on a 32-bit target it must take less than 2 GiB",
+            extent);
+    }
     const uint64_t data = (uintptr_t)ids->data, segments = (uintptr_t)list->first;
     if (!pcfg_is_given(ids->data, "ids.data", fault) || data % (uint64_t)bytes != 0) {
         return pcfg_fail(fault, POSENC_ERROR_INVALID,

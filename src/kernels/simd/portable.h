@@ -25,28 +25,7 @@ PENC_INLINE vs vs_max(vs a, vs b) {
     return vs_select(a > b, a, b);
 }
 
-PENC_INLINE vf widen_half(vs half) {
-    const vs magnitude = half & 0x7fff;
-    const vs special = (magnitude > 0x7bff) & INFINITY_BITS;
-    return (vf)(vs_widen_small_float(magnitude, 5, 10) | special |
-                (vs)((vu)(half ^ magnitude) << 16));
-}
-
-PENC_INLINE vu narrow_to_half(vf a) {
-    const vs magnitude = vs_magnitude(a);
-    const vs capped = vs_min(magnitude, vs_set(bits_of(0x1p16F)));
-    /* Floats next to 0.5 are as far apart as subnormal halves, so the sum does the rounding. */
-    const vs tiny = (vs)((vf)capped + 0.5F) - bits_of(0.5F);
-    const vs normal = (capped + (0xfff - ((127 - 15) << 23)) + (capped >> 13 & 1)) >> 13;
-    const vs half = vs_select(capped < bits_of(0x1p-14F), tiny, normal);
-    return (vu)(half | ((magnitude > INFINITY_BITS) & 0x200)) | (vu)((vs)a ^ magnitude) >> 16;
-}
-
-/* In the upper half of each lane. A NaN gets no bias, which could carry it into a zero. */
-PENC_INLINE vu round_to_bfloat(vf a) {
-    const vu bits = (vu)a;
-    return bits + ((0x7fff + (bits >> 16 & 1)) & ~(vu)(vs_magnitude(a) > INFINITY_BITS));
-}
+#include "kernels/simd/soft_halves.h"
 
 /* Not inlined, since every kernel would otherwise be several times as long. */
 static PENC_NOINLINE vf load_halves(const void *from) {

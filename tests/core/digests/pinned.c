@@ -80,7 +80,7 @@ static const struct {
     {GROUP(t5, true), 0x60220cce244ac382},
 };
 
-/* ReRoPE sums in each instruction set's own order. */
+/* ReRoPE sums in each instruction set's own order, and SIMD128 in the portable one. */
 static const struct {
     struct group group;
     uint64_t hashes[POSENC_ISA_NEON]; /* Portable, AVX2, AVX-512 and NEON. */
@@ -114,9 +114,10 @@ static void outputs_have_the_bits_of_release_1_0(void **state) {
     for (size_t i = 0; i < COUNT_OF(on_any_isa); i++) {
         changed += !matches("digest", on_any_isa[i].group, isa, on_any_isa[i].hash);
     }
+    const int32_t order = isa == POSENC_ISA_SIMD128 ? POSENC_ISA_PORTABLE : isa;
     for (size_t i = 0; i < COUNT_OF(on_each_isa); i++) {
         changed += !matches(posenc_isa_name(isa), on_each_isa[i].group, isa,
-                            on_each_isa[i].hashes[isa - POSENC_ISA_PORTABLE]);
+                            on_each_isa[i].hashes[order - POSENC_ISA_PORTABLE]);
     }
     assert_int_equal(changed, 0);
 }

@@ -77,6 +77,7 @@ const POSENC_ISA_PORTABLE = 1
 const POSENC_ISA_AVX2 = 2
 const POSENC_ISA_AVX512 = 3
 const POSENC_ISA_NEON = 4
+const POSENC_ISA_SIMD128 = 5
 
 @declare libposenc posenc_isa_resolve(
     requested::Int32,
