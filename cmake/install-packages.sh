@@ -12,6 +12,15 @@ as_root() {
     fi
 }
 
+# Lets apt install the libraries of other architectures.
+add_architectures() {
+    command -v dpkg >/dev/null || return 0
+    for architecture in "$@"; do
+        dpkg --print-foreign-architectures | grep -qx "$architecture" ||
+            as_root dpkg --add-architecture "$architecture"
+    done
+}
+
 # Installs those of the named packages that are missing. Other systems are only told what is needed.
 install_packages() {
     if ! command -v apt-get >/dev/null; then
