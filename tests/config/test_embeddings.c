@@ -137,6 +137,24 @@ static void the_callers_fields_are_kept_and_a_failure_writes_nothing(void **stat
     assert_true(sinusoids.base == 0 && sinusoids.cache_positions == 5);
 }
 
+static void a_struct_of_1_0_serves_only_the_models_that_fit_it(void **state) {
+    (void)state;
+    posenc_learned_options table = {.size = offsetof(posenc_learned_options, padding_position),
+                                    .has_padding = 7};
+    posenc_sinusoidal_options sinusoids = {
+        .size = offsetof(posenc_sinusoidal_options, position_offset)};
+    posenc_error *error = &last_error;
+    assert_refused(
+        posenc_config_learned_options(parsed("{'model_type': 'roberta'}"), &table, error),
+        POSENC_ERROR_UNSUPPORTED, "newer than the caller's headers");
+    assert_refused(
+        posenc_config_sinusoidal_options(parsed("{'model_type': 'm2m_100'}"), &sinusoids, error),
+        POSENC_ERROR_UNSUPPORTED, "newer than the caller's headers");
+    assert_true(table.dim == 0 && sinusoids.dim == 0);
+    assert_ok(posenc_config_learned_options(parsed("{'model_type': 'gpt2'}"), &table, error));
+    assert_true(table.dim == 768 && table.has_padding == 7);
+}
+
 static void what_cannot_be_an_embedding_is_refused(void **state) {
     (void)state;
     static const char *const invalid[][2] = {
@@ -164,6 +182,7 @@ int main(void) {
         TEST(clips_older_blocks_replace_the_newer_whole),
         TEST(sinusoids_have_their_offset_and_padding),
         TEST(the_callers_fields_are_kept_and_a_failure_writes_nothing),
+        TEST(a_struct_of_1_0_serves_only_the_models_that_fit_it),
         TEST(what_cannot_be_an_embedding_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -89,6 +89,9 @@ static void an_indexer_has_its_own_faults_and_warnings(void **state) {
     const posenc_config *tower, *config = parsed(OF("axk2", "'index_head_dim': 8"));
     assert_refused(posenc_config_tower(config, "indexer", &tower, &last_error),
                    POSENC_ERROR_INVALID, "8 channels|rotates 32");
+    config = parsed(OF("glm_moe_dsa", "'index_topk_pattern': 'FSX'"));
+    assert_refused(posenc_config_tower(config, "indexer", &tower, &last_error),
+                   POSENC_ERROR_INVALID, "index_topk_pattern|an F or an S");
     tower = tower_of(parsed(OF("axk2", "'indexer_rope_interleave': true")), "indexer");
     assert_non_null(strstr(posenc_config_warning(tower, 0), "indexer_rope_interleave"));
 }

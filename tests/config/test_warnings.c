@@ -47,6 +47,7 @@ static void an_unread_key_is_compared_with_the_result(void **state) {
         {"rope_interleaved", "false", "true"},
         {"is_rope_neox", "true", "false"},
         {"use_rope", "true", "false"},
+        {"use_nope", "false", "true"},
         {"use_mrope", "false", "true"},
         {"alibi", "false", "true"},
         {"rope_ratio", "1", "50"},

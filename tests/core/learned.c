@@ -187,6 +187,8 @@ static void bad_options_are_refused(void **state) {
         {LEARNED(.dim = -2), INVALID, "dim|-2"},
         {LEARNED(.dim = MAX_EMBEDDING + 1, .max_positions = 1), RANGE, "dim|65537"},
         {LEARNED(.dim = 4, .max_positions = -1), INVALID, "max_positions|-1"},
+        {LEARNED(.dim = 4, .max_positions = 1 << 28, .row_offset = 1), RANGE,
+         "4 GiB|268435456 rows"},
         {LEARNED(.dim = 4, .row_offset = -1), INVALID, "row_offset|-1"},
         {LEARNED(.dim = 4, .input_scale = NOT_A_NUMBER), INVALID, "input_scale"},
         {LEARNED(.dim = 4, .has_padding = 2), INVALID, "has_padding|2"},

@@ -225,6 +225,8 @@ static void bad_values_are_refused_by_name(void **state) {
         {"llama" SMALL "block_count=two", "llama.block_count is \"two\""},
         {"llama" SMALL "block_count=2,2", "llama.block_count is a list of 2"},
         {"llama" SMALL "nextn_predict_layers=3", "nextn_predict_layers is 3"},
+        {"gemma3" SMALL "attention.sliding_window=8 rope.dimension_count_swa=3",
+         "rope.dimension_count_swa is 3"},
         {"llama" SMALL "attention.head_count=0", "head_count is 0"},
         {"llama" SMALL "attention.head_count=9", "embedding_length is 8|9 heads"},
         {"llama" SMALL "attention.head_count_kv=1,1,1", "head_count_kv is a list of 3"},

@@ -36,6 +36,8 @@ static void each_failing_allocation_is_reported_and_leaks_nothing(void **state) 
     fail_each_allocation(split_model());
     fail_each_allocation(saved("llama", image_of("llama" SMALL "@rope_freqs.weight=1,4")));
     fail_each_allocation(saved("vl", image_of("qwen3vl" SMALL "rope.dimension_sections=1,1,0,0")));
+    fail_each_allocation(
+        saved("sections", image_of("qwen2vl" SMALL "rope.dimension_sections=1,1,0,0")));
     fail_each_allocation(saved("t5", image_of("t5" SMALL "attention.relative_buckets_count=8")));
 }
 
