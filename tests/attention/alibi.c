@@ -79,13 +79,7 @@ static void bad_options_are_refused(void **state) {
         {ALIBI(.heads = 2, .slopes = DOUBLES(1, 1e39)), INVALID, "slopes[1]"},
         {ALIBI(.heads = 4, .reserved = 1), INVALID, "reserved"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        describe_case("row %zu", i);
-        posenc_alibi *handle = NULL;
-        assert_refused(posenc_alibi_create(cases[i].options, &handle, &last_error), cases[i].status,
-                       cases[i].cause);
-        assert_null(handle);
-    }
+    assert_creation_refused(alibi, cases);
 }
 
 static void bad_calls_are_refused(void **state) {

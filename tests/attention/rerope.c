@@ -249,13 +249,7 @@ static void bad_options_are_refused(void **state) {
         {REROPE(.rope = CHANGED(*rope, it.threads = 2), .window = 4), INVALID, "rope.threads|2"},
         {REROPE(.rope = CHANGED(*rope, it.dim = 8194), .window = 4), RANGE, "rope.dim|8194"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        describe_case("row %zu", i);
-        posenc_rerope *handle = NULL;
-        assert_refused(posenc_rerope_create(cases[i].options, &handle, &last_error),
-                       cases[i].status, cases[i].cause);
-        assert_null(handle);
-    }
+    assert_creation_refused(rerope, cases);
 }
 
 static void a_huge_amplitude_is_refused_only_where_a_score_overflows(void **state) {

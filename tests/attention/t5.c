@@ -171,13 +171,7 @@ static void bad_options_are_refused(void **state) {
         {T5(.weights = numbered_weights(3), .bidirectional = 1), INVALID, "buckets|3"},
         {T5(.weights = numbered_weights(1025), .max_distance = 9999), RANGE, "buckets|1025"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        describe_case("row %zu", i);
-        posenc_t5 *handle = NULL;
-        assert_refused(posenc_t5_create(cases[i].options, &handle, &last_error), cases[i].status,
-                       cases[i].cause);
-        assert_null(handle);
-    }
+    assert_creation_refused(t5, cases);
 }
 
 static void bad_calls_are_refused(void **state) {

@@ -30,6 +30,16 @@ enum {
     UNSUPPORTED = POSENC_ERROR_UNSUPPORTED
 };
 
+/* Each row of the array `cases` has the `options` of an encoder V, a `status` and a `cause`. */
+#define assert_creation_refused(V, cases)                                                          \
+    for (size_t row = 0; row < COUNT_OF(cases); row++) {                                           \
+        describe_case("row %zu", row);                                                             \
+        posenc_##V *handle = NULL;                                                                 \
+        assert_refused(posenc_##V##_create((cases)[row].options, &handle, &last_error),            \
+                       (cases)[row].status, (cases)[row].cause);                                   \
+        assert_null(handle);                                                                       \
+    }
+
 /* A pointer to a copy of the struct `original`, after `change` has been made to `it`. */
 #define CHANGED(original, change)                                                                  \
     __extension__({                                                                                \

@@ -207,13 +207,7 @@ static void bad_options_are_refused(void **state) {
         {LEARNED(.weights = CHANGED(weights, it.heads = 2)), INVALID, "weights"},
         {LEARNED(.weights = CHANGED(weights, it.dim = MAX_EMBEDDING + 1)), RANGE, "dim|65537"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        describe_case("row %zu", i);
-        posenc_learned *handle = NULL;
-        assert_refused(posenc_learned_create(cases[i].options, &handle, &last_error),
-                       cases[i].status, cases[i].cause);
-        assert_null(handle);
-    }
+    assert_creation_refused(learned, cases);
 }
 
 static void bad_calls_are_refused(void **state) {

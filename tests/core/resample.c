@@ -144,13 +144,7 @@ static void bad_grids_are_refused(void **state) {
         {CHANGED(good, it.align_corners = 2), INVALID, "align_corners|2"},
         {CHANGED(good, it.antialias = -1), INVALID, "antialias|-1"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        describe_case("row %zu", i);
-        posenc_learned *handle = NULL;
-        assert_refused(posenc_learned_create(cases[i].options, &handle, &last_error),
-                       cases[i].status, cases[i].cause);
-        assert_null(handle);
-    }
+    assert_creation_refused(learned, cases);
 }
 
 static void bad_calls_are_refused(void **state) {

@@ -204,13 +204,7 @@ static void bad_options_are_refused(void **state) {
         {SINUSOIDAL(.dim = 6, .axis_count = 2, .axis_dims = INT32S(4, 2), .exponent_shift = 1),
          INVALID, "exponent_shift|axis"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        describe_case("row %zu", i);
-        posenc_sinusoidal *handle = NULL;
-        assert_refused(posenc_sinusoidal_create(cases[i].options, &handle, &last_error),
-                       cases[i].status, cases[i].cause);
-        assert_null(handle);
-    }
+    assert_creation_refused(sinusoidal, cases);
 }
 
 static void inverse_and_shift_are_refused(void **state) {
