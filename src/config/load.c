@@ -3,7 +3,6 @@
 #include "json/front_end.h"
 
 #include <errno.h>
-#include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,15 +94,13 @@ static posenc_status create(request asked, posenc_config **config, posenc_error 
     if (asked.needs_family && !pcfg_is_given(asked.family, "family", &fault)) {
         return pcfg_report(&fault, error);
     }
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetround(FE_TONEAREST);
+    const fenv_t hosts = pcfg_round_to_nearest();
     if (asked.is_file) {
         load(asked.path_or_text, asked.family, config, &fault);
     } else {
         parse(asked.path_or_text, asked.length, asked.family, config, &fault);
     }
-    fesetenv(&callers);
+    fesetenv(&hosts);
     return pcfg_report(&fault, error);
 }
 

@@ -40,6 +40,18 @@ void refuse_all(const char *const cases[][2], size_t count, posenc_status status
     }
 }
 
+void load_each(void *loading) {
+    struct loading *errand = loading;
+    posenc_error error;
+    for (const char **path = errand->paths; *path; path++) {
+        posenc_config *config = NULL;
+        posenc_rope_options options = {.size = sizeof options};
+        errand->loaded += posenc_config_load(*path, &config, &error) == POSENC_OK &&
+                          posenc_config_rope_options(config, 0, &options, &error) == POSENC_OK;
+        posenc_config_destroy(config);
+    }
+}
+
 const posenc_config *tower_of(const posenc_config *config, const char *name) {
     const posenc_config *tower = NULL;
     assert_ok(posenc_config_tower(config, name, &tower, &last_error));

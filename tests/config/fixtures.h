@@ -20,6 +20,13 @@ posenc_config *parsed(const char *fixture);
 /* Each case is a fixture, and the parts of the message that refuses it. */
 void refuse_all(const char *const cases[][2], size_t count, posenc_status status);
 
+/* An errand for another stack. It loads each path up to a NULL, and counts those that it could. */
+struct loading {
+    const char *paths[6];
+    int loaded;
+};
+void load_each(void *loading);
+
 const posenc_config *tower_of(const posenc_config *config, const char *name);
 posenc_config_info info_of(const posenc_config *config);
 posenc_config_layer_info layer_of(const posenc_config *config, int32_t layer);

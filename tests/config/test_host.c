@@ -13,23 +13,6 @@ static const char scaled[] =
             "'rope_scaling': {'rope_type': 'yarn', 'factor': null, "
             "'original_max_position_embeddings': 300, 'beta_fast': 30.3, 'beta_slow': 1.1}");
 
-struct errand {
-    const char *paths[5];
-    int loaded;
-};
-
-static void load_each(void *argument) {
-    struct errand *errand = argument;
-    posenc_error error;
-    for (size_t i = 0; i < COUNT_OF(errand->paths); i++) {
-        posenc_config *config = NULL;
-        posenc_rope_options options = {.size = sizeof options};
-        errand->loaded += posenc_config_load(errand->paths[i], &config, &error) == POSENC_OK &&
-                          posenc_config_rope_options(config, 0, &options, &error) == POSENC_OK;
-        posenc_config_destroy(config);
-    }
-}
-
 static void remove_file(void *path) {
     unlink(path);
 }
@@ -70,7 +53,7 @@ static void loading_and_its_refusals_run_on_32_kib(void **state) {
     (void)state;
     require_plain_frames();
     const char *deepest = deepest_config();
-    struct errand errand = {
+    struct loading errand = {
         .paths = {file_of(scaled), file_of(deepest),
                   file_of(OF("llava", "'text_config': " OF("gemma3_text", TINY))),
                   file_of(OF("llama", TINY ", 'rope_theta': -1e300")), file_of("not JSON")}};

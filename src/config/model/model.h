@@ -9,6 +9,7 @@
 #include "fault.h"
 #include "placement.h"
 
+#include <fenv.h>
 #include <posenc/config.h>
 
 /* This library sees only the core's public headers. tests/config/same_limits.c holds the limits
@@ -55,6 +56,14 @@ struct posenc_config {
     posenc_config *first_tower, *next_tower;
     pcfg_array *arrays; /* All that the pointers above and in the options lead to. */
 };
+
+/* Starts a public call that computes. Returns the host's settings, for fesetenv() at its end. */
+static inline fenv_t pcfg_round_to_nearest(void) {
+    fenv_t hosts;
+    fegetenv(&hosts);
+    fesetround(FE_TONEAREST);
+    return hosts;
+}
 
 /* Returns an empty description, or NULL after a fault. */
 posenc_config *pcfg_create(posenc_error *fault);

@@ -1,7 +1,6 @@
 /* The calls that place segments. Nothing is written until all is known to fit. */
 #include "segments.h"
 
-#include <fenv.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -118,18 +117,12 @@ static bool check_next(const pcfg_segments *list, posenc_error *fault) {
                      list->next);
 }
 
-static void round_to_nearest(fenv_t *hosts) {
-    fegetenv(hosts);
-    fesetround(FE_TONEAREST);
-}
-
 posenc_status posenc_config_describe_positions(const posenc_config *config,
                                                const posenc_segment *segments, size_t count,
                                                posenc_positions_info *info, posenc_error *error) {
     posenc_error fault = {0};
     pcfg_segments list = {.config = config, .first = segments, .count = count};
-    fenv_t hosts;
-    round_to_nearest(&hosts);
+    const fenv_t hosts = pcfg_round_to_nearest();
     if (pcfg_has_size(info, SIZES(posenc_positions_info, next), "info", &fault) &&
         measure(&list, &fault)) {
         *info =
@@ -144,8 +137,7 @@ posenc_status posenc_config_positions(const posenc_config *config, const posenc_
                                       posenc_error *error) {
     posenc_error fault = {0};
     pcfg_segments list = {.config = config, .first = segments, .count = count};
-    fenv_t hosts;
-    round_to_nearest(&hosts);
+    const fenv_t hosts = pcfg_round_to_nearest();
     if (measure(&list, &fault) && (!ids || check_ids(&list, ids, &fault)) &&
         (!next || check_next(&list, &fault))) {
         if (ids) {

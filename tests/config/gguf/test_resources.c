@@ -54,24 +54,10 @@ static void memory_follows_neither_the_weights_nor_the_vocabulary(void **state) 
     assert_in_range(seen.bytes, 1, 256 << 10);
 }
 
-struct errand {
-    const char *paths[3];
-    int loaded;
-};
-
-static void load_each(void *argument) {
-    struct errand *errand = argument;
-    for (size_t i = 0; i < COUNT_OF(errand->paths); i++) {
-        posenc_config *config = NULL;
-        errand->loaded += posenc_config_load(errand->paths[i], &config, NULL) == POSENC_OK;
-        posenc_config_destroy(config);
-    }
-}
-
 static void loading_and_its_refusals_run_on_32_kib(void **state) {
     (void)state;
     saved("n-00002-of-00002.gguf", image_of("split.no=0.5"));
-    struct errand errand = {
+    struct loading errand = {
         .paths = {split_model(),
                   saved("n-00001-of-00002.gguf", image_of("llama" SMALL "split.count=2")),
                   saved("base", image_of("llama" SMALL "rope.freq_base=1.0e-30"))}};
