@@ -109,13 +109,13 @@ static void ids_may_lie_in_rows_that_no_slot_names(void **state) {
     const posenc_rope *rope = new_rope(HALF_ROPE(.dim = DIM));
     const posenc_tensor in = random_tensor(&random, POSENC_F32, SHAPE(1, TOKENS, HEADS, DIM));
     const int64_t *slots = INT64S(4, -1, 0, 2);
+    float elsewhere[TOKENS];
+    const posenc_call *apart = CHANGED(*call_with_ids(elsewhere, 1), it.slots = &slots);
     for (int row = 0; row < 2 * POOL_ROWS; row++) {
         describe_case("row %d", row);
         const posenc_tensor pool =
             random_tensor(&random, POSENC_F32, SHAPE(1, POOL_ROWS, HEADS, DIM));
         float *inside = (float *)pool.data + row % POOL_ROWS * ROW;
-        const posenc_call *apart =
-            CHANGED(*call_with_ids((float[TOKENS]){0}, 1), it.slots = &slots);
         posenc_call call = *apart;
         if (row < POOL_ROWS) {
             call.ids = call_with_ids(inside, 2)->ids;
