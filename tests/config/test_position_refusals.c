@@ -174,6 +174,9 @@ static void a_bad_view_is_named(void **state) {
     REFUSE_VIEW(ids.head_stride = 0, INVALID, "overlaps itself");
     REFUSE_VIEW(ids.seq_stride = INT64_MIN, RANGE, "2^49");
     REFUSE_VIEW(ids.head_stride = INT64_MAX, RANGE, "2^49");
+    if (sizeof(void *) == 4) {
+        REFUSE_VIEW(ids.head_stride = (1 << 30) + 1, RANGE, "extent|32-bit|2 GiB");
+    }
 }
 
 static void ids_cannot_overwrite_their_segments(void **state) {
