@@ -40,6 +40,27 @@ def test_rounded_frequencies_of_a_scaling():
     assert plain.rope.describe().frequencies == tuple(saved.tolist())
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize(
+    "options",
+    [
+        LLAMA3,
+        {"scaling": "linear", "factor": 4},
+        {"scaling": "yarn", "factor": 4, "original_length": 512},
+        {"scaling": "dynamic_ntk", "factor": 4, "original_length": 512, "sequence_length": 4096},
+    ],
+    ids=lambda options: options["scaling"],
+)
+def test_unscaled_frequencies_do_not_undo_a_scaling(options, dtype):
+    module = Rotary(64, layout="half", **options)
+    expected = module(X, 2000)
+    loaded(module, inv_freq=frequencies(module.base).to(dtype))
+    assert torch.equal(module(X, 2000), expected) and not module.state_dict()
+    with pytest.warns(UserWarning, match=f"with or without its '{options['scaling']}' scaling"):
+        loaded(module, inv_freq=frequencies(500).to(dtype))
+    assert module.rope.describe().frequencies == pytest.approx(frequencies(500).tolist())
+
+
 def test_loaded_frequencies_leave_the_other_options():
     options = {"layout": "half", "amplitude": 2, "axis_layout": "cycled", "sections": [12, 10, 10]}
     module, ids = loaded(Rotary(64, **options), inv_freq=frequencies(500)), torch.randperm(9)
@@ -100,6 +121,14 @@ def test_a_parameter_does_not_load_rounded_frequencies(key, base, assign):
     module = trainable(frequencies().to("meta" if assign else "cpu"))
     module.load_state_dict({key: frequencies(base).bfloat16()}, assign=assign)
     assert_close(module(X, 2000), Rotary(64, layout="half", base=base)(X, 2000), rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("held", [torch.nan, torch.inf, -3e37])
+def test_a_parameter_loads_whatever_it_held(held, dtype):
+    module = trainable(frequencies().to("meta")).to_empty(device="cpu")
+    module.inv_freq.data.fill_(held)
+    assert_close(loaded(module, inv_freq=frequencies(500).to(dtype)).inv_freq, frequencies(500))
 
 
 def test_a_parameter_keeps_its_precision():

@@ -57,8 +57,8 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
     `frequencies` that are a `Parameter` become `inv_freq`, and train. `half()` and `bfloat16()`
     leave them in float32, since a rounded frequency is a wrong angle at any far position.
 
-    A state dict's `inv_freq` is used, unless it is the module's own but for rounding. Its `pe`,
-    `cos_cached` and `sin_cached` are checked, and so is the layout where they show it.
+    A state dict's `inv_freq` is used, unless it is the module's own but for rounding or its
+    scaling. Its `pe`, `cos_cached` and `sin_cached` are checked, and so is the layout they show.
 
     `forward` takes an **offset** where tiled.py's `RotaryEmbedding` takes `seq_len`. To keep calls
     of that form, use `posenc.compat.tiled.RotaryEmbedding`.
@@ -180,12 +180,14 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
 
     def _take_frequencies(self, key: str, saved: Tensor) -> Tensor | None:
         """Uses a state dict's frequencies, or returns them for the parameter to load."""
-        own = torch.tensor(self.rope.describe().frequencies, dtype=torch.float64, device="cpu")
+        own = torch.tensor(self._rope.describe().frequencies, dtype=torch.float64, device="cpu")
         if saved.shape != own.shape:
             raise InvalidError(f"{key} has shape {tuple(saved.shape)}; it must be ({len(own)},)")
         if (trained := self.inv_freq) is not None:
             if saved.is_meta or trained.element_size() < 4:
                 return saved
+            if not trained.is_meta:  # it holds anything after `to_empty`, or a run that diverged
+                own = trained.detach().to(own).nan_to_num()
             frequencies = _checkpoints.unrounded(key, saved, own)
             self._rope = self._with_frequencies(frequencies.tolist())  # to check tables against
             return frequencies.to(saved.device, torch.promote_types(saved.dtype, torch.float32))
@@ -195,9 +197,18 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
                 "saves none: 'compat_tiled' is tiled.py's, and most models' is 'half'",
                 stacklevel=2,
             )
-        if not _checkpoints.is_rounding_of(saved, own):
-            self._loaded_frequencies = _checkpoints.unrounded(key, saved, own)
-            self.rope = self._with_frequencies(self._loaded_frequencies.tolist())
+        if _checkpoints.is_rounding_of(saved, own):
+            return None
+        if (scaling := self._rope._options.get("scaling", "explicit")) != "explicit":
+            if _checkpoints.is_rounding_of(saved, _checkpoints.geometric(self.base, len(own))):
+                return None  # as saved before a context's extension, or beside scaled positions
+            warnings.warn(
+                f"{key} is not the module's frequencies, with or without its {scaling!r} scaling. "
+                "It is used as it is, in place of the scaled ones",
+                stacklevel=2,
+            )
+        self._loaded_frequencies = _checkpoints.unrounded(key, saved, own)
+        self.rope = self._with_frequencies(self._loaded_frequencies.tolist())
         return None
 
     def _check_cached(self, key: str, saved: Tensor, function: str) -> None:
