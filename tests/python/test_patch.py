@@ -135,6 +135,10 @@ def another_layout(model):
     model.config.__class__ = type("Mistaken", (type(model.config),), {"model_type": "cohere"})
 
 
+def trained_frequencies(model):
+    model.model.rotary_emb.inv_freq = torch.nn.Parameter(model.model.rotary_emb.inv_freq)
+
+
 def own_use_of_tables(model):
     def halve(module, arguments, keywords):
         keywords["position_embeddings"] = [table / 2 for table in keywords["position_embeddings"]]
@@ -148,6 +152,7 @@ def own_use_of_tables(model):
         (slow_last_pair, "layer 0 differs from its config's"),
         (another_base, "layer 0 differs from its config's"),
         (another_layout, "differs from its config's .*layout='interleaved'"),
+        (trained_frequencies, "parameter inv_freq"),
         (own_use_of_tables, "did not run with positions"),
         (lambda model: delattr(model.model, "rotary_emb"), "no rotary module"),
         (lambda model: model.to("meta"), "meta device"),

@@ -55,11 +55,12 @@ class Handle(_library.Resource):
         ]
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._options
+        return self._options | ({"_untrained": self._untrained} if self._untrained else {})
 
-    def __setstate__(self, options: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, Any]) -> None:
         constructor: Any = type(self).__init__
-        constructor(self, **options)
+        constructor(self, **{name: state[name] for name in state if name != "_untrained"})
+        self._untrained = state.get("_untrained", [])
 
     def __repr__(self) -> str:
         options = ", ".join(f"{name}={value!r}" for name, value in self._options.items())

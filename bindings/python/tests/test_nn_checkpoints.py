@@ -1,5 +1,7 @@
 """What `RotaryPositionalEncoding` makes of frequencies: saved, rounded or trained."""
 
+import copy
+
 import posenc
 import pytest
 import torch
@@ -192,8 +194,9 @@ def test_frequencies_that_are_a_parameter_train():
 def test_a_handles_copy_of_a_parameter_is_refused():
     parameter = torch.nn.Parameter(frequencies())
     rope = Rope(dim=64, layout="half", scaling="explicit", frequencies=parameter)
-    with pytest.raises(InvalidError, match="frequencies requires grad"):
-        rotate(rope, X, dims="bsd")
+    for handle in rope, copy.deepcopy(rope):
+        with pytest.raises(InvalidError, match="frequencies requires grad"):
+            rotate(handle, X, dims="bsd")
     with torch.no_grad():
         assert_close(rotate(rope, X, dims="bsd"), Rotary(64, layout="half")(X))
 

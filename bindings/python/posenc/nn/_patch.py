@@ -153,6 +153,10 @@ def _install(decoder: Any, family: str | None) -> None:
     attentions = [m for m in modules if _apply_names(type(m).forward)]
     if not rotaries or not attentions:
         raise UnsupportedError("it has no rotary module whose tables go to apply_rotary_pos_emb")
+    if weights := [name for rotary in rotaries for name, _ in rotary.named_parameters()]:
+        raise UnsupportedError(
+            f"its rotary module's parameter {weights[0]} would no longer be read"
+        )
     if decoder.device.type == "meta":
         raise UnsupportedError("it is on the meta device, where its rotation cannot be checked")
     config = Config(decoder.config, family=family)
