@@ -11,8 +11,8 @@ endif()
 
 if(POSENC_INSTALL)
     # The pages keep their places, since they link to each other.
-    file(GLOB pages RELATIVE "${PROJECT_SOURCE_DIR}" *.md *.svg ../README.md ../bench/README.md
-         ../bindings/*/README.md)
+    file(GLOB pages RELATIVE "${PROJECT_SOURCE_DIR}" *.md *.png *.svg ../README.md
+         ../bench/README.md ../bindings/*/README.md)
     foreach(page IN LISTS pages)
         cmake_path(GET page PARENT_PATH folder)
         install(FILES "../${page}" DESTINATION "${CMAKE_INSTALL_DOCDIR}/${folder}" COMPONENT docs)
