@@ -12,7 +12,6 @@ macro(posenc_find_optional option package)
     endif()
 endmacro()
 
-posenc_find_optional(POSENC_OPENMP OpenMP COMPONENTS C)
 # A compiler may find a runtime that was built for another C library, as musl-gcc finds glibc's.
 function(posenc_try_openmp)
     set(source [[
@@ -23,12 +22,21 @@ int main(void) {
     threads += omp_get_num_threads() > 0;
     return threads == 0;
 }]])
+    include(CheckCSourceCompiles)
+    include(CheckCSourceRuns)
+    # Any toolchain file makes a cross build, even one whose programs run on this machine.
+    if(CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_NAME STREQUAL CMAKE_HOST_SYSTEM_NAME
+       AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(${CMAKE_HOST_SYSTEM_PROCESSOR})?$")
+        set(CMAKE_CROSSCOMPILING OFF)
+        check_c_source_runs("int main(void) { return 0; }" POSENC_PROGRAMS_RUN)
+        if(NOT POSENC_PROGRAMS_RUN)
+            set(CMAKE_CROSSCOMPILING ON)
+        endif()
+    endif()
     set(CMAKE_REQUIRED_LIBRARIES OpenMP::OpenMP_C)
     if(CMAKE_CROSSCOMPILING)
-        include(CheckCSourceCompiles)
         check_c_source_compiles("${source}" POSENC_OPENMP_WORKS)
     else()
-        include(CheckCSourceRuns)
         check_c_source_runs("${source}" POSENC_OPENMP_WORKS)
     endif()
     if(POSENC_OPENMP_WORKS)
@@ -42,9 +50,14 @@ int main(void) {
     message(STATUS "${complaint}, so POSENC_OPENMP is off")
     set(POSENC_OPENMP OFF PARENT_SCOPE)
 endfunction()
+# OpenMP's runtime is found and tried by linking, which a toolchain file may have turned off.
+set(posenc_toolchain_target_type "${CMAKE_TRY_COMPILE_TARGET_TYPE}")
+set(CMAKE_TRY_COMPILE_TARGET_TYPE EXECUTABLE)
+posenc_find_optional(POSENC_OPENMP OpenMP COMPONENTS C)
 if(POSENC_OPENMP)
     posenc_try_openmp()
 endif()
+set(CMAKE_TRY_COMPILE_TARGET_TYPE ${posenc_toolchain_target_type})
 
 posenc_find_optional(POSENC_CONFIG json-c CONFIG)
 
