@@ -182,7 +182,7 @@ typedef struct posenc_segment {
     int64_t height; /**< Rows of patches, before any merging; 0 for text. */
     int64_t width;  /**< Columns of patches, before any merging; 0 for text. */
     /** Video only: seconds from one step to the next (`second_per_grid_ts`), for the models whose
-     *  ids follow the clock. 0: 1. */
+     *  ids follow the clock. Where a step holds two frames, as in Qwen, that is 2 / fps. 0: 1. */
     double seconds_per_frame;
 } posenc_segment;
 

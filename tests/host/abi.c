@@ -2,6 +2,7 @@
 #include "support/support.h"
 
 #include <posenc/config.h>
+#include <posenc/cuda.h>
 
 #define PIN(name, value)                                                                           \
     { #name, name, value }
@@ -86,6 +87,10 @@ static void constants_keep_their_values(void **state) {
         PIN(POSENC_SEGMENT_TEXT, 1),
         PIN(POSENC_SEGMENT_IMAGE, 2),
         PIN(POSENC_SEGMENT_VIDEO, 3),
+        PIN(POSENC_CUDA_FAULT_NONE, 0),
+        PIN(POSENC_CUDA_FAULT_POSITION, 1),
+        PIN(POSENC_CUDA_FAULT_SLOT, 2),
+        PIN(POSENC_CUDA_FAULT_SEQUENCES, 3),
     };
     for (size_t i = 0; i < COUNT_OF(constants); i++) {
         describe_case("%s", constants[i].name);
@@ -184,6 +189,9 @@ static void fields_keep_their_order_and_their_bytes(void **state) {
            F(seconds_per_frame, 8));
     LAYOUT(posenc_positions_info, F(size, 4), F(fractional, 4), F(tokens, 8), F(axes, 8),
            F(next, 8));
+    LAYOUT(posenc_cuda_fault, F(count, 8), F(cause, 4), F(part, 4), F(token, 8), F(value, 8));
+    LAYOUT(posenc_cuda_launch, F(size, 4), F(no_pointer_checks, 4), F(stream, POINTER),
+           F(fault, POINTER));
     /* NOLINTEND(bugprone-sizeof-expression) */
 }
 
