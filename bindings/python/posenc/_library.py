@@ -12,6 +12,10 @@ from ._wording import reword
 
 _FILE_NAME = {"darwin": "lib{}.1.dylib", "win32": "lib{}.dll"}.get(sys.platform, "lib{}.so.1")
 _PROTOTYPES = _abi.PROTOTYPES | _cuda_abi.PROTOTYPES
+_NEEDS = {
+    "posenc-config": "Reading configs needs json-c: install its headers, then rebuild posenc",
+    "posenc-cuda": "CUDA needs posenc to be built with nvcc and -C cmake.define.POSENC_CUDA=ON",
+}
 
 
 @cache
@@ -20,7 +24,12 @@ def _load(name: str) -> ctypes.CDLL:
     file_name = _FILE_NAME.format(name)
     # An editable install spreads the package over two folders.
     bundled = [Path(folder, "lib", file_name) for folder in sys.modules["posenc"].__path__]
-    return ctypes.CDLL(str(next(filter(Path.exists, bundled), file_name)))
+    try:
+        return ctypes.CDLL(str(next(filter(Path.exists, bundled), file_name)))
+    except OSError as error:
+        if name not in _NEEDS:
+            raise
+        raise OSError(f"{error}. {_NEEDS[name]}") from None
 
 
 @cache

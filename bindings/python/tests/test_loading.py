@@ -45,3 +45,15 @@ if child := os.fork():
 signal.alarm(60)
 """
     run(USE_TORCH + "import posenc" + fork + USE_POSENC)
+
+
+def test_a_build_without_an_optional_library_says_what_it_needs():
+    without = """
+import posenc, pytest
+posenc._library._FILE_NAME = "lib{}.absent"
+with pytest.raises(OSError, match="libposenc-config.absent.*needs json-c"):
+    posenc.Config({"model_type": "llama"})
+with pytest.raises(OSError, match="libposenc-cuda.absent.*POSENC_CUDA=ON"):
+    posenc._library.function("cuda_rope_create")
+"""
+    run(without + USE_POSENC)
