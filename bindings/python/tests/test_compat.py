@@ -265,6 +265,14 @@ def test_they_script_and_are_saved_without_python():
         assert_close(torch.jit.load(file)(*arguments), own(*arguments))
 
 
+@pytest.mark.parametrize("name", ["roll", "learned", "tables", "gather"])
+def test_they_trace_symbolically_where_their_namesakes_do(name):
+    model = Encoded(name)
+    traced = torch.fx.symbolic_trace(model)
+    for x in torch.randn(2, 5, 16), torch.randn(1, 9, 16):
+        assert_close(traced(x), model(x))
+
+
 def test_loaded_frequencies_change_tables_only_when_those_are_rebuilt():
     x = torch.randn(2, 5, 4)
     module = tiled.RotaryEmbedding(4)

@@ -3,7 +3,8 @@
 A class that has buffers reads them on every call, as its namesake does. Nothing is remembered about
 them, so they may be swapped, edited, converted or trained in any way.
 
-TorchScript compiles all but what stands under `if not torch.jit.is_scripting()`.
+TorchScript compiles all but what stands under `if not torch.jit.is_scripting()`. What branches on a
+tensor's shape or device is given to `torch.fx.wrap`, so that a symbolic trace calls it whole.
 """
 
 # TorchScript skips a branch only if `is_scripting` is its whole condition.

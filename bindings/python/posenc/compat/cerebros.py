@@ -19,6 +19,9 @@ __all__ = [
     "split_alternate",
 ]
 
+torch.fx.wrap("_tables_like")
+torch.fx.wrap("turn")
+
 
 class RotaryEmbedding(torch.nn.Module):
     """The tables of interleaved RoPE, whose base is `temperature`. `max_seq_len` is no limit.
@@ -42,12 +45,14 @@ class RotaryEmbedding(torch.nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The sines and the cosines from position 0, each [batch, seq, dim] in the dtype of x."""
         batch, length, _ = x.shape
-        pairs = torch.arange(
-            self.dim // 2, dtype=torch.float64, device=_plain.exact_device(x.device)
-        )
-        sin, cos = sinusoids(length, self.temperature ** (pairs * -2 / self.dim))
-        tables = _plain.narrow(torch.stack((sin, cos)), x).repeat_interleave(2, 2)
+        tables = _tables_like(x, length, self.dim, self.temperature)
         return tables[0].expand(batch, -1, -1), tables[1].expand(batch, -1, -1)
+
+
+def _tables_like(x: Tensor, length: int, dim: int, base: float) -> Tensor:
+    pairs = torch.arange(dim // 2, dtype=torch.float64, device=_plain.exact_device(x.device))
+    sin, cos = sinusoids(length, base ** (pairs * -2 / dim))
+    return _plain.narrow(torch.stack((sin, cos)), x).repeat_interleave(2, 2)
 
 
 class InterleavedRoPE(torch.nn.Module):
@@ -66,7 +71,7 @@ class InterleavedRoPE(torch.nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         """Mixes [batch, seq, dim]."""
         if not torch.jit.is_scripting():  # type: ignore[attr-defined]
-            if _is_unchanged(self.rotary_emb) and x.is_floating_point():
+            if _is_unchanged(self.rotary_emb) and isinstance(x, Tensor) and x.is_floating_point():
                 dtype = torch.promote_types(x.dtype, torch.float32)
                 return rotate(self.rotary_emb._rope, x, dims="bsd", dtype=dtype)
         sin, cos = self.rotary_emb(x)

@@ -18,6 +18,9 @@ __all__ = [
     "SinusoidalPositionalEncoding",
 ]
 
+torch.fx.wrap("_tables_at")
+torch.fx.wrap("turn")
+
 
 def _require_even(name: str, width: int) -> None:
     if width % 2:
@@ -72,16 +75,20 @@ class ReRoPE:
 
     def forward(self, pos: Tensor) -> Tensor:
         """[..., 2 × dim] for positions of any shape: a sine for each channel, and then a cosine."""
-        where = _plain.widen(pos)[..., None]
-        angles = where * refined(self.theta, self._exact_theta).to(where.device)
-        dtype = torch.promote_types(pos.dtype, self.theta.dtype)
-        return torch.cat((angles.sin(), angles.cos()), -1).to(dtype).to(pos.device)
+        return _tables_at(pos, self.theta, self._exact_theta)
 
     @staticmethod
     def apply_rotary_embedding(query: Tensor, key: Tensor, sincos: Tensor) -> tuple[Tensor, Tensor]:
         """Mixes both, by the tables that `forward` gave or any others."""
         sin, cos = sincos[..., : query.shape[-1]], sincos[..., query.shape[-1] :]
         return turn(query, sin, cos, "compat_roll"), turn(key, sin, cos, "compat_roll")
+
+
+def _tables_at(pos: Tensor, theta: Tensor, exact_theta: Tensor) -> Tensor:
+    where = _plain.widen(pos)[..., None]
+    angles = where * refined(theta, exact_theta).to(where.device)
+    dtype = torch.promote_types(pos.dtype, theta.dtype)
+    return torch.cat((angles.sin(), angles.cos()), -1).to(dtype).to(pos.device)
 
 
 def _frequencies(dim: int) -> Tensor:
