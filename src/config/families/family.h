@@ -195,9 +195,9 @@ typedef struct {
     const char *key;         /* The object with its keys. NULL: they are among its holder's. */
     const char *winning_key; /* As a wrapper's. */
     const char *family;    /* NULL: its holder's, or under a `key` the one that the object names. */
+    pcfg_hook *layer_hook; /* Runs after the family's own. */
     pcfg_traits of_trait;  /* Each family with this trait has it too. */
     bool of_any_type;      /* The object's `model_type`, if it has one, comes before `family`. */
-    pcfg_hook *layer_hook; /* Runs after the family's own. */
     /* An indexer's default heads, and INTERLEAVED_PAIRS or ROTATES_LAST_CHANNELS if it has them. */
     int32_t heads;
     pcfg_traits traits;
