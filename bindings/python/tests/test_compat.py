@@ -305,6 +305,27 @@ def test_rerope_has_gradients_for_positions_and_theta():
     assert torch.autograd.gradcheck(mixed, (pos, encoder.theta.double().requires_grad_()))
 
 
+@pytest.mark.parametrize(
+    "pos",
+    [
+        torch.tensor([[0, 7, 2**31], [-3, 5, 1]]).T,
+        torch.tensor([0.5, -2.25, 1e6]),
+        torch.tensor([0.5, 3], dtype=torch.bfloat16),
+        torch.tensor([1, 200], dtype=torch.uint8),
+        torch.tensor([1, 2.0**40, float("nan")]),
+        torch.arange(9)[::4],
+        torch.tensor([3]).expand(2, 2),
+        torch.tensor(3),
+        torch.zeros(2, 0),
+    ],
+)
+@pytest.mark.parametrize("dim", [4, 8200])
+def test_rerope_takes_any_positions_and_width(pos, dim):
+    angles = pos.double()[..., None] * itformer.ReRoPE(dim)._exact_theta
+    expected = torch.cat((angles.sin(), angles.cos()), -1).float()
+    assert_close(itformer.ReRoPE(dim).forward(pos), expected, equal_nan=True, **LOOSE)
+
+
 def test_odd_widths_raise_what_their_namesakes_do():
     for kind in itformer.RotaryPositionalEncoding, itformer.ReRoPE:
         with pytest.raises(AssertionError, match="even"):

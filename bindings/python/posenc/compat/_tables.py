@@ -14,11 +14,12 @@ import operator
 import torch
 from torch import Tensor
 
+from ..errors import Error
 from ..nn import _checkpoints, _cpu, _plain
 from ..nn._arguments import find_handle
 from ..nn._modes import is_concrete, is_jit_tracing, is_quick, needs_gradient
 from ..nn._operators import encode
-from ..rope import Rope
+from ..rope import Rope, Tables
 
 # For any number of dimensions in which the last two are the tokens and their channels.
 DIMS = {2: "sd", 3: "bsd", 4: "bhsd"}
@@ -61,6 +62,20 @@ def continues(rope: Rope, sin: Tensor, cos: Tensor) -> bool:
         _checkpoints.holds_table(table, rope, function)
         for table, function in ((sin, "sin"), (cos, "cos"))
     )
+
+
+def try_export(dim: int, base: float, ids: Tensor, dtype: torch.dtype) -> Tensor | None:
+    """[ids, 2, dim] from the kernels: sines, then cosines, for adjacent pairs. Else None."""
+    if not is_quick(ids) or dtype not in _cpu.VALUES:
+        return None
+    options = f'{{"layout": "interleaved", "dim": {dim}, "base": {base}, "cache_positions": -1}}'
+    both = ids.new_empty((ids.numel(), 2, dim), dtype=dtype)
+    tables = Tables(both[:, 1], both[:, 0], "per_channel", "by_token")
+    try:
+        find_handle("rope", options).export_tables(tables, ids=ids.flatten())
+    except Error:  # a width, a dtype or a position that only plain operations take
+        return None
+    return both
 
 
 def sinusoids(length: int, frequencies: Tensor) -> tuple[Tensor, Tensor]:

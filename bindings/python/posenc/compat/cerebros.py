@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 
 from ..nn import _plain, rotate
+from ..nn._modes import is_concrete
 from ..rope import Rope
-from ._tables import sinusoids, turn
+from ._tables import sinusoids, try_export, turn
 
 __all__ = [
     "InterleavedRoPE",
@@ -50,6 +51,11 @@ class RotaryEmbedding(torch.nn.Module):
 
 
 def _tables_like(x: Tensor, length: int, dim: int, base: float) -> Tensor:
+    if not torch.jit.is_scripting():  # type: ignore[attr-defined]
+        if is_concrete(x) and x.is_cpu:
+            both = try_export(dim, base, torch.arange(length, device=x.device), x.dtype)
+            if both is not None:
+                return both.transpose(0, 1).contiguous()
     pairs = torch.arange(dim // 2, dtype=torch.float64, device=_plain.exact_device(x.device))
     sin, cos = sinusoids(length, base ** (pairs * -2 / dim))
     return _plain.narrow(torch.stack((sin, cos)), x).repeat_interleave(2, 2)

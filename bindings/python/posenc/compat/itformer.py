@@ -8,8 +8,9 @@ from torch import Tensor
 from ..embeddings import Sinusoidal
 from ..nn import _checkpoints, _plain, rotate
 from ..nn._embeddings import initial_table, sinusoids
+from ..nn._modes import is_quick
 from ..rope import Rope
-from ._tables import continues, refined, turn
+from ._tables import continues, refined, try_export, turn
 
 __all__ = [
     "LearnablePositionalEmbedding",
@@ -85,9 +86,13 @@ class ReRoPE:
 
 
 def _tables_at(pos: Tensor, theta: Tensor, exact_theta: Tensor) -> Tensor:
+    dtype = torch.promote_types(pos.dtype, theta.dtype)
+    if is_quick(theta) and theta.dtype == torch.float32 and theta.equal(exact_theta.float()):
+        both = try_export(len(theta), 10000, pos, dtype)
+        if both is not None:
+            return both.view(*pos.shape, 2 * len(theta))
     where = _plain.widen(pos)[..., None]
     angles = where * refined(theta, exact_theta).to(where.device)
-    dtype = torch.promote_types(pos.dtype, theta.dtype)
     return torch.cat((angles.sin(), angles.cos()), -1).to(dtype).to(pos.device)
 
 
