@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21...3.25)
-project(posenc VERSION 1.1.0 LANGUAGES C
+project(posenc VERSION 1.2.0 LANGUAGES C
         DESCRIPTION "Every transformer positional encoding in one C library")
 
 if(MSVC)

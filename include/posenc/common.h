@@ -41,7 +41,7 @@
 #endif
 
 /** The release of these headers, as major × 10000 + minor × 100 + patch. */
-#define POSENC_VERSION 10100
+#define POSENC_VERSION 10200
 
 #ifdef __cplusplus
 extern "C" {

@@ -3,7 +3,7 @@
 //! A struct of release 1.0 keeps its fields. Its twin NAME_ex also has the later ones: give
 //! that its own size, and cast the pointer.
 #![allow(non_camel_case_types, missing_docs, clippy::undocumented_unsafe_blocks)]
-pub const POSENC_VERSION: u32 = 10100;
+pub const POSENC_VERSION: u32 = 10200;
 pub type posenc_status = i32;
 pub const POSENC_OK: posenc_statuses = 0;
 pub const POSENC_ERROR_INVALID: posenc_statuses = 1;

@@ -790,4 +790,4 @@ abstract type posenc_cuda_rope end
 @declare libposenc_cuda posenc_cuda_rope_destroy(
     handle::Ptr{posenc_cuda_rope},
 )::Cvoid
-const POSENC_VERSION = 10100
+const POSENC_VERSION = 10200
