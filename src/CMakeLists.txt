@@ -21,7 +21,6 @@ list(TRANSFORM POSENC_DESCRIBING_SOURCES PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 set(POSENC_DESCRIBING_SOURCES ${POSENC_DESCRIBING_SOURCES} PARENT_SCOPE)
 
 posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
-    base/tensors.c
     base/version.c
     cpu/bias.c
     cpu/embedding.c
@@ -31,6 +30,7 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     cpu/stream.c
     cpu/threads.c
     cpu/walk.c
+    describe/tensors.c
     encoders/alibi.c
     encoders/learned.c
     encoders/rerope/apply.c

@@ -98,14 +98,12 @@ enum posenc_dtypes {
  *  Element `[b][s][h][d]` is at `b × batch_stride + s × seq_stride + h × head_stride + d` elements
  *  from `data`. Strides may be negative, and an input's may be zero. No byte outside a view is read
  *  or written. A view with a size of zero is empty, and its `data` may be NULL. No stride follows
- *  from another, so after widening `seq_stride` by hand, widen `batch_stride` too. A view holds and
+ *  from another, so cut a view out of a larger buffer with posenc_tensor_narrow(). A view holds and
  *  spans at most 2^49 elements, and on a 32-bit target it spans less than 2 GiB.
  *
  *  An output is exactly its input (in place), or shares no byte with any other view or array of
- *  the call. Views may interleave in one buffer, as in a fused QKV projection. An overlap is
- *  refused when a view overlaps itself, or when the two start together, are both dense or have the
- *  same strides in bytes, and always when a store would change ids, offsets, `cu_seqlens` or slots.
- *  Other overlaps go undetected, and leave unspecified values in the output.
+ *  the call. Every call checks this exactly, whatever the strides, and refuses any other overlap.
+ *  So views may interleave in one buffer, as Q, K and V do in a fused projection.
  *
  *  Attention scores are a view whose `seq` counts the queries and whose `dim` counts the keys.
  */
@@ -129,6 +127,26 @@ POSENC_API posenc_tensor posenc_tensor_bshd(const void *data, int32_t dtype, int
 /** Describes a dense head-major array, `[b][h][s][d]`. The call that uses the view checks it. */
 POSENC_API posenc_tensor posenc_tensor_bhsd(const void *data, int32_t dtype, int64_t b, int64_t h,
                                             int64_t s, int64_t d) POSENC_ADDRESS_ONLY;
+
+/** The axes of a view, for posenc_tensor_narrow(). */
+enum posenc_tensor_axes {
+    POSENC_ALONG_BATCH = 1, /**< The sequences. */
+    POSENC_ALONG_SEQ = 2,   /**< The tokens. */
+    POSENC_ALONG_HEADS = 3, /**< The heads. */
+    POSENC_ALONG_DIM = 4    /**< The channels. */
+};
+
+/** Stores in `narrowed` the `count` entries of `view` from `start` on, along one of
+ *  #posenc_tensor_axes. The strides stay as they are, and `narrowed` may be `view`.
+ *
+ *  To take Q, K and V from a fused projection, describe all of its heads as one view, and narrow
+ *  that view along the heads.
+ *  @return #POSENC_ERROR_RANGE for entries outside the view; #POSENC_ERROR_INVALID for a bad view
+ *          or axis, or for a cut through a block of Q8_0 or Q4_0.
+ */
+POSENC_API posenc_status posenc_tensor_narrow(const posenc_tensor *view, int32_t axis,
+                                              int64_t start, int64_t count, posenc_tensor *narrowed,
+                                              posenc_error *error);
 
 /** Values of posenc_call::operation. A handle refuses those that it does not define. */
 enum posenc_operations {

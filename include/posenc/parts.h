@@ -90,7 +90,9 @@ typedef struct posenc_rope_part {
      *  H[i][j] = (-1)^popcount(i & j) / √width, which spreads outliers before a quantised store.
      *  H is its own inverse, and q·k is unchanged if both get it. */
     int32_t hadamard;
-    double scale; /**< Multiplies the result; 0: 1. It is 1 / k_scale for an fp8 cache. */
+    /** Multiplies the result; 0: 1. An int8 store rounds to whole numbers, so it requires scales
+     *  or this field, which may be 1. Int8 values with no norm and no scales need neither. */
+    double scale;
     /** NULL, or float32 shaped as `out` with a `dim` of 1, where `out` is fp8 or int8. Each head of
      *  each token gets the scale max|x| / the type's largest value, and is stored divided by it, or
      *  as it is if the scale is 0. The scale of a head that holds a NaN is NaN. */

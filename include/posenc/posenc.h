@@ -8,6 +8,7 @@
 #include <posenc/common.h>
 #include <posenc/learned.h>
 #include <posenc/parts.h>
+#include <posenc/plan.h>
 #include <posenc/rerope.h>
 #include <posenc/rope.h>
 #include <posenc/sinusoidal.h>

@@ -47,14 +47,14 @@ static PENC_NOINLINE posenc_status check_stores_of(const penc_step *step, size_t
             stored.data = penc_element(part.out, 0, 0, 0, step->rotation->start);
             stored.dim = step->rotation->width;
         }
-        return penc_check_apart(&stored, out_name, array, name, PENC_ALL_OVERLAPS, error);
+        return penc_check_apart(&stored, out_name, array, name, error);
     }
     stored.batch = stored.seq = 1;
     for (int64_t token = 0; token < part.in->batch * part.in->seq; token++) {
         if (part.slots[token] != -1) {
             const int64_t batch = penc_broadcast(part.out->batch, token / part.in->seq);
             stored.data = penc_element(part.out, batch, part.slots[token], 0, 0);
-            PENC_TRY(penc_check_apart(&stored, out_name, array, name, PENC_ALL_OVERLAPS, error));
+            PENC_TRY(penc_check_apart(&stored, out_name, array, name, error));
         }
     }
     return POSENC_OK;

@@ -115,8 +115,7 @@ static int64_t find_output(const output_index *index, int64_t address) {
 /* Checks a view against the outputs from place `at` on that start before its end. */
 static PENC_NOINLINE posenc_status check_neighbours(const output_index *index, int64_t at,
                                                     const posenc_tensor *view, penc_extent bytes,
-                                                    penc_name name, penc_overlaps refused,
-                                                    posenc_error *error) {
+                                                    penc_name name, posenc_error *error) {
     const int64_t period = index->period;
     const int64_t window = period ? index->widest - 1 + folded_length(view, period) : 0;
     while (at < index->count && first_byte(index, at) < bytes.end) {
@@ -129,15 +128,14 @@ static PENC_NOINLINE posenc_status check_neighbours(const output_index *index, i
         const size_t part = index->order[at++];
         if (index->extents[part].end > bytes.first) {
             PENC_TRY(penc_check_apart(output_of(index, part), output_name(index, part), view, name,
-                                      refused, error));
+                                      error));
         }
     }
     return POSENC_OK;
 }
 
 PENC_INLINE posenc_status check_untouched(const output_index *index, const posenc_tensor *view,
-                                          penc_name name, penc_overlaps refused,
-                                          posenc_error *error) {
+                                          penc_name name, posenc_error *error) {
     if (!view || penc_is_empty(view)) {
         return POSENC_OK;
     }
@@ -147,7 +145,7 @@ PENC_INLINE posenc_status check_untouched(const output_index *index, const posen
         near = penc_extents_meet(index->extents[index->order[at]], bytes);
     }
     return near ? check_neighbours(index, find_output(index, bytes.first - index->longest + 1),
-                                   view, bytes, name, refused, error)
+                                   view, bytes, name, error)
                 : POSENC_OK;
 }
 
@@ -158,39 +156,36 @@ PENC_INLINE posenc_status check_given(const output_index *index, int part, posen
                           penc_is_same_view(&given->in, &given->out);
     if (given->norm) {
         PENC_TRY(check_untouched(index, given->norm->weight,
-                                 (penc_name){"parts#.norm.weight", part}, PENC_ALL_OVERLAPS,
-                                 error));
+                                 (penc_name){"parts#.norm.weight", part}, error));
         PENC_TRY(check_untouched(index, given->norm->bias, (penc_name){"parts#.norm.bias", part},
-                                 PENC_ALL_OVERLAPS, error));
+                                 error));
     }
     PENC_TRY(check_untouched(index, rescales ? NULL : given->in_scales,
-                             (penc_name){"parts#.in_scales", part}, PENC_ALL_OVERLAPS, error));
+                             (penc_name){"parts#.in_scales", part}, error));
     return check_untouched(index, index->of_scales ? NULL : given->out_scales,
-                           (penc_name){"parts#.out_scales", part}, PENC_ALL_OVERLAPS, error);
+                           (penc_name){"parts#.out_scales", part}, error);
 }
 
 static PENC_HOT posenc_status check_index(output_index *index, posenc_error *error) {
     const penc_step *step = index->step;
-    const penc_overlaps refused = step->parts.given ? PENC_ALL_OVERLAPS : PENC_LISTED_OVERLAPS;
     fill_index(index);
     for (int64_t at = 1; at < index->count; at++) {
         const size_t part = index->order[at - 1];
         if (first_byte(index, at) < index->extents[part].end) {
             PENC_TRY(check_neighbours(index, at, output_of(index, part), index->extents[part],
-                                      output_name(index, part), refused, error));
+                                      output_name(index, part), error));
         }
     }
     for (size_t i = 0; i < step->parts.count; i++) {
         const penc_part part = penc_part_at(step, i);
         /* An input in place is checked as an output. */
         if (!penc_is_same_view(part.in, part.out)) {
-            PENC_TRY(check_untouched(index, part.in, penc_in_name(step, i), refused, error));
+            PENC_TRY(check_untouched(index, part.in, penc_in_name(step, i), error));
         }
         if (part.slots && !penc_is_empty(part.in)) {
             const posenc_tensor slots =
                 penc_array(part.slots, POSENC_I64, part.in->batch * part.in->seq);
-            PENC_TRY(
-                check_untouched(index, &slots, penc_slots_name(step, i), PENC_ALL_OVERLAPS, error));
+            PENC_TRY(check_untouched(index, &slots, penc_slots_name(step, i), error));
         }
         if (part.given) {
             PENC_TRY(check_given(index, (int)i, error));
@@ -199,8 +194,7 @@ static PENC_HOT posenc_status check_index(output_index *index, posenc_error *err
     penc_named_array arrays[PENC_MAX_POSITION_ARRAYS];
     const int count = penc_list_arrays(&step->positions, arrays);
     for (int i = 0; i < count; i++) {
-        PENC_TRY(
-            check_untouched(index, &arrays[i].view, PENC_NAME(arrays[i].name), refused, error));
+        PENC_TRY(check_untouched(index, &arrays[i].view, PENC_NAME(arrays[i].name), error));
     }
     return POSENC_OK;
 }

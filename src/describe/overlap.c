@@ -104,27 +104,15 @@ bool penc_overlaps_itself(const posenc_tensor *view) {
     return !nested && search_self_overlap(view);
 }
 
-static bool is_dense(const posenc_tensor *view) {
-    const penc_extent bytes = penc_extent_of(view);
-    return bytes.end - bytes.first == penc_view_bytes(view) && !penc_overlaps_itself(view);
-}
-
 /* For views whose extents meet, with `b` starting `distance` bytes after `a`. */
 static PENC_NOINLINE bool share_a_byte(const posenc_tensor *a, const posenc_tensor *b,
-                                       int64_t distance, penc_overlaps refused) {
-    if (distance == 0 || (is_dense(a) && is_dense(b))) {
-        return true;
-    }
+                                       int64_t distance) {
     moves from[VIEW_AXES];
     moves to[VIEW_AXES];
     axes_of(a, from);
     axes_of(b, to);
     distances all = {0};
     for (int i = 0; i < VIEW_AXES; i++) {
-        if (refused == PENC_LISTED_OVERLAPS && from[i].most > 0 && to[i].most > 0 &&
-            from[i].step != to[i].step) {
-            return false;
-        }
         add_moves(&all, (moves){from[i].step, -from[i].most, 0});
         add_moves(&all, to[i]);
     }
@@ -134,13 +122,13 @@ static PENC_NOINLINE bool share_a_byte(const posenc_tensor *a, const posenc_tens
 
 posenc_status penc_check_apart(const posenc_tensor *out, penc_name out_name,
                                const posenc_tensor *other, penc_name other_name,
-                               penc_overlaps refused, posenc_error *error) {
+                               posenc_error *error) {
     if (penc_is_empty(out) || penc_is_empty(other)) {
         return POSENC_OK;
     }
     const int64_t distance = penc_address(other) - penc_address(out);
     if (penc_extents_meet(penc_extent_of(out), penc_extent_of(other)) &&
-        share_a_byte(out, other, distance, refused)) {
+        share_a_byte(out, other, distance)) {
         return PENC_INVALID(error,
                             "%s overlaps %s, which starts %" PRId64
                             " bytes from it; an output must "

@@ -47,17 +47,10 @@ PENC_INLINE penc_extent penc_extent_of(const posenc_tensor *view) {
 /* Exact, for a view that is not empty and whose extent does not overflow. */
 bool penc_overlaps_itself(const posenc_tensor *view);
 
-typedef enum {
-    /* Those that posenc_tensor lists. Release 1.0 accepted other overlaps between values. */
-    PENC_LISTED_OVERLAPS,
-    /* For all that is checked before the stores and trusted after them, and for the fused step. */
-    PENC_ALL_OVERLAPS
-} penc_overlaps;
-
 /* Refuses two checked views that share a byte. */
 posenc_status penc_check_apart(const posenc_tensor *out, penc_name out_name,
                                const posenc_tensor *other, penc_name other_name,
-                               penc_overlaps refused, posenc_error *error);
+                               posenc_error *error);
 
 /* A plain array of `count` entries, as a view. */
 static inline posenc_tensor penc_array(const void *array, int32_t dtype, int64_t count) {

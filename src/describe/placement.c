@@ -63,8 +63,7 @@ posenc_status penc_check_positions_apart(const penc_positions *positions, const 
     penc_named_array arrays[PENC_MAX_POSITION_ARRAYS];
     const int count = penc_list_arrays(positions, arrays);
     for (int i = 0; i < count; i++) {
-        PENC_TRY(penc_check_apart(out, name, &arrays[i].view, PENC_NAME(arrays[i].name),
-                                  PENC_ALL_OVERLAPS, error));
+        PENC_TRY(penc_check_apart(out, name, &arrays[i].view, PENC_NAME(arrays[i].name), error));
     }
     return POSENC_OK;
 }

@@ -86,9 +86,9 @@ PENC_INLINE posenc_status penc_describe_views(const penc_rotation *rotation,
     if (count > 1 || step->call.slots || penc_has_arrays(&step->positions)) {
         return penc_check_outputs(step, error);
     }
-    return penc_is_same_view(in, out) ? POSENC_OK
-                                      : penc_check_apart(out, PENC_NAME("out"), in, PENC_NAME("in"),
-                                                         PENC_LISTED_OVERLAPS, error);
+    return penc_is_same_view(in, out)
+               ? POSENC_OK
+               : penc_check_apart(out, PENC_NAME("out"), in, PENC_NAME("in"), error);
 }
 
 #endif

@@ -119,6 +119,13 @@ PENC_HOT posenc_status penc_check_stages(const posenc_rope_part *part, int index
         return FAIL_PART(INVALID, "%s_scales is NULL; in place, a part has both scales or neither",
                          part->in_scales ? "out" : "in");
     }
+    /* Values that are int8 already, with no scales and no norm, are in the output's units. */
+    const bool in_units = part->in.dtype == POSENC_I8 && !part->in_scales && !part->norm;
+    if (part->out.dtype == POSENC_I8 && part->scale == 0 && !part->out_scales && !in_units) {
+        return FAIL_PART(
+            INVALID, "out is int8, %s",
+            "which would turn 0.4 into 0; give it out_scales, or a scale, which may be 1");
+    }
     if (part->norm && operation != POSENC_OP_FORWARD) {
         return FAIL_PART(UNSUPPORTED, "norm is set, but %s is not defined for a norm",
                          penc_operation_name(operation));

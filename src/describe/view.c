@@ -51,6 +51,9 @@ static inline bool overflows(const posenc_tensor *view) {
 }
 
 static const char *dtypes_for(int role) {
+    if (role & PENC_IDS && role & PENC_VALUES) {
+        return "F32, or another of posenc_dtypes";
+    }
     if (role & PENC_IDS) {
         return "I32, _I64, _F32 or _F64";
     }
@@ -158,7 +161,7 @@ posenc_status penc_check_in_out(const posenc_tensor *in, const posenc_tensor *ou
     PENC_TRY(penc_check_view(in, PENC_INPUT, in_name, error));
     PENC_TRY(penc_check_view(out, PENC_OUTPUT, out_name, error));
     PENC_TRY(penc_check_same_shape(in, in_name, out, out_name, error));
-    return penc_check_apart(out, out_name, in, in_name, PENC_LISTED_OVERLAPS, error);
+    return penc_check_apart(out, out_name, in, in_name, error);
 }
 
 posenc_status penc_check_gradients(const posenc_tensor *out_gradient,
@@ -173,6 +176,5 @@ posenc_status penc_check_gradients(const posenc_tensor *out_gradient,
                             weights_gradient->dtype);
     }
     PENC_TRY(penc_check_table_shape(weights_gradient, name, weights->seq, weights->dim, error));
-    return penc_check_apart(weights_gradient, name, out_gradient, source, PENC_LISTED_OVERLAPS,
-                            error);
+    return penc_check_apart(weights_gradient, name, out_gradient, source, error);
 }

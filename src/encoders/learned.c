@@ -178,8 +178,7 @@ posenc_status posenc_learned_apply_ex(const posenc_learned *handle, const posenc
     penc_embedding_job job;
     PENC_TRY(penc_prepare_embedding_job(&handle->embedding, in, out, call, &job, error));
     PENC_TRY(check_rows(handle, &job.positions, error));
-    PENC_TRY(penc_check_apart(out, PENC_NAME("out"), &handle->weights, TABLE_NAME,
-                              PENC_LISTED_OVERLAPS, error));
+    PENC_TRY(penc_check_apart(out, PENC_NAME("out"), &handle->weights, TABLE_NAME, error));
     penc_run_embedding_job(&job);
     return POSENC_OK;
 }
@@ -270,7 +269,7 @@ posenc_status posenc_learned_resample(const posenc_learned *handle, int64_t heig
     PENC_TRY_SIZE(out, name, seq, kept + height * width, "the class tokens plus height x width",
                   error);
     PENC_TRY(penc_check_table_shape(out, name, out->seq, handle->weights.dim, error));
-    PENC_TRY(penc_check_apart(out, name, &handle->weights, TABLE_NAME, PENC_ALL_OVERLAPS, error));
+    PENC_TRY(penc_check_apart(out, name, &handle->weights, TABLE_NAME, error));
     penc_resample(&(penc_resampling){.machine = &handle->embedding.machine,
                                      .filter = handle->filter,
                                      .in = &handle->weights,

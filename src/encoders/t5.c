@@ -125,8 +125,7 @@ posenc_status posenc_t5_apply_ex(const posenc_t5 *handle, const posenc_tensor *i
     penc_bias_job job;
     PENC_TRY(penc_prepare_bias_job(&handle->bias, in, out, call, &job, error));
     PENC_TRY_SIZE(out, PENC_NAME("out"), heads, handle->weights.dim, "the handle's heads", error);
-    PENC_TRY(penc_check_apart(out, PENC_NAME("out"), &handle->weights, WEIGHTS_NAME,
-                              PENC_LISTED_OVERLAPS, error));
+    PENC_TRY(penc_check_apart(out, PENC_NAME("out"), &handle->weights, WEIGHTS_NAME, error));
     penc_run_bias_job(&job);
     return POSENC_OK;
 }

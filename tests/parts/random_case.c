@@ -205,6 +205,9 @@ static void choose_output(const struct builder *b, posenc_rope_part *part, bool 
                         : reference_largest(part->out.dtype) != 0 && one_in(random, 2)) {
         part->out_scales = new_scales(b, &part->out);
     }
+    if (part->out.dtype == POSENC_I8 && !part->out_scales && part->scale == 0) {
+        part->scale = 1;
+    }
 }
 
 /* Inputs are apart, or the heads of one projection, or one view that several parts read. */

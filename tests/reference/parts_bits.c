@@ -145,8 +145,9 @@ void reference_part_bits(const posenc_rope_part *part, int32_t operation,
                      *(float *)row_address(part->in_scales, row));
         }
     }
-    const bool has_stages = rotation || (operation != POSENC_OP_SHIFT &&
-                                         (part->norm || part->hadamard || part->scale != 0));
+    const bool scales = part->scale != 0 && part->scale != 1;
+    const bool has_stages =
+        rotation || (operation != POSENC_OP_SHIFT && (part->norm || part->hadamard || scales));
     if (has_stages) {
         run_stages(part, operation, rotation, &dense);
     }

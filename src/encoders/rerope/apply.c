@@ -25,8 +25,8 @@ static posenc_status check_score_views(int64_t dim, const posenc_tensor *q, cons
     PENC_TRY_SIZE(scores, SCORES_NAME, seq, q->seq, "the number of queries", error);
     PENC_TRY_SIZE(scores, SCORES_NAME, heads, q->heads, "as in q", error);
     PENC_TRY_SIZE(scores, SCORES_NAME, dim, k->seq, "the number of keys", error);
-    PENC_TRY(penc_check_apart(scores, SCORES_NAME, q, Q_NAME, PENC_LISTED_OVERLAPS, error));
-    return penc_check_apart(scores, SCORES_NAME, k, K_NAME, PENC_LISTED_OVERLAPS, error);
+    PENC_TRY(penc_check_apart(scores, SCORES_NAME, q, Q_NAME, error));
+    return penc_check_apart(scores, SCORES_NAME, k, K_NAME, error);
 }
 
 /* A score carries the square of the amplitude. Up to the limit, that leaves 2^16 of float32's range

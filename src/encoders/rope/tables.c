@@ -95,8 +95,7 @@ posenc_status posenc_rope_export_tables(const posenc_rope *handle, const posenc_
     if (job.tables.rows == POSENC_TABLE_BY_POSITION) {
         PENC_TRY(check_places_none(&given, "row p of tables by position is for position p", error));
     }
-    PENC_TRY(
-        penc_check_apart(cos, COS_NAME, &job.tables.sin, SIN_NAME, PENC_LISTED_OVERLAPS, error));
+    PENC_TRY(penc_check_apart(cos, COS_NAME, &job.tables.sin, SIN_NAME, error));
     PENC_TRY(penc_describe_tokens(&given, cos->batch, cos->seq,
                                   penc_rotation_axes(&handle->rotation), &job.positions, error));
     PENC_TRY(penc_check_positions(&job.positions, false, error));
@@ -171,10 +170,8 @@ posenc_status posenc_rope_apply_tables(const posenc_rope *handle, const posenc_t
     PENC_TRY(place_in_tables(handle, &given, &job, error));
     for (size_t i = 0; i < count; i++) {
         const penc_name name = penc_out_name(&job.step, i);
-        PENC_TRY(
-            penc_check_apart(&out[i], name, &given.cos, COS_NAME, PENC_LISTED_OVERLAPS, error));
-        PENC_TRY(
-            penc_check_apart(&out[i], name, &given.sin, SIN_NAME, PENC_LISTED_OVERLAPS, error));
+        PENC_TRY(penc_check_apart(&out[i], name, &given.cos, COS_NAME, error));
+        PENC_TRY(penc_check_apart(&out[i], name, &given.sin, SIN_NAME, error));
     }
     job.source = supplied_angles;
     job.source_context = &given;
