@@ -2,7 +2,6 @@ foreach(suite calls embeddings families files layers position_refusals positions
     posenc_add_test(config_${suite} SOURCES test_${suite}.c fixtures.c LIBRARIES posenc::config)
 endforeach()
 target_sources(test_config_calls PRIVATE same_limits.c)
-target_link_libraries(test_config_files PRIVATE json-c::json-c)
 add_subdirectory(gguf)
 find_package(Threads REQUIRED)
 posenc_add_test(config_host SOURCES test_host.c fixtures.c ../host/own_stack.c
@@ -19,7 +18,7 @@ endforeach()
 target_link_options(test_config_memory PRIVATE "LINKER:--wrap=free")
 
 posenc_add_test(config_parser_memory SOURCES test_parser_memory.c fixtures.c ../host/failing_malloc.c
-                LIBRARIES posenc::config)
+                LIBRARIES posenc::config json-c::json-c)
 
 # Few machines have a locale with a decimal comma installed, so the tests bring their own.
 find_program(LOCALEDEF localedef)

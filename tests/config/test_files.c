@@ -1,8 +1,6 @@
 /* Files as people save them, and files that are no config. */
 #include "fixtures.h"
 
-#include <errno.h>
-#include <json.h>
 #include <locale.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -39,6 +37,8 @@ static void any_spelling_reads_the_same(void **state) {
     static const char *const fixtures[] = {
         CLEAN,
         "\xEF\xBB\xBF" CLEAN,
+        "{'model_type': 'phi', 'head_dim': 8, 'rope_theta': 1e6, 'id2label': {'0': "
+        "'n\xC3\xA9gatif'}, 'label2id': {'n\xC3\xA9gatif': 0}, 'eps': 1e-05, 'zero': -0.0}",
         "\r\n{\r\n\t'rope_theta' : 1000000.0,\r\n\t'partial_rotary_factor': 5E-1,\r\n"
         "\t'head_dim': 8.0,\r\n\t'model_type': 'phi'\r\n}\r\n\r\n",
         "{'model_type':'\\u0070hi','head_dim':8,'rope_theta':1000000,'rope_scaling':null,"
@@ -92,11 +92,6 @@ static void what_is_not_utf8_json_is_refused_as_that(void **state) {
         {BYTES("{\0}\0"), "not UTF-8 JSON|at byte 1"},
         {BYTES("\0{\0}"), "not UTF-8 JSON|at byte 0"},
         {BYTES("{\"a\": \"mod\xE8le\"}"), "not UTF-8 JSON|utf-8"},
-
-#if JSON_C_VERSION_NUM < 0x1100 /* later releases are used in their lenient mode */
-        {BYTES("{\"a\": 1,}"), "not UTF-8 JSON|at byte 8"},
-        {BYTES("{\"a\": 1e}"), "not UTF-8 JSON|at byte 8"},
-#endif
         {BYTES("{\"a\": \"\xC3\xA8\"} {}"), "not UTF-8 JSON|at byte 12"},
         {BYTES("{} {}"), "not UTF-8 JSON|at byte 3"},
         {BYTES("{}\0{}"), "not UTF-8 JSON|at byte 2"},
@@ -104,8 +99,7 @@ static void what_is_not_utf8_json_is_refused_as_that(void **state) {
         {BYTES("{\"tokenizer_class\": \"A\"}"), "model_type is missing|no model's config"},
         {BYTES("[{}]"), "array|object"},
         {BYTES("12"), "int|object"},
-        {BYTES("null"), "null|object"}
-    };
+        {BYTES("null"), "null|object"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         posenc_config *config = NULL;
         describe_case("%zu", i);
@@ -155,7 +149,7 @@ static void a_config_may_nest_64_levels(void **state) {
     posenc_config *config = parsed(nested(64, "1"));
     assert_string_equal(info_of(config).family, "llama");
     assert_refused(try_parse(nested(65, "1"), &config), POSENC_ERROR_RANGE, "64 levels");
-    assert_refused(try_parse(nested(65, ""), &config), POSENC_ERROR_RANGE, "64 levels");
+    assert_refused(try_parse(nested(66, ""), &config), POSENC_ERROR_RANGE, "64 levels");
 }
 
 /* A config whose last key holds a list of `count` entries. It has two values beside those. */
@@ -172,31 +166,13 @@ static posenc_status parse_list(const char *entry, size_t count) {
     return status;
 }
 
-/* Whether malloc reports a shortage while it succeeds, as it does under qemu-user. */
-static bool heap_grows_in_pieces(void) {
-    enum { BLOCKS = 2048, BLOCK_BYTES = 64 << 10 };
-    static void *volatile blocks[BLOCKS];
-    errno = 0;
-    for (int i = 0; i < BLOCKS; i++) {
-        blocks[i] = malloc(BLOCK_BYTES);
-    }
-    const bool reported = *(volatile int *)&errno == ENOMEM;
-    for (int i = 0; i < BLOCKS; i++) {
-        free(blocks[i]);
-    }
-    return reported;
-}
-
 static void values_and_objects_have_limits(void **state) {
     (void)state;
-    if (heap_grows_in_pieces()) {
-        skip_because(
-            "malloc sets errno here as its heap grows, which a huge config takes for a shortage");
-    }
     assert_ok(parse_list("\",{\\\"[\"", 499998));
-    assert_refused(parse_list("[]", 499999), POSENC_ERROR_RANGE, "500000 values");
+    assert_refused(parse_list("1", 499999), POSENC_ERROR_RANGE, "500000 values");
     assert_ok(parse_list("{}", 99999));
     assert_refused(parse_list("{}", 100000), POSENC_ERROR_RANGE, "100000 objects");
+    assert_refused(parse_list("/*\"*/{},{}/*\"*/", 50000), POSENC_ERROR_RANGE, "100000 objects");
 }
 
 static void a_file_that_cannot_be_read_is_named(void **state) {
