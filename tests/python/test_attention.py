@@ -87,7 +87,7 @@ def assert_same_queries(monkeypatch, module, model):
     for layer in model.layers:
         layer.self_attn.q_proj.register_forward_hook(lambda _, x, y: projections.append(y.clone()))
     cache = model(inputs_embeds=50 * torch.randn(2, 31, 32), use_cache=True).past_key_values
-    model(inputs_embeds=50 * torch.randn(2, 2, 32), past_key_values=cache)
+    model(inputs_embeds=50 * torch.randn(2, 2, 32), cache=cache)
 
     assert len(queries) == 2 * len(model.layers)
     for projection, (layer, expected) in zip(projections, queries, strict=True):

@@ -119,7 +119,7 @@ def test_gemma4_vision():
 def test_dinov3():
     module, config = modeling("dinov3_vit"), transformers.DINOv3ViTConfig()
     q, image = torch.randn(1, 2, 35, 64), torch.empty(1, 3, 5 * 16, 7 * 16)
-    tables = module.DINOv3ViTRopePositionEmbedding(config).eval()(image)
+    tables = module.DINOv3ViTRotaryEmbedding(config).eval()(image)
     expected, _ = module.apply_rotary_pos_emb(q, q, *tables)
     centres = (2 * grid(5, 7) + 1) / torch.tensor([5, 7]) - 1
     frequencies = [math.tau * f for f in plain_frequencies(16, config.rope_theta)]

@@ -102,7 +102,7 @@ def test_gpt2_gives_the_same_logits(monkeypatch):
 
     def step(start, end, cache=None):
         embeddings = learned.apply(model.transformer.wte(tokens[:, start:end]), offset=start)
-        return model(inputs_embeds=embeddings, past_key_values=cache, use_cache=True)
+        return model(inputs_embeds=embeddings, cache=cache, use_cache=True)
 
     assert not torch.allclose(model(tokens).logits, expected, atol=1)
     assert torch.equal(step(0, None).logits, expected)
