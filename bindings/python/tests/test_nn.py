@@ -190,14 +190,16 @@ def test_modules_copy_save_and_compile(module):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_a_trace_that_would_miss_the_call_is_refused():
+def test_a_trace_follows_its_inputs():
     from torch.fx.experimental.proxy_tensor import make_fx
 
-    x = torch.ones(1, 3, 4)
-    with pytest.raises(posenc.UnsupportedError, match="traced"):
-        torch.jit.trace(SinusoidalPositionalEncoding(4), x)
-    with pytest.raises(posenc.UnsupportedError, match="traced"):
-        make_fx(RotaryPositionalEncoding(4, layout="half"))(x)
+    example, x = (torch.ones(1, 3, 4), torch.tensor(2)), torch.randn(1, 3, 4)
+    for module in SinusoidalPositionalEncoding(4), RotaryPositionalEncoding(4, layout="half"):
+        for traced in (
+            torch.jit.trace(module, example),
+            make_fx(lambda x, at, m=module: m(x, at))(*example),
+        ):
+            assert_close(traced(x, torch.tensor(900)), module(x, 900))
 
 
 def test_a_handle_does_not_drop_its_weights_gradient_or_a_tangent():

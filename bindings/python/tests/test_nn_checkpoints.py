@@ -158,13 +158,6 @@ def test_the_handle_follows_trained_frequencies():
     assert_close(step(), module(X, 50))
 
 
-def test_a_module_that_release_1_0_pickled():
-    rope, module = Rope(dim=64, layout="half"), Rotary.__new__(Rotary)
-    own = {"d_model": 64, "max_len": 5, "layout": "half", "base": 1e4, "_loaded_frequencies": None}
-    module.__setstate__(vars(torch.nn.Module()) | own | {"rope": rope})
-    assert module.rope is rope and torch.equal(module(X, 9), rope.apply(X, dims="bsd", offset=9))
-
-
 def test_frequencies_that_are_a_parameter_train():
     ours, theirs = (torch.nn.Parameter(frequencies()) for _ in range(2))
     module = Rotary(64, layout="half", frequencies=ours)

@@ -9,7 +9,6 @@ from ..embeddings import Sinusoidal
 from ..errors import RangeError
 from ._arguments import key_of
 from ._checkpoints import Computed
-from ._modes import refuse_fixed_trace
 from ._operators import encode
 
 
@@ -40,7 +39,6 @@ class SinusoidalPositionalEncoding(Computed):
 
     def forward(self, x: Tensor, offset: int = 0) -> Tensor:
         """The encoding alone, as [1, seq, dim], in the module's dtype and on the device of x."""
-        refuse_fixed_trace(x)
         return sinusoids(self.sinusoidal, x.shape[1], offset, self._like.dtype, x.device)[None]
 
     def _take_saved(self, state: dict[str, Any], prefix: str) -> None:

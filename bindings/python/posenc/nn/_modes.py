@@ -1,13 +1,10 @@
 """What PyTorch is doing with a call. It has no public way to ask most of this."""
 
-import sys
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
-
-from ..errors import UnsupportedError
 
 _is_compiling = torch.compiler.is_compiling
 _has_torch_function = torch.overrides.has_torch_function_unary
@@ -46,12 +43,3 @@ def needs_gradient(*values: object) -> bool:
 
 def is_jit_tracing() -> bool:
     return not _is_compiling() and bool(_is_tracing())
-
-
-def refuse_fixed_trace(x: Tensor) -> None:
-    """`torch.jit.trace` and a bare `make_fx` would replay every later call at this one's offset."""
-    if _is_compiling() or is_transformed() or type(x) is not Tensor:
-        return
-    proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
-    if _is_tracing() or (_dispatch_modes() and proxies and proxies.get_proxy_mode()):
-        raise UnsupportedError("x is being traced, which would fix its offset; use torch.export")

@@ -15,7 +15,7 @@ from ..errors import InvalidError
 from ..rope import Rope
 from . import _checkpoints, _cpu, _plain
 from ._arguments import checked_dims, key_of, make_call, size
-from ._modes import is_concrete, is_quick, refuse_fixed_trace
+from ._modes import is_concrete, is_quick
 from ._operators import encode
 
 _QUICK = frozenset(("offset", "ids"))
@@ -88,12 +88,6 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
         self.rope = Rope(**own | options)
         self._loaded_frequencies: Tensor | None = None
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)  # type: ignore[no-untyped-call]
-        if "rope" in state:  # a module that release 1.0 pickled
-            self.rope = vars(self).pop("rope")
-            self.register_parameter("inv_freq", None)
-
     @property
     def rope(self) -> Rope:
         """The module's handle. Trained frequencies are copied into it as they are at this moment.
@@ -148,7 +142,6 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
                 "seq_len is tiled.py's argument; this module takes the length from x, and an "
                 "offset for the first token's position. Leave it out, or use posenc.compat.tiled"
             )
-        refuse_fixed_trace(x)
         # The module that "compat_gather" replaces returns float32 for any narrower input.
         wide = self.layout == "compat_gather" and x.dtype != torch.float64
         dtype = torch.float32 if wide else None
