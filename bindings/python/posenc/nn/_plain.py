@@ -12,10 +12,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from ..attention import T5
 from ..errors import InvalidError, RangeError, UnsupportedError
+from ..rope import Rope
 from ._arguments import Call, find_handle, rearrange
 from ._modes import is_concrete
 
@@ -110,17 +113,30 @@ class Rotation:
     served: int
 
 
+def _served_length(rope: Rope) -> int:
+    """The first position that the library refuses, or 0 if it serves them all."""
+    token = np.zeros((1, rope._options["dim"]), np.float32)
+
+    def refuses(position: int) -> bool:
+        try:
+            rope.apply(token, offset=position)
+        except RangeError:
+            return True
+        return False
+
+    return bisect_left(range(_LIMIT), True, key=refuses) if refuses(_LIMIT) else 0
+
+
 @lru_cache(maxsize=64)
 def rotation(options: str) -> Rotation:
-    fields, info = json.loads(options), find_handle("rope", options).describe()
+    fields, handle = json.loads(options), find_handle("rope", options)
+    info = handle.describe()
     layout, width = fields["layout"], 2 * len(info.frequencies)
     block = fields.get("block_dim", width)
     if layout in ("half", "compat_swapped", "compat_tiled"):
         columns = [j // block * (block // 2) + j % (block // 2) for j in range(width)]
     else:
         columns = [j // 2 for j in range(width)]
-    length, original = fields.get("sequence_length", 0), fields.get("original_length", 0)
-    served = {"dynamic_ntk": max(length, original), "longrope": original * (length <= original)}
     return Rotation(
         layout=layout,
         start=fields.get("rotary_start", 0),
@@ -131,7 +147,7 @@ def rotation(options: str) -> Rotation:
         axes=info.axis_count,
         amplitude=info.amplitude,
         float32_angles=fields.get("float32_angles", False),
-        served=served.get(fields.get("scaling"), 0),
+        served=_served_length(handle),
     )
 
 
@@ -239,24 +255,22 @@ def _alibi(scores: Tensor, weights: Tensor | None, call: Call) -> Tensor:
 
 
 @lru_cache(maxsize=16)
-def _bucket_starts(count: int, far: int) -> tuple[int, ...]:
-    """The least distance in each bucket after the first. Whole numbers keep the edges exact."""
-    exact = count // 2
-    wide = count - exact
+def _bucket_starts(options: str, buckets: int, count: int) -> tuple[int, ...]:
+    """How far behind its query a key must be for each of `count` buckets but the first."""
+    numbered = T5(np.arange(buckets, dtype=np.float32)[:, None], **json.loads(options))
 
-    def start(step: int) -> int:
-        least = far**step * exact ** (wide - step)
-        return bisect_left(range(far + 1), least, key=lambda distance: distance**wide)
+    def bucket(distance: int) -> float:
+        return float(numbered.fill(np.empty((1, 1, 1, 1), np.float32), offset=distance).item())
 
-    return (*range(1, exact + 1), *map(start, range(1, wide)))
+    return tuple(bisect_left(range(_LIMIT), each, key=bucket) for each in range(1, count))
 
 
 def _t5(scores: Tensor, weights: Tensor | None, call: Call) -> Tensor:
     assert weights is not None
-    fields, ahead = json.loads(call.options), _distances(scores, call)
-    both_ways = fields.get("bidirectional", False)
-    count = int(weights.shape[0]) // (2 if both_ways else 1)
-    starts = _constant(_bucket_starts(count, fields.get("max_distance", 128)), torch.float64, ahead)
+    ahead, rows = _distances(scores, call), int(weights.shape[0])
+    both_ways = json.loads(call.options).get("bidirectional", False)
+    count = rows // 2 if both_ways else rows
+    starts = _constant(_bucket_starts(call.options, rows, count), torch.float64, ahead)
     buckets = torch.bucketize(ahead.abs() if both_ways else -ahead, starts, right=True)
     buckets = buckets + count * (ahead > 0) if both_ways else buckets
     bias = torch.nn.functional.embedding(buckets.to(weights.device), weights.to(scores.dtype))
