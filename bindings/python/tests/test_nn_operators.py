@@ -224,6 +224,8 @@ def test_opcheck():
     for operator, (x, *rest) in recorder.calls:
         x = x.clone().requires_grad_() if torch.is_tensor(x) else x
         torch.library.opcheck(operator, (x, *rest))
+        # AOTInductor in PyTorch 2.11 hands such an argument over wrongly.
+        assert "ScalarType" not in str(operator._schema)
 
 
 def test_compile_in_one_graph_for_any_length():

@@ -49,10 +49,13 @@ def sample(value: Any, dim: Any, index: int) -> Any:
     return value if dim is None else value.select(dim, index)
 
 
-def _run(
-    kind: str, x: Tensor, weights: Tensor | None, dims: str, dtype: torch.dtype, *rest: Any
-) -> Tensor:
-    call = Call(*rest)
+def _name(dtype: torch.dtype) -> str:
+    """A dtype travels by name, since AOTInductor in PyTorch 2.11 garbles a `ScalarType`."""
+    return str(dtype).removeprefix("torch.")
+
+
+def _run(kind: str, x: Tensor, weights: Tensor | None, dims: str, to: str, *rest: Any) -> Tensor:
+    call, dtype = Call(*rest), getattr(torch, to)
     dtypes = x.dtype, dtype, dtype if weights is None else weights.dtype
     if all(each in _cpu.VALUES for each in dtypes):
         if kind == "rope" and weights is None and _cuda.serves(call.options, x):
@@ -64,8 +67,8 @@ def _run(
     return _plain.encode(kind, x, weights, dims, dtype, call)
 
 
-def _fake(x: Tensor, weights: Tensor | None, dims: str, dtype: torch.dtype, *rest: Any) -> Tensor:
-    return x.new_empty(x.shape, dtype=dtype)
+def _fake(x: Tensor, weights: Tensor | None, dims: str, to: str, *rest: Any) -> Tensor:
+    return x.new_empty(x.shape, dtype=getattr(torch, to))
 
 
 class _Encoding(torch.autograd.Function):
@@ -83,7 +86,7 @@ class _Encoding(torch.autograd.Function):
             **dict.fromkeys(arrays),
             "operation": _ADJOINTS[call.operation],
         }
-        ctx.adjoint = operator, dims, x.dtype, adjoint, list(arrays)
+        ctx.adjoint = operator, dims, _name(x.dtype), adjoint, list(arrays)
         return below_autograd(operator, keyset, x, *rest)
 
     @staticmethod
@@ -95,10 +98,10 @@ class _Encoding(torch.autograd.Function):
 
 
 def _autograd(kind: str, operator: Any, keyset: Any, x: Tensor, *rest: Any) -> Any:
-    weights, dims, dtype, _, operation = rest[:5]
+    weights, dims, to, _, operation = rest[:5]
     differentiated = needs_gradient(x)
     if is_transformed() or needs_gradient(weights) or differentiated and operation not in _ADJOINTS:
-        return _plain.encode(kind, x, weights, dims, dtype, Call(*rest[3:]))
+        return _plain.encode(kind, x, weights, dims, getattr(torch, to), Call(*rest[3:]))
     if differentiated:
         return _Encoding.apply(x, operator, keyset, rest)  # type: ignore[no-untyped-call]
     return below_autograd(operator, keyset, x, *rest)
@@ -120,7 +123,7 @@ def _vmap(kind: str, operator: Any, info: Any, in_dims: Any, *arguments: Any) ->
 _OPERATORS = {
     kind: define(
         kind,
-        f"(Tensor x, Tensor? weights, str dims, ScalarType dtype, {SCHEMA}) -> Tensor",
+        f"(Tensor x, Tensor? weights, str dims, str dtype, {SCHEMA}) -> Tensor",
         run=partial(_run, kind),
         fake=_fake,
         autograd=partial(_autograd, kind),
@@ -152,7 +155,14 @@ def encode(
         raise InvalidError("key_offset and key_ids place the keys of scores, which x is not")
     if call.operation not in _ADJOINTS:
         raise InvalidError(f"operation is {call.operation!r}; it must be forward or backward")
+    return dispatch(kind, x, weights, dims, dtype or x.dtype, call)
+
+
+def dispatch(
+    kind: str, x: Tensor, weights: Tensor | None, dims: str, dtype: torch.dtype, call: Call
+) -> Tensor:
+    """Calls the operator `kind`, or its plain operations for a tracer that cannot keep it."""
     if is_jit_tracing():  # TorchScript runs where there is no Python
-        return _plain.encode(kind, x, weights, dims, dtype or x.dtype, call)
-    result: Tensor = _OPERATORS[kind](x, weights, dims, dtype or x.dtype, *call)
+        return _plain.encode(kind, x, weights, dims, dtype, call)
+    result: Tensor = _OPERATORS[kind](x, weights, dims, _name(dtype), *call)
     return result

@@ -14,6 +14,7 @@ from torch import Tensor
 from ..errors import InvalidError
 from ..parts import BLOCK_BYTES, BLOCK_VALUES, Blocks, Norm, RopePart
 from ._arguments import Call, find_handle, rearrange
+from ._operators import dispatch
 from ._plain import require
 
 
@@ -118,7 +119,7 @@ def _compute(part: Any, call: Call) -> Tensor:
     if norm and not norm.after_rotation:
         x = _normalise(x, norm)
     if not part.no_rotation:
-        x = torch.ops.posenc.rope(x, None, "bshd", x.dtype, *call)
+        x = dispatch("rope", x, None, "bshd", x.dtype, call)
     if norm and norm.after_rotation:
         x = _normalise(x, norm)
     if operation in ("forward", "shift"):
