@@ -197,6 +197,21 @@ def test_every_route_refuses_bad_input(dtype, call, error, words):
         nn.rotate(rope, torch.ones(1, 3, 4, dtype=dtype), **{"dims": "bsd", **call})
 
 
+def test_transforms_and_graphs_check_positions_too():
+    rope = Rope(dim=4, layout="half", scaling="dynamic_ntk", factor=2, original_length=8)
+    x, ids = torch.ones(2, 3, 4), torch.tensor([[0, 1, 2], [0, 1, 8]])
+    gradient = torch.func.grad(lambda x, ids: nn.rotate(rope, x, ids=ids).sum())
+    for run in lambda: gradient(x[1], ids[1]), lambda: torch.vmap(gradient)(x, ids):
+        with pytest.raises(RangeError, match="sequence_length"):
+            run()
+    trained = nn.RotaryPositionalEncoding(
+        4, layout="half", frequencies=torch.nn.Parameter(x[0, 0, :2])
+    )
+    compiled = torch.compile(trained, fullgraph=True, backend="aot_eager")
+    with pytest.raises(RuntimeError, match="cu_seqlens must run"):
+        compiled(x[0], cu_seqlens=torch.tensor([0, 2]))
+
+
 def test_the_quick_route_is_taken_and_keeps_its_checks(monkeypatch):
     rope, x, ids = Rope(dim=4, layout="half"), torch.randn(2, 3, 6)[..., 1:5], torch.arange(3) * 2
     expected = rope.apply(x, dims="bsd", ids=ids, offset=9)

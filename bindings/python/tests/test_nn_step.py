@@ -1,8 +1,10 @@
 """`nn.fused_step` on each of its routes, against `Rope.apply_parts`."""
 
 import ctypes
+import io
 import os
 
+import onnxruntime
 import posenc
 import pytest
 import torch
@@ -93,8 +95,8 @@ def test_stores_of_extreme_values(route, store):
     x = torch.linspace(-600, 600, 384).view(3, 2, 2, 32)
     x[0, 0, 0], x[0, 1, 0, 3], x[1, 0, 1, 5], x[2] = 0, torch.inf, torch.nan, x[2].round() / 8
     (ours, _), (theirs, _) = cache(store), cache(store)
-    nn.fused_step(ROPE, [RopePart(x, ours, no_rotation=True)], dims="bhsd")
-    ROPE.apply_parts([RopePart(x, theirs, no_rotation=True)], dims="bhsd")
+    nn.fused_step(ROPE, [RopePart(x, ours, no_rotation=True, scale=1)], dims="bhsd")
+    ROPE.apply_parts([RopePart(x, theirs, no_rotation=True, scale=1)], dims="bhsd")
     assert_close(decoded(ours, None), decoded(theirs, None), rtol=0, atol=0, equal_nan=True)
 
 
@@ -124,6 +126,41 @@ def test_gradients_reach_inputs_and_weights():
     leaves = [torch.randn(shape, requires_grad=True) for shape in [(2, 1, 32), (32,), (32,)]]
     assert torch.autograd.gradcheck(step, [leaf.double() for leaf in leaves], fast_mode=True)
     assert_close(step(*leaves), step(*(leaf.detach() for leaf in leaves)))
+
+
+class Step(torch.nn.Module):
+    """Returns Q, and writes K into a cache if it is given one."""
+
+    def forward(self, x, ids, cache=None, slots=None):
+        norm = Norm("rms", 1e-6, torch.arange(32.0) / 8)
+        parts = [RopePart(x, norm=norm, hadamard=4), RopePart(x, cache, slots=slots)]
+        return nn.fused_step(ROPE, parts, dims="shd", ids=ids)[0]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_trace_keeps_the_step_and_its_checks():
+    def arguments(*slots):
+        slots = torch.tensor(slots)
+        return torch.randn(len(slots), 2, 32), slots * 1000, torch.zeros(6, 2, 32), slots
+
+    traced, ours = torch.jit.trace(Step(), arguments(0, 1)), arguments(4, -1, 2)
+    theirs = [each.clone() for each in ours]
+    assert_close((traced(*ours), *ours), (Step()(*theirs), *theirs))
+    assert ours[2][4].all()
+    for bad in arguments(0, -2), (ours[0], ours[1] * 2**30, *ours[2:]):
+        with pytest.raises(RuntimeError, match="out of"):
+            traced(*bad)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_tracing_onnx_exporter_keeps_the_step():
+    file, x, ids = io.BytesIO(), torch.randn(3, 2, 32), torch.tensor([5, 900, 2])
+    torch.onnx.export(Step(), (x * 0, ids * 0), file, input_names=["x", "ids"], dynamo=False)
+    session = onnxruntime.InferenceSession(file.getvalue())
+    (y,) = session.run(None, {"x": x.numpy(), "ids": ids.numpy()})
+    assert_close(torch.from_numpy(y), Step()(x, ids))
+    with pytest.raises(posenc.UnsupportedError, match="would drop"):
+        torch.onnx.export(Step(), (x, ids, x.clone()), file, dynamo=False)
 
 
 def test_a_write_is_noticed_by_autograd(route):

@@ -18,18 +18,21 @@ def is_transformed() -> bool:
     return _in_functorch() or forward_ad._current_level >= 0
 
 
-def is_concrete(x: Tensor) -> bool:
-    """Whether x holds values, and nothing records or transforms what is done with them."""
-    return not (
+def is_recorded(x: Tensor) -> bool:
+    """Whether x may hold no values, or what is done with them may be replayed on others."""
+    return bool(
         _is_compiling()
         or _has_torch_function(x)
         or type(x) not in (Tensor, torch.nn.Parameter)
         or _dispatch_modes()
-        or _in_functorch()
-        or forward_ad._current_level >= 0
         or _is_tracing()
         or x.is_meta
     )
+
+
+def is_concrete(x: Tensor) -> bool:
+    """Whether x holds values, and nothing records or transforms what is done with them."""
+    return not (is_recorded(x) or is_transformed())
 
 
 def is_quick(x: Any) -> bool:

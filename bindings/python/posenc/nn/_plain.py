@@ -15,12 +15,13 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch._C import _functorch
 
 from ..attention import T5
 from ..errors import InvalidError, RangeError, UnsupportedError
 from ..rope import Rope
 from ._arguments import Call, find_handle, rearrange
-from ._modes import is_concrete
+from ._modes import is_concrete, is_jit_tracing, is_recorded
 
 _LIMIT = 2**32
 
@@ -52,20 +53,26 @@ def _constant(values: tuple[float, ...], dtype: torch.dtype, beside: Tensor) -> 
 
 
 def require(holds: Tensor, message: str) -> None:
-    """Checks values where there are any. A GPU is not waited for, and fails when it gets there."""
-    if is_concrete(holds):
-        if not holds.is_cpu:
-            torch._assert_async(holds.all(), message)
-        elif not holds.all():
-            raise RangeError(message)
+    """Checks values. A graph checks them when it runs, and a GPU when it gets there."""
+    while not torch.compiler.is_compiling() and _functorch.is_functorch_wrapped_tensor(holds):
+        holds = _functorch.get_unwrapped(holds)  # which holds all the samples of a `vmap`
+    if is_recorded(holds) or not holds.is_cpu:
+        torch._assert_async(holds.all(), message)
+    elif not holds.all():
+        raise RangeError(message)
+
+
+def checked(values: Tensor, holds: Tensor, message: str) -> Tensor:
+    """`values`, after `require`. `torch.jit.trace` drops assertions, but keeps a bad index."""
+    require(holds, message)
+    if is_jit_tracing():
+        return values + values.new_zeros(1).index_select(0, (~holds).sum().clamp(max=1)[None])
+    return values
 
 
 def check_offset(offset: int, tokens: int, served: int) -> None:
     """Checks positions that need no array, and so can be checked on the host."""
-    known = (
-        isinstance(offset, int) and isinstance(tokens, int) and not torch.compiler.is_compiling()
-    )
-    if known and tokens and (offset < -_LIMIT or offset + tokens > (served or _LIMIT + 1)):
+    if tokens and (offset < -_LIMIT or offset + tokens > (served or _LIMIT + 1)):
         raise RangeError(f"offset is {offset}, with {tokens} tokens; {_allowed(served)}")
 
 
@@ -82,7 +89,7 @@ def positions(call: Call, x: Tensor, tokens: int, served: int = 0) -> Tensor:
     if call.cu_seqlens is not None:
         edges = call.cu_seqlens.to(index)
         in_order = (edges.diff() >= 0).all() & (edges[0] == 0) & (edges[-1] == tokens)
-        require(in_order, "cu_seqlens must run from 0 to the length, and never decrease")
+        edges = checked(edges, in_order, "cu_seqlens must run from 0 to the length, in order")
         sequence = (index[:, None] >= edges[1:-1]).sum(1)
         index = index - edges[sequence]
         starts = 0 if call.offsets is None else starts[sequence].T
@@ -90,10 +97,10 @@ def positions(call: Call, x: Tensor, tokens: int, served: int = 0) -> Tensor:
         index, served = index * 0, 0
     own = index.double()[None, :, None] if call.ids is None else widen(call.ids)
     result = own + (starts[..., None] if isinstance(starts, Tensor) else 0) + call.offset
-    if call.has_arrays():
-        require((result.abs() <= _LIMIT) & (result < (served or math.inf)), _allowed(served))
-    else:
-        check_offset(call.offset, 1 if call.operation == "shift" else tokens, served)
+    if call.has_arrays() or is_recorded(x):
+        allowed = (result.abs() <= _LIMIT) & (result < (served or math.inf))
+        return checked(result, allowed, _allowed(served))
+    check_offset(call.offset, 1 if call.operation == "shift" else tokens, served)
     return result
 
 

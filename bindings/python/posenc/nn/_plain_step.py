@@ -15,7 +15,9 @@ from ..errors import InvalidError
 from ..parts import BLOCK_BYTES, BLOCK_VALUES, Blocks, Norm, RopePart
 from ._arguments import Call, find_handle, rearrange
 from ._operators import dispatch
-from ._plain import require
+from ._plain import checked
+
+_FLOAT8 = torch.float8_e4m3fn, torch.float8_e5m2
 
 
 def _standard(array: Any, dims: Any) -> Tensor:
@@ -52,6 +54,8 @@ def _check(parts: Sequence[Any], call: Call) -> None:
             fields["norm"] = replace(part.norm, **zeros)
         if part.slots is not None:
             fields["slots"] = np.empty(0, np.int64)
+        if getattr(part.out, "dtype", None) in _FLOAT8 and call.operation != "shift":
+            fields["scale"] = part.scale or 1  # which int8, standing in for it here, requires
         empty.append(replace(part, dims="bshd", out_dims="bshd", **fields))
     find_handle("rope", call.options).apply_parts(empty, operation=call.operation)
 
@@ -154,7 +158,8 @@ def _placed(part: Any, out: Tensor, values: Tensor) -> tuple[Tensor, Any, Tensor
         return out, ..., values
     slots, rows = part.slots.reshape(values.shape[:2]).long(), out.shape[1]
     count = rows * out.shape[0] if part.paged else rows
-    require((slots >= -1) & (slots < count), "each slot must be -1, or one of the output's rows")
+    allowed = (slots >= -1) & (slots < count)
+    slots = checked(slots, allowed, "each slot must be -1, or one of the output's rows")
     batch, token = (slots >= 0).nonzero(as_tuple=True)
     slots = slots[batch, token]
     page = slots // rows if part.paged else batch % out.shape[0]
@@ -170,3 +175,10 @@ def apply_parts(parts: Sequence[RopePart], call: Call) -> None:
     ]
     for out, index, values in stores:
         out[index] = values
+
+
+def results(parts: Sequence[RopePart], call: Call) -> list[Tensor]:
+    """The values that parts would store in new arrays like their inputs, without any write."""
+    _check(parts, call)
+    stored = [_stores(part, _compute(part, call))[-1][1] for part in parts]
+    return [rearrange(x, "bshd", str(part.out_dims)) for x, part in zip(stored, parts, strict=True)]

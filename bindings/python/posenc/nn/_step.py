@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from .._call import CallOptions
-from ..errors import InvalidError
+from ..errors import InvalidError, UnsupportedError
 from ..parts import Blocks, Norm, RopePart
 from ..rope import Rope
 from . import _cpu, _cuda, _plain_step
@@ -25,7 +25,7 @@ from ._arguments import (
     make_call,
     size,
 )
-from ._modes import is_transformed, needs_gradient
+from ._modes import is_jit_tracing, is_transformed, needs_gradient
 from ._operators import below_autograd, define, sample
 
 _WHOLE = "paged", "no_rotation", "hadamard", "across_heads", "after_rotation"
@@ -163,7 +163,18 @@ def fused_step(
     """
     if not parts:
         raise InvalidError("parts is empty; it must have at least one")
+    in_place = any(part.out is not None for part in parts)
     parts = [_completed(f"parts[{i}]", part, dims) for i, part in enumerate(parts)]
     placement = make_call(key_of(rope), _data(parts[0].x), str(parts[0].dims), call)
-    _OPERATOR(*_flatten(parts), *placement)
+    if not is_jit_tracing():
+        _OPERATOR(*_flatten(parts), *placement)
+    elif not torch.onnx.is_in_onnx_export():
+        _plain_step.apply_parts(parts, placement)
+    elif in_place or any(_data(part.x).element_size() == 1 for part in parts):
+        raise UnsupportedError(
+            "a part has an out or 8-bit values, whose writes this ONNX exporter would drop; "
+            "leave out unset, and store the returned tensors"
+        )
+    else:
+        return _plain_step.results(parts, placement)
     return [part.out for part in parts]
