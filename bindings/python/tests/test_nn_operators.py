@@ -161,6 +161,29 @@ def test_biases(make):
         module(torch.ones(1, 4, 2, 2))
 
 
+@pytest.mark.parametrize("make", [nn.AlibiBias, nn.T5Bias])
+def test_queries_without_positions_are_the_last_keys(make):
+    module, key_ids = make(4), torch.randint(99, (2, 6))
+    whole = module.bias(6, 6, 2, offset=0)
+    for queries in 1, 2, 6:
+        last = whole[:, :, -queries:]
+        assert torch.equal(module.bias(queries, 6, 2), last)
+        assert torch.equal(module(last * 0, key_offset=50), last)
+        placed = module.bias(queries, 6, 2, ids=key_ids[:, -queries:, None], key_ids=key_ids)
+        assert torch.equal(module.bias(queries, 6, 2, key_ids=key_ids, key_offset=3), placed)
+    assert torch.equal(module.bias(1, 6, 2, offset=0), whole[:, :, :1])
+    with pytest.raises(InvalidError, match="7 queries cannot be the last of 6 keys"):
+        module.bias(7, 6)
+
+
+def test_a_shard_of_heads_says_which_it_holds():
+    whole, scores = nn.AlibiBias(8).bias(3, 3), torch.zeros(1, 4, 3, 3)
+    for first in 0, 2, 4:
+        assert torch.equal(nn.AlibiBias(8, first_head=first)(scores), whole[:, first : first + 4])
+    with pytest.raises(InvalidError, match="4 of the 8 heads.*first_head"):
+        nn.AlibiBias(8)(scores)
+
+
 def test_t5_trains_its_weights():
     module, scores = nn.T5Bias(3, bidirectional=True), torch.randn(2, 3, 5, 40)
     module(scores, offset=20).backward(scores)

@@ -126,7 +126,7 @@ def _integer(name: str, value: Any) -> Any:
     return _structs.integer(name, value, ctypes.c_int64)
 
 
-def _ids(name: str, values: Any, x: Tensor, batch: int, seq: int) -> Tensor:
+def as_ids(name: str, values: Any, x: Tensor, batch: int, seq: int) -> Tensor:
     ids = as_tensor(values, x.device)
     if ids.requires_grad and torch.is_grad_enabled():
         raise InvalidError(f"{name} requires grad; positions have no gradient, so detach() them")
@@ -159,7 +159,7 @@ def make_call(options: str, x: Tensor, dims: str, keywords: Mapping[str, Any]) -
         fields["offsets"] = offset.expand(count) + fields.get("offsets", 0)
     for name, letter in ("ids", "s"), ("key_ids", "d"):
         if name in fields:
-            fields[name] = _ids(name, fields[name], x, batch, size(x, dims, letter))
+            fields[name] = as_ids(name, fields[name], x, batch, size(x, dims, letter))
     for name in "offset", "key_offset", "threads":
         fields[name] = _integer(name, fields.get(name, 0))
     return Call(options, **fields)
