@@ -326,6 +326,11 @@ def test_rerope_takes_any_positions_and_width(pos, dim):
     assert_close(itformer.ReRoPE(dim).forward(pos), expected, equal_nan=True, **LOOSE)
 
 
+def test_a_learned_table_does_not_return_too_few_rows():
+    with pytest.raises(RuntimeError, match="exceeds dimension size"):
+        itformer.LearnablePositionalEmbedding(4, 8)(torch.ones(1, 3, 4), 7)
+
+
 def test_odd_widths_raise_what_their_namesakes_do():
     for kind in itformer.RotaryPositionalEncoding, itformer.ReRoPE:
         with pytest.raises(AssertionError, match="even"):

@@ -7,7 +7,7 @@ import pytest
 import torch
 from posenc import InvalidError, Rope, RopePart
 from posenc.nn import RotaryPositionalEncoding as Rotary
-from posenc.nn import fused_step, rotate
+from posenc.nn import SinusoidalPositionalEncoding, fused_step, rotate
 from torch.testing import assert_close
 
 X = torch.randn(1, 3, 64, generator=torch.Generator().manual_seed(0))
@@ -37,8 +37,9 @@ def test_rounded_frequencies_of_a_scaling():
     module = Rotary(64, layout="half", **LLAMA3)
     expected, saved = module(X, 2000), torch.tensor(module.rope.describe().frequencies).bfloat16()
     assert torch.equal(loaded(module, inv_freq=saved)(X, 2000), expected)
-    with pytest.warns(UserWarning, match="follows no base"):
-        plain = loaded(Rotary(64, layout="half"), inv_freq=saved)
+    with pytest.raises(InvalidError, match="exact frequencies are lost"):
+        loaded(Rotary(64, layout="half"), inv_freq=saved)
+    plain = loaded(Rotary(64, layout="half"), inv_freq=saved.float())
     assert plain.rope.describe().frequencies == tuple(saved.tolist())
 
 
@@ -58,9 +59,41 @@ def test_unscaled_frequencies_do_not_undo_a_scaling(options, dtype):
     expected = module(X, 2000)
     loaded(module, inv_freq=frequencies(module.base).to(dtype))
     assert torch.equal(module(X, 2000), expected) and not module.state_dict()
-    with pytest.warns(UserWarning, match=f"with or without its '{options['scaling']}' scaling"):
+    with pytest.raises(InvalidError, match=f"has base 500, .* scaling='{options['scaling']}'"):
         loaded(module, inv_freq=frequencies(500).to(dtype))
-    assert module.rope.describe().frequencies == pytest.approx(frequencies(500).tolist())
+    assert torch.equal(module(X, 2000), expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"base": 1e4}, "base=10000"),
+        ({"frequencies": frequencies()}, "frequencies"),
+        ({"frequency_factors": [2.0] * 32}, "frequency_factors"),
+        ({"axis_layout": "axial", "sections": [16, 16]}, "axis_layout='axial'"),
+    ],
+)
+def test_a_checkpoint_does_not_override_the_constructor(options, words):
+    with pytest.raises(InvalidError, match=f"has base 500, but .*{words}"):
+        loaded(Rotary(64, layout="half", **options), inv_freq=frequencies(500))
+
+
+def test_each_checkpoint_replaces_a_default_base():
+    module = Rotary(64, layout="half")
+    for base in 500, 1e6, 1e4:
+        expected = Rotary(64, layout="half", base=base)(X, 9)
+        assert_close(loaded(module, inv_freq=frequencies(base))(X, 9), expected)
+
+
+def test_assigned_settings_take_effect():
+    module, sinusoids = Rotary(32, layout="half", **LLAMA3), SinusoidalPositionalEncoding(32)
+    module.base, module.layout, module.d_model = 500, "interleaved", 64
+    expected = Rotary(64, layout="interleaved", **LLAMA3 | {"base": 500})
+    assert torch.equal(module(X, 9), expected(X, 9)) and repr(module) == repr(expected)
+    sinusoids.base, sinusoids.d_model = 500, 64
+    assert torch.equal(sinusoids(X), SinusoidalPositionalEncoding(64, base=500)(X))
+    with pytest.raises(InvalidError, match="base is set"):
+        trainable().base = 500
 
 
 def test_loaded_frequencies_leave_the_other_options():
@@ -98,16 +131,17 @@ def test_buffers_that_show_another_layout_are_refused():
 
 
 @pytest.mark.parametrize("layout", ["compat_swapped", "compat_roll", "compat_gather"])
-def test_frequencies_alone_prove_no_layout_wrong(layout):
-    with pytest.warns(UserWarning, match="suggests a checkpoint of another layout"):
-        module = loaded(Rotary(64, layout=layout), inv_freq=frequencies(500))
-    assert_close(module(X, 9), Rotary(64, layout=layout, base=500)(X, 9))
+def test_frequencies_are_refused_by_layouts_whose_modules_save_none(layout):
+    with pytest.raises(InvalidError, match="shows a checkpoint of another layout"):
+        loaded(Rotary(64, layout=layout), inv_freq=frequencies())
+    own = loaded(Rotary(64, layout=layout), inv_freq=frequencies(500).double())
+    assert_close(own(X, 9), Rotary(64, layout=layout, base=500)(X, 9))
 
 
-def test_tables_of_rounded_angles_prove_no_layout_wrong():
+def test_tables_of_rounded_angles_are_refused():
     angles = torch.outer(torch.arange(500), frequencies()).bfloat16().repeat(1, 2)
     for module in Rotary(64, layout="half"), trainable(frequencies(500)):
-        with pytest.warns(UserWarning, match="16-bit angles"):
+        with pytest.raises(InvalidError, match="16-bit angles"):
             loaded(module, inv_freq=frequencies(), cos_cached=angles.cos(), sin_cached=angles.sin())
 
 
@@ -138,8 +172,22 @@ def test_a_parameter_keeps_its_precision():
     assert torch.equal(loaded(trainable(), inv_freq=nudged).inv_freq, nudged)
     assert torch.equal(trainable().bfloat16()(X, 2000), trainable()(X, 2000))
     assert trainable().double().inv_freq.dtype == torch.float64
-    with pytest.warns(UserWarning, match="follows no base"):
+    with pytest.raises(InvalidError, match="exact frequencies are lost"):
         loaded(trainable(), inv_freq=frequencies().flip(0).bfloat16())
+
+
+def test_frequencies_in_16_bits_are_refused_however_they_arrive():
+    rounded, converted = frequencies().bfloat16(), trainable()
+    converted.inv_freq.data = rounded
+    for use in (
+        lambda: trainable(rounded),
+        lambda: setattr(trainable(), "inv_freq", torch.nn.Parameter(rounded)),
+        lambda: torch.func.functional_call(trainable(), {"inv_freq": rounded}, X),
+        lambda: converted(X),
+        lambda: converted.rope,
+    ):
+        with pytest.raises(InvalidError, match="inv_freq is torch.bfloat16"):
+            use()
 
 
 def test_the_handle_follows_trained_frequencies():
@@ -194,10 +242,11 @@ def test_a_handles_copy_of_a_parameter_is_refused():
         assert_close(rotate(rope, X, dims="bsd"), Rotary(64, layout="half")(X))
 
 
-def test_a_length_given_as_the_offset_is_pointed_out():
-    with pytest.warns(UserWarning, match="seq_len") as caught:
-        Rotary(64, layout="compat_tiled")(X, 3)
-    assert caught[0].filename == __file__
+def test_a_length_given_as_the_offset_is_refused():
+    module = Rotary(64, layout="compat_tiled")
+    with pytest.raises(InvalidError, match="seq_len"):
+        module(X, 3)
+    assert torch.equal(module(X, offset=3), module(X, ids=[3, 4, 5]))
     with pytest.raises(TypeError, match="seq_len is tiled.py's.*posenc.compat.tiled"):
         Rotary(64, layout="half")(X, seq_len=3)
 

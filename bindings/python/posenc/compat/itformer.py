@@ -103,8 +103,7 @@ def _frequencies(dim: int) -> Tensor:
 class LearnablePositionalEmbedding(torch.nn.Module):
     """A trained table that starts as sinusoids. It returns the rows alone, for the caller to add.
 
-    Past `max_len` it silently returns fewer rows than x has tokens. A new model should use
-    `posenc.nn.LearnablePositionalEmbedding`, which refuses that.
+    Past `max_len` it raises, where its namesake returns too few rows, of which one would broadcast.
     """
 
     def __init__(self, d_model: int, max_len: int = 5000) -> None:
@@ -114,7 +113,7 @@ class LearnablePositionalEmbedding(torch.nn.Module):
 
     def forward(self, x: Tensor, offset: int = 0) -> Tensor:
         """[1, seq, d_model], a view of the table."""
-        return self.pe[0][:, offset : offset + x.shape[1]]
+        return self.pe[0].narrow(1, offset, x.shape[1])
 
 
 class SinusoidalPositionalEncoding(torch.nn.Module):

@@ -1,7 +1,6 @@
 """Reads the tables and frequencies that other modules keep in their state dicts."""
 
 import math
-import warnings
 from abc import abstractmethod
 from typing import Any
 
@@ -13,12 +12,29 @@ from ..errors import InvalidError
 from ..rope import Rope, Tables
 
 
+def setting(option: str) -> Any:
+    """A module's attribute that is an option of its handle. Assigning it builds a new handle."""
+
+    def read(module: "Computed") -> Any:
+        options = module._handle._options
+        default = None if "frequencies" in options else 10000.0
+        return options.get(option, default if option == "base" else 0)
+
+    def write(module: "Computed", value: Any) -> None:
+        handle: Any = module._handle
+        module._use(type(handle)(**handle._options | {option: value}))
+
+    return property(read, write)
+
+
 class Computed(torch.nn.Module):
     """A module that computes what the modules it replaces keep in their state dicts."""
 
-    def __init__(self, d_model: int, max_len: int) -> None:
-        super().__init__()
-        self.d_model, self.max_len = d_model, max_len
+    _handle: Any
+    d_model, max_len, base = setting("dim"), setting("cache_positions"), setting("base")
+
+    def _use(self, handle: Any) -> None:
+        self._handle = handle
 
     def extra_repr(self) -> str:
         return f"{self.d_model}, max_len={self.max_len}"
@@ -100,9 +116,14 @@ def unrounded(key: str, saved: Tensor, own: Tensor) -> Tensor:
     if base := roundest_base(frequencies):
         return geometric(base, len(own))
     if saved.element_size() == 2:
-        warnings.warn(
-            f"{key} is {saved.dtype} and follows no base, so it is used as it was rounded. "
-            "If the model has a scaling, give the module its options",
-            stacklevel=2,
+        raise InvalidError(
+            f"{key} was rounded to {saved.dtype}, and follows neither a base nor the module's "
+            "options, so the exact frequencies are lost. Give the module the model's scaling, or "
+            "convert the entry with float() if the model was trained with these very values"
         )
     return frequencies
+
+
+def described(frequencies: Tensor) -> str:
+    base = roundest_base(frequencies.detach().double().cpu())
+    return f"base {base:g}" if base else f"frequencies down to {frequencies.min():.4g}"

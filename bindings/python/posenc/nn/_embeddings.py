@@ -32,18 +32,18 @@ class SinusoidalPositionalEncoding(Computed):
     _like: Tensor
 
     def __init__(self, d_model: int, max_len: int = 5000, *, base: float = 10000.0) -> None:
-        super().__init__(d_model, max_len)
-        self.sinusoidal = Sinusoidal(dim=d_model, base=base, cache_positions=max_len)
+        super().__init__()
+        self._use(Sinusoidal(dim=d_model, base=base, cache_positions=max_len))
         # An empty buffer follows `half()` and `to()`, as a stored table would.
         self.register_buffer("_like", torch.empty(0, dtype=torch.float32), persistent=False)
 
     def forward(self, x: Tensor, offset: int = 0) -> Tensor:
         """The encoding alone, as [1, seq, dim], in the module's dtype and on the device of x."""
-        return sinusoids(self.sinusoidal, x.shape[1], offset, self._like.dtype, x.device)[None]
+        return sinusoids(self._handle, x.shape[1], offset, self._like.dtype, x.device)[None]
 
     def _take_saved(self, state: dict[str, Any], prefix: str) -> None:
         if (key := f"{prefix}pe") in state:
-            self._check_table(key, state.pop(key), self.sinusoidal)
+            self._check_table(key, state.pop(key), self._handle)
 
 
 class LearnablePositionalEmbedding(torch.nn.Module):

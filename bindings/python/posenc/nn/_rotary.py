@@ -1,6 +1,5 @@
 """Rotary position embedding."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, Never, Self, Unpack
 
@@ -15,7 +14,7 @@ from ..errors import InvalidError
 from ..rope import Rope
 from . import _checkpoints, _cpu, _plain
 from ._arguments import checked_dims, key_of, make_call, size
-from ._modes import is_concrete, is_quick
+from ._modes import is_quick
 from ._operators import encode
 
 _QUICK = frozenset(("offset", "ids"))
@@ -57,15 +56,17 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
     `frequencies` that are a `Parameter` become `inv_freq`, and train. `half()` and `bfloat16()`
     leave them in float32, since a rounded frequency is a wrong angle at any far position.
 
-    A state dict's `inv_freq` is used, unless it is the module's own but for rounding or its
-    scaling. Its `pe`, `cos_cached` and `sin_cached` are checked, and so is the layout they show.
+    `base` is 10000 unless given. A state dict's `inv_freq` replaces only that default, and must
+    agree with a base or a scaling that was given. Its `pe`, `cos_cached` and `sin_cached` are
+    checked, and so is the layout they show.
 
     `forward` takes an **offset** where tiled.py's `RotaryEmbedding` takes `seq_len`. To keep calls
     of that form, use `posenc.compat.tiled.RotaryEmbedding`.
     """
 
     inv_freq: Tensor | None
-    _rope: Rope
+    _handle: Rope
+    layout = _checkpoints.setting("layout")
 
     def __init__(
         self,
@@ -73,11 +74,10 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
         max_len: int = 5000,
         *,
         layout: Layout,
-        base: float = 10000.0,
+        base: float | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(d_model, max_len)
-        self.layout, self.base = layout, base
+        super().__init__()
         frequencies = options.get("frequencies")
         trained = frequencies if isinstance(frequencies, torch.nn.Parameter) else None
         self.register_parameter("inv_freq", trained)
@@ -86,7 +86,11 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
         schedule = {"base": base} if frequencies is None else {"scaling": "explicit"}
         own: Any = {"dim": d_model, "layout": layout, "cache_positions": max_len, **schedule}
         self.rope = Rope(**own | options)
-        self._loaded_frequencies: Tensor | None = None
+        if layout == "compat_tiled":
+            self.register_forward_pre_hook(_refuse_length_as_offset)
+
+    def register_parameter(self, name: str, param: torch.nn.Parameter | None) -> None:
+        super().register_parameter(name, _unless_rounded(param) if name == "inv_freq" else param)
 
     @property
     def rope(self) -> Rope:
@@ -95,18 +99,22 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
         Such a copy can pass no gradient on, so `rotate` and `fused_step` take it only while none
         is recorded.
         """
-        trained = self.inv_freq
+        trained = _unless_rounded(self.inv_freq)
         if trained is None or trained.is_meta:
-            return self._rope
-        if (values := trained.tolist()) != self._rope._options.get("frequencies"):
-            self._rope = self._with_frequencies(values)
-        self._rope._untrained = ["inv_freq"] if trained.requires_grad else []
-        return self._rope
+            return self._handle
+        if (values := trained.tolist()) != self._handle._options.get("frequencies"):
+            self._handle = self._with_frequencies(values)
+        self._handle._untrained = ["inv_freq"] if trained.requires_grad else []
+        return self._handle
 
     @rope.setter
     def rope(self, rope: Rope) -> None:
-        self._rope, self._rotation = rope, _plain.rotation(rope._key)
-        self._key = rope._key  # which a compiled graph may keep while the frequencies train
+        self._use(rope)
+        self._saves_frequencies = False
+
+    def _use(self, handle: Rope) -> None:
+        self._handle, self._rotation = handle, _plain.rotation(handle._key)
+        self._key = handle._key  # which a compiled graph may keep while the frequencies train
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Any:
         def keeping_precision(tensor: Tensor) -> Tensor:
@@ -119,7 +127,7 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
     @classmethod
     def from_config(cls, config: Config, layer: int = 0, **options: Any) -> Self:
         """The rotation of a model's layer. `options`, such as `sequence_length`, are added."""
-        keywords: dict[str, Any] = {**config.rope_options(layer), **options}
+        keywords: dict[str, Any] = {"base": 10000.0, **config.rope_options(layer), **options}
         return cls(keywords.pop("dim"), **keywords)
 
     def extra_repr(self) -> str:
@@ -143,16 +151,14 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
                 "offset for the first token's position. Leave it out, or use posenc.compat.tiled"
             )
         # The module that "compat_gather" replaces returns float32 for any narrower input.
-        wide = self.layout == "compat_gather" and x.dtype != torch.float64
+        wide = self._rotation.layout == "compat_gather" and x.dtype != torch.float64
         dtype = torch.float32 if wide else None
         dims = dims or ("bsd" if x.ndim == 3 else None)
-        if self.layout == "compat_tiled" and ids is None and is_concrete(x):
-            _warn_of_length(x, offset)
         call: CallOptions = {"offset": offset, "ids": ids}
         if offsets is not None or cu_seqlens is not None:
             call.update({"offsets": offsets, "cu_seqlens": cu_seqlens})
-        if (trained := self.inv_freq) is None:
-            return rotate(self._rope, x, dims=dims, dtype=dtype, **call)
+        if (trained := _unless_rounded(self.inv_freq)) is None:
+            return rotate(self._handle, x, dims=dims, dtype=dtype, **call)
         dims, key = checked_dims("x", x, dims), self._key
         where = _plain.positions(make_call(key, x, dims, call), x, size(x, dims, "s"))
         angles = _plain.angles(self._rotation, where, _plain.widen(trained))
@@ -164,8 +170,8 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
     def _with_frequencies(self, frequencies: list[float]) -> Rope:
         """The module's handle, with nothing changed but its frequencies."""
         kept = "dim", "layout", "rotary_dim", "rotary_start", "block_dim", "cache_positions"
-        options: Any = {name: self._rope._options.get(name) for name in (*kept, "threads", "isa")}
-        info = self._rope.describe()
+        options: Any = {name: self._handle._options.get(name) for name in (*kept, "threads", "isa")}
+        info = self._handle.describe()
         options |= {"amplitude": info.amplitude, "softmax_multiplier": info.softmax_multiplier}
         if (axes := info.axis_count) > 1:
             options |= {"axis_layout": "explicit", "axis_count": axes, "pair_axes": info.pair_axes}
@@ -173,53 +179,56 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
 
     def _take_frequencies(self, key: str, saved: Tensor) -> Tensor | None:
         """Uses a state dict's frequencies, or returns them for the parameter to load."""
-        own = torch.tensor(self._rope.describe().frequencies, dtype=torch.float64, device="cpu")
+        own = torch.tensor(self._handle.describe().frequencies, dtype=torch.float64, device="cpu")
         if saved.shape != own.shape:
             raise InvalidError(f"{key} has shape {tuple(saved.shape)}; it must be ({len(own)},)")
         if (trained := self.inv_freq) is not None:
-            if saved.is_meta or trained.element_size() < 4:
+            if saved.is_meta:
                 return saved
             if not trained.is_meta:  # it holds anything after `to_empty`, or a run that diverged
                 own = trained.detach().to(own).nan_to_num()
             frequencies = _checkpoints.unrounded(key, saved, own)
-            self._rope = self._with_frequencies(frequencies.tolist())  # to check tables against
+            self._handle = self._with_frequencies(frequencies.tolist())  # to check tables against
             return frequencies.to(saved.device, torch.promote_types(saved.dtype, torch.float32))
-        if self.layout in _WITHOUT_FREQUENCIES:
-            warnings.warn(
-                f"{key} suggests a checkpoint of another layout than {self.layout!r}, whose module "
-                "saves none: 'compat_tiled' is tiled.py's, and most models' is 'half'",
-                stacklevel=2,
+        # Only this class saves them in float64.
+        if self.layout in _WITHOUT_FREQUENCIES and saved.dtype != torch.float64:
+            raise InvalidError(
+                f"{key} shows a checkpoint of another layout than {self.layout!r}, whose module "
+                "saves none: 'compat_tiled' is tiled.py's, and most models' is 'half'"
             )
         if _checkpoints.is_rounding_of(saved, own):
             return None
-        if (scaling := self._rope._options.get("scaling", "explicit")) != "explicit":
-            if _checkpoints.is_rounding_of(saved, _checkpoints.geometric(self.base, len(own))):
-                return None  # as saved before a context's extension, or beside scaled positions
-            warnings.warn(
-                f"{key} is not the module's frequencies, with or without its {scaling!r} scaling. "
-                "It is used as it is, in place of the scaled ones",
-                stacklevel=2,
+        options = self._handle._options
+        # Models save unscaled ones before a context's extension, or beside scaled positions.
+        if self.base and options.get("scaling"):
+            unscaled = _checkpoints.geometric(self.base, len(own))
+            if _checkpoints.is_rounding_of(saved, unscaled):
+                return None
+        if not self._saves_frequencies and (stated := _stated_frequencies(options)):
+            raise InvalidError(
+                f"{key} has {_checkpoints.described(saved)}, but the module was given {stated}. "
+                "Give it the checkpoint's options, or remove the entry to keep its own"
             )
-        self._loaded_frequencies = _checkpoints.unrounded(key, saved, own)
-        self.rope = self._with_frequencies(self._loaded_frequencies.tolist())
+        self._use(self._with_frequencies(_checkpoints.unrounded(key, saved, own).tolist()))
+        self._saves_frequencies = True
         return None
 
     def _check_cached(self, key: str, saved: Tensor, function: str) -> None:
         """Tables with a column for each channel show whether pairs are adjacent or in halves."""
         rows = saved.flatten(0, -2)
         # Position 1 shows each channel's frequency. Later ones also show the angles' precision.
-        if not _checkpoints.holds_table(rows[:2], self._rope, function):
+        if not _checkpoints.holds_table(rows[:2], self._handle, function):
             raise InvalidError(f"{key} shows another layout or base than that of {self!r}")
-        if not _checkpoints.holds_table(rows, self._rope, function):
-            warnings.warn(
+        if not _checkpoints.holds_table(rows, self._handle, function):
+            raise InvalidError(
                 f"{key} strays from the table of {self!r} at later positions, as it would with "
-                "16-bit angles or another scaling. The module's own angles are used",
-                stacklevel=2,
+                "16-bit angles or another scaling. Give the module the model's scaling, or remove "
+                "the entry to use exact angles"
             )
 
     def _take_saved(self, state: dict[str, Any], prefix: str) -> None:
         if (table := state.pop(f"{prefix}pe", None)) is not None:
-            own = Sinusoidal(dim=self.d_model, base=self.base, order="sin_cos")
+            own = Sinusoidal(dim=self.d_model, base=self.base or 10000.0, order="sin_cos")
             self._check_table(f"{prefix}pe", table, own)
             if self.layout != "compat_swapped":
                 raise InvalidError(
@@ -236,15 +245,41 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
                     self._check_cached(key, state.pop(key), function)
 
     def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
-        if self._loaded_frequencies is not None:
-            destination[f"{prefix}inv_freq"] = self._loaded_frequencies
+        if self._saves_frequencies:
+            loaded = self._handle._options["frequencies"]
+            destination[f"{prefix}inv_freq"] = torch.tensor(loaded, dtype=torch.float64)
         super()._save_to_state_dict(destination, prefix, keep_vars)
 
 
-def _warn_of_length(x: Tensor, offset: int) -> None:
-    if type(offset) is int and x.ndim > 1 and offset == x.shape[-2] > 1:
-        warnings.warn(
-            "offset equals the length of x, as tiled.py's seq_len would, and puts the first token "
-            "there. Leave it out, or use posenc.compat.tiled; if it is meant, give ids instead",
-            stacklevel=5,
+def _stated_frequencies(options: dict[str, Any]) -> str:
+    """Names those of a handle's options that decide its frequencies."""
+    stated = [f"{name}={options[name]!r}" for name in ("base", "scaling") if name in options]
+    stated += [name for name in ("frequencies", "frequency_factors") if name in options]
+    # The other layouts of axes only share out one list of frequencies.
+    if options.get("axis_layout") not in (None, "sections", "cycled", "explicit"):
+        stated.append(f"axis_layout={options['axis_layout']!r}")
+    return " and ".join(stated)
+
+
+def _unless_rounded(trained: Any) -> Any:
+    if trained is not None and trained.element_size() < 4:
+        raise InvalidError(
+            f"inv_freq is {trained.dtype}, and rounded frequencies give wrong angles. Keep it in "
+            "float32: wrap this module alone in FSDP, without mixed precision, or list it in "
+            "the _keep_in_fp32_modules_strict of a transformers model"
+        )
+    return trained
+
+
+def _refuse_length_as_offset(module: torch.nn.Module, positional: tuple[Any, ...]) -> None:
+    x, offset, *_ = *positional, None, None
+    if (
+        type(offset) is int
+        and x.ndim > 1
+        and type(x.shape[-2]) is int
+        and offset == x.shape[-2] > 1
+    ):
+        raise InvalidError(
+            "the second argument equals the length of x, as tiled.py's seq_len would, but here it "
+            "is an offset. Leave it out, or use posenc.compat.tiled; if it is meant, write offset="
         )
