@@ -245,8 +245,8 @@ def test_other_attributes_and_overrides_are_followed():
     assert torch.equal(module(x), x * module.rotary_emb(x)[1])
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_they_script_and_are_saved_without_python():
+@pytest.mark.filterwarnings("ignore:.*torch.jit.* is deprecated")
+def test_they_script_and_are_saved_without_python(torchscript):
     x = torch.randn(2, 5, 16)
     for own, arguments in [
         (cerebros.InterleavedRoPE(16), (x,)),
@@ -260,9 +260,9 @@ def test_they_script_and_are_saved_without_python():
         (itformer.ReRoPE.apply_rotary_embedding, (x, x, x.repeat(1, 1, 2))),
     ]:
         file = io.BytesIO()
-        torch.jit.save(torch.jit.script(own), file)
+        torchscript.save(torchscript.script(own), file)
         file.seek(0)
-        assert_close(torch.jit.load(file)(*arguments), own(*arguments))
+        assert_close(torchscript.load(file)(*arguments), own(*arguments))
 
 
 @pytest.mark.parametrize("name", ["roll", "learned", "tables", "gather"])
@@ -345,14 +345,14 @@ class All(torch.nn.Sequential):
         super().__init__(*map(Encoded, CLASSES))
 
 
-@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore::DeprecationWarning")
-def test_they_copy_compile_export_trace_and_transform():
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore:.*torch.jit.* is deprecated")
+def test_they_copy_compile_export_trace_and_transform(torchscript):
     model, x = All(), torch.randn(2, 5, 16)
     for other in (
         pickle.loads(pickle.dumps(model)),
         torch.compile(model, fullgraph=True, dynamic=True, backend="aot_eager"),
         torch.export.export(model, (x,)).module(),
-        torch.jit.trace(model, x),
+        torchscript.trace(model, x),
         lambda x: torch.vmap(model)(x[:, None])[:, 0],
         lambda x: torch.func.vjp(model, x)[0],
     ):

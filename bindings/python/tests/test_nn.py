@@ -190,13 +190,13 @@ def test_modules_copy_save_and_compile(module):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_a_trace_follows_its_inputs():
+def test_a_trace_follows_its_inputs(torchscript):
     from torch.fx.experimental.proxy_tensor import make_fx
 
     example, x = (torch.ones(1, 3, 4), torch.tensor(2)), torch.randn(1, 3, 4)
     for module in SinusoidalPositionalEncoding(4), RotaryPositionalEncoding(4, layout="half"):
         for traced in (
-            torch.jit.trace(module, example),
+            torchscript.trace(module, example),
             make_fx(lambda x, at, m=module: m(x, at))(*example),
         ):
             assert_close(traced(x, torch.tensor(900)), module(x, 900))

@@ -138,12 +138,12 @@ class Step(torch.nn.Module):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_a_trace_keeps_the_step_and_its_checks():
+def test_a_trace_keeps_the_step_and_its_checks(torchscript):
     def arguments(*slots):
         slots = torch.tensor(slots)
         return torch.randn(len(slots), 2, 32), slots * 1000, torch.zeros(6, 2, 32), slots
 
-    traced, ours = torch.jit.trace(Step(), arguments(0, 1)), arguments(4, -1, 2)
+    traced, ours = torchscript.trace(Step(), arguments(0, 1)), arguments(4, -1, 2)
     theirs = [each.clone() for each in ours]
     assert_close((traced(*ours), *ours), (Step()(*theirs), *theirs))
     assert ours[2][4].all()

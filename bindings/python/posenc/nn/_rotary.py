@@ -255,9 +255,8 @@ def _stated_frequencies(options: dict[str, Any]) -> str:
     """Names those of a handle's options that decide its frequencies."""
     stated = [f"{name}={options[name]!r}" for name in ("base", "scaling") if name in options]
     stated += [name for name in ("frequencies", "frequency_factors") if name in options]
-    # The other layouts of axes only share out one list of frequencies.
-    if options.get("axis_layout") not in (None, "sections", "cycled", "explicit"):
-        stated.append(f"axis_layout={options['axis_layout']!r}")
+    if options.get("axis_layout") == "axial":  # the others only share out one list of frequencies
+        stated.append("axis_layout='axial'")
     return " and ".join(stated)
 
 
