@@ -7,7 +7,7 @@ import sys
 import posenc
 import pytest
 import torch
-from posenc.nn import _patch
+from posenc.nn import _patch_classes
 from torch.testing import assert_close
 from transformers import AutoConfig, AutoModelForCausalLM
 
@@ -167,6 +167,63 @@ def test_a_model_that_differs_is_left_alone(change, words):
     assert structure(model) == before
 
 
+def wrapped(function, change):
+    return lambda *given, **named: change(function(*given, **named))
+
+
+def halved(pair):
+    return pair[0] / 2, pair[1]
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "change"),
+    [
+        ("", "eager_attention_forward", lambda own: wrapped(own, halved)),
+        ("", "apply_rotary_pos_emb", lambda own: wrapped(own, halved)),
+        ("", "rotate_half", lambda own: wrapped(own, torch.neg)),
+        ("LlamaAttention", "forward", lambda own: wrapped(own, halved)),
+        ("LlamaRotaryEmbedding", "forward", lambda own: wrapped(own, halved)),
+    ],
+)
+def test_later_changes_of_the_models_code_are_followed(monkeypatch, owner, name, change):
+    model, other = (build(attn_implementation="eager") for _ in range(2))
+    posenc.patch(model)
+    exact, code = logits(model, FAR), sys.modules[type(model).__module__]
+    owner = getattr(code, owner, code)
+    with monkeypatch.context() as patches:
+        patches.setattr(owner, name, change(getattr(owner, name)))
+        assert_close(logits(model), logits(other), rtol=0, atol=1e-4)
+        assert (logits(model) - exact).abs().max() > 0.1
+    assert torch.equal(logits(model, FAR), exact)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rotary: rotary.inv_freq.data.mul_(2),
+        lambda rotary: setattr(rotary, "inv_freq", rotary.inv_freq / 4),
+        lambda rotary: setattr(rotary, "inv_freq", torch.nn.Parameter(rotary.inv_freq)),
+        lambda rotary: setattr(rotary, "attention_scaling", 1.5),
+    ],
+)
+def test_later_changes_of_the_rotary_module_are_followed(change):
+    model, other = build(), build()
+    posenc.patch(model)
+    for each in model, other:
+        change(each.model.rotary_emb)
+    assert_close((logits(model), gradients(model)), (logits(other), gradients(other)))
+
+
+def test_a_conversion_keeps_the_patch_and_a_graph_refuses_changed_frequencies():
+    model = build()
+    posenc.patch(model)
+    compiled = torch.compile(model.double(), fullgraph=True, backend="eager")
+    assert_close(logits(model, FAR), logits(compiled), rtol=0, atol=1e-4)
+    model.model.rotary_emb.inv_freq.mul_(2)
+    with pytest.raises(RuntimeError, match="inv_freq has changed"):
+        logits(compiled)
+
+
 def test_an_unknown_model_needs_a_family():
     model = build("mistral")
     model.config.__class__ = type("Homemade", (type(model.config),), {"model_type": "homemade"})
@@ -215,6 +272,6 @@ def test_decorated_and_hooked_forwards_are_followed():
     hooked.forward = lambda *given, **named: hooked._old_forward(*given, **named)
     expected = logits(model)
     with posenc.patch(model):
-        assert len(_patch._patched(model)) == 3
+        assert len(_patch_classes.patched(model)) == 3
         assert_close(logits(model, FAR), expected, rtol=0, atol=1e-4)
     assert torch.equal(logits(model), expected)

@@ -40,6 +40,6 @@ def patch(model: Any, *, family: str | None = None) -> Patch:
 
 def unpatch(model: Any) -> None:
     """Gives a model its own rotation back. One that is not patched is left alone."""
-    from .nn import _patch
+    from .nn import _patch_classes
 
-    _patch.unpatch(model)
+    _patch_classes.unpatch(model)

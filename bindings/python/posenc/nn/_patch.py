@@ -3,16 +3,18 @@
 Such a model has a rotary module, which makes tables from the positions, and attention modules,
 which hand those to a global function such as `apply_rotary_pos_emb`. Each of these modules gets a
 subclass of its own class. The rotary one passes the positions on instead of tables. The attention
-one runs the model's own code, with that one global bound to ours.
+one runs the model's own code, with that one global renamed to ours. Whenever something that the
+rotation depends on has changed since, the rotary module makes its own tables again.
 """
 
+import builtins
 import copy
 import inspect
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
-from types import CellType, FunctionType, MethodType
+from functools import cache, partial, wraps
+from types import CellType, FunctionType
 from typing import Any
 
 import torch
@@ -21,13 +23,17 @@ from torch.nn import Module
 
 from ..config import Config
 from ..errors import UnsupportedError
+from ._modes import is_jit_tracing
+from ._patch_basis import Basis
 from ._patch_check import Observed, compare, rotation_of
+from ._patch_classes import become, patched, subclass, unpatch
 from ._patch_rotation import LayerRotation, Placed
 
 _APPLY = re.compile(r"apply_\w*rotary\w*")
 
 
-def _apply(own: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+def _apply(scope: dict[str, Any], name: str, /, *arguments: Any, **keywords: Any) -> Any:
+    own = scope[name]
     for count, placed in enumerate(arguments):
         if isinstance(placed, Placed):
             return placed.apply(own, arguments[:count], arguments[count:], keywords)
@@ -41,54 +47,70 @@ def _apply_names(forward: Any) -> list[str]:
 
 
 def _rebound(function: Any) -> Any:
-    """A copy of a `forward`, and of any decorators around it, that calls `_apply`."""
-    scope, cells = function.__globals__, function.__closure__
+    """A copy of a `forward`, and of any decorators around it, that calls `_apply`.
+
+    The copy shares its module's globals, so that it sees later changes to them. It finds `_apply`
+    among the builtins, under a name that no program can spell, which leaves that module as it was.
+    """
+    scope, cells, code = function.__globals__, function.__closure__, function.__code__
+    aliases = {}
     if inner := getattr(function, "__wrapped__", None):
         cells = tuple(CellType(_rebound(inner)) if c.cell_contents is inner else c for c in cells)
     else:
-        scope = scope | {name: partial(_apply, scope[name]) for name in _apply_names(function)}
-        del scope["__name__"]  # by which torch.compile would find the module's own globals
-    rebound = FunctionType(function.__code__.replace(), scope, None, function.__defaults__, cells)
+        for name in _apply_names(function):
+            aliases[name] = f"posenc:{scope['__name__']}.{name}"
+            vars(builtins).setdefault(aliases[name], partial(_apply, scope, name))
+    code = code.replace(co_names=tuple(aliases.get(name, name) for name in code.co_names))
+    rebound = FunctionType(code, scope, None, function.__defaults__, cells)
     rebound.__kwdefaults__ = function.__kwdefaults__
     return rebound
 
 
 def _place(rotary: Any, x: Tensor, position_ids: Tensor, *rest: Any, **named: Any) -> Any:
     """A patched rotary module's `forward`. Its further argument, if any, is a kind of layer."""
-    rotation = rotary._posenc.get((*rest, *named.values()))
-    if rotation is None:  # a kind that none of the layers rotates with
-        return rotary._unpatched.forward(rotary, x, position_ids, *rest, **named)
-    return rotation.place(position_ids)
+    kinds, basis = rotary._posenc
+    rotation = kinds.get((*rest, *named.values()))  # None for a kind that no layer rotates with
+    if basis is None:
+        return rotation.place(position_ids)
+    # A trace would keep the frequencies of its example's length.
+    if rotation and basis.holds(rotary) and not (is_jit_tracing() and rotation.follows_length()):
+        return rotation.place(position_ids)
+    return rotary._unpatched.forward(rotary, x, position_ids, *rest, **named)
 
 
-def _restored(own: Any) -> Any:
-    return object.__new__(_subclass(own))
+def _called_globals(scope: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """These globals, and the functions of the same module that they call."""
+    found: dict[str, Any] = {}
+    pending = list(names)
+    while pending:
+        if (name := pending.pop()) not in found and callable(scope.get(name)):
+            found[name] = scope[name]
+            function = inspect.unwrap(scope[name])
+            if getattr(function, "__globals__", None) is scope:
+                pending += function.__code__.co_names
+    return found
+
+
+def _subclass(own: Any) -> Any:
+    scope = inspect.unwrap(own.forward).__globals__
+    replaced = _called_globals(scope, _apply_names(own.forward))
+    return _subclass_for(own, own.forward, tuple(replaced.items()))
 
 
 @cache
-def _subclass(own: Any) -> Any:
-    def reduce(module: Module, protocol: int) -> Any:
-        return _restored, (own,), module.__getstate__()  # type: ignore[no-untyped-call]
+def _subclass_for(own: Any, checked: Any, replaced: tuple[tuple[str, Any], ...]) -> Any:
+    """`checked` is the class's `forward` as it is now, and `replaced` has the globals we skip."""
+    scope, rebound = inspect.unwrap(checked).__globals__, _rebound(checked)
 
-    forward = _rebound(own.forward) if _apply_names(own.forward) else _place
-    members = {"forward": forward, "__reduce_ex__": reduce, "_unpatched": own}
-    return type(own.__name__, (own,), members)  # transformers knows some modules by that name
+    def has_checked_code(module: Module) -> bool:
+        return own.forward is checked and all(scope[name] is value for name, value in replaced)
 
+    @wraps(checked)
+    def attend(module: Module, *arguments: Any, **keywords: Any) -> Any:
+        return (rebound if own.forward is checked else own.forward)(module, *arguments, **keywords)
 
-def _become(module: Any, kind: Any) -> None:
-    module.__class__ = kind
-    if "_old_forward" in vars(module):  # which accelerate's hooks call
-        module._old_forward = MethodType(kind.forward, module)
-
-
-def _patched(model: Module) -> list[Any]:
-    return [module for module in model.modules() if "_unpatched" in vars(type(module))]
-
-
-def unpatch(model: Module) -> None:
-    for module in _patched(model):
-        _become(module, module._unpatched)
-        vars(module).pop("_posenc", None)
+    forward = attend if replaced else _place
+    return subclass(_subclass, own, forward=forward, _has_checked_code=has_checked_code)
 
 
 class _Probe(Placed):
@@ -138,9 +160,9 @@ def _observe(decoder: Any, rotaries: list[Any], attentions: list[Any], tokens: i
     seen: list[Observed] = []
     running: list[Module] = []
     for rotary in rotaries:
-        vars(rotary)["_posenc"] = _Probe(rotary, seen, running)
+        vars(rotary)["_posenc"] = _Probe(rotary, seen, running), None
     for module in *rotaries, *attentions:
-        _become(module, _subclass(module.__class__))
+        become(module, _subclass(module.__class__))
     prompt = torch.zeros(1, tokens, dtype=torch.int64, device=decoder.device)
     with _watching(decoder, attentions, running):
         decoder(input_ids=prompt, use_cache=False)
@@ -178,14 +200,15 @@ def _install(decoder: Any, family: str | None) -> None:
             raise UnsupportedError(f"layer {observed.layer} shares tables, but not its rotation")
         compare(shared, observed, config.describe().max_positions, thoroughly=shared is rotation)
     for rotary, kinds in rotations.items():
-        vars(rotary)["_posenc"] = kinds
+        reads_config = any(rotation.follows_length() for rotation in kinds.values())
+        vars(rotary)["_posenc"] = kinds, Basis(rotary, attentions, reads_config)
 
 
 def patch(model: Any, family: str | None) -> bool:
     """Returns whether it changed the model, which it does not if that is patched already."""
     if not hasattr(model, "get_decoder"):
         raise TypeError(f"model is a {type(model).__name__}, not a transformers model")
-    if _patched(model):
+    if patched(model):
         return False
     try:
         _install(model.get_decoder(), family)
