@@ -258,7 +258,7 @@ def test_it_copies_checkpoints_and_compiles():
         posenc.unpatch(other)
         assert torch.equal(logits(other, FAR), own)
     assert_close(logits(torch.compile(model, fullgraph=True, backend="aot_eager"), FAR), expected)
-    model.gradient_checkpointing_enable()
+    model.activation_checkpointing_enable()
     assert_close(gradients(model), expected_gradients)
 
 

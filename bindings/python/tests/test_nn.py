@@ -197,7 +197,7 @@ def test_a_trace_follows_its_inputs(torchscript):
     for module in SinusoidalPositionalEncoding(4), RotaryPositionalEncoding(4, layout="half"):
         for traced in (
             torchscript.trace(module, example),
-            make_fx(lambda x, at, m=module: m(x, at))(*example),
+            make_fx(module)(*example),
         ):
             assert_close(traced(x, torch.tensor(900)), module(x, 900))
 

@@ -103,7 +103,7 @@ def _autograd(kind: str, operator: Any, keyset: Any, x: Tensor, *rest: Any) -> A
     if is_transformed() or needs_gradient(weights) or differentiated and operation not in _ADJOINTS:
         return _plain.encode(kind, x, weights, dims, getattr(torch, to), Call(*rest[3:]))
     if differentiated:
-        return _Encoding.apply(x, operator, keyset, rest)  # type: ignore[no-untyped-call]
+        return _Encoding.apply(x, operator, keyset, rest)
     return below_autograd(operator, keyset, x, *rest)
 
 

@@ -11,7 +11,7 @@ import builtins
 import copy
 import inspect
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial, wraps
 from types import CellType, FunctionType
@@ -78,23 +78,11 @@ def _place(rotary: Any, x: Tensor, position_ids: Tensor, *rest: Any, **named: An
     return rotary._unpatched.forward(rotary, x, position_ids, *rest, **named)
 
 
-def _called_globals(scope: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    """These globals, and the functions of the same module that they call."""
-    found: dict[str, Any] = {}
-    pending = list(names)
-    while pending:
-        if (name := pending.pop()) not in found and callable(scope.get(name)):
-            found[name] = scope[name]
-            function = inspect.unwrap(scope[name])
-            if getattr(function, "__globals__", None) is scope:
-                pending += function.__code__.co_names
-    return found
-
-
 def _subclass(own: Any) -> Any:
     scope = inspect.unwrap(own.forward).__globals__
-    replaced = _called_globals(scope, _apply_names(own.forward))
-    return _subclass_for(own, own.forward, tuple(replaced.items()))
+    # Our rotation stands in for `apply_rotary_pos_emb` and for helpers such as `rotate_half`.
+    replaced = tuple(item for item in scope.items() if re.search("rotate|rotary", item[0]))
+    return _subclass_for(own, own.forward, replaced)
 
 
 @cache
@@ -109,7 +97,7 @@ def _subclass_for(own: Any, checked: Any, replaced: tuple[tuple[str, Any], ...])
     def attend(module: Module, *arguments: Any, **keywords: Any) -> Any:
         return (rebound if own.forward is checked else own.forward)(module, *arguments, **keywords)
 
-    forward = attend if replaced else _place
+    forward = attend if _apply_names(checked) else _place
     return subclass(_subclass, own, forward=forward, _has_checked_code=has_checked_code)
 
 

@@ -13,7 +13,7 @@ from ._plain import require
 class Basis:
     """The code, settings and buffers that a rotary module's tables and their use depend on."""
 
-    def __init__(self, rotary: Any, users: list[torch.nn.Module], reads_config: bool) -> None:
+    def __init__(self, rotary: Any, users: list[Any], reads_config: bool) -> None:
         self.modules = list({type(module): module for module in (rotary, *users)}.values())
         plain = int, float, str, list, tuple, dict
         self.settings = {

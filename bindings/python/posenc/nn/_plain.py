@@ -266,8 +266,8 @@ def _bucket_starts(options: str, buckets: int, count: int) -> tuple[int, ...]:
     """How far behind its query a key must be for each of `count` buckets but the first."""
     numbered = T5(np.arange(buckets, dtype=np.float32)[:, None], **json.loads(options))
 
-    def bucket(distance: int) -> float:
-        return float(numbered.fill(np.empty((1, 1, 1, 1), np.float32), offset=distance).item())
+    def bucket(distance: int) -> int:
+        return int(numbered.fill(np.empty((1, 1, 1, 1), np.float32), offset=distance).item())
 
     return tuple(bisect_left(range(_LIMIT), each, key=bucket) for each in range(1, count))
 

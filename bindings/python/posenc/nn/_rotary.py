@@ -271,13 +271,10 @@ def _unless_rounded(trained: Any) -> Any:
 
 
 def _refuse_length_as_offset(module: torch.nn.Module, positional: tuple[Any, ...]) -> None:
-    x, offset, *_ = *positional, None, None
-    if (
-        type(offset) is int
-        and x.ndim > 1
-        and type(x.shape[-2]) is int
-        and offset == x.shape[-2] > 1
-    ):
+    if len(positional) < 2 or positional[0].ndim < 2:
+        return
+    length, offset = positional[0].shape[-2], positional[1]
+    if type(offset) is int and type(length) is int and offset == length > 1:
         raise InvalidError(
             "the second argument equals the length of x, as tiled.py's seq_len would, but here it "
             "is an offset. Leave it out, or use posenc.compat.tiled; if it is meant, write offset="
