@@ -39,6 +39,7 @@ const (
 	ScalingLongRoPE     Scaling = C.POSENC_SCALING_LONGROPE
 	ScalingProportional Scaling = C.POSENC_SCALING_PROPORTIONAL
 	ScalingExplicit     Scaling = C.POSENC_SCALING_EXPLICIT
+	ScalingSteppedNTK   Scaling = C.POSENC_SCALING_STEPPED_NTK
 )
 
 // AxisLayout says how the pairs are shared out between the axes of a position.

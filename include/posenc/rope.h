@@ -63,7 +63,10 @@ enum posenc_scalings {
     POSENC_SCALING_LONGROPE = 6,
     /** f / s (s defaults to 1) for the first ⌊`fraction` × h⌋ pairs, and zero for the rest. */
     POSENC_SCALING_PROPORTIONAL = 7,
-    POSENC_SCALING_EXPLICIT = 8 /**< The caller's `frequencies`; `base` must be zero. */
+    POSENC_SCALING_EXPLICIT = 8, /**< The caller's `frequencies`; `base` must be zero. */
+    /** As #POSENC_SCALING_DYNAMIC_NTK, but the formula's n is rounded up to L times a power of two.
+     *  Qwen 1 has this with s = 2. */
+    POSENC_SCALING_STEPPED_NTK = 9
 };
 
 /** How the pairs are shared out between the axes of a position, such as time, row and column. */
@@ -95,8 +98,9 @@ typedef struct posenc_rope_options {
      *  position gives the same bits, computed on the fly. 0: a default of at most 4 MiB. Negative:
      *  none, which makes creation take microseconds. */
     int64_t cache_positions;
-    /** The longest sequence that the handle will see. It selects the frequencies of dynamic NTK and
-     *  LongRoPE, and other scalings accept any value. 0: within `original_length`. */
+    /** The longest sequence that the handle will see. It selects the frequencies of dynamic and
+     *  stepped NTK and of LongRoPE. Other scalings accept any value. 0: within `original_length`.
+     */
     int64_t sequence_length;
 
     /** 1 rounds the frequency, the position and their product to float32, as PyTorch does. It is

@@ -19,13 +19,27 @@ static bool is_long(const posenc_rope_options *o) {
     return o->sequence_length > o->original_length;
 }
 
+static bool is_dynamic(const posenc_rope_options *o) {
+    return o->scaling == POSENC_SCALING_DYNAMIC_NTK || o->scaling == POSENC_SCALING_STEPPED_NTK;
+}
+
+static double stepped_length(const posenc_rope_options *o) {
+    double length = (double)o->original_length;
+    while (length < (double)o->sequence_length) {
+        length *= 2;
+    }
+    return length;
+}
+
 /* By how much NTK scaling slows the last pair. */
 static double ntk_stretch(const posenc_rope_options *o) {
     if (o->scaling == POSENC_SCALING_NTK) {
         return o->factor;
     }
-    if (o->scaling == POSENC_SCALING_DYNAMIC_NTK && is_long(o)) {
-        const double excess = (double)(o->sequence_length - o->original_length);
+    if (is_dynamic(o) && is_long(o)) {
+        const double excess = o->scaling == POSENC_SCALING_STEPPED_NTK
+                                  ? stepped_length(o) - (double)o->original_length
+                                  : (double)(o->sequence_length - o->original_length);
         return 1 + o->factor * excess / (double)o->original_length;
     }
     return 1;
@@ -148,8 +162,7 @@ posenc_status penc_resolve_effects(const posenc_rope_options *options,
             "from 2^-126 to 2^126, and the second finite in float32",
             effects->amplitude, effects->softmax_multiplier);
     }
-    if (options->scaling == POSENC_SCALING_DYNAMIC_NTK ||
-        (options->scaling == POSENC_SCALING_LONGROPE && !is_long(options))) {
+    if (is_dynamic(options) || (options->scaling == POSENC_SCALING_LONGROPE && !is_long(options))) {
         effects->length = penc_max(options->sequence_length, options->original_length);
     }
     return POSENC_OK;

@@ -8,20 +8,20 @@
 enum {
     LINEAR = 1 << POSENC_SCALING_LINEAR,
     NTK = 1 << POSENC_SCALING_NTK,
-    DYNAMIC = 1 << POSENC_SCALING_DYNAMIC_NTK,
+    DYNAMIC = 1 << POSENC_SCALING_DYNAMIC_NTK | 1 << POSENC_SCALING_STEPPED_NTK,
     LLAMA3 = 1 << POSENC_SCALING_LLAMA3,
     YARN = 1 << POSENC_SCALING_YARN,
     LONGROPE = 1 << POSENC_SCALING_LONGROPE,
     PROPORTIONAL = 1 << POSENC_SCALING_PROPORTIONAL,
     EXPLICIT = 1 << POSENC_SCALING_EXPLICIT,
-    ALL = 2 * EXPLICIT - 1,
+    ALL = (2 << POSENC_SCALING_STEPPED_NTK) - 1,
     NEED_FACTOR = LINEAR | NTK | DYNAMIC | LLAMA3 | YARN,
     NEED_LENGTH = DYNAMIC | LLAMA3 | YARN | LONGROPE
 };
 
-static const char *const scaling_names[] = {"none",        "linear",       "NTK",
-                                            "dynamic NTK", "Llama 3",      "YaRN",
-                                            "LongRoPE",    "proportional", "explicit"};
+static const char *const scaling_names[] = {"none",     "linear",     "NTK",      "dynamic NTK",
+                                            "Llama 3",  "YaRN",       "LongRoPE", "proportional",
+                                            "explicit", "stepped NTK"};
 
 static posenc_status check_fields(const posenc_rope_options *o, posenc_error *error) {
     const struct {
@@ -87,7 +87,7 @@ static posenc_status check_order(const char *low_name, double low, const char *h
 posenc_status penc_check_scaling(const posenc_rope_options *options, int64_t pairs,
                                  posenc_error *error) {
     const posenc_rope_options *o = options;
-    PENC_TRY(penc_check_choice("scaling", o->scaling, 0, POSENC_SCALING_EXPLICIT, error));
+    PENC_TRY(penc_check_choice("scaling", o->scaling, 0, POSENC_SCALING_STEPPED_NTK, error));
     PENC_TRY(penc_check_choice("no_truncate", o->no_truncate, 0, 1, error));
     PENC_TRY(penc_check_choice("float32_angles", o->float32_angles, 0, 1, error));
     PENC_TRY(check_fields(o, error));

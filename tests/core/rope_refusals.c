@@ -70,7 +70,7 @@ static void bad_numbers_are_refused(void **state) {
         {HEAD(.pair_count = 2, .frequency_factors = DOUBLES(1, NOT_A_NUMBER)), INVALID,
          "frequency_factors[1]|nan"},
         {HEAD(.pair_count = 2, .frequency_factors = DOUBLES(1e-9, 1)), RANGE, "frequenc"},
-        {HEAD(.scaling = 9), INVALID, "scaling|9"},
+        {HEAD(.scaling = 10), INVALID, "scaling|10"},
         {HEAD(.scaling = -1), INVALID, "scaling|-1"},
         {SCALED(LINEAR, .factor = -2), INVALID, "factor|-2"},
         {SCALED(LINEAR, .factor = NOT_A_NUMBER), INVALID, "factor"},

@@ -72,6 +72,18 @@ static void dynamic_ntk_forgets_a_long_request(void **state) {
     }
 }
 
+static void stepped_ntk_rounds_the_length_up_to_a_doubling(void **state) {
+    (void)state;
+    static const int64_t stretches[][2] = {{12, 1}, {13, 3}, {24, 3}, {25, 7}, {48, 7}, {49, 15}};
+    for (size_t i = 0; i < COUNT_OF(stretches); i++) {
+        const posenc_rope_options *options =
+            HALF_ROPE(.dim = 4, .scaling = POSENC_SCALING_STEPPED_NTK, .factor = 2,
+                      .original_length = 12, .sequence_length = stretches[i][0]);
+        assert_two_frequencies(options, 1, 0.01 / (double)stretches[i][1]);
+        assert_positions_end_at(options, stretches[i][0]);
+    }
+}
+
 static void llama3_keeps_fast_pairs_and_slows_slow_ones(void **state) {
     (void)state;
     posenc_rope_options *options =
@@ -223,6 +235,7 @@ int main(void) {
         TEST(linear_divides_every_frequency),
         TEST(ntk_divides_the_last_frequency_and_survives_one_pair),
         TEST(dynamic_ntk_forgets_a_long_request),
+        TEST(stepped_ntk_rounds_the_length_up_to_a_doubling),
         TEST(llama3_keeps_fast_pairs_and_slows_slow_ones),
         TEST(yarn_rounds_its_ramp_only_when_truncating),
         TEST(yarn_takes_its_factor_and_not_a_ratio_of_lengths),

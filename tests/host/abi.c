@@ -58,6 +58,7 @@ static void constants_keep_their_values(void **state) {
         PIN(POSENC_SCALING_LONGROPE, 6),
         PIN(POSENC_SCALING_PROPORTIONAL, 7),
         PIN(POSENC_SCALING_EXPLICIT, 8),
+        PIN(POSENC_SCALING_STEPPED_NTK, 9),
         PIN(POSENC_AXES_SINGLE, 0),
         PIN(POSENC_AXES_SECTIONS, 1),
         PIN(POSENC_AXES_CYCLED, 2),

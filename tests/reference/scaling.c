@@ -61,6 +61,11 @@ long double reference_frequency(const posenc_rope_options *options, int first, i
             fmaxl((long double)options->sequence_length / (long double)options->original_length, 1);
         return ntk(plain, factor * ratio - (factor - 1), pairs, i);
     }
+    case POSENC_SCALING_STEPPED_NTK: {
+        long double ratio =
+            (long double)options->sequence_length / (long double)options->original_length;
+        return ntk(plain, factor * exp2l(ceill(log2l(fmaxl(ratio, 1)))) - (factor - 1), pairs, i);
+    }
     case POSENC_SCALING_LLAMA3:
         return llama3(options, plain);
     case POSENC_SCALING_YARN:

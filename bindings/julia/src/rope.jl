@@ -7,7 +7,7 @@ arrays give their own lengths. A constant is spelled as the end of its name in l
 - `layout`: `:half`, `:interleaved`, `:none`, `:compat_swapped`, `:compat_roll`, `:compat_gather` or
   `:compat_tiled`. There is no default: the wrong one runs, and ruins the model.
 - `scaling`: `:none`, `:linear`, `:ntk`, `:dynamic_ntk`, `:llama3`, `:yarn`, `:longrope`,
-  `:proportional` or `:explicit`.
+  `:proportional`, `:explicit` or `:stepped_ntk`.
 - `axis_layout`: `:single`, `:sections`, `:cycled`, `:axial` or `:explicit`.
 """
 struct Rope <: Encoding

@@ -10,7 +10,16 @@ Layout = Literal[
     "half", "interleaved", "none", "compat_swapped", "compat_roll", "compat_gather", "compat_tiled"
 ]
 Scaling = Literal[
-    "none", "linear", "ntk", "dynamic_ntk", "llama3", "yarn", "longrope", "proportional", "explicit"
+    "none",
+    "linear",
+    "ntk",
+    "dynamic_ntk",
+    "llama3",
+    "yarn",
+    "longrope",
+    "proportional",
+    "explicit",
+    "stepped_ntk",
 ]
 AxisLayout = Literal["single", "sections", "cycled", "axial", "explicit"]
 TableColumns = Literal["per_pair", "per_channel"]

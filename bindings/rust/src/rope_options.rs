@@ -48,6 +48,8 @@ c_enum! {
         Proportional = POSENC_SCALING_PROPORTIONAL,
         /// The caller's `frequencies`.
         Explicit = POSENC_SCALING_EXPLICIT,
+        /// Dynamic NTK, with the length rounded up to a doubling of `original_length`.
+        SteppedNtk = POSENC_SCALING_STEPPED_NTK,
     }
 }
 

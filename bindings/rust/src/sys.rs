@@ -333,6 +333,7 @@ pub const POSENC_SCALING_YARN: posenc_scalings = 5;
 pub const POSENC_SCALING_LONGROPE: posenc_scalings = 6;
 pub const POSENC_SCALING_PROPORTIONAL: posenc_scalings = 7;
 pub const POSENC_SCALING_EXPLICIT: posenc_scalings = 8;
+pub const POSENC_SCALING_STEPPED_NTK: posenc_scalings = 9;
 pub type posenc_scalings = i32;
 pub const POSENC_AXES_SINGLE: posenc_axis_layouts = 0;
 pub const POSENC_AXES_SECTIONS: posenc_axis_layouts = 1;

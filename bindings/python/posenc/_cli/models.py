@@ -55,4 +55,4 @@ def unscaled(options: Options) -> Options:
 
 
 def depends_on_length(options: Options) -> bool:
-    return options.get("scaling") in ("dynamic_ntk", "longrope")
+    return options.get("scaling") in ("dynamic_ntk", "stepped_ntk", "longrope")

@@ -11,6 +11,7 @@ SCALING_NAMES = {
     "linear": "linear",
     "ntk": "NTK",
     "dynamic_ntk": "dynamic NTK",
+    "stepped_ntk": "stepped NTK",
     "llama3": "Llama 3",
     "yarn": "YaRN",
     "longrope": "LongRoPE",
