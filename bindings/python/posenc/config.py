@@ -66,12 +66,22 @@ class _HasDict(Protocol):
 
 
 Source: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | _HasDict
+_WEIGHTS = ".safetensors", ".bin", ".pt", ".pth", ".h5", ".msgpack"
 
 
 def _file_in(folder: Path) -> Path:
-    files = list(folder.glob("config.json")) or list(folder.glob("*.gguf"))
+    """A config.json does not describe GGUF weights, whose rows the converter may have permuted."""
+    files = list(folder.glob("*.gguf"))
+    has_other_weights = any(path.suffix in _WEIGHTS for path in folder.iterdir())
+    if (folder / "config.json").exists() and (has_other_weights or not files):
+        return folder / "config.json"
     if len(files) != 1:
-        raise FileError(f"{folder} has no config.json and {len(files)} GGUF files; name one file")
+        lacks = (
+            "no weights for its config.json"
+            if any(folder.glob("config.json"))
+            else "no config.json"
+        )
+        raise FileError(f"{folder} has {lacks} and {len(files)} GGUF files; name one file")
     return files[0]
 
 

@@ -155,3 +155,12 @@ def test_gguf_from_a_path_and_from_a_mapping():
         options = posenc.Config.parse(mapping).rope_options(0)
     assert options == posenc.Config.load(path).rope_options(0)
     assert posenc.Rope(**options).describe().frequencies == pytest.approx((1, 0.002))
+
+
+def test_a_folder_is_read_from_the_file_that_describes_its_weights(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "llama"}')
+    (tmp_path / "model.gguf").write_bytes(b"GGUF")
+    with pytest.raises(posenc.Error, match="GGUF"):
+        posenc.Config(tmp_path)
+    (tmp_path / "model.safetensors").touch()
+    assert posenc.Config(tmp_path).describe().family == "llama"
