@@ -24,9 +24,9 @@ typedef struct posenc_config posenc_config;
 /** Reads the UTF-8 JSON or GGUF file at `path` into a config, which the caller destroys.
  *  The path goes to `fopen` as it is, so on Windows it is in the program's code page.
  *
- *  A GGUF file (version 2 or 3, little-endian) gives what llama.cpp would run on its weights, whose
- *  pairing may differ from config.json's. Only its header and its factors are read. Of a split
- *  model, give the first shard: the others are looked for beside it, if they can matter.
+ *  A GGUF file (version 2 or 3, little-endian) gives the model's encoding for the file's weights,
+ *  whose pairing may differ from config.json's. Only its header and its factors are read. Of a
+ * split model, give the first shard: the others are looked for beside it, if they can matter.
  *  @return #POSENC_ERROR_IO if it cannot be read; otherwise as posenc_config_parse().
  */
 POSENC_API posenc_status posenc_config_load(const char *path, posenc_config **config,
@@ -63,7 +63,7 @@ POSENC_API void posenc_config_destroy(posenc_config *config);
 /** @return The known model type with this index, as a static string, or NULL past the last. */
 POSENC_API const char *posenc_config_family(size_t index);
 
-/** Tells of something in the file that the result does not follow, and names its key. Show these to
+/** Names a key of the file that the model's code, and so the result, does not follow. Show these to
  *  the user: the model may not be what its author meant.
  *  @return The warning with this index, which lives as long as the config, or NULL past the last
  *          and for a NULL config.
@@ -151,9 +151,11 @@ POSENC_API posenc_status posenc_config_temperature_options(const posenc_config *
  *  decoder gives its decoder's; ask its towers for each.
  *
  *  A text's first token has position 0. Where a table has a padding row, as RoBERTa's does, give
- *  padding tokens `padding_position` and do not count them. An image's class tokens come first,
- *  then its patches, row by row. `input_scale` is for rows of the token table as they are stored.
- *  @return #POSENC_ERROR_UNSUPPORTED if no table is added.
+ *  padding tokens `padding_position` and do not count them. An image's patches go row by row,
+ *  after its class tokens (before, in Llama 4). `input_scale` is for rows of the token table as
+ * they are stored.
+ *  @return #POSENC_ERROR_UNSUPPORTED if no table is added, or more than one, which the message
+ * says.
  */
 POSENC_API posenc_status posenc_config_learned_options(const posenc_config *config,
                                                        posenc_learned_options *options,

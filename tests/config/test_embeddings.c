@@ -98,6 +98,18 @@ static void clips_older_blocks_replace_the_newer_whole(void **state) {
     assert_int_equal(table_of(parsed(OF("clip", "'text_config_dict': {}"))).dim, 512);
 }
 
+static void a_tower_that_rotates_may_add_tables_too(void **state) {
+    (void)state;
+    const posenc_learned_options table =
+        table_of(parsed(OF("llama4_vision_model", "'image_size': 336")));
+    assert_int_equal(table.max_positions, 24 * 24 + 1);
+    assert_int_equal(table.grid_width, 0);
+    posenc_learned_options none = {.size = sizeof none};
+    assert_refused(posenc_config_learned_options(parsed("{'model_type': 'gemma4_vision'}"), &none,
+                                                 &last_error),
+                   POSENC_ERROR_UNSUPPORTED, "adds two|by column");
+}
+
 static void sinusoids_have_their_offset_and_padding(void **state) {
     (void)state;
     const posenc_sinusoidal_options m2m = sinusoids_of(parsed(OF("m2m_100", "'pad_token_id': 3")));
@@ -180,6 +192,7 @@ int main(void) {
         TEST(an_image_has_its_grid_and_class_tokens),
         TEST(each_stack_has_its_own_embedding_and_heads),
         TEST(clips_older_blocks_replace_the_newer_whole),
+        TEST(a_tower_that_rotates_may_add_tables_too),
         TEST(sinusoids_have_their_offset_and_padding),
         TEST(the_callers_fields_are_kept_and_a_failure_writes_nothing),
         TEST(a_struct_of_1_0_serves_only_the_models_that_fit_it),

@@ -98,7 +98,7 @@ static void every_failure_is_reported_and_leaks_nothing(void **state) {
     fail_each_allocation(JSON({"model_type": "gemma4_text"}));
     fail_each_allocation(JSON({"model_type": "t5"}));
     fail_each_allocation(JSON({"model_type": "qwen2", "num_attention_heads": 8}));
-    fail_each_allocation(JSON({"model_type": "nomic_bert", "rotary_emb_base": 1}));
+    fail_each_allocation(JSON({"model_type": "pixtral"}));
     fail_each_allocation(JSON({"model_type": "clip", "text_config_dict": {},
         "text_config": {"rope_theta": 2}, "vision_config_dict": {}}));
     // clang-format on

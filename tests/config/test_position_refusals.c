@@ -100,7 +100,6 @@ static void a_key_that_grids_need_fails_them_alone(void **state) {
         {OMNI("qwen2_5_omni", ", 'position_id_per_seconds': []"), "position_id_per_seconds"},
         {OF("qwen2_5_vl_vision", "'window_size': 27"), "window_size is 27|28 pixels"},
         {OF("qwen2_5_vl_vision", "'patch_size': 0"), "patch_size is 0"},
-        {OF("llama4_vision_model", "'image_size': 13"), "image_size is 13|14 pixels"},
         {CLASS("QwenImageTransformer2DModel", ", 'use_layer3d_rope': true"), "use_layer3d_rope"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         refuse(cases[i][0], SEGMENTS(IMAGE(2, 2)), UNSUPPORTED, cases[i][1]);

@@ -64,18 +64,26 @@ static void decoding_goes_on_from_the_largest_id_and_not_the_token_count(void **
 static void each_family_times_a_video_in_its_own_way(void **state) {
     (void)state;
     expect(parsed(TYPE("qwen2_vl")), SEGMENTS(VIDEO(3, 2, 2, 9), TEXT(1)),
-           IDS(0,0,0, 1,0,0, 2,0,0, 1,1,1), 3);
+           IDS(0,0,0, 1,0,0, 2,0,0, 3,3,3), 4);
     expect(parsed(TYPE("ernie4_5_vl_moe")), SEGMENTS(VIDEO(4, 2, 2, 0), IMAGE(2, 2)),
-           IDS(0,0,0, 1,0,0, 1,1,1), 2);
+           IDS(0,0,0, 1,0,0, 2,2,2), 3);
     expect(parsed(VISION("qwen2_5_vl", "'tokens_per_second': 2")),
            SEGMENTS(VIDEO(2, 2, 2, 2.5), TEXT(1), VIDEO(2, 2, 2, 0)),
-           IDS(0,0,0, 4,0,0, 1,1,1, 2,2,2, 4,2,2), 5);
+           IDS(0,0,0, 5,0,0, 6,6,6, 7,7,7, 9,7,7), 10);
+    expect(parsed(VISION("qwen2_5_vl", "'tokens_per_second': 2")), SEGMENTS(VIDEO(4, 2, 2, 0.25)),
+           IDS(0,0,0, 0,0,0, 1,0,0, 1,0,0), 2);
     expect(parsed(OMNI("qwen2_5_omni", "")), SEGMENTS(VIDEO(2, 2, 2, 0.5), TEXT(1)),
            IDS(0,0,0, 12,0,0, 13,13,13), 14);
     const posenc_config *omni = parsed(OMNI("qwen3_omni_moe", ", 'position_id_per_seconds': 13"));
     expect(omni, SEGMENTS(VIDEO(2, 2, 2, 0.5), TEXT(1)), IDS(0,0,0, 6.5,0,0, 7.5,7.5,7.5), 8.5);
     expect(omni, SEGMENTS(VIDEO(3, 2, 2, 0.5)), IDS(0,0,0, 6.5,0,0, 13,0,0), 14);
     expect(omni, SEGMENTS(VIDEO(3, 2, 2, 2)), IDS(0,0,0, 26,0,0, 52,0,0), 53);
+}
+
+static void an_image_of_glm_4v_9b_takes_one_position(void **state) {
+    (void)state;
+    expect(parsed(OF("chatglm", TINY ", 'kv_channels': 4, 'vision_config': {}")),
+           SEGMENTS(TEXT(2), IMAGE(4, 4), TEXT(1)), IDS(0, 1, 2, 2, 2, 2, 3), 4);
 }
 
 static void a_tower_sees_cells_windows_or_rows(void **state) {
@@ -172,6 +180,7 @@ int main(void) {
         TEST(text_counts_on_every_axis),
         TEST(decoding_goes_on_from_the_largest_id_and_not_the_token_count),
         TEST(each_family_times_a_video_in_its_own_way),
+        TEST(an_image_of_glm_4v_9b_takes_one_position),
         TEST(a_tower_sees_cells_windows_or_rows),
         TEST(a_table_is_indexed_from_after_its_class_tokens),
         TEST(diffusion_models_place_text_beside_grids),

@@ -56,20 +56,14 @@ static void chatglm_multiplies_its_base(void **state) {
     assert_null(posenc_config_warning(config, 0));
 }
 
-static void glm_4v_9b_warns_of_its_images(void **state) {
-    (void)state;
-    const posenc_config *config = parsed(CHATGLM("'vision_config': {}"));
-    assert_non_null(strstr(posenc_config_warning(config, 0), "share one position"));
-}
-
 static void qwen_steps_its_base_and_scales_its_queries(void **state) {
     (void)state;
     const posenc_config *config = parsed(OF("qwen", TINY ", 'seq_length': 16"));
     posenc_temperature_options temperature = {.size = sizeof temperature};
     assert_frequencies(rope_of(config, 0, 16), 1, 1.0 / 100);
-    assert_frequencies(rope_of(config, 0, 32), 1, 1.0 / 300);
-    assert_frequencies(rope_of(config, 0, 64), 1, 1.0 / 700);
-    assert_non_null(strstr(posenc_config_warning(config, 0), "use_dynamic_ntk"));
+    assert_frequencies(rope_of(config, 0, 17), 1, 1.0 / 300);
+    assert_frequencies(rope_of(config, 0, 40), 1, 1.0 / 700);
+    assert_null(posenc_config_warning(config, 0));
     assert_ok(posenc_config_temperature_options(config, 0, &temperature, &last_error));
     assert_int_equal(temperature.formula, POSENC_TEMPERATURE_LOG_N);
     assert_int_equal(temperature.original_length, 16);
@@ -90,7 +84,7 @@ static void internlm_has_a_block_of_its_own(void **state) {
     const posenc_config *bare = parsed(OF("internlm", TINY));
     assert_frequencies(rope_of(bare, 0, 2048), 1, 1.0 / 100);
     assert_frequencies(rope_of(bare, 0, 4096), 1, 1.0 / 200);
-    assert_non_null(strstr(posenc_config_warning(bare, 0), "rotary is missing"));
+    assert_null(posenc_config_warning(bare, 0));
 }
 
 #define FACTORS "'short_factor': [1, 2], 'long_factor': [4, 5]"
@@ -147,6 +141,10 @@ static void what_cannot_be_established_is_refused(void **state) {
         {CHATGLM("'position_encoding_2d': true"), "position_encoding_2d"},
         {CHATGLM("'original_rope': false"), "original_rope"},
         {OF("phi3_v", TINY ", 'rope_scaling': {'type': 'yarn', " FACTORS "}"), "short_factor|yarn"},
+        {OF("phi3small", TINY ", 'rope_embedding_base': 1e6, 'rope_position_scale': 2"),
+         "rope_position_scale is 2|code of its own"},
+        {OF("llama", "'auto_map': {}, 'rope_interleaved': true"), "rope_interleaved|of its own"},
+        {OF("llava", "'auto_map': {}, 'text_config': {'rope_ratio': 5}"), "text_config.rope_ratio"},
         {BAICHUAN(2048), "hidden_size is 2048|ALiBi"},
         {OF("internlm", TINY ", 'rotary': {'type': 'spiral'}"), "rotary.type|spiral"}};
     static const char *const invalid[][2] = {
@@ -164,7 +162,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(plain_relatives_rotate_as_llama_does),
         TEST(chatglm_multiplies_its_base),
-        TEST(glm_4v_9b_warns_of_its_images),
         TEST(qwen_steps_its_base_and_scales_its_queries),
         TEST(internlm_has_a_block_of_its_own),
         TEST(phi3small_states_both_amplitudes),

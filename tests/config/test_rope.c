@@ -141,14 +141,14 @@ static void sections_are_laid_out_as_the_family_does(void **state) {
     }
 }
 
-static void rows_take_the_even_frequencies_and_columns_the_odd(void **state) {
+static void compass_cycles_its_axes_over_plain_frequencies(void **state) {
     (void)state;
     const posenc_rope_info rope =
         rope_of(parsed("{'model_type': 'cohere_compass_text', 'head_dim': 10, 'rope_parameters':"
                        " {'full_attention': {'rope_theta': 1e5, 'mrope_section': [2, 2, 1]}}}"),
                 0, 0);
-    const int32_t axes[] = {1, 1, 2, 2, 0};
-    const double frequencies[] = {1, 0.01, 0.1, 0.001, 0.0001};
+    const int32_t axes[] = {0, 1, 2, 0, 1};
+    const double frequencies[] = {1, 0.1, 0.01, 0.001, 0.0001};
     assert_memory_equal(rope.pair_axes, axes, sizeof axes);
     for (size_t i = 0; i < COUNT_OF(frequencies); i++) {
         assert_relative(rope.frequencies[i], frequencies[i], 2e-6);
@@ -189,26 +189,26 @@ static void nomic_has_keys_of_its_own(void **state) {
     assert_null(posenc_config_warning(config, 0));
 }
 
-/* Release 1.0 read each of these as transformers does. */
-static void keys_that_only_other_code_would_fail_on_are_no_fault(void **state) {
+static void nomics_keys_give_its_model_or_none(void **state) {
     (void)state;
 #define NOMIC(keys) OF("nomic_bert", "'head_dim': 4, " keys)
     static const char *const cases[][2] = {
+        {NOMIC("'rotary_emb_fraction': 2"), "rotary_emb_fraction is 2;"},
         {NOMIC("'rotary_emb_base': 1"), "rotary_emb_base is 1;"},
         {NOMIC("'rotary_emb_interleaved': 'no'"), "rotary_emb_interleaved"},
         {NOMIC("'rotary_emb_interleaved': true, 'rotary_emb_fraction': 0.3"), "fraction is 0.3;"},
         {NOMIC("'rotary_scaling_factor': 2, 'max_trained_positions': 0"), "max_trained_positions"},
         {NOMIC("'n_layer': -1"), "n_layer"},
         {OF("llava", "'text_config': " NOMIC("'n_head': []")), "text_config.n_head"}};
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const posenc_config *config = parsed(cases[i][0]);
-        assert_int_equal(info_of(config).layers, 12);
-        assert_int_equal(options_of(config, 11).layout, POSENC_LAYOUT_HALF);
-        assert_frequencies(rope_of(config, 11, 1 << 20), 1, sqrt(1e-3));
-        assert_non_null(strstr(posenc_config_warning(config, 0), cases[i][1]));
-    }
-    assert_refused(try_parse(NOMIC("'n_layer': -1, 'rope_theta': 1"), &(posenc_config *){NULL}),
-                   POSENC_ERROR_INVALID, "rope_theta is 1");
+    static const char *const unsupported[][2] = {
+        {NOMIC("'rotary_emb_fraction': 0.0"), "rotary_emb_fraction|table"},
+        {NOMIC("'rotary_emb_scale_base': 512"), "rotary_emb_scale_base is 512|xPos"}};
+    refuse_all(cases, COUNT_OF(cases), POSENC_ERROR_INVALID);
+    refuse_all(unsupported, COUNT_OF(unsupported), POSENC_ERROR_UNSUPPORTED);
+}
+
+static void only_the_top_level_names_a_class(void **state) {
+    (void)state;
     const posenc_config *llava = parsed(OF("llava", "'text_config': {'_class_name': 'bert'}"));
     assert_string_equal(info_of(llava).family, "llama");
 }
@@ -237,11 +237,12 @@ int main(void) {
         TEST(alpha_holds_at_any_length),
         TEST(a_share_is_partial_or_proportional),
         TEST(sections_are_laid_out_as_the_family_does),
-        TEST(rows_take_the_even_frequencies_and_columns_the_odd),
+        TEST(compass_cycles_its_axes_over_plain_frequencies),
         TEST(nanochat_turns_backward),
         TEST(keys_that_transformers_overlooks_are_read),
         TEST(nomic_has_keys_of_its_own),
-        TEST(keys_that_only_other_code_would_fail_on_are_no_fault),
+        TEST(nomics_keys_give_its_model_or_none),
+        TEST(only_the_top_level_names_a_class),
         TEST(a_null_switch_is_off_as_in_python),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

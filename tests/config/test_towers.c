@@ -59,7 +59,7 @@ static void an_indexer_has_its_models_layers_and_angles(void **state) {
         {SIX("glm_moe_dsa", ", 'index_topk_freq': 3"), "II..I.", POSENC_LAYOUT_INTERLEAVED, 0},
         {SIX("glm_moe_dsa", ", 'index_topk_pattern': 'FSSFSF'"), "I..I.I",
          POSENC_LAYOUT_INTERLEAVED, 0},
-        {SIX("hy_v4", ""), "II...I", POSENC_LAYOUT_HALF, 32},
+        {SIX("hy_v4", ""), "II...I", POSENC_LAYOUT_INTERLEAVED, 32},
         {SIX("deepseek_v4", ", 'compress_ratios': [0, 128, 4, 128, 4, 4]"), "..I.II",
          POSENC_LAYOUT_INTERLEAVED, 32},
         {SIX("minimax_m3_vl_text", ", 'partial_rotary_factor': 0.5, 'sparse_attention_config': "
@@ -84,7 +84,7 @@ static void an_indexer_has_its_models_layers_and_angles(void **state) {
     }
 }
 
-static void an_indexer_has_its_own_faults_and_warnings(void **state) {
+static void an_indexer_has_its_own_faults(void **state) {
     (void)state;
     const posenc_config *tower, *config = parsed(OF("axk2", "'index_head_dim': 8"));
     assert_refused(posenc_config_tower(config, "indexer", &tower, &last_error),
@@ -92,8 +92,9 @@ static void an_indexer_has_its_own_faults_and_warnings(void **state) {
     config = parsed(OF("glm_moe_dsa", "'index_topk_pattern': 'FSX'"));
     assert_refused(posenc_config_tower(config, "indexer", &tower, &last_error),
                    POSENC_ERROR_INVALID, "index_topk_pattern|an F or an S");
-    tower = tower_of(parsed(OF("axk2", "'indexer_rope_interleave': true")), "indexer");
-    assert_non_null(strstr(posenc_config_warning(tower, 0), "indexer_rope_interleave"));
+    config = parsed(OF("axk2", "'indexer_rope_interleave': true"));
+    assert_refused(posenc_config_tower(config, "indexer", &tower, &last_error),
+                   POSENC_ERROR_UNSUPPORTED, "indexer_rope_interleave|in doubt");
 }
 
 int main(void) {
@@ -102,7 +103,7 @@ int main(void) {
         TEST(no_layer_of_umt5_shares_a_table),
         TEST(a_tower_fails_alone_and_writes_nothing),
         TEST(an_indexer_has_its_models_layers_and_angles),
-        TEST(an_indexer_has_its_own_faults_and_warnings),
+        TEST(an_indexer_has_its_own_faults),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,7 +4,7 @@ import pytest
 import torch
 import transformers
 
-PINNED = "5.17."
+PINNED = "5.27."
 
 
 def pytest_addoption(parser):

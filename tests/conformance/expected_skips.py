@@ -25,7 +25,7 @@ CAUSES = {
         ("axk1|deepseek_v3|youtu", "nulls", MISMATCH),
     ],
     "the key cannot be set": [
-        ("bamba|falcon|falcon_h1|jamba", "nulls|wide_heads", "has no setter")
+        ("bamba|falcon|falcon_h1|jamba|recurrent_gemma", "nulls|wide_heads", "has no setter")
     ],
     "it rotates whole heads, with tables for a part": [
         (".*", "old_partial_yarn", MISMATCH),

@@ -1,5 +1,6 @@
 """The library's model types, by how they are checked."""
 
+import re
 import runpy
 from pathlib import Path
 
@@ -19,3 +20,6 @@ TEXT = TABLES["text"]
 EMBEDDED = TABLES["embeddings"]
 BIASED = ["bloom", "mpt", "mt5", "t5", "umt5"]
 OBSERVED = [name for name in TEXT if name not in BIASED]
+KNOWN = [name for file, names in TABLES.items() if file != "wrappers" for name in names]
+_ROWS = (Path(__file__).parents[2] / "src/config/gguf/architectures.c").read_text(encoding="utf-8")
+ARCHITECTURES = re.findall(r'\{"([^"]+)",\s+\.traits', _ROWS)

@@ -26,6 +26,7 @@ LATE_NORMS = {
     "llama4_text": ["qk_norm"],
     "nanochat": ["q_norm", "k_norm"],
 }
+SINE_FIRST = {"codegen", "gptj"}
 
 
 @dataclass
@@ -172,7 +173,8 @@ class Observer:
             return output
         if torch.is_tensor(output):
             return torch.ones_like(output)
-        return torch.ones_like(output[0]), torch.zeros_like(output[1])
+        cosine, sine = torch.ones_like(output[0]), torch.zeros_like(output[1])
+        return (sine, cosine) if self.config.model_type in SINE_FIRST else (cosine, sine)
 
     def patches(self):
         module = tiny.modeling(self.config.model_type)

@@ -129,8 +129,13 @@ def test_resampled_table(model_type):
     keys = tower_keys(model_type, *SHAPES["old_spelling"])
     model = tiny.build(tiny.load_config(keys))
     config, table = posenc.Config.parse(json.dumps(keys)), table_of(model)
+    if model_type == "llama4_vision_model":
+        options = config.learned_options()
+        assert (options["max_positions"], options["dim"]) == model.positional_embedding_vlm.shape
+        return
     if table is None:
-        with pytest.raises(posenc.Error, match="no learned table"):
+        has_others = any("position" in name for name, _ in model.named_parameters())
+        with pytest.raises(posenc.Error, match="adds two" if has_others else "no learned table"):
             config.learned_options()
         return
     for module in model.modules():

@@ -68,7 +68,9 @@ def layer_types(model_type):
         return [SLIDING, "compressed_sparse_attention", SLIDING, "heavily_compressed_attention"]
     if model_type in ("llama4_text", "qwen3_omni_moe_talker_code_predictor"):
         return None
-    if "deepseek_sparse_attention" in known or "layer_types" not in tiny.fields(model_type):
+    if model_type == "minimax_m3_vl_text":
+        return [FULL] * 4
+    if known == {"indexed_attention"} or "layer_types" not in tiny.fields(model_type):
         return None
     other = "conv" if model_type.startswith("lfm2") else LINEAR if LINEAR in known else SLIDING
     return [other, FULL, other, FULL]

@@ -1,4 +1,4 @@
-/* The models of transformers 5.17 that add a table or sinusoids to their embeddings.
+/* The models of transformers 5.27 that add a table or sinusoids to their embeddings.
  * Each number is the default of a key that a config may leave out. */
 #include "family.h"
 #include "hooks.h"

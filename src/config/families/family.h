@@ -64,13 +64,12 @@ typedef uint64_t pcfg_traits;
 #define RESAMPLES_BILINEARLY TRAIT(45)
 #define RESAMPLES_WITH_ANTIALIAS TRAIT(46)
 #define RESAMPLES_CORNER_TO_CORNER TRAIT(47)
+/* The class token's row follows the patches', and the table is never resampled. */
+#define CLASS_TOKEN_COMES_LAST TRAIT(48)
 
 /* The whole model. */
 /* Its decoder's layers follow its encoder's. Each is a tower. */
 #define ENCODER_DECODER TRAIT(50)
-/* Only the model's own code reads its `size_keys`, its `rope_keys` and those of its `model_hook`.
- * Where they give no model, transformers still runs the config, so it is read without them. */
-#define RUNS_WITHOUT_OWN_KEYS TRAIT(51)
 
 /* A family's own names for the usual keys, which it also reads. */
 typedef struct {
@@ -120,7 +119,6 @@ typedef enum {
     AXES_SECTIONS, /* Time, rows, columns. */
     AXES_CYCLED,   /* The three in turn. */
     AXES_ROW_COLUMN_CYCLED_THEN_TIME,
-    AXES_ROWS_COLUMNS_TIME, /* Rows take the even frequencies, and columns the odd ones. */
     AXES_TWO_IN_TURN,
     /* Those of towers. Unless a hook gives the sections, two axes have half of the pairs each. */
     AXES_AXIAL,           /* Each axis has the frequencies of a rotation of its own width. */
@@ -163,6 +161,7 @@ typedef struct {
 
     pcfg_traits traits;
     pcfg_embedding embedding, encoder_embedding; /* With one, only `axes` makes layers rotate. */
+    const char *table_refusal;        /* Why the table that it adds cannot be described. */
     const char *other_embedding_type; /* A `position_embedding_type` that replaces the table. */
     const pcfg_size_keys *size_keys;
     const pcfg_rope_keys *rope_keys;
@@ -221,6 +220,7 @@ extern const pcfg_wrapper pcfg_wrappers[];
 extern const pcfg_tower pcfg_towers[];
 
 /* lookup.c. Each returns NULL or false for an unknown name. */
+bool pcfg_ships_own_code(const char *name);
 bool pcfg_find_family(const char *name, pcfg_family *family);
 const pcfg_wrapper *pcfg_find_wrapper(const char *name);
 

@@ -21,6 +21,14 @@ bool pcfg_find_family(const char *name, pcfg_family *family) {
     return false;
 }
 
+bool pcfg_ships_own_code(const char *name) {
+    const pcfg_family *entry = pcfg_remote_families;
+    while (entry->name && strcmp(entry->name, name) != 0) {
+        entry++;
+    }
+    return entry->name;
+}
+
 const pcfg_wrapper *pcfg_find_wrapper(const char *name) {
     const pcfg_wrapper *entry = pcfg_wrappers;
     while (entry->name && strcmp(entry->name, name) != 0) {

@@ -6,7 +6,7 @@
 const pcfg_placement_row pcfg_placements[] = {
     {"paddleocr_vl qwen2_vl", .rule = {"tyx", .time = TIME_IN_STEPS, .merge = 2}},
     {"ernie4_5_vl_moe", .rule = {"tyx", .time = TIME_IN_STEPS, .merge = 2, .merged_steps = 2}},
-    {"qwen2_5_vl", .rule = {"tyx", .time = TIME_IN_WHOLE_SECONDS, .merge = 2, .ticks = 4}},
+    {"qwen2_5_vl", .rule = {"tyx", .time = TIME_IN_WHOLE_STEP_TICKS, .merge = 2, .ticks = 4}},
     {"qwen2_5_omni_thinker",
      .rule = {"tyx", .time = TIME_IN_WHOLE_TICKS, .merge = 2, .ticks = 25}},
     {"qwen3_omni_moe_thinker", .rule = {"tyx", .time = TIME_IN_TICKS, .merge = 2, .ticks = 25}},

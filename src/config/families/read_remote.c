@@ -38,11 +38,9 @@ void pcfg_read_rope_ratio_and_query_groups(pcfg_reader *reader) {
                     "it divides the positions in ChatGLM2 and multiplies the base in ChatGLM3, "
                     "and no key tells which this is");
     }
+    /* In GLM-4V-9B, all of an image's tokens share one position. */
     if (pcfg_get(scope, "vision_config").json) {
-        pcfg_warn(reader->config,
-                  "%svision_config marks GLM-4V-9B, in which an image's tokens share one position: "
-                  "do not place them as text",
-                  scope->path);
+        reader->config->placement = (pcfg_placement){"0", .merge = 2};
     }
     rotation_of(reader)->base *= pcfg_positive(ratio, 1);
     const int64_t groups = pcfg_integer(pcfg_get(scope, "multi_query_group_num"), 1, 1, MAX_HEADS);
@@ -51,20 +49,13 @@ void pcfg_read_rope_ratio_and_query_groups(pcfg_reader *reader) {
     }
 }
 
-/* InternLM 1. Its first code had no such key and never scaled, and the later one's default is
- * dynamic. The two agree up to the advertised length. */
+/* InternLM 1. Without the object, its code has dynamic NTK. */
 void pcfg_read_rotary_object(pcfg_reader *reader) {
     const pcfg_scope rotary = pcfg_object(pcfg_get(&reader->scope, "rotary"));
     const pcfg_value type = pcfg_get(&rotary, "type");
     posenc_rope_options *options = rotation_of(reader);
     options->base = pcfg_above_one(pcfg_get(&rotary, "base"), options->base);
     const char *name = pcfg_string(rotary.objects[0] ? pcfg_require(type) : type, "dynamic");
-    if (!rotary.objects[0]) {
-        pcfg_warn(reader->config,
-                  "%srotary is missing, which means dynamic NTK past %.0f tokens; but the code of "
-                  "the first InternLM checkpoints has no such key, and never scales",
-                  reader->scope.path, (double)reader->positions);
-    }
     if (pcfg_among(name, "dynamic")) {
         options->scaling = POSENC_SCALING_DYNAMIC_NTK;
         options->factor = pcfg_positive(pcfg_get(&rotary, "scaling_factor"), 1);
@@ -74,21 +65,16 @@ void pcfg_read_rotary_object(pcfg_reader *reader) {
     }
 }
 
-/* Qwen 1. For n tokens its NTK factor is 2^ceil(log2(n/L) + 1) - 1. That is dynamic NTK's under a
- * factor of 2, once n is rounded up to L times a power of two. */
+/* Qwen 1. For n tokens its NTK factor is 2^ceil(log2(n/L) + 1) - 1. */
 void pcfg_read_dynamic_ntk_and_logn(pcfg_reader *reader) {
     const pcfg_scope *scope = &reader->scope;
     const int64_t length =
         pcfg_integer(pcfg_require(pcfg_get(scope, "seq_length")), 2, 2, MAX_POSITIONS);
     posenc_rope_options *options = rotation_of(reader);
     if (pcfg_truth(scope, "use_dynamic_ntk", true)) {
-        options->scaling = POSENC_SCALING_DYNAMIC_NTK;
+        options->scaling = POSENC_SCALING_STEPPED_NTK;
         options->factor = 2;
         options->original_length = length;
-        pcfg_warn(reader->config,
-                  "%suse_dynamic_ntk goes in steps: past %.0f tokens, round sequence_length up to "
-                  "that times a power of two",
-                  scope->path, (double)length);
     }
     if (pcfg_truth(scope, "use_logn_attn", true)) {
         reader->ropes[KIND_FULL].temperature = (posenc_temperature_options){

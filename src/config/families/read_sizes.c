@@ -115,14 +115,22 @@ void pcfg_read_rotary_emb_keys(pcfg_reader *reader) {
     const pcfg_scope *scope = &reader->scope;
     const pcfg_value share = pcfg_get(scope, "rotary_emb_fraction");
     const pcfg_value factor = pcfg_get(scope, "rotary_scaling_factor");
-    if (pcfg_number(share.json) > 0 && pcfg_number(share.json) < 1) {
+    const pcfg_value decay = pcfg_get(scope, "rotary_emb_scale_base");
+    if (decay.json) {
+        pcfg_refuse(decay, POSENC_ERROR_UNSUPPORTED, "that turns on xPos, which is not supported");
+    }
+    if (pcfg_number(share.json) == 0) {
+        pcfg_refuse(share, POSENC_ERROR_UNSUPPORTED,
+                    "Nomic's code then adds a table, where transformers still rotates");
+    }
+    if (pcfg_fraction(share, 1) < 1) {
         reader->rotary_source = share;
         reader->rotary_dim = (int64_t)(pcfg_fraction(share, 1) * (double)reader->usual.dim);
     }
     if (pcfg_truth(scope, "rotary_emb_interleaved", false)) {
         reader->family->traits |= INTERLEAVED_PAIRS;
     }
-    if (!pcfg_rope_of(reader, KIND_FULL)->options.scaling && pcfg_number(factor.json) > 0) {
+    if (!pcfg_rope_of(reader, KIND_FULL)->options.scaling && pcfg_not_negative(factor, 0) > 0) {
         posenc_rope_options *options = &reader->ropes[KIND_FULL].options;
         options->scaling = POSENC_SCALING_DYNAMIC_NTK;
         options->factor = pcfg_positive(factor, 1);

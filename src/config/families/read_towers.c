@@ -34,8 +34,8 @@ static void read_indexer_sizes(pcfg_reader *reader, pcfg_value heads, pcfg_value
                                    .key_heads = 1,
                                    .dim = pcfg_integer(dim, 128, 1, MAX_HEAD_DIM)};
     if (pcfg_flag(pairing, is_interleaved) != is_interleaved) {
-        pcfg_warn(reader->config, "%s, but the result does not follow it, nor does transformers",
-                  pcfg_state(pairing).text);
+        pcfg_refuse(pairing, POSENC_ERROR_UNSUPPORTED,
+                    "transformers overlooks it and vLLM follows it, so the pairing is in doubt");
     }
 }
 
@@ -116,7 +116,8 @@ void pcfg_index_sparse_layers(pcfg_reader *reader) {
                        dim.json ? dim : pcfg_get(scope, "index_head_dim"));
     for (int64_t i = 0; i < reader->layers; i++) {
         keep_if_indexed(&reader->plans[i],
-                        listed && (types.json ? entry_is(types, i, "minimax_m3_sparse")
-                                              : pcfg_flag(pcfg_entry(list, i), false)));
+                        listed &&
+                            (types.json ? entry_is(types, i, "indexed_attention minimax_m3_sparse")
+                                        : pcfg_flag(pcfg_entry(list, i), false)));
     }
 }

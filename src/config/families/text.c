@@ -1,4 +1,4 @@
-/* The text models of transformers 5.17 that rotate, bias their scores or have no encoding.
+/* The text models of transformers 5.27 that rotate, bias their scores or have no encoding.
  * Each number is the default of a key that a config may leave out. */
 #include "family.h"
 #include "hooks.h"
@@ -44,7 +44,7 @@ const pcfg_family pcfg_text_families[] = {
      .traits = INTERLEAVED_PAIRS, .schedule = &cohere_layers,
      .layer_hook = pcfg_rotate_sliding_and_dense_layers},
     {"cohere_compass_text", .hidden = 8192, .layers = 40, .heads = 64, .positions = 8192,
-     .traits = REFUSES_SCALING, .axes = AXES_ROWS_COLUMNS_TIME, .sections = {22, 22, 20},
+     .axes = AXES_CYCLED, .sections = {24, 20, 20},
      .schedule = &listed_layers, .rope_keys = &block_for_each_kind,
      .layer_hook = pcfg_rotate_unless_block_is_null},
     {"cosmos3_edge_text", .hidden = 2048, .layers = 28, .heads = 16, .key_heads = 8,
@@ -182,7 +182,7 @@ const pcfg_family pcfg_text_families[] = {
     {"hy_v3", .hidden = 4096, .layers = 80, .heads = 64, .key_heads = 8, .head_dim = 128,
      .positions = 131072, .theta = 11158840},
     {"hy_v4", .hidden = 2816, .layers = 34, .heads = 32, .positions = 262144,
-     .traits = LATENT_ATTENTION, .defaults = JSON({"qk_nope_head_dim": 192})},
+     .traits = INTERLEAVED_PAIRS | LATENT_ATTENTION, .defaults = JSON({"qk_nope_head_dim": 192})},
     {"hyperclovax", .same_as = "llama"},
     {"idefics", .hidden = 4096, .layers = 32, .heads = 32, .positions = 2048,
      .traits = HEADS_SPLIT_HIDDEN | UNGROUPED_KEYS},
@@ -267,7 +267,7 @@ const pcfg_family pcfg_text_families[] = {
      .positions = 16384, .theta = 1e6, .share = 0.25, .axes = AXES_TWO_IN_TURN,
      .schedule = &neomme_layers, .rope_keys = &neomme_rope_keys},
     {"nomic_bert", .hidden = 768, .layers = 12, .heads = 12, .positions = 2048, .theta = 1e3,
-     .traits = UNGROUPED_KEYS | RUNS_WITHOUT_OWN_KEYS, .size_keys = &gptj_keys,
+     .traits = UNGROUPED_KEYS, .size_keys = &gptj_keys,
      .rope_keys = &nomic_rope_keys, .model_hook = pcfg_read_rotary_emb_keys},
     {"olmo", .same_as = "llama"},
     {"olmo2", .same_as = "llama"},

@@ -14,7 +14,7 @@ const pcfg_tower pcfg_towers[] = {
      .layer_hook = pcfg_index_lightly_compressed_layers},
     {"indexer", .of = "glm_moe_dsa", .heads = 32, .traits = INTERLEAVED_PAIRS,
      .layer_hook = pcfg_index_by_topk_pattern},
-    {"indexer", .of = "hy_v4", .heads = 16, .traits = ROTATES_LAST_CHANNELS,
+    {"indexer", .of = "hy_v4", .heads = 16, .traits = INTERLEAVED_PAIRS | ROTATES_LAST_CHANNELS,
      .layer_hook = pcfg_index_every_fourth_layer},
     {"indexer", .of = "minimax_m3_vl_text", .heads = 4, .layer_hook = pcfg_index_sparse_layers},
     {"indexer", .of = "qwen4_exp_text", .layer_hook = pcfg_index_every_layer_by_indexer_keys},

@@ -1,5 +1,5 @@
-/* Vision encoders that rotate, and diffusers' transformers. The entries follow transformers 5.17
- * and diffusers 0.43. placements.c has their ids. */
+/* Vision encoders that rotate, and diffusers' transformers. The entries follow transformers 5.27
+ * and diffusers 0.44. placements.c has their ids. */
 #include "family.h"
 #include "hooks.h"
 
@@ -27,7 +27,9 @@ const pcfg_family pcfg_vision_families[] = {
      .traits = VISION & ~UNGROUPED_KEYS, .axes = AXES_AXIAL, .size_keys = &qwen_keys},
     {"gemma4_vision", .hidden = 768, .layers = 16, .heads = 12, .key_heads = 12, .head_dim = 64,
      .positions = 131072, .theta = 100, .traits = REFUSES_SCALING, .axes = AXES_AXIAL_IN_BLOCKS,
-     .idle_keys = "position_embedding_size"},
+     .idle_keys = "position_embedding_size",
+     .table_refusal = "it adds two, the first by column and the second by row. Give each half of "
+                      "position_embedding_table a handle of its own"},
     {"glm4v_moe_vision", .same_as = "glm4v_vision"},
     {"glm4v_vision", .hidden = 1536, .layers = 24, .heads = 12, .traits = VISION,
      .axes = AXES_AXIAL, .size_keys = &qwen_keys, .embedding = LEARNED_TABLE, .image_size = 336,
@@ -35,9 +37,10 @@ const pcfg_family pcfg_vision_families[] = {
     {"glm_ocr_vision", .hidden = 1024, .layers = 24, .heads = 16, .traits = VISION,
      .axes = AXES_AXIAL, .size_keys = &qwen_keys},
     {"llama4_vision_model", .hidden = 768, .layers = 34, .heads = 16,
-     .traits = VISION | INTERLEAVED_PAIRS, .axes = AXES_AXIAL},
+     .traits = VISION | INTERLEAVED_PAIRS | CLASS_TOKEN_COMES_LAST, .axes = AXES_AXIAL,
+     .embedding = LEARNED_TABLE, .image_size = 448, .patch_size = 14, .class_tokens = 1},
     {"paddleocr_vl_vision", .hidden = 1152, .layers = 27, .heads = 16,
-     .traits = VISION | CORNER_TO_CORNER, .axes = AXES_AXIAL, .embedding = LEARNED_TABLE,
+     .traits = VISION | RESAMPLES_BILINEARLY, .axes = AXES_AXIAL, .embedding = LEARNED_TABLE,
      .image_size = 384, .patch_size = 14},
     {"pixtral", .hidden = 1024, .layers = 24, .heads = 16, .traits = VISION,
      .axes = AXES_EVEN_THEN_ODD},

@@ -1,4 +1,4 @@
-/* The models that hold a text model's config. Each is as transformers 5.17, or its own code,
+/* The models that hold a text model's config. Each is as transformers 5.27, or its own code,
  * builds it. */
 #include "family.h"
 
@@ -45,7 +45,7 @@ const pcfg_wrapper pcfg_wrappers[] = {
     {"glmasr", .inner = "llama", .form = NESTED_OF_ANY_TYPE, .defaults = glmasr_defaults},
     {"glmga", .inner = "glm4v_text", .form = NESTED_OF_ANY_TYPE},
     {"got_ocr2", .inner = "qwen2", .form = NESTED_OF_ANY_TYPE},
-    {"granite4_vision", .inner = "granite4_vision_text", .form = NESTED_OF_ANY_TYPE},
+    {"granite4_vision", .inner = "granite4_vision_text"},
     {"granite_speech", .inner = "granite", .form = NESTED_OF_ANY_TYPE},
     {"granite_speech_plus", .inner = "granite", .form = NESTED_OF_ANY_TYPE},
     {"idefics2", .inner = "mistral", .form = NESTED_OF_ANY_TYPE},
@@ -68,7 +68,7 @@ const pcfg_wrapper pcfg_wrappers[] = {
     {"minimax_m3_vl", .inner = "minimax_m3_vl_text"},
     {"mistral3", .inner = "mistral", .form = NESTED_OF_ANY_TYPE},
     {"mllama", .inner = "mllama_text_model"},
-    {"modernvbert", .inner = "modernbert"},
+    {"modernvbert", .inner = "modernbert", .form = NESTED_OF_ANY_TYPE},
     {"multi_modality", .inner = "llama", .key = "language_config"},
     {"muse_glimmer", .inner = "muse_glimmer_text"},
     {"musicflamingo", .inner = "qwen2", .form = NESTED_OF_ANY_TYPE,

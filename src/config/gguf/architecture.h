@@ -16,7 +16,7 @@ typedef enum {
     NEVER_SCALED = 1 << 7,      /* No key of a scaling is read. */
     FREQUENCY_FACTORS = 1 << 8, /* Reads rope_freqs. */
     LENGTH_FACTORS = 1 << 9,    /* Reads the short and long factors; beside those, for longrope. */
-    READS_BETAS = 1 << 10,      /* YaRN's ramp is the file's, not 32 and 1. */
+    NEVER_TRUNCATES = 1 << 10,  /* By default, the ends of YaRN's ramp are not rounded. */
     SCALES_SOFTMAX = 1 << 11,   /* YaRN's correction goes into the softmax scale, squared. */
     READS_MSCALE_TENTH = 1 << 12, /* yarn_log_multiplier is a tenth of mscale_all_dim. */
 

@@ -33,6 +33,7 @@ static void choose_architecture(pcfg_gguf_reader *reader, const char *wanted) {
                          "that is not supported: %s", row->refusal);
     }
     reader->architecture = row;
+    reader->is_forced = wanted && strcmp(wanted, own.text) != 0;
     snprintf(file->prefix, sizeof file->prefix, "%s.", own.text);
 }
 
@@ -134,7 +135,7 @@ static void read_model(pcfg_gguf_reader *reader) {
     pcfg_gguf_hook *const steps[] = {
         pcfg_gguf_read_layers,      pcfg_gguf_read_scaling,  read_alibi,
         reader->architecture->hook, pcfg_gguf_fit_rotations, describe_model,
-        pcfg_gguf_warn_of_unread};
+        pcfg_gguf_check_unread};
     for (size_t i = 0; i < PCFG_COUNT(steps) && pcfg_gguf_ok(&reader->file); i++) {
         if (steps[i]) {
             steps[i](reader);

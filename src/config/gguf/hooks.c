@@ -140,7 +140,7 @@ void pcfg_gguf_exaone4(pcfg_gguf_reader *reader) {
         pcfg_gguf_find(&reader->file, "attention.sliding_window_pattern");
     for (int32_t i = 0; pattern && i < reader->layers; i++) {
         if (reader->slides[i]) {
-            pcfg_gguf_warn_of(reader, pattern->name);
+            pcfg_gguf_object_to(reader, pattern->name);
         }
     }
     make_all_layers_alike(reader);

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     double factor; /* 1 for none. */
-    bool is_yarn, is_longrope;
+    bool is_yarn, is_longrope, no_truncate;
     int64_t original_length;
     double beta_fast, beta_slow;
     double mscale, mscale_all_dim; /* YaRN's amplitude is the ratio of their corrections. */
@@ -26,6 +26,7 @@ typedef struct {
 struct pcfg_gguf_reader {
     pcfg_gguf file;
     const pcfg_gguf_architecture *architecture;
+    bool is_forced; /* The caller chose the architecture, and the file names another. */
     int32_t layers, decoder_layers;
     int64_t positions, hidden;
 
@@ -47,10 +48,11 @@ static inline bool pcfg_gguf_has(const pcfg_gguf_reader *reader, uint32_t traits
 }
 
 pcfg_gguf_hook pcfg_gguf_read_layers, pcfg_gguf_read_scaling, pcfg_gguf_fit_rotations,
-    pcfg_gguf_warn_of_unread;
+    pcfg_gguf_check_unread;
 
-/* unread.c: warns that a key or a tensor is not followed. */
-void pcfg_gguf_warn_of(const pcfg_gguf_reader *reader, const char *name);
+/* unread.c: refuses a key or a tensor that is not followed, or warns if the caller chose the
+ * architecture. */
+void pcfg_gguf_object_to(const pcfg_gguf_reader *reader, const char *name);
 
 /* axes.c */
 void pcfg_gguf_fit_axes(pcfg_gguf_reader *reader, posenc_rope_options *options);

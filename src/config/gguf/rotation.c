@@ -13,10 +13,10 @@ static void read_scaling_keys(pcfg_gguf_reader *reader) {
     const pcfg_excerpt type = pcfg_gguf_string(file, scaling_type, "linear");
     scaling->is_yarn = strcmp(type.text, "yarn") == 0;
     scaling->is_longrope = strcmp(type.text, "longrope") == 0;
+    const bool is_new = pcfg_gguf_find(file, "rope.scaling.factor");
+    const double factor =
+        pcfg_gguf_number(file, is_new ? "rope.scaling.factor" : "rope.scale_linear", 0);
     if (scaling->is_yarn || scaling->is_longrope || strcmp(type.text, "linear") == 0) {
-        const bool is_new = pcfg_gguf_find(file, "rope.scaling.factor");
-        const double factor =
-            pcfg_gguf_number(file, is_new ? "rope.scaling.factor" : "rope.scale_linear", 0);
         scaling->factor = factor == 0 ? 1 : factor;
     } else if (strcmp(type.text, "none") != 0) {
         pcfg_gguf_refuse(file, scaling_type, POSENC_ERROR_UNSUPPORTED,
@@ -28,10 +28,11 @@ static void read_scaling_keys(pcfg_gguf_reader *reader) {
         scaling->original_length = reader->positions;
     }
     scaling->attention_factor = pcfg_gguf_positive(file, "rope.scaling.attn_factor", 1);
-    if (pcfg_gguf_has(reader, READS_BETAS)) {
-        scaling->beta_fast = pcfg_gguf_positive(file, "rope.scaling.yarn_beta_fast", 32);
-        scaling->beta_slow = pcfg_gguf_positive(file, "rope.scaling.yarn_beta_slow", 1);
-    }
+    /* The model was trained with the file's ramp, though llama.cpp seldom reads it. */
+    scaling->beta_fast = pcfg_gguf_positive(file, "rope.scaling.yarn_beta_fast", 32);
+    scaling->beta_slow = pcfg_gguf_positive(file, "rope.scaling.yarn_beta_slow", 1);
+    scaling->no_truncate = !pcfg_gguf_integer(file, "rope.scaling.yarn_truncate",
+                                              !pcfg_gguf_has(reader, NEVER_TRUNCATES), 0, 1);
     if (pcfg_gguf_has(reader, READS_MSCALE_TENTH)) {
         scaling->mscale_all_dim =
             pcfg_gguf_number(file, "rope.scaling.yarn_log_multiplier", 0) / (double)0.1F;
@@ -74,7 +75,8 @@ static void fit_scaling(const pcfg_gguf_reader *reader, double factor,
                  yarn_correction(scaling->factor, 1);
     }
     options->amplitude = scaling->is_yarn ? given * own_correction : given;
-    if (pcfg_gguf_has(reader, SCALES_SOFTMAX)) {
+    /* Without mscale_all_dim, llama.cpp scales the softmax all the same, and the model does not. */
+    if (pcfg_gguf_has(reader, SCALES_SOFTMAX) && scaling->mscale_all_dim != 0) {
         const double root =
             given * own_correction * yarn_correction(factor, scaling->mscale_all_dim);
         options->softmax_multiplier = root * root;
@@ -87,6 +89,7 @@ static void fit_scaling(const pcfg_gguf_reader *reader, double factor,
         options->original_length = scaling->original_length;
         options->beta_fast = scaling->beta_fast;
         options->beta_slow = scaling->beta_slow;
+        options->no_truncate = scaling->no_truncate;
     }
 }
 
@@ -146,6 +149,7 @@ static void fit_length_factors(pcfg_gguf_reader *reader, posenc_rope_options *op
     }
     options->scaling = POSENC_SCALING_LONGROPE;
     options->factor = options->beta_fast = options->beta_slow = 0;
+    options->no_truncate = 0;
     options->original_length = reader->scaling.original_length;
     options->short_factors = keep_factors(file, short_factors, scaled.frequencies, options);
     options->long_factors = keep_factors(file, long_factors, scaled.frequencies, options);
@@ -183,6 +187,9 @@ static void fit_rotation(pcfg_gguf_reader *reader, bool slides, posenc_rope_opti
         .rotary_start = pcfg_gguf_has(reader, LAST_CHANNELS) ? kind->dim - kind->rotary_dim : 0,
         .base = kind->base};
     const uint32_t own = slides ? reader->architecture->traits : 0;
+    if ((own & SLIDING_UNSCALED) && (own & ONLY_SLIDING_ROTATE) && reader->scaling.factor != 1) {
+        pcfg_gguf_object_to(reader, "rope.scaling.factor"); /* It would reach no layer. */
+    }
     if (!(own & SLIDING_PLAIN)) {
         fit_scaling(reader, own & SLIDING_UNSCALED ? 1 : reader->scaling.factor, options);
     }

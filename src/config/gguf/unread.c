@@ -1,4 +1,5 @@
-/* Warns of what the file says of positions and llama.cpp, and so the result, passes over. */
+/* Refuses what the file says of positions and llama.cpp passes over. The converter copied it from
+ * the model's config, so a result without it would not be the model's. */
 #include "reader.h"
 
 #include <math.h>
@@ -25,6 +26,7 @@ static bool contradicts_rotation(pcfg_gguf_reader *reader, const char *name, dou
         bool matters;
         double followed;
     } keys[] = {
+        {"rope.dimension_sections", false, 0}, /* Text has the same id on every axis. */
         {"rope.scale_linear", value != 0, scaling->factor},
         {"rope.scaling.alpha", value != 0, 1},
         {"rope.scaling.attn_factor", true, 1},
@@ -33,11 +35,8 @@ static bool contradicts_rotation(pcfg_gguf_reader *reader, const char *name, dou
         {"rope.scaling.original_context_length", false, 0},
         {"rope.scaling.type", false, 0},
         {"rope.scaling.yarn_attn_factor", is_yarn, rotation->amplitude},
-        {"rope.scaling.yarn_beta_fast", is_yarn, scaling->beta_fast},
-        {"rope.scaling.yarn_beta_slow", is_yarn, scaling->beta_slow},
         {"rope.scaling.yarn_ext_factor", is_yarn, 1},
         {"rope.scaling.yarn_log_multiplier", is_yarn, 0},
-        {"rope.scaling.yarn_truncate", is_yarn, 1},
     };
     for (size_t i = 0; i < PCFG_COUNT(keys); i++) {
         if (strcmp(name, keys[i].name) == 0) {
@@ -73,26 +72,33 @@ static bool contradicts_result(pcfg_gguf_reader *reader, const pcfg_gguf_key *ke
     return strcmp(name, "attention.rope_pattern") == 0 && contradicts_pattern(reader, key);
 }
 
-void pcfg_gguf_warn_of(const pcfg_gguf_reader *reader, const char *name) {
-    pcfg_warn(reader->file.config,
-              "%s is not followed, since llama.cpp does not apply it to this %s model",
-              pcfg_quote(name).text, reader->architecture->name);
+void pcfg_gguf_object_to(const pcfg_gguf_reader *reader, const char *name) {
+    posenc_config *config = reader->file.config;
+    if (reader->is_forced) {
+        pcfg_warn(config, "%s is not followed, since llama.cpp does not apply it to a %s model",
+                  pcfg_quote(name).text, reader->architecture->name);
+    } else {
+        pcfg_fail(&config->fault, POSENC_ERROR_UNSUPPORTED,
+                  "%s changes the positions, but llama.cpp does not apply it to a %s model, so the "
+                  "result is in doubt. The model's config.json may settle it",
+                  pcfg_quote(name).text, reader->architecture->name);
+    }
 }
 
-void pcfg_gguf_warn_of_unread(pcfg_gguf_reader *reader) {
+void pcfg_gguf_check_unread(pcfg_gguf_reader *reader) {
     pcfg_gguf *file = &reader->file;
     int warnings = 0;
     for (size_t i = 0; i < file->key_count && warnings < MAX_WARNINGS; i++) {
         const pcfg_gguf_key *key = &file->keys[i];
         if (!key->is_read && starts_with(key->name, file->prefix) &&
             contradicts_result(reader, key, key->name + strlen(file->prefix))) {
-            pcfg_gguf_warn_of(reader, key->name);
+            pcfg_gguf_object_to(reader, key->name);
             warnings++;
         }
     }
     for (int role = 0; role < FACTOR_TENSORS; role++) {
         if (file->tensors[role].name && !file->tensors[role].is_read) {
-            pcfg_gguf_warn_of(reader, file->tensors[role].name);
+            pcfg_gguf_object_to(reader, file->tensors[role].name);
         }
     }
 }

@@ -28,39 +28,27 @@ static int32_t axis_of_pair(const axis_plan *axes, int32_t pair) {
     if (pair >= sections[0] + sections[1]) {
         return TIME;
     }
-    return (axes->layout == AXES_ROWS_COLUMNS_TIME ? pair >= sections[0] : pair % 2) ? COLUMN : ROW;
+    return pair % 2 ? COLUMN : ROW;
 }
 
-/* The spatial pairs take the even frequencies first, and then the odd ones. */
-static int32_t dealt_frequency(const axis_plan *axes, int32_t pair) {
-    const int32_t spatial = axes->sections[0] + axes->sections[1];
-    const int32_t even = (spatial + 1) / 2;
-    if (pair >= spatial) {
-        return pair;
-    }
-    return pair < even ? 2 * pair : 2 * (pair - even) + 1;
-}
-
-static void deal_frequencies(pcfg_reader *reader, const pcfg_rope *rope, const axis_plan *axes,
+/* The first axis takes the even frequencies, and the second the odd ones. */
+static void deal_frequencies(pcfg_reader *reader, const pcfg_rope *rope,
                              posenc_rope_options *options) {
-    const int32_t pairs = (int32_t)(options->rotary_dim / 2);
+    const int32_t pairs = (int32_t)(options->rotary_dim / 2), even = (pairs + 1) / 2;
     int32_t *order = pcfg_allocate(reader->config, (size_t)pairs, sizeof *order);
     for (int32_t i = 0; order && i < pairs; i++) {
-        order[i] = dealt_frequency(axes, i);
+        order[i] = i < even ? 2 * i : 2 * (i - even) + 1;
     }
     pcfg_rearrange_frequencies(reader->config, options, order, 1, rope->source);
     free(order);
 }
 
-static void use_pair_axes(pcfg_reader *reader, const pcfg_rope *rope, const axis_plan *axes,
+static void use_pair_axes(pcfg_reader *reader, const axis_plan *axes,
                           posenc_rope_options *options) {
     const int32_t pairs = (int32_t)(options->rotary_dim / 2);
     int32_t *entries = pcfg_allocate(reader->config, (size_t)pairs, sizeof *entries);
     if (!entries) {
         return;
-    }
-    if (axes->layout == AXES_ROWS_COLUMNS_TIME) {
-        deal_frequencies(reader, rope, axes, options);
     }
     for (int32_t i = 0; i < pairs; i++) {
         entries[i] = axis_of_pair(axes, i);
@@ -80,7 +68,7 @@ static void fit_tower_axes(pcfg_reader *reader, const pcfg_rope *rope,
         use_sections(reader, POSENC_AXES_AXIAL, reader->axial_sections, reader->axial_count,
                      options);
     } else if (halves.layout == AXES_EVEN_THEN_ODD) {
-        deal_frequencies(reader, rope, &halves, options);
+        deal_frequencies(reader, rope, options);
         use_sections(reader, POSENC_AXES_SECTIONS, halves.sections, 2, options);
     } else if (pairs % 2 != 0) {
         pcfg_refuse(reader->dim_source, POSENC_ERROR_INVALID,
@@ -129,6 +117,6 @@ void pcfg_fit_axes(pcfg_reader *reader, const pcfg_rope *rope, posenc_rope_optio
     } else if (axes.layout == AXES_CYCLED && covers_pairs) {
         use_sections(reader, POSENC_AXES_CYCLED, sections, AXES, options);
     } else {
-        use_pair_axes(reader, rope, &axes, options);
+        use_pair_axes(reader, &axes, options);
     }
 }

@@ -37,9 +37,12 @@ static void read_grid(const pcfg_reader *reader, posenc_learned_options *table) 
                         "the image must be no smaller than patch_size");
         }
     }
+    table->max_positions = family->class_tokens + sides[0] * sides[1];
+    if (pcfg_has(reader, CLASS_TOKEN_COMES_LAST)) {
+        return;
+    }
     table->grid_height = sides[0];
     table->grid_width = sides[1];
-    table->max_positions = family->class_tokens + sides[0] * sides[1];
     table->interpolation = pcfg_has(reader, RESAMPLES_BILINEARLY) ? POSENC_INTERPOLATION_BILINEAR
                                                                   : POSENC_INTERPOLATION_BICUBIC;
     table->antialias = pcfg_has(reader, RESAMPLES_WITH_ANTIALIAS);
@@ -107,6 +110,7 @@ void pcfg_read_embedding(pcfg_reader *reader) {
     const pcfg_family *family = reader->family;
     pcfg_embedding embedding = family->embedding;
     posenc_learned_options table = {.max_positions = reader->positions};
+    reader->config->table_refusal = family->table_refusal;
     if (!embedding) {
         return;
     }

@@ -85,27 +85,6 @@ static json_object *parse_defaults(const char *json, posenc_error *fault) {
     return json ? pcfg_parse(json, strlen(json), fault) : NULL;
 }
 
-static void read_without_own_keys(file_pass *pass) {
-    pcfg_reader *reader = &pass->reader;
-    const posenc_error cause = reader->config->fault;
-    pcfg_start_over(reader->config);
-    pcfg_warn(reader->config,
-              "%s. So the keys of the model's own code are left unread, as in transformers",
-              cause.message);
-    free(reader->plans);
-    *reader = (pcfg_reader){.config = reader->config,
-                            .family = reader->family,
-                            .is_forced = reader->is_forced,
-                            .tower = reader->tower,
-                            .scope = reader->scope};
-    pass->reads.count = 0;
-    pcfg_find_family(pass->family.name, &pass->family);
-    pass->family.size_keys = NULL;
-    pass->family.rope_keys = NULL;
-    pass->family.model_hook = NULL;
-    pcfg_resolve(reader);
-}
-
 static void read_family(file_pass *pass, const pcfg_scope *scope, const char *type) {
     pcfg_reader *reader = &pass->reader;
     if (!pcfg_find_family(type, &pass->family)) {
@@ -119,15 +98,12 @@ static void read_family(file_pass *pass, const pcfg_scope *scope, const char *ty
         require_sizes(scope, &pass->family);
     }
     reader->family = &pass->family;
+    reader->has_own_code |= pcfg_ships_own_code(type);
     reader->scope = *scope;
     reader->scope.has_defaults = true;
     reader->scope.objects[1] = parse_defaults(pass->wrapper_defaults, scope->fault);
     reader->scope.objects[2] = parse_defaults(pass->family.defaults, scope->fault);
-    const bool may_retry = pcfg_ok(scope) && pcfg_has(reader, RUNS_WITHOUT_OWN_KEYS);
     (pass->family.read_instead ? pass->family.read_instead : pcfg_resolve)(reader);
-    if (may_retry && !pcfg_ok(scope) && scope->fault->status != POSENC_ERROR_MEMORY) {
-        read_without_own_keys(pass);
-    }
     if (!reader->tower || reader->tower->key) {
         pcfg_warn_of_unread_keys(reader, scope, pass->family.idle_keys, true);
     }
@@ -136,6 +112,7 @@ static void read_family(file_pass *pass, const pcfg_scope *scope, const char *ty
 /* Goes down through the wrappers, to the family. Each model type on the way may have towers. */
 static void descend(file_pass *pass, const pcfg_scope *scope, const char *type,
                     const pcfg_wrapper *wrapper) {
+    pass->reader.has_own_code |= pcfg_get(scope, "auto_map").json != NULL;
     if (wrapper) {
         const nesting nested =
             nested_in(scope, wrapper->key ? wrapper->key : "text_config", wrapper->winning_key);

@@ -24,7 +24,7 @@ static pcfg_placement read_row(const pcfg_placement_row *row, const pcfg_scope *
         rule.text == TEXT_IN_SEQUENCE ? pcfg_object(pcfg_get(own, "vision_config")) : *own;
     rule.merge = read_size(&vision, "spatial_merge_size", rule.merge);
     rule.merged_steps = read_size(&vision, "temporal_merge_size", rule.merged_steps);
-    rule.ticks = rule.time == TIME_IN_WHOLE_SECONDS
+    rule.ticks = rule.time == TIME_IN_WHOLE_STEP_TICKS
                      ? read_size(&vision, "tokens_per_second", rule.ticks)
                      : read_size(own, "position_id_per_seconds", rule.ticks);
     const int64_t patch = read_size(&vision, "patch_size", row->patch_size);

@@ -32,6 +32,7 @@ struct pcfg_reader {
     posenc_config *config;
     pcfg_family *family;     /* A copy of its entry, which hooks may change. */
     bool is_forced;          /* The caller chose the family, and the file names another. */
+    bool has_own_code;       /* It runs on code of its publisher's, which may read any key. */
     const pcfg_tower *tower; /* NULL for the model itself. */
     pcfg_scope scope;        /* The text model's keys. */
     int64_t hidden, layers, positions;

@@ -55,9 +55,8 @@ void pcfg_fit_rotation(pcfg_reader *reader, const pcfg_plan *plan, posenc_rope_o
     options->dim = plan->dim;
     options->base = plan->theta != 0 ? plan->theta : options->base;
     fit_width(reader, rope, plan->partial != 0 ? plan->partial : rope->partial, options);
-    if ((pcfg_has(reader, TURNS_BACKWARD) || reader->family->axes == AXES_ROWS_COLUMNS_TIME) &&
-        (options->scaling == POSENC_SCALING_DYNAMIC_NTK ||
-         options->scaling == POSENC_SCALING_LONGROPE)) {
+    if (pcfg_has(reader, TURNS_BACKWARD) && (options->scaling == POSENC_SCALING_DYNAMIC_NTK ||
+                                             options->scaling == POSENC_SCALING_LONGROPE)) {
         pcfg_refuse(pcfg_get_either(&rope->block, "rope_type", "type"), POSENC_ERROR_UNSUPPORTED,
                     "%s's frequencies cannot follow the sequence length", reader->family->name);
     }

@@ -6,6 +6,7 @@
 static pcfg_kind kind_of_type(pcfg_value type) {
     static const char *const names[] = {
         [KIND_FULL] = ("full_attention attention hybrid qwen_sparse_attention minimax_m3_sparse "
+                       "indexed_attention deepseek_sparse_attention "
                        "compressed_sparse_attention heavily_compressed_attention"),
         [KIND_SLIDING] = "sliding_attention hybrid_sliding",
         [KIND_NO_ATTENTION] = "linear_attention mamba conv recurrent mlp moe"};

@@ -1,4 +1,4 @@
-/* Warns of each positional key that went unread, unless it agrees with the result. */
+/* Finds each positional key that went unread, and does not agree with the result. */
 #include "meaning.h"
 #include "reader.h"
 
@@ -215,8 +215,17 @@ static void check_key(pcfg_value value, const void *context) {
     /* Every family reads the share, if only to refuse it under a scaling. */
     const bool was_read =
         pcfg_was_read(value) && (meaning != MEANS_SHARE || in.reader->family->share != 0);
-    if (meaning != MEANS_NOTHING && (in.has_sizes || !is_size) && !was_read &&
-        !agrees(&in, value, meaning)) {
+    if (meaning == MEANS_NOTHING || (is_size && !in.has_sizes) || was_read ||
+        agrees(&in, value, meaning)) {
+        return;
+    }
+    if (in.reader->has_own_code && !in.reader->is_forced && meaning > LAST_SIZE_MEANING &&
+        meaning != MEANS_SOMETHING_ELSE) {
+        pcfg_refuse(value, POSENC_ERROR_UNSUPPORTED,
+                    "%s as it is known here does not follow that, but this model ships code of "
+                    "its own, which may. Remove the key if that code does not read it",
+                    in.reader->family->name);
+    } else {
         pcfg_warn(in.reader->config, "%s, but the result does not follow it: %s",
                   pcfg_state(value).text,
                   in.reader->is_forced ? "the family that it was read as leaves it unread"

@@ -58,8 +58,9 @@ static double time_of(const pcfg_placement *rule, const posenc_segment *segment,
     }
     /* The models reckon in float32, which decides on which side of a tick a step falls. */
     const float seconds = segment->seconds_per_frame != 0 ? (float)segment->seconds_per_frame : 1;
-    if (rule->time == TIME_IN_WHOLE_SECONDS) {
-        return (double)step * (double)floorf(seconds) * rule->ticks;
+    if (rule->time == TIME_IN_WHOLE_STEP_TICKS) {
+        const float interval = seconds * (float)rule->ticks;
+        return (double)floorf((float)step * interval);
     }
     const float elapsed = (float)step * seconds;
     const float ticks = elapsed * (float)rule->ticks;
@@ -153,9 +154,12 @@ static void walk_grid(walker *walk, const posenc_segment *segment) {
     (walk->ids ? write_grid : measure_grid)(walk, segment, &grid);
     walk->grid_time += rule->time_per_grid;
     if (rule->text == TEXT_IN_SEQUENCE) {
-        const double duration =
-            rule->time >= TIME_IN_WHOLE_TICKS ? time_of(rule, segment, grid.steps - 1) + 1 : 0;
-        walk->text_position += fmax(duration, fmax((double)grid.rows, (double)grid.columns));
+        double last = 0; /* What follows starts past the grid's largest id. */
+        for (const char *axis = rule->axes; *axis; axis++) {
+            last = fmax(last, patch_id(walk, &grid, *axis, time_of(rule, segment, grid.steps - 1),
+                                       grid.rows - 1, grid.columns - 1));
+        }
+        walk->text_position += last + 1;
     }
 }
 

@@ -44,14 +44,6 @@ posenc_config *pcfg_create(posenc_error *fault) {
     return allocate(1, sizeof(posenc_config), fault);
 }
 
-void pcfg_start_over(posenc_config *config) {
-    free(config->layer_indices);
-    *config = (posenc_config){.name = config->name,
-                              .first_tower = config->first_tower,
-                              .next_tower = config->next_tower,
-                              .arrays = config->arrays};
-}
-
 posenc_config *pcfg_add_tower(posenc_config *config, const char *name) {
     posenc_config **end = &config->first_tower;
     for (; *end; end = &(*end)->next_tower) {

@@ -47,6 +47,7 @@ struct posenc_config {
     bool has_t5_table_per_layer;    /* Then no layer can share another's handles. */
     posenc_learned_options learned; /* Each is zero unless it is added to the embeddings. */
     posenc_sinusoidal_options sinusoidal;
+    const char *table_refusal; /* Why a table that is added cannot be described; static. */
 
     /* Only this folder touches the rest. */
     const pcfg_layer *distinct_layers[MAX_DISTINCT_LAYERS];
@@ -67,8 +68,6 @@ static inline fenv_t pcfg_round_to_nearest(void) {
 
 /* Returns an empty description, or NULL after a fault. */
 posenc_config *pcfg_create(posenc_error *fault);
-/* Forgets its fault, its layers and its warnings. */
-void pcfg_start_over(posenc_config *config);
 /* Hands a filled description to the caller, or else destroys it and hands over its fault. */
 void pcfg_finish(posenc_config *config, posenc_config **result, posenc_error *fault);
 

@@ -20,9 +20,9 @@ typedef enum {
     NO_VIDEO,
     ONE_STEP_AT_A_TIME, /* Timestamps stand between the steps, so each is a segment. */
     TIME_IN_STEPS,
-    TIME_IN_WHOLE_SECONDS, /* A step's seconds are rounded down, and then counted in ticks. */
-    /* Under these two, what follows a video starts after its last tick too. Under the others it
-     * starts after the rows and columns, however long the video is. */
+    /* These count ticks in float32. The first multiplies a step by its ticks, and the others a
+     * step's start in seconds by the ticks in a second. */
+    TIME_IN_WHOLE_STEP_TICKS,
     TIME_IN_WHOLE_TICKS,
     TIME_IN_TICKS
 } pcfg_time_rule;

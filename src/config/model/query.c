@@ -180,6 +180,9 @@ posenc_status posenc_config_learned_options(const posenc_config *config,
                                             posenc_learned_options *options, posenc_error *error) {
     posenc_error fault = {0};
     if (can_fill(config, options, SIZES(posenc_learned_options, weights), "options", &fault) &&
+        (!config->table_refusal ||
+         pcfg_fail(&fault, POSENC_ERROR_UNSUPPORTED, "no one table describes this %s: %s",
+                   config->info.family, config->table_refusal)) &&
         adds(config, config->learned.dim, "learned table", &fault)) {
         posenc_learned_options learned = config->learned;
         learned.weights = options->weights;

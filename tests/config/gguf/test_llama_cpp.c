@@ -37,7 +37,8 @@ static double field(const char *word, char letter, double fallback) {
     return at ? strtod(at + 1, NULL) : fallback;
 }
 
-static void check_layer(const posenc_config *config, int32_t layer, const char *word) {
+static void check_layer(const posenc_config *config, int32_t layer, const char *word,
+                        bool has_mscale) {
     const posenc_config_layer_info info = layer_of(config, layer);
     assert_int_equal(info.heads, (int)field(word, 'h', 0));
     assert_int_equal(info.key_heads, (int)field(word, 'k', 0));
@@ -50,7 +51,9 @@ static void check_layer(const posenc_config *config, int32_t layer, const char *
     if (strchr(word, 'r')) {
         /* ggml reckons its angles in float32. */
         assert_near(probe(config, layer), field(word, 'r', 0), 5e-4);
-        assert_relative(rope_of(config, layer, 0).softmax_multiplier, field(word, 's', 1), 1e-5);
+        /* Without mscale_all_dim, the model leaves its softmax alone, whatever llama.cpp does. */
+        assert_relative(rope_of(config, layer, 0).softmax_multiplier,
+                        has_mscale ? field(word, 's', 1) : 1, 1e-5);
     }
     if (strchr(word, 'a')) {
         posenc_alibi_options alibi = {.size = sizeof alibi};
@@ -74,16 +77,35 @@ typedef struct {
     char *kinds[MAX_WORDS];
 } expectation;
 
+/* The library follows a file's YaRN ramp, so each file gets the ramp that llama.cpp gave it. The
+ * files also hold keys that llama.cpp passes over, which only a chosen architecture may do. */
+static const posenc_config *read_as(const char *name, const expectation *expected) {
+    char *recipe = NULL, word[64];
+    snprintf(word, sizeof word, " %s ", name);
+    const bool reads_betas = strstr(" grok k2-horizon laguna mistral3 ", word);
+    assert_true(
+        asprintf(&recipe, "other %s %s rope.scaling.yarn_truncate=true %s", expected->setting,
+                 expected->keys,
+                 reads_betas ? "" : "rope.scaling.yarn_beta_fast= rope.scaling.yarn_beta_slow=") >
+        0);
+    const gguf_image image = image_of(destroy_later(free, recipe));
+    char *whole = memcpy(destroy_later(free, calloc(image.length, 1)), image.data, image.written);
+    posenc_config *config = NULL;
+    assert_ok(posenc_config_parse_as(whole, image.length, name, &config, &last_error));
+    keep_until_end(config);
+    return config;
+}
+
 static void check_architecture(const char *name, const expectation *expected) {
-    char *recipe = NULL;
-    assert_true(asprintf(&recipe, "%s %s %s", name, expected->setting, expected->keys) > 0);
-    const posenc_config *config = from_recipe(destroy_later(free, recipe));
+    const posenc_config *config = read_as(name, expected);
     const int32_t layers = (int32_t)strspn(expected->pattern, "0123456789");
     assert_string_equal(info_of(config).family, name);
     assert_int_equal(info_of(config).layers, layers);
     for (int32_t i = 0; i < layers; i++) {
         describe_case("layer %d of %s, with%.90s", (int)i, name, expected->setting);
-        check_layer(config, i, expected->kinds[expected->pattern[i] - '0']);
+        check_layer(config, i, expected->kinds[expected->pattern[i] - '0'],
+                    strstr(expected->setting, "yarn_log_multiplier") &&
+                        strcmp(name, "glm-dsa") != 0);
     }
     posenc_learned_options table = {.size = sizeof table};
     posenc_config_learned_options(config, &table, NULL);

@@ -154,20 +154,27 @@ static void only_text_is_placed(void **state) {
                    POSENC_ERROR_UNSUPPORTED, "GGUF|config.json");
 }
 
-static void what_llama_cpp_passes_over_gets_a_warning_unless_it_agrees(void **state) {
+static void yarn_has_the_ramp_that_the_model_was_trained_with(void **state) {
+    (void)state;
+    assert_true(options_of(from_recipe("gpt-oss" SMALL YARN), 0).no_truncate);
+    assert_false(options_of(from_recipe("gpt-oss" SMALL YARN "rope.scaling.yarn_truncate=true"), 0)
+                     .no_truncate);
+    assert_false(options_of(from_recipe("qwen2" SMALL YARN), 0).no_truncate);
+    const posenc_rope_options options =
+        options_of(from_recipe("qwen2" SMALL YARN "rope.scaling.yarn_truncate=false "
+                               "rope.scaling.yarn_beta_fast=16.0 rope.scaling.yarn_beta_slow=2.0"),
+                   0);
+    assert_true(options.no_truncate && options.beta_fast == 16 && options.beta_slow == 2);
+}
+
+static void what_llama_cpp_passes_over_is_refused_unless_it_agrees(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"gpt-oss" SMALL YARN "rope.scaling.yarn_truncate=false",
-         "gpt-oss.rope.scaling.yarn_trunc"},
-        {"gpt-oss" SMALL YARN "rope.scaling.yarn_truncate=true", NULL},
-        {"qwen2" SMALL YARN "rope.scaling.yarn_beta_fast=16.0", "yarn_beta_fast"},
-        {"qwen2" SMALL YARN "rope.scaling.yarn_beta_fast=32.0", NULL},
-        {"qwen2" SMALL "rope.scaling.yarn_beta_fast=16.0", NULL},
         {"qwen2" SMALL YARN "rope.scaling.yarn_attn_factor=1.0", "yarn_attn_factor"},
         {"qwen2" SMALL YARN "rope.scaling.yarn_attn_factor=1.138629", NULL},
-        {"qwen2" SMALL "rope.scaling.type=none rope.scaling.factor=2.0", "rope.scaling.factor"},
+        {"qwen2" SMALL "rope.scaling.type=none rope.scaling.factor=2.0", NULL},
         {"qwen2" SMALL "rope.scaling.finetuned=true", NULL},
-        {"qwen2" SMALL "rope.dimension_sections=1,1,0,0", "dimension_sections"},
+        {"qwen2" SMALL "rope.dimension_sections=1,1,0,0", NULL},
         {"qwen2" SMALL "rope.novelty=1", "qwen2.rope.novelty"},
         {"qwen2" SMALL "attention.max_alibi_bias=8.0", "max_alibi_bias"},
         {"qwen2" SMALL "attention.temperature_scale=0.1", "temperature_scale"},
@@ -180,14 +187,16 @@ static void what_llama_cpp_passes_over_gets_a_warning_unless_it_agrees(void **st
         {"exaone4" SMALL "attention.sliding_window_pattern:7=1,0", "sliding_window_pattern"},
         {"exaone4" SMALL "attention.sliding_window_pattern:7=0,0", NULL},
         {"cogvlm" SMALL "rope.freq_base=500.0", "cogvlm.rope.freq_base"},
-        {"plamo2" SMALL "attention.head_count=0,2", "llama.cpp rotates nothing"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const posenc_config *model = from_recipe(cases[i][0]);
-        const char *warning = posenc_config_warning(model, 0);
-        assert_true(cases[i][1] ? warning && strstr(warning, cases[i][1]) : !warning);
-        assert_null(posenc_config_warning(model, 1));
+        if (cases[i][1]) {
+            assert_refused(try_recipe(cases[i][0], &config), POSENC_ERROR_UNSUPPORTED, cases[i][1]);
+        } else {
+            assert_null(posenc_config_warning(from_recipe(cases[i][0]), 0));
+        }
     }
+    const posenc_config *plamo = from_recipe("plamo2" SMALL "attention.head_count=0,2");
+    assert_non_null(strstr(posenc_config_warning(plamo, 0), "llama.cpp rotates nothing"));
 }
 
 static void assert_all_refused(const char *const (*cases)[2], size_t count, posenc_status status) {
@@ -255,13 +264,14 @@ static void bad_values_are_refused_by_name(void **state) {
 
 static void a_file_can_be_read_as_another_architecture(void **state) {
     (void)state;
-    const gguf_image image = image_of("novel" SMALL "rope.freq_base=100.0");
+    const gguf_image image = image_of("novel" SMALL "rope.freq_base=100.0 rope.novelty=1");
     const char *path = saved("novel.gguf", image);
     assert_ok(posenc_config_load_as(path, "qwen2", &config, &last_error));
     keep_until_end(config);
     assert_string_equal(info_of(config).family, "qwen2");
     assert_int_equal(options_of(config, 0).layout, POSENC_LAYOUT_HALF);
     assert_frequencies(rope_of(config, 0, 0), 1, 0.1);
+    assert_non_null(strstr(posenc_config_warning(config, 0), "novel.rope.novelty"));
     assert_ok(posenc_config_parse_as(image.data, image.written, "llama", &config, &last_error));
     keep_until_end(config);
     assert_int_equal(options_of(config, 0).layout, POSENC_LAYOUT_INTERLEAVED);
@@ -279,7 +289,8 @@ int main(void) {
         TEST(scalings_have_their_old_and_empty_spellings),
         TEST(the_fourth_axis_is_there_only_if_a_pair_follows_it),
         TEST(only_text_is_placed),
-        TEST(what_llama_cpp_passes_over_gets_a_warning_unless_it_agrees),
+        TEST(yarn_has_the_ramp_that_the_model_was_trained_with),
+        TEST(what_llama_cpp_passes_over_is_refused_unless_it_agrees),
         TEST(what_cannot_be_expressed_is_refused_by_name),
         TEST(bad_values_are_refused_by_name),
         TEST(a_file_can_be_read_as_another_architecture),

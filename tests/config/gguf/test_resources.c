@@ -6,7 +6,7 @@
 static const char *split_model(void) {
     saved("m-00002-of-00002.gguf", image_of("split.no=1 @rope_factors_long.weight=2,8"));
     return saved("m-00001-of-00002.gguf",
-                 image_of("phi3" SMALL "split.count=2 rope.scaling.factor=2.0 rope.other=1 "
+                 image_of("phi3" SMALL "split.count=2 rope.scaling.factor=2.0 "
                           "@rope_factors_short.weight=1,2"));
 }
 
