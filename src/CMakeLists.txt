@@ -6,6 +6,7 @@ set(POSENC_DESCRIBING_SOURCES
     base/options.c
     base/stack.c
     describe/call.c
+    describe/names.c
     describe/outputs.c
     describe/overlap.c
     describe/placement.c
@@ -30,6 +31,7 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     cpu/stream.c
     cpu/threads.c
     cpu/walk.c
+    describe/copies.c
     describe/tensors.c
     encoders/alibi.c
     encoders/learned.c
@@ -40,7 +42,9 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     encoders/rope/apply.c
     encoders/rope/create.c
     encoders/rope/heads.c
+    encoders/rope/routes.c
     encoders/rope/run.c
+    encoders/rope/spans.c
     encoders/rope/stages.c
     encoders/rope/tables.c
     encoders/sinusoidal.c

@@ -182,9 +182,9 @@ typedef struct posenc_call {
     const posenc_tensor *key_ids;
     /** RoPE only: NULL, or a pointer for each view. Each is NULL, or has `batch × seq` entries that
      *  name each token's row (`seq` index) in the output; -1 skips the token. Such an output has
-     *  any `seq`, and a `batch` of 1 (one pool for all sequences) or the input's. It cannot be the
-     *  input itself. Its rows are evenly spaced, so pages hold whole tokens. A row that is named
-     *  twice receives unspecified values. */
+     *  any `seq`, and a `batch` of 1 (one pool for all sequences) or the input's. In place, each
+     *  entry is -1 or the token's own row. Rows are evenly spaced, so pages hold whole tokens. A
+     * row that several tokens name keeps the last of them. */
     const int64_t *const *slots;
     int32_t worker; /**< Which share of the call to run, from 0 to below `workers`. */
     /** 0, or the number of shares, for a caller with its own threads. Each worker makes the same

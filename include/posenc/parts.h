@@ -82,7 +82,8 @@ typedef struct posenc_rope_part {
     posenc_tensor out; /**< The same, shaped as `in` but for what `slots` allows. */
     /** NULL, or `batch × seq` entries that name each token's row in `out`; -1 skips the token.
      *  Unless it is `paged`, `out` then has any `seq`, and a `batch` of 1 or the input's. In place,
-     *  each entry is -1 or the token's own row. A row named twice receives unspecified values. */
+     *  each entry is -1 or the token's own row. A row that several tokens name keeps the
+     *  last of them. */
     const int64_t *slots;
     const posenc_norm *norm; /**< NULL, or the norm. */
     int32_t no_rotation;     /**< 1 skips the rotation, as for V. */

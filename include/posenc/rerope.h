@@ -33,7 +33,8 @@ typedef struct posenc_rerope_options {
 typedef struct posenc_rerope posenc_rerope;
 
 /** Builds a handle, which the caller destroys. Copies all that `options` points to.
- *  @return As posenc_rope_create().
+ *  @return As posenc_rope_create(); #POSENC_ERROR_RANGE also for an amplitude above 2^56, since a
+ *          score carries its square.
  */
 POSENC_API posenc_status posenc_rerope_create(const posenc_rerope_options *options,
                                               posenc_rerope **handle, posenc_error *error);
@@ -44,8 +45,6 @@ POSENC_API posenc_status posenc_rerope_create(const posenc_rerope_options *optio
  *  batch × queries × heads × keys. Key heads divide the heads, and each serves a run of
  *  consecutive ones. The order of each sum depends on the instruction set alone.
  *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or a size.
- *          Scores carry the square of the rotation's amplitude. If that amplitude is above 2^56,
- *          they are first tried out on one thread, and any that is not finite is also out of range.
  */
 POSENC_API posenc_status posenc_rerope_apply(const posenc_rerope *handle, const posenc_tensor *q,
                                              const posenc_tensor *k, const posenc_tensor *scores,

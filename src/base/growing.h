@@ -18,18 +18,24 @@ static inline size_t penc_shared_size(const void *given, size_t size) {
     return given_size < size ? given_size : size;
 }
 
-/* Checks a caller's struct and copies it into ours, where fields that it predates are zero. */
-static inline posenc_status penc_read_struct(const void *given, void *copy, size_t first_size,
-                                             size_t size, const char *name, posenc_error *error) {
-    PENC_TRY(given ? POSENC_OK : PENC_INVALID(error, "%s is NULL", name));
+/* Copies a caller's checked struct into ours, where fields that it predates are zero. */
+static inline void penc_copy_struct(const void *given, void *copy, size_t size) {
     if (PENC_UNLIKELY(*(const uint32_t *)given != size)) {
-        PENC_TRY(penc_check_struct(given, first_size, size, name, error));
         memset(copy, 0, size);
         memcpy(copy, given, penc_shared_size(given, size));
         *(uint32_t *)copy = (uint32_t)size; /* the copy may be read as a caller's in its turn */
     } else {
         memcpy(copy, given, size);
     }
+}
+
+static inline posenc_status penc_read_struct(const void *given, void *copy, size_t first_size,
+                                             size_t size, const char *name, posenc_error *error) {
+    PENC_TRY(given ? POSENC_OK : PENC_INVALID(error, "%s is NULL", name));
+    if (PENC_UNLIKELY(*(const uint32_t *)given != size)) {
+        PENC_TRY(penc_check_struct(given, first_size, size, name, error));
+    }
+    penc_copy_struct(given, copy, size);
     return POSENC_OK;
 }
 

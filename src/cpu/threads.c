@@ -61,7 +61,7 @@ void penc_run(const penc_machine *machine, const posenc_call *call, int64_t byte
     }
 #ifdef _OPENMP
     const int32_t threads = call->threads ? call->threads : machine->threads;
-    const int team = threads == 1 || bytes < 2 * PENC_BYTES_PER_THREAD ? 1 : team_size(threads);
+    const int team = penc_may_share(machine, call, bytes) ? team_size(threads) : 1;
     if (team > 1) {
         run_in_team(team, bytes, worker, job);
         return;

@@ -14,6 +14,13 @@ typedef struct {
 
 typedef void penc_worker(const void *job, penc_share share);
 
+/* Whether a job of `bytes` may go to several threads of ours. */
+static inline bool penc_may_share(const penc_machine *machine, const posenc_call *call,
+                                  int64_t bytes) {
+    return (call->threads ? call->threads : machine->threads) != 1 &&
+           bytes >= 2 * PENC_BYTES_PER_THREAD;
+}
+
 /* Runs the share of a job that `call.worker` names, or else all shares, and waits for them. `bytes`
    is the size of the copy that would take as long, and decides the number of shares. */
 void penc_run(const penc_machine *machine, const posenc_call *call, int64_t bytes,

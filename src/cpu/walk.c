@@ -11,12 +11,17 @@ enum {
 penc_walk penc_start_walk(const penc_grid *grid, penc_share share) {
     const int64_t enough = TOKENS_FOR_BALANCE * share.count;
     penc_walk walk = {.grid = grid, .span = {.heads = {0, 1}}};
-    walk.batch_first = grid->batch_agrees && grid->batch > 1 && grid->seq >= enough;
+    walk.batch_first =
+        grid->batch_agrees && grid->batch > 1 && grid->seq >= enough && !grid->in_order;
     walk.left = walk.batch_first ? grid->seq : grid->batch * grid->seq;
     if (share.count == 1) {
         return walk;
     }
-    if (walk.left < enough && grid->heads > walk.left) {
+    if (grid->in_order && grid->heads == 1) {
+        walk.left = share.index == 0 ? walk.left : 0;
+        return walk;
+    }
+    if (grid->in_order || (walk.left < enough && grid->heads > walk.left)) {
         walk.span.heads = share;
         return walk;
     }
@@ -54,17 +59,6 @@ bool penc_next_span(penc_walk *walk) {
     return true;
 }
 
-int64_t penc_bytes_to_next(const penc_pass *pass, int64_t batch, int64_t token, penc_place now) {
-    const bool ends = token + 1 == pass->in->seq;
-    if (ends && batch + 1 == pass->in->batch) {
-        return 0;
-    }
-    const penc_place next = penc_place_of(pass, batch + ends, ends ? 0 : token + 1);
-    return now.row < 0 || next.row < 0 ? 0
-                                       : penc_element(pass->out, next.batch, next.row, 0, 0) -
-                                             penc_element(pass->out, now.batch, now.row, 0, 0);
-}
-
 static int64_t distance_ahead(const posenc_tensor *view, bool across_heads) {
     if (across_heads) {
         return penc_stride(view, view->heads, view->head_stride);
@@ -77,7 +71,7 @@ static int64_t distance_ahead(const posenc_tensor *view, bool across_heads) {
 /* CPUs foresee neither the jump to another head nor the lines that stores need, and even a plain
    run of loads gains. Streamed stores need no lines, and those in place have their input's. */
 void penc_look_ahead(const penc_pass *pass, bool across_heads, bool streams, penc_strips *strips) {
-    if (pass->slots || penc_view_bytes(pass->out) < PREFETCH_FROM_BYTES) {
+    if (penc_view_bytes(pass->out) < PREFETCH_FROM_BYTES) {
         return;
     }
     /* A table whose rows no strips share is read as fast as they are. */

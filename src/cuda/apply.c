@@ -36,23 +36,23 @@ static penc_gpu_norm norm_of(const posenc_norm *norm, const posenc_tensor *in) {
                            .across_heads = norm->across_heads};
 }
 
-static penc_gpu_part part_of(const penc_part *part, int32_t operation) {
-    const posenc_rope_part *given = part->given;
+static penc_gpu_part part_of(const penc_part *part, int stages, int32_t operation) {
+    const posenc_rope_part *given = part->fields;
     return (penc_gpu_part){.in = view_of(part->in),
                            .out = view_of(part->out),
                            .slots = part->slots,
-                           .page_rows = part->paged ? part->out->seq : 0,
+                           .page_rows = penc_slots_of(part).page_rows,
                            .heads = part->in->heads,
                            .dim = part->in->dim,
                            .in_dtype = part->in->dtype,
                            .out_dtype = part->out->dtype,
-                           .stages = part->stages & ~(PENC_DEQUANTISE | PENC_QUANTISE),
+                           .stages = stages & ~(PENC_DEQUANTISE | PENC_QUANTISE),
                            .hadamard = given->hadamard,
                            .hadamard_scale =
                                given->hadamard ? penc_hadamard_factor(given->hadamard) : 1,
-                           .scale = part->stages & PENC_SCALE ? penc_scale_of(given, operation) : 1,
+                           .scale = stages & PENC_SCALE ? penc_scale_of(given, operation) : 1,
                            .largest = penc_dtypes[part->out->dtype].largest,
-                           .copies = part->stages == 0 && part->in->dtype == part->out->dtype,
+                           .copies = stages == 0 && part->in->dtype == part->out->dtype,
                            .norm = norm_of(given->norm, part->in),
                            .in_scales = view_of(given->in_scales),
                            .out_scales = view_of(given->out_scales)};
@@ -108,10 +108,11 @@ static posenc_status add_slot_check(const penc_part *part, size_t index, penc_gp
                                     posenc_error *error) {
     PENC_TRY(check_aligned(part->slots, sizeof(int64_t), (penc_name){"parts#.slots", (int)index},
                            error));
-    const int32_t rule = part->in->data != part->out->data ? PENC_GPU_ANY_ROW
-                         : part->paged                     ? PENC_GPU_OWN_PAGED_ROW
-                                                           : PENC_GPU_OWN_ROW;
-    const penc_gpu_slot_check check = {part->slots, penc_slot_count(part), rule, (int32_t)index};
+    const penc_slots slots = penc_slots_of(part);
+    const int32_t rule = !slots.in_place   ? PENC_GPU_ANY_ROW
+                         : slots.page_rows ? PENC_GPU_OWN_PAGED_ROW
+                                           : PENC_GPU_OWN_ROW;
+    const penc_gpu_slot_check check = {part->slots, slots.rows, rule, (int32_t)index};
     for (penc_gpu_slot_check *other = a->checks; other < a->checks + a->check_count; other++) {
         if (other->slots == check.slots && other->rule == rule) {
             *other = check.rows < other->rows ? check : *other;
@@ -158,16 +159,17 @@ static posenc_status enqueue(const posenc_cuda_rope *rope, const penc_step *step
     a->rotation = rotation_of(rope, step);
     a->fault = launch->fault;
     for (size_t i = 0; i < step->parts.count; i++) {
-        const penc_part part = penc_part_at(step, i);
+        const penc_part part = penc_part_at(&step->parts, i);
         if (part.slots && !penc_is_empty(part.in)) {
             PENC_TRY(add_slot_check(&part, i, a, error));
         }
     }
     for (size_t i = 0; i < step->parts.count; i++) {
-        const penc_part part = penc_part_at(step, i);
+        const penc_part part = penc_part_at(&step->parts, i);
         if (!penc_is_empty(part.in)) {
-            a->parts[a->part_count++] = part_of(&part, step->call.operation);
-            a->rotation.pairs |= part.stages & PENC_ROTATE ? (int32_t)rope->rotation.width / 2 : 0;
+            const int stages = penc_step_stages(step, &part);
+            a->parts[a->part_count++] = part_of(&part, stages, step->call.operation);
+            a->rotation.pairs |= stages & PENC_ROTATE ? (int32_t)rope->rotation.width / 2 : 0;
         }
         if (a->part_count == PENC_GPU_MOST_PARTS || (a->part_count && i + 1 == step->parts.count)) {
             PENC_TRY(launch_parts(rope, a, launch->stream, error));

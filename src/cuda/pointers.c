@@ -77,7 +77,7 @@ posenc_status penc_check_pointers(const posenc_cuda_rope *rope, const penc_step 
                                   const posenc_cuda_fault *fault, posenc_error *error) {
     bool has_work = false;
     for (size_t i = 0; i < step->parts.count; i++) {
-        const posenc_rope_part *part = penc_given_part(step, i);
+        const posenc_rope_part *part = penc_part_at(&step->parts, i).fields;
         if (!penc_is_empty(&part->in)) {
             PENC_TRY(check_part(rope, part, (int)i, error));
             has_work = true;

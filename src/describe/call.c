@@ -18,17 +18,19 @@ static PENC_NOINLINE posenc_status check_operation(int32_t operation, int takes,
     return POSENC_OK;
 }
 
-static posenc_status check_workers(const posenc_call *call, posenc_error *error) {
-    if (call->worker < 0 || call->worker >= call->workers) {
+posenc_status penc_check_shares(const posenc_call *call, const char *name, posenc_error *error) {
+    if ((call->worker != 0 || call->workers != 0) &&
+        (call->worker < 0 || call->worker >= call->workers)) {
         return PENC_INVALID(error,
-                            "call.worker is %" PRId32 " and call.workers %" PRId32
+                            "%s.worker is %" PRId32 " and %s.workers %" PRId32
                             "; worker must be at least 0, and below workers",
-                            call->worker, call->workers);
+                            name, call->worker, name, call->workers);
     }
-    if (call->threads > 1) {
+    if (call->threads < 0 || (call->threads > 1 && call->workers != 0)) {
         return PENC_INVALID(error,
-                            "call.threads is %" PRId32 "; with call.workers it must be 0 or 1",
-                            call->threads);
+                            "%s.threads is %" PRId32
+                            "; it must be at least 0, and with workers it must be 0 or 1",
+                            name, call->threads);
     }
     return POSENC_OK;
 }
@@ -36,9 +38,6 @@ static posenc_status check_workers(const posenc_call *call, posenc_error *error)
 posenc_status penc_read_any_call(const posenc_call *given, int takes, const char *subject,
                                  posenc_call *call, posenc_error *error) {
     PENC_TRY(penc_read_struct(given, call, PENC_FIRST_CALL_SIZE, sizeof *call, "call", error));
-    if (call->threads < 0) {
-        return penc_check_count("call.threads", call->threads, 0, INT32_MAX, error);
-    }
     if (call->operation != POSENC_OP_FORWARD) {
         PENC_TRY(check_operation(call->operation, takes, subject, error));
     }
@@ -49,8 +48,5 @@ posenc_status penc_read_any_call(const posenc_call *given, int takes, const char
     if (call->slots && !(takes & PENC_TAKES_SLOTS)) {
         return PENC_INVALID(error, "call.slots is set, but there are none for %s", subject);
     }
-    if (call->worker != 0 || call->workers != 0) {
-        return check_workers(call, error);
-    }
-    return POSENC_OK;
+    return penc_check_shares(call, "call", error);
 }

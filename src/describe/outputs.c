@@ -10,7 +10,7 @@ enum { SEARCHED_FROM = 8 };
 
 /* Each part's `out`, or each part's `out_scales`. */
 typedef struct {
-    const penc_step *step;
+    const penc_parts *parts;
     bool of_scales;
     int64_t count;
     penc_extent *extents; /* by part */
@@ -20,17 +20,13 @@ typedef struct {
 } output_index;
 
 PENC_INLINE const posenc_tensor *output_of(const output_index *index, size_t part) {
-    const penc_step *step = index->step;
-    if (!step->parts.given) {
-        return &step->parts.out[part];
-    }
-    const posenc_rope_part *given = penc_given_part(step, part);
-    return index->of_scales ? given->out_scales : &given->out;
+    const penc_part whole = penc_part_at(index->parts, part);
+    return index->of_scales ? whole.fields->out_scales : whole.out;
 }
 
 static inline penc_name output_name(const output_index *index, size_t part) {
-    return index->of_scales ? (penc_name){"parts#.out_scales", (int)part}
-                            : penc_out_name(index->step, part);
+    return (penc_name){index->of_scales ? "parts#.out_scales" : index->parts->names->out,
+                       (int)part};
 }
 
 /* The bytes that a view spans when addresses are taken modulo `period`. */
@@ -71,7 +67,7 @@ static inline int64_t first_byte(const output_index *index, int64_t at) {
 
 PENC_INLINE void fill_index(output_index *index) {
     uint16_t *order = index->order;
-    for (size_t part = 0; part < index->step->parts.count; part++) {
+    for (size_t part = 0; part < index->parts->count; part++) {
         const posenc_tensor *view = output_of(index, part);
         if ((!index->of_scales || view) && !penc_is_empty(view)) {
             const penc_extent bytes = penc_extent_of(view);
@@ -149,25 +145,37 @@ PENC_INLINE posenc_status check_untouched(const output_index *index, const posen
                 : POSENC_OK;
 }
 
-PENC_INLINE posenc_status check_given(const output_index *index, int part, posenc_error *error) {
-    const posenc_rope_part *given = penc_given_part(index->step, (size_t)part);
-    const bool rescales = given->in_scales && given->out_scales &&
-                          penc_is_same_view(given->in_scales, given->out_scales) &&
-                          penc_is_same_view(&given->in, &given->out);
-    if (given->norm) {
-        PENC_TRY(check_untouched(index, given->norm->weight,
-                                 (penc_name){"parts#.norm.weight", part}, error));
-        PENC_TRY(check_untouched(index, given->norm->bias, (penc_name){"parts#.norm.bias", part},
-                                 error));
+PENC_INLINE posenc_status check_part(const output_index *index, const penc_part *part,
+                                     posenc_error *error) {
+    const penc_part_names *names = index->parts->names;
+    const posenc_rope_part *fields = part->fields;
+    const int i = part->index;
+    /* An input in place is checked as an output. */
+    const bool in_place = penc_is_same_view(part->in, part->out);
+    PENC_TRY(check_untouched(index, in_place ? NULL : part->in, (penc_name){names->in, i}, error));
+    if (part->slots && !penc_is_empty(part->in)) {
+        const posenc_tensor slots =
+            penc_array(part->slots, POSENC_I64, part->in->batch * part->in->seq);
+        PENC_TRY(check_untouched(index, &slots, (penc_name){names->slots, i}, error));
     }
-    PENC_TRY(check_untouched(index, rescales ? NULL : given->in_scales,
-                             (penc_name){"parts#.in_scales", part}, error));
-    return check_untouched(index, index->of_scales ? NULL : given->out_scales,
-                           (penc_name){"parts#.out_scales", part}, error);
+    if (fields->norm) {
+        PENC_TRY(check_untouched(index, fields->norm->weight, (penc_name){"parts#.norm.weight", i},
+                                 error));
+        PENC_TRY(
+            check_untouched(index, fields->norm->bias, (penc_name){"parts#.norm.bias", i}, error));
+    }
+    if (fields->in_scales &&
+        !(in_place && penc_is_same_view(fields->in_scales, fields->out_scales))) {
+        PENC_TRY(
+            check_untouched(index, fields->in_scales, (penc_name){"parts#.in_scales", i}, error));
+    }
+    return check_untouched(index, index->of_scales ? NULL : fields->out_scales,
+                           (penc_name){"parts#.out_scales", i}, error);
 }
 
-static PENC_HOT posenc_status check_index(output_index *index, posenc_error *error) {
-    const penc_step *step = index->step;
+static PENC_HOT posenc_status check_index(output_index *index, const penc_positions *positions,
+                                          posenc_error *error) {
+    const penc_parts *parts = index->parts;
     fill_index(index);
     for (int64_t at = 1; at < index->count; at++) {
         const size_t part = index->order[at - 1];
@@ -176,41 +184,36 @@ static PENC_HOT posenc_status check_index(output_index *index, posenc_error *err
                                       output_name(index, part), error));
         }
     }
-    for (size_t i = 0; i < step->parts.count; i++) {
-        const penc_part part = penc_part_at(step, i);
-        /* An input in place is checked as an output. */
-        if (!penc_is_same_view(part.in, part.out)) {
-            PENC_TRY(check_untouched(index, part.in, penc_in_name(step, i), error));
-        }
-        if (part.slots && !penc_is_empty(part.in)) {
-            const posenc_tensor slots =
-                penc_array(part.slots, POSENC_I64, part.in->batch * part.in->seq);
-            PENC_TRY(check_untouched(index, &slots, penc_slots_name(step, i), error));
-        }
-        if (part.given) {
-            PENC_TRY(check_given(index, (int)i, error));
-        }
+    for (size_t i = 0; i < parts->count; i++) {
+        const penc_part part = penc_part_at(parts, i);
+        PENC_TRY(check_part(index, &part, error));
     }
-    penc_named_array arrays[PENC_MAX_POSITION_ARRAYS];
-    const int count = penc_list_arrays(&step->positions, arrays);
+    penc_named_array arrays[PENC_MAX_POSITION_ARRAYS + 1];
+    int count = penc_has_arrays(positions) ? penc_list_arrays(positions, arrays) : 0;
+    if (parts->slots.step == sizeof(int64_t *)) { /* the list of pointers is an array too */
+        const int64_t bytes = (int64_t)(parts->count * parts->slots.step);
+        arrays[count++] =
+            (penc_named_array){penc_array(parts->slots.first, POSENC_I8, bytes), "call.slots"};
+    }
     for (int i = 0; i < count; i++) {
         PENC_TRY(check_untouched(index, &arrays[i].view, PENC_NAME(arrays[i].name), error));
     }
     return POSENC_OK;
 }
 
-PENC_HOT posenc_status penc_check_outputs(const penc_step *step, posenc_error *error) {
-    const int64_t count = (int64_t)step->parts.count;
+PENC_HOT posenc_status penc_check_outputs(const penc_parts *parts, const penc_positions *positions,
+                                          posenc_error *error) {
+    const int64_t count = (int64_t)parts->count;
     penc_extent *extents = PENC_SCRATCH(penc_extent, count + count / 8 + 1);
     uint16_t *order = (uint16_t *)(extents + count);
     bool has_scales = false;
-    for (size_t i = 0; step->parts.given && i < step->parts.count; i++) {
-        has_scales |= penc_given_part(step, i)->out_scales != NULL;
+    for (size_t i = 0; i < parts->count; i++) {
+        has_scales |= penc_part_at(parts, i).fields->out_scales != NULL;
     }
     for (int of_scales = 0; of_scales <= has_scales; of_scales++) {
         output_index index = {
-            .step = step, .of_scales = of_scales, .extents = extents, .order = order};
-        PENC_TRY(check_index(&index, error));
+            .parts = parts, .of_scales = of_scales, .extents = extents, .order = order};
+        PENC_TRY(check_index(&index, positions, error));
     }
     return POSENC_OK;
 }

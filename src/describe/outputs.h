@@ -1,13 +1,12 @@
-/* Keeping a step's outputs apart from each other, and from all that it reads. */
+/* Whether the outputs of a rotary call overlap anything. */
 #ifndef PENC_DESCRIBE_OUTPUTS_H
 #define PENC_DESCRIBE_OUTPUTS_H
 
-#include "describe/overlap.h"
-#include "describe/step.h"
+#include "describe/parts.h"
+#include "describe/placement.h"
 
-/* For a step whose views are checked. Takes time n log n in its parts where the outputs lie apart,
-   or all interleave with one period. Others that interleave are compared pair by pair.
-   Plain views are held only to the listed overlaps with ids, so penc_check_stores must follow. */
-posenc_status penc_check_outputs(const penc_step *step, posenc_error *error);
+/* Refuses an output that shares a byte with any view or array of the call, but its own input. */
+posenc_status penc_check_outputs(const penc_parts *parts, const penc_positions *positions,
+                                 posenc_error *error);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "base/growing.h"
 #include "describe/call.h"
-#include "describe/overlap.h"
 
 #define FAIL_PART(status, format, ...)                                                             \
     PENC_FAIL(error, POSENC_ERROR_##status, "parts[%d]." format, index, __VA_ARGS__)
@@ -13,16 +12,6 @@
     PENC_TRY((uint32_t)(value) <= 1                                                                \
                  ? POSENC_OK                                                                       \
                  : FAIL_PART(INVALID, field " is %" PRId32 "; it must be 0 or 1", value))
-
-PENC_HOT posenc_status penc_check_switches(const posenc_rope_part *part, int index,
-                                           posenc_error *error) {
-    TRY_FLAG(part->paged, "paged");
-    TRY_FLAG(part->no_rotation, "no_rotation");
-    if (part->paged && !part->slots) {
-        return FAIL_PART(INVALID, "slots is NULL, but %s", "a paged output needs them");
-    }
-    return POSENC_OK;
-}
 
 PENC_INLINE posenc_status check_norm_view(const posenc_tensor *view, penc_name name,
                                           const posenc_tensor *in, posenc_error *error) {
@@ -90,8 +79,12 @@ static posenc_status check_scales(const posenc_tensor *scales, int role, penc_na
     return POSENC_OK;
 }
 
-PENC_HOT posenc_status penc_check_stages(const posenc_rope_part *part, int index, bool rotates,
-                                         int32_t operation, posenc_error *error) {
+PENC_HOT posenc_status penc_check_stages(const penc_part *whole, bool rotates, int32_t operation,
+                                         posenc_error *error) {
+    const posenc_rope_part *part = whole->fields;
+    const int index = whole->index;
+    TRY_FLAG(part->paged, "paged");
+    TRY_FLAG(part->no_rotation, "no_rotation");
     const int32_t width = part->hadamard;
     if (width != 0 && (width < 0 || width & (width - 1) || part->in.dim & (width - 1))) {
         return FAIL_PART(INVALID,
@@ -136,7 +129,7 @@ PENC_HOT posenc_status penc_check_stages(const posenc_rope_part *part, int index
                          part->scale);
     }
     if (part->in.dim > PENC_MAX_STAGED_DIM &&
-        penc_stages_of(part, rotates, operation) & ~PENC_ROTATE) {
+        penc_stages_of(whole, rotates, operation) & ~PENC_ROTATE) {
         return FAIL_PART(
             RANGE, "in.dim is %" PRId64 "; the limit is %d for more than a rotation or a copy",
             part->in.dim, PENC_MAX_STAGED_DIM);

@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-#include <posenc/parts.h>
-
+#include "describe/parts.h"
 #include "describe/stage_bits.h"
 #include "describe/view.h"
 
@@ -13,20 +12,21 @@
 enum { PENC_MAX_STAGED_DIM = PENC_MAX_ROTARY_DIM };
 
 /* For a part whose views and norm are checked. `rotates` is false under POSENC_LAYOUT_NONE. */
-PENC_INLINE int penc_stages_of(const posenc_rope_part *part, bool rotates, int32_t operation) {
-    int stages = rotates && !part->no_rotation ? PENC_ROTATE : 0;
-    if (part->hadamard && operation == POSENC_OP_SHIFT) {
+PENC_INLINE int penc_stages_of(const penc_part *part, bool rotates, int32_t operation) {
+    const posenc_rope_part *fields = part->fields;
+    int stages = rotates && !fields->no_rotation ? PENC_ROTATE : 0;
+    if (fields->hadamard && operation == POSENC_OP_SHIFT) {
         stages |= stages ? PENC_UNMIX | PENC_MIX : 0;
-    } else if (part->hadamard) {
+    } else if (fields->hadamard) {
         stages |= operation == POSENC_OP_FORWARD ? PENC_MIX : PENC_UNMIX;
     }
-    if (part->norm) {
-        stages |= part->norm->after_rotation ? PENC_NORM_AFTER : PENC_NORM_BEFORE;
+    if (fields->norm) {
+        stages |= fields->norm->after_rotation ? PENC_NORM_AFTER : PENC_NORM_BEFORE;
     }
-    stages |= part->scale != 0 && part->scale != 1 ? PENC_SCALE : 0;
-    if (stages || part->in.dtype != part->out.dtype || part->in_scales || part->out_scales) {
-        stages |= penc_dtypes[part->in.dtype].holds & PENC_QUANTISED ? PENC_DEQUANTISE : 0;
-        stages |= penc_dtypes[part->out.dtype].holds & PENC_QUANTISED ? PENC_QUANTISE : 0;
+    stages |= fields->scale != 0 && fields->scale != 1 ? PENC_SCALE : 0;
+    if (stages || part->in->dtype != part->out->dtype || fields->in_scales || fields->out_scales) {
+        stages |= penc_dtypes[part->in->dtype].holds & PENC_QUANTISED ? PENC_DEQUANTISE : 0;
+        stages |= penc_dtypes[part->out->dtype].holds & PENC_QUANTISED ? PENC_QUANTISE : 0;
     }
     return stages;
 }
@@ -41,11 +41,8 @@ static inline float penc_hadamard_factor(int32_t width) {
     return (float)(1 / sqrt(width));
 }
 
-/* Checks the fields that decide what shapes the part's views must have. */
-posenc_status penc_check_switches(const posenc_rope_part *part, int index, posenc_error *error);
-
-/* Checks the other fields, once the views are checked. */
-posenc_status penc_check_stages(const posenc_rope_part *part, int index, bool rotates,
-                                int32_t operation, posenc_error *error);
+/* Checks the fields of a caller's part, once its views are checked. */
+posenc_status penc_check_stages(const penc_part *whole, bool rotates, int32_t operation,
+                                posenc_error *error);
 
 #endif

@@ -1,21 +1,102 @@
 #include "describe/step.h"
 
 #include "base/growing.h"
-#include "describe/shapes.h"
+#include "describe/outputs.h"
 
-static PENC_NOINLINE posenc_status check_part_size(const penc_step *step, size_t index,
-                                                   posenc_error *error) {
-    const posenc_rope_part *part = penc_given_part(step, index);
-    const uint32_t stride = step->parts.given->size;
-    const penc_spelling name = penc_spell((penc_name){"parts#", (int)index});
-    if (part->size != stride || stride % _Alignof(posenc_rope_part) != 0) {
+PENC_INLINE posenc_status check_part_count(size_t count, posenc_error *error) {
+    if (count == 0 || count > PENC_MAX_VIEWS) {
+        return PENC_FAIL(error, count == 0 ? POSENC_ERROR_INVALID : POSENC_ERROR_RANGE,
+                         "count is %zu; it must be from 1 to %d", count, PENC_MAX_VIEWS);
+    }
+    return POSENC_OK;
+}
+
+posenc_status penc_check_any_entry(const void *entry, uint32_t stride, size_t first_size,
+                                   size_t size, penc_name name, posenc_error *error) {
+    const penc_spelling spelled = penc_spell(name);
+    if (*(const uint32_t *)entry != stride || stride % _Alignof(posenc_rope_part) != 0) {
         return PENC_INVALID(error,
                             "%s.size is %" PRIu32 "; it is the array's stride, so set each part's "
                             "to the struct's sizeof, %zu",
-                            name.text, part->size, sizeof *part);
+                            spelled.text, *(const uint32_t *)entry, size);
     }
-    return penc_check_struct(part, PENC_FIRST_SIZE(posenc_rope_part, in_scales), sizeof *part,
-                             name.text, error);
+    return penc_check_struct(entry, first_size, size, spelled.text, error);
+}
+
+/* `holds` is what the dtypes may hold. */
+PENC_INLINE posenc_status check_shapes(const penc_parts *parts, const penc_part *part, int holds,
+                                       int64_t dim, posenc_error *error) {
+    const posenc_tensor *first = parts->in.first;
+    const posenc_tensor *in = part->in;
+    const posenc_tensor *out = part->out;
+    const penc_name in_name = {parts->names->in, part->index};
+    const penc_name name = {parts->names->out, part->index};
+    const bool in_place = penc_is_same_view(in, out);
+    if (!in_place) {
+        PENC_TRY(penc_check_view(in, holds, in_name, error));
+    }
+    PENC_TRY(penc_check_view(out, holds | PENC_WRITTEN, name, error));
+    if (part->slots) {
+        if (!penc_is_empty(in)) {
+            PENC_TRY_ARRAY(part->slots, ((penc_name){parts->names->slots, part->index}),
+                           in->batch * in->seq, error);
+        }
+        if (!part->fields->paged) {
+            PENC_TRY_SIZE_OR_ONE(out, name, batch, in->batch, "the input's", error);
+        }
+        PENC_TRY_SIZE(out, name, heads, in->heads, "the input's", error);
+        PENC_TRY_SIZE(out, name, dim, in->dim, "the input's", error);
+    } else if (part->fields->paged) {
+        return PENC_INVALID(error, "parts[%d].slots is NULL, but a paged output needs them",
+                            part->index);
+    } else if (!in_place) {
+        PENC_TRY(penc_check_same_shape(in, in_name, out, name, error));
+    }
+    if (!part->fields->no_rotation) {
+        PENC_TRY_SIZE(in, in_name, dim, dim, "the handle's dim", error);
+    }
+    PENC_TRY_SIZE(in, in_name, batch, first->batch, "as in the first view", error);
+    PENC_TRY_SIZE(in, in_name, seq, first->seq, "as in the first view", error);
+    return POSENC_OK;
+}
+
+PENC_INLINE void resolve_operation(penc_step *step) {
+    const int32_t operation = step->call.operation;
+    const bool shifts = operation == POSENC_OP_SHIFT;
+    const bool swaps = step->rotation->layout == POSENC_LAYOUT_COMPAT_SWAPPED;
+    step->amplitude = shifts ? 1 : step->rotation->scaling.amplitude;
+    if (operation == POSENC_OP_INVERSE) {
+        step->amplitude = 1 / step->amplitude;
+    }
+    /* The swapped layout turns by π/2 - a, so its shifts go backward. */
+    step->transposed = shifts ? swaps : operation != POSENC_OP_FORWARD;
+    step->swapped = swaps && !shifts;
+}
+
+/* Inline, so that the checks of fields which plain views lack fold away. */
+PENC_INLINE posenc_status describe_step(const penc_rotation *rotation, penc_parts parts, int holds,
+                                        int32_t axes, penc_step *step, posenc_error *error) {
+    step->rotation = rotation;
+    step->parts = parts;
+    resolve_operation(step);
+    for (size_t i = 0; i < parts.count; i++) {
+        const penc_part part = penc_part_at(&parts, i);
+        PENC_TRY(check_shapes(&parts, &part, holds, rotation->dim, error));
+        if (part.fields != &penc_plain_fields) {
+            PENC_TRY(penc_check_stages(&part, rotation->width != 0, step->call.operation, error));
+        }
+    }
+    const posenc_tensor *first = parts.in.first;
+    PENC_TRY(
+        penc_describe_tokens(&step->call, first->batch, first->seq, axes, &step->positions, error));
+    const penc_part only = penc_part_at(&parts, 0);
+    if (parts.count == 1 && only.fields == &penc_plain_fields && !step->call.slots &&
+        !penc_has_arrays(&step->positions)) { /* two views need no search */
+        return penc_is_same_view(only.in, only.out)
+                   ? POSENC_OK
+                   : penc_check_apart(only.out, PENC_NAME("out"), only.in, PENC_NAME("in"), error);
+    }
+    return penc_check_outputs(&step->parts, &step->positions, error);
 }
 
 PENC_HOT posenc_status penc_describe_parts(const penc_rotation *rotation,
@@ -24,27 +105,28 @@ PENC_HOT posenc_status penc_describe_parts(const penc_rotation *rotation,
                                            posenc_error *error) {
     const penc_step_rules rules = penc_rope_rules(rotation);
     PENC_TRY_NOT_NULL(parts, error);
-    PENC_TRY(penc_check_part_count(count, error));
+    PENC_TRY(check_part_count(count, error));
     PENC_TRY(penc_read_call(call, rules.takes, rules.subject, &step->call, error));
     if (step->call.slots) {
         return PENC_INVALID(error, "call.slots is set, but each part has slots of its own");
     }
-    step->rotation = rotation;
-    step->parts = (penc_parts){.count = count, .given = parts};
-    penc_resolve_operation(step);
+    const penc_parts all = penc_parts_of(parts, count);
     for (size_t i = 0; i < count; i++) {
-        const posenc_rope_part *given = penc_given_part(step, i);
-        if (given->size != sizeof *given || parts->size != sizeof *given) {
-            PENC_TRY(check_part_size(step, i, error));
-        }
-        const penc_part part = {&given->in, &given->out, given->slots, given->paged, 0, given};
-        PENC_TRY(penc_check_switches(given, (int)i, error));
-        PENC_TRY(
-            penc_check_shapes(step, i, &part, PENC_VALUES | PENC_QUANTISED, &parts->in, error));
-        PENC_TRY(
-            penc_check_stages(given, (int)i, rotation->width != 0, step->call.operation, error));
+        PENC_TRY(penc_check_entry(penc_entry(all.fields, i), parts,
+                                  PENC_FIRST_SIZE(posenc_rope_part, in_scales), sizeof *parts,
+                                  (penc_name){"parts#", (int)i}, error));
     }
-    PENC_TRY(penc_describe_tokens(&step->call, parts->in.batch, parts->in.seq, rules.axes,
-                                  &step->positions, error));
-    return penc_check_outputs(step, error);
+    return describe_step(rotation, all, PENC_VALUES | PENC_QUANTISED, rules.axes, step, error);
+}
+
+PENC_HOT posenc_status penc_describe_views(const penc_rotation *rotation, const posenc_tensor *in,
+                                           const posenc_tensor *out, size_t count,
+                                           const posenc_call *call, penc_step_rules rules,
+                                           penc_step *step, posenc_error *error) {
+    PENC_TRY_NOT_NULL(in, error);
+    PENC_TRY_NOT_NULL(out, error);
+    PENC_TRY(check_part_count(count, error));
+    PENC_TRY(penc_read_call(call, rules.takes, rules.subject, &step->call, error));
+    return describe_step(rotation, penc_parts_of_views(in, out, step->call.slots, count),
+                         PENC_VALUES, rules.axes, step, error);
 }

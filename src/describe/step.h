@@ -1,5 +1,5 @@
-/* A rotary call, checked and resolved: its parts, their stages, and how its tokens are placed.
-   Release 1.0's calls are steps too, whose parts only rotate. */
+/* A rotary call, checked and resolved for any back end: its parts, and how its tokens are placed.
+ */
 #ifndef PENC_DESCRIBE_STEP_H
 #define PENC_DESCRIBE_STEP_H
 
@@ -8,31 +8,15 @@
 #include "describe/rotation.h"
 #include "describe/stages.h"
 
-/* The caller's `count` parts: `given`, or if that is NULL, pairs of plain views. */
 typedef struct {
-    size_t count;
-    const posenc_rope_part *given;
-    const posenc_tensor *in, *out;
-} penc_parts;
-
-typedef struct {
+    double amplitude;
+    bool transposed; /* the call applies the transpose of the layout's matrix */
+    bool swapped;    /* cosines and sines change places */
+    penc_positions positions;
     const penc_rotation *rotation;
     penc_parts parts;
     posenc_call call;
-    penc_positions positions;
-    /* The operation, as what becomes of the layout's matrix. */
-    double amplitude;
-    bool transposed;
-    bool swapped; /* cosines and sines change places */
 } penc_step;
-
-typedef struct {
-    const posenc_tensor *in, *out;
-    const int64_t *slots;
-    bool paged;
-    int stages;
-    const posenc_rope_part *given; /* NULL for plain views, which need nothing from it */
-} penc_part;
 
 /* What an entry allows. */
 typedef struct {
@@ -41,7 +25,7 @@ typedef struct {
     const char *subject; /* for messages */
 } penc_step_rules;
 
-/* Those of the entries that rotate by the handle's own angles. */
+/* The rules of the entries that rotate by the handle's own angles. */
 static inline penc_step_rules penc_rope_rules(const penc_rotation *rotation) {
     const bool invertible = penc_is_rotation(rotation->layout);
     return (penc_step_rules){PENC_TAKES_BACKWARD | PENC_TAKES_SLOTS |
@@ -50,47 +34,29 @@ static inline penc_step_rules penc_rope_rules(const penc_rotation *rotation) {
                              invertible ? "RoPE" : "a layout that is not a rotation"};
 }
 
-/* Makes every check that reads no array. That leaves a back end the positions and the slots. */
+posenc_status penc_check_any_entry(const void *entry, uint32_t stride, size_t first_size,
+                                   size_t size, penc_name name, posenc_error *error);
+
+/* Checks an entry of an array of growing structs, whose stride is the `size` of its first. */
+PENC_INLINE posenc_status penc_check_entry(const void *entry, const void *array, size_t first_size,
+                                           size_t size, penc_name name, posenc_error *error) {
+    const uint32_t stride = *(const uint32_t *)array;
+    return *(const uint32_t *)entry == stride && (stride == size || stride == first_size)
+               ? POSENC_OK
+               : penc_check_any_entry(entry, stride, first_size, size, name, error);
+}
+
+/* These make every check that reads no array. That leaves a back end the positions and the slots.
+ */
 posenc_status penc_describe_parts(const penc_rotation *rotation, const posenc_rope_part *parts,
                                   size_t count, const posenc_call *call, penc_step *step,
                                   posenc_error *error);
+posenc_status penc_describe_views(const penc_rotation *rotation, const posenc_tensor *in,
+                                  const posenc_tensor *out, size_t count, const posenc_call *call,
+                                  penc_step_rules rules, penc_step *step, posenc_error *error);
 
-static inline const posenc_rope_part *penc_given_part(const penc_step *step, size_t index) {
-    const posenc_rope_part *first = step->parts.given;
-    return (const posenc_rope_part *)((const char *)first + index * first->size);
-}
-
-PENC_INLINE penc_part penc_plain_part(const penc_step *step, size_t index) {
-    return (penc_part){.in = &step->parts.in[index],
-                       .out = &step->parts.out[index],
-                       .slots = step->call.slots ? step->call.slots[index] : NULL,
-                       .stages = step->rotation->width != 0 ? PENC_ROTATE : 0};
-}
-
-PENC_INLINE penc_part penc_part_at(const penc_step *step, size_t index) {
-    if (!step->parts.given) {
-        return penc_plain_part(step, index);
-    }
-    const posenc_rope_part *given = penc_given_part(step, index);
-    return (penc_part){&given->in,
-                       &given->out,
-                       given->slots,
-                       given->paged,
-                       penc_stages_of(given, step->rotation->width != 0, step->call.operation),
-                       given};
-}
-
-static inline penc_name penc_in_name(const penc_step *step, size_t index) {
-    return step->parts.given ? (penc_name){"parts#.in", (int)index}
-                             : (penc_name){"in#", step->parts.count > 1 ? (int)index : -1};
-}
-
-static inline penc_name penc_out_name(const penc_step *step, size_t index) {
-    return (penc_name){step->parts.given ? "parts#.out" : "out#", penc_in_name(step, index).index};
-}
-
-static inline penc_name penc_slots_name(const penc_step *step, size_t index) {
-    return (penc_name){step->parts.given ? "parts#.slots" : "call.slots#", (int)index};
+PENC_INLINE int penc_step_stages(const penc_step *step, const penc_part *part) {
+    return penc_stages_of(part, step->rotation->width != 0, step->call.operation);
 }
 
 /* Refuses checked positions that the handle's frequencies do not serve. */
@@ -104,14 +70,6 @@ PENC_INLINE posenc_status penc_check_served(const penc_rotation *rotation,
                           positions->highest, length, (int64_t)positions->highest + 1);
     }
     return POSENC_OK;
-}
-
-/* How many slots a part's output has. One with no channels can claim any number of rows. */
-static inline int64_t penc_slot_count(const penc_part *part) {
-    int64_t count;
-    return penc_multiply_overflows(part->paged ? part->out->batch : 1, part->out->seq, &count)
-               ? INT64_MAX
-               : count;
 }
 
 #endif

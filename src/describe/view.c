@@ -1,23 +1,5 @@
 #include "describe/view.h"
 
-#include <stdio.h>
-#include <string.h>
-
-#include "describe/overlap.h"
-
-penc_spelling penc_spell(penc_name name) {
-    penc_spelling spelling;
-    const int before = (int)strcspn(name.text, "#");
-    const char *after = name.text + before + (name.text[before] == '#');
-    if (name.index < 0 || !name.text[before]) {
-        snprintf(spelling.text, sizeof spelling.text, "%.*s%s", before, name.text, after);
-    } else {
-        snprintf(spelling.text, sizeof spelling.text, "%.*s[%d]%s", before, name.text, name.index,
-                 after);
-    }
-    return spelling;
-}
-
 posenc_status penc_fail_size(penc_name name, const char *axis, int64_t size, int64_t wanted,
                              const char *source, bool or_one, posenc_error *error) {
     return PENC_INVALID(error, "%s.%s is %" PRId64 "; it must be %" PRId64 ", %s%s",

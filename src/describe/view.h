@@ -1,24 +1,8 @@
-/* Checking and addressing tensor views. */
+/* Checking tensor views. */
 #ifndef PENC_DESCRIBE_VIEW_H
 #define PENC_DESCRIBE_VIEW_H
 
-#include "base/dtypes.h"
-#include "base/error.h"
-#include "base/sizes.h"
-
-/* How a message names a view. A # in the text stands for the index in brackets, if it has one. */
-typedef struct {
-    const char *text;
-    int index;
-} penc_name;
-
-typedef struct {
-    char text[40];
-} penc_spelling;
-
-#define PENC_NAME(text) ((penc_name){text, -1})
-
-penc_spelling penc_spell(penc_name name);
+#include "describe/overlap.h"
 
 /* A view's role is what its dtype may hold, and this bit if it must not overlap itself. */
 enum { PENC_WRITTEN = 1 << 8, PENC_INPUT = PENC_VALUES, PENC_OUTPUT = PENC_VALUES | PENC_WRITTEN };
@@ -84,33 +68,5 @@ posenc_status penc_check_in_out(const posenc_tensor *in, const posenc_tensor *ou
 posenc_status penc_check_gradients(const posenc_tensor *out_gradient,
                                    const posenc_tensor *weights_gradient,
                                    const posenc_tensor *weights, posenc_error *error);
-
-static inline bool penc_is_empty(const posenc_tensor *view) {
-    return view->batch == 0 || view->seq == 0 || view->heads == 0 || view->dim == 0;
-}
-
-/* The bytes of a checked view's elements. */
-static inline int64_t penc_view_bytes(const posenc_tensor *view) {
-    return penc_is_empty(view)
-               ? 0
-               : penc_bytes(view->dtype, view->batch * view->seq * view->heads * view->dim);
-}
-
-/* A stride in bytes. That of an axis with one entry is never used, and may hold anything. */
-static inline int64_t penc_stride(const posenc_tensor *view, int64_t size, int64_t stride) {
-    return size > 1 ? penc_bytes(view->dtype, stride) : 0;
-}
-
-static inline char *penc_element(const posenc_tensor *view, int64_t batch, int64_t token,
-                                 int64_t head, int64_t channel) {
-    const int64_t elements =
-        batch * view->batch_stride + token * view->seq_stride + head * view->head_stride + channel;
-    return (char *)view->data + penc_bytes(view->dtype, elements);
-}
-
-/* The index to use on an axis that is broadcast when it has one entry. */
-static inline int64_t penc_broadcast(int64_t size, int64_t index) {
-    return size == 1 ? 0 : index;
-}
 
 #endif

@@ -211,7 +211,8 @@ static void learned_gradient_share(const void *context, penc_share share) {
     const int64_t first = penc_share_start(lines, share) * line;
     const int64_t width = penc_min(penc_share_end(lines, share) * line, gradient->dim) - first;
 
-    const penc_grid grid = {gradient->batch, gradient->seq, 1, 1, false};
+    const penc_grid grid = {
+        .batch = gradient->batch, .seq = gradient->seq, .heads = 1, .span_limit = 1};
     penc_walk walk = penc_start_walk(&grid, (penc_share){0, 1});
     while (width > 0 && penc_next_span(&walk)) {
         double position;

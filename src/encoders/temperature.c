@@ -112,8 +112,8 @@ posenc_status posenc_temperature_apply_ex(const posenc_temperature *handle, cons
     /* No factor falls as the position rises. */
     job.copies = handle->options.formula == POSENC_TEMPERATURE_NONE ||
                  penc_temperature_factor(&handle->options, job.positions.highest) == 1;
+    PENC_TRY(penc_check_positions_apart(&job.positions, out, PENC_NAME("out"), error));
     if (!penc_is_empty(out) && !(job.copies && in->data == out->data)) {
-        PENC_TRY(penc_check_positions_apart(&job.positions, out, PENC_NAME("out"), error));
         job.pass = (penc_pass){.in = in,
                                .out = out,
                                .width = in->dim,

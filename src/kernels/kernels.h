@@ -53,9 +53,8 @@ typedef struct {
     const penc_angles *angles; /* for each token */
     int64_t width;             /* the channels to rotate, from the start of each strip */
     bool transposed;
-    /* NULL, or an RMS norm to apply first, as a factor for each strip and imported weights for all.
-       Only for the heads of one token, forward, with a column for each pair and a width that is a
-       multiple of PENC_NORMED_WIDTH. */
+    /* The RMS norm that PENC_NORM_HALVES and _ADJACENT apply first: a factor for each strip, and
+       imported weights for all. The width is then a multiple of PENC_NORMED_WIDTH. */
     const float *factors, *weights;
 } penc_rotate_arguments;
 
@@ -143,8 +142,23 @@ typedef struct {
     void (*finish)(void);
 } penc_streamer;
 
+/* What a kernel does to the heads of one token. */
+typedef enum {
+    PENC_COPY_HEADS,
+    PENC_TURN_HALVES,
+    PENC_TURN_ADJACENT, /* not transposed */
+    PENC_NORM_HALVES,
+    PENC_NORM_ADJACENT,
+    PENC_HEAD_WORK_COUNT
+} penc_head_work;
+
+/* A kernel for each dtype of the input, and then of the output, from POSENC_F32 on. */
+typedef penc_kernel *penc_kernels_by_dtype[3][3];
+
 typedef struct {
     int32_t isa;
+    /* The loops that `copy` and `rotate` would go on to choose for the heads of one token. */
+    penc_kernels_by_dtype heads[PENC_HEAD_WORK_COUNT];
     penc_kernel *rotate[PENC_PAIRING_COUNT];
     penc_kernel *add;
     penc_kernel *scale;
@@ -180,6 +194,11 @@ extern const penc_kernels penc_kernels_simd128;
 
 /* Resolves an `isa` option. */
 posenc_status penc_select_kernels(int32_t isa, const penc_kernels **kernels, posenc_error *error);
+
+static inline penc_kernel *penc_for_dtypes(const penc_kernels_by_dtype kernels, int32_t in,
+                                           int32_t out) {
+    return kernels[in - POSENC_F32][out - POSENC_F32];
+}
 
 /* Copies one strip, converting its dtype. */
 static inline void penc_convert(const penc_kernels *kernels, const void *in, int32_t in_dtype,

@@ -252,35 +252,20 @@ static void bad_options_are_refused(void **state) {
     assert_creation_refused(rerope, cases);
 }
 
-static void a_huge_amplitude_is_refused_only_where_a_score_overflows(void **state) {
-    const int32_t isa = require_isa(state);
-    const posenc_rope_options ropes[] = {
-        *HALF_ROPE(.dim = 4, .amplitude = 0x1p60), *HALF_ROPE(.dim = 4, .amplitude = 1e20),
-        *HALF_ROPE(.dim = 4, .scaling = POSENC_SCALING_YARN, .factor = 2, .original_length = 64,
-                   .mscale = 1e20, .mscale_all_dim = 1)};
+static void an_amplitude_whose_square_could_overflow_is_refused(void **state) {
+    (void)state;
+    const posenc_rope_options ropes[] = {*HALF_ROPE(.dim = 4, .amplitude = 0x1p57),
+                                         *HALF_ROPE(.dim = 4, .scaling = POSENC_SCALING_YARN,
+                                                    .factor = 2, .original_length = 64,
+                                                    .mscale = 1e20, .mscale_all_dim = 1)};
     for (size_t i = 0; i < COUNT_OF(ropes); i++) {
-        describe_case("row %zu", i);
-        struct scoring s = {.rope = ropes[i],
-                            .q = new_tensor(POSENC_F32, SHAPE(1, 5, 2, 4)),
-                            .scores = new_tensor(POSENC_F32, SHAPE(1, 5, 2, 5)),
-                            .call = *CALL(.offset = 0)};
-        s.options = *REROPE(.isa = isa, .rope = &s.rope, .window = 2, .leak = i == 1 ? 2 : 0);
-        s.k = s.q;
-        for (int64_t n = 0; n < 40; n++) {
-            set_element(&s.q, 0, n / 8, n / 4 % 2, n % 4, n == 39 ? 1000 : 1e-4 * (double)(n + 1));
-        }
-        const posenc_rerope *rerope = new_rerope(&s.options);
-        for (int32_t worker = 0; worker < 2; worker++) {
-            assert_refused(posenc_rerope_apply_ex(rerope, &s.q, &s.k, &s.scores,
-                                                  CALL(.worker = worker, .workers = 2),
-                                                  &last_error),
-                           RANGE, "not finite|amplitude|mscale");
-        }
-        assert_untouched(&s.scores);
-        set_element(&s.q, 0, 4, 1, 3, 1e-3);
-        assert_ok(posenc_rerope_apply(rerope, &s.q, &s.k, &s.scores, 0, &last_error));
-        assert_scores_match(&s);
+        posenc_rerope *handle = NULL;
+        assert_refused(
+            posenc_rerope_create(REROPE(.window = 2, .rope = &ropes[i]), &handle, &last_error),
+            RANGE, "amplitude|mscale");
+        assert_null(handle);
     }
+    new_rerope(REROPE(.window = 2, .rope = HALF_ROPE(.dim = 4, .amplitude = 0x1p56)));
 }
 
 static void the_rotations_options_may_be_longer_while_their_tail_is_zero(void **state) {
@@ -339,7 +324,7 @@ int main(void) {
         ISA_TESTS(a_window_as_long_as_the_sequence_is_plain_rope),
         ISA_TESTS(the_near_and_far_rotations_give_the_same_scores),
         ISA_TESTS(decoding_equals_prefill_on_any_number_of_threads),
-        ISA_TESTS(a_huge_amplitude_is_refused_only_where_a_score_overflows),
+        TEST(an_amplitude_whose_square_could_overflow_is_refused),
         TEST(bad_options_are_refused),
         TEST(the_rotations_options_may_be_longer_while_their_tail_is_zero),
         TEST(bad_calls_are_refused),

@@ -24,6 +24,39 @@ static void dense_views_take_their_sizes_in_memory_order(void **state) {
                 (posenc_tensor){data, POSENC_BF16, 0, 2, 3, 5, 7, 105, 7, 21});
 }
 
+static void narrowing_moves_the_start_and_keeps_the_strides(void **state) {
+    (void)state;
+    static float data[2 * 3 * 5 * 64];
+    const posenc_tensor whole = posenc_tensor_bshd(data, POSENC_F32, 2, 3, 5, 64);
+    const posenc_tensor expected[] = {{data + 960, POSENC_F32, 0, 1, 3, 5, 64, 960, 320, 64},
+                                      {data + 320, POSENC_F32, 0, 2, 1, 5, 64, 960, 320, 64},
+                                      {data + 64, POSENC_F32, 0, 2, 3, 1, 64, 960, 320, 64},
+                                      {data + 1, POSENC_F32, 0, 2, 3, 5, 1, 960, 320, 64}};
+    for (int32_t axis = POSENC_ALONG_BATCH; axis <= POSENC_ALONG_DIM; axis++) {
+        posenc_tensor view = whole;
+        assert_ok(posenc_tensor_narrow(&view, axis, 1, 1, &view, &last_error));
+        assert_view(view, expected[axis - POSENC_ALONG_BATCH]);
+    }
+    posenc_tensor cut;
+    assert_ok(posenc_tensor_narrow(&whole, POSENC_ALONG_HEADS, 5, 0, &cut, &last_error));
+    assert_int_equal(cut.heads, 0);
+    const posenc_tensor blocks = *CHANGED(whole, it.dtype = POSENC_Q8_0);
+    assert_ok(posenc_tensor_narrow(&blocks, POSENC_ALONG_DIM, 32, 32, &cut, &last_error));
+    assert_ptr_equal(cut.data, (char *)data + 34);
+
+    cut = whole;
+#define assert_cut_refused(view, axis, start, count, status, words)                                \
+    assert_refused(posenc_tensor_narrow(view, axis, start, count, &cut, &last_error), status, words)
+    assert_cut_refused(&whole, POSENC_ALONG_HEADS, 3, 3, RANGE, "view.heads|5");
+    assert_cut_refused(&whole, POSENC_ALONG_SEQ, -1, 1, RANGE, "start");
+    assert_cut_refused(&whole, POSENC_ALONG_SEQ, INT64_MAX, INT64_MAX, RANGE, "start");
+    assert_cut_refused(&whole, 0, 0, 1, INVALID, "axis");
+    assert_cut_refused(NULL, POSENC_ALONG_SEQ, 0, 1, INVALID, "view");
+    assert_cut_refused(CHANGED(whole, it.dtype = 0), POSENC_ALONG_SEQ, 0, 1, INVALID, "dtype");
+    assert_cut_refused(&blocks, POSENC_ALONG_DIM, 16, 32, INVALID, "block");
+    assert_view(cut, whole);
+}
+
 static void dense_views_whose_strides_overflow_are_refused(void **state) {
     (void)state;
     const posenc_rope *rope = new_rope(HALF_ROPE(.dim = 4));
@@ -128,6 +161,7 @@ static void an_unknown_instruction_set_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(dense_views_take_their_sizes_in_memory_order),
+        TEST(narrowing_moves_the_start_and_keeps_the_strides),
         TEST(dense_views_whose_strides_overflow_are_refused),
         TEST(the_library_is_the_release_of_its_headers),
         TEST(instruction_sets_have_names),

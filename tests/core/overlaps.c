@@ -101,61 +101,67 @@ static const posenc_call *call_with_ids(float *first, int64_t step) {
     return guarded_copy(CALL(.ids = guarded_copy(ids, sizeof *ids)), sizeof(posenc_call));
 }
 
-/* Release 1.0 computed these rightly. */
-static void ids_may_lie_in_rows_that_no_slot_names(void **state) {
+static void no_array_may_lie_in_a_row_that_no_slot_names(void **state) {
     (void)state;
     enum { ROW = HEADS * DIM, POOL_ROWS = 6 };
     struct random random = random_stream(0);
     const posenc_rope *rope = new_rope(HALF_ROPE(.dim = DIM));
     const posenc_tensor in = random_tensor(&random, POSENC_F32, SHAPE(1, TOKENS, HEADS, DIM));
     const int64_t *slots = INT64S(4, -1, 0, 2);
-    float elsewhere[TOKENS];
-    const posenc_call *apart = CHANGED(*call_with_ids(elsewhere, 1), it.slots = &slots);
     for (int row = 0; row < 2 * POOL_ROWS; row++) {
         describe_case("row %d", row);
         const posenc_tensor pool =
             random_tensor(&random, POSENC_F32, SHAPE(1, POOL_ROWS, HEADS, DIM));
         float *inside = (float *)pool.data + row % POOL_ROWS * ROW;
-        posenc_call call = *apart;
+        posenc_call call = *CALL(.slots = &slots);
         if (row < POOL_ROWS) {
             call.ids = call_with_ids(inside, 2)->ids;
         } else {
             call.slots = memcpy(inside, (const void *)&slots, sizeof slots);
         }
-        const posenc_tensor expected = clone_tensor(&pool);
-        if (row % 2 == 0) {
-            assert_refused(posenc_rope_apply_ex(rope, &in, &pool, 1, &call, &last_error), INVALID,
-                           row < POOL_ROWS ? "overlaps call.ids" : "overlaps call.slots");
-        } else {
-            assert_ok(posenc_rope_apply_ex(rope, &in, &expected, 1, apart, &last_error));
-            assert_ok(posenc_rope_apply_ex(rope, &in, &pool, 1, &call, &last_error));
-        }
-        assert_same_bits(&pool, &expected);
+        const posenc_tensor before = clone_tensor(&pool);
+        assert_refused(posenc_rope_apply_ex(rope, &in, &pool, 1, &call, &last_error), INVALID,
+                       row < POOL_ROWS ? "overlaps call.ids" : "overlaps call.slots");
+        assert_same_bits(&pool, &before);
     }
 }
 
-static void in_place_ids_may_lie_in_channels_that_stay(void **state) {
+static void in_place_no_ids_may_lie_in_channels_that_stay(void **state) {
     (void)state;
     enum { WIDE = 8 };
     struct random random = random_stream(0);
     const posenc_rope *rope = new_rope(HALF_ROPE(.dim = WIDE, .rotary_start = 2, .rotary_dim = 4));
     const posenc_temperature *none =
         new_temperature(TEMPERATURE(.formula = POSENC_TEMPERATURE_NONE));
-    const posenc_call *apart = call_with_ids((float[TOKENS]){0}, 1);
-    for (int channel = 1; channel < WIDE; channel++) {
-        describe_case("channel %d", channel);
-        const posenc_tensor x = random_tensor(&random, POSENC_F32, SHAPE(1, TOKENS, HEADS, WIDE));
-        const posenc_call *call = call_with_ids((float *)x.data + channel, WIDE);
-        const posenc_tensor expected = clone_tensor(&x);
-        assert_ok(posenc_temperature_apply_ex(none, &x, &x, call, &last_error));
-        if (channel >= 2 && channel < 6) {
-            assert_refused(posenc_rope_apply_ex(rope, &x, &x, 1, call, &last_error), INVALID,
-                           "overlaps call.ids");
-        } else {
-            assert_ok(posenc_rope_apply_ex(rope, &expected, &expected, 1, apart, &last_error));
-            assert_ok(posenc_rope_apply_ex(rope, &x, &x, 1, call, &last_error));
+    const posenc_tensor x = random_tensor(&random, POSENC_F32, SHAPE(1, TOKENS, HEADS, WIDE));
+    const posenc_call *call = call_with_ids((float *)x.data + 1, WIDE);
+    assert_refused(posenc_temperature_apply_ex(none, &x, &x, call, &last_error), INVALID,
+                   "overlap");
+    assert_refused(posenc_rope_apply_ex(rope, &x, &x, 1, call, &last_error), INVALID, "overlap");
+}
+
+/* Neither view is dense, and their strides differ. */
+static void every_encoder_finds_each_overlap_of_its_input_and_output(void **state) {
+    (void)state;
+    enum { FLOATS = 1024 };
+    const struct shape shape = SHAPE(1, TOKENS, HEADS, DIM);
+    float *memory = guarded_memory(FLOATS * sizeof(float), GUARD_AFTER);
+    posenc_tensor in = posenc_tensor_bshd(memory + 64, POSENC_F32, 1, TOKENS, HEADS, 4 * DIM);
+    in.dim = DIM;
+    for (const struct entry *entry = new_entries(POSENC_ISA_AUTO, shape); entry->name; entry++) {
+        const bool reads_input = !strstr(entry->name, "export");
+        int refusals = 0;
+        for (int start = 0; reads_input && start < 200; start++) {
+            describe_case("%s, with its output at %d", entry->name, start);
+            posenc_tensor out = posenc_tensor_bshd(memory + start, POSENC_F32, 1, entry->out.seq,
+                                                   entry->out.heads, 6 * DIM);
+            out.dim = entry->out.dim;
+            memset(memory, 0, FLOATS * sizeof(float));
+            const posenc_status status = entry->run(entry, &in, &out, CALL(.offset = 0));
+            assert_int_equal(status, share_a_byte(&in, &out) ? POSENC_ERROR_INVALID : POSENC_OK);
+            refusals += status != POSENC_OK;
         }
-        assert_same_bits(&x, &expected);
+        assert_true(!reads_input || (refusals > 0 && refusals < 200));
     }
 }
 
@@ -259,8 +265,9 @@ static void one_overlap_among_many_views_is_found(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(no_array_may_lie_in_an_output_but_in_its_gaps),
-        TEST(ids_may_lie_in_rows_that_no_slot_names),
-        TEST(in_place_ids_may_lie_in_channels_that_stay),
+        TEST(no_array_may_lie_in_a_row_that_no_slot_names),
+        TEST(in_place_no_ids_may_lie_in_channels_that_stay),
+        TEST(every_encoder_finds_each_overlap_of_its_input_and_output),
         TEST(one_overlap_among_many_views_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -183,7 +183,6 @@ static void bad_slots_and_pools_are_refused(void **state) {
         {slice_batch(&pools, 0, 2), 1, POSENC_ERROR_INVALID, "batch"},
         {slice_heads(&pool, 0, 1), 1, POSENC_ERROR_INVALID, "heads"},
         {slice_dim(&pool, 0, 4), 1, POSENC_ERROR_INVALID, "dim"},
-        {k, 0, POSENC_ERROR_INVALID, "out"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         describe_case("row %zu", i);

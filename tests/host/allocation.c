@@ -1,6 +1,7 @@
 /* Only creation allocates, and it survives the failure of each allocation. */
 #include "core/fixtures.h"
 #include "failing_malloc.h"
+#include "parts/step.h"
 #include "tour.h"
 
 static void fail_each_allocation(const struct encoder *encoder) {
@@ -59,6 +60,34 @@ static void each_allocation_of_a_handle_fails_in_turn(void **state) {
     fail_each_allocation(&(struct encoder){"grid", create_grid, .destroy = destroy_grid});
 }
 
+static void a_plan_allocates_once_and_its_runs_never(void **state) {
+    (void)state;
+    const posenc_rope *rope = new_rope(HALF_ROPE(.dim = 64, .threads = 1));
+    struct random random = random_stream(0);
+    const posenc_tensor x = random_tensor(&random, POSENC_F32, SHAPE(1, 3, 2, 64));
+    const posenc_rope_part part = PART(.in = x, .out = x, .norm = NORM(RMS, .epsilon = 0));
+    const posenc_call *call = CALL(.offset = 1);
+    const posenc_part_arrays other = {.size = sizeof other, .out = clone_tensor(&x).data};
+    posenc_rope_plan *plan = NULL;
+    watch_allocations(1);
+    const posenc_status status = posenc_rope_plan_create(rope, &part, 1, call, &plan, &last_error);
+    stop_watching();
+    assert_refused(status, MEMORY, "memory");
+    assert_null(plan);
+
+    assert_ok(posenc_rope_plan_create(rope, &part, 1, call, &plan, &last_error));
+    int failures = 0;
+    watch_allocations(0);
+    for (int i = 0; i < 4; i++) {
+        const posenc_run run = {
+            .size = sizeof run, .tokens = i % 2, .parts = i / 2 ? &other : NULL};
+        failures += posenc_rope_plan_run(plan, &run, &last_error) != POSENC_OK;
+    }
+    assert_int_equal(stop_watching().attempts, 0);
+    assert_int_equal(failures, 0);
+    posenc_rope_plan_destroy(plan);
+}
+
 static void no_call_on_tensors_allocates(void **state) {
     int32_t isa = require_isa(state);
     for (int64_t width = 8; width <= 8192; width *= 32) {
@@ -90,6 +119,7 @@ static void a_handles_memory_follows_its_cache_and_not_its_context(void **state)
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(each_allocation_of_a_handle_fails_in_turn),
+        TEST(a_plan_allocates_once_and_its_runs_never),
         ISA_TESTS(no_call_on_tensors_allocates),
         TEST(a_handles_memory_follows_its_cache_and_not_its_context),
     };

@@ -108,7 +108,7 @@ static void run_fused_step(const struct tour *tour, int layout, int32_t dtype, s
     const posenc_call *forward = CALL(.ids = tour->ids);
     posenc_norm *norm = NORM(RMS, .weight = &tour->weight);
     posenc_rope_part part = PART(.in = tour->projection, .out = tour->cache, .paged = 1,
-                                 .slots = INT64S(0, 1), .norm = norm);
+                                 .slots = INT64S(0, 1), .norm = norm, .scale = 1);
     part.out.dtype = dtype;
     VISIT(posenc_rope_apply_parts(rope, &part, 1, forward, walk->error));
     *norm = *NORM(LAYER, .weight = &tour->weight, .bias = &tour->weight, .across_heads = 1,

@@ -91,8 +91,8 @@ static void a_shift_leaves_the_bytes_of_v_alone(void **state) {
     const struct shape shape = SHAPE(1, TOKENS, HEADS, DIM);
     const posenc_tensor values = random_tensor(&random, POSENC_F32, shape);
     for (int32_t dtype = POSENC_F8_E4M3; dtype <= POSENC_Q4_0; dtype++) {
-        posenc_rope_part part =
-            PART(.in = values, .out = new_tensor(dtype, shape), .no_rotation = 1, .hadamard = 64);
+        posenc_rope_part part = PART(.in = values, .out = new_tensor(dtype, shape),
+                                     .no_rotation = 1, .hadamard = 64, .scale = 1);
         run_part(rope, part, CALL(.offset = 0));
         const posenc_tensor before = clone_tensor(&part.out);
         part.in = part.out;

@@ -14,7 +14,7 @@ static const uint8_t *stored(void **state, int32_t dtype, const float *values, i
     const posenc_tensor out = new_tensor(dtype, SHAPE(1, 1, 1, count));
     run_part(any_rope(state),
              PART(.in = posenc_tensor_bshd(values, POSENC_F32, 1, 1, 1, count), .out = out,
-                  .no_rotation = 1),
+                  .no_rotation = 1, .scale = 1),
              CALL(.offset = 0));
     return out.data;
 }
@@ -85,6 +85,7 @@ static void q4_0_blocks_have_the_stated_bytes(void **state) {
 static void assert_as_the_reference(void **state, posenc_rope_part part) {
     struct parts_case c = {
         .options = *HALF_ROPE(.dim = 64), .call = *CALL(.offset = 3), .count = 1, .parts = {part}};
+    c.parts[0].scale = 1;
     find_buffers(&c);
     const struct parts_case *expected = expected_result(&c);
     assert_ok(posenc_rope_apply_parts(any_rope(state), c.parts, 1, &c.call, &last_error));
@@ -158,7 +159,7 @@ static void an_odd_head_spoils_no_other(void **state) {
         const posenc_rope_part part =
             PART(.in = random_tensor(&random, value_dtypes[i % 3], shape),
                  .out = new_tensor(dtype, shape), .norm = i % 5 ? NORM(RMS, .epsilon = 0) : NULL,
-                 .hadamard = i % 2 ? 64 : 0,
+                 .hadamard = i % 2 ? 64 : 0, .scale = 1,
                  .out_scales = reference_largest(dtype) != 0 && i % 4 < 2 ? &scales : NULL);
         run_part(any_rope(state), part, CALL(.offset = 3));
         const posenc_tensor healthy = clone_tensor(&part.out);

@@ -50,8 +50,8 @@ static posenc_rope_part copy_with_one_view_in(struct random *random, unsigned ch
     shape.dim = dtype_block(dtype) * (dtype == POSENC_Q4_0 ? 1 : random_int(random, 1, 3));
     const posenc_tensor inside = sparse_view(random, arena, dtype, shape);
     const posenc_tensor apart = random_tensor(random, POSENC_F32, shape);
-    return PART(.in = is_input ? inside : apart, .out = is_input ? apart : inside,
-                .no_rotation = 1);
+    return PART(.in = is_input ? inside : apart, .out = is_input ? apart : inside, .no_rotation = 1,
+                .scale = 1);
 }
 
 static void an_overlap_is_found_whatever_the_strides(void **state) {

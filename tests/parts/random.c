@@ -122,7 +122,7 @@ static bool make_plain(posenc_rope_part *part, int64_t dim) {
            part->in.dim == dim && !(part->slots && part->in.data == part->out.data);
 }
 
-static void plain_parts_are_the_rotation_of_release_1_0(void **state) {
+static void plain_parts_are_the_plain_rotation(void **state) {
     const int32_t isa = require_isa(state);
     int compared = 0;
     for (int number = 0; compared < property_cases(300); number++) {
@@ -161,7 +161,7 @@ int main(void) {
         ISA_TESTS(threads_give_the_bits_of_one),
         ISA_TESTS(the_rounding_mode_changes_no_bit),
         TEST(float32_results_are_near_the_exact_ones),
-        ISA_TESTS(plain_parts_are_the_rotation_of_release_1_0),
+        ISA_TESTS(plain_parts_are_the_plain_rotation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

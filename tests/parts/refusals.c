@@ -186,7 +186,7 @@ static void only_a_plain_part_may_be_wider_than_8192(void **state) {
     ACCEPTED(copy_heads_of(WIDEST + 2));
     ACCEPTED(copy_heads_of(WIDEST), k->hadamard = 2);
     K_REFUSED(RANGE, "dim|8194", copy_heads_of(WIDEST + 2), k->hadamard = 2);
-    K_REFUSED(RANGE, "dim|8194", copy_heads_of(WIDEST + 2), k->out.dtype = POSENC_I8);
+    K_REFUSED(RANGE, "dim|8194", copy_heads_of(WIDEST + 2), k->out.dtype = POSENC_F8_E5M2);
 }
 
 static void no_block_may_be_split(void **state) {
@@ -259,6 +259,17 @@ static void scales_are_checked(void **state) {
     K_REFUSED(INVALID, "in_scales.seq|2", load_with_scales(), in_scales.seq = 2);
 }
 
+static void an_int8_store_needs_a_scale(void **state) {
+    (void)state;
+    K_REFUSED(INVALID, "int8|scale", store_as(POSENC_I8));
+    K_REFUSED(INVALID, "int8|scale", store_as(POSENC_I8), k->norm = NULL, k->no_rotation = 1);
+    K_REFUSED(INVALID, "int8|scale", store_as(POSENC_I8), k->in.dtype = POSENC_I8);
+    K_REFUSED(INVALID, "int8|scale", store_as(POSENC_I8), k->norm = NULL, load_with_scales());
+    ACCEPTED(store_as(POSENC_I8), k->scale = 1);
+    ACCEPTED(k->out.dtype = POSENC_I8);
+    ACCEPTED(store_as(POSENC_I8), k->in.dtype = POSENC_I8, k->norm = NULL);
+}
+
 static void an_operation_that_a_stage_does_not_define_is_refused(void **state) {
     (void)state;
     for (int32_t operation = POSENC_OP_BACKWARD; operation <= POSENC_OP_SHIFT; operation++) {
@@ -298,7 +309,7 @@ static void no_output_may_overlap_anything(void **state) {
               call.cu_seqlens = memcpy(memory.cache + 8, memory.starts, sizeof memory.starts));
 }
 
-static void release_1_0s_calls_take_no_quantised_view(void **state) {
+static void plain_calls_take_no_quantised_view(void **state) {
     (void)state;
     for (int32_t dtype = POSENC_F8_E4M3; dtype <= POSENC_Q4_0; dtype++) {
         for (const struct encoder *encoder = encoders; encoder->name; encoder++) {
@@ -328,9 +339,10 @@ int main(void) {
         TEST(slots_are_checked),
         TEST(a_norm_is_checked),
         TEST(scales_are_checked),
+        TEST(an_int8_store_needs_a_scale),
         TEST(an_operation_that_a_stage_does_not_define_is_refused),
         TEST(no_output_may_overlap_anything),
-        TEST(release_1_0s_calls_take_no_quantised_view),
+        TEST(plain_calls_take_no_quantised_view),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

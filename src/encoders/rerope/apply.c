@@ -1,9 +1,8 @@
 /* Checks ReRoPE's calls. Its near and far rotations are RoPE's, at other positions. */
 #include "base/options.h"
 #include "base/rounding.h"
-#include "describe/overlap.h"
 #include "encoders/rerope/handle.h"
-#include "encoders/rope/job.h"
+#include "encoders/rope/plan.h"
 
 #define Q_NAME PENC_NAME("q")
 #define K_NAME PENC_NAME("k")
@@ -29,27 +28,6 @@ static posenc_status check_score_views(int64_t dim, const posenc_tensor *q, cons
     return penc_check_apart(scores, SCORES_NAME, k, K_NAME, error);
 }
 
-/* A score carries the square of the amplitude. Up to the limit, that leaves 2^16 of float32's range
-   to the dot product itself. Above it, only a trial tells whether q and k are small enough. */
-static posenc_status check_scores_fit(const penc_rerope_job *job, posenc_error *error) {
-    const double amplitude = job->handle->rope->rotation.scaling.amplitude;
-    bool overflows = false;
-    if (amplitude > 0x1p56) {
-        penc_rerope_job trial = *job;
-        trial.overflows = &overflows;
-        trial.call.threads = 1;
-        trial.call.workers = 0;
-        penc_run_rerope_job(&trial);
-    }
-    if (overflows) {
-        return PENC_RANGE(error,
-                          "a score is not finite in float32: it carries the square of rope's "
-                          "amplitude, which from its amplitude or its mscale comes to %g",
-                          amplitude);
-    }
-    return POSENC_OK;
-}
-
 posenc_status posenc_rerope_apply_ex(const posenc_rerope *handle, const posenc_tensor *q,
                                      const posenc_tensor *k, const posenc_tensor *scores,
                                      const posenc_call *call, posenc_error *error) {
@@ -64,7 +42,6 @@ posenc_status posenc_rerope_apply_ex(const posenc_rerope *handle, const posenc_t
     /* Keys need no such check: one after every query is masked. */
     PENC_TRY(penc_check_served(&rope->rotation, &job.positions.queries, error));
     if (!penc_is_empty(scores)) {
-        PENC_TRY(check_scores_fit(&job, error));
         penc_run_rerope_job(&job);
     }
     return POSENC_OK;
@@ -82,17 +59,17 @@ typedef struct {
     int32_t part;
 } moved_positions;
 
-static void moved_angles(const penc_rope_job *job, const penc_span *span, float *scratch,
-                         penc_angles *angles) {
-    const moved_positions *moved = job->source_context;
+static void moved_angles(const posenc_rope_plan *plan, const penc_positions *positions,
+                         const penc_span *span, float *scratch, penc_angles *angles) {
+    const moved_positions *moved = plan->source_context;
     double at[PENC_MAX_SPAN];
-    penc_get_positions(&job->step.positions, span->batch, span->first, span->count, 0, at);
+    penc_get_positions(positions, span->batch, span->first, span->count, 0, at);
     for (int64_t t = 0; t < span->count; t++) {
         at[t] = penc_window_position(moved->window, moved->part, at[t]);
         angles[t] = t > 0 && at[t] == at[t - 1]
                         ? angles[t - 1]
-                        : penc_angles_at(job->rope, at[t], job->step.amplitude,
-                                         scratch + t * 2 * job->pitch);
+                        : penc_angles_at(plan->rope, at[t], plan->step.amplitude,
+                                         scratch + t * 2 * plan->pitch);
     }
 }
 
@@ -105,13 +82,12 @@ posenc_status posenc_rerope_rotate(const posenc_rerope *handle, const posenc_ten
     const posenc_rope *rope = handle->rope;
     const penc_step_rules rules = {PENC_TAKES_BACKWARD | PENC_TAKES_SLOTS,
                                    penc_rotation_axes(&rope->rotation), "ReRoPE's rotations"};
-    penc_rope_job job;
-    PENC_TRY(penc_describe_views(&rope->rotation, in, out, 1, call, rules, &job.step, error));
-    PENC_TRY(penc_check_job(rope, false, &job, error));
-    PENC_TRY(penc_check_served(&rope->rotation, &job.step.positions, error));
+    posenc_rope_plan plan;
+    PENC_TRY(penc_describe_views(&rope->rotation, in, out, 1, call, rules, &plan.step, error));
+    PENC_TRY(penc_check_own_positions(rope, &plan.step.positions, error));
+    penc_start_plan(rope, &plan);
     const moved_positions moved = {handle->window, part};
-    job.source = moved_angles;
-    job.source_context = &moved;
-    penc_run_job(&job);
-    return POSENC_OK;
+    plan.source = moved_angles;
+    plan.source_context = &moved;
+    return penc_run_once(&plan, error);
 }

@@ -56,8 +56,15 @@ posenc_status posenc_rerope_create(const posenc_rerope_options *options, posenc_
     posenc_rerope draft = {.window = {(double)given.window, given.leak},
                            .scale = (float)penc_default(given.scale, 1)};
     PENC_TRY(posenc_rope_create(&rope, &draft.rope, error));
-    void *block;
-    const posenc_status status = penc_allocate(&(int64_t){sizeof draft}, &block, 1, error);
+    /* The limit leaves 2^16 of float32's range to the dot product itself. */
+    const double amplitude = draft.rope->rotation.scaling.amplitude;
+    void *block = NULL;
+    const posenc_status status =
+        amplitude > 0x1p56 ? PENC_RANGE(error,
+                                        "rope's amplitude or mscale gives an amplitude of %g; the "
+                                        "limit is 2^56, since a score carries its square",
+                                        amplitude)
+                           : penc_allocate(&(int64_t){sizeof draft}, &block, 1, error);
     if (status != POSENC_OK) {
         posenc_rope_destroy(draft.rope);
         return status;

@@ -20,7 +20,6 @@ typedef struct {
     const posenc_tensor *q, *k, *scores;
     posenc_call call;
     penc_score_positions positions;
-    bool *overflows; /* NULL, or a trial: it writes no score, and sets this if one is not finite */
 } penc_rerope_job;
 
 /* For scores that are not empty. */

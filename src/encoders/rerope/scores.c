@@ -180,15 +180,6 @@ static void find_dots(tile *box, int64_t head, int64_t heads) {
     box->rope->machine.kernels->dots(&dots);
 }
 
-static PENC_NOINLINE bool are_finite(const penc_strips *dots) {
-    bool finite = true;
-    for (int64_t i = 0; i < dots->count * dots->width; i++) {
-        const float *strip = (const float *)(dots->in + i / dots->width * dots->in_step);
-        finite = finite && isfinite(strip[i % dots->width]);
-    }
-    return finite;
-}
-
 /* Writes those of the block's scores that lie in the zone. */
 static void store_dots(const tile *box, int64_t head, int64_t heads) {
     const penc_rerope_job *job = box->work->job;
@@ -214,13 +205,9 @@ static void store_dots(const tile *box, int64_t head, int64_t heads) {
                 continue;
             }
             strips.in = (const char *)(box->dots + t * box->dot_pitch + start);
-            if (PENC_UNLIKELY(job->overflows != NULL)) {
-                *job->overflows |= box->zone != MASKED && !are_finite(&strips);
-            } else {
-                strips.out = penc_element(scores, box->batch, box->queries.first + t, head,
-                                          keys->first + start);
-                box->rope->machine.kernels->scale(&strips, &(penc_scale_arguments){&scale});
-            }
+            strips.out =
+                penc_element(scores, box->batch, box->queries.first + t, head, keys->first + start);
+            box->rope->machine.kernels->scale(&strips, &(penc_scale_arguments){&scale});
         }
     }
 }

@@ -1,13 +1,16 @@
-/* RoPE's calls. Each describes a step, checks its arrays, and runs it. */
-#include "base/rounding.h"
-#include "encoders/rope/job.h"
+/* RoPE's calls. Each describes a step, and makes a plan of it. */
+#include <stdlib.h>
 
-PENC_INLINE posenc_status check_and_run(const posenc_rope *handle, penc_rope_job *job,
+#include "base/memory.h"
+#include "base/rounding.h"
+#include "describe/copies.h"
+#include "encoders/rope/plan.h"
+
+PENC_INLINE posenc_status run_described(const posenc_rope *handle, posenc_rope_plan *plan,
                                         posenc_error *error) {
-    PENC_TRY(penc_check_job(handle, false, job, error));
-    PENC_TRY(penc_check_served(&handle->rotation, &job->step.positions, error));
-    penc_run_job(job);
-    return POSENC_OK;
+    penc_start_plan(handle, plan);
+    PENC_TRY(penc_check_own_positions(handle, &plan->step.positions, error));
+    return penc_run_once(plan, error);
 }
 
 PENC_HOT posenc_status posenc_rope_apply_parts(const posenc_rope *handle,
@@ -15,9 +18,9 @@ PENC_HOT posenc_status posenc_rope_apply_parts(const posenc_rope *handle,
                                                const posenc_call *call, posenc_error *error) {
     PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
-    penc_rope_job job;
-    PENC_TRY(penc_describe_parts(&handle->rotation, parts, count, call, &job.step, error));
-    return check_and_run(handle, &job, error);
+    posenc_rope_plan plan;
+    PENC_TRY(penc_describe_parts(&handle->rotation, parts, count, call, &plan.step, error));
+    return run_described(handle, &plan, error);
 }
 
 PENC_INLINE posenc_status apply_views(const posenc_rope *handle, const posenc_tensor *in,
@@ -25,10 +28,10 @@ PENC_INLINE posenc_status apply_views(const posenc_rope *handle, const posenc_te
                                       const posenc_call *call, posenc_error *error) {
     PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
-    penc_rope_job job;
+    posenc_rope_plan plan;
     PENC_TRY(penc_describe_views(&handle->rotation, in, out, count, call,
-                                 penc_rope_rules(&handle->rotation), &job.step, error));
-    return check_and_run(handle, &job, error);
+                                 penc_rope_rules(&handle->rotation), &plan.step, error));
+    return run_described(handle, &plan, error);
 }
 
 posenc_status posenc_rope_apply_ex(const posenc_rope *handle, const posenc_tensor *in,
@@ -41,4 +44,32 @@ posenc_status posenc_rope_apply(const posenc_rope *handle, const posenc_tensor *
                                 const posenc_tensor *out, int64_t offset, posenc_error *error) {
     const posenc_call call = penc_call_at(offset);
     return apply_views(handle, in, out, 1, &call, error);
+}
+
+posenc_status posenc_rope_plan_create(const posenc_rope *handle, const posenc_rope_part *parts,
+                                      size_t count, const posenc_call *call,
+                                      posenc_rope_plan **plan, posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
+    PENC_TRY_NOT_NULL(handle, error);
+    PENC_TRY_NOT_NULL(plan, error);
+    penc_step step;
+    PENC_TRY(penc_describe_parts(&handle->rotation, parts, count, call, &step, error));
+    const int64_t bytes[] = {sizeof **plan, (int64_t)(count * sizeof(penc_route)),
+                             penc_copy_bytes(count)};
+    void *blocks[3];
+    PENC_TRY(penc_allocate(bytes, blocks, 3, error));
+    penc_step_copy *copy = blocks[2];
+    penc_copy_step(&step, &step.call, copy);
+    step.parts = penc_parts_of(copy->parts, count);
+    step.call = copy->call;
+    step.positions.ids = copy->call.ids;
+    *plan = blocks[0];
+    **plan = (posenc_rope_plan){.routes = blocks[1], .step = step};
+    penc_start_plan(handle, *plan);
+    penc_choose_routes(*plan, 0, count);
+    return POSENC_OK;
+}
+
+void posenc_rope_plan_destroy(posenc_rope_plan *plan) {
+    free(plan);
 }

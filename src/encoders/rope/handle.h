@@ -38,18 +38,24 @@ static inline bool penc_holds_angles(const posenc_rope *rope, double position, d
    `columns`. */
 void penc_widen_columns(const posenc_rope *rope, const float *per_pair, float *columns);
 
+/* These have a column for each pair. */
+static inline penc_angles penc_cached_angles(const posenc_rope *rope, int64_t position) {
+    const float *cos = rope->cache + position * 2 * rope->cache_pitch;
+    return (penc_angles){cos, cos + rope->cache_pitch};
+}
+
 /* For one position on all axes: from the cache if it holds them, or else computed. */
 static inline penc_angles penc_angles_at(const posenc_rope *rope, double position, double amplitude,
                                          float *scratch) {
     if (!penc_holds_angles(rope, position, amplitude)) {
         return penc_compute_angles(rope, position, amplitude, scratch);
     }
-    const float *cached = rope->cache + (int64_t)position * 2 * rope->cache_pitch;
+    const penc_angles cached = penc_cached_angles(rope, (int64_t)position);
     if (!penc_is_per_channel(rope->pairing)) {
-        return (penc_angles){cached, cached + rope->cache_pitch};
+        return cached;
     }
-    penc_widen_columns(rope, cached, scratch);
-    penc_widen_columns(rope, cached + rope->cache_pitch, scratch + rope->pitch);
+    penc_widen_columns(rope, cached.cos, scratch);
+    penc_widen_columns(rope, cached.sin, scratch + rope->pitch);
     return (penc_angles){scratch, scratch + rope->pitch};
 }
 

@@ -1,130 +1,148 @@
-/* Running a checked step: each thread takes its tokens a span at a time, finds their angles, and
-   passes every part through them. */
+/* Running a plan: its arrays are checked, and then nothing can fail. */
+#include "base/growing.h"
+#include "base/options.h"
+#include "base/rounding.h"
 #include "base/stack.h"
-#include "encoders/rope/heads.h"
-#include "encoders/rope/job.h"
-#include "encoders/rope/stages.h"
+#include "describe/copies.h"
+#include "encoders/rope/spans.h"
 
-/* What each thread is given. */
-typedef struct {
-    const penc_rope_job *job;
-    penc_grid grid;
-    const penc_streamer *streamer; /* not NULL if some part is streamed */
-} rope_plan;
+/* More routes would not leave the stack that the headers promise. */
+enum { ROUTES_ON_STACK = 16 };
 
-PENC_INLINE void run_parts(const penc_rope_job *job, const penc_span *span,
-                           const penc_angles *angles, bool streams, bool plain) {
-    const posenc_rope *rope = job->rope;
-    const penc_kernels *kernels = rope->machine.kernels;
-    const penc_head_arguments rotation = {
-        {.angles = angles, .width = rope->rotation.block, .transposed = job->step.transposed},
-        rope,
-        job->pairing};
-    for (size_t i = 0; i < job->step.parts.count; i++) {
-        const penc_part part = plain ? penc_plain_part(&job->step, i) : penc_part_at(&job->step, i);
-        if (penc_is_empty(part.out)) {
-            continue;
+PENC_INLINE posenc_status check_slots(const posenc_rope_plan *plan, const penc_positions *positions,
+                                      posenc_error *error) {
+    const bool one_token = positions->batch * positions->seq == 1;
+    for (const penc_route *route = plan->routes; route < plan->routes + plan->route_count;
+         route++) {
+        const penc_slots *slots = &route->slots;
+        if (slots->entries &&
+            PENC_UNLIKELY(!one_token || slots->in_place || !penc_is_slot(slots, *slots->entries))) {
+            const penc_name name = {plan->step.parts.names->slots, route->part.index};
+            PENC_TRY(penc_check_slots(slots, positions, name, error));
         }
-        const penc_pass pass = {
-            .in = part.in,
-            .out = part.out,
-            .slots = part.slots,
-            .paged = part.paged,
-            .width = part.in->dim,
-            .streamer = streams ? penc_choose_streamer(kernels, part.in, part.out) : NULL};
-        if (part.stages & ~PENC_ROTATE) {
-            penc_run_stages(&part, job->step.call.operation, &pass, span, &rotation);
-        } else if (part.stages || part.in->data != part.out->data) {
-            penc_run_span(&pass, span,
-                          part.stages ? penc_head_kernel(rope, job->pairing) : kernels->copy,
-                          &rotation);
+    }
+    return POSENC_OK;
+}
+
+PENC_INLINE void run_token(const posenc_rope_plan *plan, penc_angles angles) {
+    angles = penc_oriented(&plan->step, angles);
+    penc_route_arguments at = {.rotation = penc_rotation_by(plan, &angles)};
+    const penc_route *end = plan->routes + plan->route_count;
+    for (const penc_route *route = plan->routes; route < end; route++) {
+        at.route = route;
+        at.place = penc_place_of(&route->slots, 0, 0);
+        if (!route->slots.entries) {
+            route->kernel(&route->heads, &at);
+        } else if (at.place.row >= 0) {
+            penc_strips heads = route->heads;
+            heads.out += penc_place_bytes(route, at.place);
+            route->kernel(&heads, &at);
         }
     }
 }
 
-static inline penc_angles oriented(const penc_step *step, penc_angles angles) {
-    return step->swapped ? (penc_angles){angles.sin, angles.cos} : angles;
+static PENC_NOINLINE void run_uncached_token(const posenc_rope_plan *plan, double position) {
+    float *scratch = PENC_SCRATCH(float, 2 * plan->pitch + 1);
+    run_token(plan, penc_angles_at(plan->rope, position, plan->step.amplitude, scratch));
 }
 
-static void find_angles(const penc_rope_job *job, const penc_span *span, float *scratch,
-                        penc_angles *angles) {
-    const penc_step *step = &job->step;
-    if (job->source) {
-        job->source(job, span, scratch, angles);
+/* `shares` is the call whose threads and workers apply. */
+PENC_INLINE posenc_status run_routes(const posenc_rope_plan *plan, const penc_positions *positions,
+                                     const posenc_call *shares, posenc_error *error) {
+    PENC_TRY(check_slots(plan, positions, error));
+    const double position = positions->lowest;
+    /* Decoding one token takes about as long as setting out on a walk, so it goes without. */
+    if (PENC_UNLIKELY(position != positions->highest || positions->batch * positions->seq != 1 ||
+                      plan->token_bytes >= PENC_BYTES_PER_THREAD || plan->source ||
+                      shares->workers > 1)) {
+        if (plan->route_count != 0) {
+            penc_run_spans(plan, positions, shares);
+        }
+    } else if (penc_holds_angles(plan->rope, position, plan->step.amplitude) &&
+               !penc_is_per_channel(plan->pairing)) {
+        run_token(plan, penc_cached_angles(plan->rope, (int64_t)position));
     } else {
-        penc_span_angles(job->rope, &step->positions, span, step->amplitude, scratch, angles);
+        run_uncached_token(plan, position);
     }
-    for (int64_t t = 0; step->swapped && t < span->count; t++) {
-        angles[t] = oriented(step, angles[t]);
-    }
+    return POSENC_OK;
 }
 
-static void run_rope_share(const void *context, penc_share share) {
-    const rope_plan *plan = context;
-    const penc_rope_job *job = plan->job;
-    penc_angles angles[PENC_MAX_SPAN];
-    float *scratch = PENC_SCRATCH(float, 2 * job->pitch * plan->grid.span_limit + 1);
-    penc_walk walk = penc_start_walk(&plan->grid, share);
-    while (penc_next_span(&walk)) {
-        if (job->pitch != 0 && !walk.span.repeats) {
-            find_angles(job, &walk.span, scratch, angles);
-        }
-        run_parts(job, &walk.span, angles, plan->streamer != NULL, !job->step.parts.given);
+PENC_HOT posenc_status penc_run_once(posenc_rope_plan *plan, posenc_error *error) {
+    const penc_step *step = &plan->step;
+    const size_t count = step->parts.count;
+    plan->routes = PENC_SCRATCH(penc_route, penc_min((int64_t)count, ROUTES_ON_STACK));
+    /* A call with more parts is checked to its end before the first of them run. */
+    for (size_t first = ROUTES_ON_STACK; first < count; first += ROUTES_ON_STACK) {
+        penc_choose_routes(plan, first, ROUTES_ON_STACK);
+        PENC_TRY(check_slots(plan, &step->positions, error));
     }
-    penc_finish_streaming(plan->streamer);
+    for (size_t first = 0; first < count; first += ROUTES_ON_STACK) {
+        penc_choose_routes(plan, first, ROUTES_ON_STACK);
+        PENC_TRY(run_routes(plan, &step->positions, &step->call, error));
+    }
+    return POSENC_OK;
 }
 
-static PENC_NOINLINE void share_out_tokens(const penc_rope_job *job, int64_t bytes) {
-    const penc_step *step = &job->step;
-    rope_plan plan = {
-        .job = job,
-        .grid = {.batch = step->positions.batch,
-                 .seq = step->positions.seq,
-                 .span_limit = penc_min(penc_tokens_in_span(job->pitch), step->positions.seq),
-                 .batch_agrees = job->batch_agrees}};
-    bool joins_heads = false;
-    for (size_t i = 0; i < step->parts.count; i++) {
-        const penc_part part = penc_part_at(step, i);
-        plan.grid.heads = penc_max(plan.grid.heads, part.in->heads);
-        joins_heads |= part.given && part.given->norm && part.given->norm->across_heads;
-        if (!plan.streamer && !(part.stages & ~PENC_ROTATE)) {
-            plan.streamer = penc_choose_streamer(job->rope->machine.kernels, part.in, part.out);
-        }
+/* Applies the run's `offset` and `tokens` to the planned positions. */
+PENC_INLINE posenc_status place_run(const posenc_rope *rope, const posenc_run *run,
+                                    penc_positions *positions, posenc_error *error) {
+    if (PENC_UNLIKELY((uint64_t)run->tokens > (uint64_t)positions->seq)) {
+        return penc_check_count("run.tokens", run->tokens, 0, positions->seq, error);
     }
-    plan.grid.heads = joins_heads ? 1 : plan.grid.heads;
-    penc_run(&job->rope->machine, &step->call, bytes, run_rope_share, &plan);
+    positions->seq = run->tokens ? run->tokens : positions->seq;
+    if (penc_add_overflows(positions->offset, run->offset, &positions->offset)) {
+        return PENC_RANGE(error, "run.offset, %" PRId64 ", overflows with the planned offset",
+                          run->offset);
+    }
+    return penc_check_own_positions(rope, positions, error);
 }
 
-/* Decoding one token takes about as long as setting out on a walk, so it goes without. */
-PENC_INLINE void run_only_token(const penc_rope_job *job) {
-    const penc_step *step = &job->step;
-    const bool cached = penc_holds_angles(job->rope, step->positions.lowest, step->amplitude) &&
-                        !penc_is_per_channel(job->pairing);
-    float *scratch = PENC_SCRATCH(float, cached ? 1 : 2 * job->pitch + 1);
-    const penc_angles angles =
-        oriented(step, penc_angles_at(job->rope, step->positions.lowest, step->amplitude, scratch));
-    if (!step->parts.given) { /* twice, so that plain views pay nothing for stages */
-        run_parts(job, &penc_only_token, &angles, false, true);
-    } else {
-        run_parts(job, &penc_only_token, &angles, false, false);
+/* For a run that has more than an `offset` and `tokens`, or is of another release. */
+static PENC_NOINLINE posenc_status run_in_full(const posenc_rope_plan *plan,
+                                               const posenc_run *given, posenc_error *error) {
+    posenc_run run;
+    PENC_TRY(penc_read_struct(given, &run, PENC_FIRST_SIZE(posenc_run, cu_seqlens), sizeof run,
+                              "run", error));
+    posenc_call shares = plan->step.call;
+    if (run.worker != 0 || run.workers != 0) {
+        shares.worker = run.worker;
+        shares.workers = run.workers;
+        shares.threads = 0;
     }
+    shares.threads = run.threads ? run.threads : shares.threads;
+    PENC_TRY(penc_check_shares(&shares, "run", error));
+    if (!penc_moves_arrays(&plan->step, &run)) {
+        penc_positions positions = plan->step.positions;
+        PENC_TRY(place_run(plan->rope, &run, &positions, error));
+        return run_routes(plan, &positions, &shares, error);
+    }
+    const size_t count = plan->step.parts.count;
+    if (count > PENC_MAX_MOVED_PARTS) {
+        return PENC_RANGE(error, "the plan has %zu parts; a run on other buffers has at most %d",
+                          count, PENC_MAX_MOVED_PARTS);
+    }
+    penc_step_copy *copy = (penc_step_copy *)PENC_SCRATCH(char, penc_copy_bytes(count));
+    penc_copy_step(&plan->step, &shares, copy);
+    PENC_TRY(penc_move_arrays(copy, count, &run, error));
+    posenc_rope_plan moved;
+    PENC_TRY(penc_describe_parts(plan->step.rotation, copy->parts, count, &copy->call, &moved.step,
+                                 error));
+    penc_start_plan(plan->rope, &moved);
+    PENC_TRY(place_run(plan->rope, &run, &moved.step.positions, error));
+    return penc_run_once(&moved, error);
 }
 
-PENC_HOT void penc_run_job(const penc_rope_job *job) {
-    const penc_step *step = &job->step;
-    const penc_positions *positions = &step->positions;
-    int64_t bytes = 0;
-    for (size_t i = 0; i < step->parts.count; i++) {
-        bytes +=
-            penc_view_bytes(step->parts.given ? &penc_given_part(step, i)->in : &step->parts.in[i]);
+PENC_HOT posenc_status posenc_rope_plan_run(const posenc_rope_plan *plan, const posenc_run *run,
+                                            posenc_error *error) {
+    PENC_ROUND_TO_NEAREST;
+    PENC_TRY_NOT_NULL(plan, error);
+    if (PENC_UNLIKELY(!run || run->size != sizeof *run ||
+                      run->threads | run->worker | run->workers ||
+                      (uintptr_t)run->parts | (uintptr_t)run->ids | (uintptr_t)run->offsets |
+                          (uintptr_t)run->cu_seqlens)) {
+        return run_in_full(plan, run, error);
     }
-    if (bytes == 0) {
-        return;
-    }
-    if (positions->batch * positions->seq == 1 && bytes < PENC_BYTES_PER_THREAD && !job->source &&
-        step->call.workers <= 1 && positions->lowest == positions->highest) {
-        run_only_token(job);
-    } else {
-        share_out_tokens(job, bytes);
-    }
+    penc_positions positions = plan->step.positions;
+    PENC_TRY(place_run(plan->rope, run, &positions, error));
+    return run_routes(plan, &positions, &plan->step.call, error);
 }

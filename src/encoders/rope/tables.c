@@ -3,8 +3,7 @@
 #include "base/options.h"
 #include "base/rounding.h"
 #include "base/stack.h"
-#include "describe/overlap.h"
-#include "encoders/rope/job.h"
+#include "encoders/rope/plan.h"
 
 #define COS_NAME PENC_NAME("tables.cos")
 #define SIN_NAME PENC_NAME("tables.sin")
@@ -66,8 +65,12 @@ static void export_row(const export_job *job, const float *per_pair, const posen
 
 static void export_share(const void *context, penc_share share) {
     const export_job *job = context;
-    const penc_grid grid = {job->tables.cos.batch, job->tables.cos.seq, 1,
-                            penc_tokens_in_span(job->per_pair.pitch), false};
+    const penc_grid grid = {job->tables.cos.batch,
+                            job->tables.cos.seq,
+                            1,
+                            penc_tokens_in_span(job->per_pair.pitch),
+                            false,
+                            false};
     float *scratch = PENC_SCRATCH(float, 2 * job->per_pair.pitch * grid.span_limit);
     float *spare = PENC_SCRATCH(float, job->rope->rotation.width);
     penc_walk walk = penc_start_walk(&grid, share);
@@ -98,8 +101,7 @@ posenc_status posenc_rope_export_tables(const posenc_rope *handle, const posenc_
     PENC_TRY(penc_check_apart(cos, COS_NAME, &job.tables.sin, SIN_NAME, error));
     PENC_TRY(penc_describe_tokens(&given, cos->batch, cos->seq,
                                   penc_rotation_axes(&handle->rotation), &job.positions, error));
-    PENC_TRY(penc_check_positions(&job.positions, false, error));
-    PENC_TRY(penc_check_served(&handle->rotation, &job.positions, error));
+    PENC_TRY(penc_check_own_positions(handle, &job.positions, error));
     PENC_TRY(penc_check_positions_apart(&job.positions, cos, COS_NAME, error));
     PENC_TRY(penc_check_positions_apart(&job.positions, &job.tables.sin, SIN_NAME, error));
     if (!penc_is_empty(cos)) {
@@ -109,10 +111,10 @@ posenc_status posenc_rope_export_tables(const posenc_rope *handle, const posenc_
 }
 
 /* Puts a table's row into `scratch`, in the kernel's form. */
-static const float *supplied_row(const penc_rope_job *job, const posenc_tensor *table,
+static const float *supplied_row(const posenc_rope_plan *plan, const posenc_tensor *table,
                                  int64_t batch, int64_t index, float *scratch) {
-    const posenc_rope *rope = job->rope;
-    const bool widens = penc_is_per_channel(job->pairing) && table->dim < rope->rotation.width;
+    const posenc_rope *rope = plan->rope;
+    const bool widens = penc_is_per_channel(plan->pairing) && table->dim < rope->rotation.width;
     rope->machine.kernels->import(
         penc_element(table, penc_broadcast(table->batch, batch), index, 0, 0), table->dtype, 0,
         scratch + (widens ? table->dim : 0), table->dim);
@@ -122,32 +124,32 @@ static const float *supplied_row(const penc_rope_job *job, const posenc_tensor *
     return scratch;
 }
 
-static void supplied_angles(const penc_rope_job *job, const penc_span *span, float *scratch,
-                            penc_angles *angles) {
-    const posenc_rope_tables *tables = job->source_context;
+static void supplied_angles(const posenc_rope_plan *plan, const penc_positions *positions,
+                            const penc_span *span, float *scratch, penc_angles *angles) {
+    const posenc_rope_tables *tables = plan->source_context;
     double at[PENC_MAX_SPAN];
-    penc_get_positions(&job->step.positions, span->batch, span->first, span->count, 0, at);
+    penc_get_positions(positions, span->batch, span->first, span->count, 0, at);
     for (int64_t t = 0; t < span->count; t++) {
         const int64_t index = penc_broadcast(tables->cos.seq, (int64_t)at[t]);
-        float *own = scratch + t * 2 * job->pitch;
-        angles[t].cos = supplied_row(job, &tables->cos, span->batch, index, own);
-        angles[t].sin = supplied_row(job, &tables->sin, span->batch, index, own + job->pitch);
+        float *own = scratch + t * 2 * plan->pitch;
+        angles[t].cos = supplied_row(plan, &tables->cos, span->batch, index, own);
+        angles[t].sin = supplied_row(plan, &tables->sin, span->batch, index, own + plan->pitch);
     }
 }
 
 /* By token, a token's position is its index, and so names its row in the same way. */
-static posenc_status place_in_tables(const posenc_rope *rope, const posenc_rope_tables *tables,
-                                     penc_rope_job *job, posenc_error *error) {
+static posenc_status place_in_tables(const posenc_rope_tables *tables, posenc_rope_plan *plan,
+                                     posenc_error *error) {
     const posenc_tensor *cos = &tables->cos;
-    const penc_positions *positions = &job->step.positions;
+    penc_positions *positions = &plan->step.positions;
     const bool by_token = tables->rows == POSENC_TABLE_BY_TOKEN;
     if (by_token) {
-        PENC_TRY(check_places_none(&job->step.call, "tables by token already hold each token's row",
-                                   error));
+        PENC_TRY(check_places_none(&plan->step.call,
+                                   "tables by token already hold each token's row", error));
         PENC_TRY_SIZE_OR_ONE(cos, COS_NAME, batch, positions->batch, "the input's", error);
         PENC_TRY_SIZE_OR_ONE(cos, COS_NAME, seq, positions->seq, "the input's", error);
     }
-    PENC_TRY(penc_check_job(rope, true, job, error));
+    PENC_TRY(penc_check_positions(positions, true, error));
     if (!by_token && (positions->lowest < 0 || positions->highest >= (double)cos->seq)) {
         return PENC_RANGE(error, "position %.0f is outside the tables, which have %" PRId64 " rows",
                           positions->lowest < 0 ? positions->lowest : positions->highest, cos->seq);
@@ -163,24 +165,25 @@ posenc_status posenc_rope_apply_tables(const posenc_rope *handle, const posenc_t
     PENC_TRY_NOT_NULL(handle, error);
     const penc_step_rules rules = {PENC_TAKES_BACKWARD | PENC_TAKES_SLOTS, 1,
                                    "the caller's tables"};
-    penc_rope_job job;
+    posenc_rope_plan plan;
     posenc_rope_tables given;
-    PENC_TRY(penc_describe_views(&handle->rotation, in, out, count, call, rules, &job.step, error));
+    PENC_TRY(
+        penc_describe_views(&handle->rotation, in, out, count, call, rules, &plan.step, error));
     PENC_TRY(read_tables(handle, tables, PENC_INPUT, &given, error));
-    PENC_TRY(place_in_tables(handle, &given, &job, error));
+    PENC_TRY(place_in_tables(&given, &plan, error));
     for (size_t i = 0; i < count; i++) {
-        const penc_name name = penc_out_name(&job.step, i);
+        const penc_name name = {plan.step.parts.names->out, (int)i};
         PENC_TRY(penc_check_apart(&out[i], name, &given.cos, COS_NAME, error));
         PENC_TRY(penc_check_apart(&out[i], name, &given.sin, SIN_NAME, error));
     }
-    job.source = supplied_angles;
-    job.source_context = &given;
-    job.batch_agrees = job.batch_agrees && given.cos.batch == 1;
-    if (!penc_is_per_channel(job.pairing) && given.columns == POSENC_TABLE_PER_CHANNEL) {
-        job.pairing =
-            job.pairing == PENC_HALVES ? PENC_HALVES_PER_CHANNEL : PENC_ADJACENT_PER_CHANNEL;
-        job.pitch = penc_angle_pitch(job.pairing, handle->rotation.width);
+    penc_start_plan(handle, &plan);
+    plan.source = supplied_angles;
+    plan.source_context = &given;
+    plan.batch_agrees = plan.batch_agrees && given.cos.batch == 1;
+    if (!penc_is_per_channel(plan.pairing) && given.columns == POSENC_TABLE_PER_CHANNEL) {
+        plan.pairing =
+            plan.pairing == PENC_HALVES ? PENC_HALVES_PER_CHANNEL : PENC_ADJACENT_PER_CHANNEL;
+        plan.pitch = penc_angle_pitch(plan.pairing, handle->rotation.width);
     }
-    penc_run_job(&job);
-    return POSENC_OK;
+    return penc_run_once(&plan, error);
 }

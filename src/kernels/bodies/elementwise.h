@@ -19,7 +19,14 @@ PENC_INLINE void copy_bytes(strip s, int64_t bytes) {
     }
 }
 
-PENC_INLINE void copy_strips(formats f, penc_strips strips) {
+PENC_INLINE void copy_strips(formats f, const penc_strips *given, const void *arguments) {
+    (void)arguments;
+    penc_strips strips = copy_of(given);
+    if (strips.in_step == penc_bytes(f.in, strips.width) &&
+        strips.out_step == penc_bytes(f.out, strips.width)) {
+        strips.width *= strips.count;
+        strips.count = 1;
+    }
     for (int64_t n = 0; n < strips.count; n++) {
         const strip s = strip_at(&strips, n);
         if (f.in == f.out) {
@@ -30,17 +37,13 @@ PENC_INLINE void copy_strips(formats f, penc_strips strips) {
     }
 }
 
+DEFINE_BY_DTYPE(copy, copy_strips)
+
 static void copy_kernel(const penc_strips *strips, const void *arguments) {
-    (void)arguments;
-    if (strips->in_dtype == strips->out_dtype) {
-        copy_strips(FORMATS(strips->in_dtype, strips->in_dtype), copy_of(strips));
-    } else if (strips->in_dtype == POSENC_F32) {
-        SPECIALISE_USUAL(strips, copy_strips, copy_of(strips));
-    } else if (strips->out_dtype == POSENC_F32) {
-        SPECIALISE_INPUT(strips->in_dtype, copy_strips, copy_of(strips));
-    } else {
-        copy_strips(formats_of(strips), copy_of(strips));
-    }
+    static const penc_kernels_by_dtype kernels = BY_DTYPE(copy);
+    const bool quantised = strips->in_dtype > POSENC_BF16;
+    (quantised ? copy_rare
+               : penc_for_dtypes(kernels, strips->in_dtype, strips->out_dtype))(strips, arguments);
 }
 
 PENC_INLINE vf imported(formats f, const char *in, float offset, int64_t i, int count) {

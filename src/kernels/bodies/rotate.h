@@ -220,34 +220,31 @@ PENC_INLINE bool shares_token(const penc_strips *strips) {
     return strips->token_step == 0 && strips->count > 1;
 }
 
-/* The rotations that models run forward have the most loops of their own. */
-PENC_INLINE void turn_normed(bool adjacent, const penc_strips *strips,
-                             const penc_rotate_arguments *a) {
-    const turn_kind kind = {.adjacent = adjacent, .normed = true};
-    if (has_usual_formats(strips)) {
-        SPECIALISE_USUAL(strips, turn_strips, kind, true, strips, a);
-    } else {
-        turn_strips(formats_of(strips), kind, false, strips, a);
-    }
-}
+/* The rotations that models run on the heads of a token have the most loops of their own. */
+#define DEFINE_TURN(name, ...)                                                                     \
+    PENC_INLINE void name(formats f, const penc_strips *strips, const void *arguments) {           \
+        turn_strips(f, (turn_kind){__VA_ARGS__}, !f.variable, strips, arguments);                  \
+    }                                                                                              \
+    DEFINE_BY_DTYPE(name, name)
+
+DEFINE_TURN(turn_halves, .adjacent = false)
+DEFINE_TURN(turn_neighbours, .adjacent = true)
+DEFINE_TURN(norm_halves, .normed = true)
+DEFINE_TURN(norm_neighbours, .adjacent = true, .normed = true)
 
 PENC_INLINE void turn_plain(bool adjacent, const penc_strips *strips,
                             const penc_rotate_arguments *a) {
-    const turn_kind kind = {.adjacent = adjacent};
-    if (shares_token(strips) && has_usual_formats(strips)) {
-        SPECIALISE_USUAL(strips, turn_strips, kind, true, strips, a);
+    static const penc_kernels_by_dtype of_heads[] = {BY_DTYPE(turn_halves),
+                                                     BY_DTYPE(turn_neighbours)};
+    if (shares_token(strips)) {
+        penc_for_dtypes(of_heads[adjacent], strips->in_dtype, strips->out_dtype)(strips, a);
     } else {
-        SPECIALISE(strips, turn_strips, kind, false, strips, a);
+        SPECIALISE(strips, turn_strips, (turn_kind){.adjacent = adjacent}, false, strips, a);
     }
 }
 
 static void halves_kernel(const penc_strips *strips, const void *arguments) {
-    const penc_rotate_arguments *a = arguments;
-    if (a->factors) {
-        turn_normed(false, strips, a);
-    } else {
-        turn_plain(false, strips, a);
-    }
+    turn_plain(false, strips, arguments);
 }
 
 static void halves_per_channel_kernel(const penc_strips *strips, const void *arguments) {
@@ -260,8 +257,6 @@ static void adjacent_kernel(const penc_strips *strips, const void *arguments) {
     const turn_kind transposed = {.adjacent = true, .transposed = true};
     if (a->transposed) {
         SPECIALISE_DTYPES(strips, turn_strips, transposed, false, strips, a);
-    } else if (a->factors) {
-        turn_normed(true, strips, a);
     } else {
         turn_plain(true, strips, a);
     }

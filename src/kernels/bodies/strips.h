@@ -80,6 +80,32 @@ PENC_INLINE bool has_usual_formats(const penc_strips *strips) {
         }                                                                                          \
     } while (0)
 
+#define DEFINE_KERNEL(name, from, to, body)                                                        \
+    static PENC_HOT void name##_##from##_##to(const penc_strips *strips, const void *arguments) {  \
+        body(FORMATS(POSENC_##from, POSENC_##to), strips, arguments);                              \
+    }
+
+/* Defines a kernel from `body(formats, strips, arguments)` for each pair of dtypes. Each is a
+   function of its own, so that its code is short and lies together. BY_DTYPE gathers them. */
+#define DEFINE_BY_DTYPE(name, body)                                                                \
+    DEFINE_KERNEL(name, F32, F32, body)                                                            \
+    DEFINE_KERNEL(name, F32, F16, body)                                                            \
+    DEFINE_KERNEL(name, F32, BF16, body)                                                           \
+    DEFINE_KERNEL(name, F16, F32, body)                                                            \
+    DEFINE_KERNEL(name, F16, F16, body)                                                            \
+    DEFINE_KERNEL(name, BF16, F32, body)                                                           \
+    DEFINE_KERNEL(name, BF16, BF16, body)                                                          \
+    static void name##_rare(const penc_strips *strips, const void *arguments) {                    \
+        body(formats_of(strips), strips, arguments);                                               \
+    }
+
+// clang-format off
+#define BY_DTYPE(name) {                                                                           \
+    {name##_F32_F32, name##_F32_F16, name##_F32_BF16},                                             \
+    {name##_F16_F32, name##_F16_F16, name##_rare},                                                 \
+    {name##_BF16_F32, name##_rare, name##_BF16_BF16}}
+// clang-format on
+
 /* bfloat16 widens and narrows for least as even and odd elements. */
 PENC_INLINE bool is_split(formats f) {
     return !f.variable && f.in == POSENC_BF16 && f.out == POSENC_BF16;

@@ -15,6 +15,11 @@
 // clang-format off
 #define KERNEL_TABLE(instruction_set, own_streamer) {                                              \
     .isa = (instruction_set),                                                                      \
+    .heads = {[PENC_COPY_HEADS] = BY_DTYPE(copy),                                                  \
+              [PENC_TURN_HALVES] = BY_DTYPE(turn_halves),                                          \
+              [PENC_TURN_ADJACENT] = BY_DTYPE(turn_neighbours),                                    \
+              [PENC_NORM_HALVES] = BY_DTYPE(norm_halves),                                          \
+              [PENC_NORM_ADJACENT] = BY_DTYPE(norm_neighbours)},                                   \
     .rotate = {[PENC_HALVES] = halves_kernel,                                                      \
                [PENC_HALVES_PER_CHANNEL] = halves_per_channel_kernel,                              \
                [PENC_ADJACENT] = adjacent_kernel,                                                  \

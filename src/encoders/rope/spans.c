@@ -1,0 +1,135 @@
+/* Each thread takes its tokens a span at a time, finds their angles, and passes every part through
+   them. */
+#include "encoders/rope/spans.h"
+
+#include "base/stack.h"
+
+typedef struct {
+    const posenc_rope_plan *plan;
+    const penc_positions *positions;
+    penc_grid grid;
+    const penc_streamer *streamer; /* not NULL if some part is streamed */
+} rope_job;
+
+/* From a token's place to the next token's, for prefetching; 0 if there is none. */
+static int64_t bytes_to_next(const rope_job *job, const penc_route_arguments *at) {
+    const bool ends = at->token + 1 == job->grid.seq;
+    if (ends && at->batch + 1 == job->grid.batch) {
+        return 0;
+    }
+    const penc_route *route = at->route;
+    const penc_place next =
+        penc_place_of(&route->slots, at->batch + ends, ends ? 0 : at->token + 1);
+    return next.row < 0 ? 0 : penc_place_bytes(route, next) - penc_place_bytes(route, at->place);
+}
+
+static void run_by_token(const rope_job *job, const penc_span *span, const penc_streamer *streamer,
+                         penc_route_arguments *at) {
+    const penc_route *route = at->route;
+    const posenc_tensor *in = route->part.in;
+    penc_strips heads = route->heads;
+    at->head = 0;
+    if (span->heads.count > 1) {
+        at->head = penc_share_start(in->heads, span->heads);
+        heads.count = penc_share_end(in->heads, span->heads) - at->head;
+    }
+    heads.in_ahead = job->grid.seq > 1 ? penc_bytes(in->dtype, in->seq_stride)
+                                       : penc_stride(in, in->batch, in->batch_stride);
+    const bool streams = streamer && penc_can_stream(&heads);
+    at->batch = span->batch;
+    for (; heads.count > 0 && heads.token < span->count; heads.token++) {
+        at->token = span->first + heads.token;
+        at->place = penc_place_of(&route->slots, at->batch, at->token);
+        if (at->place.row >= 0) {
+            heads.in = penc_element(in, at->batch, at->token, at->head, 0);
+            heads.out =
+                route->heads.out + penc_place_bytes(route, at->place) + at->head * heads.out_step;
+            heads.out_ahead = streams || route->slots.in_place ? 0 : bytes_to_next(job, at);
+            penc_run_strips(streams ? streamer : NULL, &heads, route->kernel, at);
+        }
+    }
+}
+
+static const penc_streamer *streamer_of(const posenc_rope_plan *plan, const penc_route *route,
+                                        int64_t tokens) {
+    posenc_tensor in = *route->part.in;
+    in.seq = tokens;
+    return penc_is_staged(route)
+               ? NULL
+               : penc_choose_streamer(plan->rope->machine.kernels, &in, route->part.out);
+}
+
+static void run_route(const rope_job *job, const penc_span *span, penc_route_arguments *at) {
+    const posenc_rope_plan *plan = job->plan;
+    const penc_route *route = at->route;
+    const penc_streamer *streamer = job->streamer ? streamer_of(plan, route, job->grid.seq) : NULL;
+    if (route->slots.entries || penc_is_staged(route)) {
+        run_by_token(job, span, streamer, at);
+    } else if (route->stages || !route->slots.in_place) {
+        const penc_pass pass = {route->part.in, route->part.out, 0, route->heads.width, streamer};
+        penc_run_span(&pass, span,
+                      route->stages ? penc_head_kernel(plan->rope, plan->pairing)
+                                    : plan->rope->machine.kernels->copy,
+                      at);
+    }
+}
+
+static void find_angles(const rope_job *job, const penc_span *span, float *scratch,
+                        penc_angles *angles) {
+    const posenc_rope_plan *plan = job->plan;
+    if (plan->source) {
+        plan->source(plan, job->positions, span, scratch, angles);
+    } else {
+        penc_span_angles(plan->rope, job->positions, span, plan->step.amplitude, scratch, angles);
+    }
+    for (int64_t t = 0; plan->step.swapped && t < span->count; t++) {
+        angles[t] = penc_oriented(&plan->step, angles[t]);
+    }
+}
+
+static void run_rope_share(const void *context, penc_share share) {
+    const rope_job *job = context;
+    const posenc_rope_plan *plan = job->plan;
+    penc_angles angles[PENC_MAX_SPAN];
+    penc_route_arguments at;
+    at.rotation = penc_rotation_by(plan, angles);
+    float *scratch = PENC_SCRATCH(float, 2 * plan->pitch * job->grid.span_limit + 1);
+    penc_walk walk = penc_start_walk(&job->grid, share);
+    while (penc_next_span(&walk)) {
+        if (plan->pitch != 0 && !walk.span.repeats) {
+            find_angles(job, &walk.span, scratch, angles);
+        }
+        for (at.route = plan->routes; at.route < plan->routes + plan->route_count; at.route++) {
+            run_route(job, &walk.span, &at);
+        }
+    }
+    penc_finish_streaming(job->streamer);
+}
+
+void penc_run_spans(const posenc_rope_plan *plan, const penc_positions *positions,
+                    const posenc_call *call) {
+    const int64_t bytes = plan->token_bytes * positions->batch * positions->seq;
+    rope_job job = {
+        plan, positions,
+        .grid = {.batch = positions->batch,
+                 .seq = positions->seq,
+                 .span_limit = penc_min(penc_tokens_in_span(plan->pitch), positions->seq),
+                 .batch_agrees = plan->batch_agrees}};
+    /* A row that is named twice keeps the later token, so such a call must keep their order. */
+    const bool may_reorder = call->workers > 1 || (positions->batch > 1 && positions->seq > 1) ||
+                             penc_may_share(&plan->rope->machine, call, bytes);
+    bool joins_heads = false;
+    for (const penc_route *route = plan->routes; route < plan->routes + plan->route_count;
+         route++) {
+        const posenc_norm *norm = route->part.fields->norm;
+        job.grid.heads = penc_max(job.grid.heads, route->heads.count);
+        joins_heads |= norm && norm->across_heads;
+        job.streamer = job.streamer ? job.streamer : streamer_of(plan, route, positions->seq);
+        if (may_reorder && route->slots.entries && !job.grid.in_order) {
+            const bool pooled = route->slots.page_rows != 0 || route->out_batch_step == 0;
+            job.grid.in_order = penc_slots_repeat(&route->slots, positions, pooled);
+        }
+    }
+    job.grid.heads = joins_heads ? 1 : job.grid.heads;
+    penc_run(&plan->rope->machine, call, bytes, run_rope_share, &job);
+}
