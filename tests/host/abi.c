@@ -170,6 +170,12 @@ static void fields_keep_their_order_and_their_bytes(void **state) {
     LAYOUT(posenc_rope_part, F(size, 4), F(paged, 4), F(in, TENSOR), F(out, TENSOR),
            F(slots, POINTER), F(norm, POINTER), F(no_rotation, 4), F(hadamard, 4), F(scale, 8),
            F(out_scales, POINTER), F(in_scales, POINTER));
+    LAYOUT(posenc_part_arrays, F(size, 4), F(reserved, 4), F(in, POINTER), F(out, POINTER),
+           F(slots, POINTER), F(weight, POINTER), F(bias, POINTER), F(out_scales, POINTER),
+           F(in_scales, POINTER), F(fixed_scales, POINTER));
+    LAYOUT(posenc_run, F(size, 4), F(threads, 4), F(offset, 8), F(tokens, 8), F(worker, 4),
+           F(workers, 4), F(parts, POINTER), F(ids, POINTER), F(offsets, POINTER),
+           F(cu_seqlens, POINTER));
     LAYOUT(posenc_sinusoidal_options, F(size, 4), F(threads, 4), F(isa, 4), F(order, 4), F(dim, 8),
            F(base, 8), F(cache_positions, 8), F(exponent_shift, 8), F(input_scale, 8),
            F(zero_pad, 4), F(reserved, 4), F(position_offset, 8), F(padding_position, 8),
