@@ -49,7 +49,9 @@ typedef struct posenc_cuda_launch {
     int32_t no_pointer_checks;
     /** A `CUstream` or `cudaStream_t` of the handle's device. NULL: the legacy default stream. */
     void *stream;
-    posenc_cuda_fault *fault; /**< NULL, or where bad tokens are recorded. */
+    /** Where bad tokens are recorded. If it is NULL, a bad token stops the kernel with a failed
+     *  assertion, as a bad index does in PyTorch, and all later work in the context fails. */
+    posenc_cuda_fault *fault;
 } posenc_cuda_launch;
 
 /** A rotation whose frequencies and kernels are on one device. */
@@ -71,10 +73,12 @@ POSENC_API posenc_status posenc_cuda_rope_create(const posenc_rope_options *opti
  *
  *  Structs, shapes, pointers and a plain `offset` are checked at once, and a failure enqueues
  *  nothing. Arrays can be checked only on the device. There, a token with a bad position or slot
- *  is skipped in every part and recorded in `fault`, while the other tokens go ahead.
+ *  stops the kernel. If the launch has a `fault`, the token is instead recorded and skipped in
+ *  every part, while the other tokens go ahead.
  *
- *  Up to 8 parts take one launch, and each further 8 another. The parts of a call have at most 32
- *  different arrays of `slots`. `threads` has no effect, and `workers` is at most 1.
+ *  One launch takes up to 8 parts and, where slots place them, up to 4,096 tokens. The parts of a
+ * call have at most 32 different arrays of `slots`. `threads` has no effect, and `workers` is at
+ * most 1.
  *  @return As posenc_rope_apply_parts(); #POSENC_ERROR_INVALID also for memory that the device
  *          cannot reach, or a bad stream; #POSENC_ERROR_UNSUPPORTED for several `workers`, or for
  *          any other failure of the driver, which the message names.

@@ -103,39 +103,68 @@ static posenc_status check_aligned(const void *array, size_t alignment, penc_nam
     return POSENC_OK;
 }
 
-/* Parts with one array share its check, and the smallest of their outputs sets the limit. */
-static posenc_status add_slot_check(const penc_part *part, size_t index, penc_gpu_arguments *a,
-                                    posenc_error *error) {
-    PENC_TRY(check_aligned(part->slots, sizeof(int64_t), (penc_name){"parts#.slots", (int)index},
-                           error));
+static penc_gpu_slot_check slot_check_of(const penc_part *part) {
     const penc_slots slots = penc_slots_of(part);
-    const int32_t rule = !slots.in_place   ? PENC_GPU_ANY_ROW
-                         : slots.page_rows ? PENC_GPU_OWN_PAGED_ROW
-                                           : PENC_GPU_OWN_ROW;
-    const penc_gpu_slot_check check = {part->slots, slots.rows, rule, (int32_t)index};
-    for (penc_gpu_slot_check *other = a->checks; other < a->checks + a->check_count; other++) {
-        if (other->slots == check.slots && other->rule == rule) {
-            *other = check.rows < other->rows ? check : *other;
-            return POSENC_OK;
-        }
+    const int32_t own = slots.page_rows ? PENC_GPU_OWN_PAGED_ROW : PENC_GPU_OWN_ROW;
+    const int32_t any =
+        slots.page_rows || part->out->batch == 1 ? PENC_GPU_ANY_ROW : PENC_GPU_ROW_OF_ENTRY;
+    return (penc_gpu_slot_check){part->slots, slots.rows, slots.in_place ? own : any, part->index};
+}
+
+/* Gives `check_count` if the call has no such check yet. */
+static int32_t find_check(const penc_gpu_arguments *a, const penc_gpu_slot_check *check) {
+    int32_t i = 0;
+    while (i < a->check_count &&
+           (a->checks[i].slots != check->slots || a->checks[i].rule != check->rule)) {
+        i++;
     }
-    if (a->check_count == PENC_GPU_MOST_SLOT_ARRAYS) {
+    return i;
+}
+
+/* Parts with one array share its check, and the smallest of their outputs sets the limit. */
+static posenc_status add_slot_check(const penc_part *part, penc_gpu_arguments *a,
+                                    posenc_error *error) {
+    PENC_TRY(check_aligned(part->slots, sizeof(int64_t), (penc_name){"parts#.slots", part->index},
+                           error));
+    const penc_gpu_slot_check check = slot_check_of(part);
+    const int32_t i = find_check(a, &check);
+    if (i == PENC_GPU_MOST_SLOT_ARRAYS) {
         return PENC_RANGE(error,
-                          "parts[%zu].slots is one array too many; a call on a GPU has at most %d",
-                          index, PENC_GPU_MOST_SLOT_ARRAYS);
+                          "parts[%d].slots is one array too many; a call on a GPU has at most %d",
+                          part->index, PENC_GPU_MOST_SLOT_ARRAYS);
     }
-    a->checks[a->check_count++] = check;
+    if (i == a->check_count || check.rows < a->checks[i].rows) {
+        a->checks[i] = check;
+    }
+    a->check_count += i == a->check_count;
     return POSENC_OK;
 }
 
-/* The driver copies the arguments, so they can change for the next launch. */
+static void add_part(const penc_step *step, const penc_part *part, penc_gpu_arguments *a) {
+    const int stages = penc_step_stages(step, part);
+    penc_gpu_part *added = &a->parts[a->part_count++];
+    *added = part_of(part, stages, step->call.operation);
+    a->rotation.pairs |= stages & PENC_ROTATE ? (int32_t)step->rotation->width / 2 : 0;
+    if (part->slots) {
+        const penc_gpu_slot_check check = slot_check_of(part);
+        const int64_t rivals = check.rule == PENC_GPU_ANY_ROW ? a->tokens.batch * a->tokens.seq
+                               : check.rule == PENC_GPU_ROW_OF_ENTRY ? a->tokens.seq
+                                                                     : 1;
+        added->check_bit = rivals > 1 ? (uint32_t)1 << find_check(a, &check) : 0;
+        a->contested |= added->check_bit;
+    }
+}
+
+/* The driver copies the arguments, so they can change for the next launch. Launches run in order,
+   so a later one's token overwrites a row that an earlier one's has named. */
 static posenc_status launch_parts(const posenc_cuda_rope *rope, penc_gpu_arguments *a,
                                   CUstream stream, posenc_error *error) {
     const penc_gpu_grid grid = penc_choose_grid(a, rope->multiprocessors);
     const int64_t tokens = a->tokens.batch * a->tokens.seq;
+    const int64_t most = penc_min(rope->most_blocks, a->contested ? PENC_GPU_MOST_RIVALS : tokens);
     void *parameters[] = {a};
-    for (a->tokens.first = 0; a->tokens.first < tokens; a->tokens.first += rope->most_blocks) {
-        const unsigned count = (unsigned)penc_min(tokens - a->tokens.first, rope->most_blocks);
+    for (a->tokens.first = 0; a->tokens.first < tokens; a->tokens.first += most) {
+        const unsigned count = (unsigned)penc_min(tokens - a->tokens.first, most);
         PENC_TRY(PENC_DRIVE(&rope->driver, error, cuLaunchKernel, rope->kernels[grid.kernel], count,
                             grid.blocks, 1, grid.warps * PENC_GPU_WARP, 1, 1, grid.shared_bytes,
                             stream, parameters, NULL));
@@ -158,24 +187,24 @@ static posenc_status enqueue(const posenc_cuda_rope *rope, const penc_step *step
     a->tokens = tokens_of(step);
     a->rotation = rotation_of(rope, step);
     a->fault = launch->fault;
+    a->counts_faults = true;
     for (size_t i = 0; i < step->parts.count; i++) {
         const penc_part part = penc_part_at(&step->parts, i);
         if (part.slots && !penc_is_empty(part.in)) {
-            PENC_TRY(add_slot_check(&part, i, a, error));
+            PENC_TRY(add_slot_check(&part, a, error));
         }
     }
     for (size_t i = 0; i < step->parts.count; i++) {
         const penc_part part = penc_part_at(&step->parts, i);
         if (!penc_is_empty(part.in)) {
-            const int stages = penc_step_stages(step, &part);
-            a->parts[a->part_count++] = part_of(&part, stages, step->call.operation);
-            a->rotation.pairs |= stages & PENC_ROTATE ? (int32_t)rope->rotation.width / 2 : 0;
+            add_part(step, &part, a);
         }
         if (a->part_count == PENC_GPU_MOST_PARTS || (a->part_count && i + 1 == step->parts.count)) {
             PENC_TRY(launch_parts(rope, a, launch->stream, error));
             a->part_count = 0;
             a->rotation.pairs = 0;
-            a->fault = NULL; /* each bad token is counted once */
+            a->contested = 0;
+            a->counts_faults = false;
         }
     }
     return POSENC_OK;

@@ -15,6 +15,8 @@ enum {
     PENC_GPU_MOST_PARTS = 8, /* of a launch */
     /* One warp checks a token's slots, a lane for each array. */
     PENC_GPU_MOST_SLOT_ARRAYS = PENC_GPU_WARP,
+    /* Each token of a launch reads the slots of all later ones, so their number is bounded. */
+    PENC_GPU_MOST_RIVALS = 4096,
     /* Channels that have a partial sum each. A head is worked on in chunks of so many. */
     PENC_GPU_CHUNK = 32,
     /* The channels of a chunk that one thread holds in registers: 16 bytes of bfloat16. */
@@ -55,7 +57,8 @@ typedef struct {
     int64_t page_rows; /* 0 unless it is paged */
     int64_t heads, dim;
     int32_t in_dtype, out_dtype;
-    int32_t stages; /* those between the load and the store */
+    int32_t stages;     /* those between the load and the store */
+    uint32_t check_bit; /* its bit of `contested`, or 0 */
     int32_t hadamard;
     float hadamard_scale, scale;
     float largest; /* of the output's dtype, for `out_scales` */
@@ -95,7 +98,9 @@ typedef struct {
     int32_t index_step;      /* 1 adds each token's index in its sequence */
 } penc_gpu_tokens;
 
-enum { PENC_GPU_ANY_ROW, PENC_GPU_OWN_ROW, PENC_GPU_OWN_PAGED_ROW };
+/* The rows that a slot may name. The first two are those of the whole output, and those of the
+   token's batch entry in it. */
+enum { PENC_GPU_ANY_ROW, PENC_GPU_ROW_OF_ENTRY, PENC_GPU_OWN_ROW, PENC_GPU_OWN_PAGED_ROW };
 
 /* What an array of slots may hold, besides -1. */
 typedef struct {
@@ -108,7 +113,9 @@ typedef struct {
 typedef struct {
     penc_gpu_tokens tokens;
     penc_gpu_rotation rotation;
-    posenc_cuda_fault *fault;
+    posenc_cuda_fault *fault; /* NULL: a bad token stops the kernel */
+    bool counts_faults;       /* as only the launch of a call's first parts does */
+    uint32_t contested;       /* a bit for each check in which two tokens may name one row */
     int32_t part_count, check_count;
     /* With heads in registers, a task is the heads that one warp takes. Each part's end here. */
     int32_t task_ends[PENC_GPU_MOST_PARTS];

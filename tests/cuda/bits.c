@@ -113,9 +113,35 @@ static void stores_round_as_on_the_cpu(void **state) {
         for (uint32_t k = 0; k < 3 << 16; k++) {
             ((uint32_t *)in.data)[k] = (k / 3 << 16) + k % 3 - 1;
         }
-        assert_as_on_cpu(
-            one_part(ROPE(.layout = POSENC_LAYOUT_NONE, .dim = 256), in, dtypes[i / 2]),
-            use_device(i));
+        struct parts_case *c =
+            one_part(ROPE(.layout = POSENC_LAYOUT_NONE, .dim = 256), in, dtypes[i / 2]);
+        c->parts[0].scale = 1;
+        assert_as_on_cpu(c, use_device(i));
+        end_case();
+    }
+}
+
+/* K and V have different slots, and V's rows are those of a page, of one batch entry or of each.
+ * The last case has more tokens than one launch compares. */
+static void a_row_keeps_the_last_token_that_names_it(void **state) {
+    (void)state;
+    struct random random = random_stream(4);
+    for (int i = 0; i <= 12; i++) {
+        const int64_t dim = i < 6 ? 128 : 6, seq = i < 12 ? 20 : 2100;
+        struct parts_case *c = layer_case(HALF_ROPE(.dim = dim), SHAPE(2, seq, 1, 0), POSENC_BF16);
+        for (int p = 1; p < 3; p++) {
+            int64_t *slots = guarded_memory((size_t)(2 * seq) * sizeof *slots, GUARD_AFTER);
+            for (int64_t token = 0; token < 2 * seq; token++) {
+                slots[token] = (int64_t)(random_bits(&random) % (uint64_t)(seq + 1)) - 1;
+            }
+            c->parts[p].slots = slots;
+        }
+        if (i % 3 != 0) {
+            c->parts[2].paged = 0;
+            c->parts[2].out = new_tensor(POSENC_BF16, SHAPE(i % 3, seq, 1, dim));
+        }
+        find_buffers(c);
+        assert_as_on_cpu(c, use_device(i));
         end_case();
     }
 }
@@ -155,6 +181,7 @@ static void offsets_take_64_bits(void **state) {
 int run_bits_tests(void) {
     const struct CMUnitTest tests[] = {TEST(offsets_take_64_bits),
                                        TEST(layers_of_models_match),
+                                       TEST(a_row_keeps_the_last_token_that_names_it),
                                        TEST(heads_wider_than_a_row_match),
                                        TEST(stores_round_as_on_the_cpu),
                                        TEST(large_calls_match),

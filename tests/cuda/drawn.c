@@ -11,7 +11,7 @@ enum { REACHES_HOST = 3 };
 typedef struct {
     posenc_status created, applied;
     uint64_t bad_tokens;
-    bool wrote, has_work, is_unspecified;
+    bool wrote, has_work;
     uint64_t digest;
     int32_t workers;
     posenc_error error;
@@ -23,7 +23,7 @@ static outcome outcome_of(uint64_t seed, bool on_cpu) {
     options.cache_positions = -1;
     const step s = draw_step(&options);
     const uint64_t before = digest_views(false);
-    outcome o = {.is_unspecified = is_any_row_named_twice()};
+    outcome o = {0};
     o.workers = s.call->size == sizeof *s.call ? s.call->workers : 0;
     for (size_t i = 0; i < s.count; i++) {
         const posenc_tensor *in = &s.parts[i].in;
@@ -70,8 +70,8 @@ static void drawn_calls_end_as_on_the_cpu(void **state) {
             recorded++;
         } else {
             assert_int_equal(gpu.bad_tokens, 0);
-            assert_true(gpu.digest == cpu.digest || cpu.is_unspecified);
-            same_bits += !cpu.is_unspecified;
+            assert_true(gpu.digest == cpu.digest);
+            same_bits++;
         }
     }
     print_message("%d had the same bits, %d were refused, and %d had bad tokens.\n", same_bits,

@@ -1,4 +1,5 @@
-/* A bad token is skipped in every part and recorded, and the others go ahead. */
+/* A bad token is skipped in every part and recorded, and the others go ahead. Without a record,
+ * it stops the kernel. */
 #include "suites.h"
 
 enum { TOKENS = 6, BAD = 4 };
@@ -35,8 +36,23 @@ static const struct parts_case *result_without(struct parts_case *c, unsigned sk
 #define SPOIL(c, expected, array, type, index, value)                                              \
     (((type *)(c)->array)[index] = ((type *)(expected)->array)[index] = (value))
 
+/* Only the stand-in's context can be used again afterwards. */
+static void assert_stops(const struct parts_case *c, int32_t device, int32_t cause) {
+    static const char *const words[] = {"", "position", "slot", "cu_seqlens"};
+    const struct parts_case *there = on_device(c);
+    const posenc_cuda_rope *rope = new_cuda_rope(&c->options, device);
+    assert_ok(posenc_cuda_rope_apply_parts(rope, there->parts, c->count, &there->call,
+                                           LAUNCH(.fault = NULL), &last_error));
+    assert_int_equal(DRIVER(cuStreamSynchronize)(NULL), CUDA_ERROR_ASSERT);
+    assert_non_null(strstr(the_stand_in()->failed_assertion, words[cause]));
+    the_stand_in()->failed_assertion = NULL;
+}
+
 static void assert_skipped(const struct parts_case *c, const struct parts_case *expected,
                            int variant, posenc_cuda_fault wanted) {
+    if (the_stand_in()) {
+        assert_stops(c, use_device(0), wanted.cause);
+    }
     const posenc_cuda_fault fault = run_on_device(c, use_device(variant));
     assert_int_equal(fault.count, wanted.count);
     assert_int_equal(fault.cause, wanted.cause);
@@ -179,7 +195,7 @@ static void further_launches_skip_the_same_tokens_and_count_them_once(void **sta
     assert_true(fault.count == 1 && fault.part == PARTS - 1 && fault.token == BAD);
 }
 
-static void a_record_keeps_its_first_fault_and_may_be_absent(void **state) {
+static void a_record_keeps_its_first_fault(void **state) {
     (void)state;
     const int32_t device = use_device(0);
     struct parts_case *c = sound_case(0, 1);
@@ -187,11 +203,10 @@ static void a_record_keeps_its_first_fault_and_may_be_absent(void **state) {
     const struct parts_case *there = on_device(c);
     posenc_cuda_fault fault = {0};
     posenc_cuda_fault *record = device_copy(&fault, sizeof fault);
-    for (int64_t slot = 100; slot < 103; slot++) {
+    for (int64_t slot = 101; slot < 103; slot++) {
         upload(there->parts[1].slots + BAD, &slot, sizeof slot);
         assert_ok(posenc_cuda_rope_apply_parts(rope, there->parts, c->count, &there->call,
-                                               LAUNCH(.fault = slot == 100 ? NULL : record),
-                                               &last_error));
+                                               LAUNCH(.fault = record), &last_error));
     }
     download(&fault, record, sizeof fault);
     assert_true(fault.count == 2 && fault.value == 101);
@@ -207,6 +222,6 @@ int run_fault_tests(void) {
         TEST(a_position_beyond_the_handles_length_is_bad),
         TEST(malformed_packing_is_recorded),
         TEST(further_launches_skip_the_same_tokens_and_count_them_once),
-        TEST(a_record_keeps_its_first_fault_and_may_be_absent)};
+        TEST(a_record_keeps_its_first_fault)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,9 @@
 #ifndef PENC_CUDA_DEVICE_MACHINE_CUH
 #define PENC_CUDA_DEVICE_MACHINE_CUH
 
+#undef NDEBUG
+#include <assert.h>
+
 #define PENC_DEVICE __device__ __forceinline__
 #define PENC_UNROLLED _Pragma("unroll")
 #define PENC_ROLLED _Pragma("unroll 1")
@@ -18,6 +21,11 @@ PENC_DEVICE bool has_fp8_instructions() {
 #else
     return false;
 #endif
+}
+
+/* Fails an assertion, whatever NDEBUG says, so that the driver prints the reason. */
+PENC_DEVICE void stop_kernel(const char *reason) {
+    __assert_fail(reason, "libposenc-cuda", 0, "posenc_cuda_rope_apply_parts");
 }
 
 PENC_DEVICE void prefetch(const void *address) {

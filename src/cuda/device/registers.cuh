@@ -212,7 +212,7 @@ PENC_DEVICE void finish(const penc_gpu_arguments &a, const token &t, fetched<Chu
 /* A warp has one task. Its loads set out before the token is checked, since an input is always in
    bounds. */
 template <int Chunks> PENC_DEVICE void step_in_registers(const penc_gpu_arguments &a) {
-    const token t = token_of_block(a.tokens);
+    token t = token_of_block(a.tokens);
     const int task = int(blockIdx.y) * warps() + warp();
     fetched<Chunks> got = fetch<Chunks>(a, t, task);
     if (start_token(a, t) && task < a.task_ends[a.part_count - 1]) {

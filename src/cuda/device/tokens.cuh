@@ -21,17 +21,18 @@ PENC_DEVICE place divide(int64_t number, int64_t rows) {
 struct token {
     int64_t number;
     place at;
+    uint32_t outdone; /* a bit for each check in which a later token names the same row */
 };
 
 PENC_DEVICE token token_of_block(const penc_gpu_tokens &tokens) {
     const int64_t number = tokens.first + blockIdx.x;
     if (tokens.batch == 1) {
-        return {number, {0, number}};
+        return {number, {0, number}, 0};
     }
     if (tokens.seq == 1) {
-        return {number, {number, 0}};
+        return {number, {number, 0}, 0};
     }
-    return {number, divide(number, tokens.seq)};
+    return {number, divide(number, tokens.seq), 0};
 }
 
 PENC_DEVICE char *address(const penc_gpu_view &view, place at, int64_t head) {
@@ -39,12 +40,12 @@ PENC_DEVICE char *address(const penc_gpu_view &view, place at, int64_t head) {
            (at.batch * view.batch_step + at.index * view.seq_step + head * view.head_step);
 }
 
-/* Where a token that has passed its checks goes. False if its slot is -1. */
+/* Where a token that has passed its checks goes. False if its slot is -1, or it is outdone. */
 PENC_DEVICE bool find_output(const penc_gpu_part &part, const token &t, place &out) {
     out = t.at;
     if (part.slots) {
         out.index = part.slots[t.number];
-        if (out.index < 0) {
+        if (out.index < 0 || (t.outdone & part.check_bit)) {
             return false;
         }
         if (part.page_rows != 0) {
@@ -137,7 +138,7 @@ PENC_DEVICE double position_of(const penc_gpu_tokens &tokens, place at, origin f
 PENC_DEVICE bool is_allowed(const penc_gpu_slot_check &check, const token &t, int64_t slot) {
     const int64_t own = check.rule == PENC_GPU_OWN_PAGED_ROW ? t.number : t.at.index;
     return slot == -1 ||
-           (slot >= 0 && slot < check.rows && (check.rule == PENC_GPU_ANY_ROW || slot == own));
+           (slot >= 0 && slot < check.rows && (check.rule < PENC_GPU_OWN_ROW || slot == own));
 }
 
 /* Each lane of one warp checks one axis and one array of slots. */
@@ -160,11 +161,18 @@ PENC_DEVICE fault check_token(const penc_gpu_arguments &a, const token &t) {
     return found;
 }
 
-/* The lowest lane that found a fault counts the token, and the first token gives the details. */
-PENC_DEVICE void record(posenc_cuda_fault *to, const token &t, const fault &found) {
+/* The lowest lane that found a fault reports the token, and the first token gives the details. */
+PENC_DEVICE void report(const penc_gpu_arguments &a, const token &t, const fault &found) {
     const unsigned faulty = __ballot_sync(ALL_LANES, found.cause != 0);
-    if (to && blockIdx.y == 0 && lane() == __ffs(int(faulty)) - 1 &&
-        atomicAdd(reinterpret_cast<unsigned long long *>(&to->count), 1) == 0) {
+    if (faulty == 0 || !a.counts_faults || blockIdx.y != 0 || lane() != __ffs(int(faulty)) - 1) {
+        return;
+    }
+    posenc_cuda_fault *to = a.fault;
+    if (!to) {
+        stop_kernel(found.cause == POSENC_CUDA_FAULT_POSITION ? "each position is in range"
+                    : found.cause == POSENC_CUDA_FAULT_SLOT   ? "each slot is -1 or an allowed row"
+                                                              : "cu_seqlens rises from 0 to seq");
+    } else if (atomicAdd(reinterpret_cast<unsigned long long *>(&to->count), 1) == 0) {
         to->cause = found.cause;
         to->part = found.part;
         to->token = t.number;
@@ -172,13 +180,34 @@ PENC_DEVICE void record(posenc_cuda_fault *to, const token &t, const fault &foun
     }
 }
 
+/* A row keeps the last token that names it, so the block searches the launch's later slots. The
+   search starts in the middle warps, which have neither angles nor checks to wait for. */
+PENC_DEVICE void find_rivals(const penc_gpu_arguments &a, token &t) {
+    const int threads = int(blockDim.x);
+    const int from_middle = int(threadIdx.x) - threads / 2;
+    PENC_ROLLED
+    for (uint32_t left = a.contested; left != 0; left &= left - 1) {
+        const penc_gpu_slot_check &check = a.checks[__ffs(int(left)) - 1];
+        const int64_t *own = check.slots + t.number;
+        int end = int(gridDim.x - blockIdx.x);
+        if (check.rule == PENC_GPU_ROW_OF_ENTRY && a.tokens.seq - t.at.index < end) {
+            end = int(a.tokens.seq - t.at.index);
+        }
+        bool named = false;
+        for (int i = 1 + from_middle + (from_middle < 0 ? threads : 0); i < end; i += threads) {
+            named |= own[i] == *own;
+        }
+        t.outdone |= __syncthreads_or(named) ? left & -left : 0;
+    }
+}
+
 /* Fills the table, and tells every thread of the block whether the token is sound. The first warps
    take the angles and the last one the checks, so that their loads overlap. */
-PENC_DEVICE bool start_token(const penc_gpu_arguments &a, const token &t) {
+PENC_DEVICE bool start_token(const penc_gpu_arguments &a, token &t) {
     fault found = {};
     if (warp() == warps() - 1) {
         found = check_token(a, t);
-        record(a.fault, t, found);
+        report(a, t, found);
     }
     PENC_ROLLED
     for (int pair = int(threadIdx.x); pair < a.rotation.pairs; pair += int(blockDim.x)) {
@@ -187,6 +216,7 @@ PENC_DEVICE bool start_token(const penc_gpu_arguments &a, const token &t) {
         fill_entry(a.rotation, pair, frequency,
                    position_of(a.tokens, t.at, origin_of(a.tokens, t.at), axis));
     }
+    find_rivals(a, t);
     return !__syncthreads_or(found.cause != 0);
 }
 

@@ -32,6 +32,9 @@ CUresult enter(enum need need) {
     if (need >= CONTEXT && (!current_context() || current_context()->references == 0)) {
         return CUDA_ERROR_INVALID_CONTEXT;
     }
+    if (need >= CONTEXT && stand_in.failed_assertion) {
+        return CUDA_ERROR_ASSERT;
+    }
     const bool prohibited = is_capturing() && capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED;
     return need == NO_CAPTURE && prohibited ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDA_SUCCESS;
 }

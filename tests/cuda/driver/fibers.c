@@ -1,5 +1,6 @@
 /* A lane runs until it must wait, and a warp until it reaches a barrier. Their order changes from
- * block to block, and shared memory starts as NaNs, so a missing barrier changes the result.
+ * block to block, and shared memory starts as NaNs, so a missing barrier changes the result. Blocks
+ * run from the last to the first, so that nothing gets a row's last token by luck.
  * swapcontext() makes a system call, so it only starts the fibers, and built-in jumps switch them.
  */
 #include "fibers.h"
@@ -131,8 +132,9 @@ void run_grid(const struct kernel *kernel, const void *arguments, struct extent 
     running.grid_size = grid;
     running.block_size = (struct extent){threads, 1};
     running.shared = shared_bytes ? malloc(shared_bytes) : NULL;
+    running.failed_assertion = NULL;
     for (running.block.y = 0; running.block.y < grid.y; running.block.y++) {
-        for (running.block.x = 0; running.block.x < grid.x; running.block.x++) {
+        for (running.block.x = grid.x; running.block.x-- > 0 && !running.failed_assertion;) {
             if (running.shared) {
                 memset(running.shared, 0xff, shared_bytes);
             }

@@ -21,6 +21,7 @@ extern struct running {
     struct extent thread, block, block_size, grid_size;
     void *shared;
     bool has_fp8;
+    const char *failed_assertion; /* after which no further block starts */
 } running;
 
 struct kernel {

@@ -70,6 +70,10 @@ static bool has_fp8_instructions() {
     return running.has_fp8;
 }
 
+static void stop_kernel(const char *reason) {
+    running.failed_assertion = reason;
+}
+
 static void prefetch(const void *address) {
     (void)*static_cast<const volatile char *>(address);
 }

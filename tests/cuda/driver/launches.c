@@ -91,6 +91,9 @@ static void run(const struct launch *launch) {
     run_grid(&kernels[launch->function->index], launch->arguments, launch->grid, launch->threads,
              launch->shared_bytes);
     show_device_memory(false);
+    if (running.failed_assertion) {
+        stand_in.failed_assertion = running.failed_assertion;
+    }
 }
 
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,

@@ -16,6 +16,8 @@ struct stand_in {
     int version, device_count;
     int calls_until_failure; /* if positive, the call that counts it down to 0 runs out of memory */
     int live_objects;        /* contexts, modules and allocations */
+    /* A kernel's. Until a test clears it, all work in a context fails, as on a GPU. */
+    const char *failed_assertion;
     long launches[KERNEL_COUNT];
     struct extent last_grid;
     unsigned last_threads;
