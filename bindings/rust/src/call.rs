@@ -1,9 +1,10 @@
 use std::ptr;
 
-use crate::error::{check, check_length, count};
-use crate::handle::{Extends, Handle, to_array};
+use crate::error::{check, check_length};
+use crate::handle::Handle;
+use crate::options::{Field, Growing, agree};
 use crate::view::or_null;
-use crate::{Error, Ids, Result, Status, View, sys};
+use crate::{Error, Ids, Pool, Result, Status, View, sys};
 
 c_enum! {
     /// What a call does. An encoding refuses the operations that it does not define.
@@ -25,6 +26,8 @@ c_enum! {
 ///
 /// A token's position is `offset`, plus its sequence's entry of `offsets`, plus its id or else its
 /// index in its sequence. Under [`Operation::Shift`] that sum, without the index, is the distance.
+///
+/// It may gain fields, so a literal ends in `..Call::default()`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Call<'a> {
     /// Most threads for this call; 0: the handle's.
@@ -46,17 +49,11 @@ pub struct Call<'a> {
     /// RoPE only: empty, or an entry for each view. An entry names each token's row (`seq` index)
     /// in that output, as in a paged KV cache; -1 skips the token.
     pub slots: &'a [Option<&'a [i64]>],
+    /// Shares the call among threads of the caller's own. `threads` is then 0 or 1.
+    pub pool: Option<Pool<'a>>,
+    #[doc(hidden)]
+    pub _growing: Growing,
 }
-
-/// One worker's part of a call.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Share {
-    pub(crate) worker: i32,
-    pub(crate) workers: i32,
-}
-
-/// Calls with slots for up to this many views allocate nothing.
-const INLINE_SLOTS: usize = 8;
 
 impl Call<'_> {
     /// A forward call whose sequences start at `offset`.
@@ -64,14 +61,25 @@ impl Call<'_> {
         Self { offset, ..Self::default() }
     }
 
-    fn check_slots(&self, views: &[View<'_>]) -> Result<()> {
+    /// The C struct but for its slots, once the arrays suit the `views` whose tokens it places.
+    pub(crate) fn checked(&self, views: &[View<'_>]) -> Result<sys::posenc_call> {
+        let (offsets, starts) =
+            (self.offsets.map(ptr::from_ref), self.cu_seqlens.map(ptr::from_ref));
         if !self.slots.is_empty() {
             check_length("slots", self.slots.len(), views.len() as i128, "one for each view")?;
         }
         for (rows, view) in self.slots.iter().zip(views) {
             rows.map_or(Ok(()), |rows| check_slot_count(rows.len(), view.raw()))?;
         }
-        Ok(())
+        Ok(sys::posenc_call {
+            threads: self.threads,
+            operation: self.operation as i32,
+            offset: self.offset,
+            ids: or_null(self.ids.as_ref().map(Ids::raw)),
+            key_offset: self.key_offset,
+            key_ids: or_null(self.key_ids.as_ref().map(Ids::raw)),
+            ..with_sequences(offsets, starts, views)?
+        })
     }
 }
 
@@ -81,41 +89,43 @@ impl<H> Handle<H> {
         &self,
         call: &Call<'_>,
         views: &[View<'_>],
-        function: impl FnOnce(*const sys::posenc_call, *mut sys::posenc_error) -> sys::posenc_status,
+        function: impl Fn(*const sys::posenc_call, *mut sys::posenc_error) -> sys::posenc_status,
     ) -> Result<()> {
-        let sequence_count =
-            sequence_count(call.offsets.map(<[_]>::len), call.cu_seqlens.map(<[_]>::len), views)?;
-        call.check_slots(views)?;
+        let raw = call.checked(views)?;
+        let slots = call.slots.iter().map(|rows| rows.map_or(ptr::null(), <[i64]>::as_ptr));
+        with_array(slots, |slots| {
+            self.share_out(call, |worker, workers, error| {
+                function(&sys::posenc_call { slots, worker, workers, ..raw }, error)
+            })
+        })
+    }
 
-        let mut inline = [ptr::null(); INLINE_SLOTS];
-        let mut spilled;
-        let slots = match inline.get_mut(..call.slots.len()) {
-            Some(slots) => slots,
-            None => {
-                spilled = vec![ptr::null(); call.slots.len()];
-                &mut spilled[..]
-            }
-        };
-        for (pointer, rows) in slots.iter_mut().zip(call.slots) {
-            *pointer = rows.map_or(ptr::null(), <[i64]>::as_ptr);
+    /// Runs `function(worker, workers, error)` for each share of the call that is this handle's.
+    pub(crate) fn share_out(
+        &self,
+        call: &Call<'_>,
+        function: impl Fn(i32, i32, *mut sys::posenc_error) -> sys::posenc_status,
+    ) -> Result<()> {
+        let share = |worker, workers| check(|error| function(worker, workers, error));
+        match (call.pool, self.share) {
+            (None, (worker, workers)) => share(worker, workers),
+            (Some(pool), (0, 0)) => pool.run(&|worker| share(worker, pool.threads)),
+            _ => Err(Error::new(Status::Invalid, "a worker's call cannot have a pool")),
         }
+    }
+}
 
-        let Share { worker, workers } = self.share.unwrap_or_default();
-        let raw = growing!(posenc_call_ex {
-            threads: call.threads,
-            operation: call.operation as i32,
-            sequence_count,
-            offset: call.offset,
-            offsets: call.offsets.map_or(ptr::null(), <[i64]>::as_ptr),
-            cu_seqlens: call.cu_seqlens.map_or(ptr::null(), <[i32]>::as_ptr),
-            ids: or_null(call.ids.as_ref().map(Ids::raw)),
-            key_offset: call.key_offset,
-            key_ids: or_null(call.key_ids.as_ref().map(Ids::raw)),
-            slots: to_array(slots),
-            worker,
-            workers,
-        });
-        check(|error| function(raw.as_first(), error))
+/// Lends `items` as a C array, which is NULL if there are none. Up to eight allocate nothing.
+pub(crate) fn with_array<T: Copy + Default, R>(
+    items: impl ExactSizeIterator<Item = T>,
+    function: impl FnOnce(*const T) -> R,
+) -> R {
+    match [T::default(); 8].get_mut(..items.len()) {
+        Some(inline) => {
+            inline.iter_mut().zip(items).for_each(|(entry, item)| *entry = item);
+            function((&*inline).to_c())
+        }
+        None => function(items.collect::<Vec<_>>().as_ptr()),
     }
 }
 
@@ -124,23 +134,29 @@ pub(crate) fn check_slot_count(slots: usize, input: &sys::posenc_tensor) -> Resu
     check_length("an array of slots", slots, tokens, "one for each token")
 }
 
-/// The number of packed sequences, once `offsets` is known to have an entry for each sequence.
-/// It is given the arrays' lengths.
-pub(crate) fn sequence_count(
-    offsets: Option<usize>,
-    cu_seqlens: Option<usize>,
+/// A call with these two arrays, once `offsets` is known to have an entry for each sequence.
+pub(crate) fn with_sequences(
+    offsets: Option<*const [i64]>,
+    cu_seqlens: Option<*const [i32]>,
     views: &[View<'_>],
-) -> Result<i32> {
+) -> Result<sys::posenc_call> {
+    let mut raw = growing!(posenc_call {
+        offsets: offsets.map_or(ptr::null(), |array| array.cast()),
+        cu_seqlens: cu_seqlens.map_or(ptr::null(), |array| array.cast()),
+    });
     let check_offsets = |sequences: i64| match offsets {
-        Some(length) => check_length("offsets", length, sequences.into(), "one for each sequence"),
+        Some(array) => {
+            check_length("offsets", array.len(), sequences.into(), "one for each sequence")
+        }
         None => Ok(()),
     };
-    match cu_seqlens {
-        None => views.iter().try_for_each(|view| check_offsets(view.raw().batch)).and(Ok(0)),
-        Some(0) => Err(Error::new(Status::Invalid, "cu_seqlens is empty, but must start at 0")),
+    match cu_seqlens.map(|array| array.len()) {
+        None => views.iter().try_for_each(|view| check_offsets(view.raw().batch))?,
+        Some(0) => Err(Error::new(Status::Invalid, "cu_seqlens is empty, but must start at 0"))?,
         Some(length) => {
-            let sequences = count("cu_seqlens", length)? - 1;
-            check_offsets(sequences.into()).and(Ok(sequences))
+            agree("cu_seqlens", length - 1, &mut raw.sequence_count, "")?;
+            check_offsets(raw.sequence_count.into())?
         }
     }
+    Ok(raw)
 }

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::error::check;
-use crate::handle::{Extends, Handle, from_array};
+use crate::handle::Handle;
 use crate::sys::{self, posenc_config, posenc_error, posenc_status};
 use crate::{
-    AlibiOptions, Error, LearnedOptionsEx, Result, RopeOptions, RopeOptionsEx, SinusoidalOptionsEx,
-    Status, T5Options, TemperatureOptions,
+    AlibiOptions, Error, LearnedOptions, Result, RopeOptions, SinusoidalOptions, Status, T5Options,
+    TemperatureOptions,
 };
 
 /// A model's `config.json` or GGUF file, read as exactly its positional encoding.
@@ -56,6 +56,21 @@ pub struct LayerInfo {
     pub key_heads: usize,
     /// Channels of a query head.
     pub dim: usize,
+}
+
+macro_rules! options_queries {
+    ($($(#[$doc:meta])* $name:ident($($layer:ident)?) -> $options:ty = $fill:ident;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(&self $(, $layer: usize)?) -> Result<$options> {
+            $(let $layer = layer_index($layer)?;)?
+            let mut raw = <$options>::empty_raw();
+            // SAFETY: the function writes only to `raw`, whose arrays live as long as the config.
+            unsafe {
+                check(|error| sys::$fill(self.raw(), $($layer,)? &mut raw, error))?;
+                <$options>::from_raw(&raw)
+            }
+        }
+    )*};
 }
 
 impl Config {
@@ -141,8 +156,11 @@ impl Config {
 
     /// What the config says of one layer.
     pub fn describe_layer(&self, layer: usize) -> Result<LayerInfo> {
-        let empty = growing!(posenc_config_layer_info {});
-        let raw = self.query_layer(sys::posenc_config_describe_layer, layer, empty)?;
+        let (layer, mut raw) = (layer_index(layer)?, growing!(posenc_config_layer_info {}));
+        // SAFETY: the function writes only to `raw`.
+        check(|error| unsafe {
+            sys::posenc_config_describe_layer(self.raw(), layer, &mut raw, error)
+        })?;
         Ok(LayerInfo {
             attends: raw.attends != 0,
             rope: raw.encodings & sys::POSENC_ENCODING_ROPE != 0,
@@ -156,104 +174,19 @@ impl Config {
         })
     }
 
-    /// As [`rope_options_ex`](Self::rope_options_ex), but fails if the layer needs an option that
-    /// [`RopeOptions`] lacks, as the GGUF files of Llama 3.1 do.
-    pub fn rope_options(&self, layer: usize) -> Result<RopeOptions<'_>> {
-        let empty = growing!(posenc_rope_options {});
-        match self.query_layer(sys::posenc_config_rope_options, layer, empty) {
-            // SAFETY: the arrays live as long as the config.
-            Ok(raw) => unsafe { RopeOptions::from_raw(&raw) },
-            Err(_) => self.rope_options_ex(layer).and_then(|_| {
-                let message = format!("RopeOptions cannot hold layer {layer}; use rope_options_ex");
-                Err(Error::new(Status::Unsupported, message))
-            }),
-        }
-    }
-
-    /// A layer's rotation, which is [`Layout::None`](crate::Layout::None) if it has none.
-    pub fn rope_options_ex(&self, layer: usize) -> Result<RopeOptionsEx<'_>> {
-        let empty = growing!(posenc_rope_options_ex {});
-        let raw = self.query_layer(sys::posenc_config_rope_options, layer, empty)?;
-        // SAFETY: the twin starts with the first struct, and the arrays live as long as the config.
-        Ok(unsafe {
-            RopeOptionsEx {
-                frequency_factors: from_array(raw.frequency_factors, raw.pair_count.into()),
-                ..RopeOptions::from_raw(&*raw.as_first())?.into()
-            }
-        })
-    }
-
-    /// A layer's ALiBi. Fails if it has none.
-    pub fn alibi_options(&self, layer: usize) -> Result<AlibiOptions<'_>> {
-        let empty = growing!(posenc_alibi_options {});
-        let raw = self.query_layer(sys::posenc_config_alibi_options, layer, empty)?;
-        Ok(AlibiOptions {
-            heads: raw.heads,
-            max_bias: raw.max_bias,
-            scale: raw.scale,
-            // SAFETY: there is a slope for each head, or none, and they live as long as the config.
-            slopes: unsafe { from_array(raw.slopes, raw.heads) },
-            ..AlibiOptions::default()
-        })
-    }
-
-    /// The relative bias of a layer's self-attention. Fails if it has none.
-    pub fn t5_options(&self, layer: usize) -> Result<T5Options> {
-        let empty = growing!(posenc_t5_options {});
-        let raw = self.query_layer(sys::posenc_config_t5_options, layer, empty)?;
-        Ok(T5Options {
-            bidirectional: raw.bidirectional != 0,
-            heads: raw.heads,
-            buckets: raw.buckets,
-            max_distance: raw.max_distance,
-            ..T5Options::default()
-        })
-    }
-
-    /// A layer's temperature, which is [`Formula::None`](crate::Formula::None) if it has none.
-    pub fn temperature_options(&self, layer: usize) -> Result<TemperatureOptions> {
-        let empty = growing!(posenc_temperature_options {});
-        let raw = self.query_layer(sys::posenc_config_temperature_options, layer, empty)?;
-        Ok(TemperatureOptions::new(raw.formula.try_into()?, raw.original_length, raw.beta))
-    }
-
-    /// The table that is added to the embeddings. Fails if there is none.
-    pub fn learned_options(&self) -> Result<LearnedOptionsEx<'_>> {
-        let empty = growing!(posenc_learned_options_ex {});
-        let raw = self.handle.query(sys::posenc_config_learned_options, empty)?;
-        Ok(LearnedOptionsEx {
-            row_offset: raw.row_offset,
-            dim: raw.dim,
-            max_positions: raw.max_positions,
-            input_scale: raw.input_scale,
-            padding_position: (raw.has_padding != 0).then_some(raw.padding_position),
-            interpolation: raw.interpolation.try_into()?,
-            grid_height: raw.grid_height,
-            grid_width: raw.grid_width,
-            align_corners: raw.align_corners != 0,
-            antialias: raw.antialias != 0,
-            ..LearnedOptionsEx::default()
-        })
-    }
-
-    /// The sinusoids that are added to the embeddings. Fails if there are none.
-    pub fn sinusoidal_options(&self) -> Result<SinusoidalOptionsEx<'_>> {
-        let empty = growing!(posenc_sinusoidal_options_ex {});
-        let raw = self.handle.query(sys::posenc_config_sinusoidal_options, empty)?;
-        Ok(SinusoidalOptionsEx {
-            order: raw.order.try_into()?,
-            dim: raw.dim,
-            base: raw.base,
-            exponent_shift: raw.exponent_shift,
-            input_scale: raw.input_scale,
-            zero_pad: raw.zero_pad != 0,
-            position_offset: raw.position_offset,
-            padding_position: (raw.has_padding != 0).then_some(raw.padding_position),
-            axis_count: raw.axis_count,
-            // SAFETY: each axis has an entry, or none has, and they live as long as the config.
-            axis_dims: unsafe { from_array(raw.axis_dims, raw.axis_count.into()) },
-            ..SinusoidalOptionsEx::default()
-        })
+    options_queries! {
+        /// A layer's rotation, which is [`Layout::None`](crate::Layout::None) if it has none.
+        rope_options(layer) -> RopeOptions<'_> = posenc_config_rope_options;
+        /// A layer's ALiBi. Fails if it has none.
+        alibi_options(layer) -> AlibiOptions<'_> = posenc_config_alibi_options;
+        /// The relative bias of a layer's self-attention. Fails if it has none.
+        t5_options(layer) -> T5Options = posenc_config_t5_options;
+        /// A layer's temperature, which is [`Formula::None`](crate::Formula::None) if it has none.
+        temperature_options(layer) -> TemperatureOptions = posenc_config_temperature_options;
+        /// The table that is added to the embeddings. Fails if there is none.
+        learned_options() -> LearnedOptions = posenc_config_learned_options;
+        /// The sinusoids that are added to the embeddings. Fails if there are none.
+        sinusoidal_options() -> SinusoidalOptions<'_> = posenc_config_sinusoidal_options;
     }
 
     pub(crate) fn raw(&self) -> *const posenc_config {
@@ -266,20 +199,11 @@ impl Config {
         let handle = Arc::new(Handle::new(create, sys::posenc_config_destroy)?);
         Ok(Self { whole: handle.clone(), handle })
     }
+}
 
-    fn query_layer<First, T: Extends<First>>(
-        &self,
-        fill: unsafe extern "C" fn(*const posenc_config, i32, *mut First, *mut posenc_error) -> i32,
-        layer: usize,
-        mut value: T,
-    ) -> Result<T> {
-        let layer = i32::try_from(layer).map_err(|_| {
-            Error::new(Status::Range, format!("layer {layer} is outside the model"))
-        })?;
-        // SAFETY: the config is alive, and the function writes only to `value`.
-        check(|error| unsafe { fill(self.raw(), layer, (&raw mut value).cast(), error) })?;
-        Ok(value)
-    }
+fn layer_index(layer: usize) -> Result<i32> {
+    let outside = |_| Error::new(Status::Range, format!("layer {layer} is outside the model"));
+    layer.try_into().map_err(outside)
 }
 
 fn c_string(name: &str, text: &[u8]) -> Result<CString> {

@@ -3,14 +3,14 @@
 //! Parts are those of the CPU, made with [`ViewMut::from_raw`](crate::ViewMut::from_raw) and
 //! [`RopePart::raw_slots`].
 
-use std::{ffi::c_void, ptr};
+use std::ffi::c_void;
 
-use crate::call::sequence_count;
+use crate::call::with_sequences;
 use crate::error::check;
-use crate::handle::{Extends, Handle};
+use crate::handle::Handle;
 use crate::parts::RopePart;
 use crate::view::or_null;
-use crate::{Ids, Operation, Result, RopeInfo, RopeOptionsEx, sys};
+use crate::{Ids, Operation, Result, RopeInfo, RopeOptions, sys};
 
 /// The record of the tokens that a device skipped. Zero one in device memory, and copy it back.
 pub use sys::posenc_cuda_fault as Fault;
@@ -60,12 +60,11 @@ pub struct Rope {
 
 impl Rope {
     /// Builds the rotation on the device with this ordinal, outside any graph capture.
-    pub fn new(options: &RopeOptionsEx<'_>, device: i32) -> Result<Self> {
+    pub fn new(options: &RopeOptions<'_>, device: i32) -> Result<Self> {
         let raw = options.to_raw()?;
         // SAFETY: `to_raw` has checked the arrays' lengths.
-        let create = |made, error| unsafe {
-            sys::posenc_cuda_rope_create(raw.as_first(), device, made, error)
-        };
+        let create =
+            |made, error| unsafe { sys::posenc_cuda_rope_create(&raw, device, made, error) };
         Ok(Self { handle: Handle::new(create, sys::posenc_cuda_rope_destroy)? })
     }
 
@@ -75,19 +74,13 @@ impl Rope {
     /// The stream is valid. This handle and every buffer outlive the work that is enqueued, and
     /// nothing else writes the buffers while it runs.
     pub unsafe fn apply_parts(&self, parts: &[RopePart<'_>], call: &Call<'_>) -> Result<()> {
-        let (offsets, starts) = (call.offsets.map(|x| x.len()), call.cu_seqlens.map(|x| x.len()));
-        let placement = growing!(posenc_call {
+        let first = RopePart::first_input(parts);
+        let placement = sys::posenc_call {
             operation: call.operation as i32,
-            sequence_count: sequence_count(
-                offsets,
-                starts,
-                RopePart::first_input(parts).as_slice()
-            )?,
             offset: call.offset,
-            offsets: call.offsets.map_or(ptr::null(), |array| array.cast()),
-            cu_seqlens: call.cu_seqlens.map_or(ptr::null(), |array| array.cast()),
             ids: or_null(call.ids.as_ref().map(Ids::raw)),
-        });
+            ..with_sequences(call.offsets, call.cu_seqlens, first.as_slice())?
+        };
         let launch = growing!(posenc_cuda_launch {
             no_pointer_checks: call.no_pointer_checks.into(),
             stream: call.stream,

@@ -65,21 +65,3 @@ pub(crate) fn check_length(name: &str, length: usize, needed: i128, reason: &str
     let message = format!("{name} has {length} entries, but needs {needed}: {reason}");
     Err(Error::new(Status::Invalid, message))
 }
-
-/// The length of an array, for a 32-bit field.
-pub(crate) fn count(name: &str, length: usize) -> Result<i32> {
-    i32::try_from(length).map_err(|_| {
-        Error::new(Status::Range, format!("{name} has {length} entries, more than 2^31 - 1"))
-    })
-}
-
-/// The number of axes, which `array` has an entry for each of unless it is empty. 0: its length.
-pub(crate) fn axis_count(given: i32, name: &str, array: &[i32]) -> Result<i32> {
-    if given == 0 {
-        return count(name, array.len());
-    }
-    if !array.is_empty() {
-        check_length(name, array.len(), given.into(), "one for each axis")?;
-    }
-    Ok(given)
-}

@@ -1,8 +1,8 @@
 use std::{ptr, slice};
 
 use crate::error::check;
-use crate::handle::{Extends, Handle};
-use crate::{Isa, Result, Shape, Value, View, ViewMut, Weights, sys};
+use crate::handle::Handle;
+use crate::{Result, Shape, Value, View, ViewMut, Weights, sys};
 
 c_enum! {
     /// How a table is resampled: the `mode` of PyTorch's `interpolate`.
@@ -21,11 +21,7 @@ c_enum! {
 options! {
     /// Describes a learned table.
     #[derive(Default)]
-    LearnedOptions {
-        /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
-        threads: i32,
-        /// The instruction set.
-        isa: Isa,
+    LearnedOptions = posenc_learned_options {
         /// The row of position 0. It is 2 for OPT and RoBERTa.
         row_offset: i32,
         /// Channels of an embedding. 0: those of the weights.
@@ -34,11 +30,8 @@ options! {
         max_positions: i64,
         /// Multiplies the input. 0: 1.
         input_scale: f64,
-    }
-    #[derive(Default)]
-    LearnedOptionsEx {
         /// The position whose row gets no gradient. It is -1 for RoBERTa.
-        padding_position: Option<i64>,
+        padding_position: Option<i64> => has_padding,
         /// With one, the last rows are a grid of patches, and any before are class tokens.
         interpolation: LearnedInterpolation,
         /// Patches down the grid.
@@ -60,39 +53,16 @@ pub struct Learned<'w, T: Value = f32> {
 }
 
 fn create(
-    options: &LearnedOptionsEx<'_>,
+    options: &LearnedOptions,
     weights: *const sys::posenc_tensor,
 ) -> Result<Handle<sys::posenc_learned>> {
-    let raw = growing!(posenc_learned_options_ex {
-        threads: options.threads,
-        isa: options.isa as i32,
-        row_offset: options.row_offset,
-        dim: options.dim,
-        max_positions: options.max_positions,
-        input_scale: options.input_scale,
-        weights,
-        padding_position: options.padding_position.unwrap_or(0),
-        has_padding: options.padding_position.is_some().into(),
-        interpolation: options.interpolation as i32,
-        grid_height: options.grid_height,
-        grid_width: options.grid_width,
-        align_corners: options.align_corners.into(),
-        antialias: options.antialias.into(),
-    });
-    // SAFETY: both callers keep the weights, if there are any, beside the handle.
-    let create =
-        |handle, error| unsafe { sys::posenc_learned_create(raw.as_first(), handle, error) };
-    Handle::new(create, sys::posenc_learned_destroy)
+    let raw = sys::posenc_learned_options { weights, ..options.to_raw()? };
+    Handle::create(&raw, sys::posenc_learned_create, sys::posenc_learned_destroy)
 }
 
 impl Learned<'static> {
     /// Builds a table of its own, which starts as the default sinusoids.
     pub fn new(options: &LearnedOptions) -> Result<Self> {
-        Self::new_ex(&(*options).into())
-    }
-
-    /// As [`new`](Self::new), with all options.
-    pub fn new_ex(options: &LearnedOptionsEx<'_>) -> Result<Self> {
         let handle = create(options, ptr::null())?;
         let table = handle.query(sys::posenc_learned_weights, sys::posenc_tensor::default())?;
         let length = Shape::of(&table).span().map_or(0, |span| span.end);
@@ -110,15 +80,6 @@ impl<'w, T: Value> Learned<'w, T> {
         weights: impl Into<Weights<'w, T>>,
         shape: Shape,
     ) -> Result<Self> {
-        Self::with_weights_ex(&(*options).into(), weights, shape)
-    }
-
-    /// As [`with_weights`](Self::with_weights), with all options.
-    pub fn with_weights_ex(
-        options: &LearnedOptionsEx<'_>,
-        weights: impl Into<Weights<'w, T>>,
-        shape: Shape,
-    ) -> Result<Self> {
         let weights = weights.into();
         Ok(Self { handle: create(options, &weights.tensor(shape)?)?, weights })
     }
@@ -126,7 +87,7 @@ impl<'w, T: Value> Learned<'w, T> {
     apply_methods! {
         /// Computes `output = input × input_scale + row`, with each sequence's first token at
         /// `offset`. An input of `None` gives the rows alone.
-        Option<View<'a>>, posenc_learned_apply, posenc_learned_apply_ex
+        Option<View<'a>>, posenc_learned_apply_ex
     }
 
     /// Writes the table for another grid: a matrix of the class tokens' rows, then `height` ×

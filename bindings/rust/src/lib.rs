@@ -2,6 +2,8 @@
 
 #[macro_use]
 mod macros;
+#[macro_use]
+mod options;
 
 mod alibi;
 mod call;
@@ -25,6 +27,7 @@ mod sinusoidal;
 pub mod sys;
 mod t5;
 mod temperature;
+mod threads;
 mod view;
 mod weights;
 
@@ -35,14 +38,15 @@ pub use config::{Config, ConfigInfo, LayerInfo};
 pub use element::{Bf16, F16, Id, Value};
 pub use error::{Error, Result, Status};
 pub use isa::Isa;
-pub use learned::{Learned, LearnedInterpolation, LearnedOptions, LearnedOptionsEx};
-pub use rerope::{Rerope, ReropeOptions, ReropeOptionsEx, ReropePart};
+pub use learned::{Learned, LearnedInterpolation, LearnedOptions};
+pub use rerope::{Rerope, ReropeOptions, ReropePart};
 pub use rope::{Rope, RopeInfo, TableColumns, TableRows, Tables};
-pub use rope_options::{AxisLayout, Layout, RopeOptions, RopeOptionsEx, Scaling};
+pub use rope_options::{AxisLayout, Layout, RopeOptions, Scaling};
 pub use shape::{Axis, Shape};
-pub use sinusoidal::{Order, Sinusoidal, SinusoidalOptions, SinusoidalOptionsEx};
+pub use sinusoidal::{Order, Sinusoidal, SinusoidalOptions};
 pub use t5::{T5, T5Options};
 pub use temperature::{Formula, Temperature, TemperatureOptions};
+pub use threads::{Job, Pool};
 pub use view::{Ids, View, ViewMut};
 pub use weights::Weights;
 

@@ -11,6 +11,8 @@ macro_rules! c_enum {
             $($(#[$variant_meta])* $variant = $crate::sys::$constant,)*
         }
 
+        scalar_field!($name as i32, Self::try_from);
+
         impl TryFrom<i32> for $name {
             type Error = $crate::Error;
 
@@ -27,49 +29,6 @@ macro_rules! c_enum {
     };
 }
 
-/// The options that release 1.0 had, and their twin that also has the later ones.
-///
-/// Callers may spell out each field of the first, so it never changes. The twin is no `Deref` to
-/// it, since a constructor of 1.0 would then take the twin and drop the later fields.
-macro_rules! options {
-    (
-        $(#[$meta:meta])* $name:ident $(<$life:lifetime>)? {
-            $($(#[$doc:meta])* $field:ident: $type:ty $(=> $ex_type:ty)?,)*
-        }
-        $(#[$ex_meta:meta])* $ex:ident { $($(#[$later_doc:meta])* $later:ident: $later_type:ty,)* }
-    ) => {
-        $(#[$meta])*
-        ///
-        #[doc = concat!("[`", stringify!($ex), "`] has further options.")]
-        #[derive(Clone, Copy, Debug, PartialEq)]
-        pub struct $name $(<$life>)? {
-            $($(#[$doc])* pub $field: $type,)*
-        }
-
-        #[doc = concat!("[`", stringify!($name), "`] and all later options.")]
-        /// It may gain fields, so convert the former with `into` and then assign to them.
-        $(#[$ex_meta])*
-        #[derive(Clone, Copy, Debug, PartialEq)]
-        #[non_exhaustive]
-        pub struct $ex<'a> {
-            $($(#[$doc])* pub $field: options!(@first $($ex_type,)? $type),)*
-            $($(#[$later_doc])* pub $later: $later_type,)*
-            pub(crate) arrays: std::marker::PhantomData<&'a ()>,
-        }
-
-        impl<'a> From<$name $(<$life>)?> for $ex<'a> {
-            fn from(options: $name $(<$life>)?) -> Self {
-                Self {
-                    $($field: options.$field.into(),)*
-                    $($later: Default::default(),)*
-                    arrays: std::marker::PhantomData,
-                }
-            }
-        }
-    };
-    (@first $type:ty $(, $other:ty)?) => { $type };
-}
-
 /// A growing struct of [`crate::sys`], with its `size` set and the fields left out zero.
 macro_rules! growing {
     ($name:ident { $($field:ident $(: $value:expr)?),* $(,)? }) => {{
@@ -83,16 +42,16 @@ macro_rules! growing {
     }};
 }
 
-/// The fields of `posenc_call` that came after [`crate::Call`], as methods of an encoding.
-macro_rules! call_methods {
+/// The method `worker`, of an encoding or a plan.
+macro_rules! worker_method {
     () => {
-        /// This encoding, for one of the caller's own threads: a method that takes a call or an
-        /// offset runs only share `worker`, from 0, of `workers`. Each thread makes the same call,
-        /// on views from [`ViewMut::from_raw`](crate::ViewMut::from_raw).
+        /// This handle, for one of several threads that each make the same call, on views from
+        /// [`ViewMut::from_raw`](crate::ViewMut::from_raw). It runs only share `worker`, from 0,
+        /// of `workers`. A call's [`Pool`](crate::Pool) does the same from safe code.
         pub fn worker(&self, worker: i32, workers: i32) -> impl std::ops::Deref<Target = Self> {
             // SAFETY: the copy borrows `self`, is only read, and is never dropped.
             let mut copy = std::mem::ManuallyDrop::new(unsafe { std::ptr::read(self) });
-            copy.handle.share = Some($crate::call::Share { worker, workers });
+            copy.handle.share = (worker, workers);
             copy
         }
     };
@@ -100,7 +59,7 @@ macro_rules! call_methods {
 
 /// The methods of each encoding that takes one input to one output.
 macro_rules! apply_methods {
-    ($(#[$doc:meta])* $input:ty, $apply:ident, $apply_ex:ident) => {
+    ($(#[$doc:meta])* $input:ty, $apply_ex:ident) => {
         $(#[$doc])*
         pub fn apply<'a>(
             &self,
@@ -108,15 +67,7 @@ macro_rules! apply_methods {
             output: $crate::ViewMut<'_>,
             offset: i64,
         ) -> $crate::Result<()> {
-            if self.handle.share.is_some() {
-                return self.apply_ex(input, output, &$crate::Call::at(offset));
-            }
-            let input: Option<$crate::View<'a>> = input.into().into();
-            let input = $crate::view::or_null(input.as_ref().map($crate::View::raw));
-            // SAFETY: the views are within their buffers.
-            $crate::error::check(|error| unsafe {
-                $crate::sys::$apply(self.handle.raw(), input, output.raw(), offset, error)
-            })
+            self.apply_ex(input, output, &$crate::Call::at(offset))
         }
 
         /// As [`apply`](Self::apply), with the positions and the operation of `call`.
@@ -134,7 +85,7 @@ macro_rules! apply_methods {
             })
         }
 
-        call_methods!();
+        worker_method!();
     };
 }
 

@@ -1,6 +1,6 @@
-use crate::error::check;
-use crate::handle::{Extends, Handle};
-use crate::{Call, Isa, Result, RopeOptions, RopeOptionsEx, View, ViewMut, sys};
+use crate::handle::Handle;
+use crate::options::Growing;
+use crate::{Call, Isa, Result, RopeOptions, View, ViewMut, sys};
 
 c_enum! {
     /// The rotations that [`Rerope::rotate`] gives.
@@ -14,37 +14,30 @@ c_enum! {
     }
 }
 
-options! {
-    /// Describes ReRoPE.
-    ReropeOptions<'a> {
-        /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
-        threads: i32,
-        /// The instruction set.
-        isa: Isa,
-        /// The distance from which keys are far, in tokens.
-        window: i64,
-        /// Divides the distance beyond the window. 0: all far keys are at the window's distance.
-        leak: f64,
-        /// Multiplies the scores. 0: 1.
-        scale: f64,
-        /// The model's rotation, which has one axis.
-        rope: RopeOptions<'a> => RopeOptionsEx<'a>,
-    }
-    ReropeOptionsEx {}
+/// Describes ReRoPE. It may gain fields, so a literal ends in `..ReropeOptions::new(rope, window)`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ReropeOptions<'a> {
+    /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
+    pub threads: i32,
+    /// The instruction set.
+    pub isa: Isa,
+    /// The distance from which keys are far, in tokens.
+    pub window: i64,
+    /// Divides the distance beyond the window. 0: all far keys are at the window's distance.
+    pub leak: f64,
+    /// Multiplies the scores. 0: 1.
+    pub scale: f64,
+    /// The model's rotation, which has one axis.
+    pub rope: RopeOptions<'a>,
+    #[doc(hidden)]
+    pub _growing: Growing,
 }
 
 impl<'a> ReropeOptions<'a> {
     /// ReRoPE without a leak, with the threads and instruction set of `rope`.
     pub fn new(rope: RopeOptions<'a>, window: i64) -> Self {
-        Self { threads: rope.threads, isa: rope.isa, window, leak: 0.0, scale: 0.0, rope }
-    }
-}
-
-impl<'a> ReropeOptionsEx<'a> {
-    /// As [`ReropeOptions::new`].
-    pub fn new(rope: RopeOptionsEx<'a>, window: i64) -> Self {
-        let RopeOptionsEx { threads, isa, arrays, .. } = rope;
-        Self { threads, isa, window, leak: 0.0, scale: 0.0, rope, arrays }
+        let RopeOptions { threads, isa, _growing, .. } = rope;
+        Self { threads, isa, window, leak: 0.0, scale: 0.0, rope, _growing }
     }
 }
 
@@ -57,23 +50,11 @@ pub struct Rerope {
 impl Rerope {
     /// Builds the encoding, copying the arrays of `options`.
     pub fn new(options: &ReropeOptions<'_>) -> Result<Self> {
-        Self::new_ex(&(*options).into())
-    }
-
-    /// As [`new`](Self::new), with all options.
-    pub fn new_ex(options: &ReropeOptionsEx<'_>) -> Result<Self> {
-        let rope = options.rope.to_raw()?;
-        let raw = growing!(posenc_rerope_options {
-            threads: options.threads,
-            isa: options.isa as i32,
-            window: options.window,
-            leak: options.leak,
-            scale: options.scale,
-            rope: rope.as_first(),
-        });
-        // SAFETY: `to_raw` has checked the arrays' lengths.
-        let create = |handle, error| unsafe { sys::posenc_rerope_create(&raw, handle, error) };
-        Ok(Self { handle: Handle::new(create, sys::posenc_rerope_destroy)? })
+        let ReropeOptions { threads, isa, window, leak, scale, rope, .. } = *options;
+        let (isa, rope) = (isa as i32, &rope.to_raw()?);
+        let raw = growing!(posenc_rerope_options { threads, isa, window, leak, scale, rope });
+        let (create, destroy) = (sys::posenc_rerope_create, sys::posenc_rerope_destroy);
+        Ok(Self { handle: Handle::create(&raw, create, destroy)? })
     }
 
     /// Writes the scores of `q` against `k`, as batch × queries × heads × keys, with the first
@@ -85,14 +66,7 @@ impl Rerope {
         scores: ViewMut<'_>,
         offset: i64,
     ) -> Result<()> {
-        if self.handle.share.is_some() {
-            return self.apply_ex(q, k, scores, &Call::at(offset));
-        }
-        let (handle, q, k) = (self.handle.raw(), q.into(), k.into());
-        // SAFETY: the views are within their buffers.
-        check(|error| unsafe {
-            sys::posenc_rerope_apply(handle, q.raw(), k.raw(), scores.raw(), offset, error)
-        })
+        self.apply_ex(q, k, scores, &Call::at(offset))
     }
 
     /// As [`apply`](Self::apply), with queries and keys placed by `call`.
@@ -125,5 +99,5 @@ impl Rerope {
         })
     }
 
-    call_methods!();
+    worker_method!();
 }

@@ -1,7 +1,8 @@
-use crate::error::{check, check_length};
-use crate::handle::{Extends, Handle, Query, from_array};
+use crate::error::check_length;
+use crate::handle::{Handle, Query};
+use crate::options::Field;
 use crate::parts::RopePart;
-use crate::{Call, Isa, Result, RopeOptions, RopeOptionsEx, View, ViewMut, sys};
+use crate::{Call, Isa, Result, RopeOptions, View, ViewMut, sys};
 
 /// Rotary position embedding with one fixed set of frequencies.
 #[derive(Debug)]
@@ -76,16 +77,8 @@ impl<'a, V: Into<View<'a>>> Tables<V> {
 impl Rope {
     /// Builds the rotation, copying the arrays of `options`.
     pub fn new(options: &RopeOptions<'_>) -> Result<Self> {
-        Self::new_ex(&(*options).into())
-    }
-
-    /// As [`new`](Self::new), with all options.
-    pub fn new_ex(options: &RopeOptionsEx<'_>) -> Result<Self> {
-        let raw = options.to_raw()?;
-        // SAFETY: `to_raw` has checked the arrays' lengths.
-        let create =
-            |handle, error| unsafe { sys::posenc_rope_create(raw.as_first(), handle, error) };
-        Ok(Self { handle: Handle::new(create, sys::posenc_rope_destroy)? })
+        let (create, destroy) = (sys::posenc_rope_create, sys::posenc_rope_destroy);
+        Ok(Self { handle: Handle::create(&options.to_raw()?, create, destroy)? })
     }
 
     /// Rotates `input` into `output`, with each sequence's first token at `offset`. The views have
@@ -96,14 +89,7 @@ impl Rope {
         output: ViewMut<'_>,
         offset: i64,
     ) -> Result<()> {
-        let input = input.into();
-        if self.handle.share.is_some() {
-            return self.apply_ex(&[input], &[output], &Call::at(offset));
-        }
-        // SAFETY: the views are within their buffers.
-        check(|error| unsafe {
-            sys::posenc_rope_apply(self.handle.raw(), input.raw(), output.raw(), offset, error)
-        })
+        self.apply_ex(&[input.into()], &[output], &Call::at(offset))
     }
 
     /// Rotates several views of the same tokens, such as Q and K, in one pass.
@@ -155,7 +141,7 @@ impl Rope {
         })
     }
 
-    call_methods!();
+    worker_method!();
 
     /// The resolved frequencies, amplitude and softmax multiplier.
     pub fn describe(&self) -> Result<RopeInfo<'_>> {
@@ -171,8 +157,9 @@ impl<'a> RopeInfo<'a> {
         let info = handle.query(describe, growing!(posenc_rope_info {}))?;
         let pairs = info.pair_count.into();
         // SAFETY: each array has an entry for each pair, and lives as long as the handle.
-        let (frequencies, pair_axes) =
-            unsafe { (from_array(info.frequencies, pairs), from_array(info.pair_axes, pairs)) };
+        let (frequencies, pair_axes) = unsafe {
+            (Field::from_c(info.frequencies, pairs)?, Field::from_c(info.pair_axes, pairs)?)
+        };
         Ok(Self {
             isa: info.isa.try_into()?,
             axis_count: info.axis_count as usize,

@@ -1,7 +1,3 @@
-use crate::error::{axis_count, check_length, count};
-use crate::handle::{from_array, to_array};
-use crate::{Isa, Result, sys};
-
 c_enum! {
     /// Which channels form a pair. There is no default: the wrong one runs, and ruins the model.
     ///
@@ -73,11 +69,7 @@ c_enum! {
 
 options! {
     /// Describes a rotation. Zero, or empty, is each field's default.
-    RopeOptions<'a> {
-        /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
-        threads: i32,
-        /// The instruction set.
-        isa: Isa,
+    RopeOptions<'a> = posenc_rope_options {
         /// Which channels form a pair.
         layout: Layout,
         /// Channels of a head.
@@ -123,43 +115,24 @@ options! {
         /// YaRN: keeps the ramp's ends from being rounded outward.
         no_truncate: bool,
         /// LongRoPE: a divisor for each pair.
-        short_factors: &'a [f64],
+        short_factors: &'a [f64] => pair_count,
         /// LongRoPE: a divisor for each pair.
-        long_factors: &'a [f64],
+        long_factors: &'a [f64] => pair_count,
         /// Explicit: radians a position for each pair.
-        frequencies: &'a [f64],
+        frequencies: &'a [f64] => pair_count,
         /// How the pairs are shared out between axes.
         axis_layout: AxisLayout,
         /// Axes of a position. 0: as many as `sections`, or one.
         axis_count: i32,
         /// Pairs of each axis.
-        sections: &'a [i32],
+        sections: &'a [i32] => axis_count,
         /// The axis of each pair, for [`AxisLayout::Explicit`].
-        pair_axes: &'a [i32],
+        pair_axes: &'a [i32] => pair_count,
         /// [`Layout::Half`] only: halves are split inside each run of this many channels.
         block_dim: i64,
-    }
-    RopeOptionsEx {
         /// A divisor for each pair's frequency, after any scaling: ggml's `freq_factors`.
-        frequency_factors: &'a [f64],
+        frequency_factors: &'a [f64] => pair_count,
     }
-}
-
-/// Copies the fields that [`RopeOptions`] and the C struct spell alike.
-macro_rules! with_plain_fields {
-    ($from:expr, $($to:ident)::+ { $($rest:tt)* }) => {
-        with_plain_fields!(
-            @ $from, $($to)::+,
-            [threads dim rotary_dim rotary_start base cache_positions sequence_length factor
-             original_length amplitude softmax_multiplier low_frequency_factor
-             high_frequency_factor beta_fast beta_slow mscale mscale_all_dim long_amplitude
-             fraction block_dim],
-            $($rest)*
-        )
-    };
-    (@ $from:expr, $($to:ident)::+, [$($field:ident)*], $($rest:tt)*) => {
-        $($to)::+ { $($field: $from.$field,)* $($rest)* }
-    };
 }
 
 impl RopeOptions<'_> {
@@ -168,81 +141,5 @@ impl RopeOptions<'_> {
         let raw = growing!(posenc_rope_options { layout: layout as i32, dim });
         // SAFETY: it points to nothing.
         unsafe { Self::from_raw(&raw) }.expect("zero is a value of each other enum")
-    }
-
-    /// # Safety
-    /// The arrays that `raw` points to have the lengths that it gives, and outlive the result.
-    pub(crate) unsafe fn from_raw(raw: &sys::posenc_rope_options) -> Result<Self> {
-        let (pairs, axes) = (raw.pair_count.into(), raw.axis_count.into());
-        // SAFETY: the caller's promise.
-        Ok(unsafe {
-            with_plain_fields!(
-                raw,
-                Self {
-                    isa: raw.isa.try_into()?,
-                    layout: raw.layout.try_into()?,
-                    float32_angles: raw.float32_angles != 0,
-                    scaling: raw.scaling.try_into()?,
-                    no_truncate: raw.no_truncate != 0,
-                    short_factors: from_array(raw.short_factors, pairs),
-                    long_factors: from_array(raw.long_factors, pairs),
-                    frequencies: from_array(raw.frequencies, pairs),
-                    axis_layout: raw.axis_layout.try_into()?,
-                    axis_count: raw.axis_count,
-                    sections: from_array(raw.sections, axes),
-                    pair_axes: from_array(raw.pair_axes, pairs),
-                }
-            )
-        })
-    }
-}
-
-impl RopeOptionsEx<'_> {
-    /// As [`RopeOptions::new`].
-    pub fn new(layout: Layout, dim: i64) -> Self {
-        RopeOptions::new(layout, dim).into()
-    }
-
-    /// The C struct, which points into the same arrays.
-    pub(crate) fn to_raw(self) -> Result<sys::posenc_rope_options_ex> {
-        let axis_count = axis_count(self.axis_count, "sections", self.sections)?;
-        Ok(with_plain_fields!(
-            self,
-            sys::posenc_rope_options_ex {
-                size: size_of::<sys::posenc_rope_options_ex>() as u32,
-                isa: self.isa as i32,
-                layout: self.layout as i32,
-                float32_angles: self.float32_angles.into(),
-                scaling: self.scaling as i32,
-                no_truncate: self.no_truncate.into(),
-                pair_count: self.pair_count()?,
-                short_factors: to_array(self.short_factors),
-                long_factors: to_array(self.long_factors),
-                frequencies: to_array(self.frequencies),
-                axis_layout: self.axis_layout as i32,
-                axis_count,
-                sections: to_array(self.sections),
-                pair_axes: to_array(self.pair_axes),
-                frequency_factors: to_array(self.frequency_factors),
-            }
-        ))
-    }
-
-    /// The one length of the per-pair arrays that are given.
-    fn pair_count(&self) -> Result<i32> {
-        let mut pairs = None;
-        for (name, length) in [
-            ("short_factors", self.short_factors.len()),
-            ("long_factors", self.long_factors.len()),
-            ("frequencies", self.frequencies.len()),
-            ("pair_axes", self.pair_axes.len()),
-            ("frequency_factors", self.frequency_factors.len()),
-        ] {
-            if length != 0 {
-                let first = *pairs.get_or_insert(count(name, length)?);
-                check_length(name, length, first.into(), "as many as the other per-pair arrays")?;
-            }
-        }
-        Ok(pairs.unwrap_or(0))
     }
 }

@@ -1,6 +1,5 @@
-use crate::error::axis_count;
-use crate::handle::{Extends, Handle, to_array};
-use crate::{Isa, Result, View, sys};
+use crate::handle::Handle;
+use crate::{Result, View, sys};
 
 c_enum! {
     /// Where the sines and cosines go.
@@ -19,11 +18,7 @@ c_enum! {
 options! {
     /// Describes a sinusoidal encoding. `dim` is required.
     #[derive(Default)]
-    SinusoidalOptions {
-        /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
-        threads: i32,
-        /// The instruction set.
-        isa: Isa,
+    SinusoidalOptions<'a> = posenc_sinusoidal_options {
         /// Where the sines and cosines go.
         order: Order,
         /// Channels of an embedding.
@@ -38,17 +33,14 @@ options! {
         input_scale: f64,
         /// Ends an odd `dim` in a zero instead of a sine, as fairseq and MusicGen do.
         zero_pad: bool,
-    }
-    #[derive(Default)]
-    SinusoidalOptionsEx {
         /// Added to each position. It is 2 for M2M100 and XGLM.
         position_offset: i64,
         /// The position, before `position_offset` is added, whose encoding is zero.
-        padding_position: Option<i64>,
+        padding_position: Option<i64> => has_padding,
         /// Axes of a position, each with its own run of channels. 0: as `axis_dims`, or one.
         axis_count: i32,
         /// Channels of each axis. Empty: equal shares.
-        axis_dims: &'a [i32],
+        axis_dims: &'a [i32] => axis_count,
     }
 }
 
@@ -60,37 +52,14 @@ pub struct Sinusoidal {
 
 impl Sinusoidal {
     /// Builds the encoding.
-    pub fn new(options: &SinusoidalOptions) -> Result<Self> {
-        Self::new_ex(&(*options).into())
-    }
-
-    /// As [`new`](Self::new), with all options.
-    pub fn new_ex(options: &SinusoidalOptionsEx<'_>) -> Result<Self> {
-        let raw = growing!(posenc_sinusoidal_options_ex {
-            threads: options.threads,
-            isa: options.isa as i32,
-            order: options.order as i32,
-            dim: options.dim,
-            base: options.base,
-            cache_positions: options.cache_positions,
-            exponent_shift: options.exponent_shift,
-            input_scale: options.input_scale,
-            zero_pad: options.zero_pad.into(),
-            position_offset: options.position_offset,
-            padding_position: options.padding_position.unwrap_or(0),
-            has_padding: options.padding_position.is_some().into(),
-            axis_count: axis_count(options.axis_count, "axis_dims", options.axis_dims)?,
-            axis_dims: to_array(options.axis_dims),
-        });
-        // SAFETY: `axis_dims` has an entry for each axis, or is NULL.
-        let create =
-            |handle, error| unsafe { sys::posenc_sinusoidal_create(raw.as_first(), handle, error) };
-        Ok(Self { handle: Handle::new(create, sys::posenc_sinusoidal_destroy)? })
+    pub fn new(options: &SinusoidalOptions<'_>) -> Result<Self> {
+        let (create, destroy) = (sys::posenc_sinusoidal_create, sys::posenc_sinusoidal_destroy);
+        Ok(Self { handle: Handle::create(&options.to_raw()?, create, destroy)? })
     }
 
     apply_methods! {
         /// Computes `output = input × input_scale + encoding`, with each sequence's first token at
         /// `offset`. An input of `None` gives the encoding alone.
-        Option<View<'a>>, posenc_sinusoidal_apply, posenc_sinusoidal_apply_ex
+        Option<View<'a>>, posenc_sinusoidal_apply_ex
     }
 }

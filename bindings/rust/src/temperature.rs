@@ -1,4 +1,5 @@
 use crate::handle::Handle;
+use crate::options::Growing;
 use crate::{Isa, Result, View, sys};
 
 c_enum! {
@@ -15,25 +16,22 @@ c_enum! {
     }
 }
 
-/// Describes a temperature.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct TemperatureOptions {
-    /// Most threads for a call. 0: OpenMP's default; 1 never enters OpenMP.
-    pub threads: i32,
-    /// The instruction set.
-    pub isa: Isa,
-    /// How the factor grows.
-    pub formula: Formula,
-    /// L, in tokens.
-    pub original_length: i64,
-    /// Zero where the formula has none.
-    pub beta: f64,
+options! {
+    /// Describes a temperature.
+    TemperatureOptions = posenc_temperature_options {
+        /// How the factor grows.
+        formula: Formula,
+        /// L, in tokens.
+        original_length: i64,
+        /// Zero where the formula has none.
+        beta: f64,
+    }
 }
 
 impl TemperatureOptions {
     /// A formula and its constants, with the default threads and instruction set.
     pub fn new(formula: Formula, original_length: i64, beta: f64) -> Self {
-        Self { threads: 0, isa: Isa::Auto, formula, original_length, beta }
+        Self { threads: 0, isa: Isa::Auto, formula, original_length, beta, _growing: Growing }
     }
 }
 
@@ -46,20 +44,12 @@ pub struct Temperature {
 impl Temperature {
     /// Builds the temperature.
     pub fn new(options: &TemperatureOptions) -> Result<Self> {
-        let raw = growing!(posenc_temperature_options {
-            threads: options.threads,
-            isa: options.isa as i32,
-            formula: options.formula as i32,
-            original_length: options.original_length,
-            beta: options.beta,
-        });
-        // SAFETY: the options point to nothing.
-        let create = |handle, error| unsafe { sys::posenc_temperature_create(&raw, handle, error) };
-        Ok(Self { handle: Handle::new(create, sys::posenc_temperature_destroy)? })
+        let (create, destroy) = (sys::posenc_temperature_create, sys::posenc_temperature_destroy);
+        Ok(Self { handle: Handle::create(&options.to_raw()?, create, destroy)? })
     }
 
     apply_methods! {
         /// Scales queries of any width, with each sequence's first token at `offset`.
-        View<'a>, posenc_temperature_apply, posenc_temperature_apply_ex
+        View<'a>, posenc_temperature_apply_ex
     }
 }

@@ -12,7 +12,7 @@ pub struct View<'a>(pub(crate) sys::posenc_tensor, pub(crate) PhantomData<&'a [C
 ///
 /// It borrows its buffer as `&[Cell<T>]` does: it can be copied, so that one view is both input
 /// and output, or several interleave in a fused QKV buffer, but it cannot leave its thread. To
-/// spread work over threads, split the buffer and make the views there.
+/// spread a call over threads, give it a [`Pool`](crate::Pool).
 ///
 /// ```compile_fail,E0277
 /// # use posenc::{Shape, ViewMut};

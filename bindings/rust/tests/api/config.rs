@@ -113,9 +113,7 @@ fn fractional_ids_need_floats() -> Result<()> {
 fn a_config_gives_added_embeddings() -> Result<()> {
     let (roberta, padding_position) = (Config::load(model("roberta"))?, Some(-1));
     let table = LearnedOptions { dim: 8, max_positions: 8, row_offset: 2, ..Default::default() };
-    let mut table = LearnedOptionsEx::from(table);
-    table.padding_position = padding_position;
-    assert_eq!(roberta.learned_options()?, table);
+    assert_eq!(roberta.learned_options()?, LearnedOptions { padding_position, ..table });
     assert_fails(roberta.sinusoidal_options(), Status::Unsupported, "sinusoid");
     let config = Config::load(model("m2m"))?;
     let m2m = config.sinusoidal_options()?;
@@ -127,7 +125,6 @@ fn a_config_gives_added_embeddings() -> Result<()> {
 #[test]
 fn a_gguf_file_gives_its_frequency_factors() -> Result<()> {
     let config = Config::load("../testing/models/llama.gguf")?;
-    assert_ratio(Rope::new_ex(&config.rope_options_ex(0)?)?.describe()?.frequencies[1], 0.002);
-    assert_fails(config.rope_options(0), Status::Unsupported, "use rope_options_ex");
+    assert_ratio(Rope::new(&config.rope_options(0)?)?.describe()?.frequencies[1], 0.002);
     Ok(())
 }

@@ -13,8 +13,8 @@ fn a_step_skips_and_records_a_bad_slot() -> Result<()> {
         eprintln!("skipped: it needs the stand-in for the CUDA driver");
         return Ok(());
     }
-    assert_fails(cuda::Rope::new(&plain().into(), 99), Status::Range, "device");
-    let rope = cuda::Rope::new(&plain().into(), 0)?;
+    assert_fails(cuda::Rope::new(&plain(), 99), Status::Range, "device");
+    let rope = cuda::Rope::new(&plain(), 0)?;
     assert_ratio(rope.describe()?.frequencies[1], 0.01);
 
     let (mut input, mut output, mut fault) = (X.repeat(2), [0.0; 8], cuda::Fault::default());

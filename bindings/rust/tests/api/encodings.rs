@@ -108,25 +108,32 @@ fn rerope_holds_far_keys_at_the_window() -> Result<()> {
 
 #[test]
 fn sinusoids_with_axes_an_offset_and_padding() -> Result<()> {
-    let mut options = SinusoidalOptionsEx::from(SinusoidalOptions { dim: 6, ..Default::default() });
-    options.position_offset = 2;
-    options.padding_position = Some(-1);
-    options.axis_dims = &[2, 4];
+    let mut options = SinusoidalOptions {
+        dim: 6,
+        position_offset: 2,
+        padding_position: Some(-1),
+        axis_dims: &[2, 4],
+        ..Default::default()
+    };
     let ids = Some(Ids::with_shape(&[1, -1], Shape::bshd(1, 1, 2, 1))?);
-    let (sinusoidal, call) = (Sinusoidal::new_ex(&options)?, Call { ids, ..Call::default() });
+    let (sinusoidal, call) = (Sinusoidal::new(&options)?, Call { ids, ..Call::default() });
     let row = written(Shape::matrix(1, 6), |to| sinusoidal.apply_ex(None, to, &call))?;
     assert_close(&row, &[3f32.sin(), 3f32.cos(), 0.0, 0.0, 0.0, 0.0]);
     options.axis_count = 3;
-    assert_fails(Sinusoidal::new_ex(&options), Status::Invalid, "axis_dims has 2");
+    assert_fails(Sinusoidal::new(&options), Status::Invalid, "axis_dims has 2");
     Ok(())
 }
 
 #[test]
 fn a_table_is_resampled_past_its_class_token() -> Result<()> {
-    let mut options = LearnedOptionsEx::default();
-    options.interpolation = LearnedInterpolation::Bilinear;
-    (options.grid_height, options.grid_width, options.align_corners) = (1, 2, true);
-    let learned = Learned::with_weights_ex(&options, vec![9.0, 0.0, 3.0], Shape::matrix(3, 1))?;
+    let options = LearnedOptions {
+        interpolation: LearnedInterpolation::Bilinear,
+        grid_height: 1,
+        grid_width: 2,
+        align_corners: true,
+        ..Default::default()
+    };
+    let learned = Learned::with_weights(&options, vec![9.0, 0.0, 3.0], Shape::matrix(3, 1))?;
     let resampled = |rows| written(Shape::matrix(rows, 1), |to| learned.resample(1, 4, to));
     assert_close(&resampled(5)?, &[9.0, 0.0, 1.0, 2.0, 3.0]);
     assert_fails(resampled(4), Status::Invalid, "out");

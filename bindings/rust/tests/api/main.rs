@@ -8,8 +8,8 @@ mod cuda;
 mod encodings;
 mod originals;
 mod parts;
-mod release_1_0;
 mod rope;
+mod threads;
 
 use std::{fmt::Debug, process::Command};
 

@@ -1,7 +1,5 @@
 //! Each field of a part reaches the library, and blocks stay inside their buffers.
 
-use std::{ptr, thread};
-
 use posenc::parts::*;
 use posenc::*;
 
@@ -97,56 +95,17 @@ fn blocks_are_whole_and_inside_their_buffer() -> Result<()> {
 }
 
 #[test]
-fn workers_share_a_call() -> Result<()> {
-    let (rope, shape, mut buffer) = (Rope::new(&plain())?, Shape::bshd(64, 1, 1, 4), X.repeat(64));
-    let address = buffer.as_mut_ptr().expose_provenance();
-    let share = |worker| {
-        let raw =
-            ptr::slice_from_raw_parts_mut(ptr::with_exposed_provenance_mut::<f32>(address), 256);
-        // SAFETY: the buffer outlives the workers, which make the same call.
-        let view = unsafe { ViewMut::from_raw(raw, shape)? };
-        rope.worker(worker, 2).apply_parts(&[RopePart::new(view, view)], &Call::at(1))
-    };
-    thread::scope(|scope| {
-        let other = scope.spawn(|| share(1));
-        share(0).and(other.join().unwrap())
-    })?;
-    assert_close(&buffer, &R.repeat(64));
-    Ok(())
-}
-
-#[test]
-fn each_encoding_runs_only_its_workers_share() -> Result<()> {
-    let (shape, x) = (Shape::bshd(64, 4, 1, 4), X.repeat(256));
-    let x = View::new(&x, shape)?;
-    let check = |apply: &dyn Fn(i32, i32, ViewMut<'_>) -> Result<()>| -> Result<()> {
-        let first = written(shape, |to| apply(0, 2, to))?;
-        assert!(first.iter().any(|value| value.is_nan()), "one worker did it all");
-        let both = written(shape, |to| apply(0, 2, to).and(apply(1, 2, to)))?;
-        assert_eq!(both, written(shape, |to| apply(0, 0, to))?);
-        assert_fails(written(shape, |to| apply(2, 2, to)), Status::Invalid, "worker");
-        Ok(())
-    };
-    let rope = Rope::new(&plain())?;
-    check(&|worker, workers, to| rope.worker(worker, workers).apply(x, to, 1))?;
-    let rerope = Rerope::new(&ReropeOptions::new(plain(), 2))?;
-    check(&|worker, workers, to| rerope.worker(worker, workers).apply(x, x, to, 3))?;
-    let learned = Learned::with_weights(&Default::default(), X.repeat(4), Shape::matrix(4, 4))?;
-    check(&|worker, workers, to| learned.worker(worker, workers).apply(x, to, 0))
-}
-
-#[test]
 fn frequency_factors_divide_each_pair() -> Result<()> {
-    let mut options = RopeOptionsEx::new(Layout::Half, 4);
+    let mut options = RopeOptions::new(Layout::Half, 4);
     options.frequency_factors = &[1.0, 5.0];
-    assert_ratio(Rope::new_ex(&options)?.describe()?.frequencies[1], 0.002);
+    assert_ratio(Rope::new(&options)?.describe()?.frequencies[1], 0.002);
 
-    let (rerope, row) = (Rerope::new_ex(&ReropeOptionsEx::new(options, 9))?, Shape::matrix(1, 4));
+    let (rerope, row) = (Rerope::new(&ReropeOptions::new(options, 9))?, Shape::matrix(1, 4));
     let x = View::new(&X, row)?;
     let near = written(row, |to| rerope.rotate(x, to, ReropePart::Near, &Call::at(5)))?;
     assert_close(&[near[1], near[3]], &[R[1], R[3]]);
 
     options.pair_axes = &[0; 3];
-    assert_fails(Rope::new_ex(&options), Status::Invalid, "frequency_factors has 2");
+    assert_fails(Rope::new(&options), Status::Invalid, "frequency_factors has 2");
     Ok(())
 }

@@ -10,7 +10,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut q = query.repeat(TOKENS);
 
     let path = std::env::args_os().nth(1).ok_or("give a config's path")?;
-    let rope = Rope::new_ex(&Config::load(path)?.rope_options_ex(0)?)?;
+    let rope = Rope::new(&Config::load(path)?.rope_options(0)?)?;
     let all = ViewMut::new(&mut q, Shape::bshd(1, TOKENS, HEADS, DIM))?;
     let prompt = all.narrow(Axis::Seq, 0..PREFILL)?;
     rope.apply(prompt, prompt, 0)?;
