@@ -6,7 +6,7 @@ def julia_type:
     else {
         void: "Cvoid", char: "UInt8", String: "Ptr{UInt8}", c_char_p: "Ptr{UInt8}",
         int32_t: "Int32", uint32_t: "UInt32", int64_t: "Int64", uint64_t: "UInt64",
-        size_t: "Csize_t", double: "Float64", posenc_status: "Int32"
+        size_t: "Csize_t", float: "Float32", double: "Float64", posenc_status: "Int32"
     }[.name] // (.name | select(startswith("posenc_"))) // error("no Julia type for \(.)")
     end;
 

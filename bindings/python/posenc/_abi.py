@@ -55,6 +55,14 @@ Tensor._fields_ = [
 ]
 PROTOTYPES["tensor_bshd"] = Tensor, [c_void_p, c_int32, c_int64, c_int64, c_int64, c_int64]
 PROTOTYPES["tensor_bhsd"] = Tensor, [c_void_p, c_int32, c_int64, c_int64, c_int64, c_int64]
+POSENC_ALONG_BATCH = 1
+POSENC_ALONG_SEQ = 2
+POSENC_ALONG_HEADS = 3
+POSENC_ALONG_DIM = 4
+PROTOTYPES["tensor_narrow"] = (
+    Status,
+    [POINTER(Tensor), c_int32, c_int64, c_int64, POINTER(Tensor), POINTER(Error)],
+)
 POSENC_OP_FORWARD = 0
 POSENC_OP_BACKWARD = 1
 POSENC_OP_INVERSE = 2
@@ -354,6 +362,59 @@ PROTOTYPES["rope_apply_tables"] = (
         POINTER(Error),
     ],
 )
+
+
+class RopePlan(Structure):
+    pass
+
+
+class PartArrays(Structure):
+    pass
+
+
+PartArrays._fields_ = [
+    ("size", c_uint32),
+    ("reserved", c_int32),
+    ("in", c_void_p),
+    ("out", c_void_p),
+    ("slots", POINTER(c_int64)),
+    ("weight", c_void_p),
+    ("bias", c_void_p),
+    ("out_scales", POINTER(c_float)),
+    ("in_scales", POINTER(c_float)),
+    ("fixed_scales", POINTER(c_float)),
+]
+
+
+class Run(Structure):
+    pass
+
+
+Run._fields_ = [
+    ("size", c_uint32),
+    ("threads", c_int32),
+    ("offset", c_int64),
+    ("tokens", c_int64),
+    ("worker", c_int32),
+    ("workers", c_int32),
+    ("parts", POINTER(PartArrays)),
+    ("ids", c_void_p),
+    ("offsets", POINTER(c_int64)),
+    ("cu_seqlens", POINTER(c_int32)),
+]
+PROTOTYPES["rope_plan_create"] = (
+    Status,
+    [
+        POINTER(Rope),
+        POINTER(RopePart),
+        c_size_t,
+        POINTER(Call),
+        POINTER(POINTER(RopePlan)),
+        POINTER(Error),
+    ],
+)
+PROTOTYPES["rope_plan_run"] = Status, [POINTER(RopePlan), POINTER(Run), POINTER(Error)]
+PROTOTYPES["rope_plan_destroy"] = None, [POINTER(RopePlan)]
 
 
 class ReropeOptions(Structure):

@@ -81,6 +81,17 @@ impl Call<'_> {
             ..with_sequences(offsets, starts, views)?
         })
     }
+
+    /// Lends the whole C struct, as [`checked`](Self::checked) gives it.
+    pub(crate) fn with_raw<R>(
+        &self,
+        views: &[View<'_>],
+        function: impl FnOnce(sys::posenc_call) -> Result<R>,
+    ) -> Result<R> {
+        let raw = self.checked(views)?;
+        let slots = self.slots.iter().map(|rows| rows.map_or(ptr::null(), <[i64]>::as_ptr));
+        with_array(slots, |slots| function(sys::posenc_call { slots, ..raw }))
+    }
 }
 
 impl<H> Handle<H> {
@@ -91,11 +102,9 @@ impl<H> Handle<H> {
         views: &[View<'_>],
         function: impl Fn(*const sys::posenc_call, *mut sys::posenc_error) -> sys::posenc_status,
     ) -> Result<()> {
-        let raw = call.checked(views)?;
-        let slots = call.slots.iter().map(|rows| rows.map_or(ptr::null(), <[i64]>::as_ptr));
-        with_array(slots, |slots| {
+        call.with_raw(views, |raw| {
             self.share_out(call, |worker, workers, error| {
-                function(&sys::posenc_call { slots, worker, workers, ..raw }, error)
+                function(&sys::posenc_call { worker, workers, ..raw }, error)
             })
         })
     }

@@ -87,6 +87,8 @@ fn as_blocks<T>(bytes: *mut [u8]) -> Result<*mut [T]> {
 pub(crate) mod sealed {
     pub trait Element: Copy + Send + Sync {
         const DTYPE: i32;
+        /// The values that one element holds.
+        const VALUES: usize;
     }
 }
 
@@ -94,15 +96,8 @@ macro_rules! elements {
     ($($type:ty = $dtype:ident, $values:literal;)*) => {
         $(impl sealed::Element for $type {
             const DTYPE: i32 = sys::$dtype;
+            const VALUES: usize = $values;
         })*
-
-        /// The values that one element of a dtype holds, and its bytes.
-        pub(crate) fn element_size(dtype: i32) -> (usize, usize) {
-            match dtype {
-                $(sys::$dtype => ($values, size_of::<$type>()),)*
-                _ => unreachable!("each view has the dtype of an element"),
-            }
-        }
     };
 }
 

@@ -65,7 +65,7 @@ impl<'a> Norm<'a> {
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)] // so that a slice of parts is C's array
 #[must_use]
-pub struct RopePart<'a>(sys::posenc_rope_part, PhantomData<&'a View<'a>>);
+pub struct RopePart<'a>(pub(crate) sys::posenc_rope_part, PhantomData<&'a View<'a>>);
 
 impl<'a> RopePart<'a> {
     /// Rotates `input` into `output`, which may be the same view.

@@ -7,7 +7,7 @@ use crate::{Call, Isa, Result, RopeOptions, View, ViewMut, sys};
 /// Rotary position embedding with one fixed set of frequencies.
 #[derive(Debug)]
 pub struct Rope {
-    handle: Handle<sys::posenc_rope>,
+    pub(crate) handle: Handle<sys::posenc_rope>,
 }
 
 /// What a [`Rope`] resolved its options to.

@@ -1,6 +1,7 @@
-use std::{fmt::Debug, ops::Range, ptr};
+use std::{ops::Range, ptr};
 
-use crate::element::{element_size, sealed::Element};
+use crate::element::sealed::Element;
+use crate::error::check;
 use crate::{Error, Result, Status, sys};
 
 /// Where a view's elements are in a buffer.
@@ -28,17 +29,18 @@ pub struct Shape {
     pub head_stride: i64,
 }
 
-/// One of a view's four axes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Axis {
-    /// Sequences.
-    Batch,
-    /// Tokens.
-    Seq,
-    /// Heads.
-    Heads,
-    /// Channels.
-    Dim,
+c_enum! {
+    /// One of a view's four axes.
+    Axis {
+        /// Sequences.
+        Batch = POSENC_ALONG_BATCH,
+        /// Tokens.
+        Seq = POSENC_ALONG_SEQ,
+        /// Heads.
+        Heads = POSENC_ALONG_HEADS,
+        /// Channels.
+        Dim = POSENC_ALONG_DIM,
+    }
 }
 
 impl Shape {
@@ -76,7 +78,7 @@ impl Shape {
 
     /// Describes this part of `buffer`, unless an element would fall outside it.
     pub(crate) fn within<T: Element>(&self, buffer: *mut [T]) -> Result<sys::posenc_tensor> {
-        let (block, _) = element_size(T::DTYPE);
+        let block = T::VALUES;
         let sizes = [self.batch, self.seq, self.heads, self.dim];
         let is_empty = sizes.contains(&0);
         let length = buffer.len().saturating_mul(block);
@@ -89,7 +91,12 @@ impl Shape {
         let strides = [self.batch_stride, self.seq_stride, self.head_stride];
         let steps = sizes.iter().zip(strides).filter(|&(&size, _)| size > 1);
         let steps = steps.map(|(_, stride)| stride.unsigned_abs() as usize);
-        check_whole_blocks(self, steps.chain([self.start, self.dim]), block)?;
+        if !steps.chain([self.start, self.dim]).all(|count| count.is_multiple_of(block)) {
+            return Err(Error::new(
+                Status::Invalid,
+                format!("{self:?} splits a block of {block} values"),
+            ));
+        }
         let first = buffer.cast::<T>().wrapping_add(self.start / block);
         Ok(sys::posenc_tensor {
             data: if is_empty { ptr::null_mut() } else { first.cast() },
@@ -124,43 +131,17 @@ impl Shape {
     }
 }
 
-fn check_whole_blocks(
-    what: &impl Debug,
-    counts: impl IntoIterator<Item = usize>,
-    block: usize,
-) -> Result<()> {
-    if counts.into_iter().all(|count| count.is_multiple_of(block)) {
-        return Ok(());
-    }
-    Err(Error::new(Status::Invalid, format!("{what:?} splits a block of {block} values")))
-}
-
 /// The part of a view of values that `range` selects along `axis`.
 pub(crate) fn narrow(
     mut tensor: sys::posenc_tensor,
     axis: Axis,
     range: Range<usize>,
 ) -> Result<sys::posenc_tensor> {
-    let (size, stride) = match axis {
-        Axis::Batch => (&mut tensor.batch, tensor.batch_stride),
-        Axis::Seq => (&mut tensor.seq, tensor.seq_stride),
-        Axis::Heads => (&mut tensor.heads, tensor.head_stride),
-        Axis::Dim => (&mut tensor.dim, 1),
-    };
-    if range.start > range.end || range.end > *size as usize {
-        let message = format!("{range:?} is not within 0..{size} along {axis:?}");
-        return Err(Error::new(Status::Range, message));
-    }
-    let (block, bytes) = element_size(tensor.dtype);
-    if axis == Axis::Dim {
-        check_whole_blocks(&range, [range.start, range.end], block)?;
-    }
-    *size = range.len() as i64;
-    tensor.data = if range.is_empty() || tensor.data.is_null() {
-        ptr::null_mut()
-    } else {
-        let elements = range.start as i64 * stride / block as i64;
-        tensor.data.wrapping_byte_offset(elements as isize * bytes as isize)
-    };
+    let (start, count, view) =
+        (range.start as i64, range.end.wrapping_sub(range.start), &raw mut tensor);
+    // SAFETY: it only works out an address, and refuses one outside the view.
+    check(|error| unsafe {
+        sys::posenc_tensor_narrow(view, axis as i32, start, count as i64, view, error)
+    })?;
     Ok(tensor)
 }

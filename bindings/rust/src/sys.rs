@@ -79,6 +79,21 @@ unsafe extern "C" {
         d: i64,
     ) -> posenc_tensor;
 }
+pub const POSENC_ALONG_BATCH: posenc_tensor_axes = 1;
+pub const POSENC_ALONG_SEQ: posenc_tensor_axes = 2;
+pub const POSENC_ALONG_HEADS: posenc_tensor_axes = 3;
+pub const POSENC_ALONG_DIM: posenc_tensor_axes = 4;
+pub type posenc_tensor_axes = i32;
+unsafe extern "C" {
+    pub fn posenc_tensor_narrow(
+        view: *const posenc_tensor,
+        axis: i32,
+        start: i64,
+        count: i64,
+        narrowed: *mut posenc_tensor,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
 pub const POSENC_OP_FORWARD: posenc_operations = 0;
 pub const POSENC_OP_BACKWARD: posenc_operations = 1;
 pub const POSENC_OP_INVERSE: posenc_operations = 2;
@@ -449,6 +464,59 @@ unsafe extern "C" {
         call: *const posenc_call,
         error: *mut posenc_error,
     ) -> posenc_status;
+}
+#[repr(C)]
+#[derive(Debug)]
+pub struct posenc_rope_plan([u8; 0], Pinned);
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct posenc_part_arrays {
+    pub size: u32,
+    pub reserved: i32,
+    pub in_: *const std::ffi::c_void,
+    pub out: *mut std::ffi::c_void,
+    pub slots: *const i64,
+    pub weight: *const std::ffi::c_void,
+    pub bias: *const std::ffi::c_void,
+    pub out_scales: *mut f32,
+    pub in_scales: *const f32,
+    pub fixed_scales: *const f32,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct posenc_run {
+    pub size: u32,
+    pub threads: i32,
+    pub offset: i64,
+    pub tokens: i64,
+    pub worker: i32,
+    pub workers: i32,
+    pub parts: *const posenc_part_arrays,
+    pub ids: *const std::ffi::c_void,
+    pub offsets: *const i64,
+    pub cu_seqlens: *const i32,
+}
+unsafe extern "C" {
+    pub fn posenc_rope_plan_create(
+        handle: *const posenc_rope,
+        parts: *const posenc_rope_part,
+        count: usize,
+        call: *const posenc_call,
+        plan: *mut *mut posenc_rope_plan,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_rope_plan_run(
+        plan: *const posenc_rope_plan,
+        run: *const posenc_run,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_rope_plan_destroy(plan: *mut posenc_rope_plan);
 }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, PartialEq)]

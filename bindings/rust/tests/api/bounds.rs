@@ -31,7 +31,7 @@ fn narrowing_follows_a_negative_stride_and_stays_inside() -> Result<()> {
     let mut buffer = X.repeat(3);
     let reversed =
         ViewMut::new(&mut buffer, Shape { start: 8, seq_stride: -4, ..Shape::matrix(3, 4) })?;
-    assert_fails(reversed.narrow(Axis::Seq, 2..4), Status::Range, "2..4");
+    assert_fails(reversed.narrow(Axis::Seq, 2..4), Status::Range, "view.seq, 3");
     let (rope, last) = (Rope::new(&plain())?, reversed.narrow(Axis::Seq, 2..3)?);
     rope.apply(last, last, 1)?;
     let empty = reversed.narrow(Axis::Seq, 3..3)?;

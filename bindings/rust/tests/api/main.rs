@@ -8,6 +8,7 @@ mod cuda;
 mod encodings;
 mod originals;
 mod parts;
+mod plans;
 mod rope;
 mod threads;
 

@@ -64,7 +64,7 @@ fn narrowing_finds_a_block() -> Result<()> {
     fn store<T: Value + Default>(value: f32) -> Result<[T; 5]> {
         let (mut blocks, x) = ([T::default(); 5], [value; 32]);
         let rows = ViewMut::new(&mut blocks, Shape { start: 32, ..Shape::matrix(2, 64) })?;
-        assert_fails(rows.narrow(Axis::Dim, 16..48), Status::Invalid, "splits a block");
+        assert_fails(rows.narrow(Axis::Dim, 16..48), Status::Invalid, "split a block");
         let last = rows.narrow(Axis::Seq, 1..2)?.narrow(Axis::Dim, 32..64)?;
         run(RopePart::new(View::new(&x, Shape::matrix(1, 32))?, last).no_rotation())?;
         Ok(blocks)
