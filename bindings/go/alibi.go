@@ -3,8 +3,6 @@ package posenc
 // #include <posenc/posenc.h>
 import "C"
 
-import "libposenc/posenc/internal/handle"
-
 // AlibiOptions describes ALiBi's slopes. Heads is required.
 type AlibiOptions struct {
 	Threads   int // Most threads for a call. 0: one. See [AllThreads].
@@ -13,65 +11,38 @@ type AlibiOptions struct {
 	FirstHead int       // The model's head that a view's head 0 is.
 	MaxBias   float64   // 0: 8.
 	Scale     float64   // Multiplies each slope. 0: 1.
-	Slopes    []float64 // Nil, or the caller's own for each head of the whole model.
-}
-
-func (o *AlibiOptions) raw(s *scope) *C.posenc_alibi_options {
-	return put(s, C.posenc_alibi_options{
-		size:       C.sizeof_posenc_alibi_options,
-		threads:    threads(o.Threads),
-		isa:        C.int32_t(o.ISA),
-		heads:      C.int64_t(o.Heads),
-		first_head: C.int64_t(o.FirstHead),
-		max_bias:   C.double(o.MaxBias),
-		scale:      C.double(o.Scale),
-		slopes:     pinOption[C.double](s, o.Slopes),
-	})
+	Slopes    []float64 `count:"Heads"` // Nil, or the caller's own for each head of the whole model.
 }
 
 // Alibi is the bias -slope × |i - j| on the score of the query at i and the key at j.
-type Alibi struct {
-	handle *handle.Handle[*C.posenc_alibi]
-}
+type Alibi owner[*C.posenc_alibi]
 
 // NewAlibi builds the bias, copying the slopes.
 func NewAlibi(o AlibiOptions) (*Alibi, error) {
-	if len(o.Slopes) != 0 {
-		if err := checkLength("Slopes", len(o.Slopes), o.Heads, "one for each head"); err != nil {
-			return nil, err
-		}
-	}
-	h, err := create(View{}, func(s *scope, h **C.posenc_alibi) C.posenc_status {
-		return C.posenc_alibi_create(o.raw(s), h, s.failure)
+	return create[Alibi](o, func(s *scope, raw *C.posenc_alibi_options, h **C.posenc_alibi) C.posenc_status {
+		return C.posenc_alibi_create(raw, h, s.failure)
 	}, func(h *C.posenc_alibi) { C.posenc_alibi_destroy(h) })
-	if err != nil {
-		return nil, err
-	}
-	return &Alibi{h}, nil
 }
 
 // Apply computes out = in + bias over scores, with the first query at offset and the first key at 0.
 // The zero View as in gives the bias alone.
 func (e *Alibi) Apply(in, out View, offset int64) error {
-	return use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_alibi) C.posenc_status {
-		return C.posenc_alibi_apply(h, s.view(in), s.view(out), C.int64_t(offset), s.failure)
-	})
+	return e.ApplyEx(in, out, Call{Offset: offset})
 }
 
 // ApplyEx is Apply with the positions and the operation of call.
 func (e *Alibi) ApplyEx(in, out View, call Call) error {
-	return useWith(handle.OrZero(e).handle, &call, []View{out}, []View{out},
-		func(s *scope, h *C.posenc_alibi, call *C.posenc_call) C.posenc_status {
-			return C.posenc_alibi_apply_ex(h, s.view(in), s.view(out), call, s.failure)
-		})
+	return of(e).call(&call, []View{out}, func(s *scope, h *C.posenc_alibi, call *C.posenc_call) C.posenc_status {
+		return C.posenc_alibi_apply_ex(h, s.view(in), s.view(out), call, s.failure)
+	})
 }
 
 // Slopes fills slopes with those of the heads from FirstHead on, with Scale applied.
 func (e *Alibi) Slopes(slopes []float64) error {
-	return use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_alibi) C.posenc_status {
+	return of(e).use(func(s *scope, h *C.posenc_alibi) C.posenc_status {
 		return C.posenc_alibi_slopes(h, pin[C.double](s, slopes), C.size_t(len(slopes)), s.failure)
 	})
 }
 
 // Close frees the handle, once the calls in progress have returned.
-func (e *Alibi) Close() error { return handle.OrZero(e).handle.Close() }
+func (e *Alibi) Close() error { return of(e).handle.Close() }

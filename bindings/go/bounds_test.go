@@ -30,9 +30,9 @@ func TestAViewMustFitItsBuffer(t *testing.T) {
 
 func TestNarrowingFollowsANegativeStrideAndStaysInside(t *testing.T) {
 	reversed := view(repeat(x, 3), Shape{Start: 8, Batch: 1, Seq: 3, Heads: 1, Dim: 4, SeqStride: -4})
-	Fails(t, Err(reversed.Narrow(AxisSeq, 2, 4)), ErrRange, "[2:4]")
-	Fails(t, Err(reversed.Narrow(AxisSeq, -1, 1)), ErrRange, "[-1:1]")
-	Fails(t, Err(reversed.Narrow(4, 0, 1)), ErrInvalid, "axis 4")
+	Fails(t, Err(reversed.Narrow(AxisSeq, 2, 4)), ErrRange, "view.seq, 3")
+	Fails(t, Err(reversed.Narrow(AxisSeq, -1, 1)), ErrRange, "start is -1")
+	Fails(t, Err(reversed.Narrow(5, 0, 1)), ErrInvalid, "axis")
 	for _, start := range []int{2, 3} {
 		part := Must(reversed.Narrow(AxisSeq, start, 3))
 		OK(t, Must(NewRope(plain)).Apply(part, part, 1))
@@ -51,8 +51,8 @@ func TestACallsArraysMustMatchItsViews(t *testing.T) {
 		"CuSeqlens is empty":                      {CuSeqlens: []int32{}},
 		"Slots has 2 entries, but needs 1":        {Slots: [][]int64{nil, nil}},
 		"Slots[0] has 2 entries, but needs 2 × 2": {Slots: [][]int64{{0, 1}}},
-		"ids":              {IDs: ids[int32](1, 2, 3)},
-		"overlaps the ids": {IDs: ids(Buffer[float32](v)[14:]...)},
+		"ids":     {IDs: ids[int32](1, 2, 3)},
+		"overlap": {IDs: ids(Buffer[float32](v)[14:]...)},
 	} {
 		Fails(t, rope.ApplyEx([]View{v}, []View{v}, call), ErrInvalid, words)
 		Fails(t, sinusoidal.ApplyEx(v, v, call), ErrInvalid, words)

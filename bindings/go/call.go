@@ -5,10 +5,7 @@ import "C"
 
 import (
 	"math/bits"
-	"slices"
 	"unsafe"
-
-	"libposenc/posenc/internal/handle"
 )
 
 // Operation is what a call does. An encoding refuses those that it does not define.
@@ -40,25 +37,20 @@ type Call struct {
 	Slots [][]int64
 }
 
-// useWith runs function on a handle's object, once the call is known to suit the views whose
-// tokens it places and the outputs.
-func useWith[P any](
-	h *handle.Handle[P], call *Call, placed, outputs []View,
-	function func(*scope, P, *C.posenc_call) C.posenc_status,
-) error {
-	if err := call.checkSequences(placed); err != nil {
+// check refuses arrays that do not suit the views whose tokens the call places.
+func (c *Call) check(placed []View) error {
+	if err := c.checkSequences(placed); err != nil || len(c.Slots) == 0 {
 		return err
 	}
-	if err := call.checkSlots(placed); err != nil {
+	if err := checkLength("Slots", len(c.Slots), len(placed), "one for each view"); err != nil {
 		return err
 	}
-	// The library checks positions once, and then looks up rows with them while it writes.
-	if slices.ContainsFunc(outputs, call.IDs.overlaps) || slices.ContainsFunc(outputs, call.KeyIDs.overlaps) {
-		return errorf(ErrInvalid, "an output overlaps the ids, which must have memory of their own")
+	for i, rows := range c.Slots {
+		if err := checkSlotCount("Slots[%d]", i, rows, placed[i]); err != nil {
+			return err
+		}
 	}
-	return h.Use(func(object P) error {
-		return run(func(s *scope) C.posenc_status { return function(s, object, call.raw(s, h.Share())) })
-	})
+	return nil
 }
 
 func (c *Call) checkSequences(placed []View) error {
@@ -79,21 +71,6 @@ func (c *Call) checkSequences(placed []View) error {
 	return nil
 }
 
-func (c *Call) checkSlots(placed []View) error {
-	if len(c.Slots) == 0 {
-		return nil
-	}
-	if err := checkLength("Slots", len(c.Slots), len(placed), "one for each view"); err != nil {
-		return err
-	}
-	for i, rows := range c.Slots {
-		if err := checkSlotCount("Slots[%d]", i, rows, placed[i]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // checkSlotCount refuses slots that are not one for each token. Their name is a format for index.
 func checkSlotCount(name string, index int, rows []int64, in View) error {
 	batch, seq := in.shape.Batch, in.shape.Seq
@@ -105,7 +82,7 @@ func checkSlotCount(name string, index int, rows []int64, in View) error {
 		index, len(rows), batch, seq)
 }
 
-func (c *Call) raw(s *scope, share handle.Share) *C.posenc_call {
+func (c *Call) raw(s *scope, worker, workers int) *C.posenc_call {
 	raw := put(s, C.posenc_call{
 		size:           C.sizeof_posenc_call,
 		threads:        toInt32(c.Threads),
@@ -117,8 +94,8 @@ func (c *Call) raw(s *scope, share handle.Share) *C.posenc_call {
 		ids:            s.view(c.IDs),
 		key_offset:     C.int64_t(c.KeyOffset),
 		key_ids:        s.view(c.KeyIDs),
-		worker:         toInt32(share.Worker),
-		workers:        toInt32(share.Workers),
+		worker:         toInt32(worker),
+		workers:        toInt32(workers),
 	})
 	if len(c.Slots) != 0 {
 		slots := allocate[*C.int64_t](s, len(c.Slots))

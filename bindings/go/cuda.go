@@ -6,11 +6,7 @@ package posenc
 // #include <posenc/cuda.h>
 import "C"
 
-import (
-	"unsafe"
-
-	"libposenc/posenc/internal/handle"
-)
+import "unsafe"
 
 // CUDACause is why a device skipped a token.
 type CUDACause int32
@@ -35,8 +31,6 @@ type CUDAFault struct {
 
 // CUDALaunch says where a call is enqueued.
 type CUDALaunch struct {
-	_ handle.Growing
-
 	Stream          uintptr    // A CUstream or cudaStream_t. 0: the legacy default stream.
 	Fault           *CUDAFault // Nil, or in device memory.
 	NoPointerChecks bool       // Saves the host from asking the driver about each pointer.
@@ -56,41 +50,33 @@ func (l *CUDALaunch) raw(s *scope) *C.posenc_cuda_launch {
 
 // CUDARope is a rotation on an NVIDIA GPU. Keep it reachable and open while enqueued work or a
 // graph uses it.
-type CUDARope struct {
-	handle *handle.Handle[*C.posenc_cuda_rope]
-}
+type CUDARope owner[*C.posenc_cuda_rope]
 
 // NewCUDARope builds a rotation on the device with this ordinal, outside any graph capture.
-func NewCUDARope(o RopeOptionsEx, device int) (*CUDARope, error) {
-	if err := o.check(); err != nil {
-		return nil, err
-	}
-	h, err := create(View{}, func(s *scope, h **C.posenc_cuda_rope) C.posenc_status {
-		return C.posenc_cuda_rope_create(o.raw(s), toInt32(device), h, s.failure)
+func NewCUDARope(o RopeOptions, device int) (*CUDARope, error) {
+	return create[CUDARope](o, func(s *scope, raw *C.posenc_rope_options, h **C.posenc_cuda_rope) C.posenc_status {
+		return C.posenc_cuda_rope_create(raw, toInt32(device), h, s.failure)
 	}, func(h *C.posenc_cuda_rope) { C.posenc_cuda_rope_destroy(h) })
-	if err != nil {
-		return nil, err
-	}
-	return &CUDARope{h}, nil
 }
 
 // ApplyParts enqueues the fused step. Every view and slice of the parts and the call is in device
 // memory: make them with [unsafe.Slice], since this package uses only their addresses and lengths.
 func (e *CUDARope) ApplyParts(parts []RopePart, call Call, launch CUDALaunch) error {
-	return useWithParts(handle.OrZero(e).handle, parts, &call,
-		func(s *scope, h *C.posenc_cuda_rope, call *C.posenc_call) C.posenc_status {
-			count := C.size_t(len(parts))
-			return C.posenc_cuda_rope_apply_parts(h, s.parts(parts), count, call, launch.raw(s), s.failure)
-		})
+	if err := checkParts(parts, &call); err != nil {
+		return err
+	}
+	return of(e).call(&call, nil, func(s *scope, h *C.posenc_cuda_rope, call *C.posenc_call) C.posenc_status {
+		count := C.size_t(len(parts))
+		return C.posenc_cuda_rope_apply_parts(h, s.parts(parts), count, call, launch.raw(s), s.failure)
+	})
 }
 
 // Describe returns the resolved frequencies, amplitude and softmax multiplier.
 func (e *CUDARope) Describe() (RopeInfo, error) {
-	return describeRope(handle.OrZero(e).handle,
-		func(s *scope, h *C.posenc_cuda_rope, raw *C.posenc_rope_info) C.posenc_status {
-			return C.posenc_cuda_rope_describe(h, raw, s.failure)
-		})
+	return describeRope(of(e), func(s *scope, h *C.posenc_cuda_rope, raw *C.posenc_rope_info) C.posenc_status {
+		return C.posenc_cuda_rope_describe(h, raw, s.failure)
+	})
 }
 
 // Close frees the handle, which no enqueued work or graph may still use.
-func (e *CUDARope) Close() error { return handle.OrZero(e).handle.Close() }
+func (e *CUDARope) Close() error { return of(e).handle.Close() }

@@ -16,8 +16,8 @@ func TestACUDAStepSkipsAndRecordsABadSlot(t *testing.T) {
 	if os.Getenv("POSENC_STAND_IN_DRIVER") == "" {
 		t.Skip("it needs the stand-in for the CUDA driver")
 	}
-	Fails(t, Err(NewCUDARope(RopeOptionsEx{RopeOptions: plain}, 99)), ErrRange, "device")
-	rope := Must(NewCUDARope(RopeOptionsEx{RopeOptions: plain}, 0))
+	Fails(t, Err(NewCUDARope(plain, 99)), ErrRange, "device")
+	rope := Must(NewCUDARope(plain, 0))
 	Ratio(t, Must(rope.Describe()).Frequencies[1], 0.01)
 
 	in, out := view(repeat(x, 2), Matrix(2, 4)), view(repeat(x, 2), Matrix(2, 4))

@@ -28,17 +28,12 @@ type Q4_0 struct {
 }
 
 // Element is what a view holds. Values are float32, [Float16] or [BFloat16]; position ids are
-// int32, int64, float32 or float64.
+// int32, int64, float32 or float64. The other types serve the parts of a fused step.
 type Element interface {
-	float32 | Float16 | BFloat16 | int32 | int64 | float64
+	float32 | Float16 | BFloat16 | int32 | int64 | float64 | Float8E4M3 | Float8E5M2 | int8 | Q8_0 | Q4_0
 }
 
-// ElementEx adds the types that serve the parts of a fused step. A later release may add more.
-type ElementEx interface {
-	Element | Float8E4M3 | Float8E5M2 | int8 | Q8_0 | Q4_0
-}
-
-func dtypeOf[T ElementEx]() C.int32_t {
+func dtypeOf[T Element]() C.int32_t {
 	switch any(*new(T)).(type) {
 	case float32:
 		return C.POSENC_F32

@@ -100,19 +100,19 @@ func TestReropeHoldsFarKeysAtTheWindow(t *testing.T) {
 }
 
 func TestSinusoidsWithAxesAnOffsetAndPadding(t *testing.T) {
-	options := SinusoidalOptionsEx{PositionOffset: 2, PaddingPosition: -1, HasPadding: true, AxisDims: []int32{2, 4}}
+	options := SinusoidalOptions{PositionOffset: 2, PaddingPosition: -1, HasPadding: true, AxisDims: []int32{2, 4}}
 	options.Dim = 6
 	out, call := blank(Matrix(1, 6)), Call{IDs: view([]int32{1, -1}, BSHD(1, 1, 2, 1))}
-	OK(t, Must(NewSinusoidalEx(options)).ApplyEx(View{}, out, call))
+	OK(t, Must(NewSinusoidal(options)).ApplyEx(View{}, out, call))
 	holds(t, out, []float32{0.14112, -0.989992, 0, 0, 0, 0})
 	options.AxisCount = 3
-	Fails(t, Err(NewSinusoidalEx(options)), ErrInvalid, "AxisDims has 2 entries, but needs 3")
+	Fails(t, Err(NewSinusoidal(options)), ErrInvalid, "AxisDims has 2 entries, but needs 3")
 }
 
 func TestATableIsResampledPastItsClassToken(t *testing.T) {
-	learned := Must(NewLearnedEx(LearnedOptionsEx{
-		LearnedOptions: LearnedOptions{Weights: view([]float32{9, 0, 3}, Matrix(3, 1))},
-		Interpolation:  InterpolationBilinear, GridHeight: 1, GridWidth: 2, AlignCorners: true,
+	learned := Must(NewLearned(LearnedOptions{
+		Weights:       view([]float32{9, 0, 3}, Matrix(3, 1)),
+		Interpolation: InterpolationBilinear, GridHeight: 1, GridWidth: 2, AlignCorners: true,
 	}))
 	out := blank(Matrix(5, 1))
 	OK(t, learned.Resample(1, 4, out))

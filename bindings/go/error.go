@@ -55,11 +55,3 @@ func checkLength(name string, length, needed int, reason string) error {
 	}
 	return errorf(ErrInvalid, "%s has %d entries, but needs %d: %s", name, length, needed, reason)
 }
-
-// checkPerAxis is checkLength for an option and an AxisCount, either of which may be left out.
-func checkPerAxis(name string, entries []int32, axisCount int) error {
-	if len(entries) == 0 || axisCount == 0 {
-		return nil
-	}
-	return checkLength(name, len(entries), axisCount, "one for each axis")
-}

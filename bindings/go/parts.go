@@ -3,11 +3,7 @@ package posenc
 // #include <posenc/posenc.h>
 import "C"
 
-import (
-	"unsafe"
-
-	"libposenc/posenc/internal/handle"
-)
+import "unsafe"
 
 // NormKind says what a [Norm] divides by its root mean square. There is no default.
 type NormKind int32
@@ -20,8 +16,6 @@ const (
 
 // Norm is a norm over the channels of each head.
 type Norm struct {
-	_ handle.Growing
-
 	Kind          NormKind
 	Epsilon       float64 // Added to the mean square or the variance.
 	Weight, Bias  View    // None, or 1 × 1 × (1 or heads) × dim.
@@ -49,8 +43,6 @@ func (n *Norm) raw(s *scope) *C.posenc_norm {
 // RopePart is one input of a fused step, such as Q, K or V, its stages and its output.
 // posenc/parts.h gives their order and their arithmetic.
 type RopePart struct {
-	_ handle.Growing
-
 	In, Out    View    // They may be the same view.
 	Slots      []int64 // Nil, or each token's row in Out; -1 skips the token.
 	Paged      bool    // Out's Batch counts pages: slot s is row s % Seq of page s / Seq.
@@ -65,25 +57,25 @@ type RopePart struct {
 // ApplyParts is the fused step: it norms, rotates, quantises and stores parts of the same tokens in
 // one pass.
 func (e *Rope) ApplyParts(parts []RopePart, call Call) error {
-	return useWithParts(handle.OrZero(e).handle, parts, &call,
-		func(s *scope, h *C.posenc_rope, call *C.posenc_call) C.posenc_status {
-			return C.posenc_rope_apply_parts(h, s.parts(parts), C.size_t(len(parts)), call, s.failure)
-		})
+	if err := checkParts(parts, &call); err != nil {
+		return err
+	}
+	return of(e).call(&call, nil, func(s *scope, h *C.posenc_rope, call *C.posenc_call) C.posenc_status {
+		return C.posenc_rope_apply_parts(h, s.parts(parts), C.size_t(len(parts)), call, s.failure)
+	})
 }
 
-// useWithParts is useWith for a fused step, whose overlaps the library finds by itself.
-func useWithParts[P any](
-	h *handle.Handle[P], parts []RopePart, call *Call,
-	function func(*scope, P, *C.posenc_call) C.posenc_status,
-) error {
-	inputs := make([]View, len(parts))
-	for i, part := range parts {
-		if err := checkSlotCount("parts[%d].Slots", i, part.Slots, part.In); err != nil {
+// checkParts refuses slots and offsets that C would read beyond their ends.
+func checkParts(parts []RopePart, call *Call) error {
+	for i := range parts {
+		if err := checkSlotCount("parts[%d].Slots", i, parts[i].Slots, parts[i].In); err != nil {
 			return err
 		}
-		inputs[i] = part.In
+		if err := call.check([]View{parts[i].In}); err != nil {
+			return err
+		}
 	}
-	return useWith(h, call, inputs, nil, function)
+	return nil
 }
 
 func (s *scope) parts(parts []RopePart) *C.posenc_rope_part {

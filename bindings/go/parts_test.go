@@ -40,7 +40,7 @@ func TestHadamardScaleAndPages(t *testing.T) {
 	holds(t, pages, x, x, []float32{10, -2, -4, 0}, x)
 }
 
-func stored[T ElementEx](t *testing.T, part RopePart) []T {
+func stored[T Element](t *testing.T, part RopePart) []T {
 	part.Out, part.NoRotation = rowOf(make([]T, 4)...), true
 	OK(t, applyPart(part))
 	return Buffer[T](part.Out)
@@ -55,11 +55,11 @@ func TestEightBitValuesAndTheirScales(t *testing.T) {
 	Equal(t, stored[float32](t, RopePart{In: rowOf(values...), InScales: scales}), wide)
 }
 
-func inLastBlock[T ElementEx](t *testing.T, value float32) []T {
+func inLastBlock[T Element](t *testing.T, value float32) []T {
 	shape := Matrix(2, 64)
 	shape.Start = 32
 	rows := view(make([]T, 5), shape)
-	Fails(t, Err(rows.Narrow(AxisDim, 16, 48)), ErrInvalid, "splits a block")
+	Fails(t, Err(rows.Narrow(AxisDim, 16, 48)), ErrInvalid, "split a block")
 	last := Must(Must(rows.Narrow(AxisSeq, 1, 2)).Narrow(AxisDim, 32, 64))
 	OK(t, applyPart(RopePart{In: rowOf(repeat([]float32{value}, 32)...), Out: last, NoRotation: true}))
 	return Buffer[T](last)

@@ -4,8 +4,7 @@
 // Any number of goroutines may share a handle. A call that fails returns an [*Error] and has
 // written nothing.
 //
-// The types of release 1.0 never change. Where C has added to one, a type whose name ends in Ex
-// embeds it and holds the rest. Those, and the other structs since, may grow: key their literals.
+// A later release may add fields to any struct, and types to [Element]. So key your literals.
 package posenc
 
 // #cgo pkg-config: posenc
@@ -14,23 +13,6 @@ import "C"
 
 // Version returns the release of the library that is loaded, as major × 10000 + minor × 100 + patch.
 func Version() int { return int(C.posenc_version()) }
-
-// AllThreads, as the Threads of a handle's options, allows OpenMP's default number of threads.
-//
-// A handle uses one thread unless it is told otherwise, because OpenMP keeps a pool for each OS
-// thread that calls it, and goroutines move between OS threads. Call a handle that has more from
-// one goroutine that has called [runtime.LockOSThread].
-const AllThreads = -1
-
-func threads(option int) C.int32_t {
-	switch option {
-	case 0:
-		return 1
-	case AllThreads:
-		return 0
-	}
-	return toInt32(option)
-}
 
 // ISA is an instruction set. All give the same bits, but for the order of ReRoPE's sums.
 type ISA int32

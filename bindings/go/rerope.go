@@ -3,12 +3,7 @@ package posenc
 // #include <posenc/posenc.h>
 import "C"
 
-import (
-	"cmp"
-	"reflect"
-
-	"libposenc/posenc/internal/handle"
-)
+import "cmp"
 
 // ReropeOptions describes ReRoPE. Rope and Window are required.
 type ReropeOptions struct {
@@ -20,71 +15,28 @@ type ReropeOptions struct {
 	Rope    RopeOptions // The model's rotation. Its Threads and ISA are zero, or the same as these.
 }
 
-// ReropeOptionsEx is all that describes ReRoPE.
-type ReropeOptionsEx struct {
-	_ handle.Growing
-	ReropeOptions
-
-	Rope RopeOptionsEx // Takes the place of ReropeOptions.Rope, which stays zero.
-}
-
-func (o *ReropeOptionsEx) raw(s *scope) *C.posenc_rerope_options {
-	rope := o.Rope
-	rope.Threads = cmp.Or(rope.Threads, o.Threads)
-	return put(s, C.posenc_rerope_options{
-		size:    C.sizeof_posenc_rerope_options,
-		threads: threads(o.Threads),
-		isa:     C.int32_t(o.ISA),
-		window:  C.int64_t(o.Window),
-		leak:    C.double(o.Leak),
-		scale:   C.double(o.Scale),
-		rope:    rope.raw(s),
-	})
-}
-
 // Rerope gives the causal attention scores of ReRoPE and Leaky ReRoPE from unrotated Q and K.
-type Rerope struct {
-	handle *handle.Handle[*C.posenc_rerope]
-}
+type Rerope owner[*C.posenc_rerope]
 
 // NewRerope builds the encoding, copying the slices of its options.
 func NewRerope(o ReropeOptions) (*Rerope, error) {
-	all := ReropeOptionsEx{ReropeOptions: o, Rope: RopeOptionsEx{RopeOptions: o.Rope}}
-	all.ReropeOptions.Rope = RopeOptions{}
-	return NewReropeEx(all)
-}
-
-// NewReropeEx is [NewRerope] with every option.
-func NewReropeEx(o ReropeOptionsEx) (*Rerope, error) {
-	if !reflect.ValueOf(o.ReropeOptions.Rope).IsZero() {
-		return nil, errorf(ErrInvalid, "ReropeOptions.Rope is set, but ReropeOptionsEx.Rope takes its place")
-	}
-	if err := o.Rope.check(); err != nil {
-		return nil, err
-	}
-	h, err := create(View{}, func(s *scope, h **C.posenc_rerope) C.posenc_status {
-		return C.posenc_rerope_create(o.raw(s), h, s.failure)
+	o.Rope.Threads = cmp.Or(o.Rope.Threads, o.Threads)
+	return create[Rerope](o, func(s *scope, raw *C.posenc_rerope_options, h **C.posenc_rerope) C.posenc_status {
+		return C.posenc_rerope_create(raw, h, s.failure)
 	}, func(h *C.posenc_rerope) { C.posenc_rerope_destroy(h) })
-	if err != nil {
-		return nil, err
-	}
-	return &Rerope{h}, nil
 }
 
 // Apply writes the scores of q against k, as batch × queries × heads × keys, with the first query
 // at offset and the first key at 0.
 func (e *Rerope) Apply(q, k, scores View, offset int64) error {
-	return use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_rerope) C.posenc_status {
-		return C.posenc_rerope_apply(h, s.view(q), s.view(k), s.view(scores), C.int64_t(offset), s.failure)
-	})
+	return e.ApplyEx(q, k, scores, Call{Offset: offset})
 }
 
 // ApplyEx is Apply with queries and keys placed by call.
 func (e *Rerope) ApplyEx(q, k, scores View, call Call) error {
-	return useWith(handle.OrZero(e).handle, &call, []View{q}, []View{scores},
-		func(s *scope, h *C.posenc_rerope, call *C.posenc_call) C.posenc_status {
-			return C.posenc_rerope_apply_ex(h, s.view(q), s.view(k), s.view(scores), call, s.failure)
-		})
+	return of(e).call(&call, []View{q}, func(s *scope, h *C.posenc_rerope, call *C.posenc_call) C.posenc_status {
+		return C.posenc_rerope_apply_ex(h, s.view(q), s.view(k), s.view(scores), call, s.failure)
+	})
 }
 
 // ReropePart is one of the rotations that [Rerope.Rotate] gives.
@@ -99,11 +51,10 @@ const (
 
 // Rotate rotates in for the caller's own matrix products, which are faster for a long prefill.
 func (e *Rerope) Rotate(in, out View, part ReropePart, call Call) error {
-	return useWith(handle.OrZero(e).handle, &call, []View{in}, []View{out},
-		func(s *scope, h *C.posenc_rerope, call *C.posenc_call) C.posenc_status {
-			return C.posenc_rerope_rotate(h, s.view(in), s.view(out), C.int32_t(part), call, s.failure)
-		})
+	return of(e).call(&call, []View{in}, func(s *scope, h *C.posenc_rerope, call *C.posenc_call) C.posenc_status {
+		return C.posenc_rerope_rotate(h, s.view(in), s.view(out), C.int32_t(part), call, s.failure)
+	})
 }
 
 // Close frees the handle, once the calls in progress have returned.
-func (e *Rerope) Close() error { return handle.OrZero(e).handle.Close() }
+func (e *Rerope) Close() error { return of(e).handle.Close() }

@@ -3,38 +3,22 @@ package posenc
 // #include <posenc/posenc.h>
 import "C"
 
-import "libposenc/posenc/internal/handle"
+import "libposenc/posenc/internal/mirror"
 
 // Rope is rotary position embedding with one fixed set of frequencies.
-type Rope struct {
-	handle *handle.Handle[*C.posenc_rope]
-}
+type Rope owner[*C.posenc_rope]
 
 // NewRope builds a rotation, copying the slices of its options.
 func NewRope(o RopeOptions) (*Rope, error) {
-	return NewRopeEx(RopeOptionsEx{RopeOptions: o})
-}
-
-// NewRopeEx is [NewRope] with every option.
-func NewRopeEx(o RopeOptionsEx) (*Rope, error) {
-	if err := o.check(); err != nil {
-		return nil, err
-	}
-	h, err := create(View{}, func(s *scope, h **C.posenc_rope) C.posenc_status {
-		return C.posenc_rope_create(o.raw(s), h, s.failure)
+	return create[Rope](o, func(s *scope, raw *C.posenc_rope_options, h **C.posenc_rope) C.posenc_status {
+		return C.posenc_rope_create(raw, h, s.failure)
 	}, func(h *C.posenc_rope) { C.posenc_rope_destroy(h) })
-	if err != nil {
-		return nil, err
-	}
-	return &Rope{h}, nil
 }
 
 // Apply rotates in into out, with each sequence's first token at offset. The views have one shape,
 // and may differ in type and strides, or be the same.
 func (e *Rope) Apply(in, out View, offset int64) error {
-	return use(handle.OrZero(e).handle, func(s *scope, h *C.posenc_rope) C.posenc_status {
-		return C.posenc_rope_apply(h, s.view(in), s.view(out), C.int64_t(offset), s.failure)
-	})
+	return e.ApplyEx([]View{in}, []View{out}, Call{Offset: offset})
 }
 
 // ApplyEx rotates several views of the same tokens, such as Q and K, in one pass.
@@ -42,10 +26,9 @@ func (e *Rope) ApplyEx(in, out []View, call Call) error {
 	if err := checkLength("out", len(out), len(in), "one for each input"); err != nil {
 		return err
 	}
-	return useWith(handle.OrZero(e).handle, &call, in, out,
-		func(s *scope, h *C.posenc_rope, call *C.posenc_call) C.posenc_status {
-			return C.posenc_rope_apply_ex(h, s.views(in), s.views(out), C.size_t(len(in)), call, s.failure)
-		})
+	return of(e).call(&call, in, func(s *scope, h *C.posenc_rope, call *C.posenc_call) C.posenc_status {
+		return C.posenc_rope_apply_ex(h, s.views(in), s.views(out), C.size_t(len(in)), call, s.failure)
+	})
 }
 
 // RopeInfo is what a rotation resolved its options to.
@@ -55,34 +38,23 @@ type RopeInfo struct {
 	CachePositions    int64
 	Amplitude         float64   // Already applied to the rotated channels.
 	SoftmaxMultiplier float64   // For the caller to multiply into its softmax scale.
-	Frequencies       []float64 // Radians a position for each pair.
-	PairAxes          []int32   // The axis of each pair.
+	Frequencies       []float64 `count:"PairCount"` // Radians a position for each pair.
+	PairAxes          []int32   `count:"PairCount"` // The axis of each pair.
 }
 
 // Describe returns the resolved frequencies, amplitude and softmax multiplier.
 func (e *Rope) Describe() (RopeInfo, error) {
-	return describeRope(handle.OrZero(e).handle,
-		func(s *scope, h *C.posenc_rope, raw *C.posenc_rope_info) C.posenc_status {
-			return C.posenc_rope_describe(h, raw, s.failure)
-		})
+	return describeRope(of(e), func(s *scope, h *C.posenc_rope, raw *C.posenc_rope_info) C.posenc_status {
+		return C.posenc_rope_describe(h, raw, s.failure)
+	})
 }
 
-func describeRope[P any](
-	h *handle.Handle[P], fill func(*scope, P, *C.posenc_rope_info) C.posenc_status,
-) (info RopeInfo, err error) {
-	err = use(h, func(s *scope, object P) C.posenc_status {
-		raw := put(s, C.posenc_rope_info{size: C.sizeof_posenc_rope_info})
-		status := fill(s, object, raw)
-		info = RopeInfo{
-			ISA:               ISA(raw.isa),
-			AxisCount:         int(raw.axis_count),
-			CachePositions:    int64(raw.cache_positions),
-			Amplitude:         float64(raw.amplitude),
-			SoftmaxMultiplier: float64(raw.softmax_multiplier),
-			Frequencies:       handle.CopyOut[float64](raw.frequencies, int(raw.pair_count)),
-			PairAxes:          handle.CopyOut[int32](raw.pair_axes, int(raw.pair_count)),
-		}
-		return status
+func describeRope[P any](o owner[P], fill func(*scope, P, *C.posenc_rope_info) C.posenc_status) (info RopeInfo, err error) {
+	err = o.handle.Use(func() error {
+		info, err = mirror.Query[RopeInfo](func(raw *C.posenc_rope_info) error {
+			return run(func(s *scope) C.posenc_status { return fill(s, o.object, raw) })
+		})
+		return err
 	})
 	return info, err
 }
@@ -121,10 +93,9 @@ func (t *Tables) raw(s *scope) *C.posenc_rope_tables {
 // ExportTables writes the cosines and sines, times the amplitude. The call places the rows of
 // tables that are by token.
 func (e *Rope) ExportTables(tables Tables, call Call) error {
-	return useWith(handle.OrZero(e).handle, &call, []View{tables.Cos}, []View{tables.Cos, tables.Sin},
-		func(s *scope, h *C.posenc_rope, call *C.posenc_call) C.posenc_status {
-			return C.posenc_rope_export_tables(h, tables.raw(s), call, s.failure)
-		})
+	return of(e).call(&call, []View{tables.Cos}, func(s *scope, h *C.posenc_rope, call *C.posenc_call) C.posenc_status {
+		return C.posenc_rope_export_tables(h, tables.raw(s), call, s.failure)
+	})
 }
 
 // ApplyTables is ApplyEx with the caller's tables, which are used verbatim.
@@ -132,12 +103,11 @@ func (e *Rope) ApplyTables(in, out []View, tables Tables, call Call) error {
 	if err := checkLength("out", len(out), len(in), "one for each input"); err != nil {
 		return err
 	}
-	return useWith(handle.OrZero(e).handle, &call, in, out,
-		func(s *scope, h *C.posenc_rope, call *C.posenc_call) C.posenc_status {
-			from, to, count := s.views(in), s.views(out), C.size_t(len(in))
-			return C.posenc_rope_apply_tables(h, from, to, count, tables.raw(s), call, s.failure)
-		})
+	return of(e).call(&call, in, func(s *scope, h *C.posenc_rope, call *C.posenc_call) C.posenc_status {
+		from, to, count := s.views(in), s.views(out), C.size_t(len(in))
+		return C.posenc_rope_apply_tables(h, from, to, count, tables.raw(s), call, s.failure)
+	})
 }
 
 // Close frees the handle, once the calls in progress have returned.
-func (e *Rope) Close() error { return handle.OrZero(e).handle.Close() }
+func (e *Rope) Close() error { return of(e).handle.Close() }

@@ -3,12 +3,6 @@ package posenc
 // #include <posenc/posenc.h>
 import "C"
 
-import (
-	"cmp"
-
-	"libposenc/posenc/internal/handle"
-)
-
 // Layout says which channels form a pair. There is no default: the wrong one runs, and ruins the
 // model.
 type Layout int32
@@ -81,84 +75,15 @@ type RopeOptions struct {
 	LongAmplitude       float64   // LongRoPE: the amplitude of a long handle. 0: as if short.
 	Fraction            float64   // Proportional: the share of pairs that turn. 0: all.
 	NoTruncate          bool      // YaRN: keeps the ramp's ends from being rounded outward.
-	ShortFactors        []float64 // LongRoPE: a divisor for each pair.
-	LongFactors         []float64 // LongRoPE: a divisor for each pair.
-	Frequencies         []float64 // Explicit: radians a position for each pair.
+	ShortFactors        []float64 `count:"PairCount"` // LongRoPE: a divisor for each pair.
+	LongFactors         []float64 `count:"PairCount"` // LongRoPE: a divisor for each pair.
+	Frequencies         []float64 `count:"PairCount"` // Explicit: radians a position for each pair.
 
 	AxisLayout AxisLayout
 	AxisCount  int     // Axes of a position. 0: as many as Sections, or one.
-	Sections   []int32 // Pairs of each axis.
-	PairAxes   []int32 // The axis of each pair, for [AxesExplicit].
+	Sections   []int32 `count:"AxisCount"` // Pairs of each axis.
+	PairAxes   []int32 `count:"PairCount"` // The axis of each pair, for [AxesExplicit].
 	BlockDim   int     // [LayoutHalf] only: halves are split inside each run of this many channels.
-}
 
-// RopeOptionsEx is all that describes a rotation.
-type RopeOptionsEx struct {
-	_ handle.Growing
-	RopeOptions
-
-	FrequencyFactors []float64 // A divisor for each pair, after any scaling: ggml's freq_factors.
-}
-
-func (o *RopeOptionsEx) pairCount() int {
-	return max(len(o.ShortFactors), len(o.LongFactors), len(o.Frequencies), len(o.PairAxes), len(o.FrequencyFactors))
-}
-
-// check refuses arrays that are shorter than the counts that raw gives them.
-func (o *RopeOptionsEx) check() error {
-	for _, array := range []struct {
-		name   string
-		length int
-	}{
-		{"ShortFactors", len(o.ShortFactors)},
-		{"LongFactors", len(o.LongFactors)},
-		{"Frequencies", len(o.Frequencies)},
-		{"PairAxes", len(o.PairAxes)},
-		{"FrequencyFactors", len(o.FrequencyFactors)},
-	} {
-		if array.length != 0 && array.length != o.pairCount() {
-			return checkLength(array.name, array.length, o.pairCount(), "as many as the other per-pair arrays")
-		}
-	}
-	return checkPerAxis("Sections", o.Sections, o.AxisCount)
-}
-
-func (o *RopeOptionsEx) raw(s *scope) *C.posenc_rope_options {
-	return put(s, C.posenc_rope_options{
-		size:                  C.sizeof_posenc_rope_options,
-		threads:               threads(o.Threads),
-		isa:                   C.int32_t(o.ISA),
-		layout:                C.int32_t(o.Layout),
-		dim:                   C.int64_t(o.Dim),
-		rotary_dim:            C.int64_t(o.RotaryDim),
-		rotary_start:          C.int64_t(o.RotaryStart),
-		base:                  C.double(o.Base),
-		cache_positions:       C.int64_t(o.CachePositions),
-		sequence_length:       C.int64_t(o.SequenceLength),
-		float32_angles:        toFlag(o.Float32Angles),
-		scaling:               C.int32_t(o.Scaling),
-		factor:                C.double(o.Factor),
-		original_length:       C.int64_t(o.OriginalLength),
-		amplitude:             C.double(o.Amplitude),
-		softmax_multiplier:    C.double(o.SoftmaxMultiplier),
-		low_frequency_factor:  C.double(o.LowFrequencyFactor),
-		high_frequency_factor: C.double(o.HighFrequencyFactor),
-		beta_fast:             C.double(o.BetaFast),
-		beta_slow:             C.double(o.BetaSlow),
-		mscale:                C.double(o.Mscale),
-		mscale_all_dim:        C.double(o.MscaleAllDim),
-		long_amplitude:        C.double(o.LongAmplitude),
-		fraction:              C.double(o.Fraction),
-		no_truncate:           toFlag(o.NoTruncate),
-		pair_count:            toInt32(o.pairCount()),
-		short_factors:         pinOption[C.double](s, o.ShortFactors),
-		long_factors:          pinOption[C.double](s, o.LongFactors),
-		frequencies:           pinOption[C.double](s, o.Frequencies),
-		axis_layout:           C.int32_t(o.AxisLayout),
-		axis_count:            toInt32(cmp.Or(o.AxisCount, len(o.Sections))),
-		sections:              pinOption[C.int32_t](s, o.Sections),
-		pair_axes:             pinOption[C.int32_t](s, o.PairAxes),
-		block_dim:             C.int64_t(o.BlockDim),
-		frequency_factors:     pinOption[C.double](s, o.FrequencyFactors),
-	})
+	FrequencyFactors []float64 `count:"PairCount"` // A divisor for each pair, after any scaling: ggml's freq_factors.
 }

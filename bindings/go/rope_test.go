@@ -141,15 +141,13 @@ func TestAnInstructionSetCanBeChosen(t *testing.T) {
 }
 
 func TestFrequencyFactorsDivideEachPair(t *testing.T) {
-	options := RopeOptionsEx{RopeOptions: plain, FrequencyFactors: []float64{1, 5}}
-	Ratio(t, Must(Must(NewRopeEx(options)).Describe()).Frequencies[1], 0.002)
+	options := RopeOptions{Layout: LayoutHalf, Dim: 4, FrequencyFactors: []float64{1, 5}}
+	Ratio(t, Must(Must(NewRope(options)).Describe()).Frequencies[1], 0.002)
 
-	rerope, out := ReropeOptionsEx{ReropeOptions: ReropeOptions{Window: 8}, Rope: options}, blank(Matrix(1, 4))
-	OK(t, Must(NewReropeEx(rerope)).Rotate(rowOf(x...), out, ReropeNear, Call{Offset: 1}))
+	rerope, out := ReropeOptions{Window: 8, Rope: options}, blank(Matrix(1, 4))
+	OK(t, Must(NewRerope(rerope)).Rotate(rowOf(x...), out, ReropeNear, Call{Offset: 1}))
 	holds(t, out, []float32{r[0], 1.991996, r[2], 4.003992})
-	rerope.ReropeOptions.Rope.Base = 500
-	Fails(t, Err(NewReropeEx(rerope)), ErrInvalid, "ReropeOptions.Rope is set")
 
 	options.PairAxes = []int32{0, 0, 0}
-	Fails(t, Err(NewRopeEx(options)), ErrInvalid, "FrequencyFactors has 2")
+	Fails(t, Err(NewRope(options)), ErrInvalid, "FrequencyFactors has 2")
 }

@@ -80,6 +80,7 @@ func TestCloseWaitsForCallsAndStopsLaterOnes(t *testing.T) {
 
 func TestNilAndZeroHandlesAreClosed(t *testing.T) {
 	Closed[Rope](t)
+	Closed[RopePlan](t)
 	Closed[Sinusoidal](t)
 	Closed[Learned](t)
 	Closed[Alibi](t)

@@ -16,32 +16,32 @@ type Shape struct {
 }
 
 // Axis is one of a view's four axes.
-type Axis int
+type Axis int32
 
 // The axes.
 const (
-	AxisBatch Axis = iota
-	AxisSeq
-	AxisHeads
-	AxisDim
+	AxisBatch Axis = C.POSENC_ALONG_BATCH
+	AxisSeq   Axis = C.POSENC_ALONG_SEQ
+	AxisHeads Axis = C.POSENC_ALONG_HEADS
+	AxisDim   Axis = C.POSENC_ALONG_DIM
 )
 
 // BSHD describes a dense token-major array.
 func BSHD(batch, seq, heads, dim int) Shape {
-	return shapeOf(C.posenc_tensor_bshd(nil, C.POSENC_F32,
-		C.int64_t(batch), C.int64_t(seq), C.int64_t(heads), C.int64_t(dim)))
+	tensor := C.posenc_tensor_bshd(nil, C.POSENC_F32, C.int64_t(batch), C.int64_t(seq), C.int64_t(heads), C.int64_t(dim))
+	return shapeOf(&tensor)
 }
 
 // BHSD describes a dense head-major array.
 func BHSD(batch, heads, seq, dim int) Shape {
-	return shapeOf(C.posenc_tensor_bhsd(nil, C.POSENC_F32,
-		C.int64_t(batch), C.int64_t(heads), C.int64_t(seq), C.int64_t(dim)))
+	tensor := C.posenc_tensor_bhsd(nil, C.POSENC_F32, C.int64_t(batch), C.int64_t(heads), C.int64_t(seq), C.int64_t(dim))
+	return shapeOf(&tensor)
 }
 
 // Matrix describes dense weights, a table, or one sequence of embeddings or ids.
 func Matrix(rows, columns int) Shape { return BSHD(1, rows, 1, columns) }
 
-func shapeOf(t C.posenc_tensor) Shape {
+func shapeOf(t *C.posenc_tensor) Shape {
 	return Shape{
 		Batch: int(t.batch), Seq: int(t.seq), Heads: int(t.heads), Dim: int(t.dim),
 		BatchStride: int(t.batch_stride), SeqStride: int(t.seq_stride), HeadStride: int(t.head_stride),
@@ -50,37 +50,27 @@ func shapeOf(t C.posenc_tensor) Shape {
 
 func (s Shape) isEmpty() bool { return min(s.Batch, s.Seq, s.Heads, s.Dim) == 0 }
 
-func (s *Shape) along(axis Axis) (size *int, stride int) {
-	switch axis {
-	case AxisBatch:
-		return &s.Batch, s.BatchStride
-	case AxisSeq:
-		return &s.Seq, s.SeqStride
-	case AxisHeads:
-		return &s.Heads, s.HeadStride
-	case AxisDim:
-		return &s.Dim, 1
-	}
-	return nil, 0
+// steps returns the size and the stride of each axis but the channels.
+func (s Shape) steps() [3][2]int {
+	return [3][2]int{{s.Batch, s.BatchStride}, {s.Seq, s.SeqStride}, {s.Heads, s.HeadStride}}
 }
 
-// span returns the indices from low up to high that the shape covers, if they fit in length.
-func (s Shape) span(length int) (low, high int, fits bool) {
+// fits reports whether every element has an index from 0 to below length.
+func (s Shape) fits(length int) bool {
 	if s.isEmpty() {
-		return 0, 0, true
+		return true
 	}
-	if s.Start < 0 || s.Start >= length {
-		return 0, 0, false
+	if s.Start < 0 || s.Dim < 0 || s.Dim > length-s.Start {
+		return false
 	}
-	low, high = s.Start, s.Start+1
-	for axis := AxisBatch; axis <= AxisDim; axis++ {
-		size, stride := s.along(axis)
-		steps := *size - 1
+	low, high := s.Start, s.Start+s.Dim
+	for _, axis := range s.steps() {
+		steps, stride := axis[0]-1, axis[1]
 		// Dividing the room that is left cannot overflow, as multiplying the stride could.
-		if *size < 0 || steps > 0 && (stride < -low/steps || stride > (length-high)/steps) {
-			return 0, 0, false
+		if axis[0] < 0 || steps > 0 && (stride < -low/steps || stride > (length-high)/steps) {
+			return false
 		}
 		low, high = low+min(steps*stride, 0), high+max(steps*stride, 0)
 	}
-	return low, high, true
+	return true
 }

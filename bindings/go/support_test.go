@@ -13,9 +13,9 @@ var (
 	plain = RopeOptions{Layout: LayoutHalf, Dim: 4}
 )
 
-func view[T ElementEx](buffer []T, shape Shape) View { return Must(NewView(buffer, shape)) }
+func view[T Element](buffer []T, shape Shape) View { return Must(NewView(buffer, shape)) }
 
-func rowOf[T ElementEx](values ...T) View { return view(values, Matrix(1, len(values))) }
+func rowOf[T Element](values ...T) View { return view(values, Matrix(1, len(values))) }
 
 func ids[T Element](values ...T) View { return view(values, Matrix(len(values), 1)) }
 

@@ -16,34 +16,24 @@ type View struct {
 }
 
 // NewView fails if an element of shape is outside buffer.
-func NewView[T ElementEx](buffer []T, shape Shape) (View, error) {
-	length := len(buffer) * blockLength(dtypeOf[T]())
-	if _, _, fits := shape.span(length); !fits {
+func NewView[T Element](buffer []T, shape Shape) (View, error) {
+	block := blockLength(dtypeOf[T]())
+	length := len(buffer) * block
+	if !shape.fits(length) {
 		return View{}, errorf(ErrRange, "%+v reaches outside a buffer of %d elements", shape, length)
 	}
-	data := unsafe.Pointer(unsafe.SliceData(buffer))
-	return View{data, length, int(unsafe.Sizeof(*new(T))), dtypeOf[T](), shape}.inWholeBlocks()
-}
-
-// inWholeBlocks returns the view, unless it splits a block.
-func (v View) inWholeBlocks() (View, error) {
-	block := blockLength(v.dtype)
-	splits := v.shape.Start%block != 0 || v.shape.Dim%block != 0
-	for axis := AxisBatch; axis < AxisDim; axis++ {
-		size, stride := v.shape.along(axis)
-		splits = splits || *size > 1 && stride%block != 0
+	splits := shape.Start%block != 0 || shape.Dim%block != 0
+	for _, axis := range shape.steps() {
+		splits = splits || axis[0] > 1 && axis[1]%block != 0
 	}
-	if splits && !v.shape.isEmpty() {
-		return View{}, errorf(ErrInvalid, "%+v splits a block of %d values", v.shape, block)
+	if splits && !shape.isEmpty() {
+		return View{}, errorf(ErrInvalid, "%+v splits a block of %d values", shape, block)
 	}
-	return v, nil
+	return View{unsafe.Pointer(unsafe.SliceData(buffer)), length, int(unsafe.Sizeof(*new(T))), dtypeOf[T](), shape}, nil
 }
-
-// bytes returns the size of so many values.
-func (v View) bytes(values int) int { return values / blockLength(v.dtype) * v.elementBytes }
 
 // Buffer returns the slice that a view was made from, or nil if its elements are not of type T.
-func Buffer[T ElementEx](v View) []T {
+func Buffer[T Element](v View) []T {
 	if v.dtype != dtypeOf[T]() {
 		return nil
 	}
@@ -56,29 +46,14 @@ func (v View) Shape() Shape { return v.shape }
 // Narrow returns the part from index start up to end along an axis, such as the Q heads of a fused
 // QKV buffer or the next rows of a KV cache.
 func (v View) Narrow(axis Axis, start, end int) (View, error) {
-	size, stride := v.shape.along(axis)
-	if size == nil {
-		return View{}, errorf(ErrInvalid, "axis %d is none of a view's four", axis)
+	s := newScope()
+	defer s.release()
+	tensor := s.view(v)
+	status := C.posenc_tensor_narrow(tensor, C.int32_t(axis), C.int64_t(start), C.int64_t(end-start), tensor, s.failure)
+	if status != C.POSENC_OK {
+		return View{}, toError(status, s.failure)
 	}
-	if start < 0 || start > end || end > *size {
-		return View{}, errorf(ErrRange, "[%d:%d] is not within an axis of size %d", start, end, *size)
-	}
-	*size = end - start
-	v.shape.Start += start * stride
-	return v.inWholeBlocks()
-}
-
-// overlaps reports whether the stretches of memory that two views span have a byte in common.
-func (v View) overlaps(other View) bool {
-	start, end := v.addresses()
-	otherStart, otherEnd := other.addresses()
-	return max(start, otherStart) < min(end, otherEnd)
-}
-
-func (v View) addresses() (start, end uintptr) {
-	low, high, _ := v.shape.span(v.length)
-	base := uintptr(v.buffer)
-	return base + uintptr(v.bytes(low)), base + uintptr(v.bytes(high))
+	return v.part(tensor), nil
 }
 
 func (s *scope) tensor(v View) C.posenc_tensor {
@@ -94,7 +69,7 @@ func (s *scope) tensor(v View) C.posenc_tensor {
 	}
 	if !v.shape.isEmpty() {
 		s.pinner.Pin(v.buffer)
-		tensor.data = unsafe.Add(v.buffer, v.bytes(v.shape.Start))
+		tensor.data = unsafe.Add(v.buffer, v.shape.Start/blockLength(v.dtype)*v.elementBytes)
 	}
 	return tensor
 }
@@ -116,8 +91,9 @@ func (s *scope) views(views []View) *C.posenc_tensor {
 }
 
 // part returns the view of the same buffer that the library describes as tensor.
-func (v View) part(tensor C.posenc_tensor) View {
-	v.shape = shapeOf(tensor)
-	v.shape.Start = int(uintptr(tensor.data)-uintptr(v.buffer)) / v.elementBytes
+func (v View) part(tensor *C.posenc_tensor) View {
+	if v.shape = shapeOf(tensor); !v.shape.isEmpty() {
+		v.shape.Start = int(uintptr(tensor.data)-uintptr(v.buffer)) / v.elementBytes * blockLength(v.dtype)
+	}
 	return v
 }

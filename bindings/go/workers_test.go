@@ -40,10 +40,9 @@ func TestEveryEncodingHasWorkers(t *testing.T) {
 		func(e *Rerope, in, out View, call Call) error { return e.ApplyEx(in, in, out, call) })
 }
 
-func TestAWorkerNeedsACallAndAnOpenHandle(t *testing.T) {
+func TestAWorkerNeedsAShareAndAnOpenHandle(t *testing.T) {
 	rope, v := Must(NewRope(plain)), rowOf(repeat(x, 1)...)
 	views, worker := []View{v}, rope.Worker(0, 2)
-	Fails(t, worker.Apply(v, v, 1), ErrInvalid, "take a Call")
 	Fails(t, rope.Worker(2, 2).ApplyEx(views, views, Call{Offset: 1}), ErrInvalid, "worker")
 	holds(t, v, x)
 

@@ -17,11 +17,13 @@ import (
 
 	"libposenc/posenc"
 	"libposenc/posenc/internal/handle"
+	"libposenc/posenc/internal/mirror"
 )
 
 // Config is a parsed model config. Any number of goroutines may share it.
 type Config struct {
-	handle *handle.Handle[*C.posenc_config]
+	handle *handle.Handle
+	object *C.posenc_config
 }
 
 // Load reads a file. An unknown model type is refused.
@@ -54,7 +56,7 @@ func ParseAs(json []byte, family string) (*Config, error) {
 }
 
 // Close frees the config, once the calls in progress have returned.
-func (c *Config) Close() error { return handle.OrZero(c).handle.Close() }
+func (c *Config) Close() error { return c.life().Close() }
 
 // Families returns the known model types.
 func Families() []string {
@@ -63,26 +65,26 @@ func Families() []string {
 
 // Warnings returns what the result does not follow in the file, key by key. Show them to the user.
 func (c *Config) Warnings() ([]string, error) {
-	return c.list(func(h *C.posenc_config, index C.size_t) *C.char { return C.posenc_config_warning(h, index) })
+	return c.list(func(index C.size_t) *C.char { return C.posenc_config_warning(c.object, index) })
 }
 
 // Towers returns the names of the model's parts, such as "vision", "encoder", "decoder" or "indexer".
 func (c *Config) Towers() ([]string, error) {
-	return c.list(func(h *C.posenc_config, index C.size_t) *C.char { return C.posenc_config_tower_name(h, index) })
+	return c.list(func(index C.size_t) *C.char { return C.posenc_config_tower_name(c.object, index) })
 }
 
 // Tower returns one of [Config.Towers], with warnings of its own. It closes with this config.
 func (c *Config) Tower(name string) (*Config, error) {
 	var tower *C.posenc_config
-	err := handle.OrZero(c).handle.Use(func(h *C.posenc_config) error {
+	err := c.life().Use(func() error {
 		return checkWith([]string{name}, func(names []*C.char, e *C.posenc_error) C.posenc_status {
-			return C.posenc_config_tower(h, names[0], &tower, e)
+			return C.posenc_config_tower(c.object, names[0], &tower, e)
 		})
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Config{c.handle.Part(tower)}, nil
+	return &Config{c.handle.Part(), tower}, nil
 }
 
 // Info is what a config says of the whole model.
@@ -94,11 +96,9 @@ type Info struct {
 
 // Describe returns what the config says of the whole model.
 func (c *Config) Describe() (Info, error) {
-	raw := C.posenc_config_info{size: C.sizeof_posenc_config_info}
-	err := c.ask(func(h *C.posenc_config, e *C.posenc_error) C.posenc_status {
-		return C.posenc_config_describe(h, &raw, e)
+	return query[Info](c, func(raw *C.posenc_config_info, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_describe(c.object, raw, e)
 	})
-	return Info{int(raw.layers), int64(raw.max_positions), C.GoString(raw.family)}, err
 }
 
 // Encodings is a set of the encodings that a layer can use, as bits.
@@ -124,17 +124,8 @@ type LayerInfo struct {
 
 // DescribeLayer returns what the config says of one layer.
 func (c *Config) DescribeLayer(layer int) (LayerInfo, error) {
-	return query(c, layer, func(h *C.posenc_config, layer C.int32_t, e *C.posenc_error) (LayerInfo, C.posenc_status) {
-		raw := C.posenc_config_layer_info{size: C.sizeof_posenc_config_layer_info}
-		status := C.posenc_config_describe_layer(h, layer, &raw, e)
-		return LayerInfo{
-			Attends:   raw.attends != 0,
-			Encodings: Encodings(raw.encodings),
-			SameAs:    int(raw.same_as),
-			Heads:     int(raw.heads),
-			KeyHeads:  int(raw.key_heads),
-			Dim:       int(raw.dim),
-		}, status
+	return query[LayerInfo](c, func(raw *C.posenc_config_layer_info, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_describe_layer(c.object, index(layer), raw, e)
 	})
 }
 
@@ -168,29 +159,29 @@ func create(
 	if err != nil {
 		return nil, err
 	}
-	return &Config{handle.New(h, func(h *C.posenc_config) { C.posenc_config_destroy(h) })}, nil
+	return &Config{handle.New(nil, func() { C.posenc_config_destroy(h) }), h}, nil
 }
 
-// ask runs function while the config is alive.
-func (c *Config) ask(function func(*C.posenc_config, *C.posenc_error) C.posenc_status) error {
-	return handle.OrZero(c).handle.Use(func(h *C.posenc_config) error {
-		return check(func(e *C.posenc_error) C.posenc_status { return function(h, e) })
-	})
-}
-
-// query runs function on one layer, while the config is alive.
-func query[T any](
-	c *Config, layer int, function func(*C.posenc_config, C.int32_t, *C.posenc_error) (T, C.posenc_status),
-) (result T, err error) {
-	if layer != int(int32(layer)) {
-		return result, &posenc.Error{Status: posenc.ErrRange, Message: fmt.Sprintf("layer %d is outside the model", layer)}
+// life returns the handle, which is closed for a nil config.
+func (c *Config) life() *handle.Handle {
+	if c == nil {
+		return nil
 	}
-	err = c.ask(func(h *C.posenc_config, e *C.posenc_error) (status C.posenc_status) {
-		result, status = function(h, C.int32_t(layer), e)
-		return status
+	return c.handle
+}
+
+// query has fill write a C struct while the config is alive, and returns its mirror image.
+func query[T, Raw any](c *Config, fill func(*Raw, *C.posenc_error) C.posenc_status) (result T, err error) {
+	err = c.life().Use(func() error {
+		result, err = mirror.Query[T](func(raw *Raw) error {
+			return check(func(e *C.posenc_error) C.posenc_status { return fill(raw, e) })
+		})
+		return err
 	})
 	return result, err
 }
+
+func index(layer int) C.int32_t { return C.int32_t(mirror.Int32(layer)) }
 
 func text(json []byte) *C.char { return (*C.char)(unsafe.Pointer(unsafe.SliceData(json))) }
 
@@ -202,9 +193,9 @@ func list(entry func(C.size_t) *C.char) (all []string) {
 	return all
 }
 
-func (c *Config) list(entry func(*C.posenc_config, C.size_t) *C.char) (all []string, err error) {
-	err = handle.OrZero(c).handle.Use(func(h *C.posenc_config) error {
-		all = list(func(index C.size_t) *C.char { return entry(h, index) })
+func (c *Config) list(entry func(C.size_t) *C.char) (all []string, err error) {
+	err = c.life().Use(func() error {
+		all = list(entry)
 		return nil
 	})
 	return all, err

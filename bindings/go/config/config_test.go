@@ -110,19 +110,18 @@ func TestAPromptsIDsAndWhereDecodingGoesOn(t *testing.T) {
 
 func TestAConfigGivesAddedEmbeddings(t *testing.T) {
 	roberta := Must(Load(model("roberta")))
-	Equal(t, Must(roberta.LearnedOptionsEx()), posenc.LearnedOptionsEx{
-		LearnedOptions:  posenc.LearnedOptions{Dim: 8, MaxPositions: 8, RowOffset: 2},
+	Equal(t, Must(roberta.LearnedOptions()), posenc.LearnedOptions{
+		Dim: 8, MaxPositions: 8, RowOffset: 2,
 		PaddingPosition: -1, HasPadding: true,
 	})
-	Fails(t, Err(roberta.SinusoidalOptionsEx()), posenc.ErrUnsupported, "sinusoid")
-	Equal(t, Must(Must(Load(model("m2m"))).SinusoidalOptionsEx()), posenc.SinusoidalOptionsEx{
-		SinusoidalOptions: posenc.SinusoidalOptions{Order: posenc.OrderSinCos, Dim: 16, ExponentShift: 1, InputScale: 4},
-		PositionOffset:    2, PaddingPosition: -1, HasPadding: true,
+	Fails(t, Err(roberta.SinusoidalOptions()), posenc.ErrUnsupported, "sinusoid")
+	Equal(t, Must(Must(Load(model("m2m"))).SinusoidalOptions()), posenc.SinusoidalOptions{
+		Order: posenc.OrderSinCos, Dim: 16, ExponentShift: 1, InputScale: 4,
+		PositionOffset: 2, PaddingPosition: -1, HasPadding: true,
 	})
 }
 
 func TestAGGUFFileGivesItsFrequencyFactors(t *testing.T) {
 	config := Must(Load("../../testing/models/llama.gguf"))
-	Ratio(t, Must(Must(posenc.NewRopeEx(Must(config.RopeOptionsEx(0)))).Describe()).Frequencies[1], 0.002)
-	Fails(t, Err(config.RopeOptions(0)), posenc.ErrUnsupported, "use RopeOptionsEx")
+	Ratio(t, Must(Must(posenc.NewRope(Must(config.RopeOptions(0)))).Describe()).Frequencies[1], 0.002)
 }

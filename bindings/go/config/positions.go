@@ -8,7 +8,6 @@ import (
 	"unsafe"
 
 	"libposenc/posenc"
-	"libposenc/posenc/internal/handle"
 )
 
 // SegmentKind says what a [Segment] holds.
@@ -23,8 +22,6 @@ const (
 
 // Segment is a piece of a prompt, or of a tower's input.
 type Segment struct {
-	_ handle.Growing
-
 	Kind            SegmentKind
 	Length          int     // Tokens of text; steps of a video; 1 for an image.
 	Height, Width   int     // In patches, before any merging; 0 for text.
@@ -48,8 +45,6 @@ func rawSegments(segments []Segment) *C.posenc_segment {
 
 // PositionsInfo is what a list of segments comes to.
 type PositionsInfo struct {
-	_ handle.Growing
-
 	Tokens     int     // After any merging, without class and register tokens.
 	Axes       int     // Ids of each token.
 	Fractional bool    // Some id is no whole number.
@@ -58,16 +53,9 @@ type PositionsInfo struct {
 
 // DescribePositions returns what [Config.Positions] would, without making the ids.
 func (c *Config) DescribePositions(segments []Segment) (PositionsInfo, error) {
-	raw := C.posenc_positions_info{size: C.sizeof_posenc_positions_info}
-	err := c.ask(func(h *C.posenc_config, e *C.posenc_error) C.posenc_status {
-		return C.posenc_config_describe_positions(h, rawSegments(segments), C.size_t(len(segments)), &raw, e)
+	return query[PositionsInfo](c, func(raw *C.posenc_positions_info, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_describe_positions(c.object, rawSegments(segments), C.size_t(len(segments)), raw, e)
 	})
-	return PositionsInfo{
-		Tokens:     int(raw.tokens),
-		Axes:       int(raw.axes),
-		Fractional: raw.fractional != 0,
-		Next:       float64(raw.next),
-	}, err
 }
 
 // Positions places a whole prompt as the model's own code does. The view is a call's IDs, over a
@@ -91,8 +79,10 @@ func place[T int64 | float64](c *Config, segments []Segment, info PositionsInfo,
 	defer pinner.Unpin()
 	pinner.Pin(data)
 	tensor := C.posenc_tensor_bshd(data, dtype, 1, C.int64_t(info.Tokens), C.int64_t(info.Axes), 1)
-	err := c.ask(func(h *C.posenc_config, e *C.posenc_error) C.posenc_status {
-		return C.posenc_config_positions(h, rawSegments(segments), C.size_t(len(segments)), &tensor, nil, e)
+	err := c.life().Use(func() error {
+		return check(func(e *C.posenc_error) C.posenc_status {
+			return C.posenc_config_positions(c.object, rawSegments(segments), C.size_t(len(segments)), &tensor, nil, e)
+		})
 	})
 	if err != nil {
 		return posenc.View{}, err
