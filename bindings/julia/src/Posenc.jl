@@ -9,7 +9,7 @@ module Posenc
 export Rope, Sinusoidal, Learned, Alibi, T5, Temperature, Rerope, Tables, ModelConfig, PosencError
 export apply, apply!, apply_part!, export_tables!, accumulate_gradient!
 export rope_options, alibi_options, t5_options, temperature_options
-export learned_options, sinusoidal_options, RopePart, CudaRope
+export learned_options, sinusoidal_options, RopePart, RopePlan, CudaRope
 public Raw, describe, dtype, families, resolve_isa, slopes, version, weights
 public Segment, positions, resample, resample!, tower, towers, warnings
 public Norm, Float8E4M3, Float8E5M2, Q8_0, Q4_0
@@ -23,6 +23,7 @@ include("calls.jl")
 include("encodings.jl")
 include("rope.jl")
 include("parts.jl")
+include("plan.jl")
 include("cuda.jl")
 include("rerope.jl")
 include("weights.jl")

@@ -98,9 +98,6 @@ function byte_span(array::AbstractArray{T}) where {T}
     return low:(low + sum(abs, reaches) + sizeof(T) - 1)
 end
 
-overlaps(a, b) = !isempty(a) && !isempty(b) && !isdisjoint(byte_span(a), byte_span(b))
-overlaps(a, ::Nothing) = false
-
 storage(array) = parent(array) === array ? array : storage(parent(array))
 
 # A view keeps its size when `resize!` shrinks the vector under it.

@@ -13,10 +13,9 @@ address(array::AbstractArray) = pointer(array)
 address(cell::Base.RefValue{T}) where {T} = Base.unsafe_convert(Ptr{T}, cell)
 address(null::Ptr) = null
 
-# Runs `run(call)`, once the call's arrays are known to suit the `views` whose tokens it places and
-# the arrays in `outputs`.
+# Runs `run(call)`, once the call's arrays are known to suit the `views` whose tokens it places.
 function with_call(
-    run::F, views, outputs;
+    run::F, views;
     offset::Integer = 0, offsets = nothing, cu_seqlens = nothing, ids = nothing,
     key_offset::Integer = 0, key_ids = nothing, slots = nothing,
     operation::Symbol = :forward, threads::Integer = 0, worker::Integer = 0, workers::Integer = 0,
@@ -27,13 +26,10 @@ function with_call(
     ids_view, key_ids_view = reference(ids_tensor(query_ids)), reference(ids_tensor(other_ids))
     check_sequences(views, sequence_offsets, starts)
     isnothing(slots) || check_slots(views, rows)
-    arrays = (sequence_offsets, starts, query_ids, other_ids)
-    check_apart(outputs, arrays)
-    check_apart(outputs, rows)
 
     pointers = isnothing(slots) ? nothing : Ptr{Int64}[address(array) for array in rows]
-    lent = (arrays, rows, pointers, ids_view, key_ids_view)
-    GC.@preserve lent begin
+    lent = (sequence_offsets, starts, query_ids, other_ids, rows, pointers, ids_view, key_ids_view)
+    return GC.@preserve lent begin
         call = Raw.posenc_call(;
             threads, offset, key_offset, worker, workers,
             operation = encode(:operation, operation),
@@ -46,7 +42,6 @@ function with_call(
         )
         run(Ref(call))
     end
-    return nothing
 end
 
 # One array stands for a tuple of one.
@@ -68,12 +63,5 @@ function check_slots(views, slots)
     foreach(views, slots) do view, rows
         tokens = widemul(view.batch, view.seq)
         isnothing(rows) || check_length("an array of slots", rows, tokens, "one for each token")
-    end
-end
-
-# The library checks positions and slots once, and then looks up rows with them while it writes.
-function check_apart(outputs, arrays)
-    if any(output -> any(array -> overlaps(output, array), arrays), outputs)
-        invalid("an output overlaps the ids, offsets or slots, which must have memory of their own")
     end
 end

@@ -29,8 +29,7 @@ function read_config(read, read_as, family, source...)
                  Pkg.build("Posenc").""")
     end
     reader, named = isnothing(family) ? (read, ()) : (read_as, (c_string(family),))
-    destroy = Raw.posenc_config_destroy
-    return ModelConfig(Handle{Raw.posenc_config}(reader, destroy, source..., named...))
+    return ModelConfig(Handle{Raw.posenc_config}(reader, source..., named...))
 end
 
 c_string(text) = '\0' in String(text) ? invalid("$(repr(text)) contains a NUL") : String(text)
@@ -66,8 +65,8 @@ towers(config::ModelConfig) = strings(index -> Raw.posenc_config_tower_name(conf
 One of [`towers`](@ref), as a config with warnings of its own. It closes with `config`.
 """
 function tower(config::ModelConfig, name::AbstractString)
-    find, keep, whole = Raw.posenc_config_tower, Returns(nothing), config.handle
-    return ModelConfig(Handle{Raw.posenc_config}(find, keep, whole, c_string(name); whole))
+    find, whole = Raw.posenc_config_tower, config.handle
+    return ModelConfig(Handle{Raw.posenc_config}(find, whole, c_string(name); whole))
 end
 
 """
@@ -81,72 +80,30 @@ describe(config::ModelConfig) = query(Raw.posenc_config_describe, Raw.posenc_con
 
 function describe(config::ModelConfig, layer::Integer)
     fill = Raw.posenc_config_describe_layer
-    return query_layer(fill, Raw.posenc_config_layer_info, config, layer)
+    return query(fill, Raw.posenc_config_layer_info, config, layer_index(layer))
 end
 
-# These are left out of a layer's options, so that splatting those cannot overwrite them.
+function layer_index(layer::Integer)
+    layer == layer % Int32 || throw(PosencError(:range, "layer $layer is outside the model"))
+    return layer
+end
+
+# These are left out of a model's options, so that splatting those cannot overwrite them.
 const CALLERS_OWN =
     (:threads, :isa, :cache_positions, :sequence_length, :float32_angles, :first_head, :weights)
 
-function query_layer(fill, T, config, layer)
-    layer == layer % Int32 || throw(PosencError(:range, "layer $layer is outside the model"))
-    return query(fill, T, config, layer; without = CALLERS_OWN)
-end
-
-"""
-    rope_options(config, layer)
-
-A layer's rotation, for `Rope(; options...)`. Its `layout` is `:none` if it has none, and
-`frequency_factors` is present only where the model has them.
-"""
-function rope_options(config::ModelConfig, layer::Integer)
-    return query_layer(Raw.posenc_config_rope_options, Raw.posenc_rope_options, config, layer)
-end
-
-"""
-    alibi_options(config, layer)
-
-A layer's ALiBi, for `Alibi(; options...)`. Throws if it has none.
-"""
-function alibi_options(config::ModelConfig, layer::Integer)
-    return query_layer(Raw.posenc_config_alibi_options, Raw.posenc_alibi_options, config, layer)
-end
-
-"""
-    t5_options(config, layer)
-
-The relative bias of a layer's self-attention, for `T5(weights; options...)`. Throws if it has none.
-"""
-function t5_options(config::ModelConfig, layer::Integer)
-    return query_layer(Raw.posenc_config_t5_options, Raw.posenc_t5_options, config, layer)
-end
-
-"""
-    temperature_options(config, layer)
-
-A layer's temperature, for `Temperature(; options...)`. Its `formula` is `:none` if it has none.
-"""
-function temperature_options(config::ModelConfig, layer::Integer)
-    fill = Raw.posenc_config_temperature_options
-    return query_layer(fill, Raw.posenc_temperature_options, config, layer)
-end
-
-"""
-    learned_options(config)
-
-The table that is added to the embeddings, for `Learned(weights; options...)`. Throws if none is.
-"""
-function learned_options(config::ModelConfig)
-    fill = Raw.posenc_config_learned_options
-    return query(fill, Raw.posenc_learned_options, config; without = CALLERS_OWN)
-end
-
-"""
-    sinusoidal_options(config)
-
-The sinusoids that are added to the embeddings, for `Sinusoidal(; options...)`. Throws if none are.
-"""
-function sinusoidal_options(config::ModelConfig)
-    fill = Raw.posenc_config_sinusoidal_options
-    return query(fill, Raw.posenc_sinusoidal_options, config; without = CALLERS_OWN)
+for (name, layer, meaning) in [
+    (:rope, [:layer], "a layer's rotation, whose `layout` is `:none` if it has none"),
+    (:alibi, [:layer], "a layer's ALiBi. Throws if it has none"),
+    (:t5, [:layer], "the relative bias of a layer's self-attention. Throws if it has none"),
+    (:temperature, [:layer], "a layer's temperature, whose `formula` is `:none` if it has none"),
+    (:learned, [], "the table that is added to the embeddings. Throws if none is"),
+    (:sinusoidal, [], "the sinusoids that are added to the embeddings. Throws if none are"),
+]
+    options, fill = Symbol(name, :_options), Symbol(:posenc_config_, name, :_options)
+    doc = "    $options($(join([:config; layer], ", ")))\n\nThe keywords that build $meaning."
+    @eval @doc $doc function $options(config::ModelConfig, $(layer...))
+        T, layers = eltype(Raw.SIGNATURES[$(QuoteNode(fill))][end - 1]), ($(layer...),)
+        return query(Raw.$fill, T, config, map(layer_index, layers)...; without = CALLERS_OWN)
+    end
 end

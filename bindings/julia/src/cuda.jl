@@ -11,9 +11,9 @@ struct CudaRope <: Owner
 end
 
 function CudaRope(; device::Integer = 0, options...)
-    on_device(raw, created, failure) = Raw.posenc_cuda_rope_create(raw, device, created, failure)
-    functions = on_device, Raw.posenc_cuda_rope_destroy
-    return CudaRope(create(roots -> build_rope(options, roots), Raw.posenc_cuda_rope, functions...))
+    roots = Any[]
+    arguments = Raw.posenc_cuda_rope_create, Ref(build(Raw.posenc_rope_options, options, roots))
+    return GC.@preserve roots CudaRope(Handle{Raw.posenc_cuda_rope}(arguments..., device))
 end
 
 describe(rope::CudaRope) = query(Raw.posenc_cuda_rope_describe, Raw.posenc_rope_info, rope)
@@ -28,19 +28,11 @@ dense `Int64`, and `cu_seqlens` dense `Int32`. `fault` is null, or points to a z
 """
 function apply!(
     rope::CudaRope, parts::Parts; stream::Ptr = C_NULL, fault::Ptr = C_NULL,
-    no_pointer_checks::Bool = false, offsets = nothing, cu_seqlens = nothing, call...,
+    no_pointer_checks::Bool = false, call...,
 )
-    check_dense(:offsets, Int64, offsets)
-    check_dense(:cu_seqlens, Int32, cu_seqlens)
-    foreach(part -> check_dense(:slots, Int64, part.fields.slots), parts)
+    check_dense(parts; call...)
     launch = Ref(Raw.posenc_cuda_launch(; stream, fault, no_pointer_checks))
-    return with_parts(parts; offsets, cu_seqlens, call...) do arguments...
+    return with_parts(parts; call...) do arguments...
         check(Raw.posenc_cuda_rope_apply_parts, rope.handle, arguments..., launch)
     end
-end
-
-# Converting an array would read device memory from the host.
-function check_dense(name, T, array)
-    array isa Union{Nothing,Array{T},Base.FastContiguousSubArray{T,<:Any,<:Array}} && return nothing
-    invalid("$name is a $(typeof(array)), but must be a dense array of $T")
 end

@@ -39,8 +39,9 @@ apply!(encoding::Encoding, x; call...) = apply!(x, encoding, x; call...)
 
 function apply!(out::AbstractArray, encoding::SingleView, x::Union{AbstractArray,Nothing}; call...)
     from, to = tensor(x, array_axes(encoding)), tensor(out, array_axes(encoding))
-    GC.@preserve out x encoding with_call((to,), (out,); call...) do raw
-        check(apply_function(encoding), live_handle(encoding), reference(from), Ref(to), raw)
+    GC.@preserve out x encoding with_call((to,); call...) do raw
+        handle = live_handle(encoding)
+        check(c_name(handle, Val(:apply_ex)), handle, reference(from), Ref(to), raw)
     end
     return out
 end
@@ -64,14 +65,8 @@ struct Sinusoidal <: SingleView
     handle::Handle{Raw.posenc_sinusoidal}
 end
 
-function Sinusoidal(; options...)
-    functions = Raw.posenc_sinusoidal_create, Raw.posenc_sinusoidal_destroy
-    describe(roots) = build(Raw.posenc_sinusoidal_options, with_axis_count(options), roots)
-    return Sinusoidal(create(describe, Raw.posenc_sinusoidal, functions...))
-end
-
+Sinusoidal(; options...) = Sinusoidal(create(Raw.posenc_sinusoidal, options))
 array_axes(::Sinusoidal) = ROWS
-apply_function(::Sinusoidal) = Raw.posenc_sinusoidal_apply_ex
 
 """
     Temperature(; formula, original_length, options...)
@@ -83,14 +78,8 @@ struct Temperature <: SingleView
     handle::Handle{Raw.posenc_temperature}
 end
 
-function Temperature(; options...)
-    functions = Raw.posenc_temperature_create, Raw.posenc_temperature_destroy
-    describe(roots) = build(Raw.posenc_temperature_options, options, roots)
-    return Temperature(create(describe, Raw.posenc_temperature, functions...))
-end
-
+Temperature(; options...) = Temperature(create(Raw.posenc_temperature, options))
 array_axes(::Temperature) = HEADS
-apply_function(::Temperature) = Raw.posenc_temperature_apply_ex
 
 """
     Alibi(; heads, options...)
@@ -103,16 +92,11 @@ struct Alibi <: SingleView
     slope_count::Int
 end
 
-function Alibi(; heads::Integer, first_head::Integer = 0, slopes = nothing, options...)
-    isnothing(slopes) || check_length(:slopes, slopes, heads, "one for each head")
-    functions = Raw.posenc_alibi_create, Raw.posenc_alibi_destroy
-    describe(roots) =
-        build(Raw.posenc_alibi_options, pairs((; slopes, options...)), roots; heads, first_head)
-    return Alibi(create(describe, Raw.posenc_alibi, functions...), heads - first_head)
+function Alibi(; heads::Integer, first_head::Integer = 0, options...)
+    return Alibi(create(Raw.posenc_alibi, (; heads, first_head, options...)), heads - first_head)
 end
 
 array_axes(::Alibi) = SCORES
-apply_function(::Alibi) = Raw.posenc_alibi_apply_ex
 
 """
     slopes(alibi)

@@ -1,16 +1,23 @@
+# The name in `Raw` that is this type's name and a suffix, such as `posenc_rope_create`.
+Base.@assume_effects :foldable c_name(::Type{T}, ::Val{S}) where {T,S} =
+    getglobal(Raw, Symbol(nameof(T), :_, S))
+
 # Owns one of the library's objects. As an argument of a `ccall` it is the pointer, and stays alive.
 mutable struct Handle{T}
     @atomic pointer::Ptr{T}
     const whole::Union{Handle{T},Nothing} # what owns the object, if this is only a part of it
 
-    function Handle{T}(create, destroy, arguments...; whole = nothing) where {T}
+    function Handle{T}(create, arguments...; whole = nothing) where {T}
         created = Ref{Ptr{T}}()
         check(create, arguments..., created)
         return finalizer(new{T}(created[], whole)) do handle
-            destroy(@atomicswap handle.pointer = Ptr{T}(C_NULL))
+            pointer = @atomicswap handle.pointer = Ptr{T}(C_NULL)
+            isnothing(handle.whole) && c_name(T, Val(:destroy))(pointer)
         end
     end
 end
+
+c_name(::Handle{T}, suffix::Val) where {T} = c_name(T, suffix)
 
 is_live(handle::Handle) = (@atomic handle.pointer) != C_NULL && is_live(handle.whole)
 is_live(::Nothing) = true
@@ -33,11 +40,10 @@ Base.show(io::IO, owner::Owner) =
     print(io, nameof(typeof(owner)), isopen(owner) ? "(…)" : "(closed)")
 Base.broadcastable(owner::Owner) = Ref(owner)
 
-# Runs a constructor on the options that `describe(roots)` builds.
-function create(describe, ::Type{T}, constructor, destructor) where {T}
-    roots = Any[]
-    options = describe(roots)
-    return GC.@preserve roots Handle{T}(constructor, destructor, Ref(options))
+# Runs the constructor of a `T`. The arguments after `options` are those of `build`.
+function create(T::Type, options, roots = Any[]; fixed...)
+    raw = Ref(build(c_name(T, Val(:options)), options, roots; fixed...))
+    return GC.@preserve roots Handle{T}(c_name(T, Val(:create)), raw)
 end
 
 # A pointer to a copy of `value`, which `roots` keeps alive.
@@ -46,6 +52,8 @@ function rooted(value::T, roots) where {T}
     push!(roots, cell)
     return pointer(cell)
 end
+
+rooted(::Nothing, roots) = C_NULL
 
 # Has a C function fill in a struct `T`, and unpacks it.
 function query(fill, ::Type{T}, owner::Owner, arguments...; without = ()) where {T}

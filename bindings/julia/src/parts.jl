@@ -54,8 +54,6 @@ function RopePart(
     return RopePart((; out, x, slots, norm, out_scales, in_scales, stages))
 end
 
-rooted(::Nothing, roots) = C_NULL
-
 raw_norm(::Nothing, roots) = nothing
 
 function raw_norm(norm::Norm, roots)
@@ -84,12 +82,22 @@ end
 
 const Parts = Union{Tuple{RopePart,Vararg{RopePart}},AbstractVector{<:RopePart}}
 
-# Runs `run(parts, count, call)` on the C structs. The library finds their overlaps by itself.
+# Runs `run(parts, count, call)` on the C structs.
 function with_parts(run::F, parts::Parts; call...) where {F}
     roots = Any[]
     structs = Raw.posenc_rope_part[raw_part(part, roots) for part in parts]
-    GC.@preserve parts roots with_call([part.in for part in structs], (); call...) do raw
+    GC.@preserve parts roots with_call([part.in for part in structs]; call...) do raw
         run(structs, length(structs), raw)
+    end
+end
+
+# Refuses integers that `dense` would copy. A plan would miss later changes to them, and those on a
+# device cannot be read.
+function check_dense(parts; offsets = nothing, cu_seqlens = nothing, _...)
+    slots = [(:slots, Int64, part.fields.slots) for part in parts]
+    for (name, T, array) in ((:offsets, Int64, offsets), (:cu_seqlens, Int32, cu_seqlens), slots...)
+        array isa Union{Nothing,Array{T},Base.FastContiguousSubArray{T,<:Any,<:Array}} ||
+            invalid("$name is a $(typeof(array)), but must be a dense array of $T")
     end
 end
 

@@ -9,12 +9,9 @@ struct Rerope <: Owner
 end
 
 function Rerope(; rope, options...)
-    functions = Raw.posenc_rerope_create, Raw.posenc_rerope_destroy
-    handle = create(Raw.posenc_rerope, functions...) do roots
-        rotation = rooted(build_rope(rope, roots), roots)
-        build(Raw.posenc_rerope_options, options, roots; rope = rotation)
-    end
-    return Rerope(handle)
+    roots = Any[]
+    rotation = rooted(build(Raw.posenc_rope_options, rope, roots), roots)
+    return Rerope(create(Raw.posenc_rerope, options, roots; rope = rotation))
 end
 
 """
@@ -25,7 +22,7 @@ Write the scores, as `(keys, queries, heads, batch)`, of `q` against `k`, which 
 """
 function apply!(scores::AbstractArray, rerope::Rerope, q::AbstractArray, k::AbstractArray; call...)
     views = tensor(q, HEADS), tensor(k, HEADS), tensor(scores, SCORES)
-    GC.@preserve scores q k with_call((first(views),), (scores,); call...) do raw
+    GC.@preserve scores q k with_call((first(views),); call...) do raw
         check(Raw.posenc_rerope_apply_ex, rerope.handle, map(Ref, views)..., raw)
     end
     return scores
@@ -39,7 +36,7 @@ Rotate `x` for the caller's own matrix products, which are faster for a long pre
 """
 function apply_part!(out::AbstractArray, rerope::Rerope, x::AbstractArray, part::Symbol; call...)
     from, to = tensor(x, HEADS), tensor(out, HEADS)
-    GC.@preserve out x with_call((from,), (out,); call...) do raw
+    GC.@preserve out x with_call((from,); call...) do raw
         check(Raw.posenc_rerope_rotate, rerope.handle, Ref(from), Ref(to), encode(:part, part), raw)
     end
     return out

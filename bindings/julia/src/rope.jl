@@ -14,10 +14,7 @@ struct Rope <: Encoding
     handle::Handle{Raw.posenc_rope}
 end
 
-function Rope(; options...)
-    functions = Raw.posenc_rope_create, Raw.posenc_rope_destroy
-    return Rope(create(roots -> build_rope(options, roots), Raw.posenc_rope, functions...))
-end
+Rope(; options...) = Rope(create(Raw.posenc_rope, options))
 
 """
     describe(rope)
@@ -58,7 +55,7 @@ tables that are by token.
 """
 function export_tables!(tables::Tables, rope::Rope; call...)
     target = raw_tables(tables)
-    GC.@preserve tables with_call((target.cos,), (tables.cos, tables.sin); call...) do raw
+    GC.@preserve tables with_call((target.cos,); call...) do raw
         check(Raw.posenc_rope_export_tables, rope.handle, Ref(target), raw)
     end
     return tables
@@ -74,7 +71,7 @@ end
 function apply!(outs::Arrays, rope::Rope, xs::Arrays; tables = nothing, call...)
     check_length("the tuple of outputs", outs, length(xs), "one for each input")
     from, to = map(x -> tensor(x, HEADS), xs), map(out -> tensor(out, HEADS), outs)
-    GC.@preserve outs xs tables with_call(from, outs; call...) do raw
+    GC.@preserve outs xs tables with_call(from; call...) do raw
         views = rope.handle, contiguous(from), contiguous(to), length(from)
         if isnothing(tables)
             check(Raw.posenc_rope_apply_ex, views..., raw)

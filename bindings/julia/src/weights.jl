@@ -15,33 +15,27 @@ struct Learned{W<:AbstractMatrix} <: Weighted
     patches::Int
 end
 
-function create_learned(weights, options)
-    functions = Raw.posenc_learned_create, Raw.posenc_learned_destroy
-    return create(Raw.posenc_learned, functions...) do roots
-        view = isnothing(weights) ? C_NULL : rooted(tensor(weights, ROWS), roots)
-        build(Raw.posenc_learned_options, options, roots; weights = view)
-    end
+function create_weighted(T, weights, options)
+    roots = Any[weights]
+    return create(T, options, roots; weights = rooted(tensor(weights, ROWS), roots))
 end
 
 function Learned(weights::AbstractMatrix; options...)
     side(name) = something(get(options, name, nothing), 0)
     patches = Int(side(:grid_height) * side(:grid_width))
-    return Learned(create_learned(weights, options), weights, patches)
+    return Learned(create_weighted(Raw.posenc_learned, weights, options), weights, patches)
 end
 
 # The table that the library would own moves into Julia's memory, where it can outlive the handle.
 function Learned(; options...)
-    handle = create_learned(nothing, options)
-    view = borrowed(Raw.posenc_learned_weights, handle)
+    handle = create_weighted(Raw.posenc_learned, nothing, options)
+    view = borrowed(handle)
     table = copy(unsafe_wrap(Array, Ptr{Float32}(view.data), (view.dim, view.seq)))
     finalize(handle)
     return Learned(table; options...)
 end
 
 array_axes(::Learned) = ROWS
-apply_function(::Learned) = Raw.posenc_learned_apply_ex
-weights_function(::Learned) = Raw.posenc_learned_weights
-gradient_function(::Learned) = Raw.posenc_learned_accumulate_gradient
 
 """
     resample!(out, learned, height, width)
@@ -77,17 +71,10 @@ struct T5{W<:AbstractMatrix} <: Weighted
     weights::W
 end
 
-function T5(weights::AbstractMatrix; options...)
-    handle = create(Raw.posenc_t5, Raw.posenc_t5_create, Raw.posenc_t5_destroy) do roots
-        build(Raw.posenc_t5_options, options, roots; weights = rooted(tensor(weights, ROWS), roots))
-    end
-    return T5(handle, weights)
-end
+T5(weights::AbstractMatrix; options...) =
+    T5(create_weighted(Raw.posenc_t5, weights, options), weights)
 
 array_axes(::T5) = SCORES
-apply_function(::T5) = Raw.posenc_t5_apply_ex
-weights_function(::T5) = Raw.posenc_t5_weights
-gradient_function(::T5) = Raw.posenc_t5_accumulate_gradient
 
 """
     weights(encoding)
@@ -96,15 +83,15 @@ The array that every call of a `Learned` or a `T5` reads. Update it in place, be
 """
 weights(encoding::Weighted) = encoding.weights
 
-function borrowed(fill, handle)
+function borrowed(handle)
     view = Ref{Raw.posenc_tensor}()
-    check(fill, handle, view)
+    check(c_name(handle, Val(:weights)), handle, view)
     return view[]
 end
 
 # The memory that the handle borrowed may be freed once its array no longer points to it.
 function live_handle(encoding::Weighted)
-    borrowed(weights_function(encoding), encoding.handle).data == pointer(encoding.weights) ||
+    borrowed(encoding.handle).data == pointer(encoding.weights) ||
         invalid("the weights have moved, through `resize!` or `deepcopy`; build the encoding anew")
     check_within_storage(encoding.weights)
     return encoding.handle
@@ -120,10 +107,9 @@ function accumulate_gradient!(
     weights_gradient::AbstractMatrix, encoding::Weighted, out_gradient::AbstractArray; call...,
 )
     from, to = tensor(out_gradient, array_axes(encoding)), tensor(weights_gradient, ROWS)
-    GC.@preserve weights_gradient encoding out_gradient begin
-        with_call((from,), (weights_gradient,); call...) do raw
-            check(gradient_function(encoding), live_handle(encoding), Ref(from), Ref(to), raw)
-        end
+    accumulate = c_name(encoding.handle, Val(:accumulate_gradient))
+    GC.@preserve weights_gradient encoding out_gradient with_call((from,); call...) do raw
+        check(accumulate, live_handle(encoding), Ref(from), Ref(to), raw)
     end
     return weights_gradient
 end

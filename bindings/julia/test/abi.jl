@@ -1,6 +1,7 @@
 const SCALARS = Dict(
     "int32_t" => Int32, "uint32_t" => UInt32, "int64_t" => Int64, "size_t" => Csize_t,
-    "double" => Float64, "char" => UInt8, "void" => Cvoid, "posenc_status" => Int32,
+    "float" => Float32, "double" => Float64, "char" => UInt8, "void" => Cvoid,
+    "posenc_status" => Int32,
 )
 
 function julia_type(c_type)
@@ -40,4 +41,8 @@ release = Posenc.version()
     ]
         @test dense(array, Raw.POSENC_F32, 2, 3, 4, 5) == Posenc.tensor(view, Posenc.HEADS)
     end
+end
+
+@testset "a positional list may stop before a sized struct's end" begin
+    @test Raw.posenc_call(sizeof(Raw.posenc_call), 2) == Raw.posenc_call(; threads = 2)
 end

@@ -22,7 +22,7 @@ end
         "slots has 2 entries, but needs 1" => (; slots = (nothing, nothing)),
         "slots has 2 entries, but needs 4" => (; slots = [0, 1]),
         "ids" => (; ids = [1, 2, 3]),
-        "an output overlaps" => (; ids = view(vec(x), 1:15:16)),
+        "overlap" => (; ids = view(vec(x), 1:15:16)),
     ]
         @test_fails :invalid words apply!(rope, x; call...)
     end

@@ -52,6 +52,19 @@ end
     s::Int64,
     d::Int64,
 )::posenc_tensor
+const POSENC_ALONG_BATCH = 1
+const POSENC_ALONG_SEQ = 2
+const POSENC_ALONG_HEADS = 3
+const POSENC_ALONG_DIM = 4
+
+@declare libposenc posenc_tensor_narrow(
+    view::Ptr{posenc_tensor},
+    axis::Int32,
+    start::Int64,
+    count::Int64,
+    narrowed::Ptr{posenc_tensor},
+    error::Ptr{posenc_error},
+)::Int32
 const POSENC_OP_FORWARD = 0
 const POSENC_OP_BACKWARD = 1
 const POSENC_OP_INVERSE = 2
@@ -381,6 +394,53 @@ end
     call::Ptr{posenc_call},
     error::Ptr{posenc_error},
 )::Int32
+
+abstract type posenc_rope_plan end
+
+@kwdef struct posenc_part_arrays <: Growing
+    size::UInt32 = sizeof(posenc_part_arrays)
+    reserved::Int32 = 0
+    in::Ptr{Cvoid} = C_NULL
+    out::Ptr{Cvoid} = C_NULL
+    slots::Ptr{Int64} = C_NULL
+    weight::Ptr{Cvoid} = C_NULL
+    bias::Ptr{Cvoid} = C_NULL
+    out_scales::Ptr{Float32} = C_NULL
+    in_scales::Ptr{Float32} = C_NULL
+    fixed_scales::Ptr{Float32} = C_NULL
+end
+
+@kwdef struct posenc_run <: Growing
+    size::UInt32 = sizeof(posenc_run)
+    threads::Int32 = 0
+    offset::Int64 = 0
+    tokens::Int64 = 0
+    worker::Int32 = 0
+    workers::Int32 = 0
+    parts::Ptr{posenc_part_arrays} = C_NULL
+    ids::Ptr{Cvoid} = C_NULL
+    offsets::Ptr{Int64} = C_NULL
+    cu_seqlens::Ptr{Int32} = C_NULL
+end
+
+@declare libposenc posenc_rope_plan_create(
+    handle::Ptr{posenc_rope},
+    parts::Ptr{posenc_rope_part},
+    count::Csize_t,
+    call::Ptr{posenc_call},
+    plan::Ptr{Ptr{posenc_rope_plan}},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc posenc_rope_plan_run(
+    plan::Ptr{posenc_rope_plan},
+    run::Ptr{posenc_run},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc posenc_rope_plan_destroy(
+    plan::Ptr{posenc_rope_plan},
+)::Cvoid
 
 @kwdef struct posenc_rerope_options <: Growing
     size::UInt32 = sizeof(posenc_rerope_options)
