@@ -27,6 +27,7 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     cpu/embedding.c
     cpu/positions.c
     cpu/resample.c
+    cpu/runs.c
     cpu/slots.c
     cpu/stream.c
     cpu/threads.c
@@ -42,6 +43,7 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     encoders/rope/apply.c
     encoders/rope/create.c
     encoders/rope/heads.c
+    encoders/rope/moves.c
     encoders/rope/routes.c
     encoders/rope/run.c
     encoders/rope/spans.c

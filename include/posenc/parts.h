@@ -7,14 +7,15 @@
  *  and nothing is narrower until the store. So every machine gives the same bits, but for the
  *  signs and payloads of float32, float16 and bfloat16 NaNs.
  *
- *  1. **Load**, times the head's entry of `in_scales`.
+ *  1. **Load**, times the head's entry of `in_scales`, or else the channel's of `fixed_scales`.
  *  2. **Norm**, unless it is `after_rotation`.
  *  3. **Rotate**, as posenc_rope_apply_ex() does.
  *  4. **Norm**, if it is `after_rotation`.
  *  5. **Hadamard.** For each distance 1, 2, 4, … below the width, channels a and b that lie so far
  *     apart become a + b and a - b. Then all are multiplied by 1/√width.
  *  6. **Scale.**
- *  7. **Store**, divided by the head's new entry of `out_scales`. #posenc_dtypes says how each type
+ *  7. **Store**, divided by the head's new entry of `out_scales`, or else by the channel's of
+ *     `fixed_scales`. A scale of 0 divides nothing. #posenc_dtypes says how each type
  *     rounds. A part with no other stage and one dtype copies its bytes.
  *
  *  | Operation | Stages between the load and the store | Refuses |
@@ -67,7 +68,7 @@ typedef struct posenc_norm {
  *
  *  The inputs of a call share `batch` and `seq`. Each has the handle's `dim`, or any if it has
  *  `no_rotation`. A part that does more than rotate or copy float32, float16 or bfloat16 has at
- *  most 8,192 channels.
+ *  most 8,192 channels, and a part that has runs at most 2,048.
  *
  *  An output may be exactly its own input. The part then has both scales or neither, and they too
  *  may be one view. Any other byte that an output shares with a view or an array of the call is
@@ -100,6 +101,29 @@ typedef struct posenc_rope_part {
     const posenc_tensor *out_scales;
     /** NULL, or float32 shaped as `in` with a `dim` of 1, where `in` is fp8 or int8. */
     const posenc_tensor *in_scales;
+    /** 0, or a divisor of `dim`: each head of `out` lies in runs of so many channels. Channel d is
+     *  then `(d / out_run) × out_run_stride + d % out_run` elements from the head's start.
+     *
+     *  | Cache | `seq_stride` | `head_stride` | `out_run` | `out_run_stride` |
+     *  | --- | --- | --- | --- | --- |
+     *  | packed, `[pages][heads][dim / x][rows][x]` | x | dim × rows | x | rows × x |
+     *  | transposed, `[pages][heads][dim][rows]` | 1 | dim × rows | 1 | rows |
+     */
+    int64_t out_run;
+    int64_t out_run_stride; /**< Elements from one run to the next; 0 without `out_run`. */
+    int64_t in_run;         /**< As `out_run`, for `in`. In place, the two are equal. */
+    int64_t in_run_stride;  /**< As `out_run_stride`, for `in`. */
+    /** NULL, or calibrated scales: float32, 1 × 1 × (1 or heads) × (1 or dim), read on each call.
+     *  They serve an fp8 or int8 `in` that has no `in_scales`, and such an `out` that has no
+     *  `out_scales`, and must serve at least one. */
+    const posenc_tensor *fixed_scales;
+    const void *unused; /**< NULL. */
+    /** With `out_scales`, each new scale that is below this number is raised to it. */
+    double least_scale;
+    /** 1, with `out_scales`: after that, each scale but 0 is raised to a power of two that is a
+     *  normal float32, as in DeepSeek's fp8 cache. */
+    int32_t power_of_two_scales;
+    int32_t reserved; /**< Zero. */
 } posenc_rope_part;
 
 #ifdef __cplusplus

@@ -181,6 +181,24 @@ POSENC_API posenc_status posenc_rope_apply_parts(const posenc_rope *handle,
                                                  const posenc_rope_part *parts, size_t count,
                                                  const posenc_call *call, posenc_error *error);
 
+/** Moves row `from[i]` to row `to[i]` of each part's cache, for each i below `moves` in turn.
+ *
+ *  It compacts a speculative tree, reuses a prefix at another position, or shifts scattered rows,
+ *  in a time that follows `moves` and not the size of the cache. Each part's `in` is its `out`, and
+ *  it has no slots. Rows are numbered as slots are, and a part may be `paged`. A part that is not
+ *  paged makes the moves in each of its batch entries, and all parts have equally many of those.
+ *
+ *  The call's operation is #POSENC_OP_SHIFT, and it takes each move for a token, so ids can give
+ *  each move its own distance. A part that rotates is shifted by that distance. Where the distance
+ *  is 0, or the part has `no_rotation`, the bytes are copied. Scales move with their rows.
+ *  @return As posenc_rope_apply_parts(); #POSENC_ERROR_RANGE for a row outside a cache, or for
+ *          2^28 moves or more.
+ */
+POSENC_API posenc_status posenc_rope_move_rows(const posenc_rope *handle,
+                                               const posenc_rope_part *parts, size_t count,
+                                               const int64_t *from, const int64_t *to, size_t moves,
+                                               const posenc_call *call, posenc_error *error);
+
 /** Frees a handle. NULL is fine. */
 POSENC_API void posenc_rope_destroy(posenc_rope *handle);
 

@@ -31,6 +31,12 @@
 #define PENC_VECTOR(bytes) __attribute__((vector_size(bytes)))
 /* Converts each lane's value, where a cast would keep its bits. */
 #define PENC_CONVERT(vector, type) __builtin_convertvector(vector, type)
+/* The lanes of two vectors of `type`, an integer one, that these constants number. */
+#ifdef __clang__
+#define PENC_SHUFFLE(type, a, b, ...) __builtin_shufflevector((type)(a), (type)(b), __VA_ARGS__)
+#else
+#define PENC_SHUFFLE(type, a, b, ...) __builtin_shuffle((type)(a), (type)(b), (type){__VA_ARGS__})
+#endif
 #define PENC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 #if defined(__MINGW32__) && !defined(__clang__)

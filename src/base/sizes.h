@@ -12,6 +12,7 @@
 enum {
     PENC_MAX_ROTARY_DIM = 8192,
     PENC_MAX_DIM = 65536,
+    PENC_MAX_DIM_IN_RUNS = 2048,
     /* Heads up to this wide must run on 32 KiB of stack. */
     PENC_USUAL_DIM = 512,
     PENC_MAX_AXES = 8,

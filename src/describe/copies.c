@@ -15,6 +15,7 @@ void penc_copy_step(const penc_step *step, const posenc_call *call, penc_step_co
         penc_copy_struct(penc_part_at(&step->parts, i).fields, part, sizeof *part);
         part->in_scales = copy_view(part->in_scales, &structs->in_scales);
         part->out_scales = copy_view(part->out_scales, &structs->out_scales);
+        part->fixed_scales = copy_view(part->fixed_scales, &structs->fixed_scales);
         if (part->norm) {
             penc_copy_struct(part->norm, &structs->norm, sizeof structs->norm);
             structs->norm.weight = copy_view(part->norm->weight, &structs->weight);
@@ -41,7 +42,8 @@ PENC_HOT bool penc_moves_arrays(const penc_step *step, const posenc_run *run) {
             moves_view(to->weight, part->norm ? part->norm->weight : NULL) ||
             moves_view(to->bias, part->norm ? part->norm->bias : NULL) ||
             moves_view(to->in_scales, part->in_scales) ||
-            moves_view(to->out_scales, part->out_scales) || to->fixed_scales) {
+            moves_view(to->out_scales, part->out_scales) ||
+            moves_view(to->fixed_scales, part->fixed_scales)) {
             return true;
         }
     }
@@ -66,6 +68,8 @@ static posenc_status move_part(posenc_rope_part *part, penc_part_structs *struct
     TRY_MOVE(structs->bias.data, to->bias, norm && norm->bias, "parts#.bias");
     TRY_MOVE(structs->in_scales.data, to->in_scales, part->in_scales, "parts#.in_scales");
     TRY_MOVE(structs->out_scales.data, to->out_scales, part->out_scales, "parts#.out_scales");
+    TRY_MOVE(structs->fixed_scales.data, to->fixed_scales, part->fixed_scales,
+             "parts#.fixed_scales");
     return POSENC_OK;
 }
 

@@ -13,7 +13,7 @@ enum { PENC_MAX_MOVED_PARTS = 64 };
 /* The structs that one part points to. */
 typedef struct {
     posenc_norm norm;
-    posenc_tensor weight, bias, in_scales, out_scales;
+    posenc_tensor weight, bias, in_scales, out_scales, fixed_scales;
 } penc_part_structs;
 
 typedef struct {

@@ -74,6 +74,46 @@ PENC_INLINE penc_extent penc_extent_of(const posenc_tensor *view) {
                              penc_bytes(view->dtype, batch + seq + heads - before + view->dim)};
 }
 
+/* How the channels of a head lie: in runs of `length`, or side by side if that is 0. */
+typedef struct {
+    int64_t length, stride;
+} penc_runs;
+
+/* The elements of a view that may have runs. */
+typedef struct {
+    const posenc_tensor *view;
+    penc_runs runs;
+} penc_region;
+
+static inline penc_region penc_whole(const posenc_tensor *view) {
+    return (penc_region){view, {0, 0}};
+}
+
+/* The channels that lie side by side. */
+static inline int64_t penc_run_length(penc_region region) {
+    return region.runs.length ? region.runs.length : region.view->dim;
+}
+
+static inline int64_t penc_run_count(penc_region region) {
+    return region.runs.length ? region.view->dim / region.runs.length : 1;
+}
+
+static inline bool penc_is_same_region(penc_region a, penc_region b) {
+    return penc_is_same_view(a.view, b.view) && a.runs.length == b.runs.length &&
+           a.runs.stride == b.runs.stride;
+}
+
+PENC_INLINE penc_extent penc_region_extent(penc_region region) {
+    const posenc_tensor *view = region.view;
+    penc_extent bytes = penc_extent_of(view);
+    if (PENC_UNLIKELY(region.runs.length != 0)) {
+        const int64_t reach = (penc_run_count(region) - 1) * region.runs.stride;
+        bytes.first += penc_bytes(view->dtype, penc_min(reach, 0));
+        bytes.end += penc_bytes(view->dtype, penc_max(reach, 0) + region.runs.length - view->dim);
+    }
+    return bytes;
+}
+
 /* A plain array of `count` entries, as a view. */
 static inline posenc_tensor penc_array(const void *array, int32_t dtype, int64_t count) {
     return (posenc_tensor){(void *)array, dtype, 0, 1, 1, 1, count, 0, 0, 0};

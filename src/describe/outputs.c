@@ -19,9 +19,9 @@ typedef struct {
     int64_t period, widest; /* in bytes; `widest` is within a period. 0: no period */
 } output_index;
 
-PENC_INLINE const posenc_tensor *output_of(const output_index *index, size_t part) {
+PENC_INLINE penc_region output_of(const output_index *index, size_t part) {
     const penc_part whole = penc_part_at(index->parts, part);
-    return index->of_scales ? whole.fields->out_scales : whole.out;
+    return index->of_scales ? penc_whole(whole.fields->out_scales) : penc_out_region(&whole);
 }
 
 static inline penc_name output_name(const output_index *index, size_t part) {
@@ -30,11 +30,13 @@ static inline penc_name output_name(const output_index *index, size_t part) {
 }
 
 /* The bytes that a view spans when addresses are taken modulo `period`. */
-static int64_t folded_length(const posenc_tensor *view, int64_t period) {
-    const int64_t sizes[] = {view->batch, view->seq, view->heads};
-    const int64_t strides[] = {view->batch_stride, view->seq_stride, view->head_stride};
-    int64_t length = penc_bytes(view->dtype, view->dim);
-    for (int i = 0; i < 3; i++) {
+static int64_t folded_length(penc_region region, int64_t period) {
+    const posenc_tensor *view = region.view;
+    const int64_t sizes[] = {view->batch, view->seq, view->heads, penc_run_count(region)};
+    const int64_t strides[] = {view->batch_stride, view->seq_stride, view->head_stride,
+                               region.runs.stride};
+    int64_t length = penc_bytes(view->dtype, penc_run_length(region));
+    for (int i = 0; i < 4; i++) {
         const int64_t step = penc_abs(penc_stride(view, sizes[i], strides[i]));
         length += step % period != 0 ? (sizes[i] - 1) * step : 0;
     }
@@ -43,15 +45,16 @@ static int64_t folded_length(const posenc_tensor *view, int64_t period) {
 
 /* Takes the stride of the first output that leaves most room for others. */
 static PENC_NOINLINE void choose_period(output_index *index) {
-    const posenc_tensor *view = output_of(index, index->order[0]);
+    const penc_region first = output_of(index, index->order[0]);
+    const posenc_tensor *view = first.view;
     const int64_t steps[] = {penc_stride(view, view->batch, view->batch_stride),
                              penc_stride(view, view->seq, view->seq_stride),
                              penc_stride(view, view->heads, view->head_stride)};
     int64_t most = 1;
     for (int i = 0; i < 3; i++) {
         const int64_t period = penc_abs(steps[i]);
-        if (period != 0 && period / folded_length(view, period) > most) {
-            most = period / folded_length(view, period);
+        if (period != 0 && period / folded_length(first, period) > most) {
+            most = period / folded_length(first, period);
             index->period = period;
         }
     }
@@ -68,9 +71,9 @@ static inline int64_t first_byte(const output_index *index, int64_t at) {
 PENC_INLINE void fill_index(output_index *index) {
     uint16_t *order = index->order;
     for (size_t part = 0; part < index->parts->count; part++) {
-        const posenc_tensor *view = output_of(index, part);
-        if ((!index->of_scales || view) && !penc_is_empty(view)) {
-            const penc_extent bytes = penc_extent_of(view);
+        const penc_region output = output_of(index, part);
+        if ((!index->of_scales || output.view) && !penc_is_empty(output.view)) {
+            const penc_extent bytes = penc_region_extent(output);
             index->extents[part] = bytes;
             index->longest = penc_max(index->longest, bytes.end - bytes.first);
             order[index->count++] = (uint16_t)part;
@@ -110,7 +113,7 @@ static int64_t find_output(const output_index *index, int64_t address) {
 
 /* Checks a view against the outputs from place `at` on that start before its end. */
 static PENC_NOINLINE posenc_status check_neighbours(const output_index *index, int64_t at,
-                                                    const posenc_tensor *view, penc_extent bytes,
+                                                    penc_region view, penc_extent bytes,
                                                     penc_name name, posenc_error *error) {
     const int64_t period = index->period;
     const int64_t window = period ? index->widest - 1 + folded_length(view, period) : 0;
@@ -123,19 +126,19 @@ static PENC_NOINLINE posenc_status check_neighbours(const output_index *index, i
         }
         const size_t part = index->order[at++];
         if (index->extents[part].end > bytes.first) {
-            PENC_TRY(penc_check_apart(output_of(index, part), output_name(index, part), view, name,
-                                      error));
+            PENC_TRY(penc_check_regions_apart(output_of(index, part), output_name(index, part),
+                                              view, name, error));
         }
     }
     return POSENC_OK;
 }
 
-PENC_INLINE posenc_status check_untouched(const output_index *index, const posenc_tensor *view,
-                                          penc_name name, posenc_error *error) {
-    if (!view || penc_is_empty(view)) {
+PENC_INLINE posenc_status check_region_untouched(const output_index *index, penc_region view,
+                                                 penc_name name, posenc_error *error) {
+    if (!view.view || penc_is_empty(view.view)) {
         return POSENC_OK;
     }
-    const penc_extent bytes = penc_extent_of(view);
+    const penc_extent bytes = penc_region_extent(view);
     bool near = index->count >= SEARCHED_FROM;
     for (int64_t at = 0; !near && at < index->count; at++) {
         near = penc_extents_meet(index->extents[index->order[at]], bytes);
@@ -145,14 +148,22 @@ PENC_INLINE posenc_status check_untouched(const output_index *index, const posen
                 : POSENC_OK;
 }
 
+PENC_INLINE posenc_status check_untouched(const output_index *index, const posenc_tensor *view,
+                                          penc_name name, posenc_error *error) {
+    return check_region_untouched(index, penc_whole(view), name, error);
+}
+
 PENC_INLINE posenc_status check_part(const output_index *index, const penc_part *part,
                                      posenc_error *error) {
     const penc_part_names *names = index->parts->names;
     const posenc_rope_part *fields = part->fields;
     const int i = part->index;
     /* An input in place is checked as an output. */
-    const bool in_place = penc_is_same_view(part->in, part->out);
-    PENC_TRY(check_untouched(index, in_place ? NULL : part->in, (penc_name){names->in, i}, error));
+    const bool in_place = penc_is_in_place(part);
+    if (!in_place) {
+        PENC_TRY(
+            check_region_untouched(index, penc_in_region(part), (penc_name){names->in, i}, error));
+    }
     if (part->slots && !penc_is_empty(part->in)) {
         const posenc_tensor slots =
             penc_array(part->slots, POSENC_I64, part->in->batch * part->in->seq);
@@ -169,6 +180,8 @@ PENC_INLINE posenc_status check_part(const output_index *index, const penc_part 
         PENC_TRY(
             check_untouched(index, fields->in_scales, (penc_name){"parts#.in_scales", i}, error));
     }
+    PENC_TRY(check_untouched(index, part->newer->fixed_scales,
+                             (penc_name){"parts#.fixed_scales", i}, error));
     return check_untouched(index, index->of_scales ? NULL : fields->out_scales,
                            (penc_name){"parts#.out_scales", i}, error);
 }

@@ -1,6 +1,6 @@
 #include "describe/overlap.h"
 
-enum { VIEW_AXES = 3 };
+enum { VIEW_AXES = 4 /* batch entries, tokens, heads and runs */ };
 
 /* The moves along one axis: `step` bytes, taken from `least` to `most` times. */
 typedef struct {
@@ -13,10 +13,17 @@ typedef struct {
     moves axes[2 * VIEW_AXES];
 } distances;
 
-static void axes_of(const posenc_tensor *view, moves axes[VIEW_AXES]) {
+static void axes_of(penc_region region, moves axes[VIEW_AXES]) {
+    const posenc_tensor *view = region.view;
+    const int64_t runs = penc_run_count(region);
     axes[0] = (moves){penc_stride(view, view->batch, view->batch_stride), 0, view->batch - 1};
     axes[1] = (moves){penc_stride(view, view->seq, view->seq_stride), 0, view->seq - 1};
     axes[2] = (moves){penc_stride(view, view->heads, view->head_stride), 0, view->heads - 1};
+    axes[3] = (moves){penc_stride(view, runs, region.runs.stride), 0, runs - 1};
+}
+
+static int64_t run_bytes(penc_region region) {
+    return penc_bytes(region.view->dtype, penc_run_length(region));
 }
 
 static void add_moves(distances *all, moves axis) {
@@ -70,9 +77,9 @@ static inline bool nests(int64_t size, int64_t stride, int64_t *inside) {
     return steps_over;
 }
 
-static PENC_NOINLINE bool search_self_overlap(const posenc_tensor *view) {
+static PENC_NOINLINE bool search_self_overlap(penc_region region) {
     moves axes[VIEW_AXES];
-    axes_of(view, axes);
+    axes_of(region, axes);
     distances all = {0};
     for (int i = 0; i < VIEW_AXES; i++) {
         const int before = all.count;
@@ -81,7 +88,7 @@ static PENC_NOINLINE bool search_self_overlap(const posenc_tensor *view) {
             return true; /* its step is zero, or another axis's */
         }
     }
-    const int64_t within = penc_bytes(view->dtype, view->dim) - 1;
+    const int64_t within = run_bytes(region) - 1;
     /* Two strips differ first on some axis, and the later one may be taken second. */
     for (int i = 0; i < all.count; i++) {
         all.axes[i].least = 1;
@@ -92,7 +99,8 @@ static PENC_NOINLINE bool search_self_overlap(const posenc_tensor *view) {
     return false;
 }
 
-bool penc_overlaps_itself(const posenc_tensor *view) {
+bool penc_overlaps_itself(penc_region region) {
+    const posenc_tensor *view = region.view;
     int64_t token_major = view->dim;
     int64_t head_major = view->dim;
     const bool nested = (nests(view->heads, view->head_stride, &token_major) &&
@@ -101,12 +109,11 @@ bool penc_overlaps_itself(const posenc_tensor *view) {
                         (nests(view->seq, view->seq_stride, &head_major) &&
                          nests(view->heads, view->head_stride, &head_major) &&
                          nests(view->batch, view->batch_stride, &head_major));
-    return !nested && search_self_overlap(view);
+    return (!nested || region.runs.length != 0) && search_self_overlap(region);
 }
 
 /* For views whose extents meet, with `b` starting `distance` bytes after `a`. */
-static PENC_NOINLINE bool share_a_byte(const posenc_tensor *a, const posenc_tensor *b,
-                                       int64_t distance) {
+static PENC_NOINLINE bool share_a_byte(penc_region a, penc_region b, int64_t distance) {
     moves from[VIEW_AXES];
     moves to[VIEW_AXES];
     axes_of(a, from);
@@ -116,18 +123,16 @@ static PENC_NOINLINE bool share_a_byte(const posenc_tensor *a, const posenc_tens
         add_moves(&all, (moves){from[i].step, -from[i].most, 0});
         add_moves(&all, to[i]);
     }
-    return can_reach(all.axes, all.count, 1 - penc_bytes(b->dtype, b->dim) - distance,
-                     penc_bytes(a->dtype, a->dim) - 1 - distance);
+    return can_reach(all.axes, all.count, 1 - run_bytes(b) - distance, run_bytes(a) - 1 - distance);
 }
 
-posenc_status penc_check_apart(const posenc_tensor *out, penc_name out_name,
-                               const posenc_tensor *other, penc_name other_name,
-                               posenc_error *error) {
-    if (penc_is_empty(out) || penc_is_empty(other)) {
+PENC_INLINE posenc_status check_regions(penc_region out, penc_name out_name, penc_region other,
+                                        penc_name other_name, posenc_error *error) {
+    if (penc_is_empty(out.view) || penc_is_empty(other.view)) {
         return POSENC_OK;
     }
-    const int64_t distance = penc_address(other) - penc_address(out);
-    if (penc_extents_meet(penc_extent_of(out), penc_extent_of(other)) &&
+    const int64_t distance = penc_address(other.view) - penc_address(out.view);
+    if (penc_extents_meet(penc_region_extent(out), penc_region_extent(other)) &&
         share_a_byte(out, other, distance)) {
         return PENC_INVALID(error,
                             "%s overlaps %s, which starts %" PRId64
@@ -136,4 +141,15 @@ posenc_status penc_check_apart(const posenc_tensor *out, penc_name out_name,
                             penc_spell(out_name).text, penc_spell(other_name).text, distance);
     }
     return POSENC_OK;
+}
+
+posenc_status penc_check_regions_apart(penc_region out, penc_name out_name, penc_region other,
+                                       penc_name other_name, posenc_error *error) {
+    return check_regions(out, out_name, other, other_name, error);
+}
+
+posenc_status penc_check_apart(const posenc_tensor *out, penc_name out_name,
+                               const posenc_tensor *other, penc_name other_name,
+                               posenc_error *error) {
+    return check_regions(penc_whole(out), out_name, penc_whole(other), other_name, error);
 }

@@ -28,6 +28,8 @@ typedef struct {
     const posenc_tensor *in, *out;
     const int64_t *slots;
     const posenc_rope_part *fields; /* for all else that the part asks for */
+    /* For the fields from `out_run` on, which a program built against release 1.1 lacks. */
+    const posenc_rope_part *newer;
     int index;
 } penc_part;
 
@@ -60,9 +62,25 @@ static inline const void *penc_entry(penc_column column, size_t index) {
 }
 
 PENC_INLINE penc_part penc_part_at(const penc_parts *parts, size_t index) {
-    return (penc_part){penc_entry(parts->in, index), penc_entry(parts->out, index),
+    const posenc_rope_part *fields = penc_entry(parts->fields, index);
+    return (penc_part){penc_entry(parts->in, index),
+                       penc_entry(parts->out, index),
                        *(const int64_t *const *)penc_entry(parts->slots, index),
-                       penc_entry(parts->fields, index), (int)index};
+                       fields,
+                       parts->fields.step >= sizeof *fields ? fields : &penc_plain_fields,
+                       (int)index};
+}
+
+static inline penc_region penc_in_region(const penc_part *part) {
+    return (penc_region){part->in, {part->newer->in_run, part->newer->in_run_stride}};
+}
+
+static inline penc_region penc_out_region(const penc_part *part) {
+    return (penc_region){part->out, {part->newer->out_run, part->newer->out_run_stride}};
+}
+
+static inline bool penc_is_in_place(const penc_part *part) {
+    return penc_is_same_region(penc_in_region(part), penc_out_region(part));
 }
 
 /* How a part's slots name the rows of its output. */

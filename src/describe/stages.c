@@ -59,24 +59,66 @@ static PENC_HOT posenc_status check_norm(const posenc_rope_part *part, int index
     return check_norm_view(norm->bias, (penc_name){"parts#.norm.bias", index}, &part->in, error);
 }
 
-static posenc_status check_scales(const posenc_tensor *scales, int role, penc_name name,
-                                  const posenc_tensor *values, posenc_error *error) {
-    const penc_dtype *type = &penc_dtypes[values->dtype];
-    if (!(type->holds & PENC_QUANTISED) || type->block_shift != 0) {
-        return PENC_INVALID(error, "%s is set for %s; only fp8 and int8 have a scale for each head",
-                            penc_spell(name).text, type->name);
-    }
+static posenc_status check_float32(const posenc_tensor *scales, int role, penc_name name,
+                                   posenc_error *error) {
     if (scales->dtype != POSENC_F32) {
         return PENC_INVALID(error, "%s.dtype is %" PRId32 " (%s); it must be POSENC_F32",
                             penc_spell(name).text, scales->dtype,
                             penc_find_dtype(scales->dtype)->name);
     }
-    PENC_TRY(penc_check_view(scales, role, name, error));
+    return penc_check_view(scales, role, name, error);
+}
+
+static posenc_status check_scales(const posenc_tensor *scales, int role, penc_name name,
+                                  const posenc_tensor *values, posenc_error *error) {
+    const penc_dtype *type = &penc_dtypes[values->dtype];
+    if (!penc_takes_scales(values->dtype)) {
+        return PENC_INVALID(error, "%s is set for %s; only fp8 and int8 have a scale for each head",
+                            penc_spell(name).text, type->name);
+    }
+    PENC_TRY(check_float32(scales, role, name, error));
     PENC_TRY_SIZE(scales, name, batch, values->batch, "as in the view that it scales", error);
     PENC_TRY_SIZE(scales, name, seq, values->seq, "as in the view that it scales", error);
     PENC_TRY_SIZE(scales, name, heads, values->heads, "as in the view that it scales", error);
     PENC_TRY_SIZE(scales, name, dim, 1, "since a head has one scale", error);
     return POSENC_OK;
+}
+
+static posenc_status check_fixed_scales(const penc_part *part, posenc_error *error) {
+    const posenc_tensor *scales = part->newer->fixed_scales;
+    const penc_name name = {"parts#.fixed_scales", part->index};
+    if (penc_load_scales(part) == part->fields->in_scales &&
+        penc_store_scales(part) == part->fields->out_scales) {
+        return PENC_INVALID(error,
+                            "%s is set, but neither view is fp8 or int8 without scales of its own",
+                            penc_spell(name).text);
+    }
+    PENC_TRY(check_float32(scales, PENC_INPUT, name, error));
+    PENC_TRY_SIZE(scales, name, batch, 1, "since all tokens share it", error);
+    PENC_TRY_SIZE(scales, name, seq, 1, "since all tokens share it", error);
+    PENC_TRY_SIZE_OR_ONE(scales, name, heads, part->in->heads, "the input's", error);
+    PENC_TRY_SIZE_OR_ONE(scales, name, dim, part->in->dim, "the input's", error);
+    return POSENC_OK;
+}
+
+static PENC_NOINLINE posenc_status check_newer_fields(const penc_part *whole, posenc_error *error) {
+    const posenc_rope_part *part = whole->newer;
+    const int index = whole->index;
+    TRY_FLAG(part->power_of_two_scales, "power_of_two_scales");
+    if (part->unused || part->reserved) {
+        return FAIL_PART(INVALID, "%s is set; it must be zero",
+                         part->unused ? "unused" : "reserved");
+    }
+    if (!(part->least_scale >= 0 && part->least_scale <= FLT_MAX)) {
+        return FAIL_PART(INVALID,
+                         "least_scale is %g; it must be finite in float32, and not negative",
+                         part->least_scale);
+    }
+    if ((part->least_scale != 0 || part->power_of_two_scales) && !part->out_scales) {
+        return FAIL_PART(INVALID, "%s is set, but there are no out_scales for it to change",
+                         part->power_of_two_scales ? "power_of_two_scales" : "least_scale");
+    }
+    return part->fixed_scales ? check_fixed_scales(whole, error) : POSENC_OK;
 }
 
 PENC_HOT posenc_status penc_check_stages(const penc_part *whole, bool rotates, int32_t operation,
@@ -108,16 +150,21 @@ PENC_HOT posenc_status penc_check_stages(const penc_part *whole, bool rotates, i
         PENC_TRY(check_scales(part->out_scales, PENC_OUTPUT,
                               (penc_name){"parts#.out_scales", index}, &part->out, error));
     }
-    if (!part->in_scales != !part->out_scales && penc_is_same_view(&part->in, &part->out)) {
+    const posenc_rope_part *newer = whole->newer;
+    if (newer->fixed_scales || newer->unused || newer->least_scale != 0 ||
+        newer->power_of_two_scales | newer->reserved) {
+        PENC_TRY(check_newer_fields(whole, error));
+    }
+    if (!part->in_scales != !part->out_scales && penc_is_in_place(whole)) {
         return FAIL_PART(INVALID, "%s_scales is NULL; in place, a part has both scales or neither",
                          part->in_scales ? "out" : "in");
     }
     /* Values that are int8 already, with no scales and no norm, are in the output's units. */
     const bool in_units = part->in.dtype == POSENC_I8 && !part->in_scales && !part->norm;
-    if (part->out.dtype == POSENC_I8 && part->scale == 0 && !part->out_scales && !in_units) {
-        return FAIL_PART(
-            INVALID, "out is int8, %s",
-            "which would turn 0.4 into 0; give it out_scales, or a scale, which may be 1");
+    if (part->out.dtype == POSENC_I8 && part->scale == 0 && !penc_store_scales(whole) &&
+        !in_units) {
+        return FAIL_PART(INVALID, "out is int8, %s",
+                         "which would turn 0.4 into 0; give it scales, or a scale, which may be 1");
     }
     if (part->norm && operation != POSENC_OP_FORWARD) {
         return FAIL_PART(UNSUPPORTED, "norm is set, but %s is not defined for a norm",

@@ -31,6 +31,23 @@ PENC_INLINE int penc_stages_of(const penc_part *part, bool rotates, int32_t oper
     return stages;
 }
 
+static inline bool penc_takes_scales(int32_t dtype) {
+    return penc_dtypes[dtype].holds & PENC_QUANTISED && penc_dtypes[dtype].block_shift == 0;
+}
+
+/* The scales that a load multiplies by, and that a store divides by. Either may be NULL. */
+static inline const posenc_tensor *penc_load_scales(const penc_part *part) {
+    return part->fields->in_scales || !penc_takes_scales(part->in->dtype)
+               ? part->fields->in_scales
+               : part->newer->fixed_scales;
+}
+
+static inline const posenc_tensor *penc_store_scales(const penc_part *part) {
+    return part->fields->out_scales || !penc_takes_scales(part->out->dtype)
+               ? part->fields->out_scales
+               : part->newer->fixed_scales;
+}
+
 /* What PENC_SCALE multiplies by. */
 static inline float penc_scale_of(const posenc_rope_part *part, int32_t operation) {
     return (float)(operation == POSENC_OP_INVERSE ? 1 / part->scale : part->scale);

@@ -14,7 +14,8 @@ PENC_INLINE posenc_status check_part_count(size_t count, posenc_error *error) {
 posenc_status penc_check_any_entry(const void *entry, uint32_t stride, size_t first_size,
                                    size_t size, penc_name name, posenc_error *error) {
     const penc_spelling spelled = penc_spell(name);
-    if (*(const uint32_t *)entry != stride || stride % _Alignof(posenc_rope_part) != 0) {
+    if (*(const uint32_t *)entry != stride || stride % _Alignof(posenc_rope_part) != 0 ||
+        (stride > first_size && stride < size)) {
         return PENC_INVALID(error,
                             "%s.size is %" PRIu32 "; it is the array's stride, so set each part's "
                             "to the struct's sizeof, %zu",
@@ -26,16 +27,15 @@ posenc_status penc_check_any_entry(const void *entry, uint32_t stride, size_t fi
 /* `holds` is what the dtypes may hold. */
 PENC_INLINE posenc_status check_shapes(const penc_parts *parts, const penc_part *part, int holds,
                                        int64_t dim, posenc_error *error) {
-    const posenc_tensor *first = parts->in.first;
     const posenc_tensor *in = part->in;
     const posenc_tensor *out = part->out;
     const penc_name in_name = {parts->names->in, part->index};
     const penc_name name = {parts->names->out, part->index};
-    const bool in_place = penc_is_same_view(in, out);
+    const bool in_place = penc_is_in_place(part);
     if (!in_place) {
-        PENC_TRY(penc_check_view(in, holds, in_name, error));
+        PENC_TRY(penc_check_region(penc_in_region(part), holds, in_name, error));
     }
-    PENC_TRY(penc_check_view(out, holds | PENC_WRITTEN, name, error));
+    PENC_TRY(penc_check_region(penc_out_region(part), holds | PENC_WRITTEN, name, error));
     if (part->slots) {
         if (!penc_is_empty(in)) {
             PENC_TRY_ARRAY(part->slots, ((penc_name){parts->names->slots, part->index}),
@@ -46,17 +46,12 @@ PENC_INLINE posenc_status check_shapes(const penc_parts *parts, const penc_part 
         }
         PENC_TRY_SIZE(out, name, heads, in->heads, "the input's", error);
         PENC_TRY_SIZE(out, name, dim, in->dim, "the input's", error);
-    } else if (part->fields->paged) {
-        return PENC_INVALID(error, "parts[%d].slots is NULL, but a paged output needs them",
-                            part->index);
     } else if (!in_place) {
         PENC_TRY(penc_check_same_shape(in, in_name, out, name, error));
     }
     if (!part->fields->no_rotation) {
         PENC_TRY_SIZE(in, in_name, dim, dim, "the handle's dim", error);
     }
-    PENC_TRY_SIZE(in, in_name, batch, first->batch, "as in the first view", error);
-    PENC_TRY_SIZE(in, in_name, seq, first->seq, "as in the first view", error);
     return POSENC_OK;
 }
 
@@ -79,14 +74,21 @@ PENC_INLINE posenc_status describe_step(const penc_rotation *rotation, penc_part
     step->rotation = rotation;
     step->parts = parts;
     resolve_operation(step);
+    const posenc_tensor *first = parts.in.first;
     for (size_t i = 0; i < parts.count; i++) {
         const penc_part part = penc_part_at(&parts, i);
+        if (part.fields->paged && !part.slots) {
+            return PENC_INVALID(error, "parts[%zu].slots is NULL, but a paged output needs them",
+                                i);
+        }
         PENC_TRY(check_shapes(&parts, &part, holds, rotation->dim, error));
+        const penc_name name = {parts.names->in, part.index};
+        PENC_TRY_SIZE(part.in, name, batch, first->batch, "as in the first view", error);
+        PENC_TRY_SIZE(part.in, name, seq, first->seq, "as in the first view", error);
         if (part.fields != &penc_plain_fields) {
             PENC_TRY(penc_check_stages(&part, rotation->width != 0, step->call.operation, error));
         }
     }
-    const posenc_tensor *first = parts.in.first;
     PENC_TRY(
         penc_describe_tokens(&step->call, first->batch, first->seq, axes, &step->positions, error));
     const penc_part only = penc_part_at(&parts, 0);
@@ -99,10 +101,9 @@ PENC_INLINE posenc_status describe_step(const penc_rotation *rotation, penc_part
     return penc_check_outputs(&step->parts, &step->positions, error);
 }
 
-PENC_HOT posenc_status penc_describe_parts(const penc_rotation *rotation,
-                                           const posenc_rope_part *parts, size_t count,
-                                           const posenc_call *call, penc_step *step,
-                                           posenc_error *error) {
+PENC_INLINE posenc_status read_parts(const penc_rotation *rotation, const posenc_rope_part *parts,
+                                     size_t count, const posenc_call *call, penc_step *step,
+                                     posenc_error *error) {
     const penc_step_rules rules = penc_rope_rules(rotation);
     PENC_TRY_NOT_NULL(parts, error);
     PENC_TRY(check_part_count(count, error));
@@ -110,13 +111,21 @@ PENC_HOT posenc_status penc_describe_parts(const penc_rotation *rotation,
     if (step->call.slots) {
         return PENC_INVALID(error, "call.slots is set, but each part has slots of its own");
     }
-    const penc_parts all = penc_parts_of(parts, count);
     for (size_t i = 0; i < count; i++) {
-        PENC_TRY(penc_check_entry(penc_entry(all.fields, i), parts,
+        PENC_TRY(penc_check_entry(penc_entry((penc_column){parts, parts->size}, i), parts,
                                   PENC_FIRST_SIZE(posenc_rope_part, in_scales), sizeof *parts,
                                   (penc_name){"parts#", (int)i}, error));
     }
-    return describe_step(rotation, all, PENC_VALUES | PENC_QUANTISED, rules.axes, step, error);
+    return POSENC_OK;
+}
+
+PENC_HOT posenc_status penc_describe_parts(const penc_rotation *rotation,
+                                           const posenc_rope_part *parts, size_t count,
+                                           const posenc_call *call, penc_step *step,
+                                           posenc_error *error) {
+    PENC_TRY(read_parts(rotation, parts, count, call, step, error));
+    return describe_step(rotation, penc_parts_of(parts, count), PENC_VALUES | PENC_QUANTISED,
+                         penc_rotation_axes(rotation), step, error);
 }
 
 PENC_HOT posenc_status penc_describe_views(const penc_rotation *rotation, const posenc_tensor *in,
@@ -129,4 +138,42 @@ PENC_HOT posenc_status penc_describe_views(const penc_rotation *rotation, const 
     PENC_TRY(penc_read_call(call, rules.takes, rules.subject, &step->call, error));
     return describe_step(rotation, penc_parts_of_views(in, out, step->call.slots, count),
                          PENC_VALUES, rules.axes, step, error);
+}
+
+posenc_status penc_describe_moves(const penc_rotation *rotation, const posenc_rope_part *parts,
+                                  size_t count, int64_t moves, const posenc_call *call,
+                                  penc_step *step, posenc_error *error) {
+    PENC_TRY(read_parts(rotation, parts, count, call, step, error));
+    if (step->call.operation != POSENC_OP_SHIFT) {
+        return PENC_INVALID(error, "call.operation is %s; moving rows takes shift",
+                            penc_operation_name(step->call.operation));
+    }
+    step->rotation = rotation;
+    step->parts = penc_parts_of(parts, count);
+    resolve_operation(step);
+    const int64_t batch = parts->paged ? 1 : parts->in.batch;
+    for (size_t i = 0; i < count; i++) {
+        const penc_part part = penc_part_at(&step->parts, i);
+        if (part.slots || !penc_is_in_place(&part)) {
+            return PENC_INVALID(error,
+                                "parts[%zu].%s; rows move within one cache, as from and to say", i,
+                                part.slots ? "slots is set" : "in is not its out");
+        }
+        PENC_TRY(
+            check_shapes(&step->parts, &part, PENC_VALUES | PENC_QUANTISED, rotation->dim, error));
+        PENC_TRY(penc_check_stages(&part, rotation->width != 0, POSENC_OP_SHIFT, error));
+        if ((part.fields->paged ? 1 : part.in->batch) != batch) {
+            return PENC_INVALID(error,
+                                "parts[%zu] differs from the first part in its batch entries, of "
+                                "which a paged part has 1",
+                                i);
+        }
+        if (part.fields->in_scales &&
+            !penc_is_same_view(part.fields->in_scales, part.fields->out_scales)) {
+            return PENC_INVALID(error, "parts[%zu].in_scales is not its out_scales", i);
+        }
+    }
+    PENC_TRY(penc_describe_tokens(&step->call, batch, moves, penc_rotation_axes(rotation),
+                                  &step->positions, error));
+    return penc_check_outputs(&step->parts, &step->positions, error);
 }

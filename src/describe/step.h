@@ -55,6 +55,11 @@ posenc_status penc_describe_views(const penc_rotation *rotation, const posenc_te
                                   const posenc_tensor *out, size_t count, const posenc_call *call,
                                   penc_step_rules rules, penc_step *step, posenc_error *error);
 
+/* The same for posenc_rope_move_rows, whose tokens are the moves. */
+posenc_status penc_describe_moves(const penc_rotation *rotation, const posenc_rope_part *parts,
+                                  size_t count, int64_t moves, const posenc_call *call,
+                                  penc_step *step, posenc_error *error);
+
 PENC_INLINE int penc_step_stages(const penc_step *step, const penc_part *part) {
     return penc_stages_of(part, step->rotation->width != 0, step->call.operation);
 }

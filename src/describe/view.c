@@ -12,6 +12,9 @@ posenc_status penc_fail_size(penc_name name, const char *axis, int64_t size, int
 #define STRIDES_FORMAT "strides %" PRId64 ", %" PRId64 ", %" PRId64
 #define STRIDES_OF(view) (view)->batch_stride, (view)->seq_stride, (view)->head_stride
 
+/* Beyond any address space, and leaves room to add up the bytes of all views of a call. */
+#define MOST_ELEMENTS (INT64_C(1) << 49)
+
 static inline bool axis_overflows(int64_t size, int64_t stride, int64_t *extent,
                                   int64_t *elements) {
     int64_t reach;
@@ -22,14 +25,12 @@ static inline bool axis_overflows(int64_t size, int64_t stride, int64_t *extent,
 }
 
 static inline bool overflows(const posenc_tensor *view) {
-    /* Beyond any address space, and leaves room to add up the bytes of all views of a call. */
-    const int64_t most = INT64_C(1) << 49;
     int64_t extent = view->dim;
     int64_t elements = view->dim;
     return axis_overflows(view->heads, view->head_stride, &extent, &elements) ||
            axis_overflows(view->seq, view->seq_stride, &extent, &elements) ||
-           axis_overflows(view->batch, view->batch_stride, &extent, &elements) || extent > most ||
-           elements > most;
+           axis_overflows(view->batch, view->batch_stride, &extent, &elements) ||
+           extent > MOST_ELEMENTS || elements > MOST_ELEMENTS;
 }
 
 static const char *dtypes_for(int role) {
@@ -98,9 +99,45 @@ posenc_status penc_check_any_view(const posenc_tensor *view, int role, penc_name
                             penc_spell(name).text, type->name, view->dim, STRIDES_OF(view),
                             penc_block_length(view->dtype));
     }
-    if (role & PENC_WRITTEN && penc_overlaps_itself(view)) {
+    if (role & PENC_WRITTEN && penc_overlaps_itself(penc_whole(view))) {
         return PENC_INVALID(error, "%s overlaps itself: " SHAPE_FORMAT ", " STRIDES_FORMAT,
                             penc_spell(name).text, SHAPE_OF(view), STRIDES_OF(view));
+    }
+    return POSENC_OK;
+}
+
+posenc_status penc_check_runs(penc_region region, int role, penc_name name, posenc_error *error) {
+    const posenc_tensor *view = region.view;
+    const penc_runs runs = region.runs;
+    PENC_TRY(penc_check_view(view, role & ~PENC_WRITTEN, name, error));
+    if (runs.length <= 0 || view->dim % runs.length != 0 ||
+        (runs.length | runs.stride) % penc_block_length(view->dtype) != 0) {
+        return PENC_INVALID(error,
+                            "%s_run is %" PRId64 " and its stride %" PRId64 "; both are 0, or the "
+                            "run divides dim, %" PRId64
+                            ", and both count whole blocks of the dtype",
+                            penc_spell(name).text, runs.length, runs.stride, view->dim);
+    }
+    if (view->dim > PENC_MAX_DIM_IN_RUNS) {
+        return PENC_RANGE(error, "%s.dim is %" PRId64 "; the limit is %d for a head in runs",
+                          penc_spell(name).text, view->dim, PENC_MAX_DIM_IN_RUNS);
+    }
+    if (penc_is_empty(view)) {
+        return POSENC_OK;
+    }
+    const bool fits = runs.stride >= -MOST_ELEMENTS / view->dim * runs.length &&
+                      runs.stride <= MOST_ELEMENTS / view->dim * runs.length;
+    const penc_extent bytes = fits ? penc_region_extent(region) : (penc_extent){0, 0};
+    if (!fits || penc_is_unaddressable(bytes.end - bytes.first, 1)) {
+        return PENC_RANGE(error, "%s_run_stride is %" PRId64 ", which spans more than a view may",
+                          penc_spell(name).text, runs.stride);
+    }
+    if (role & PENC_WRITTEN && penc_overlaps_itself(region)) {
+        return PENC_INVALID(error,
+                            "%s overlaps itself: " SHAPE_FORMAT ", " STRIDES_FORMAT
+                            ", runs of %" PRId64 " every %" PRId64,
+                            penc_spell(name).text, SHAPE_OF(view), STRIDES_OF(view), runs.length,
+                            runs.stride);
     }
     return POSENC_OK;
 }

@@ -34,6 +34,15 @@ PENC_INLINE posenc_status penc_check_view(const posenc_tensor *view, int role, p
                                                   : penc_check_any_view(view, role, name, error);
 }
 
+posenc_status penc_check_runs(penc_region region, int role, penc_name name, posenc_error *error);
+
+PENC_INLINE posenc_status penc_check_region(penc_region region, int role, penc_name name,
+                                            posenc_error *error) {
+    return PENC_UNLIKELY(region.runs.length | region.runs.stride)
+               ? penc_check_runs(region, role, name, error)
+               : penc_check_view(region.view, role, name, error);
+}
+
 /* Checks that a plain array, whose length follows from other arguments, can exist. */
 posenc_status penc_fail_array(penc_name name, int64_t count, posenc_error *error);
 #define PENC_TRY_ARRAY(array, name, count, error)                                                  \

@@ -75,8 +75,15 @@ typedef struct {
 
 /* Between float32 and a quantised dtype. */
 typedef struct {
-    char *scales; /* NULL, or a float for each strip, which `quantise` writes */
+    char *scales; /* NULL, or a float for each strip */
     int64_t scale_step;
+    bool per_channel; /* each strip has a float for each of its channels instead */
+    /* The rest are for `quantise`, to fp8 or int8. */
+    bool
+        fits; /* it first writes the scales: at least `least`, and with `rounds_up` powers of two */
+    bool rounds_up;
+    float least;
+    float factor; /* multiplies the values before they are divided; 1 with `fits` */
 } penc_quantise_arguments;
 
 /* The most strips that `sum`, `quantise` and `invert_roots` take. Their results fill an array of

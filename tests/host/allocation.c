@@ -72,7 +72,7 @@ static void a_plan_allocates_once_and_its_runs_never(void **state) {
     watch_allocations(1);
     const posenc_status status = posenc_rope_plan_create(rope, &part, 1, call, &plan, &last_error);
     stop_watching();
-    assert_refused(status, POSENC_ERROR_MEMORY, "memory");
+    assert_int_equal(status, POSENC_ERROR_MEMORY);
     assert_null(plan);
 
     assert_ok(posenc_rope_plan_create(rope, &part, 1, call, &plan, &last_error));

@@ -30,6 +30,7 @@ static void move_arrays(struct move how) {
         part->in.data = moved(how, part->in.data);
         part->out.data = moved(how, part->out.data);
         part->slots = moved(how, part->slots);
+        part->fixed_scales = moved_view(how, part->fixed_scales);
         part->in_scales = moved_view(how, part->in_scales);
         part->out_scales = moved_view(how, part->out_scales);
         if (part->norm) {
@@ -121,12 +122,13 @@ static const char *part_in_words(const posenc_rope_part *part) {
     snprintf(words, sizeof words,
              "%d heads of %d, %s to %s, in place %d, slots %d, paged %d, no_rotation %d, norm %d "
              "(weight %d, bias %d, across %d, after %d), hadamard %d, scale %g, in_scales %d, "
-             "out_scales %d",
+             "out_scales %d, fixed_scales %d, runs %d to %d",
              (int)part->in.heads, (int)part->in.dim, dtype_name(part->in.dtype),
              dtype_name(part->out.dtype), part->in.data == part->out.data, !!part->slots,
              part->paged, part->no_rotation, norm->kind, !!norm->weight, !!norm->bias,
              norm->across_heads, norm->after_rotation, part->hadamard, part->scale,
-             !!part->in_scales, !!part->out_scales);
+             !!part->in_scales, !!part->out_scales, !!part->fixed_scales, (int)part->in_run,
+             (int)part->out_run);
     return words;
 }
 
@@ -170,7 +172,15 @@ void check_same_memory(struct site site, const char *whose, const struct parts_c
             check_output(site, whose, part, "out_scales", part->out_scales,
                          expected->parts[i].out_scales);
         }
-        check_output(site, whose, part, "out", &part->out, &expected->parts[i].out);
+        posenc_tensor ours = part->out;
+        posenc_tensor theirs = expected->parts[i].out;
+        ours.dim = theirs.dim = part->out_run ? part->out_run : ours.dim;
+        for (int64_t d = 0; d < part->out.dim; d += ours.dim) {
+            const int64_t bytes = bytes_of(ours.dtype, d / ours.dim * part->out_run_stride);
+            ours.data = (char *)part->out.data + bytes;
+            theirs.data = (char *)expected->parts[i].out.data + bytes;
+            check_output(site, whose, part, "out", &ours, &theirs);
+        }
     }
     for (size_t i = 0; i < actual->buffer_count; i++) {
         const struct span buffer = actual->buffers[i];

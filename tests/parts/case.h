@@ -11,7 +11,7 @@
 
 #include "core/fixtures.h"
 
-enum { MAX_PARTS = 4, MAX_BUFFERS = 8 * MAX_PARTS, MAX_TOKEN_CHANNELS = 1 << 15 };
+enum { MAX_PARTS = 4, MAX_BUFFERS = 9 * MAX_PARTS, MAX_TOKEN_CHANNELS = 1 << 15 };
 
 struct parts_case {
     posenc_rope_options options;

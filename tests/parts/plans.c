@@ -28,6 +28,7 @@ static posenc_rope_plan *plan_of(const struct parts_case *c, const posenc_call *
     twin->call = *CHANGED(*call, it.ids = twin->call.ids);
     posenc_rope_plan *plan = new_plan(new_rope(&c->options), twin->parts, c->count, &twin->call);
     for (const posenc_rope_part *part = twin->parts; part < twin->parts + c->count; part++) {
+        wipe(part->fixed_scales, sizeof(posenc_tensor));
         wipe(part->in_scales, sizeof(posenc_tensor));
         wipe(part->out_scales, sizeof(posenc_tensor));
         wipe(part->norm ? part->norm->weight : NULL, sizeof(posenc_tensor));
@@ -51,6 +52,7 @@ static const posenc_run *run_on(const struct parts_case *c) {
             ARRAYS(.in = part->in.data, .out = part->out.data, .slots = part->slots,
                    .weight = part->norm ? data_of(part->norm->weight) : NULL,
                    .bias = part->norm ? data_of(part->norm->bias) : NULL,
+                   .fixed_scales = data_of(part->fixed_scales),
                    .in_scales = data_of(part->in_scales), .out_scales = data_of(part->out_scales));
     }
     return guarded_copy(RUN(.parts = guarded_copy(arrays, c->count * sizeof *arrays),

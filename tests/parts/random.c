@@ -1,6 +1,7 @@
 /* Random fused steps against both references, and against other ways of asking. */
 #include "case.h"
 #include "reference/parts.h"
+#include "reference/quantised.h"
 
 #include <fenv.h>
 
@@ -100,6 +101,11 @@ static void float32_results_are_near_the_exact_ones(void **state) {
             part->slots = NULL;
             part->paged = 0;
             part->out_scales = NULL;
+            part->out_run = part->out_run_stride = 0;
+            part->least_scale = part->power_of_two_scales = 0;
+            if (part->in_scales || reference_largest(part->in.dtype) == 0) {
+                part->fixed_scales = NULL;
+            }
         }
         run(handle_of(c, POSENC_ISA_AUTO), c, &c->call);
         const struct reference_rope *model = model_of(&c->options);
@@ -119,7 +125,8 @@ static bool make_plain(posenc_rope_part *part, int64_t dim) {
     part->no_rotation = part->hadamard = 0;
     part->scale = 0;
     return part->in.dtype <= POSENC_BF16 && part->out.dtype <= POSENC_BF16 && !part->paged &&
-           part->in.dim == dim && !(part->slots && part->in.data == part->out.data);
+           !part->in_run && !part->out_run && part->in.dim == dim &&
+           !(part->slots && part->in.data == part->out.data);
 }
 
 static void plain_parts_are_the_plain_rotation(void **state) {

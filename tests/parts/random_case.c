@@ -175,6 +175,50 @@ static const int64_t *new_slots(const struct builder *b, int64_t rows, bool pool
     return slots;
 }
 
+/* 0, or a length of runs for heads of this dtype and width. */
+static int64_t choose_run(struct random *random, int32_t dtype, int64_t dim) {
+    const int64_t run =
+        dtype >= POSENC_Q8_0 ? 32 : ANY_OF(random, int64_t, 1, 1, 1, 2, 3, 4, 8, 16);
+    return dim <= 2048 && dim % run == 0 && one_in(random, 4) ? run : 0;
+}
+
+/* Takes a view whose heads are runs, and returns the stride of those. */
+static int64_t join_runs(struct random *random, posenc_tensor *view, int64_t dim) {
+    const int64_t runs = dim / view->dim;
+    const int64_t stride = view->head_stride;
+    view->heads /= runs;
+    view->dim = dim;
+    if (one_in(random, 4)) {
+        return stride * view->heads;
+    }
+    view->head_stride *= runs;
+    return stride;
+}
+
+static struct shape split_into_runs(struct shape shape, int64_t run) {
+    return run ? SHAPE(shape.batch, shape.seq, shape.heads * (shape.dim / run), run) : shape;
+}
+
+static void choose_newer_scales(const struct builder *b, posenc_rope_part *part) {
+    struct random *random = b->random;
+    if (part->out_scales) {
+        part->least_scale = ANY_OF(random, double, 0, 0, 1e-4, 0.3);
+        part->power_of_two_scales = one_in(random, 3);
+    }
+    const bool loads = reference_largest(part->in.dtype) != 0 && !part->in_scales;
+    const bool stores = reference_largest(part->out.dtype) != 0 && !part->out_scales;
+    if ((loads || stores) && one_in(random, 2)) {
+        const int64_t heads = one_in(random, 2) ? 1 : part->in.heads;
+        const int64_t dim = one_in(random, 2) ? 1 : part->in.dim;
+        const posenc_tensor scales = new_view(b, POSENC_F32, SHAPE(1, 1, heads, dim));
+        fill_random(random, &scales, 0.01, 2);
+        if (one_in(random, 4)) {
+            set_element(&scales, 0, 0, heads - 1, dim / 2, 0);
+        }
+        part->fixed_scales = guarded_copy(&scales, sizeof scales);
+    }
+}
+
 static void choose_output(const struct builder *b, posenc_rope_part *part, bool in_place) {
     struct random *random = b->random;
     const bool has_slots = one_in(random, in_place ? 5 : 2);
@@ -194,8 +238,16 @@ static void choose_output(const struct builder *b, posenc_rope_part *part, bool 
         part->slots = new_slots(b, part->paged ? shape.batch * shape.seq : shape.seq,
                                 part->paged || shape.batch == 1, in_place);
     }
-    part->out = in_place ? part->in
-                         : new_view(b, choose_dtype(random, shape.dim, !one_in(random, 3)), shape);
+    if (in_place) {
+        part->out = part->in;
+        part->out_run = part->in_run;
+        part->out_run_stride = part->in_run_stride;
+    } else {
+        const int32_t dtype = choose_dtype(random, shape.dim, !one_in(random, 3));
+        part->out_run = choose_run(random, dtype, shape.dim);
+        part->out = new_view(b, dtype, split_into_runs(shape, part->out_run));
+        part->out_run_stride = part->out_run ? join_runs(random, &part->out, shape.dim) : 0;
+    }
     if (reference_largest(part->in.dtype) != 0 && one_in(random, 2)) {
         part->in_scales = new_scales(b, &part->in);
     }
@@ -205,7 +257,9 @@ static void choose_output(const struct builder *b, posenc_rope_part *part, bool 
                         : reference_largest(part->out.dtype) != 0 && one_in(random, 2)) {
         part->out_scales = new_scales(b, &part->out);
     }
-    if (part->out.dtype == POSENC_I8 && !part->out_scales && part->scale == 0) {
+    choose_newer_scales(b, part);
+    if (part->out.dtype == POSENC_I8 && !part->out_scales && !part->fixed_scales &&
+        part->scale == 0) {
         part->scale = 1;
     }
 }
@@ -233,6 +287,8 @@ static void choose_parts(const struct builder *b) {
         const bool in_place = !shares && one_in(random, 3);
         if (shares) {
             part->in = part[-1].in;
+            part->in_run = part[-1].in_run;
+            part->in_run_stride = part[-1].in_run_stride;
         } else if (projection.data) {
             part->in = slice_heads(&projection, first_head, heads[i]);
         } else {
@@ -240,7 +296,10 @@ static void choose_parts(const struct builder *b) {
             shape.dim = part->no_rotation && one_in(random, 2)
                             ? ANY_OF(random, int64_t, 1, 7, 32, 40, 64, 160, 576)
                             : c->options.dim;
-            part->in = new_input(b, shape);
+            part->in_run =
+                choose_run(random, one_in(random, 5) ? POSENC_Q8_0 : POSENC_F32, shape.dim);
+            part->in = new_input(b, split_into_runs(shape, part->in_run));
+            part->in_run_stride = part->in_run ? join_runs(random, &part->in, shape.dim) : 0;
             if (!in_place && one_in(random, 10)) {
                 *ANY_OF(random, __typeof__(int64_t *), &part->in.batch_stride, &part->in.seq_stride,
                         &part->in.head_stride) = 0;

@@ -270,6 +270,82 @@ static void an_int8_store_needs_a_scale(void **state) {
     ACCEPTED(store_as(POSENC_I8), k->in.dtype = POSENC_I8, k->norm = NULL);
 }
 
+static void pack_keys(void) {
+    k->out.seq_stride = k->out_run = 16;
+    k->out.head_stride = DIM * PAGE_ROWS;
+    k->out_run_stride = PAGE_ROWS * 16;
+}
+
+static void runs_are_checked(void **state) {
+    (void)state;
+    ACCEPTED(pack_keys());
+    K_REFUSED(INVALID, "out_run|24", pack_keys(), k->out_run = 24);
+    K_REFUSED(INVALID, "out_run|-16", pack_keys(), k->out_run = -16);
+    K_REFUSED(INVALID, "out_run|0", pack_keys(), k->out_run = 0);
+    K_REFUSED(INVALID, "in_run|0", k->in_run_stride = 8);
+    K_REFUSED(INVALID, "out_run|blocks", store_as(POSENC_Q8_0), k->out_run = 16,
+              k->out_run_stride = 32);
+    K_REFUSED(INVALID, "overlaps itself", pack_keys(), k->out_run_stride--);
+    K_REFUSED(INVALID, "overlaps itself", pack_keys(), k->out_run_stride = 0);
+    K_REFUSED(RANGE, "out_run_stride", pack_keys(), k->out_run_stride = INT64_MIN);
+    K_REFUSED(RANGE, "in_run_stride", k->in_run = 1, k->in_run_stride = INT64_C(1) << 44);
+    K_REFUSED(RANGE, "2048", copy_heads_of(2050), k->in_run = 2, k->in_run_stride = 2);
+    /* Only the second run reaches Q. */
+    K_REFUSED(INVALID, "overlap", k->in_run = DIM / 2,
+              k->in_run_stride = -(int64_t)COUNT_OF(memory.q));
+    K_REFUSED(INVALID, "overlap", store_as(POSENC_F32), work_in_place(), k->in_run = 1,
+              k->in_run_stride = 2);
+}
+
+static void fix_scales(void) {
+    k->out_scales = NULL;
+    k->fixed_scales = &scales;
+    scales = posenc_tensor_bshd(memory.scales, POSENC_F32, 1, 1, HEADS, 1);
+}
+
+static void fixed_and_rounded_scales_are_checked(void **state) {
+    (void)state;
+    ACCEPTED(fix_scales(), k->out.dtype = POSENC_I8);
+    K_REFUSED(INVALID, "fixed_scales|neither", fix_scales(), k->out.dtype = POSENC_F16);
+    K_REFUSED(INVALID, "fixed_scales|neither", k->fixed_scales = &weight);
+    K_REFUSED(INVALID, "fixed_scales.dtype", fix_scales(), scales.dtype = POSENC_F16);
+    K_REFUSED(INVALID, "fixed_scales.seq", fix_scales(), scales.seq = 2);
+    K_REFUSED(INVALID, "fixed_scales.heads", fix_scales(), scales.heads = 3);
+    K_REFUSED(INVALID, "fixed_scales.dim", fix_scales(), scales.dim = 2);
+    K_REFUSED(INVALID, "fixed_scales|overlap", fix_scales(), scales.data = memory.cache + 9);
+    K_REFUSED(INVALID, "least_scale|out_scales", fix_scales(), k->least_scale = 1);
+    K_REFUSED(INVALID, "power_of_two_scales|out_scales", fix_scales(), k->power_of_two_scales = 1);
+    K_REFUSED(INVALID, "least_scale|-1", k->least_scale = -1);
+    K_REFUSED(INVALID, "least_scale|nan", k->least_scale = NOT_A_NUMBER);
+    K_REFUSED(INVALID, "power_of_two_scales|2", k->power_of_two_scales = 2);
+    K_REFUSED(INVALID, "reserved", k->reserved = 1);
+    K_REFUSED(INVALID, "unused", k->unused = k);
+}
+
+static void parts_of_release_1_1_are_read_no_further_than_their_size(void **state) {
+    (void)state;
+    enum { SIZE = offsetof(posenc_rope_part, out_run) };
+    make_valid_step();
+    const void *before = guarded_copy(&memory, sizeof memory);
+    assert_ok(run());
+    const void *expected = guarded_copy(&memory, sizeof memory);
+    char *older = guarded_memory(2 * SIZE, GUARD_AFTER);
+    q->size = k->size = SIZE;
+    memcpy(older, q, SIZE);
+    memcpy(older + SIZE, k, SIZE);
+    posenc_rope_plan *plan = NULL;
+    assert_ok(posenc_rope_plan_create(rope, (void *)older, 2, &call, &plan, &last_error));
+    for (int planned = 0; planned < 2; planned++) {
+        memcpy(&memory, before, sizeof memory);
+        assert_ok(planned ? posenc_rope_plan_run(plan, &(posenc_run){.size = sizeof(posenc_run)},
+                                                 &last_error)
+                          : posenc_rope_apply_parts(rope, (void *)older, 2, &call, &last_error));
+        assert_memory_equal(&memory, expected, sizeof memory);
+    }
+    posenc_rope_plan_destroy(plan);
+    REFUSED(INVALID, "parts[0].size", q->size = k->size = SIZE + 8);
+}
+
 static void an_operation_that_a_stage_does_not_define_is_refused(void **state) {
     (void)state;
     for (int32_t operation = POSENC_OP_BACKWARD; operation <= POSENC_OP_SHIFT; operation++) {
@@ -340,6 +416,9 @@ int main(void) {
         TEST(a_norm_is_checked),
         TEST(scales_are_checked),
         TEST(an_int8_store_needs_a_scale),
+        TEST(runs_are_checked),
+        TEST(fixed_and_rounded_scales_are_checked),
+        TEST(parts_of_release_1_1_are_read_no_further_than_their_size),
         TEST(an_operation_that_a_stage_does_not_define_is_refused),
         TEST(no_output_may_overlap_anything),
         TEST(plain_calls_take_no_quantised_view),

@@ -21,8 +21,12 @@ void reference_part_bits(const posenc_rope_part *part, int32_t operation,
 double reference_part_exact(const posenc_rope_part *part, const struct reference_rope *rope,
                             const posenc_call *call, int64_t b, int64_t s, double *values);
 
-/* A head of the input, without its scale. */
-void reference_load_head(const posenc_tensor *view, struct row row, float *values);
+/* A head of the input, without its scales. */
+void reference_load_head(const posenc_rope_part *part, struct row row, float *values);
+
+/* What a channel of the input is multiplied by. False if the part has no such scales. */
+bool reference_load_scale(const posenc_rope_part *part, struct row row, int64_t channel,
+                          float *scale);
 
 /* Moves `row` from a head of the input to its place in the output. False for a skipped token. */
 bool reference_find_slot(const posenc_rope_part *part, struct row *row);

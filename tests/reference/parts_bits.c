@@ -5,8 +5,39 @@
 #include <math.h>
 #include <string.h>
 
-void reference_load_head(const posenc_tensor *view, struct row row, float *values) {
-    reference_load(view->dtype, row_address(view, row), view->dim, values);
+enum { MOST_HEAD_BYTES = 4 * (8192 + 2) };
+
+/* Copies a head's bytes between their runs and `side_by_side`. */
+static void copy_head(const posenc_tensor *view, int64_t run, int64_t run_stride, struct row row,
+                      char *side_by_side, bool stores) {
+    run = run ? run : view->dim;
+    for (int64_t d = 0; d < view->dim; d += run) {
+        char *there = (char *)row_address(view, row) + bytes_of(view->dtype, d / run * run_stride);
+        char *here = side_by_side + bytes_of(view->dtype, d);
+        memcpy(stores ? there : here, stores ? here : there, (size_t)bytes_of(view->dtype, run));
+    }
+}
+
+void reference_load_head(const posenc_rope_part *part, struct row row, float *values) {
+    static _Alignas(4) char bytes[MOST_HEAD_BYTES];
+    copy_head(&part->in, part->in_run, part->in_run_stride, row, bytes, false);
+    reference_load(part->in.dtype, bytes, part->in.dim, values);
+}
+
+static float fixed_scale(const posenc_tensor *scales, int64_t head, int64_t channel) {
+    return (float)reference_parameter(scales, head, scales->dim == 1 ? 0 : channel);
+}
+
+bool reference_load_scale(const posenc_rope_part *part, struct row row, int64_t channel,
+                          float *scale) {
+    if (part->in_scales) {
+        *scale = *(float *)row_address(part->in_scales, row);
+    } else if (part->fixed_scales && reference_largest(part->in.dtype) != 0) {
+        *scale = fixed_scale(part->fixed_scales, row.head, channel);
+    } else {
+        return false;
+    }
+    return true;
 }
 
 bool reference_find_slot(const posenc_rope_part *part, struct row *row) {
@@ -121,12 +152,21 @@ static void run_stages(const posenc_rope_part *part, int32_t operation,
 }
 
 /* Returns the scale that the head has been divided by. */
-static float fit_head(float *x, int64_t dim, int32_t dtype) {
+static float fit_head(float *x, const posenc_rope_part *part) {
+    const int64_t dim = part->in.dim;
     float largest = 0;
     for (int64_t j = 0; j < dim; j++) {
         largest = isnan(x[j]) || fabsf(x[j]) > largest ? fabsf(x[j]) : largest;
     }
-    const float scale = largest / reference_largest(dtype);
+    float scale = largest / reference_largest(part->out.dtype);
+    scale = scale < (float)part->least_scale ? (float)part->least_scale : scale;
+    if (part->power_of_two_scales && scale > 0) {
+        float power = 0x1p-126F;
+        while (power < scale) {
+            power *= 2;
+        }
+        scale = power;
+    }
     for (int64_t j = 0; scale != 0 && j < dim; j++) {
         x[j] /= scale;
     }
@@ -139,10 +179,11 @@ void reference_part_bits(const posenc_rope_part *part, int32_t operation,
     const posenc_tensor dense = new_tensor(POSENC_F32, shape_of(in));
     for (int64_t i = 0; i < row_count(in); i++) {
         const struct row row = row_at(in, i);
-        reference_load_head(in, row, row_address(&dense, row));
-        if (part->in_scales) {
-            multiply(row_address(&dense, row), in->dim,
-                     *(float *)row_address(part->in_scales, row));
+        float *x = row_address(&dense, row);
+        reference_load_head(part, row, x);
+        float scale;
+        for (int64_t j = 0; j < in->dim && reference_load_scale(part, row, j, &scale); j++) {
+            x[j] *= scale;
         }
     }
     const bool scales = part->scale != 0 && part->scale != 1;
@@ -161,13 +202,19 @@ void reference_part_bits(const posenc_rope_part *part, int32_t operation,
         }
         float *x = row_address(&dense, from);
         if (part->out_scales) {
-            *(float *)row_address(part->out_scales, to) = fit_head(x, in->dim, part->out.dtype);
+            *(float *)row_address(part->out_scales, to) = fit_head(x, part);
+        } else if (part->fixed_scales && reference_largest(part->out.dtype) != 0) {
+            for (int64_t j = 0; j < in->dim; j++) {
+                const float scale = fixed_scale(part->fixed_scales, from.head, j);
+                x[j] = scale != 0 ? x[j] / scale : x[j];
+            }
         }
+        static _Alignas(4) char bytes[MOST_HEAD_BYTES];
         if (copies) {
-            memmove(row_address(&part->out, to), row_address(in, from),
-                    (size_t)bytes_of(in->dtype, in->dim));
+            copy_head(in, part->in_run, part->in_run_stride, from, bytes, false);
         } else {
-            reference_store(part->out.dtype, x, in->dim, row_address(&part->out, to));
+            reference_store(part->out.dtype, x, in->dim, bytes);
         }
+        copy_head(&part->out, part->out_run, part->out_run_stride, to, bytes, true);
     }
 }

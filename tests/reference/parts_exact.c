@@ -115,13 +115,14 @@ static void multiply_by_hadamard_matrix(int32_t width, struct token *token) {
 static void load(const posenc_rope_part *part, int64_t b, int64_t s, struct token *token) {
     static float head[REFERENCE_MAX_WIDTH];
     for (struct row row = {b, s, 0}; row.head < token->heads; row.head++) {
-        reference_load_head(&part->in, row, head);
-        const double scale = part->in_scales ? get_element(part->in_scales, b, s, row.head, 0) : 1;
+        reference_load_head(part, row, head);
         for (int64_t j = 0; j < token->dim; j++) {
+            float scale = 1;
+            reference_load_scale(part, row, j, &scale);
             token->x[row.head * token->dim + j] = (double)head[j] * scale;
         }
     }
-    add_roundings(token, part->in_scales ? 1 : 0);
+    add_roundings(token, part->in_scales || part->fixed_scales ? 1 : 0);
 }
 
 double reference_part_exact(const posenc_rope_part *part, const struct reference_rope *rope,

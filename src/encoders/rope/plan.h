@@ -7,6 +7,9 @@
 
 #include "encoders/rope/route.h"
 
+/* More routes would not leave the stack that the headers promise. */
+enum { PENC_ROUTES_ON_STACK = 16 };
+
 /* Gives the angles of each token of a span. `scratch` holds that many, of 2 × `pitch` floats. */
 typedef void penc_angle_source(const posenc_rope_plan *plan, const penc_positions *positions,
                                const penc_span *span, float *scratch, penc_angles *angles);

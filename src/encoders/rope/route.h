@@ -13,12 +13,15 @@ typedef struct {
     penc_slots slots;
     int64_t out_batch_step, out_row_step;
     int stages;
-    /* The next four serve a part that does more than rotate or copy. */
-    int last_stage;  /* the one that writes the output; 0 if a conversion must follow them all */
+    bool staged;     /* it has runs, or does more than rotate or copy; the next fields serve it */
     bool turn_norms; /* `turn` also applies the norm */
+    bool buffered;   /* some stage writes to the float32 buffer */
+    int passes;      /* the stages that take a kernel of their own */
+    int last_pass;   /* the one that writes the output; 0 if a conversion must follow them all */
     int32_t group_heads; /* that pass through the stages together */
-    penc_kernel *turn;
+    int32_t tile_tokens; /* the most that are stored in runs together; 1 without runs */
     float scale, hadamard_factor;
+    penc_kernel *turn;
     penc_part part;
 } penc_route;
 
@@ -27,10 +30,7 @@ typedef struct {
     const penc_route *route;
     int64_t batch, token, head; /* of the first strip */
     penc_place place;
+    int64_t tokens; /* from `token` on, whose rows follow each other; at most `tile_tokens` */
 } penc_route_arguments;
-
-static inline bool penc_is_staged(const penc_route *route) {
-    return route->stages & ~PENC_ROTATE;
-}
 
 #endif

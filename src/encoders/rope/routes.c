@@ -2,8 +2,9 @@
 #include "encoders/rope/plan.h"
 #include "encoders/rope/stages.h"
 
-/* The floats of a group of heads, which stays in L1 from one stage to the next. */
-enum { GROUP_FLOATS = 2048 };
+/* A group of heads stays in L1 from one stage to the next. So does a tile, which holds the group
+   for a few tokens until they are stored in runs. */
+enum { GROUP_BYTES = 8192, TILE_TOKENS = 16 };
 
 static void leave_in_place(const penc_strips *strips, const void *arguments) {
     (void)strips;
@@ -32,34 +33,58 @@ static bool turn_can_norm(const posenc_rope_plan *plan, const penc_route *route)
            rotation->dim % PENC_NORMED_WIDTH == 0 && !penc_is_per_channel(plan->pairing);
 }
 
-static int last_stage(int stages, int32_t out_dtype) {
+static int last_pass(int passes, int32_t out_dtype) {
     int last = PENC_QUANTISE;
-    while (!(stages & last)) {
+    while (last != 0 && !(passes & last)) {
         last >>= 1;
     }
     const int float32_only = PENC_DEQUANTISE | PENC_UNMIX | PENC_MIX;
     return last & float32_only && out_dtype != POSENC_F32 ? 0 : last;
 }
 
+static void size_groups(penc_route *route) {
+    const penc_part *part = &route->part;
+    const int64_t dim = route->heads.width;
+    int64_t bytes = route->buffered ? penc_bytes(POSENC_F32, penc_whole_lines(dim)) : 0;
+    bytes += part->newer->in_run ? penc_bytes(part->in->dtype, dim) : 0;
+    if (part->newer->out_run) {
+        const int64_t head = penc_bytes(part->out->dtype, dim);
+        const int64_t in_line =
+            PENC_LINE_BYTES / penc_bytes(part->out->dtype, part->newer->out_run);
+        const bool alone = part->fields->norm && part->fields->norm->across_heads;
+        route->tile_tokens =
+            alone ? 1
+                  : (int32_t)penc_max(penc_min(penc_min(in_line, TILE_TOKENS), GROUP_BYTES / head),
+                                      1);
+        bytes += route->tile_tokens * head;
+    }
+    route->group_heads = bytes * PENC_MAX_GROUP <= GROUP_BYTES
+                             ? PENC_MAX_GROUP
+                             : (int32_t)penc_max(GROUP_BYTES / (int32_t)bytes, 1);
+}
+
 static PENC_HOT PENC_NOINLINE void choose_stages(const posenc_rope_plan *plan, penc_route *route) {
     const posenc_rope_part *fields = route->part.fields;
     const int stages = route->stages;
     const int32_t out_dtype = route->heads.out_dtype;
+    const bool store_scales =
+        stages & PENC_QUANTISE && penc_takes_scales(out_dtype) && !fields->out_scales;
     route->kernel = penc_run_stages;
-    route->last_stage = last_stage(stages, out_dtype);
     route->turn_norms = turn_can_norm(plan, route);
-    const int earlier = stages & (PENC_ROTATE - 1) & ~(route->turn_norms ? PENC_NORM_BEFORE : 0);
-    const bool writes = route->last_stage == PENC_ROTATE;
-    route->turn = stages & PENC_ROTATE ? choose_turn(plan, route->turn_norms,
-                                                     earlier ? POSENC_F32 : route->heads.in_dtype,
-                                                     writes ? out_dtype : POSENC_F32)
-                                       : NULL;
-    const int32_t fitting = GROUP_FLOATS / (int32_t)penc_whole_lines(route->heads.width);
-    route->group_heads = writes && !earlier
-                             ? PENC_MAX_GROUP
-                             : (int32_t)penc_max(penc_min(fitting, PENC_MAX_GROUP), 1);
+    route->passes =
+        stages & ~(route->turn_norms ? PENC_NORM_BEFORE : 0) & ~(store_scales ? PENC_SCALE : 0);
+    route->last_pass = last_pass(route->passes, out_dtype);
+    const bool widens = route->passes & (PENC_UNMIX | PENC_MIX | PENC_QUANTISE);
+    route->buffered = route->passes != route->last_pass || widens;
+    if (stages & PENC_ROTATE) {
+        route->turn =
+            choose_turn(plan, route->turn_norms,
+                        route->passes & (PENC_ROTATE - 1) ? POSENC_F32 : route->heads.in_dtype,
+                        route->last_pass == PENC_ROTATE ? out_dtype : POSENC_F32);
+    }
     route->scale = stages & PENC_SCALE ? penc_scale_of(fields, plan->step.call.operation) : 1;
     route->hadamard_factor = fields->hadamard ? penc_hadamard_factor(fields->hadamard) : 1;
+    size_groups(route);
 }
 
 PENC_INLINE void choose_route(const posenc_rope_plan *plan, const penc_part *part,
@@ -80,8 +105,10 @@ PENC_INLINE void choose_route(const posenc_rope_plan *plan, const penc_part *par
     route->out_batch_step = penc_stride(out, out->batch, out->batch_stride);
     route->out_row_step = penc_stride(out, out->seq, out->seq_stride);
     route->stages = penc_step_stages(&plan->step, part);
+    route->staged = route->stages & ~PENC_ROTATE || part->newer->in_run | part->newer->out_run;
+    route->tile_tokens = 1;
     const penc_kernels *kernels = plan->rope->machine.kernels;
-    if (penc_is_staged(route)) {
+    if (route->staged) {
         choose_stages(plan, route);
     } else if (route->stages) {
         route->kernel = choose_turn(plan, false, in->dtype, out->dtype);

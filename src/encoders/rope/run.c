@@ -6,9 +6,6 @@
 #include "describe/copies.h"
 #include "encoders/rope/spans.h"
 
-/* More routes would not leave the stack that the headers promise. */
-enum { ROUTES_ON_STACK = 16 };
-
 PENC_INLINE posenc_status check_slots(const posenc_rope_plan *plan, const penc_positions *positions,
                                       posenc_error *error) {
     const bool one_token = positions->batch * positions->seq == 1;
@@ -26,7 +23,7 @@ PENC_INLINE posenc_status check_slots(const posenc_rope_plan *plan, const penc_p
 
 PENC_INLINE void run_token(const posenc_rope_plan *plan, penc_angles angles) {
     angles = penc_oriented(&plan->step, angles);
-    penc_route_arguments at = {.rotation = penc_rotation_by(plan, &angles)};
+    penc_route_arguments at = {.rotation = penc_rotation_by(plan, &angles), .tokens = 1};
     const penc_route *end = plan->routes + plan->route_count;
     for (const penc_route *route = plan->routes; route < end; route++) {
         at.route = route;
@@ -70,14 +67,14 @@ PENC_INLINE posenc_status run_routes(const posenc_rope_plan *plan, const penc_po
 PENC_HOT posenc_status penc_run_once(posenc_rope_plan *plan, posenc_error *error) {
     const penc_step *step = &plan->step;
     const size_t count = step->parts.count;
-    plan->routes = PENC_SCRATCH(penc_route, penc_min((int64_t)count, ROUTES_ON_STACK));
+    plan->routes = PENC_SCRATCH(penc_route, penc_min((int64_t)count, PENC_ROUTES_ON_STACK));
     /* A call with more parts is checked to its end before the first of them run. */
-    for (size_t first = ROUTES_ON_STACK; first < count; first += ROUTES_ON_STACK) {
-        penc_choose_routes(plan, first, ROUTES_ON_STACK);
+    for (size_t first = PENC_ROUTES_ON_STACK; first < count; first += PENC_ROUTES_ON_STACK) {
+        penc_choose_routes(plan, first, PENC_ROUTES_ON_STACK);
         PENC_TRY(check_slots(plan, &step->positions, error));
     }
-    for (size_t first = 0; first < count; first += ROUTES_ON_STACK) {
-        penc_choose_routes(plan, first, ROUTES_ON_STACK);
+    for (size_t first = 0; first < count; first += PENC_ROUTES_ON_STACK) {
+        penc_choose_routes(plan, first, PENC_ROUTES_ON_STACK);
         PENC_TRY(run_routes(plan, &step->positions, &step->call, error));
     }
     return POSENC_OK;

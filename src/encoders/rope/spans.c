@@ -23,6 +23,22 @@ static int64_t bytes_to_next(const rope_job *job, const penc_route_arguments *at
     return next.row < 0 ? 0 : penc_place_bytes(route, next) - penc_place_bytes(route, at->place);
 }
 
+/* How many of the next `most` tokens go to neighbouring rows of one page. */
+static int64_t count_tile(const penc_route_arguments *at, int64_t most) {
+    const penc_slots *slots = &at->route->slots;
+    most = penc_min(most, at->route->tile_tokens);
+    if (!slots->entries) {
+        return most;
+    }
+    most = slots->page_rows ? penc_min(most, slots->page_rows - at->place.row) : most;
+    const int64_t *first = slots->entries + at->batch * slots->pitch + at->token;
+    int64_t count = 1;
+    while (count < most && first[count] == first[0] + count) {
+        count++;
+    }
+    return count;
+}
+
 static void run_by_token(const rope_job *job, const penc_span *span, const penc_streamer *streamer,
                          penc_route_arguments *at) {
     const penc_route *route = at->route;
@@ -37,16 +53,21 @@ static void run_by_token(const rope_job *job, const penc_span *span, const penc_
                                        : penc_stride(in, in->batch, in->batch_stride);
     const bool streams = streamer && penc_can_stream(&heads);
     at->batch = span->batch;
-    for (; heads.count > 0 && heads.token < span->count; heads.token++) {
+    for (; heads.count > 0 && heads.token < span->count; heads.token += at->tokens) {
         at->token = span->first + heads.token;
         at->place = penc_place_of(&route->slots, at->batch, at->token);
-        if (at->place.row >= 0) {
-            heads.in = penc_element(in, at->batch, at->token, at->head, 0);
-            heads.out =
-                route->heads.out + penc_place_bytes(route, at->place) + at->head * heads.out_step;
-            heads.out_ahead = streams || route->slots.in_place ? 0 : bytes_to_next(job, at);
-            penc_run_strips(streams ? streamer : NULL, &heads, route->kernel, at);
+        at->tokens = 1;
+        if (at->place.row < 0) {
+            continue;
         }
+        if (route->tile_tokens > 1) {
+            at->tokens = count_tile(at, span->count - heads.token);
+        }
+        heads.in = penc_element(in, at->batch, at->token, at->head, 0);
+        heads.out =
+            route->heads.out + penc_place_bytes(route, at->place) + at->head * heads.out_step;
+        heads.out_ahead = streams || route->slots.in_place ? 0 : bytes_to_next(job, at);
+        penc_run_strips(streams ? streamer : NULL, &heads, route->kernel, at);
     }
 }
 
@@ -54,16 +75,15 @@ static const penc_streamer *streamer_of(const posenc_rope_plan *plan, const penc
                                         int64_t tokens) {
     posenc_tensor in = *route->part.in;
     in.seq = tokens;
-    return penc_is_staged(route)
-               ? NULL
-               : penc_choose_streamer(plan->rope->machine.kernels, &in, route->part.out);
+    return route->staged ? NULL
+                         : penc_choose_streamer(plan->rope->machine.kernels, &in, route->part.out);
 }
 
 static void run_route(const rope_job *job, const penc_span *span, penc_route_arguments *at) {
     const posenc_rope_plan *plan = job->plan;
     const penc_route *route = at->route;
     const penc_streamer *streamer = job->streamer ? streamer_of(plan, route, job->grid.seq) : NULL;
-    if (route->slots.entries || penc_is_staged(route)) {
+    if (route->slots.entries || route->staged) {
         run_by_token(job, span, streamer, at);
     } else if (route->stages || !route->slots.in_place) {
         const penc_pass pass = {route->part.in, route->part.out, 0, route->heads.width, streamer};

@@ -4,17 +4,19 @@
 #include "encoders/rope/stages.h"
 
 #include "base/stack.h"
+#include "cpu/runs.h"
 
-/* One token's way through a part's stages, and the group of heads that is on it. */
+/* A token's way through a part's stages, and the group of heads that is on it. */
 typedef struct {
     const penc_kernels *kernels;
     const penc_route *route;
     const penc_route_arguments *at;
-    const penc_strips *token; /* all of its heads that this thread takes */
+    const penc_strips *given; /* all the heads of the first token that this thread takes */
     penc_head_arguments rotation;
     float *buffer;
-    int64_t head;      /* the group's first, among those of `token` */
-    penc_strips heads; /* its `in` is where the group is now */
+    char *gathered, *tile; /* NULL, or the group's heads in order, for a side that has runs */
+    int64_t head, token;   /* the group's, counted from `given` */
+    penc_strips heads;     /* its `in` is where the group is now */
     _Alignas(PENC_LINE_BYTES) float means[PENC_MAX_GROUP], factors[PENC_MAX_GROUP];
 } pipeline;
 
@@ -22,26 +24,59 @@ static inline int64_t head_step(const posenc_tensor *view) {
     return view ? penc_stride(view, view->heads, view->head_stride) : 0;
 }
 
-static inline void start_group(pipeline *p, int64_t head) {
-    const penc_strips *token = p->token;
+static inline int64_t token_step(const posenc_tensor *view) {
+    return penc_stride(view, view->seq, view->seq_stride);
+}
+
+static inline int64_t head_bytes(const posenc_tensor *view) {
+    return penc_bytes(view->dtype, view->dim);
+}
+
+static PENC_NOINLINE void gather_group(pipeline *p) {
+    const penc_region in = penc_in_region(&p->route->part);
+    const int64_t run = penc_bytes(in.view->dtype, in.runs.length);
+    /* The heads take the place of tokens. */
+    penc_copy_runs(p->gathered, (penc_run_steps){head_bytes(in.view), run}, p->heads.in,
+                   (penc_run_steps){p->heads.in_step, penc_bytes(in.view->dtype, in.runs.stride)},
+                   p->heads.count, penc_run_count(in), run);
+    p->heads.in = p->gathered;
+    p->heads.in_step = head_bytes(in.view);
+    p->heads.in_ahead = 0;
+}
+
+PENC_INLINE void start_group(pipeline *p, int64_t head, int64_t token) {
+    const penc_strips *given = p->given;
     p->head = head;
-    p->heads.in = token->in + head * token->in_step;
-    p->heads.in_step = token->in_step;
-    p->heads.in_dtype = token->in_dtype;
-    p->heads.in_ahead = token->in_ahead;
-    p->heads.count = penc_min(p->route->group_heads, token->count - head);
+    p->token = token;
+    p->heads.in =
+        given->in + head * given->in_step + (token ? token * token_step(p->route->part.in) : 0);
+    p->heads.in_step = given->in_step;
+    p->heads.in_dtype = given->in_dtype;
+    p->heads.in_ahead = given->in_ahead * p->at->tokens;
+    p->heads.count = penc_min(p->route->group_heads, given->count - head);
+    p->heads.token = given->token + token;
+    if (p->gathered) {
+        gather_group(p);
+    }
 }
 
 /* Runs a kernel from where the group is: into the output if it is the last, else the buffer. */
-static inline void run_kernel(pipeline *p, bool is_last, penc_kernel *kernel,
-                              const void *arguments) {
-    const penc_strips *token = p->token;
+PENC_INLINE void run_kernel(pipeline *p, bool is_last, penc_kernel *kernel, const void *arguments) {
+    const penc_strips *given = p->given;
     penc_strips *heads = &p->heads;
-    heads->out = is_last ? token->out + p->head * token->out_step : (char *)p->buffer;
-    heads->out_step =
-        is_last ? token->out_step : penc_bytes(POSENC_F32, penc_whole_lines(heads->width));
-    heads->out_dtype = is_last ? token->out_dtype : POSENC_F32;
-    heads->out_ahead = is_last ? token->out_ahead : 0;
+    heads->out_dtype = is_last ? given->out_dtype : POSENC_F32;
+    heads->out_ahead = 0;
+    if (!is_last) {
+        heads->out = (char *)p->buffer;
+        heads->out_step = penc_bytes(POSENC_F32, penc_whole_lines(heads->width));
+    } else if (p->tile) {
+        heads->out_step = head_bytes(p->route->part.out);
+        heads->out = p->tile + p->token * heads->count * heads->out_step;
+    } else {
+        heads->out = given->out + p->head * given->out_step;
+        heads->out_step = given->out_step;
+        heads->out_ahead = given->out_ahead;
+    }
     kernel(heads, arguments);
     heads->in = heads->out;
     heads->in_step = heads->out_step;
@@ -55,11 +90,34 @@ static inline void widen_group(pipeline *p) {
     }
 }
 
-static inline penc_quantise_arguments scales_at(const posenc_tensor *scales, int64_t batch,
-                                                int64_t row, int64_t head) {
+/* Fixed scales have one entry on each axis that they do not follow. */
+static penc_quantise_arguments scales_at(const pipeline *p, const posenc_tensor *scales,
+                                         penc_place first) {
+    if (!scales) {
+        return (penc_quantise_arguments){.factor = 1};
+    }
     return (penc_quantise_arguments){
-        scales ? penc_element(scales, penc_broadcast(scales->batch, batch), row, head, 0) : NULL,
-        head_step(scales)};
+        penc_element(scales, penc_broadcast(scales->batch, first.batch),
+                     penc_broadcast(scales->seq, first.row + p->token),
+                     penc_broadcast(scales->heads, p->at->head + p->head), 0),
+        head_step(scales), scales->dim > 1, .factor = 1};
+}
+
+static void load_group(pipeline *p) {
+    const penc_quantise_arguments scales =
+        scales_at(p, penc_load_scales(&p->route->part), (penc_place){p->at->batch, p->at->token});
+    run_kernel(p, p->route->last_pass == PENC_DEQUANTISE, p->kernels->dequantise, &scales);
+}
+
+static void store_group_quantised(pipeline *p) {
+    const penc_part *part = &p->route->part;
+    penc_quantise_arguments scales = scales_at(p, penc_store_scales(part), p->at->place);
+    scales.fits = part->fields->out_scales;
+    scales.rounds_up = part->newer->power_of_two_scales;
+    scales.least = (float)part->newer->least_scale;
+    scales.factor = p->route->passes & PENC_SCALE ? 1 : p->route->scale;
+    widen_group(p);
+    run_kernel(p, true, p->kernels->quantise, &scales);
 }
 
 static void mix_group(pipeline *p, int stage) {
@@ -67,7 +125,7 @@ static void mix_group(pipeline *p, int stage) {
     const penc_hadamard_arguments arguments = {route->part.fields->hadamard,
                                                route->hadamard_factor};
     widen_group(p);
-    run_kernel(p, route->last_stage == stage, p->kernels->hadamard, &arguments);
+    run_kernel(p, route->last_pass == stage, p->kernels->hadamard, &arguments);
 }
 
 static inline const char *head_of(const posenc_tensor *view, int64_t head) {
@@ -98,18 +156,15 @@ static PENC_HOT void norm_group(pipeline *p, const posenc_norm *norm, int stage)
             .weight_dtype = norm->weight ? norm->weight->dtype : 0,
             .bias_dtype = norm->bias ? norm->bias->dtype : 0,
             .weight_offset = (float)norm->weight_offset};
-        run_kernel(p, p->route->last_stage == stage, p->kernels->norm, &arguments);
+        run_kernel(p, p->route->last_pass == stage, p->kernels->norm, &arguments);
     }
 }
 
 PENC_INLINE void run_group(pipeline *p, int stages) {
-    const penc_route_arguments *at = p->at;
     const posenc_rope_part *fields = p->route->part.fields;
-    const int last = p->route->last_stage;
+    const int last = p->route->last_pass;
     if (stages & PENC_DEQUANTISE) {
-        const penc_quantise_arguments scales =
-            scales_at(fields->in_scales, at->batch, at->token, at->head + p->head);
-        run_kernel(p, last == PENC_DEQUANTISE, p->kernels->dequantise, &scales);
+        load_group(p);
     }
     if (stages & PENC_UNMIX) {
         mix_group(p, PENC_UNMIX);
@@ -127,7 +182,7 @@ PENC_INLINE void run_group(pipeline *p, int stages) {
     if (stages & PENC_MIX) {
         mix_group(p, PENC_MIX);
     }
-    if (stages & PENC_SCALE) {
+    if (stages & p->route->passes & PENC_SCALE) {
         const int64_t token = p->heads.token;
         p->heads.token = 0;
         run_kernel(p, last == PENC_SCALE, p->kernels->scale,
@@ -135,10 +190,7 @@ PENC_INLINE void run_group(pipeline *p, int stages) {
         p->heads.token = token;
     }
     if (stages & PENC_QUANTISE) {
-        const penc_quantise_arguments scales =
-            scales_at(fields->out_scales, at->place.batch, at->place.row, at->head + p->head);
-        widen_group(p);
-        run_kernel(p, true, p->kernels->quantise, &scales);
+        store_group_quantised(p);
     }
 }
 
@@ -148,9 +200,9 @@ static float sum_across_heads(pipeline *p, bool squares, const float *means) {
     const int stages = p->route->stages;
     const int norm = stages & (PENC_NORM_BEFORE | PENC_NORM_AFTER);
     float total = 0;
-    for (int64_t head = 0; head < p->token->count; head += p->route->group_heads) {
+    for (int64_t head = 0; head < p->given->count; head += p->route->group_heads) {
         float sums[PENC_MAX_GROUP];
-        start_group(p, head);
+        start_group(p, head, 0);
         run_group(p, stages & (norm - 1));
         p->kernels->sum(&p->heads, squares, means, sums);
         for (int64_t i = 0; i < p->heads.count; i++) {
@@ -167,7 +219,7 @@ static void fill_group(float *values, float value) {
 }
 
 static PENC_NOINLINE void measure_across_heads(pipeline *p, const posenc_norm *norm) {
-    const float n = (float)(p->token->count * p->token->width);
+    const float n = (float)(p->given->count * p->given->width);
     const bool centred = norm->kind == POSENC_NORM_LAYER;
     if (centred) {
         fill_group(p->means, sum_across_heads(p, false, NULL) / n);
@@ -176,18 +228,47 @@ static PENC_NOINLINE void measure_across_heads(pipeline *p, const posenc_norm *n
     p->kernels->invert_roots(p->factors, PENC_MAX_GROUP, n, (float)norm->epsilon);
 }
 
+PENC_INLINE void run_all_stages(pipeline *p, int64_t head, int64_t token) {
+    start_group(p, head, token);
+    run_group(p, p->route->stages);
+    if (p->route->last_pass == 0) {
+        run_kernel(p, true, p->kernels->copy, NULL);
+    }
+}
+
+/* Takes a group through its stages for each token of a tile, and then stores it in runs. */
+static PENC_NOINLINE void run_tile(pipeline *p, int64_t head) {
+    const penc_strips *given = p->given;
+    const penc_region out = penc_out_region(&p->route->part);
+    const int64_t run = penc_bytes(out.view->dtype, out.runs.length);
+    const int64_t count = penc_min(p->route->group_heads, given->count - head);
+    const bool as_it_is = !p->route->stages && !p->gathered && given->in_dtype == given->out_dtype;
+    for (int64_t token = 0; !as_it_is && token < p->at->tokens; token++) {
+        run_all_stages(p, head, token);
+    }
+    const penc_run_steps to = {token_step(out.view), penc_bytes(out.view->dtype, out.runs.stride)};
+    const penc_run_steps from = {
+        as_it_is ? token_step(p->route->part.in) : count * head_bytes(out.view), run};
+    for (int64_t n = 0; n < count; n++) {
+        penc_copy_runs(given->out + (head + n) * given->out_step, to,
+                       as_it_is ? given->in + (head + n) * given->in_step
+                                : p->tile + n * head_bytes(out.view),
+                       from, p->at->tokens, penc_run_count(out), run);
+    }
+}
+
 PENC_HOT void penc_run_stages(const penc_strips *strips, const void *arguments) {
     const penc_route_arguments *at = arguments;
     const penc_route *route = at->route;
-    const posenc_norm *norm = route->part.fields->norm;
+    const penc_part *part = &route->part;
+    const posenc_norm *norm = part->fields->norm;
     pipeline p;
     p.kernels = at->rotation.rope->machine.kernels;
     p.route = route;
     p.at = at;
-    p.token = strips;
+    p.given = strips;
     p.rotation = at->rotation;
     p.heads.width = strips->width;
-    p.heads.token = strips->token;
     p.heads.token_step = 0;
     p.heads.table_ahead = 0;
     _Alignas(PENC_LINE_BYTES) float weights[PENC_USUAL_DIM];
@@ -197,18 +278,19 @@ PENC_HOT void penc_run_stages(const penc_strips *strips, const void *arguments) 
         p.rotation.block.factors = p.factors;
         p.rotation.block.weights = weights;
     }
-    const bool direct = route->turn_norms && route->stages == (PENC_NORM_BEFORE | PENC_ROTATE);
-    p.buffer = PENC_SCRATCH(float, direct ? 1
-                                          : penc_min(route->group_heads, strips->count) *
-                                                penc_whole_lines(strips->width));
+    const int64_t group = penc_min(route->group_heads, strips->count);
+    p.buffer = route->buffered ? PENC_SCRATCH(float, group *penc_whole_lines(strips->width)) : NULL;
+    p.gathered = part->newer->in_run ? PENC_SCRATCH(char, group *head_bytes(part->in)) : NULL;
+    p.tile =
+        part->newer->out_run ? PENC_SCRATCH(char, at->tokens *group *head_bytes(part->out)) : NULL;
     if (norm && norm->across_heads) {
         measure_across_heads(&p, norm);
     }
     for (int64_t head = 0; head < strips->count; head += route->group_heads) {
-        start_group(&p, head);
-        run_group(&p, route->stages);
-        if (route->last_stage == 0) {
-            run_kernel(&p, true, p.kernels->copy, NULL);
+        if (p.tile) {
+            run_tile(&p, head);
+        } else {
+            run_all_stages(&p, head, 0);
         }
     }
 }
