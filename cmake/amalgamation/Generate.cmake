@@ -1,6 +1,7 @@
-# Writes the core as posenc.c and posenc.h: cmake -DOUTPUT=<folder> -P Generate.cmake
+# Writes the core as posenc.c and posenc.h, and the config library as posenc-config.c and
+# posenc-config.h: cmake -DOUTPUT=<folder> -P Generate.cmake
 #
-# Each header comes once, after those that it includes, and then each source. So the core's static
+# Each header comes once, after those that it includes, and then each source. So a library's static
 # names must be unique. The kernels come last, once for each instruction set, under its prefix.
 cmake_minimum_required(VERSION 3.21)
 cmake_path(SET root NORMALIZE "${CMAKE_CURRENT_LIST_DIR}/../..")
@@ -10,7 +11,8 @@ set(system_include "#include <[a-z0-9_]+\\.h>\n")
 set(per_isa "^src/kernels/(simd|bodies)/")
 
 # append_file(<part> <file>) appends a file's text to a global property, once. The public headers
-# that it includes go to the part `public`, and other shared ones to `headers`.
+# that it includes go to the part `public`, and other shared ones to `headers`, or for the config
+# library to `config_headers`.
 function(append_file part file)
     get_property(seen GLOBAL PROPERTY ${part}_seen)
     if(file IN_LIST seen)
@@ -24,10 +26,17 @@ function(append_file part file)
     endif()
     string(REGEX MATCHALL "${own_include}" lines "${text}")
     foreach(line IN LISTS lines)
-        string(REGEX REPLACE "#include \"(.*)\"\n" "src/\\1" header "${line}")
-        string(REGEX REPLACE "#include <(.*)>\n" "include/\\1" header "${header}")
+        string(REGEX REPLACE "#include .(.*).\n" "\\1" name "${line}")
+        cmake_path(REPLACE_FILENAME file "${name}" OUTPUT_VARIABLE beside)
+        foreach(candidate IN ITEMS include/${name} src/config/${name} src/${name} ${beside})
+            if(EXISTS "${root}${candidate}")
+                set(header ${candidate})
+            endif()
+        endforeach()
         if(header MATCHES "^include/")
             append_file(public ${header})
+        elseif(header MATCHES "^src/config/")
+            append_file(config_headers ${header})
         elseif(NOT header MATCHES "${per_isa}")
             append_file(headers ${header})
         else()
@@ -40,7 +49,7 @@ function(append_file part file)
         endif()
         string(REPLACE "${line}" "" text "${text}")
     endforeach()
-    if(part MATCHES "^(public|headers|sources)$")
+    if(part MATCHES "(public|headers|sources)$")
         string(PREPEND text "\n/* ---- ${file} ---- */\n")
     endif()
     set_property(GLOBAL APPEND_STRING PROPERTY ${part} "${text}")
@@ -100,10 +109,24 @@ add_kernels(simd128 "defined(PENC_WASM_KERNELS)" simd128)
 foreach(part IN ITEMS public headers sources kernels)
     get_property(${part} GLOBAL PROPERTY ${part})
 endforeach()
+
+# The config library's header holds only what the core's lacks.
+set_property(GLOBAL PROPERTY public "")
+file(GLOB_RECURSE files RELATIVE "${root}" "${root}src/config/*.c")
+foreach(file IN LISTS files)
+    append_file(config_sources ${file})
+endforeach()
+get_property(config_public GLOBAL PROPERTY public)
+get_property(config_headers GLOBAL PROPERTY config_headers)
+get_property(config_sources GLOBAL PROPERTY config_sources)
+
 # The internal declarations are hidden, but not the system's among them.
-string(REGEX REPLACE "(${system_include})+" "PENC_VISIBILITY(pop)\n\\0PENC_VISIBILITY(push(hidden))\n"
-       headers "${headers}")
+foreach(part IN ITEMS headers config_headers)
+    string(REGEX REPLACE "(${system_include})+" "PENC_VISIBILITY(pop)\n\\0PENC_VISIBILITY(push(hidden))\n"
+           ${part} "${${part}}")
+endforeach()
 file(READ "${root}LICENSE" license)
-foreach(file IN ITEMS posenc.h posenc.c)
+file(READ "${CMAKE_CURRENT_LIST_DIR}/prelude.in" prelude)
+foreach(file IN ITEMS posenc.h posenc.c posenc-config.h posenc-config.c)
     configure_file("${CMAKE_CURRENT_LIST_DIR}/${file}.in" "${OUTPUT}/${file}" @ONLY)
 endforeach()
