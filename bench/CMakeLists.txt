@@ -16,6 +16,7 @@ add_library(posenc_bench_harness SHARED
     harness/timing.c
     cases/additive.c
     cases/attention.c
+    cases/caches.c
     cases/create.c
     cases/fused.c
     cases/fused_reference.c
@@ -25,6 +26,7 @@ add_library(posenc_bench_harness SHARED
     cases/rope_job.c
     cases/rope_reference.c
     cases/rope_row.c
+    cases/token.c
     peers/peer.c)
 set_target_properties(posenc_bench_harness PROPERTIES
     C_VISIBILITY_PRESET default

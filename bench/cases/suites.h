@@ -6,6 +6,8 @@
 
 void rope_suite(bench *b);
 void fused_suite(bench *b);
+void token_suite(bench *b);
+void caches_suite(bench *b);
 void originals_suite(bench *b);
 void additive_suite(bench *b);
 void attention_suite(bench *b);
@@ -15,6 +17,8 @@ void create_suite(bench *b);
 static inline void run_suites(bench *b) {
     rope_suite(b);
     fused_suite(b);
+    token_suite(b);
+    caches_suite(b);
     originals_suite(b);
     additive_suite(b);
     attention_suite(b);

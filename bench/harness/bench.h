@@ -32,6 +32,7 @@ typedef struct {
     char name[BENCH_NAME_SIZE];
     int threads;
     size_t bytes; /* the mean of those read and those written in a call; 0: does not apply */
+    bool flushed; /* each call finds its code and its data in no cache */
     bool has_memory;
     size_t memory;                /* bytes that libposenc took */
     void (*restore)(void *state); /* NULL, or renews data that is changed in place */

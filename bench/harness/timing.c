@@ -1,10 +1,12 @@
 #include "timing.h"
 
+#include "buffers.h"
+
 #include <omp.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { MIN_ROUNDS = 9, MAX_ROUNDS = 2000 };
+enum { MIN_ROUNDS = 9, MIN_FLUSHED_ROUNDS = 41, MAX_ROUNDS = 2000 };
 
 /* Long beside the clock's cost, and short enough that most samples escape an interrupt. */
 static const double SAMPLE_SECONDS = 250e-6;
@@ -28,6 +30,17 @@ static int64_t calls_per_run(const bench_contender *contender) {
     return contender->calls_per_run ? contender->calls_per_run : 1;
 }
 
+/* Reads more than the caches hold, as a layer's weights do between two of an engine's calls. */
+static void flush_caches(void) {
+    enum { BYTES = 128 << 20, LINE = 64 };
+    static const volatile char *weights;
+    weights = weights ? weights : buffer_new(BYTES, 0);
+    for (size_t i = 0; i < BYTES; i += LINE) {
+        (void)weights[i];
+    }
+    now(); /* so that the clock's own code is warm */
+}
+
 static double seconds_per_run(clock_state *clock, const bench_contender *contender, int64_t warm_up,
                               int64_t runs) {
     if (contender->own_threads) {
@@ -41,6 +54,9 @@ static double seconds_per_run(clock_state *clock, const bench_contender *contend
     for (int64_t i = 0; i < warm_up; i++) {
         contender->run(contender->state);
     }
+    if (clock->row->flushed) {
+        flush_caches();
+    }
     double start = now();
     for (int64_t i = 0; i < runs; i++) {
         contender->run(contender->state);
@@ -53,6 +69,9 @@ typedef struct {
 } sample_size;
 
 static sample_size size_sample(clock_state *clock, const bench_contender *contender) {
+    if (clock->row->flushed) {
+        return (sample_size){1, 1};
+    }
     double seconds = seconds_per_run(clock, contender, 1, 1);
     for (int attempt = 0; attempt < 2 && seconds < LONG_RUN_SECONDS; attempt++) {
         double again = seconds_per_run(clock, contender, 0, seconds < 1e-5 ? 16 : 1);
@@ -86,7 +105,8 @@ timing time_row(const bench_row *row, double seconds) {
 
     timing result = {0};
     double end = now() + seconds;
-    for (; result.rounds < MIN_ROUNDS || (result.rounds < MAX_ROUNDS && now() < end);
+    const int least = row->flushed ? MIN_FLUSHED_ROUNDS : MIN_ROUNDS;
+    for (; result.rounds < least || (result.rounds < MAX_ROUNDS && now() < end);
          result.rounds++) {
         for (size_t turn = 0; turn < row->count; turn++) {
             /* Back and forth, so that neither of a pair always follows the other. */
