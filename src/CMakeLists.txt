@@ -36,6 +36,12 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     describe/tensors.c
     encoders/alibi.c
     encoders/learned.c
+    encoders/relative/calls.c
+    encoders/relative/create.c
+    encoders/relative/gradient.c
+    encoders/relative/lines.c
+    encoders/relative/rows.c
+    encoders/relative/tiles.c
     encoders/rerope/apply.c
     encoders/rerope/create.c
     encoders/rerope/scores.c

@@ -9,6 +9,7 @@
 #include <posenc/learned.h>
 #include <posenc/parts.h>
 #include <posenc/plan.h>
+#include <posenc/relative.h>
 #include <posenc/rerope.h>
 #include <posenc/rope.h>
 #include <posenc/sinusoidal.h>

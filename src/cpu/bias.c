@@ -4,15 +4,14 @@
 #include "cpu/walk.h"
 
 /* A line for this many keys stays in L1 while the strips pass through it. */
-enum { KEYS_AT_ONCE = 2048, LINE_FLOATS = 3072 };
+enum { KEYS_AT_ONCE = PENC_ZERO_STRIP_WIDTH, LINE_FLOATS = 3072 };
 /* Fewer, where each key's position is spelled out on the stack. */
 enum { LISTED_KEYS_AT_ONCE = 256 };
 
 /* Bytes. Even scores in L2 gain, since bfloat16 leaves the CPU no time to look ahead. */
 enum { BIAS_AHEAD = 1024 };
 
-/* Stands in for a missing input, in any dtype. */
-static const float zero_strip[KEYS_AT_ONCE];
+const float penc_zero_strip[PENC_ZERO_STRIP_WIDTH] = {0};
 
 posenc_status penc_prepare_bias_job(const penc_bias *bias, const posenc_tensor *in,
                                     const posenc_tensor *out, const posenc_call *call,
@@ -26,8 +25,8 @@ posenc_status penc_prepare_bias_job(const penc_bias *bias, const posenc_tensor *
         return PENC_INVALID(error, "in is NULL, but backward needs the output's gradient");
     }
     PENC_TRY(penc_check_in_out(in ? in : out, out, error));
-    return penc_place_scores(&job->call, out, bias->whole_positions, out, PENC_NAME("out"),
-                             &job->positions, error);
+    return penc_place_scores(&job->call, out, bias->axes, bias->whole_positions, out,
+                             PENC_NAME("out"), &job->positions, error);
 }
 
 /* A box of scores in one batch entry. */
@@ -43,13 +42,12 @@ typedef struct {
 
 /* Runs in the order of the output's memory. `index` is the first score's entry in its line. */
 static void add_lines(const score_box *box, const penc_lines *lines, int64_t heads, int64_t index) {
-    static const float one = 1;
     const penc_bias *bias = box->job->bias;
     const posenc_tensor *in = box->job->in;
     const posenc_tensor *out = box->job->out;
     const bool along_queries =
         box->queries > 1 && (heads == 1 || penc_abs(out->seq_stride) < penc_abs(out->head_stride));
-    penc_strips strips = {.in = (const char *)zero_strip,
+    penc_strips strips = {.in = (const char *)penc_zero_strip,
                           .out_step = along_queries
                                           ? penc_stride(out, out->seq, out->seq_stride)
                                           : penc_stride(out, out->heads, out->head_stride),
@@ -78,7 +76,7 @@ static void add_lines(const score_box *box, const penc_lines *lines, int64_t hea
         }
         strips.out = penc_element(out, box->batch, query, head, box->key);
         arguments.line = lines->values + (head - lines->first_head) * pitch;
-        arguments.scales = bias->scales ? bias->scales + head : &one;
+        arguments.scales = bias->scales ? bias->scales + head : &bias->scale;
         arguments.index = index - (query - box->query);
         penc_run_strips(streams ? box->streamer : NULL, &strips, bias->machine.kernels->bias,
                         &arguments);
@@ -139,16 +137,15 @@ static int64_t count_consecutive(const double *positions, int64_t count) {
     return n;
 }
 
-/* Whether the box's keys are consecutive whole numbers, of which it gives the first. */
-static PENC_NOINLINE bool keys_are_in_line(const score_box *box, int64_t *first) {
-    const penc_positions *placed = &box->job->positions.keys;
-    const int64_t count = placed->ids ? box->keys : 1;
+PENC_NOINLINE bool penc_are_in_line(const penc_positions *positions, int64_t batch, int64_t token,
+                                    int64_t count, int64_t *first) {
+    count = positions->ids || positions->cu_seqlens ? count : 1;
     for (int64_t done = 0; done < count; done += LISTED_KEYS_AT_ONCE) {
-        double keys[LISTED_KEYS_AT_ONCE];
+        double listed[LISTED_KEYS_AT_ONCE];
         const int64_t some = penc_min(LISTED_KEYS_AT_ONCE, count - done);
-        penc_get_positions(placed, box->batch, box->key + done, some, 0, keys);
-        *first = done == 0 ? (int64_t)keys[0] : *first;
-        if (keys[0] != (double)(*first + done) || count_consecutive(keys, some) < some) {
+        penc_get_positions(positions, batch, token + done, some, 0, listed);
+        *first = done == 0 ? (int64_t)listed[0] : *first;
+        if (listed[0] != (double)(*first + done) || count_consecutive(listed, some) < some) {
             return false;
         }
     }
@@ -158,7 +155,8 @@ static PENC_NOINLINE bool keys_are_in_line(const score_box *box, int64_t *first)
 /* `box` has at most KEYS_AT_ONCE keys, unless all positions are whole and keys have no ids. */
 static void add_to_span(score_box box, const penc_span *span, const double *queries) {
     int64_t first_key = 0;
-    const bool keys_in_line = keys_are_in_line(&box, &first_key);
+    const bool keys_in_line =
+        penc_are_in_line(&box.job->positions.keys, box.batch, box.key, box.keys, &first_key);
     for (int64_t t = 0; t < span->count; t += box.queries) {
         const int64_t in_line = keys_in_line ? count_consecutive(queries + t, span->count - t) : 0;
         box.query = span->first + t;

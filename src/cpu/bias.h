@@ -1,5 +1,6 @@
-/* Adding a bias to scores, for ALiBi and T5. Both depend only on the head and on the relative
-   position, j - i, so consecutive queries read one line of biases, each a step further back. */
+/* Adding a bias to scores, for ALiBi and a relative table. Both depend only on the head and on the
+   relative position, j - i, so consecutive queries read one line of biases, each a step further
+   back. */
 #ifndef PENC_CPU_BIAS_H
 #define PENC_CPU_BIAS_H
 
@@ -8,6 +9,10 @@
 #include "describe/call.h"
 
 enum { PENC_MAX_HEADS = 65536, PENC_MAX_LINES = 64 };
+
+/* Stands in for a missing input, in any dtype. */
+enum { PENC_ZERO_STRIP_WIDTH = 2048 };
+extern const float penc_zero_strip[PENC_ZERO_STRIP_WIDTH];
 
 /* Lines for an encoding to fill. It may write PENC_LINE_MARGIN entries past the end of each. */
 typedef struct {
@@ -18,15 +23,17 @@ typedef struct {
     const double *relative;    /* or for relative[n], unless this is NULL */
 } penc_lines;
 
-/* The first field of both handles. */
+/* The first field of whatever `fill` reads. */
 typedef struct penc_bias penc_bias;
 struct penc_bias {
     penc_machine machine;
     const char *subject; /* for messages */
     bool whole_positions;
+    int32_t axes;            /* that ids may have, though lines serve only one */
     int64_t lowest, highest; /* the bias is constant beyond these relative positions */
     /* If set, all heads share one line, and each multiplies it by its entry here. */
     const float *scales;
+    float scale; /* otherwise, what multiplies every line */
     void (*fill)(const penc_bias *bias, const penc_lines *lines);
 };
 
@@ -43,5 +50,9 @@ posenc_status penc_prepare_bias_job(const penc_bias *bias, const posenc_tensor *
                                     penc_bias_job *job, posenc_error *error);
 
 void penc_run_bias_job(const penc_bias_job *job);
+
+/* Whether `count` tokens are at consecutive whole numbers, of which it gives the first. */
+bool penc_are_in_line(const penc_positions *positions, int64_t batch, int64_t token, int64_t count,
+                      int64_t *first);
 
 #endif

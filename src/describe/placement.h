@@ -46,7 +46,8 @@ PENC_INLINE posenc_status penc_describe_tokens(const posenc_call *call, int64_t 
 
 /* The same for the keys of a score matrix. */
 static inline posenc_status penc_describe_keys(const posenc_call *call, int64_t batch, int64_t keys,
-                                               penc_positions *positions, posenc_error *error) {
+                                               int32_t axes, penc_positions *positions,
+                                               posenc_error *error) {
     *positions = (penc_positions){.batch = batch,
                                   .seq = keys,
                                   .offset = call->key_offset,
@@ -54,7 +55,7 @@ static inline posenc_status penc_describe_keys(const posenc_call *call, int64_t 
                                   .ids = call->key_ids,
                                   .index_step = 1,
                                   .of_keys = true};
-    return penc_check_placement(positions, 1, error);
+    return penc_check_placement(positions, axes, error);
 }
 
 typedef struct {

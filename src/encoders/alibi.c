@@ -86,6 +86,7 @@ posenc_status posenc_alibi_create(const posenc_alibi_options *options, posenc_al
     *handle = parts[0];
     **handle = (posenc_alibi){.bias = {.machine = machine,
                                        .subject = "ALiBi",
+                                       .axes = 1,
                                        .lowest = -2 * PENC_MAX_POSITION,
                                        .highest = 2 * PENC_MAX_POSITION,
                                        .scales = scales,

@@ -115,6 +115,41 @@ typedef struct {
     int64_t line_step, scale_step, index_step;
 } penc_bias_arguments;
 
+/* Which row of a relative encoding's term each score of a tile reads. */
+typedef struct {
+    const int32_t *rows; /* -1 where a score has no term */
+    /* From `find_windows`: where a vector of the term starts that holds the rows from each entry
+       on, or a negative number if none does. */
+    const int32_t *starts;
+    int64_t step; /* entries from one strip's first to the next one's */
+    int32_t held; /* the rows that the term has */
+} penc_tile_rows;
+
+/* out[strip][n] = the term's element that is `strip`, `n` and that score's row steps from `data`.
+   The row is clamped to those that the term holds. */
+typedef struct {
+    penc_tile_rows tile; /* without `rows`, each is 0 */
+    const char *data;
+    int32_t dtype;
+    int64_t strip_step, key_step, row_step; /* bytes */
+    int64_t count, width;
+    float *out;
+    int64_t out_pitch;
+} penc_look_up_arguments;
+
+/* out = in + scale × gate × (table + by_key + by_query). Each term may be NULL. */
+typedef struct {
+    penc_tile_rows tile;
+    bool has_gaps;       /* some of the rows may be -1 */
+    const float *table;  /* a value for each entry of the rows */
+    const float *by_key; /* a value for each score, without a gap between the strips */
+    const char *by_query;
+    int64_t by_query_step; /* bytes */
+    int32_t by_query_dtype;
+    float scale;
+    const float *gates; /* for each strip */
+} penc_terms_arguments;
+
 enum { PENC_KEYS_AT_ONCE = 4 };
 
 /* The dot product of each query with each key. Pitches count floats, and `key_step` bytes. */
@@ -175,6 +210,14 @@ typedef struct {
        whole numbers, each rounded once. The second repeats each value along a line of its own. */
     void (*ramp)(double first, double step, float *out, int64_t count);
     void (*repeat)(const float *values, int64_t lines, float *out, int64_t pitch, int64_t count);
+    /* Adds base + slope × (keys[n], or n without them) to each row, modulo 2^31. A row of -1 stays.
+     */
+    void (*add_rows)(int32_t *rows, int64_t count, const double *keys, uint32_t base,
+                     uint32_t slope);
+    /* Reads and writes up to PENC_LINE_MARGIN entries past `count`. */
+    void (*find_windows)(const int32_t *rows, int64_t count, int32_t held, int32_t *starts);
+    void (*look_up)(const penc_look_up_arguments *arguments);
+    penc_kernel *terms;
     void (*dots)(const penc_dots_arguments *arguments);
     void (*sincos)(const penc_sincos_arguments *arguments);
     /* Alternates `count` entries of each input. An input may be the upper half of `out`. */

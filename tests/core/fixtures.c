@@ -22,6 +22,7 @@ DEFINE_NEW(sinusoidal)
 DEFINE_NEW(learned)
 DEFINE_NEW(alibi)
 DEFINE_NEW(t5)
+DEFINE_NEW(relative)
 DEFINE_NEW(temperature)
 DEFINE_NEW(rerope)
 

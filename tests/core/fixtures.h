@@ -14,6 +14,8 @@
 #define LEARNED(...) OPTIONS(learned, __VA_ARGS__)
 #define ALIBI(...) OPTIONS(alibi, __VA_ARGS__)
 #define T5(...) OPTIONS(t5, __VA_ARGS__)
+#define RELATIVE(...) OPTIONS(relative, __VA_ARGS__)
+#define RELATIVE_MAP(name, ...) RELATIVE(.map = POSENC_RELATIVE_##name, __VA_ARGS__)
 #define TEMPERATURE(...) OPTIONS(temperature, __VA_ARGS__)
 #define REROPE(...) OPTIONS(rerope, __VA_ARGS__)
 
@@ -60,6 +62,7 @@ const posenc_sinusoidal *new_sinusoidal(const posenc_sinusoidal_options *options
 const posenc_learned *new_learned(const posenc_learned_options *options);
 const posenc_alibi *new_alibi(const posenc_alibi_options *options);
 const posenc_t5 *new_t5(const posenc_t5_options *options);
+const posenc_relative *new_relative(const posenc_relative_options *options);
 const posenc_temperature *new_temperature(const posenc_temperature_options *options);
 const posenc_rerope *new_rerope(const posenc_rerope_options *options);
 

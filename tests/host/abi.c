@@ -82,6 +82,14 @@ static void constants_keep_their_values(void **state) {
         PIN(POSENC_TEMPERATURE_MINISTRAL3, 2),
         PIN(POSENC_TEMPERATURE_LOG_N, 3),
         PIN(POSENC_TEMPERATURE_NONE, 4),
+        PIN(POSENC_RELATIVE_EXPLICIT, 0),
+        PIN(POSENC_RELATIVE_CLIPPED, 1),
+        PIN(POSENC_RELATIVE_DEBERTA, 2),
+        PIN(POSENC_RELATIVE_T5, 3),
+        PIN(POSENC_RELATIVE_WINDOW, 4),
+        PIN(POSENC_BEYOND_CLAMP, 0),
+        PIN(POSENC_BEYOND_NOTHING, 1),
+        PIN(POSENC_BEYOND_REFUSE, 2),
         PIN(POSENC_REROPE_NEAR, 1),
         PIN(POSENC_REROPE_FAR_QUERY, 2),
         PIN(POSENC_REROPE_FAR_KEY, 3),
@@ -190,6 +198,16 @@ static void fields_keep_their_order_and_their_bytes(void **state) {
            F(first_head, 8), F(max_bias, 8), F(scale, 8), F(slopes, POINTER), PAD);
     LAYOUT(posenc_t5_options, F(size, 4), F(threads, 4), F(isa, 4), F(bidirectional, 4),
            F(heads, 8), F(buckets, 8), F(max_distance, 8), F(weights, POINTER), PAD);
+    LAYOUT(posenc_relative_axis, F(lowest, 8), F(count, 8), F(rows, POINTER), PAD);
+    LAYOUT(posenc_relative_options, F(size, 4), F(threads, 4), F(isa, 4), F(map, 4),
+           F(separate_axes, 4), F(bidirectional, 4), F(reversed, 4), F(beyond, 4), F(lowest, 8),
+           F(highest, 8), F(buckets, 8), F(max_distance, 8), F(spatial_buckets, 8),
+           F(spatial_max_distance, 8), F(height, 8), F(width, 8), F(class_tokens, 8),
+           F(axis_count, 8), F(axes, POINTER), PAD);
+    LAYOUT(posenc_relative_terms, F(size, 4), F(reserved, 4), F(scale, 8), F(first_row, 8),
+           F(table, POINTER), F(by_query, POINTER), F(by_key, POINTER), F(gate, POINTER));
+    LAYOUT(posenc_relative_gradients, F(size, 4), F(reserved, 4), F(table, POINTER),
+           F(by_query, POINTER), F(by_key, POINTER), F(gate, POINTER));
     LAYOUT(posenc_temperature_options, F(size, 4), F(threads, 4), F(isa, 4), F(formula, 4),
            F(original_length, 8), F(beta, 8));
     LAYOUT(posenc_rerope_options, F(size, 4), F(threads, 4), F(isa, 4), F(reserved, 4),

@@ -68,6 +68,7 @@ static struct {
     posenc_rope_part parts[MAX_VIEWS];
     const posenc_alibi *alibi;
     const posenc_t5 *t5;
+    const posenc_relative *relative[2]; /* without a class token, and with one */
     const posenc_rerope *rerope;
     posenc_tensor q, k, scores, gradient, key_ids;
     const struct parts_case *steps[STEPS];
@@ -116,6 +117,16 @@ static void run_chores(void *argument) {
         expect(POSENC_OK, posenc_t5_apply_ex(chores.t5, scores, scores, keys, &error));
         expect(POSENC_OK,
                posenc_t5_accumulate_gradient(chores.t5, scores, &chores.gradient, keys, &error));
+        const posenc_relative_terms terms = {
+            .size = sizeof terms, .by_query = &chores.q, .by_key = &chores.k};
+        const posenc_relative_gradients gradients = {.size = sizeof gradients,
+                                                     .table = &chores.gradient};
+        for (int i = 0; i < 2; i++) {
+            expect(POSENC_OK, posenc_relative_apply_ex(chores.relative[i], &terms, scores, scores,
+                                                       keys, &error));
+            expect(POSENC_OK, posenc_relative_accumulate_gradient(
+                                  chores.relative[i], &terms, scores, &gradients, keys, &error));
+        }
     }
     for (int i = 0; i < STEPS; i++) {
         const struct parts_case *c = chores.steps[i];
@@ -149,6 +160,10 @@ static void so_do_creation_refusals_and_many_views_or_keys(void **state) {
     chores.rope = new_rope(options);
     chores.alibi = new_alibi(ALIBI(.isa = isa, .heads = 1));
     chores.t5 = new_t5(T5(.isa = isa, .max_distance = KEYS, .weights = &weights));
+    for (int i = 0; i < 2; i++) {
+        chores.relative[i] =
+            new_relative(RELATIVE_MAP(CLIPPED, .isa = isa, .highest = 400, .class_tokens = i));
+    }
     chores.rerope = new_rerope(REROPE(.isa = isa, .window = 9, .leak = 2, .rope = options));
     chores.q = random_tensor(&random, POSENC_F32, SHAPE(1, 2, 1, NARROW));
     chores.k = *CHANGED(chores.q, it.seq = KEYS; it.seq_stride = 0);

@@ -81,6 +81,12 @@ static posenc_rerope_options rerope_options(const struct encoder_setup *setup) {
     return (posenc_rerope_options){.window = 1, .leak = 3, .rope = &rope};
 }
 
+static posenc_relative_options relative_options(const struct encoder_setup *setup) {
+    (void)setup;
+    return (posenc_relative_options){
+        .map = POSENC_RELATIVE_DEBERTA, .buckets = 10, .max_distance = 40};
+}
+
 static posenc_temperature_options temperature_options(const struct encoder_setup *setup) {
     (void)setup;
     return (posenc_temperature_options){.formula = POSENC_TEMPERATURE_LOG_N, .original_length = 2};
@@ -94,6 +100,7 @@ ADAPTERS(alibi)
 ADAPTERS(t5)
 ADAPTERS(temperature)
 CREATE_AND_DESTROY(rerope)
+CREATE_AND_DESTROY(relative)
 
 static posenc_status rope_apply_ex(const void *handle, const posenc_tensor *in,
                                    const posenc_tensor *out, const posenc_call *call,
@@ -118,12 +125,38 @@ static posenc_status rerope_apply(const void *handle, const posenc_tensor *in,
     return rerope_apply_ex(handle, in, out, CALL(.offset = offset), error);
 }
 
+/* Every query, key and head has the same products. */
+static posenc_status relative_apply_ex(const void *handle, const posenc_tensor *in,
+                                       const posenc_tensor *out, const posenc_call *call,
+                                       posenc_error *error) {
+    static float values[] = {.3F,  .1F,  .4F,  1.5F, .9F, 2.6F,  .5F, 3.5F, .8F,  9.7F,
+                             -.9F, 3.2F, -.3F, 8.4F, .6F, -2.6F, .7F, 3.3F, -.8F, 3.1F};
+    const posenc_tensor scores = out ? *out : (posenc_tensor){0};
+    const posenc_tensor by_query = {values,
+                                    POSENC_F32,
+                                    .batch = scores.batch,
+                                    .seq = scores.seq,
+                                    .heads = scores.heads,
+                                    .dim = COUNT_OF(values)};
+    posenc_tensor by_key = by_query;
+    by_key.seq = scores.dim;
+    const posenc_relative_terms terms = {
+        .size = sizeof terms, .scale = 0.3, .by_query = &by_query, .by_key = &by_key};
+    return posenc_relative_apply_ex(handle, &terms, in, out, call, error);
+}
+
+static posenc_status relative_apply(const void *handle, const posenc_tensor *in,
+                                    const posenc_tensor *out, int64_t offset, posenc_error *error) {
+    return relative_apply_ex(handle, in, out, CALL(.offset = offset), error);
+}
+
 const struct encoder encoders[] = {
     {ENTRY(rope), .added_size = 8, .needs_input = true, .has_slots = true, .has_width = true},
     {ENTRY(sinusoidal), .added_size = 32, .has_width = true},
     {ENTRY(learned), .added_size = 40, .has_width = true},
     {ENTRY(alibi), .has_keys = true},
     {ENTRY(t5), .has_keys = true},
+    {ENTRY(relative), .has_keys = true},
     {ENTRY(temperature), .needs_input = true},
     {ENTRY(rerope), .needs_input = true, .has_keys = true, .has_width = true, .makes_scores = true},
     {.name = NULL},

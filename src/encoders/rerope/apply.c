@@ -38,7 +38,7 @@ posenc_status posenc_rerope_apply_ex(const posenc_rerope *handle, const posenc_t
     PENC_TRY(penc_read_call(call, PENC_TAKES_KEYS, "ReRoPE", &job.call, error));
     PENC_TRY(check_score_views(rope->rotation.dim, q, k, scores, error));
     PENC_TRY(
-        penc_place_scores(&job.call, scores, false, scores, SCORES_NAME, &job.positions, error));
+        penc_place_scores(&job.call, scores, 1, false, scores, SCORES_NAME, &job.positions, error));
     /* Keys need no such check: one after every query is masked. */
     PENC_TRY(penc_check_served(&rope->rotation, &job.positions.queries, error));
     if (!penc_is_empty(scores)) {

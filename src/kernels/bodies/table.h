@@ -9,6 +9,7 @@
 #include "kernels/bodies/hadamard.h"
 #include "kernels/bodies/norm.h"
 #include "kernels/bodies/quantise.h"
+#include "kernels/bodies/relative.h"
 #include "kernels/bodies/rotate.h"
 #include "kernels/bodies/sincos.h"
 
@@ -32,6 +33,10 @@
     .bias = bias_kernel,                                                                           \
     .ramp = ramp_kernel,                                                                           \
     .repeat = repeat_kernel,                                                                       \
+    .add_rows = add_rows_kernel,                                                                   \
+    .find_windows = find_windows_kernel,                                                           \
+    .look_up = look_up_kernel,                                                                     \
+    .terms = terms_kernel,                                                                         \
     .dots = dots_kernel,                                                                           \
     .sincos = sincos_kernel,                                                                       \
     .zip = zip_kernel,                                                                             \

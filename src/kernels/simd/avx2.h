@@ -243,6 +243,31 @@ PENC_INLINE void vf_unzip(vf low, vf high, vf *even, vf *odd) {
     *odd = _mm256_shuffle_ps(first, second, _MM_SHUFFLE(3, 1, 3, 1));
 }
 
+PENC_INLINE vf vf_permute(vf a, vs lanes) {
+    return _mm256_permutevar8x32_ps(a, (vi)lanes);
+}
+
+/* Only the last round crosses the halves, which takes half the shuffles of vf_zip. */
+PENC_INLINE void vf_transpose(vf *square) {
+    vf halves[LANES];
+    PENC_UNROLL
+    for (int i = 0; i < LANES; i += 4) {
+        const vf low_even = _mm256_unpacklo_ps(square[i], square[i + 2]);
+        const vf high_even = _mm256_unpackhi_ps(square[i], square[i + 2]);
+        const vf low_odd = _mm256_unpacklo_ps(square[i + 1], square[i + 3]);
+        const vf high_odd = _mm256_unpackhi_ps(square[i + 1], square[i + 3]);
+        halves[i] = _mm256_unpacklo_ps(low_even, low_odd);
+        halves[i + 1] = _mm256_unpackhi_ps(low_even, low_odd);
+        halves[i + 2] = _mm256_unpacklo_ps(high_even, high_odd);
+        halves[i + 3] = _mm256_unpackhi_ps(high_even, high_odd);
+    }
+    PENC_UNROLL
+    for (int i = 0; i < 4; i++) {
+        square[i] = _mm256_permute2f128_ps(halves[i], halves[i + 4], 0x20);
+        square[i + 4] = _mm256_permute2f128_ps(halves[i], halves[i + 4], 0x31);
+    }
+}
+
 PENC_INLINE vf vf_select_by_bit(vi words, int bit, vf if_set, vf if_clear) {
     return _mm256_blendv_ps(if_clear, if_set,
                             _mm256_castsi256_ps(_mm256_slli_epi32(words, 31 - bit)));

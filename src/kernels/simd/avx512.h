@@ -197,6 +197,12 @@ PENC_INLINE void vf_unzip(vf low, vf high, vf *even, vf *odd) {
         _mm512_permutex2var_ps(low, _mm512_add_epi32(even_numbers(), _mm512_set1_epi32(1)), high);
 }
 
+PENC_INLINE vf vf_permute(vf a, vs lanes) {
+    return _mm512_permutexvar_ps((vi)lanes, a);
+}
+
+#include "kernels/simd/zipped_transpose.h"
+
 PENC_INLINE vf vf_select_by_bit(vi words, int bit, vf if_set, vf if_clear) {
     return _mm512_mask_blend_ps(_mm512_test_epi32_mask(words, _mm512_set1_epi32(1 << bit)),
                                 if_clear, if_set);

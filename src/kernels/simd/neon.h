@@ -131,6 +131,12 @@ PENC_INLINE void vf_unzip(vf low, vf high, vf *even, vf *odd) {
     *odd = vuzp2q_f32(low, high);
 }
 
+PENC_INLINE vf vf_permute(vf a, vs lanes) {
+    return (vf)vqtbl1q_u8((uint8x16_t)a, (uint8x16_t)((vu)lanes * 0x04040404 + 0x03020100));
+}
+
+#include "kernels/simd/zipped_transpose.h"
+
 PENC_INLINE vf vf_select_by_bit(vi words, int bit, vf if_set, vf if_clear) {
     return vbslq_f32(vtstq_u32(words, vdupq_n_u32(1U << bit)), if_set, if_clear);
 }

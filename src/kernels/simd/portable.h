@@ -160,6 +160,14 @@ PENC_INLINE void vf_unzip(vf low, vf high, vf *even, vf *odd) {
     *odd = (vf){low[1], low[3], high[1], high[3]};
 }
 
+/* The lane of `a` that each of `lanes` names. A number outside the vector gives any value. */
+PENC_INLINE vf vf_permute(vf a, vs lanes) {
+    lanes &= LANES - 1;
+    return (vf){a[lanes[0]], a[lanes[1]], a[lanes[2]], a[lanes[3]]};
+}
+
+#include "kernels/simd/zipped_transpose.h"
+
 PENC_INLINE vf vf_select_by_bit(vi words, int bit, vf if_set, vf if_clear) {
     return (vf)vs_select((vs)(words << (31 - bit)) >> 31, (vs)if_set, (vs)if_clear);
 }

@@ -126,6 +126,12 @@ PENC_INLINE vf vf_next(vf a, vf after) {
     return (vf)wasm_i32x4_shuffle(a, after, 1, 2, 3, 4);
 }
 
+PENC_INLINE vf vf_permute(vf a, vs lanes) {
+    return (vf)wasm_i8x16_swizzle((vi)a, (vi)((vu)lanes * 0x04040404 + 0x03020100));
+}
+
+#include "kernels/simd/zipped_transpose.h"
+
 PENC_INLINE vf vf_select_by_bit(vi words, int bit, vf if_set, vf if_clear) {
     return (vf)wasm_v128_bitselect((vi)if_set, (vi)if_clear, (vi)((vu)words << (31 - bit)) >> 31);
 }

@@ -1,0 +1,206 @@
+/* The terms' gradients. The sums are plain C, and one thread makes each in a fixed order, so they
+   are the same on every instruction set and on any number of threads. */
+#include <string.h>
+
+#include "base/stack.h"
+#include "cpu/threads.h"
+#include "encoders/relative/rows.h"
+
+enum {
+    GRADIENT_KEYS = 2048,
+    /* So many rows of a table are summed in double, since a bucket may take most of the scores. */
+    DOUBLE_ROWS = PENC_MAX_BUCKETS
+};
+
+typedef struct {
+    const penc_relative_job *job;
+    const posenc_relative_gradients *gradients;
+} gradient_job;
+
+/* One query's gradients for some keys, in one head, and where they are added. */
+typedef struct {
+    const penc_relative_job *job;
+    const posenc_relative_gradients *gradients;
+    int64_t batch, query, head, key;
+    const float *values;
+    double factor; /* scale × gate */
+    double *table_sums;
+    float *by_query, *by_key;
+    double gate_sum;
+} gradient_strip;
+
+/* 0 for a term that is absent. */
+static inline float term_value(const penc_relative_job *job, const posenc_tensor *term,
+                               int64_t batch, int64_t token, int64_t head, int64_t channel) {
+    float value = 0;
+    if (term && term->dtype == POSENC_F32) {
+        value = *(const float *)penc_element(term, batch, token, head, channel);
+    } else if (term) {
+        penc_convert(job->map->bias.machine.kernels,
+                     penc_element(term, batch, token, head, channel), term->dtype, &value,
+                     POSENC_F32, 1);
+    }
+    return value;
+}
+
+static inline double sum_of(const float *values, int64_t count) {
+    double sums[4] = {0, 0, 0, 0};
+    int64_t n = 0;
+    for (; n + 4 <= count; n += 4) {
+        for (int lane = 0; lane < 4; lane++) {
+            sums[lane] += values[n + lane];
+        }
+    }
+    for (; n < count; n++) {
+        sums[0] += values[n];
+    }
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+static PENC_NOINLINE double gate_gradient(const gradient_strip *strip, int64_t row, int64_t start,
+                                          int64_t end, double sum) {
+    const penc_relative_job *job = strip->job;
+    const posenc_relative_terms *terms = &job->terms;
+    double total =
+        sum * ((double)term_value(job, terms->table, 0, row, 0, strip->head) +
+               term_value(job, terms->by_query, strip->batch, strip->query, strip->head, row));
+    for (int64_t n = start; terms->by_key && n < end; n++) {
+        total += (double)strip->values[n] *
+                 term_value(job, terms->by_key, strip->batch, strip->key + n, strip->head, row);
+    }
+    return total;
+}
+
+/* For the keys from `start` up to `end`, which all have this row. */
+PENC_INLINE void add_to_row(gradient_strip *strip, int64_t row, int64_t start, int64_t end) {
+    const posenc_relative_gradients *gradients = strip->gradients;
+    if (row < 0) {
+        return;
+    }
+    const double sum =
+        end - start == 1 ? strip->values[start] : sum_of(strip->values + start, end - start);
+    if (gradients->table && row < DOUBLE_ROWS) {
+        strip->table_sums[row] += strip->factor * sum;
+    } else if (gradients->table) {
+        *(float *)penc_element(gradients->table, 0, row, 0, strip->head) +=
+            (float)(strip->factor * sum);
+    }
+    if (strip->by_query) {
+        strip->by_query[row] += (float)(strip->factor * sum);
+    }
+    for (int64_t n = start; strip->by_key && n < end; n++) {
+        strip->by_key[n * gradients->by_key->seq_stride + row] +=
+            (float)strip->factor * strip->values[n];
+    }
+    if (gradients->gate) {
+        strip->gate_sum += gate_gradient(strip, row, start, end, sum);
+    }
+}
+
+static void add_by_runs(gradient_strip *strip, const penc_keys *keys) {
+    const penc_relative_job *job = strip->job;
+    double position;
+    penc_get_positions(&job->scores.positions.queries, strip->batch, strip->query, 1, 0, &position);
+    penc_stretches line = penc_stretches_of(job->map, keys, 0, (int64_t)position);
+    while (penc_next_stretch(&line)) {
+        if (line.run->slope == 0) {
+            add_to_row(strip, penc_row_at(line.run, 0) - job->terms.first_row, line.start,
+                       line.end);
+            continue;
+        }
+        for (int64_t n = line.start; n < line.end; n++) {
+            const int64_t relative = line.shift + (line.given ? (int64_t)line.given[n] : n);
+            add_to_row(strip, penc_row_at(line.run, relative) - job->terms.first_row, n, n + 1);
+        }
+    }
+}
+
+static PENC_NOINLINE void add_by_rows(gradient_strip *strip, const penc_keys *keys) {
+    int32_t rows[PENC_KEY_POSITIONS];
+    for (int pass = 0; pass < penc_passes(strip->job->map); pass++) {
+        penc_find_rows(strip->job, keys, strip->query, pass, rows);
+        for (int64_t start = 0, end = 1; start < keys->count; start = end++) {
+            while (end < keys->count && rows[end] == rows[start]) {
+                end++;
+            }
+            add_to_row(strip, rows[start], start, end);
+        }
+    }
+}
+
+static float *gradient_at(const posenc_tensor *view, int64_t batch, int64_t token, int64_t head) {
+    return view ? (float *)penc_element(view, batch, token, head, 0) : NULL;
+}
+
+/* Adds up one head of one batch entry. */
+static void add_head_gradients(gradient_strip strip) {
+    const penc_relative_job *job = strip.job;
+    const posenc_tensor *scores = job->scores.in;
+    const posenc_relative_gradients *gradients = strip.gradients;
+    /* Fewer keys keep the rows of `by_key` in the cache from one query to the next. */
+    const bool takes_many =
+        penc_is_one_line(job->map) && !penc_lists_keys(job) && !gradients->by_key;
+    const int64_t at_once = takes_many ? GRADIENT_KEYS : PENC_KEY_POSITIONS / job->map->bias.axes;
+    double *room = PENC_SCRATCH(double, penc_lists_keys(job) ? PENC_KEY_POSITIONS : 1);
+    float *widened = PENC_SCRATCH(float, scores->dtype == POSENC_F32 ? 1 : at_once);
+    for (strip.key = 0; strip.key < scores->dim; strip.key += at_once) {
+        penc_keys keys;
+        penc_place_keys(job, strip.batch, strip.key, penc_min(at_once, scores->dim - strip.key),
+                        room, &keys);
+        strip.by_key = gradient_at(gradients->by_key, strip.batch, strip.key, strip.head);
+        for (strip.query = 0; strip.query < scores->seq; strip.query++) {
+            const void *given =
+                penc_element(scores, strip.batch, strip.query, strip.head, strip.key);
+            if (scores->dtype != POSENC_F32) {
+                penc_convert(job->map->bias.machine.kernels, given, scores->dtype, widened,
+                             POSENC_F32, keys.count);
+            }
+            strip.values = scores->dtype == POSENC_F32 ? given : widened;
+            strip.factor = job->terms.scale;
+            if (job->terms.gate) {
+                strip.factor *=
+                    term_value(job, job->terms.gate, strip.batch, strip.query, strip.head, 0);
+            }
+            strip.by_query = gradient_at(gradients->by_query, strip.batch, strip.query, strip.head);
+            strip.gate_sum = 0;
+            (penc_is_one_line(job->map) ? add_by_runs : add_by_rows)(&strip, &keys);
+            if (gradients->gate) {
+                *gradient_at(gradients->gate, strip.batch, strip.query, strip.head) +=
+                    (float)(job->terms.scale * strip.gate_sum);
+            }
+        }
+    }
+}
+
+/* A table's gradient sums over the batch, so shares then take whole heads. */
+static void gradients_share(const void *context, penc_share share) {
+    const gradient_job *given = context;
+    const posenc_tensor *scores = given->job->scores.in;
+    const posenc_tensor *table = given->gradients->table;
+    const int64_t summed = table ? penc_min(table->seq, DOUBLE_ROWS) : 0;
+    const int64_t batches = table ? scores->batch : 1;
+    const int64_t units = scores->heads * (scores->batch / batches);
+    gradient_strip strip = {.job = given->job, .gradients = given->gradients};
+    strip.table_sums = PENC_SCRATCH(double, summed + 1);
+    const int64_t end = penc_share_end(units, share);
+    for (int64_t unit = penc_share_start(units, share); unit < end; unit++) {
+        strip.head = unit % scores->heads;
+        memset(strip.table_sums, 0, (size_t)summed * sizeof *strip.table_sums);
+        for (int64_t n = 0; n < batches; n++) {
+            strip.batch = unit / scores->heads + n;
+            add_head_gradients(strip);
+        }
+        for (int64_t row = 0; row < summed; row++) {
+            float *total = (float *)penc_element(table, 0, row, 0, strip.head);
+            *total = (float)(*total + strip.table_sums[row]);
+        }
+    }
+}
+
+void penc_add_term_gradients(const penc_relative_job *job,
+                             const posenc_relative_gradients *gradients) {
+    if (!penc_is_empty(job->scores.in)) {
+        penc_run(&job->map->bias.machine, &job->scores.call, penc_view_bytes(job->scores.in),
+                 gradients_share, &(gradient_job){job, gradients});
+    }
+}

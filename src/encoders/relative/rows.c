@@ -1,0 +1,160 @@
+#include "encoders/relative/rows.h"
+
+#include <string.h>
+
+#include "base/stack.h"
+
+void penc_add_stretch_rows(const penc_kernels *kernels, const penc_stretches *line,
+                           int64_t first_row, int32_t *rows) {
+    const penc_map_run *run = line->run;
+    const int64_t count = line->end - line->start;
+    const int32_t base = penc_row_at(run, line->shift + (line->given ? 0 : line->start));
+    if (run->slope == 0 && base < 0) {
+        memset(rows, 0xff, (size_t)count * sizeof *rows);
+    } else {
+        kernels->add_rows(rows, count, line->given ? line->given + line->start : NULL,
+                          (uint32_t)base - (uint32_t)first_row, run->slope);
+    }
+}
+
+/* In a window, a single number becomes a cell's y and x, and a class token gets a y of -1. */
+static void get_coordinates(const posenc_relative *map, const penc_positions *positions,
+                            int64_t batch, int64_t first, int64_t count, int axis, double *out) {
+    const bool single = penc_given_axes(positions) == 1;
+    penc_get_positions(positions, batch, first, count, single ? 0 : axis, out);
+    for (int64_t n = 0; single && map->width != 0 && n < count; n++) {
+        const int64_t cell = (int64_t)out[n] - map->class_tokens;
+        out[n] = cell < 0 ? axis - 1 : (double)(axis == 0 ? cell / map->width : cell % map->width);
+    }
+}
+
+/* Takes a token's coordinate on the first axis. */
+static bool is_class_token(const posenc_relative *map, const penc_positions *positions,
+                           int64_t coordinate) {
+    const bool counted = penc_given_axes(positions) == 1 && map->width == 0;
+    return map->class_tokens != 0 && coordinate < (counted ? map->class_tokens : 0);
+}
+
+static bool is_class_key(const penc_relative_job *job, const penc_keys *keys, int64_t n) {
+    return is_class_token(job->map, &job->scores.positions.keys,
+                          keys->given[0] ? (int64_t)keys->given[0][n] : keys->lowest[0] + n);
+}
+
+void penc_place_keys(const penc_relative_job *job, int64_t batch, int64_t first, int64_t count,
+                     double *room, penc_keys *keys) {
+    const int64_t listed = penc_lists_keys(job) ? count : 1;
+    keys->batch = batch;
+    keys->count = count;
+    for (int axis = 0; axis < job->map->bias.axes; axis++) {
+        double only;
+        double *given = listed > 1 ? room + axis * count : &only;
+        get_coordinates(job->map, &job->scores.positions.keys, batch, first, listed, axis, given);
+        double lowest = given[0];
+        double highest = given[0];
+        bool in_line = true;
+        for (int64_t n = 1; n < listed; n++) {
+            lowest = given[n] < lowest ? given[n] : lowest;
+            highest = given[n] > highest ? given[n] : highest;
+            in_line &= given[n] == given[n - 1] + 1;
+        }
+        keys->given[axis] = in_line ? NULL : room + axis * count;
+        keys->lowest[axis] = (int64_t)lowest;
+        keys->highest[axis] = in_line ? (int64_t)lowest + count - 1 : (int64_t)highest;
+    }
+    keys->class_end = job->map->class_tokens != 0 ? count : 0;
+    while (keys->class_end > 0 && !is_class_key(job, keys, keys->class_end - 1)) {
+        keys->class_end--;
+    }
+}
+
+static void add_axis_rows(const penc_relative_job *job, const penc_keys *keys, int axis,
+                          int64_t position, int64_t first_row, int32_t *rows) {
+    const penc_kernels *kernels = job->map->bias.machine.kernels;
+    penc_stretches line = penc_stretches_of(job->map, keys, axis, position);
+    /* All of a window's distances lie in one run, which spares a look at each key. */
+    const penc_map_run *run = penc_find_run(line.axis, keys->lowest[axis] - position);
+    if (keys->highest[axis] - position < run->end) {
+        line.run = run;
+        line.end = line.length;
+        penc_add_stretch_rows(kernels, &line, first_row, rows);
+    }
+    while (penc_next_stretch(&line)) {
+        penc_add_stretch_rows(kernels, &line, first_row, rows + line.start);
+    }
+}
+
+void penc_find_rows(const penc_relative_job *job, const penc_keys *keys, int64_t query, int pass,
+                    int32_t *rows) {
+    const posenc_relative *map = job->map;
+    const penc_positions *queries = &job->scores.positions.queries;
+    bool is_class = false;
+    memset(rows, 0, (size_t)keys->count * sizeof *rows);
+    for (int axis = pass; axis < (map->separate_axes ? pass + 1 : map->bias.axes); axis++) {
+        double position;
+        get_coordinates(map, queries, keys->batch, query, 1, axis, &position);
+        is_class |= axis == 0 && is_class_token(map, queries, (int64_t)position);
+        add_axis_rows(job, keys, axis, (int64_t)position, axis == pass ? job->terms.first_row : 0,
+                      rows);
+    }
+    const int32_t class_row = (int32_t)(map->rows - 3 - job->terms.first_row);
+    for (int64_t n = 0; n < (is_class ? keys->count : keys->class_end); n++) {
+        if (is_class_key(job, keys, n)) {
+            rows[n] = class_row + 1 + is_class;
+        } else if (is_class) {
+            rows[n] = class_row;
+        }
+    }
+}
+
+static void include_row(penc_row_range *range, int32_t row) {
+    range->first = penc_min(range->first, row & INT32_MAX);
+    range->end = penc_max(range->end, (int64_t)row + 1);
+}
+
+static void reach_of_each_pair(const penc_relative_job *job, penc_row_range *range) {
+    const penc_positions *queries = &job->scores.positions.queries;
+    const penc_positions *placed = &job->scores.positions.keys;
+    const int64_t batches =
+        penc_batch_agrees(queries) && penc_batch_agrees(placed) ? 1 : queries->batch;
+    const int64_t at_once = PENC_KEY_POSITIONS / job->map->bias.axes;
+    double *room = PENC_SCRATCH(double, PENC_KEY_POSITIONS);
+    int32_t *rows = PENC_SCRATCH(int32_t, at_once);
+    for (int64_t batch = 0; batch < batches; batch++) {
+        for (int64_t key = 0; key < placed->seq; key += at_once) {
+            penc_keys keys;
+            penc_place_keys(job, batch, key, penc_min(at_once, placed->seq - key), room, &keys);
+            for (int64_t query = 0; query < queries->seq; query++) {
+                for (int pass = 0; pass < penc_passes(job->map); pass++) {
+                    penc_find_rows(job, &keys, query, pass, rows);
+                    for (int64_t n = 0; n < keys.count; n++) {
+                        include_row(range, rows[n]);
+                    }
+                }
+            }
+        }
+    }
+}
+
+penc_row_range penc_reach(const penc_relative_job *job) {
+    const penc_positions *queries = &job->scores.positions.queries;
+    const penc_positions *keys = &job->scores.positions.keys;
+    penc_row_range range = {INT32_MAX, 0};
+    if (queries->batch == 0 || queries->seq == 0 || keys->seq == 0) {
+        return (penc_row_range){0, 0};
+    }
+    if (penc_is_one_line(job->map) && !penc_has_arrays(queries) && !keys->ids) {
+        penc_stretches line = {.axis = job->map->axes,
+                               .length = queries->seq + keys->seq - 1,
+                               .shift = (int64_t)(keys->lowest - queries->highest)};
+        while (penc_next_stretch(&line)) {
+            include_row(&range, penc_row_at(line.run, line.shift + line.start));
+            include_row(&range, penc_row_at(line.run, line.shift + line.end - 1));
+        }
+    } else {
+        penc_relative_job whole = *job;
+        whole.terms.first_row = 0;
+        reach_of_each_pair(&whole, &range);
+    }
+    range.first = penc_min(range.first, range.end);
+    return range;
+}

@@ -1,0 +1,87 @@
+/* From the positions of queries and keys to the rows of their scores. */
+#ifndef PENC_ENCODERS_RELATIVE_ROWS_H
+#define PENC_ENCODERS_RELATIVE_ROWS_H
+
+#include "encoders/relative/handle.h"
+
+/* Steps through a query's keys, a stretch that lies in one run at a time. */
+typedef struct {
+    const penc_map_axis *axis;
+    int64_t length;
+    const double *given;     /* NULL, or a position for each key in place of its index */
+    int64_t shift;           /* turns either into a relative position */
+    int64_t start, end;      /* the stretch */
+    const penc_map_run *run; /* that it lies in */
+} penc_stretches;
+
+static inline bool penc_next_stretch(penc_stretches *line) {
+    line->start = line->end;
+    if (line->start == line->length) {
+        return false;
+    }
+    if (!line->given) {
+        line->run = line->run ? line->run + 1 : penc_find_run(line->axis, line->shift);
+        line->end = penc_min(line->run->end - line->shift, line->length);
+        return true;
+    }
+    line->run = penc_find_run(line->axis, (int64_t)line->given[line->start] + line->shift);
+    const double low = (double)(penc_run_start(line->axis, line->run) - line->shift);
+    const double high = (double)(line->run->end - line->shift);
+    do {
+        line->end++;
+    } while (line->end < line->length && line->given[line->end] >= low &&
+             line->given[line->end] < high);
+    return true;
+}
+
+/* Adds the rows of the stretch, less `first_row`, to as many entries of `rows`. */
+void penc_add_stretch_rows(const penc_kernels *kernels, const penc_stretches *line,
+                           int64_t first_row, int32_t *rows);
+
+/* The positions that `penc_keys` has room for, over all axes. */
+enum { PENC_KEY_POSITIONS = 512 };
+
+/* Consecutive keys of one batch entry. */
+typedef struct {
+    int64_t batch, count;
+    const double *given[PENC_MAX_AXES]; /* NULL where they count up from `lowest` */
+    int64_t lowest[PENC_MAX_AXES], highest[PENC_MAX_AXES];
+    int64_t class_end; /* no key from here on is a class token */
+} penc_keys;
+
+/* Whether the keys' positions must be spelled out, which limits how many are taken at once. */
+static inline bool penc_lists_keys(const penc_relative_job *job) {
+    return job->scores.positions.keys.ids || job->map->width != 0;
+}
+
+/* `room` has PENC_KEY_POSITIONS entries if the keys are listed. */
+void penc_place_keys(const penc_relative_job *job, int64_t batch, int64_t first, int64_t count,
+                     double *room, penc_keys *keys);
+
+/* The stretches of these keys on one axis, for a query at `position` there. */
+static inline penc_stretches penc_stretches_of(const posenc_relative *map, const penc_keys *keys,
+                                               int axis, int64_t position) {
+    return (penc_stretches){.axis = map->axes + axis,
+                            .length = keys->count,
+                            .given = keys->given[axis],
+                            .shift = (keys->given[axis] ? 0 : keys->lowest[axis]) - position};
+}
+
+/* Separate axes take a pass each. */
+static inline int penc_passes(const posenc_relative *map) {
+    return map->separate_axes ? map->bias.axes : 1;
+}
+
+/* Writes each key's row for one query, less the terms' `first_row`, or -1 if it has no term. */
+void penc_find_rows(const penc_relative_job *job, const penc_keys *keys, int64_t query, int pass,
+                    int32_t *rows);
+
+/* Rows from `first` up to `end`, which is excluded. */
+typedef struct {
+    int64_t first, end;
+} penc_row_range;
+
+/* The rows that the job's scores reach, which are 0 to 0 if there are none. */
+penc_row_range penc_reach(const penc_relative_job *job);
+
+#endif

@@ -1,0 +1,206 @@
+/* Looking up a relative encoding's terms. Neighbouring scores mostly read neighbouring rows, so a
+   vector of them is one load and one permutation. */
+#ifndef PENC_KERNELS_BODIES_RELATIVE_H
+#define PENC_KERNELS_BODIES_RELATIVE_H
+
+#include "kernels/bodies/elementwise.h"
+
+PENC_INLINE vs load_rows(const int32_t *rows, int64_t i, int count) {
+    return (vs)load(POSENC_F32, rows, i, count);
+}
+
+static void add_rows_kernel(int32_t *rows, int64_t count, const double *keys, uint32_t base,
+                            uint32_t slope) {
+    int64_t n = 0;
+    /* Adding this leaves a whole number in the low bits of a double. */
+    const vd lift = vd_set(0x1.8p52);
+    for (; n + LANES <= count; n += LANES) {
+        const vu at = keys ? (vu)vi_low_words(vd_load(keys + n) + lift,
+                                              vd_load(keys + n + DOUBLE_LANES) + lift)
+                           : (vu)vs_lane_numbers() + (uint32_t)n;
+        const vs before = load_rows(rows, n, LANES);
+        const vs sum = (vs)((vu)before + base + at * slope);
+        vf_store(POSENC_F32, rows + n, (vf)((sum & INT32_MAX) | before >> 31));
+    }
+    for (; n < count; n++) {
+        const uint32_t at = (uint32_t)(keys ? (int64_t)keys[n] : n);
+        rows[n] = rows[n] < 0 ? -1 : (int32_t)(((uint32_t)rows[n] + base + at * slope) & INT32_MAX);
+    }
+}
+
+static void find_windows_kernel(const int32_t *rows, int64_t count, int32_t held, int32_t *starts) {
+    for (int64_t n = 0; n < count; n += LANES) {
+        vs start = vs_set(held - LANES);
+        vs highest = vs_set(0);
+        PENC_UNROLL
+        for (int lane = 0; lane < LANES; lane++) {
+            const vs next = load_rows(rows, n + lane, LANES);
+            start = vs_min(start, next & INT32_MAX);
+            highest = vs_max(highest, next);
+        }
+        vf_store(POSENC_F32, starts + n, (vf)(start | (highest >= start + LANES)));
+    }
+}
+
+/* For rows that lie far apart, and for terms or strips that are shorter than a vector. */
+static PENC_NOINLINE vf look_up_each(int dtype, const char *term, int32_t held, const int32_t *rows,
+                                     int count) {
+    if (held <= LANES) {
+        return vf_permute(load(dtype, term, 0, held), load_rows(rows, 0, count));
+    }
+    float picked[LANES] = {0};
+    for (int lane = 0; lane < count; lane++) {
+        const int64_t row = penc_max(rows[lane], 0);
+        if (dtype == POSENC_F32) {
+            memcpy(picked + lane, term + 4 * row, 4);
+        } else {
+            memcpy((char *)picked + 2 * lane, term + 2 * row, 2);
+        }
+    }
+    return vf_load(dtype, picked);
+}
+
+/* The term's values for the entries from `i` on. A row of -1 gets any value. */
+PENC_INLINE vf look_up(int dtype, const char *term, penc_tile_rows tile, int64_t i, int count) {
+    const int32_t start = tile.starts[i];
+    if (PENC_UNLIKELY(count < LANES || start < 0)) {
+        return look_up_each(dtype, term, tile.held, tile.rows + i, count);
+    }
+    return vf_permute(load(dtype, term, start, LANES), load_rows(tile.rows, i, LANES) - start);
+}
+
+/* Where each strip's rows are those of the last, one step on, a key's column of scores reads
+   neighbouring rows too. The last squares overlap those before them. */
+PENC_INLINE void look_up_columns(formats f, penc_look_up_arguments a) {
+    for (int64_t keys_done = 0; keys_done < a.width; keys_done += LANES) {
+        const int64_t key = penc_min(keys_done, a.width - LANES);
+        const char *term = a.data + key * a.key_step;
+        for (int64_t done = 0; done < a.count; done += LANES) {
+            const int64_t last_strip = penc_min(done + LANES, a.count) - 1;
+            vf square[LANES];
+            PENC_UNROLL
+            for (int lane = 0; lane < LANES; lane++) {
+                square[lane] =
+                    look_up(f.in, term + lane * a.key_step, a.tile, key + lane - last_strip, LANES);
+            }
+            vf_transpose(square);
+            PENC_UNROLL
+            for (int lane = 0; lane < LANES; lane++) {
+                vf_store(POSENC_F32, a.out + (last_strip - lane) * a.out_pitch + key, square[lane]);
+            }
+        }
+    }
+}
+
+PENC_INLINE void look_up_elements(formats f, penc_look_up_arguments a) {
+    const int64_t size = penc_bytes(f.in, 1);
+    for (int64_t index = 0; index < a.count; index++) {
+        const char *term = a.data + index * a.strip_step;
+        float *out = a.out + index * a.out_pitch;
+        /* Narrow elements wait at the end of the strip, which is then widened from its start. */
+        char *picked = (char *)(out + a.width) - size * a.width;
+        for (int64_t n = 0; n < a.width; n++) {
+            const int64_t row = a.tile.rows ? a.tile.rows[index * a.tile.step + n] : 0;
+            memcpy(picked + n * size,
+                   term + n * a.key_step + penc_min(penc_max(row, 0), a.tile.held - 1) * a.row_step,
+                   (size_t)size);
+        }
+        import_kernel(picked, f.in, 0, out, a.width);
+    }
+}
+
+static void look_up_kernel(const penc_look_up_arguments *a) {
+    if (a->tile.step == -1 && a->count >= LANES && a->width >= LANES) {
+        SPECIALISE_INPUT(a->dtype, look_up_columns, *a);
+    } else {
+        SPECIALISE_INPUT(a->dtype, look_up_elements, *a);
+    }
+}
+
+/* What a call has, as bits, so that the usual sets can be constants. */
+enum { HAS_TABLE = 1, HAS_BY_KEY = 2, HAS_BY_QUERY = 4, HAS_GAPS = 8 };
+
+/* `a` starts at the strip. Adding -0 changes no value, so it stands for no term. */
+PENC_INLINE vf with_terms(formats f, int has, const char *in, penc_terms_arguments a, int64_t i,
+                          int count) {
+    const vf nothing = vf_set(-0.0F);
+    vf sum = has & HAS_TABLE ? load_floats(a.table, i, count) : nothing;
+    if (has & HAS_BY_KEY) {
+        sum = has & HAS_TABLE ? sum + load_floats(a.by_key, i, count)
+                              : load_floats(a.by_key, i, count);
+    }
+    if (has & HAS_BY_QUERY) {
+        const vf term = look_up(f.variable ? a.by_query_dtype : f.in, a.by_query, a.tile, i, count);
+        sum = has & (HAS_TABLE | HAS_BY_KEY) ? sum + term : term;
+    }
+    sum *= a.scale;
+    if (has & HAS_GAPS) {
+        sum = (vf)vs_select(load_rows(a.tile.rows, i, count) >> 31, (vs)nothing, (vs)sum);
+    }
+    return load(f.in, in, i, count) + sum;
+}
+
+PENC_INLINE penc_terms_arguments terms_of_strip(int has, penc_terms_arguments a, int64_t token,
+                                                int64_t width) {
+    a.tile.rows += token * a.tile.step;
+    a.tile.starts += token * a.tile.step;
+    a.table = has & HAS_TABLE ? a.table + token * a.tile.step : NULL;
+    a.by_key = has & HAS_BY_KEY ? a.by_key + token * width : NULL;
+    a.by_query = has & HAS_BY_QUERY ? a.by_query + token * a.by_query_step : NULL;
+    a.scale = a.gates ? a.scale * a.gates[token] : a.scale;
+    return a;
+}
+
+PENC_INLINE void terms_strips(formats f, int has, penc_strips strips, penc_terms_arguments all) {
+    const int64_t last = strips.width - LANES;
+    for (int64_t n = 0; n < strips.count; n++) {
+        const strip s = strip_at(&strips, n);
+        const penc_terms_arguments a = terms_of_strip(has, all, s.token, strips.width);
+        if (f.variable && last < 0) {
+            const int count = (int)strips.width;
+            store(f.out, s.out, 0, with_terms(f, has, s.in, a, 0, count), count);
+            continue;
+        }
+        int64_t i = 0;
+        for (; i + 2 * LANES <= last; i += 2 * LANES) {
+            const vf lower = with_terms(f, has, s.in, a, i, LANES);
+            const vf upper = with_terms(f, has, s.in, a, i + LANES, LANES);
+            prefetch_channels(f, s, i, 2 * LANES);
+            store_two(f, s.out, lower, s.out + penc_bytes(f.out, LANES), upper, i, LANES);
+        }
+        /* The last vector may overlap the one before, so its input is read before that is stored.
+         */
+        const vf tail = with_terms(f, has, s.in, a, last, LANES);
+        for (; i < last; i += LANES) {
+            store(f.out, s.out, i, with_terms(f, has, s.in, a, i, LANES), LANES);
+        }
+        store(f.out, s.out, last, tail, LANES);
+    }
+}
+
+PENC_INLINE void usual_terms(formats f, int has, const penc_strips *strips,
+                             const penc_terms_arguments *a) {
+    if (has == HAS_TABLE) {
+        terms_strips(f, HAS_TABLE, *strips, *a);
+    } else if (has == HAS_BY_QUERY) {
+        terms_strips(f, HAS_BY_QUERY, *strips, *a);
+    } else if (has == (HAS_BY_KEY | HAS_BY_QUERY)) {
+        terms_strips(f, HAS_BY_KEY | HAS_BY_QUERY, *strips, *a);
+    } else {
+        terms_strips(f, has, *strips, *a);
+    }
+}
+
+static void terms_kernel(const penc_strips *strips, const void *arguments) {
+    const penc_terms_arguments *a = arguments;
+    const int has = (a->table ? HAS_TABLE : 0) | (a->by_key ? HAS_BY_KEY : 0) |
+                    (a->by_query ? HAS_BY_QUERY : 0) | (a->has_gaps ? HAS_GAPS : 0);
+    if (strips->width >= LANES && strips->in_dtype == strips->out_dtype &&
+        (!a->by_query || a->by_query_dtype == strips->in_dtype)) {
+        SPECIALISE_SAME(strips->in_dtype, usual_terms, has, strips, a);
+    } else {
+        terms_strips(formats_of(strips), has, *strips, *a);
+    }
+}
+
+#endif
