@@ -54,6 +54,14 @@ use_python() {
     unset PYTHONDONTWRITEBYTECODE
 }
 
+# Makes the Python package's source importable, on the installed libraries.
+use_python_source() {
+    use_python
+    use_installed_library
+    "$root/bindings/python/build-in-place" -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
+    export PYTHONPATH=$root/bindings/python
+}
+
 create_conda() {
     if ! command -v micromamba >/dev/null; then
         echo "$1 comes from conda-forge. Install micromamba, then try again." >&2

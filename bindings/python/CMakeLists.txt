@@ -1,6 +1,19 @@
-# Builds the shared libraries into the wheel. libposenc is links to the checkout, or an sdist's copy.
+# Builds the extension module and the shared libraries into the wheel. libposenc is links to the
+# checkout, or an sdist's copy.
 cmake_minimum_required(VERSION 3.21)
 project(posenc_wheel LANGUAGES C)
+
+# A free-threaded Python has no stable ABI, and scikit-build-core then leaves the component empty.
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+if(SKBUILD_SABI_COMPONENT)
+    set(stable_abi USE_SABI 3.11)
+endif()
+file(GLOB sources native/*.c)
+python_add_library(_native MODULE ${sources} WITH_SOABI ${stable_abi})
+target_include_directories(_native PRIVATE libposenc/include)
+target_link_libraries(_native PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(_native PROPERTIES C_VISIBILITY_PRESET hidden)
+install(TARGETS _native DESTINATION posenc)
 
 set(POSENC_SHARED ON)
 set(POSENC_CUDA OFF CACHE STRING "Whether the wheel also holds libposenc-cuda")

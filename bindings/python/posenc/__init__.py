@@ -1,21 +1,21 @@
-"""Transformer positional encodings from libposenc, on NumPy arrays and torch tensors.
+"""Transformer positional encodings from libposenc, on NumPy's, torch's and DLPack's arrays.
 
 The `torch.nn.Module`s are in `posenc.nn` and `posenc.compat`. Only those and `patch` import torch.
 """
 
-from ._call import CallOptions
-from .attention import (
-    T5,
-    Alibi,
+from ._abi import (
     AlibiOptions,
-    Rerope,
+    LearnedOptions,
     ReropeOptions,
+    RopeOptions,
+    SinusoidalOptions,
     T5Options,
-    Temperature,
     TemperatureOptions,
 )
+from ._call import CallOptions
+from .attention import T5, Alibi, Rerope, Temperature
 from .config import Config, ConfigInfo, LayerInfo, families
-from .embeddings import Learned, LearnedOptions, Sinusoidal, SinusoidalOptions
+from .embeddings import Learned, Sinusoidal
 from .errors import (
     AllocationError,
     ConfigWarning,
@@ -28,7 +28,8 @@ from .errors import (
 from .machine import library_version, resolve_isa
 from .parts import Blocks, Norm, RopePart
 from .patching import Patch, patch, unpatch
-from .rope import Rope, RopeInfo, RopeOptions, Tables
+from .plans import Plan
+from .rope import Rope, RopeInfo, Tables
 from .segments import Positions, PositionsInfo, Segment
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "LearnedOptions",
     "Norm",
     "Patch",
+    "Plan",
     "Positions",
     "PositionsInfo",
     "RangeError",

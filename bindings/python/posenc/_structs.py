@@ -1,108 +1,75 @@
-"""Converts between Python values and the fields of growing structs."""
+"""Converts options and infos to and from the fields of C structs, by their annotations."""
 
-import ctypes
-import operator
 from collections.abc import Mapping
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import Any, Literal, get_args, get_origin, get_type_hints, is_typeddict
 
-from ._enums import ENUMS
-from .errors import InvalidError, RangeError
+from ._abi import ENUMS
+from ._foreign import array_at
+from .errors import InvalidError
 
-Struct = TypeVar("Struct", bound=ctypes.Structure)
-
-# Each array that options point to, and the field that tells the library its length.
-_LENGTH_FIELDS = {
-    "short_factors": "pair_count",
-    "long_factors": "pair_count",
-    "frequencies": "pair_count",
-    "pair_axes": "pair_count",
-    "frequency_factors": "pair_count",
-    "sections": "axis_count",
-    "axis_dims": "axis_count",
-    "slopes": "heads",
-}
-_FLAGS = (
-    "float32_angles",
-    "no_truncate",
-    "zero_pad",
-    "bidirectional",
-    "has_padding",
-    "align_corners",
-    "antialias",
-)
+# The field that tells an array's length, where that is not `pair_count`.
+_LENGTHS = dict.fromkeys(("sections", "axis_dims", "axes"), "axis_count")
+_LENGTHS |= {"slopes": "heads", "rows": "count"}
 
 
 @cache
-def _settable_fields(kind: type[ctypes.Structure]) -> dict[str, Any]:
-    hidden = ("size", "reserved", "pair_count")
-    return {field[0]: field[1] for field in kind._fields_ if field[0] not in hidden}
+def _hints(kind: Any) -> dict[str, tuple[Any, Any]]:
+    """Each field's generic type and its argument, or else None and its plain type."""
+    hints = get_type_hints(kind, localns={"Numbers": list[float], "Integers": list[int]})
+    return {name: (get_origin(hint), (*get_args(hint), hint)[0]) for name, hint in hints.items()}
 
 
-def integer(name: str, value: Any, kind: Any) -> int:
-    """Checks that a value fits a C integer type, which ctypes would silently wrap it into."""
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} is {value!r}; it must be an integer") from None
-    if kind(number).value != number:
-        raise RangeError(f"{name} is {number}; it must fit in {8 * ctypes.sizeof(kind)} bits")
-    return number
+def enum_value(kind: str, spelling: object, name: str = "") -> int:
+    if not isinstance(spelling, str) or spelling not in ENUMS[kind]:
+        choices = ", ".join(ENUMS[kind])
+        raise InvalidError(f"{name or kind} is {spelling!r}; it must be one of {choices}")
+    return ENUMS[kind][spelling]
 
 
-def enum_value(name: str, spelling: object) -> int:
-    if not isinstance(spelling, str) or spelling not in ENUMS[name]:
-        raise InvalidError(f"{name} is {spelling!r}; it must be one of {', '.join(ENUMS[name])}")
-    return ENUMS[name][spelling]
+def enum_name(kind: str, value: int) -> Any:
+    return next(name for name, number in ENUMS[kind].items() if number == value)
 
 
-def _to_c(name: str, value: Any, kind: Any) -> Any:
-    if name in ENUMS:
-        return enum_value(name, value)
-    if kind in (ctypes.c_int32, ctypes.c_int64):
-        return integer(name, value, kind)
-    if kind is ctypes.c_double and not hasattr(value, "__float__"):
-        raise TypeError(f"{name} is {value!r}; it must be a number")
-    return value
+def to_c(kind: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields for the options of a `TypedDict`. The extension module checks the numbers."""
+    if unknown := options.keys() - _hints(kind).keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    fields = dict(options)
+    for name, (generic, item) in _hints(kind).items():
+        value: Any = options.get(name)
+        if generic is Literal and (value is not None or name in kind.__required_keys__):
+            fields[name] = enum_value(name, value)
+        elif generic is list and value is not None:
+            entries = value.tolist() if hasattr(value, "tolist") else list(value)
+            fields[name] = [to_c(item, e) for e in entries] if is_typeddict(item) else entries
+            length = _LENGTHS.get(name, "pair_count")
+            count, needed = len(entries), fields.get(length) or len(entries)
+            if count != needed or not needed:
+                raise InvalidError(f"{name} has {count} entries; it needs {needed or 'some'}")
+            fields[length] = count
+        elif is_typeddict(item):
+            fields[name] = to_c(item, value or {})
+    return fields
 
 
-def build(kind: type[Struct], values: Mapping[str, Any]) -> Struct:
-    """A struct with its `size` and these fields set, which keeps alive all that it points to."""
-    struct = kind(ctypes.sizeof(kind))
-    fields = _settable_fields(kind)
-    arrays = {}
-    for name, value in values.items():
-        if name not in fields:
-            raise TypeError(f"unexpected keyword argument {name!r}")
-        if value is None:
+def from_c(kind: Any, fields: Mapping[str, Any]) -> Any:
+    """Plain copies of the fields, as a dataclass, or as the options that are not zero."""
+    values, sparse = {}, is_typeddict(kind)
+    for name, (generic, item) in _hints(kind).items():
+        value: Any = fields.get(name)
+        if sparse and not value:
             continue
-        if name in _LENGTH_FIELDS:
-            item = fields[name]._type_
-            arrays[name] = (item * len(value))(*(_to_c(name, entry, item) for entry in value))
+        if generic is Literal:
+            values[name] = enum_name(name, value)
+        elif generic is frozenset:
+            values[name] = frozenset(key for key, bit in ENUMS["encoding"].items() if value & bit)
+        elif generic is None:
+            values[name] = from_c(item, value) if is_typeddict(item) else item(value)
         else:
-            setattr(struct, name, _to_c(name, value, fields[name]))
-    for name, array in arrays.items():
-        length_field = _LENGTH_FIELDS[name]
-        expected = getattr(struct, length_field) or len(array)
-        if len(array) != expected or not expected:
-            raise InvalidError(f"{name} has {len(array)} entries; it needs {expected or 'some'}")
-        setattr(struct, length_field, expected)
-        setattr(struct, name, array)
-    return struct
-
-
-def read(struct: ctypes.Structure) -> dict[str, Any]:
-    """The inverse of `build`: copies of the fields that are set, other than weights."""
-    values = {}
-    for name in _settable_fields(type(struct)):
-        value = getattr(struct, name)
-        if not value or name == "weights":
-            continue
-        if name == "rope":
-            value = read(value.contents)
-        elif name in ENUMS:
-            value = next(key for key, number in ENUMS[name].items() if number == value)
-        elif name in _LENGTH_FIELDS:
-            value = value[: getattr(struct, _LENGTH_FIELDS[name])]
-        values[name] = bool(value) if name in _FLAGS else value
-    return values
+            if isinstance(value, int):
+                shape = (fields[_LENGTHS.get(name, "pair_count")],)
+                value = array_at((value, True), "f8" if item is float else "i4", shape).tolist()
+            convert = partial(from_c, item) if is_typeddict(item) else item
+            values[name] = generic(map(convert, value))
+    return kind(**values)

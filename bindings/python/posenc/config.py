@@ -1,6 +1,5 @@
 """From a model's config.json or GGUF file to the options of exactly its encodings."""
 
-import ctypes
 import itertools
 import json
 import mmap
@@ -9,18 +8,18 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, Self, TypeAlias, cast
+from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 
-from . import _abi, _library, _structs
-from ._enums import ENCODING_BITS, Encoding
+from . import _abi
+from ._library import Functions, Pointer, Resource, own
+from ._structs import enum_value
 from ._views import view
-from .attention import AlibiOptions, T5Options, TemperatureOptions
-from .embeddings import LearnedOptions, SinusoidalOptions
 from .errors import ConfigWarning, FileError, InvalidError
-from .rope import RopeOptions
-from .segments import Positions, PositionsInfo, Segment, c_array
+from .segments import Positions, PositionsInfo, Segment
+
+_C = Functions("posenc_config_")
 
 
 @dataclass(frozen=True)
@@ -37,22 +36,21 @@ class LayerInfo:
     """What a config says of one layer. It can share the handles of layer `same_as`."""
 
     attends: bool
-    encodings: frozenset[Encoding]
+    encodings: frozenset[_abi.Encoding]
     same_as: int
     heads: int
     key_heads: int
     dim: int
 
 
-def _strings(function: str, *arguments: object) -> list[str]:
+def _strings(function: Any, *arguments: object) -> list[str]:
     """All that a function gives for the indices from 0, until it gives NULL."""
-    texts = (_library.function(function)(*arguments, index) for index in itertools.count())
-    return [text.decode(errors="replace") for text in itertools.takewhile(bool, texts)]
+    return list(itertools.takewhile(bool, (function(*arguments, i) for i in itertools.count())))
 
 
 def families() -> list[str]:
     """The model types that the library knows."""
-    return _strings("config_family")
+    return _strings(_C.family)
 
 
 def _c_string(name: str, text: bytes) -> bytes:
@@ -93,14 +91,14 @@ def _as_json(value: Any) -> Any:
     return convert() if convert else str(value)
 
 
-def _open(source: Source | bytes | memoryview, family: str | None) -> _library.Pointer:
+def _open(source: Source | bytes | memoryview, family: str | None) -> Pointer:
     arguments: list[object]
     if isinstance(source, str | os.PathLike):
         path = _file_in(Path(source)) if os.path.isdir(source) else source
         verb, arguments = "load", [_c_string("path", os.fsencode(path))]
     elif isinstance(source, bytes | memoryview):
-        data = np.ascontiguousarray(memoryview(source))
-        verb, arguments = "parse", [data.ctypes.data_as(ctypes.c_char_p), data.nbytes]
+        data = np.ascontiguousarray(memoryview(source)).reshape(-1).view(np.int8)
+        verb, arguments = "parse", [view("json", data, "d"), data.size]
     elif isinstance(source, Mapping) or hasattr(source, "to_dict"):
         return _open(json.dumps(source, default=_as_json).encode(), family)
     else:
@@ -108,10 +106,15 @@ def _open(source: Source | bytes | memoryview, family: str | None) -> _library.P
         raise TypeError(f"source is a {type(source).__name__}; it must be {allowed}")
     if family is not None:
         verb, arguments = f"{verb}_as", [*arguments, _c_string("family", family.encode())]
-    return _library.Pointer(f"config_{verb}", "config_destroy", *arguments)
+    return own(getattr(_C, verb)(*arguments, ...), _C.destroy)
 
 
-class Config(_library.Resource):
+def _as_fields(segments: Sequence[Segment]) -> tuple[list[dict[str, Any]], int]:
+    fields = [vars(s) | {"kind": enum_value("segment_kind", s.kind, "kind")} for s in segments]
+    return fields, len(fields)
+
+
+class Config(Resource):
     """A model's config. Its options are a handle's keyword arguments.
 
     `source` is a dict, a transformers config, or the path of a config.json, a GGUF file or a
@@ -138,7 +141,7 @@ class Config(_library.Resource):
         source = text if isinstance(text, Mapping) else memoryview(text)
         return cls.__new__(cls)._hold(_open(source, family))
 
-    def _hold(self, pointer: _library.Pointer) -> Self:
+    def _hold(self, pointer: Pointer) -> Self:
         self._pointer = pointer
         for text in self.warnings():
             warnings.warn(text, ConfigWarning, stacklevel=3)
@@ -146,75 +149,58 @@ class Config(_library.Resource):
 
     def towers(self) -> list[str]:
         """The names of the model's parts, such as "vision", "encoder", "decoder" or "indexer"."""
-        return _strings("config_tower_name", self._open_pointer())
+        return _strings(_C.tower_name, self._open_pointer())
 
     def tower(self, name: str) -> Self:
         """One of `towers`, as a config with warnings of its own. It may outlive this one."""
-        key = _c_string("name", name.encode())
-        tower = _library.Part("config_tower", self._open_pointer(), key)
+        whole = self._open_pointer()
+        tower = own(_C.tower(whole, _c_string("name", name.encode()), ...), None, whole)
         return type(self).__new__(type(self))._hold(tower)
-
-    def _ask(self, function: str, kind: type[ctypes.Structure], *layer: int) -> dict[str, Any]:
-        struct = _structs.build(kind, {})
-        pointer = self._open_pointer()  # the arrays in `struct` live as long as it does
-        indices = [_structs.integer("layer", index, ctypes.c_int32) for index in layer]
-        _library.call(f"config_{function}", pointer, *indices, struct)
-        return _structs.read(struct)
 
     def warnings(self) -> list[str]:
         """What the result does not follow in the file. Loading gave each as a `ConfigWarning`."""
-        return _strings("config_warning", self._open_pointer())
+        return _strings(_C.warning, self._open_pointer())
 
     def describe(self) -> ConfigInfo:
-        info = self._ask("describe", _abi.ConfigInfo)
-        return ConfigInfo(info["family"].decode(), info["layers"], info.get("max_positions", 0))
+        return self._ask(ConfigInfo, _C.describe)
 
     def describe_layer(self, layer: int) -> LayerInfo:
         """Layers count from 0, and an encoder-decoder model lists its encoder's first."""
-        info = self._ask("describe_layer", _abi.ConfigLayerInfo, layer)
-        bits = info.get("encodings", 0)
-        return LayerInfo(
-            attends="attends" in info,
-            encodings=frozenset(name for name, bit in ENCODING_BITS.items() if bits & bit),
-            **{name: info.get(name, 0) for name in ("same_as", "heads", "key_heads", "dim")},
-        )
+        return self._ask(LayerInfo, _C.describe_layer, layer)
 
-    def rope_options(self, layer: int) -> RopeOptions:
+    def rope_options(self, layer: int) -> _abi.RopeOptions:
         """For `Rope`. The layout is "none" if the layer has no rotation."""
-        return cast(RopeOptions, self._ask("rope_options", _abi.RopeOptions, layer))
+        return self._ask(_abi.RopeOptions, _C.rope_options, layer)
 
-    def alibi_options(self, layer: int) -> AlibiOptions:
+    def alibi_options(self, layer: int) -> _abi.AlibiOptions:
         """For `Alibi`. Raises `UnsupportedError` if the layer has none."""
-        return cast(AlibiOptions, self._ask("alibi_options", _abi.AlibiOptions, layer))
+        return self._ask(_abi.AlibiOptions, _C.alibi_options, layer)
 
-    def t5_options(self, layer: int) -> T5Options:
+    def t5_options(self, layer: int) -> _abi.T5Options:
         """For `T5`. Raises `UnsupportedError` if the layer has none."""
-        return cast(T5Options, self._ask("t5_options", _abi.T5Options, layer))
+        return self._ask(_abi.T5Options, _C.t5_options, layer)
 
-    def temperature_options(self, layer: int) -> TemperatureOptions:
+    def temperature_options(self, layer: int) -> _abi.TemperatureOptions:
         """For `Temperature`. The formula is "none" if the layer has no temperature."""
-        options = self._ask("temperature_options", _abi.TemperatureOptions, layer)
-        return cast(TemperatureOptions, options)
+        return self._ask(_abi.TemperatureOptions, _C.temperature_options, layer)
 
-    def learned_options(self) -> LearnedOptions:
+    def learned_options(self) -> _abi.LearnedOptions:
         """For `Learned`. Raises `UnsupportedError` if no table is added to the embeddings."""
-        return cast(LearnedOptions, self._ask("learned_options", _abi.LearnedOptions))
+        return self._ask(_abi.LearnedOptions, _C.learned_options)
 
-    def sinusoidal_options(self) -> SinusoidalOptions:
+    def sinusoidal_options(self) -> _abi.SinusoidalOptions:
         """For `Sinusoidal`. Raises `UnsupportedError` if none are added to the embeddings."""
-        return cast(SinusoidalOptions, self._ask("sinusoidal_options", _abi.SinusoidalOptions))
+        return self._ask(_abi.SinusoidalOptions, _C.sinusoidal_options)
 
     def describe_positions(self, segments: Sequence[Segment]) -> PositionsInfo:
         """How many tokens and axes `positions` would give, without making them."""
-        array, info = c_array(segments), _structs.build(_abi.PositionsInfo, {})
-        _library.call("config_describe_positions", self._open_pointer(), array, len(array), info)
-        following = int(info.next) if info.next.is_integer() else info.next
-        return PositionsInfo(info.tokens, info.axes, bool(info.fractional), following)
+        (info,) = _C.describe_positions(self._open_pointer(), *_as_fields(segments), ...)
+        following = int(info["next"]) if info["next"].is_integer() else info["next"]
+        return PositionsInfo(info["tokens"], info["axes"], bool(info["fractional"]), following)
 
     def positions(self, segments: Sequence[Segment]) -> Positions:
         """Places a whole prompt as the model's own code does, in int64 or else float64 ids."""
-        array, info = c_array(segments), self.describe_positions(segments)
+        info = self.describe_positions(segments)
         ids = np.empty((1, info.tokens, info.axes), np.float64 if info.fractional else np.int64)
-        target = view("ids", ids, "bsh", "write")
-        _library.call("config_positions", self._open_pointer(), array, len(array), target, None)
+        _C.positions(self._open_pointer(), *_as_fields(segments), view("ids", ids, "bsh"), None)
         return Positions(ids, info.next)

@@ -1,7 +1,5 @@
 """One exception for each status. A call that raises one has written nothing."""
 
-from . import _abi
-
 
 class Error(Exception):
     """The base of them all. Its text names the argument, its value and what is allowed."""
@@ -31,10 +29,5 @@ class ConfigWarning(UserWarning):
     """Something in a model's file that the result does not follow. Its text names the key."""
 
 
-BY_STATUS: dict[int, type[Error]] = {
-    _abi.POSENC_ERROR_INVALID: InvalidError,
-    _abi.POSENC_ERROR_RANGE: RangeError,
-    _abi.POSENC_ERROR_MEMORY: AllocationError,
-    _abi.POSENC_ERROR_UNSUPPORTED: UnsupportedError,
-    _abi.POSENC_ERROR_IO: FileError,
-}
+# The extension module looks an exception up by the number of its status.
+BY_STATUS = Error, InvalidError, RangeError, AllocationError, UnsupportedError, FileError

@@ -1,26 +1,25 @@
 """The parts of a fused step, such as Q, K and V. posenc/parts.h gives their arithmetic."""
 
-import ctypes
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from . import _abi, _structs
-from ._call import Integers, Memory
-from ._enums import DTYPES, BlockType, NormKind
-from ._views import Access, Array, is_tensor, mark_written, new_like
+from . import _abi
+from ._call import place_tokens
+from ._memory import DeviceArray, Memory
+from ._native import View
+from ._structs import enum_value
+from ._views import Array, Integers, dtype_name, output
 from .errors import InvalidError
 
-if TYPE_CHECKING:
-    from .cuda import DeviceArray
-
 Operand: TypeAlias = "Array | DeviceArray"
+BlockType = Literal["q8_0", "q4_0"]
 
 BLOCK_VALUES = 32
 BLOCK_BYTES = {"q8_0": 34, "q4_0": 18}
+_BLOCK_DTYPES = {"q8_0": _abi.POSENC_Q8_0, "q4_0": _abi.POSENC_Q4_0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +46,7 @@ class Blocks:
 class Norm:
     """The fields of `posenc_norm`. `weight` and `bias` are [dim] or [heads, dim]."""
 
-    kind: NormKind
+    kind: _abi.NormKind
     epsilon: float = 0
     weight: "Operand | None" = None
     bias: "Operand | None" = None
@@ -81,85 +80,69 @@ class RopePart:
     out_dims: str | None = None
 
 
-def _values(memory: Memory, name: str, array: Any, dims: str, access: Access) -> _abi.Tensor:
+def view_values(memory: Memory, name: str, array: Any, dims: str, writes: bool) -> View:
+    """As `memory.view`, for blocks too."""
     if not isinstance(array, Blocks):
-        return memory.view(name, array, dims, access)
-    data: Any = array.data
-    if str(data.dtype).removeprefix("torch.") != "uint8":
-        raise InvalidError(f"{name} has dtype {data.dtype}; blocks must be in uint8")
-    signed = data.view(sys.modules["torch"].int8 if is_tensor(data) else "int8")
-    tensor = memory.view(name, signed, dims, access)
-    tensor.dtype, size = DTYPES[array.dtype], BLOCK_BYTES[array.dtype]
-    counts = {"batch_stride": tensor.batch, "seq_stride": tensor.seq, "head_stride": tensor.heads}
-    for field in "dim", *counts:
-        length = getattr(tensor, field)
-        if length % size and counts.get(field, 2) > 1:
+        return memory.view(name, array, dims, writes)
+    if dtype_name(dtype := memory.as_array(name, array.data).dtype) != "uint8":
+        raise InvalidError(f"{name} has dtype {dtype}; blocks must be in uint8")
+    blocks = memory.view(name, array.data, dims, writes, _BLOCK_DTYPES[array.dtype])
+    size = BLOCK_BYTES[array.dtype]
+    for field in "dim", "batch_stride", "seq_stride", "head_stride":
+        length = getattr(blocks, field)
+        if length % size:
             raise InvalidError(f"{name} has a {field} of {length} bytes; a block has {size}")
-        setattr(tensor, field, length // size * BLOCK_VALUES)
-    return tensor
+        setattr(blocks, field, length // size * BLOCK_VALUES)
+    return blocks
 
 
-def _scales(memory: Memory, name: str, array: Any, dims: str, access: Access) -> Any:
-    if array is None:
-        return None
-    dims = dims if np.ndim(array) == len(dims) else dims.replace("d", "")
-    return ctypes.pointer(memory.view(name, array, dims, access))
+def _view_scales(memory: Memory, name: str, scales: Any, dims: str, writes: bool) -> View:
+    has_channels = len(memory.as_array(name, scales).shape) == len(dims)
+    return memory.view(name, scales, dims if has_channels else dims.replace("d", ""), writes)
 
 
-def _norm(memory: Memory, name: str, norm: Norm) -> Any:
-    fields = {**vars(norm), "kind": _structs.enum_value("norm.kind", norm.kind)}
+def _norm_fields(memory: Memory, name: str, norm: Norm) -> dict[str, Any]:
+    fields = {**vars(norm), "kind": enum_value("norm_kind", norm.kind, f"{name}.kind")}
     for field in "weight", "bias":
-        if (array := fields[field]) is not None:
-            dims = "d" if np.ndim(array) == 1 else "hd"
-            fields[field] = ctypes.pointer(memory.view(f"{name}.{field}", array, dims))
-    return ctypes.pointer(_structs.build(_abi.Norm, fields))
+        if fields[field] is not None:
+            fields[field] = memory.view(f"{name}.{field}", fields[field], ".hd")
+    return fields
 
 
-class Step:
-    """A list of parts as the C array, which keeps alive all that it points to."""
-
-    def __init__(self, parts: Sequence[RopePart], dims: str | None, memory: Memory) -> None:
-        self.outputs: list[Any] = []
-        self._memory = memory
-        self._written: list[Any] = []
-        self._views: list[_abi.Tensor] = []
-        structs = [self._part(f"parts[{i}]", part, dims) for i, part in enumerate(parts)]
-        self._array = (_abi.RopePart * len(structs))(*structs)
-
-    def arguments(self, call: Mapping[str, Any]) -> tuple[object, ...]:
-        """The parts, their count and the call."""
-        tokens = self._views[0] if self._views else _abi.Tensor()
-        return self._array, len(self._array), self._memory.call(call, tokens)
-
-    def mark_written(self) -> None:
-        mark_written(*(x.data if isinstance(x, Blocks) else x for x in self._written))
-
-    def _part(self, name: str, part: RopePart, dims: str | None) -> _abi.RopePart:
-        memory, dims, out = self._memory, part.dims or dims, part.out
-        if dims is None:
-            raise InvalidError(f"{name} has no dims, so give them, such as 'bshd' or 'shd'")
-        source = _values(memory, f"{name}.x", part.x, dims, "read")
-        if out is None:
-            if part.slots is not None or not memory.allocates:
-                raise InvalidError(f"{name}.out is None; slots and devices need an array to fill")
-            out = _new_like(part.x)
-        out_dims = part.out_dims or dims
-        target = _values(memory, f"{name}.out", out, out_dims, "write")
-        self.outputs.append(out)
-        self._written += out, part.out_scales
-        self._views += source, target
-        plain = "paged", "no_rotation", "hadamard", "scale"
-        fields = {field: getattr(part, field) for field in plain} | {
-            "in": source,
-            "out": target,
-            "norm": part.norm and _norm(memory, f"{name}.norm", part.norm),
-            "in_scales": _scales(memory, f"{name}.in_scales", part.in_scales, dims, "read"),
-            "out_scales": _scales(memory, f"{name}.out_scales", part.out_scales, out_dims, "write"),
-        }
-        if part.slots is not None:
-            fields["slots"] = memory.slots(f"{name}.slots", part.slots, source)
-        return _structs.build(_abi.RopePart, fields)
+def _part_fields(memory: Memory, name: str, part: RopePart, dims: str) -> tuple[Any, Any]:
+    """The part's fields in C, and its output."""
+    fields = vars(part).copy()
+    x, out, dims = fields.pop("x"), part.out, fields.pop("dims") or dims
+    out_dims = fields.pop("out_dims") or dims
+    in_place = out is x and out_dims == dims
+    source = fields["in"] = view_values(memory, f"{name}.x", x, dims, in_place)
+    if out is None:
+        if part.slots is not None or not memory.allocates:
+            raise InvalidError(f"{name}.out is None; slots and devices need an array to fill")
+        out, _ = output(f"{name}.out", None, source, dims)
+        out = Blocks(out, x.dtype) if isinstance(x, Blocks) else out
+    fields["out"] = source if in_place else view_values(memory, f"{name}.out", out, out_dims, True)
+    if part.slots is not None:
+        fields["slots"] = memory.slots(f"{name}.slots", part.slots, source)
+    if part.norm is not None:
+        fields["norm"] = _norm_fields(memory, f"{name}.norm", part.norm)
+    for field, order, writes in ("in_scales", dims, False), ("out_scales", out_dims, True):
+        if fields[field] is not None:
+            fields[field] = _view_scales(memory, f"{name}.{field}", fields[field], order, writes)
+    return fields, out
 
 
-def _new_like(x: Any) -> Any:
-    return Blocks(_new_like(x.data), x.dtype) if isinstance(x, Blocks) else new_like(x, x.shape)
+def describe_step(
+    memory: Memory, parts: Sequence[RopePart], dims: str | None, call: Mapping[str, Any]
+) -> tuple[list[dict[str, Any]], Mapping[str, Any], list[Any]]:
+    """The fields of the parts and of the call, and the parts' outputs."""
+    if not parts:
+        raise InvalidError("parts is empty; it must have at least one")
+    structs, outputs = [], []
+    for index, part in enumerate(parts):
+        if not (part.dims or dims):
+            raise InvalidError(f"parts[{index}] has no dims, so give them, such as 'bshd' or 'shd'")
+        fields, out = _part_fields(memory, f"parts[{index}]", part, dims or "")
+        structs.append(fields)
+        outputs.append(out)
+    return structs, place_tokens(call, structs[0]["in"], memory), outputs

@@ -1,56 +1,19 @@
 """Rotary position embedding."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
-from typing import Any, Required, TypeAlias, Unpack
+from typing import Any, Unpack
 
-from . import _abi, _call, _library, _structs
-from ._call import CallOptions, Integers
-from ._enums import AxisLayout, Isa, Layout, Scaling, TableColumns, TableRows
-from ._handle import Elementwise, HandleOptions
-from ._views import Access, Array, heads_view, mark_written, new_like, view
+from ._abi import Columns, Isa, RopeOptions, Rows
+from ._call import CallOptions, place_tokens
+from ._handle import Elementwise
+from ._library import Functions
+from ._memory import HOST
+from ._structs import enum_value
+from ._views import Array, Integers, output, view
 from .errors import InvalidError
-from .machine import isa_name
-from .parts import RopePart, Step
-
-Numbers: TypeAlias = "Array | Sequence[float]"
-
-
-class RopeOptions(HandleOptions, total=False):
-    """The fields of `posenc_rope_options`. Lengths are taken from the arrays."""
-
-    layout: Required[Layout]
-    dim: Required[int]
-    rotary_dim: int
-    rotary_start: int
-    base: float
-    cache_positions: int
-    sequence_length: int
-    float32_angles: bool
-    scaling: Scaling
-    factor: float
-    original_length: int
-    amplitude: float
-    softmax_multiplier: float
-    low_frequency_factor: float
-    high_frequency_factor: float
-    beta_fast: float
-    beta_slow: float
-    mscale: float
-    mscale_all_dim: float
-    long_amplitude: float
-    fraction: float
-    no_truncate: bool
-    short_factors: Numbers
-    long_factors: Numbers
-    frequencies: Numbers
-    axis_layout: AxisLayout
-    axis_count: int
-    sections: Integers
-    pair_axes: Integers
-    block_dim: int
-    frequency_factors: Numbers
+from .parts import RopePart, describe_step
+from .plans import Plan
 
 
 @dataclass(frozen=True)
@@ -72,27 +35,28 @@ class Tables:
 
     cos: Array
     sin: Array
-    columns: TableColumns
-    rows: TableRows
+    columns: Columns
+    rows: Rows
 
-    def _views(self, access: Access) -> list[_abi.Tensor]:
-        return [view("cos", self.cos, None, access), view("sin", self.sin, None, access)]
-
-    def _struct(self, cos: _abi.Tensor, sin: _abi.Tensor) -> _abi.RopeTables:
-        fields = {"cos": cos, "sin": sin, "columns": self.columns, "rows": self.rows}
-        return _structs.build(_abi.RopeTables, fields)
+    def _fields(self, writes: bool) -> dict[str, Any]:
+        return {
+            "cos": view("cos", self.cos, ".bsd", writes),
+            "sin": view("sin", self.sin, ".bsd", writes),
+            "columns": enum_value("columns", self.columns),
+            "rows": enum_value("rows", self.rows),
+        }
 
 
 class Rope(Elementwise):
-    """A rotation with one fixed set of frequencies."""
+    """A rotation with one fixed set of frequencies. Lengths are taken from the options' arrays."""
 
-    _variant = "rope"
-    _options_struct = _abi.RopeOptions
-    _view_count = (1,)
-    _has_heads = True
+    _c = Functions("posenc_rope_")
 
     def __init__(self, **options: Unpack[RopeOptions]) -> None:
-        super().__init__(options)
+        super().__init__("rope", RopeOptions, options)
+
+    def _apply(self, source: Any, target: Any, call: Mapping[str, Any]) -> None:
+        self._c.apply_ex(self._open_pointer(), source, target, 1, place_tokens(call, target))
 
     def apply_many(
         self,
@@ -110,62 +74,50 @@ class Rope(Elementwise):
         row in the output, where -1 skips the token. `tables` replace the handle's own, verbatim.
         """
         for name, entries in ("inputs", inputs), ("outputs", outputs), ("slots", slots):
-            if hasattr(entries, "shape"):
+            if entries is not None and hasattr(entries, "shape"):
                 raise TypeError(f"{name} is one array; it must be a list of them")
             if entries is not None and len(entries) != len(inputs):
                 raise InvalidError(f"{name} has {len(entries)} entries; it needs {len(inputs)}")
-        sources = [heads_view(f"inputs[{i}]", x, dims) for i, x in enumerate(inputs)]
-        results = []
-        for i, (x, out) in enumerate(zip_longest(inputs, outputs or [])):
-            if out is None and slots and slots[i] is not None:
+        if not inputs:
+            raise InvalidError("inputs is empty; it must have at least one array")
+        sources, targets, results, pointers = [], [], [], []
+        for i, x in enumerate(inputs):
+            out, rows = outputs[i] if outputs else None, slots[i] if slots else None
+            if out is None and rows is not None:
                 raise InvalidError(f"outputs[{i}] is None; slots need an array to write into")
-            results.append(new_like(x, x.shape) if out is None else out)
-        targets = [view(f"outputs[{i}]", out, dims, "write") for i, out in enumerate(results)]
-        placement = _call.build(call, sources[0] if sources else _abi.Tensor(), targets)
-        if slots:
-            placement.slots = _call.slot_pointers(slots, sources, targets)
-        views = _abi.Tensor * len(sources)
-        arguments = views(*sources), views(*targets), len(sources)
+            sources.append(source := view(f"inputs[{i}]", x, dims, out is x))
+            out, target = (x, source) if out is x else output(f"outputs[{i}]", out, source, dims)
+            targets.append(target)
+            results.append(out)
+            pointers.append(None if rows is None else HOST.slots(f"slots[{i}]", rows, source))
+        placement = {**place_tokens(call, sources[0]), "slots": pointers if slots else None}
+        arguments = self._open_pointer(), sources, targets, len(sources)
         if tables is None:
-            self._invoke("apply_ex", *arguments, placement)
+            self._c.apply_ex(*arguments, placement)
         else:
-            self._invoke(
-                "apply_tables", *arguments, tables._struct(*tables._views("read")), placement
-            )
-        mark_written(*results)
+            self._c.apply_tables(*arguments, tables._fields(False), placement)
         return results
 
     def apply_parts(
         self, parts: Sequence[RopePart], *, dims: str | None = None, **call: Unpack[CallOptions]
     ) -> list[Any]:
         """The fused step: norms, rotates, quantises and stores in one pass; returns the outputs."""
-        step = Step(parts, dims, _call.Memory())
-        self._invoke("apply_parts", *step.arguments(call))
-        step.mark_written()
-        return step.outputs
+        structs, placement, outputs = describe_step(HOST, parts, dims, call)
+        self._c.apply_parts(self._open_pointer(), structs, len(structs), placement)
+        return outputs
+
+    def plan(
+        self, parts: Sequence[RopePart], *, dims: str | None = None, **call: Unpack[CallOptions]
+    ) -> Plan:
+        """Checks the arguments of `apply_parts` once, for a step that will run many times."""
+        return Plan(self._open_pointer(), parts, dims, call)
 
     def export_tables(self, tables: Tables, **call: Unpack[CallOptions]) -> Tables:
         """Writes the cosines and sines, times the amplitude, into `tables`, and returns them."""
-        targets = tables._views("write")
-        placement = _call.build(call, targets[0], targets)
-        self._invoke("export_tables", tables._struct(*targets), placement)
-        mark_written(tables.cos, tables.sin)
+        fields = tables._fields(True)
+        self._c.export_tables(self._open_pointer(), fields, place_tokens(call, fields["cos"]))
         return tables
 
     def describe(self) -> RopeInfo:
         """The resolved frequencies, amplitude, softmax multiplier and instruction set."""
-        return describe("rope_describe", self._open_pointer())
-
-
-def describe(function: str, pointer: _library.Pointer) -> RopeInfo:
-    info = _structs.build(_abi.RopeInfo, {})
-    _library.call(function, pointer, info)
-    return RopeInfo(
-        isa=isa_name(info.isa),
-        axis_count=info.axis_count,
-        cache_positions=info.cache_positions,
-        amplitude=info.amplitude,
-        softmax_multiplier=info.softmax_multiplier,
-        frequencies=tuple(info.frequencies[: info.pair_count]),
-        pair_axes=tuple(info.pair_axes[: info.pair_count]),
-    )
+        return self._ask(RopeInfo, self._c.describe)

@@ -1,13 +1,11 @@
 """The pieces of a prompt, and the position ids that a model gives them."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from numpy.typing import NDArray
 
-from . import _abi, _structs
-from ._enums import SegmentKind
+from ._abi import SegmentKind
 
 
 @dataclass(frozen=True)
@@ -48,14 +46,3 @@ class Positions(NamedTuple):
 
     ids: NDArray[Any]
     next: Any  # an int, unless the model leaves it fractional
-
-
-def c_array(segments: Iterable[Segment]) -> Any:
-    structs = [
-        _structs.build(
-            _abi.Segment,
-            {**vars(segment), "kind": _structs.enum_value("segment.kind", segment.kind)},
-        )
-        for segment in segments
-    ]
-    return (_abi.Segment * len(structs))(*structs)

@@ -1,26 +1,51 @@
 """The hand-written layer against the generated declarations."""
 
+import re
+from dataclasses import fields
+from pathlib import Path
+
 import posenc
 import pytest
-from posenc import _abi, _enums, _library, _structs, errors
+from posenc import _abi, _library, _views, errors, parts
+
+DECLARATIONS = (Path(__file__).parents[1] / "native" / "declarations.inc").read_text()
 
 
-@pytest.mark.parametrize("name", _abi.PROTOTYPES)
+@pytest.mark.parametrize("name", re.findall(r'{"posenc_((?!cuda)\w+)", run_', DECLARATIONS))
 def test_the_libraries_export(name):
-    assert _library.function(name).__name__ == f"posenc_{name}"
+    prefix = "config_" if name.startswith("config_") else ""
+    assert callable(getattr(_library.Functions(f"posenc_{prefix}"), name.removeprefix(prefix)))
 
 
 def test_every_constant_has_a_spelling():
-    tables = [*_enums.ENUMS.values(), _enums.ENCODING_BITS, _enums.DTYPES]
-    spelled = [value for table in tables for value in table.values()] + list(errors.BY_STATUS)
-    declared = [value for name, value in vars(_abi).items() if name.startswith("POSENC_")]
-    assert sorted([*spelled, _abi.POSENC_OK, _abi.POSENC_VERSION]) == sorted(declared)
+    tables = [*_abi.ENUMS.values(), _views.DTYPES, parts._BLOCK_DTYPES]
+    spelled = [value for table in tables for value in table.values()]
+    statuses = range(len(errors.BY_STATUS))
+    # Python slices its arrays itself, so it has no use for the axes of posenc_tensor_narrow.
+    declared = [value for name, value in vars(_abi).items() if re.match("POSENC_(?!ALONG)", name)]
+    assert sorted([*spelled, *statuses, _abi.POSENC_VERSION]) == sorted(declared)
+    assert errors.BY_STATUS[_abi.POSENC_ERROR_MEMORY] is posenc.AllocationError
 
 
 @pytest.mark.parametrize("name", [name for name in vars(_abi) if name.endswith("Options")])
-def test_every_option_is_a_typed_keyword(name):
-    fields = _structs._settable_fields(getattr(_abi, name)).keys() - {"weights"}
-    assert getattr(posenc, name).__annotations__.keys() == fields
+def test_every_handles_keywords_are_public(name):
+    assert name in posenc.__all__
+
+
+@pytest.mark.parametrize(
+    ("kind", "struct", "folded"),
+    [
+        (posenc.RopePart, "rope_part", {"in"}),
+        (posenc.Norm, "norm", set()),
+        (posenc.Segment, "segment", set()),
+        (posenc.RopeInfo, "rope_info", {"pair_count"}),
+        (posenc.ConfigInfo, "config_info", set()),
+        (posenc.LayerInfo, "config_layer_info", set()),
+    ],
+)
+def test_every_field_of_a_struct_is_in_python(kind, struct, folded):
+    declared = set(re.findall(rf"offsetof\(posenc_{struct}, (?!size|reserved)(\w+)", DECLARATIONS))
+    assert declared - {field.name for field in fields(kind)} == folded
 
 
 def test_the_library_is_the_release_of_the_headers():

@@ -21,8 +21,9 @@ def step(rope, wrap, cache, x, weight, slots, offsets, ids, **launch):
     rope.apply_parts([part], dims="bshd", offsets=wrap(offsets), ids=wrap(ids), **launch)
 
 
+@pytest.mark.parametrize("wrap", [DeviceArray.of, torch.asarray])
 @pytest.mark.parametrize("slot", [-1, 99])
-def test_the_cpus_bits_and_a_record_of_bad_slots(slot):
+def test_the_cpus_bits_and_a_record_of_bad_slots(slot, wrap):
     expected, actual = torch.zeros((2, 2, 4, 2, 34), dtype=torch.uint8)
     x, weight = torch.randn(1, 3, 4, 32)[:, :, 2:], torch.randn(32)
     places = torch.tensor([7]), torch.tensor([5, 1, 9])
@@ -30,7 +31,7 @@ def test_the_cpus_bits_and_a_record_of_bad_slots(slot):
 
     record, slots = np.zeros(cuda.Fault.BYTES, np.uint8), torch.tensor([6, slot, 1])
     launch = {"fault": record.ctypes.data, "no_pointer_checks": True}
-    step(cuda.Rope(**OPTIONS), DeviceArray.of, actual, x, weight, slots, *places, **launch)
+    step(cuda.Rope(**OPTIONS), wrap, actual, x, weight, slots, *places, **launch)
     assert expected.any() and torch.equal(actual, expected)
     fault = cuda.Fault(1, "slot", 0, 1, 99) if slot == 99 else cuda.Fault(0, "none", 0, 0, 0)
     assert cuda.Fault.from_bytes(record.tobytes()) == fault
@@ -55,6 +56,6 @@ def test_refusals():
     with pytest.raises(InvalidError, match="out is None"):
         rope.apply_parts([RopePart(x)], dims="bshd")
     with pytest.raises(TypeError, match="not a DeviceArray"):
-        rope.apply_parts([RopePart(tensor, tensor)], dims="bshd")
+        rope.apply_parts([RopePart(tensor.numpy(), x)], dims="bshd")
     with pytest.raises(TypeError, match="is a DeviceArray"):
         posenc.Rope(**OPTIONS).apply_parts([RopePart(x, x)], dims="bshd")

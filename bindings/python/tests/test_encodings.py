@@ -137,3 +137,12 @@ def test_a_table_is_resampled_past_its_class_token():
         learned.resample(1, 4, np.zeros((4, 1), np.float32))
     with pytest.raises(posenc.InvalidError, match="height"):
         learned.resample(-1, 4)
+
+
+def test_queries_with_no_position_are_the_last_of_the_keys(normal):
+    for bias in posenc.Alibi(heads=2), posenc.T5(normal(32, 2)):
+        whole = bias.fill(empty(1, 2, 5, 5))
+        assert_array_equal(bias.fill(empty(1, 2, 2, 5)), whole[:, :, 3:])
+        assert_array_equal(bias.fill(empty(1, 2, 2, 5), offset=0), whole[:, :, :2])
+    rerope, x = posenc.Rerope(rope={"dim": 4, "layout": "half"}, window=2), normal(5, 4)
+    assert_allclose(rerope.apply(x[4:], x), rerope.apply(x, x)[:, :, 4:], atol=1e-6)

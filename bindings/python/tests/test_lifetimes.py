@@ -5,26 +5,23 @@ import gc
 import pickle
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import posenc
 import pytest
 import torch
 from numpy.testing import assert_array_equal
-from posenc import _library
 
 
 @pytest.fixture
 def destroyed(monkeypatch):
     """The names of the destroy functions that have run."""
-    names, bind = [], _library.function
-
-    def spy(name):
-        if not name.endswith("_destroy"):
-            return bind(name)
-        return lambda pointer: (names.append(name), bind(name)(pointer))
-
-    monkeypatch.setattr(_library, "function", spy)
+    names = []
+    for kind in posenc.Rope, posenc.Sinusoidal, posenc.Learned:
+        name = f"{kind.__name__.lower()}_destroy"
+        spy = partial(lambda name, real, p: (names.append(name), real(p)), name, kind._c.destroy)
+        monkeypatch.setattr(kind._c, "destroy", spy)
     return names
 
 

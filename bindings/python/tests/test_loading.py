@@ -49,11 +49,12 @@ signal.alarm(60)
 
 def test_a_build_without_an_optional_library_says_what_it_needs():
     without = """
-import posenc, pytest
-posenc._library._FILE_NAME = "lib{}.absent"
+import posenc.cuda, pytest
+name, posenc._library._FILE_NAME = posenc._library._FILE_NAME, "lib{}.absent"
 with pytest.raises(OSError, match="libposenc-config.absent.*needs json-c"):
     posenc.Config({"model_type": "llama"})
 with pytest.raises(OSError, match="libposenc-cuda.absent.*POSENC_CUDA=ON"):
-    posenc._library.function("cuda_rope_create")
+    posenc.cuda.Rope(dim=4, layout="half")
+posenc._library._FILE_NAME = name
 """
     run(without + USE_POSENC)

@@ -7,7 +7,7 @@ from typing import get_args
 import posenc
 import pytest
 import torch
-from posenc._enums import Layout
+from posenc._abi import Layout
 from posenc.nn import (
     LearnablePositionalEmbedding,
     RotaryPositionalEncoding,

@@ -7,7 +7,7 @@ import posenc
 import pytest
 import torch
 from posenc import InvalidError, Norm, RangeError, Rope, RopePart, nn
-from posenc._enums import Layout
+from posenc._abi import Layout
 from posenc.nn import _cpu, _plain
 from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode

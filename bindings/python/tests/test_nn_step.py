@@ -31,12 +31,15 @@ def as_if_cuda(monkeypatch):
 
     monkeypatch.setattr(_cuda, "_ordinal", lambda x: 0)
     monkeypatch.setattr(_cuda, "_stream", lambda ordinal: 0)
+    monkeypatch.setattr(_step, "is_quick", lambda x: False)
     monkeypatch.setattr(posenc.cuda.Rope, "apply_parts", watched)
     return streams
 
 
-@pytest.fixture(params=["cpu", "plain", pytest.param("cuda", marks=needs_stand_in)])
+@pytest.fixture(params=["direct", "operator", "plain", pytest.param("cuda", marks=needs_stand_in)])
 def route(request, monkeypatch):
+    if request.param != "direct":
+        monkeypatch.setattr(_step, "is_quick", lambda x: False)
     if request.param == "plain":
         monkeypatch.setattr(_step, "is_transformed", lambda: True)
     streams = request.getfixturevalue("as_if_cuda") if request.param == "cuda" else [0]
@@ -109,7 +112,7 @@ def test_refusals(route):
         (RopePart(x, out), InvalidError, "shape|length"),
         (RopePart(x, slots=[0, 1]), InvalidError, "out is None"),
         (RopePart(x, hadamard=3), InvalidError, "hadamard is 3"),
-        (RopePart(x[..., :16]), InvalidError, "width"),
+        (RopePart(x[..., :16]), InvalidError, "in.dim is 16"),
         (RopePart(x, norm=Norm("rms", weight=torch.ones(5))), InvalidError, "weight"),
         (RopePart(x, norm=Norm("batch")), InvalidError, "rms, layer"),
     ]:
@@ -201,6 +204,7 @@ def test_cuda_runs_on_the_current_stream(monkeypatch):
     assert driver.cuStreamCreate(ctypes.byref(stream), 0) == 0
     current = type("Stream", (), {"cuda_stream": stream.value})
     monkeypatch.setattr(_cuda, "_ordinal", lambda x: 0)
+    monkeypatch.setattr(_step, "is_quick", lambda x: False)
     monkeypatch.setattr(torch.cuda, "current_stream", lambda device: current)
     out = torch.zeros(3, 32)
     assert driver.cuStreamBeginCapture_v2(stream, 0) == 0
@@ -213,13 +217,13 @@ def test_cuda_runs_on_the_current_stream(monkeypatch):
     assert torch.equal(out, ROPE.apply(x, offset=5))
 
 
-@pytest.mark.parametrize("installed", [False, True])
-def test_a_cuda_tensor_with_no_library_or_driver_goes_the_plain_way(monkeypatch, installed):
+@pytest.mark.parametrize("error", [OSError, posenc.UnsupportedError])
+def test_a_cuda_tensor_with_no_library_or_driver_goes_the_plain_way(monkeypatch, error):
     def no_driver(*arguments, **options):
-        raise posenc.UnsupportedError("no driver")
+        raise error("no library, or no driver")
 
     rope, x = Rope(dim=32, layout="half", base=77), torch.randn(3, 32)
-    monkeypatch.setattr(_cuda, "INSTALLED", installed)
+    _cuda._handle.cache_clear()
     monkeypatch.setattr(posenc.cuda, "Rope", no_driver)
     monkeypatch.setattr(_operators, "_cpu", type("Cpu", (), {"VALUES": [torch.float32]}))
     monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)

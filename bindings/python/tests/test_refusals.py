@@ -6,12 +6,18 @@ import pytest
 import torch
 from numpy.lib.stride_tricks import as_strided
 from posenc import InvalidError, RangeError, UnsupportedError
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 
 SHAPE = (2, 3, 4)
 
 
 def ones(shape=SHAPE, dtype=np.float32):
     return np.ones(shape, dtype)
+
+
+def unaligned_tensor():
+    return torch.frombuffer(bytearray(9), dtype=torch.half, offset=1)[None]
 
 
 def freed_tensor(*shape, dtype=torch.float32):
@@ -40,14 +46,16 @@ def out():
         (lambda: ones(dtype=np.dtype("f4").newbyteorder()), InvalidError, "dtype [<>]f4"),
         (ones, InvalidError, "give dims"),
         (lambda: ones((2, 3, 1, 4)), InvalidError, "give dims"),
-        (lambda: ones((2, 3, 8))[..., ::2], InvalidError, "channels 2 apart"),
-        (lambda: ones(97, np.uint8)[1:].view("f4").reshape(SHAPE), InvalidError, "aligned"),
-        (lambda: torch.frombuffer(bytearray(5), dtype=torch.half, offset=1), InvalidError, "clone"),
+        (lambda: ones((3, 8))[..., ::2], InvalidError, "channels 2 apart"),
+        (lambda: ones(97, np.uint8)[1:].view("f4").reshape(6, 4), InvalidError, "aligned"),
+        (unaligned_tensor, InvalidError, "clone"),
         (lambda: as_strided(ones(23), SHAPE, (48, 16, 4)), RangeError, "the 92 bytes"),
         (lambda: as_strided(ones(24), SHAPE, (-48, 16, 4)), RangeError, "the 96 bytes"),
         (lambda: freed_tensor(*SHAPE), RangeError, "the 0 bytes"),
         (lambda: torch.ones(SHAPE, device="meta"), UnsupportedError, "on meta"),
         (lambda: torch.ones(SHAPE).to_sparse(), UnsupportedError, "sparse"),
+        (lambda: torch.ones(SHAPE)._neg_view(), UnsupportedError, "negated"),
+        (lambda: torch.ones(1, 1, *SHAPE), InvalidError, "5 dimensions"),
         (lambda: torch.ones(SHAPE, requires_grad=True), InvalidError, "requires grad"),
     ],
 )
@@ -119,7 +127,7 @@ def test_an_output_may_not_overwrite_positions(rope):
     out = np.zeros(SHAPE, np.float32)
     inside = out.reshape(-1).view(np.int64)
     for call in {"ids": inside[-3:]}, {"offsets": inside[:2]}, {"slots": [inside[2:8]]}:
-        with pytest.raises(InvalidError, match="lies within an output"):
+        with pytest.raises(InvalidError, match="overlaps"):
             rope.apply_many([ones()], [out], dims="bsd", **call)
     assert not out.any()
 
@@ -168,3 +176,13 @@ def test_bad_options(options, error, words):
 def test_slopes_must_cover_the_heads():
     with pytest.raises(InvalidError, match="slopes has 2 entries; it needs 8"):
         posenc.Alibi(heads=8, slopes=[0.5, 0.25])
+
+
+def test_a_tensor_that_is_traced_or_has_a_tangent_is_refused(rope):
+    x = torch.ones(3, 4)
+    plan = rope.plan([posenc.RopePart(x)], dims="sd")
+    for call in lambda x: rope.apply(x), lambda x: plan.run():
+        with pytest.raises(UnsupportedError, match="being traced"):
+            make_fx(call)(x)
+    with forward_ad.dual_level(), pytest.raises(UnsupportedError, match="tangent"):
+        rope.apply(forward_ad.make_dual(x, x))

@@ -301,6 +301,15 @@ pub struct posenc_rope_part {
     pub scale: f64,
     pub out_scales: *const posenc_tensor,
     pub in_scales: *const posenc_tensor,
+    pub out_run: i64,
+    pub out_run_stride: i64,
+    pub in_run: i64,
+    pub in_run_stride: i64,
+    pub fixed_scales: *const posenc_tensor,
+    pub unused: *const std::ffi::c_void,
+    pub least_scale: f64,
+    pub power_of_two_scales: i32,
+    pub reserved: i32,
 }
 pub const POSENC_LAYOUT_HALF: posenc_layouts = 1;
 pub const POSENC_LAYOUT_INTERLEAVED: posenc_layouts = 2;
@@ -401,6 +410,18 @@ unsafe extern "C" {
         handle: *const posenc_rope,
         parts: *const posenc_rope_part,
         count: usize,
+        call: *const posenc_call,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_rope_move_rows(
+        handle: *const posenc_rope,
+        parts: *const posenc_rope_part,
+        count: usize,
+        from: *const i64,
+        to: *const i64,
+        moves: usize,
         call: *const posenc_call,
         error: *mut posenc_error,
     ) -> posenc_status;
@@ -517,6 +538,142 @@ unsafe extern "C" {
 }
 unsafe extern "C" {
     pub fn posenc_rope_plan_destroy(plan: *mut posenc_rope_plan);
+}
+pub const POSENC_RELATIVE_EXPLICIT: posenc_relative_maps = 0;
+pub const POSENC_RELATIVE_CLIPPED: posenc_relative_maps = 1;
+pub const POSENC_RELATIVE_DEBERTA: posenc_relative_maps = 2;
+pub const POSENC_RELATIVE_T5: posenc_relative_maps = 3;
+pub const POSENC_RELATIVE_WINDOW: posenc_relative_maps = 4;
+pub type posenc_relative_maps = i32;
+pub const POSENC_BEYOND_CLAMP: posenc_relative_beyonds = 0;
+pub const POSENC_BEYOND_NOTHING: posenc_relative_beyonds = 1;
+pub const POSENC_BEYOND_REFUSE: posenc_relative_beyonds = 2;
+pub type posenc_relative_beyonds = i32;
+#[repr(C)]
+#[derive(Debug, Copy, Clone, PartialEq)]
+pub struct posenc_relative_axis {
+    pub lowest: i64,
+    pub count: i64,
+    pub rows: *const i32,
+}
+impl Default for posenc_relative_axis {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct posenc_relative_options {
+    pub size: u32,
+    pub threads: i32,
+    pub isa: i32,
+    pub map: i32,
+    pub separate_axes: i32,
+    pub bidirectional: i32,
+    pub reversed: i32,
+    pub beyond: i32,
+    pub lowest: i64,
+    pub highest: i64,
+    pub buckets: i64,
+    pub max_distance: i64,
+    pub spatial_buckets: i64,
+    pub spatial_max_distance: i64,
+    pub height: i64,
+    pub width: i64,
+    pub class_tokens: i64,
+    pub axis_count: i64,
+    pub axes: *const posenc_relative_axis,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct posenc_relative_terms {
+    pub size: u32,
+    pub reserved: i32,
+    pub scale: f64,
+    pub first_row: i64,
+    pub table: *const posenc_tensor,
+    pub by_query: *const posenc_tensor,
+    pub by_key: *const posenc_tensor,
+    pub gate: *const posenc_tensor,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct posenc_relative_gradients {
+    pub size: u32,
+    pub reserved: i32,
+    pub table: *const posenc_tensor,
+    pub by_query: *const posenc_tensor,
+    pub by_key: *const posenc_tensor,
+    pub gate: *const posenc_tensor,
+}
+#[repr(C)]
+#[derive(Debug)]
+pub struct posenc_relative([u8; 0], Pinned);
+unsafe extern "C" {
+    pub fn posenc_relative_create(
+        options: *const posenc_relative_options,
+        handle: *mut *mut posenc_relative,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_relative_apply(
+        handle: *const posenc_relative,
+        terms: *const posenc_relative_terms,
+        in_: *const posenc_tensor,
+        out: *const posenc_tensor,
+        offset: i64,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_relative_apply_ex(
+        handle: *const posenc_relative,
+        terms: *const posenc_relative_terms,
+        in_: *const posenc_tensor,
+        out: *const posenc_tensor,
+        call: *const posenc_call,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_relative_destroy(handle: *mut posenc_relative);
+}
+unsafe extern "C" {
+    pub fn posenc_relative_rows(
+        handle: *const posenc_relative,
+        rows: *mut i64,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_relative_reach(
+        handle: *const posenc_relative,
+        batch: i64,
+        queries: i64,
+        keys: i64,
+        call: *const posenc_call,
+        first_row: *mut i64,
+        rows: *mut i64,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_relative_accumulate_gradient(
+        handle: *const posenc_relative,
+        terms: *const posenc_relative_terms,
+        out_gradient: *const posenc_tensor,
+        gradients: *const posenc_relative_gradients,
+        call: *const posenc_call,
+        error: *mut posenc_error,
+    ) -> posenc_status;
 }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, PartialEq)]

@@ -248,6 +248,15 @@ end
     scale::Float64 = 0
     out_scales::Ptr{posenc_tensor} = C_NULL
     in_scales::Ptr{posenc_tensor} = C_NULL
+    out_run::Int64 = 0
+    out_run_stride::Int64 = 0
+    in_run::Int64 = 0
+    in_run_stride::Int64 = 0
+    fixed_scales::Ptr{posenc_tensor} = C_NULL
+    unused::Ptr{Cvoid} = C_NULL
+    least_scale::Float64 = 0
+    power_of_two_scales::Int32 = 0
+    reserved::Int32 = 0
 end
 const POSENC_LAYOUT_HALF = 1
 const POSENC_LAYOUT_INTERLEAVED = 2
@@ -339,6 +348,17 @@ abstract type posenc_rope end
     handle::Ptr{posenc_rope},
     parts::Ptr{posenc_rope_part},
     count::Csize_t,
+    call::Ptr{posenc_call},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc posenc_rope_move_rows(
+    handle::Ptr{posenc_rope},
+    parts::Ptr{posenc_rope_part},
+    count::Csize_t,
+    from::Ptr{Int64},
+    to::Ptr{Int64},
+    moves::Csize_t,
     call::Ptr{posenc_call},
     error::Ptr{posenc_error},
 )::Int32
@@ -441,6 +461,118 @@ end
 @declare libposenc posenc_rope_plan_destroy(
     plan::Ptr{posenc_rope_plan},
 )::Cvoid
+const POSENC_RELATIVE_EXPLICIT = 0
+const POSENC_RELATIVE_CLIPPED = 1
+const POSENC_RELATIVE_DEBERTA = 2
+const POSENC_RELATIVE_T5 = 3
+const POSENC_RELATIVE_WINDOW = 4
+const POSENC_BEYOND_CLAMP = 0
+const POSENC_BEYOND_NOTHING = 1
+const POSENC_BEYOND_REFUSE = 2
+
+@kwdef struct posenc_relative_axis
+    lowest::Int64 = 0
+    count::Int64 = 0
+    rows::Ptr{Int32} = C_NULL
+end
+
+@kwdef struct posenc_relative_options <: Growing
+    size::UInt32 = sizeof(posenc_relative_options)
+    threads::Int32 = 0
+    isa::Int32 = 0
+    map::Int32 = 0
+    separate_axes::Int32 = 0
+    bidirectional::Int32 = 0
+    reversed::Int32 = 0
+    beyond::Int32 = 0
+    lowest::Int64 = 0
+    highest::Int64 = 0
+    buckets::Int64 = 0
+    max_distance::Int64 = 0
+    spatial_buckets::Int64 = 0
+    spatial_max_distance::Int64 = 0
+    height::Int64 = 0
+    width::Int64 = 0
+    class_tokens::Int64 = 0
+    axis_count::Int64 = 0
+    axes::Ptr{posenc_relative_axis} = C_NULL
+end
+
+@kwdef struct posenc_relative_terms <: Growing
+    size::UInt32 = sizeof(posenc_relative_terms)
+    reserved::Int32 = 0
+    scale::Float64 = 0
+    first_row::Int64 = 0
+    table::Ptr{posenc_tensor} = C_NULL
+    by_query::Ptr{posenc_tensor} = C_NULL
+    by_key::Ptr{posenc_tensor} = C_NULL
+    gate::Ptr{posenc_tensor} = C_NULL
+end
+
+@kwdef struct posenc_relative_gradients <: Growing
+    size::UInt32 = sizeof(posenc_relative_gradients)
+    reserved::Int32 = 0
+    table::Ptr{posenc_tensor} = C_NULL
+    by_query::Ptr{posenc_tensor} = C_NULL
+    by_key::Ptr{posenc_tensor} = C_NULL
+    gate::Ptr{posenc_tensor} = C_NULL
+end
+
+abstract type posenc_relative end
+
+@declare libposenc posenc_relative_create(
+    options::Ptr{posenc_relative_options},
+    handle::Ptr{Ptr{posenc_relative}},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc posenc_relative_apply(
+    handle::Ptr{posenc_relative},
+    terms::Ptr{posenc_relative_terms},
+    in::Ptr{posenc_tensor},
+    out::Ptr{posenc_tensor},
+    offset::Int64,
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc posenc_relative_apply_ex(
+    handle::Ptr{posenc_relative},
+    terms::Ptr{posenc_relative_terms},
+    in::Ptr{posenc_tensor},
+    out::Ptr{posenc_tensor},
+    call::Ptr{posenc_call},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc posenc_relative_destroy(
+    handle::Ptr{posenc_relative},
+)::Cvoid
+
+@declare libposenc posenc_relative_rows(
+    handle::Ptr{posenc_relative},
+    rows::Ptr{Int64},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc posenc_relative_reach(
+    handle::Ptr{posenc_relative},
+    batch::Int64,
+    queries::Int64,
+    keys::Int64,
+    call::Ptr{posenc_call},
+    first_row::Ptr{Int64},
+    rows::Ptr{Int64},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc posenc_relative_accumulate_gradient(
+    handle::Ptr{posenc_relative},
+    terms::Ptr{posenc_relative_terms},
+    out_gradient::Ptr{posenc_tensor},
+    gradients::Ptr{posenc_relative_gradients},
+    call::Ptr{posenc_call},
+    error::Ptr{posenc_error},
+)::Int32
 
 @kwdef struct posenc_rerope_options <: Growing
     size::UInt32 = sizeof(posenc_rerope_options)

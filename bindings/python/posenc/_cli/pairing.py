@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._enums import Layout
+from .._abi import Layout
 from ..rope import Rope, Tables
 from .dumps import Dump, Values, spread
 

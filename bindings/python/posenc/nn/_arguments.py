@@ -1,7 +1,7 @@
 """An operator's arguments. A graph can hold no handle, so it holds the handle's options as JSON."""
 
-import ctypes
 import json
+import operator
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -10,13 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .. import _structs
 from .._call import ids_dims
 from .._handle import LIVE, Handle
-from .._views import dimension_indices
 from ..attention import Alibi, Temperature
 from ..embeddings import Sinusoidal
-from ..errors import InvalidError
+from ..errors import InvalidError, RangeError
 from ..rope import Rope
 
 _CLASSES = {"rope": Rope, "sinusoidal": Sinusoidal, "alibi": Alibi, "temperature": Temperature}
@@ -101,8 +99,8 @@ def checked_dims(name: str, x: Tensor, dims: str | None) -> str:
     if dims is None or len(dims) != x.ndim:
         advice = f"which is not {dims!r}" if dims else "so give dims, such as 'bshd' or 'bsd'"
         raise InvalidError(f"{name} has shape {tuple(x.shape)}, {advice}")
-    if not torch.compiler.is_compiling():
-        dimension_indices(dims)
+    if any(letter not in "bshd" or dims.count(letter) > 1 for letter in dims):
+        raise InvalidError(f"dims is {dims!r}; it must be distinct letters of 'bshd'")
     return dims
 
 
@@ -123,7 +121,11 @@ def _integer(name: str, value: Any) -> Any:
     """Leaves a size that is being traced as it is, since reading it would fix its value."""
     if isinstance(value, torch.SymInt) or torch.compiler.is_compiling():
         return value
-    return _structs.integer(name, value, ctypes.c_int64)
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"{name} is {value!r}; it must be an integer")
+    if abs(number := operator.index(value)) >= 2**63:
+        raise RangeError(f"{name} is {number}; it must fit in 64 bits")
+    return number
 
 
 def as_ids(name: str, values: Any, x: Tensor, batch: int, seq: int) -> Tensor:

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .._abi import TemperatureOptions
 from .._call import CallOptions
-from ..attention import T5, Alibi, Temperature, TemperatureOptions
+from ..attention import T5, Alibi, Temperature
 from ..errors import InvalidError
 from ._arguments import as_ids, checked_dims, key_of, size
 from ._operators import encode

@@ -9,18 +9,11 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from .. import _library, cuda
+from .. import cuda
 from ..errors import UnsupportedError
-from ..parts import Blocks, Norm, RopePart
+from ..parts import RopePart
 from ._arguments import Call, size
 from ._plain import check_offset, require, rotation
-
-try:
-    _library._load("posenc-cuda")
-except OSError:
-    INSTALLED = False
-else:
-    INSTALLED = True
 
 
 def _ordinal(x: Tensor) -> int | None:
@@ -36,20 +29,13 @@ def _handle(options: str, ordinal: int) -> cuda.Rope | None:
     """Kept for good, since a captured graph may use it at any time."""
     try:
         return cuda.Rope(ordinal, **json.loads(options))
-    except UnsupportedError:  # a driver or a GPU that is too old
+    except (OSError, UnsupportedError):  # no libposenc-cuda, or too old a driver or GPU
         return None
 
 
 def serves(options: str, x: Tensor) -> bool:
     ordinal = _ordinal(x)
-    return INSTALLED and ordinal is not None and _handle(options, ordinal) is not None
-
-
-def _addressed(value: Any) -> Any:
-    """The same part, with each tensor's place instead of the tensor."""
-    if isinstance(value, RopePart | Norm | Blocks):
-        return replace(value, **{name: _addressed(field) for name, field in vars(value).items()})
-    return cuda.DeviceArray.of(value) if isinstance(value, Tensor) else value
+    return ordinal is not None and _handle(options, ordinal) is not None
 
 
 def _dense(values: Any, dtype: torch.dtype) -> Any:
@@ -72,11 +58,11 @@ def apply_parts(parts: Sequence[RopePart], x: Tensor, call: Call) -> None:
         check_offset(call.offset, size(x, str(parts[0].dims), "s"), rotation(call.options).served)
     ordinal = cast(int, _ordinal(x))
     cast(cuda.Rope, _handle(call.options, ordinal)).apply_parts(
-        [_addressed(part) for part in parts],
+        parts,
         stream=_stream(ordinal),
         fault=0 if fault is None else fault.data_ptr(),
         no_pointer_checks=True,
-        **{name: _addressed(value) for name, value in call.keywords().items()},
+        **call.keywords(),
     )
     # The device skips a bad token, whose output would be whatever the memory held.
     if fault is not None:

@@ -6,8 +6,9 @@ from typing import Any, Never, Self, Unpack
 import torch
 from torch import Tensor
 
-from .._call import CallOptions, Ids, Integers
-from .._enums import Layout
+from .._abi import Layout
+from .._call import CallOptions, Ids
+from .._views import Integers
 from ..config import Config
 from ..embeddings import Sinusoidal
 from ..errors import InvalidError

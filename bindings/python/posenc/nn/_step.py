@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from .._call import CallOptions
-from ..errors import InvalidError, UnsupportedError
+from ..errors import Error, InvalidError, UnsupportedError
 from ..parts import Blocks, Norm, RopePart
 from ..rope import Rope
 from . import _cpu, _cuda, _plain_step
@@ -25,7 +25,7 @@ from ._arguments import (
     make_call,
     size,
 )
-from ._modes import is_jit_tracing, is_transformed, needs_gradient
+from ._modes import is_jit_tracing, is_quick, is_transformed, needs_gradient
 from ._operators import below_autograd, define, sample
 
 _WHOLE = "paged", "no_rotation", "hadamard", "across_heads", "after_rotation"
@@ -163,9 +163,16 @@ def fused_step(
     """
     if not parts:
         raise InvalidError("parts is empty; it must have at least one")
+    first = _data(parts[0].x)
+    direct = isinstance(first, Tensor) and is_quick(first)
+    if direct and not rope._untrained and "workers" not in call:
+        try:
+            return rope.apply_parts(parts, dims=dims or "sd", **call)
+        except Error:  # nothing was written, and the operator serves more than the library does
+            pass
     in_place = any(part.out is not None for part in parts)
     parts = [_completed(f"parts[{i}]", part, dims) for i, part in enumerate(parts)]
-    placement = make_call(key_of(rope), _data(parts[0].x), str(parts[0].dims), call)
+    placement = make_call(key_of(rope), first, str(parts[0].dims), call)
     if not is_jit_tracing():
         _OPERATOR(*_flatten(parts), *placement)
     elif not torch.onnx.is_in_onnx_export():

@@ -1,0 +1,48 @@
+"""Shows NumPy the memory of other owners, such as an array of JAX or a table of the library's."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from .errors import UnsupportedError
+
+_DLPACK_KINDS = {0: "int{}", 1: "uint{}", 2: "float{}", 4: "bfloat{}"}
+_DLPACK_KINDS |= {10: "float{}_e4m3fn", 12: "float{}_e5m2"}
+_DLPACK_HOSTS = 1, 3  # the CPU's memory, and its pinned memory
+
+
+def array_at(
+    data: tuple[int, bool], dtype: Any, shape: Any, strides: Any = (), owner: object = None
+) -> NDArray[Any]:
+    """An array that keeps `owner` alive. `data` is its address, and whether it is read-only."""
+    if 0 in shape:
+        return np.empty(shape, dtype)
+    size = np.dtype(dtype).itemsize
+    interface = {"version": 3, "data": data, "typestr": f"|V{size}", "shape": shape}
+    interface["strides"] = tuple(size * stride for stride in strides) or None
+    raw = np.asarray(SimpleNamespace(__array_interface__=interface, owner=owner))
+    return raw.view(np.dtype(dtype))
+
+
+def adopt(name: str, array: Any) -> NDArray[Any]:
+    """Shares an array by DLPack or the buffer protocol. `np.from_dlpack` would refuse bfloat16."""
+    if not hasattr(array, "__dlpack__"):
+        try:
+            return np.asarray(memoryview(array))
+        except TypeError:
+            raise TypeError(f"{name} is a {type(array).__name__}, not an array") from None
+    try:
+        capsule = array.__dlpack__(max_version=(1, 0))
+    except TypeError:  # an exporter from before DLPack 1
+        capsule = array.__dlpack__()
+    data, device, (kind, bits, lanes), shape, strides = _native.read_dlpack(capsule)
+    if device not in _DLPACK_HOSTS:
+        raise UnsupportedError(f"{name} is on DLPack's device {device}; it must be on the CPU")
+    if kind not in _DLPACK_KINDS or lanes != 1 or bits < 8:
+        raise UnsupportedError(f"{name} has an unknown dtype, DLPack's {kind, bits, lanes}")
+    if kind > 2:
+        import ml_dtypes  # noqa: F401, which teaches NumPy these types
+    return array_at(data, _DLPACK_KINDS[kind].format(bits), shape, strides, capsule)

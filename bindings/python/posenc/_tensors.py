@@ -1,0 +1,80 @@
+"""Lends C the memory of torch tensors. It is imported when the first one is seen."""
+
+import sys
+from typing import Any, cast
+
+import torch
+from torch import Tensor
+from torch._C import _has_torch_function_unary, _increment_version, _is_tracing
+from torch.autograd import forward_ad
+
+from ._native import View, view_dlpack
+from .errors import InvalidError, UnsupportedError
+
+# DLPack's table of C functions, which older releases of torch lack.
+_EXCHANGE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
+
+
+def check_unrecorded(name: str, x: Tensor) -> None:
+    """Refuses a tensor whose gradient or trace would silently lack this call."""
+    if x.requires_grad and torch.is_grad_enabled():
+        raise InvalidError(f"{name} requires grad; use posenc.nn, torch.no_grad() or detach()")
+    if forward_ad._current_level >= 0 and cast(Any, forward_ad).unpack_dual(x).tangent is not None:
+        raise UnsupportedError(f"{name} has a forward-mode tangent, which would be lost")
+    proxies = _has_torch_function_unary(x) and sys.modules.get("torch.fx.experimental.proxy_tensor")
+    if _is_tracing() or (proxies and proxies.get_proxy_mode()):
+        raise UnsupportedError(f"{name} is being traced, and a trace cannot record this call")
+
+
+def view_memory(name: str, x: Tensor, dims: str | None, dtype: int) -> View:
+    """Checks only that the elements are there. A storage may have shrunk, as it does under FSDP."""
+    try:
+        # Older releases export no fp8.
+        capsule = _EXCHANGE or torch._C._to_dlpack(x.view(torch.int8) if x.itemsize == 1 else x)
+        nbytes = x.untyped_storage().nbytes()
+        return view_dlpack(name, x, dims, dtype, capsule, nbytes, x.storage_offset())
+    except (RuntimeError, BufferError) as error:
+        raise UnsupportedError(f"{name} is sparse, nested or without memory of its own") from error
+
+
+def view_tensor(
+    name: str, x: Tensor, dims: str | None, dtype: int, writes: bool, on_cpu: bool = True
+) -> View:
+    if on_cpu and not x.is_cpu:
+        raise UnsupportedError(f"{name} is on {x.device}; it must be on the CPU")
+    if x.is_neg():
+        raise UnsupportedError(f"{name} is lazily negated; resolve_neg() it")
+    check_unrecorded(name, x)
+    if writes:  # so that autograd will not differentiate through stale values
+        _increment_version((x,))
+    return view_memory(name, x, dims, dtype)
+
+
+def new_tensor(x: Tensor, shape: Any = None, dtype: torch.dtype | None = None) -> Tensor:
+    """An uninitialised dense tensor. These are the quickest of torch's ways to make one."""
+    if shape or dtype not in (None, x.dtype) or not x.is_contiguous():
+        return x.new_empty(size=shape or x.shape, dtype=dtype)
+    return torch.empty_like(x)
+
+
+class Watch:
+    """Tensors that a C object goes on using, though torch may move or free their memory."""
+
+    def __init__(self) -> None:
+        self._places: list[tuple[str, Tensor, Any, int, int]] = []
+        self._written: list[Tensor] = []
+
+    def add(self, name: str, x: Tensor, writes: bool) -> None:
+        storage = x.untyped_storage()
+        self._places.append((name, x, storage, x.data_ptr(), storage.nbytes()))
+        self._written += [x] * writes
+
+    def renew(self) -> None:
+        """Does for each what `view_tensor` would, before a further call."""
+        dual = forward_ad._current_level >= 0
+        for index, (name, x, storage, address, nbytes) in enumerate(self._places):
+            if x.data_ptr() != address or storage.nbytes() != nbytes:
+                raise InvalidError(f"the memory of {name} was resized or moved after it was lent")
+            if x.requires_grad or dual or not index:  # a tracer shows in any one tensor
+                check_unrecorded(name, x)
+        _increment_version(self._written)
