@@ -6,6 +6,7 @@ The `torch.nn.Module`s are in `posenc.nn` and `posenc.compat`. Only those and `p
 from ._abi import (
     AlibiOptions,
     LearnedOptions,
+    RelativeOptions,
     ReropeOptions,
     RopeOptions,
     SinusoidalOptions,
@@ -29,6 +30,7 @@ from .machine import library_version, resolve_isa
 from .parts import Blocks, Norm, RopePart
 from .patching import Patch, patch, unpatch
 from .plans import Plan
+from .relative import Relative
 from .rope import Rope, RopeInfo, Tables
 from .segments import Positions, PositionsInfo, Segment
 
@@ -54,6 +56,8 @@ __all__ = [
     "Positions",
     "PositionsInfo",
     "RangeError",
+    "Relative",
+    "RelativeOptions",
     "Rerope",
     "ReropeOptions",
     "Rope",

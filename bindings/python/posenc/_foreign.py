@@ -1,7 +1,7 @@
 """Shows NumPy the memory of other owners, such as an array of JAX or a table of the library's."""
 
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ def array_at(
     interface = {"version": 3, "data": data, "typestr": f"|V{size}", "shape": shape}
     interface["strides"] = tuple(size * stride for stride in strides) or None
     raw = np.asarray(SimpleNamespace(__array_interface__=interface, owner=owner))
-    return raw.view(np.dtype(dtype))
+    return cast(NDArray[Any], raw.view(dtype))
 
 
 def adopt(name: str, array: Any) -> NDArray[Any]:

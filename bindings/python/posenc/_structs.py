@@ -48,7 +48,7 @@ def to_c(kind: Any, options: Mapping[str, Any]) -> dict[str, Any]:
             if count != needed or not needed:
                 raise InvalidError(f"{name} has {count} entries; it needs {needed or 'some'}")
             fields[length] = count
-        elif is_typeddict(item):
+        elif generic is None and is_typeddict(item):
             fields[name] = to_c(item, value or {})
     return fields
 

@@ -35,7 +35,21 @@ def test_every_handles_keywords_are_public(name):
 @pytest.mark.parametrize(
     ("kind", "struct", "folded"),
     [
-        (posenc.RopePart, "rope_part", {"in"}),
+        (
+            posenc.RopePart,
+            "rope_part",
+            {
+                "in",
+                "unused",
+                "in_run",
+                "in_run_stride",
+                "out_run",
+                "out_run_stride",
+                "fixed_scales",
+                "least_scale",
+                "power_of_two_scales",
+            },
+        ),
         (posenc.Norm, "norm", set()),
         (posenc.Segment, "segment", set()),
         (posenc.RopeInfo, "rope_info", {"pair_count"}),
