@@ -4,7 +4,7 @@ Importing this registers the operators `torch.ops.posenc`, which an exported pro
 To replace a class of ITFormer, Cerebros or tiled.py without other changes, see `posenc.compat`.
 """
 
-from ._attention import AlibiBias, QueryTemperature, T5Bias
+from ._attention import AlibiBias, QueryTemperature, RelativeBias, T5Bias
 from ._embeddings import LearnablePositionalEmbedding, SinusoidalPositionalEncoding
 from ._rotary import RotaryPositionalEncoding, rotate
 from ._step import fused_step
@@ -13,6 +13,7 @@ __all__ = [
     "AlibiBias",
     "LearnablePositionalEmbedding",
     "QueryTemperature",
+    "RelativeBias",
     "RotaryPositionalEncoding",
     "SinusoidalPositionalEncoding",
     "T5Bias",

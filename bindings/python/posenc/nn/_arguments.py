@@ -2,7 +2,7 @@
 
 import json
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -15,9 +15,16 @@ from .._handle import LIVE, Handle
 from ..attention import Alibi, Temperature
 from ..embeddings import Sinusoidal
 from ..errors import InvalidError, RangeError
+from ..relative import Relative
 from ..rope import Rope
 
-_CLASSES = {"rope": Rope, "sinusoidal": Sinusoidal, "alibi": Alibi, "temperature": Temperature}
+_CLASSES = {
+    "rope": Rope,
+    "sinusoidal": Sinusoidal,
+    "alibi": Alibi,
+    "temperature": Temperature,
+    "relative": Relative,
+}
 _KEYWORDS = (
     "operation",
     "offset",
@@ -50,6 +57,11 @@ class Call(NamedTuple):
 
     def keywords(self) -> dict[str, Any]:
         return dict(zip(_KEYWORDS, self[1:], strict=True))
+
+    def converted(self, convert: Callable[[Tensor], Tensor]) -> "Call":
+        """The same call, with each of its tensors converted."""
+        fields: Any = (convert(field) if isinstance(field, Tensor) else field for field in self)
+        return Call(*fields)
 
     def has_arrays(self) -> bool:
         return not (self.offsets is None and self.cu_seqlens is None and self.ids is None)

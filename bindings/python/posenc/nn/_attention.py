@@ -11,8 +11,10 @@ from .._abi import TemperatureOptions
 from .._call import CallOptions
 from ..attention import T5, Alibi, Temperature
 from ..errors import InvalidError
-from ._arguments import as_ids, checked_dims, key_of, size
+from ..relative import Relative
+from ._arguments import as_ids, checked_dims, key_of, make_call, rearrange, size
 from ._operators import encode
+from ._relative_terms import Terms, add_terms
 
 
 def with_queries_placed(scores: Tensor, dims: str, call: CallOptions) -> CallOptions:
@@ -36,8 +38,8 @@ class _Bias(torch.nn.Module):
     @abstractmethod
     def heads(self) -> int: ...
 
-    @abstractmethod
-    def _add(self, scores: Tensor, dims: str, call: CallOptions) -> Tensor: ...
+    def _add(self, scores: Tensor, dims: str, call: CallOptions) -> Tensor:
+        raise NotImplementedError
 
     @abstractmethod
     def _model_tensor(self) -> Tensor:
@@ -117,6 +119,99 @@ class T5Bias(_Bias):
         if (heads := size(scores, dims, "h")) != self.heads:
             raise InvalidError(f"scores has {heads} heads; it must have {self.heads}")
         return encode("t5", self._key, scores, dims, call, weights=self.weight)
+
+
+class RelativeBias(_Bias):
+    """Any relative encoding, from the keywords of `posenc.Relative`, whose map has `rows` rows.
+
+    Given `heads`, it has a learned table `weight`, [rows, heads], as Swin has. Without, it only
+    adds the terms that `forward` is given, as DeBERTa does.
+    """
+
+    weight: Tensor | None
+
+    def __init__(self, heads: int = 0, **options: Any) -> None:
+        super().__init__()
+        self.relative = Relative(**options)
+        self._rows: int = self.relative.rows
+        weight = torch.nn.Parameter(0.02 * torch.randn(self._rows, heads)) if heads else None
+        self.register_parameter("weight", weight)
+
+    @property
+    def rows(self) -> int:
+        return self._rows
+
+    @property
+    def heads(self) -> int:
+        return 0 if self.weight is None else self.weight.shape[1]
+
+    def extra_repr(self) -> str:
+        return f"{self.heads}, {self.relative!r:.200}"
+
+    def forward(
+        self,
+        scores: Tensor,
+        *,
+        table: Tensor | None = None,
+        by_query: Tensor | None = None,
+        by_key: Tensor | None = None,
+        gate: Tensor | None = None,
+        scale: float = 1,
+        dims: str = "bhsd",
+        **call: Unpack[CallOptions],
+    ) -> Tensor:
+        """`scores` + scale × gate × (table + by_query + by_key), each at the score's row.
+
+        `table` takes the place of `weight`. The other terms have the `dims` of the scores, with the
+        map's rows, or 1 for the gate, in place of the keys. `by_key` has keys in place of queries.
+        A size of 1 is shared. Where no position is given, queries are the last keys.
+        """
+        dims = checked_dims("scores", scores, dims)
+        if not scores.is_floating_point():
+            raise InvalidError(
+                f"scores has dtype {scores.dtype}; it must hold floating-point values"
+            )
+        placed = make_call(
+            key_of(self.relative), scores, dims, with_queries_placed(scores, dims, call)
+        )
+        if placed.operation != "forward":
+            raise InvalidError(f"operation is {placed.operation!r}; it must be forward")
+        scores, table = rearrange(scores, dims, "bhsd"), self.weight if table is None else table
+        batch, heads, queries, keys = scores.shape
+        if table is None and by_query is None and by_key is None:
+            raise InvalidError(
+                "there is no term; give table, by_query or by_key, or the module heads"
+            )
+        if table is not None and table.shape != (self._rows, heads):
+            raise InvalidError(
+                f"table has shape {tuple(table.shape)}; it must be ({self._rows}, {heads})"
+            )
+        terms = Terms(
+            table,
+            _spread("by_query", by_query, dims, (batch, heads, queries, self._rows)),
+            _spread("by_key", by_key, dims, (batch, heads, keys, self._rows)),
+            _spread("gate", gate, dims, (batch, heads, queries, 1)),
+        )
+        # To the library, a scale of 0 means 1.
+        added = add_terms(scores, terms, scale, 0, placed) if scale else scores.clone()
+        return rearrange(added, "bhsd", dims)
+
+    def _model_tensor(self) -> Tensor:
+        if self.weight is None:
+            raise InvalidError("the module has no table of its own; give it heads")
+        return self.weight
+
+
+def _spread(name: str, term: Tensor | None, dims: str, shape: tuple[int, ...]) -> Tensor | None:
+    """A term as a view of this [batch, heads, tokens, rows] shape."""
+    if term is None:
+        return None
+    term = rearrange(term, checked_dims(name, term, dims), "bhsd")
+    if term.shape[3] != shape[3] or any(term.shape[i] not in (1, shape[i]) for i in range(3)):
+        raise InvalidError(
+            f"{name} has the batch, heads, tokens and rows {tuple(term.shape)}; it needs {shape}"
+        )
+    return term.expand(shape)
 
 
 class QueryTemperature(torch.nn.Module):

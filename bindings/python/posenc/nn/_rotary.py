@@ -264,9 +264,9 @@ def _stated_frequencies(options: dict[str, Any]) -> str:
 def _unless_rounded(trained: Any) -> Any:
     if trained is not None and trained.element_size() < 4:
         raise InvalidError(
-            f"inv_freq is {trained.dtype}, and rounded frequencies give wrong angles. Keep it in "
-            "float32: wrap this module alone in FSDP, without mixed precision, or list it in "
-            "the _keep_in_fp32_modules_strict of a transformers model"
+            f"inv_freq is {trained.dtype}, and rounded frequencies give wrong angles. Create it "
+            "with dtype=torch.float32 and keep it so: wrap this module alone in FSDP, without "
+            "mixed precision, and list it in a transformers model's _keep_in_fp32_modules_strict"
         )
     return trained
 

@@ -1,0 +1,161 @@
+"""Adds a relative encoding's terms to scores, with gradients.
+
+Eager CPU tensors go to the library. For all others the operator `torch.ops.posenc.relative_rows`
+asks the library for each score's row, and plain operations gather the terms.
+Scores here are [batch, heads, queries, keys].
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..errors import UnsupportedError
+from ..relative import Relative
+from . import _cpu
+from ._arguments import SCHEMA, Call, find_handle
+from ._modes import is_concrete
+from ._operators import below_autograd, define, sample
+
+
+class Terms(NamedTuple):
+    """A table is [rows, heads]. The others are [batch, heads, queries or keys, rows or 1]."""
+
+    table: Tensor | None = None
+    by_query: Tensor | None = None
+    by_key: Tensor | None = None
+    gate: Tensor | None = None
+
+    def given(self) -> dict[str, Tensor]:
+        """The terms that there are, as the library takes them."""
+        named = zip(self._fields, self, strict=True)
+        return {name: _cpu.lendable(term) for name, term in named if term is not None}
+
+
+def suits_library(x: Tensor) -> bool:
+    return is_concrete(x) and x.is_cpu and x.dtype in _cpu.VALUES
+
+
+def _axis_count(options: dict[str, Any]) -> int:
+    """How many rows each score has."""
+    if options.get("spatial_buckets"):
+        return 3
+    return len(options.get("axes", "yx")) if options.get("separate_axes") else 1
+
+
+def _numbered_axes(options: dict[str, Any], rows: int) -> Iterator[tuple[Relative, Tensor]]:
+    """For each of a score's rows, a handle and a table that give 1 + that row, or 0 for none."""
+    if rows >= 2**24:
+        raise UnsupportedError(f"the map has {rows} rows, and only the CPU's kernels take 2^24")
+    numbers = torch.arange(1, rows + 1, dtype=torch.float32, device="cpu")[:, None]
+    handle, edges = find_handle("relative", json.dumps(options)), [0, rows]
+    if options.get("spatial_buckets"):
+        edges[1:1] = options["buckets"], options["buckets"] + options["spatial_buckets"]
+    elif options.get("separate_axes") and "axes" not in options:
+        edges[1:1] = [2 * options["height"] - 1]
+    elif options.get("separate_axes"):
+        for kept in range(len(options["axes"])):
+            axes: Any = [
+                axis if i == kept else {"lowest": 0, "rows": [-1]}
+                for i, axis in enumerate(options["axes"])
+            ]
+            yield Relative(**options | {"axes": axes}), numbers
+        return
+    for start, end in zip(edges, edges[1:], strict=False):
+        yield handle, numbers * ((start < numbers) & (numbers <= end))
+
+
+def _empty_rows(batch: int, queries: int, keys: int, options: str, *rest: Any) -> Tensor:
+    shape = _axis_count(json.loads(options)), batch, 1, queries, keys
+    return torch.empty(shape, dtype=torch.int64, device="cpu")
+
+
+def _rows(batch: int, queries: int, keys: int, *rest: Any) -> Tensor:
+    call = Call(*rest).converted(Tensor.cpu)
+    rows = _empty_rows(batch, queries, keys, *call)
+    found = torch.empty(rows.shape[1:], dtype=torch.float32, device="cpu")
+    axes = _numbered_axes(json.loads(call.options), find_handle("relative", call.options).rows)
+    for axis, (handle, table) in enumerate(axes):
+        rows[axis] = handle.fill(found, table=table, **call.keywords()) - 1
+    return rows
+
+
+def _rows_of_samples(operator: Any, info: Any, in_dims: Any, *arguments: Any) -> Any:
+    indices = range(info.batch_size)
+    return torch.stack([operator(*sample(arguments, in_dims, index)) for index in indices]), 0
+
+
+_ROWS = define(
+    "relative_rows",
+    f"(SymInt batch, SymInt queries, SymInt keys, {SCHEMA}) -> Tensor",
+    run=_rows,
+    fake=_empty_rows,
+    autograd=below_autograd,
+    vmap=_rows_of_samples,
+)
+
+
+def _add_plainly(scores: Tensor, terms: Terms, scale: float, first_row: int, call: Call) -> Tensor:
+    wide = torch.promote_types(scores.dtype, torch.float32)
+    table, by_query, by_key, gate = (None if term is None else term.to(wide) for term in terms)
+    batch, _, queries, keys = scores.shape
+    is_shared = not call.has_arrays() and call.key_ids is None
+    result = scores.to(wide)
+    for rows in _ROWS(1 if is_shared else batch, queries, keys, *call).to(scores.device):
+        index, total = (rows - first_row).clamp(min=0), result.new_zeros(())
+        spread = index.expand(scores.shape)
+        if table is not None:
+            total = total + torch.nn.functional.embedding(index[:, 0], table).permute(0, 3, 1, 2)
+        if by_query is not None:
+            total = total + by_query.gather(3, spread)
+        if by_key is not None:
+            total = total + by_key.gather(3, spread.mT).mT
+        result = result + (total * (scale if gate is None else scale * gate)).where(rows >= 0, 0)
+    return result.to(scores.dtype, memory_format=torch.contiguous_format)
+
+
+def _keywords(terms: Terms, scale: float, first_row: int, call: Call) -> dict[str, Any]:
+    return {**terms.given(), "scale": scale, "first_row": first_row, **call.keywords()}
+
+
+class _Addition(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, scale: float, first_row: int, call: Call, *tensors: Any) -> Any:
+        scores, terms = tensors[0], Terms(*tensors[1:])
+        # The caller may advance its positions in place before the backward pass.
+        ctx.placement = scale, first_row, call.converted(Tensor.clone)
+        ctx.save_for_backward(*terms)
+        handle, out = find_handle("relative", call.options), scores.new_empty(scores.shape)
+        handle.apply(_cpu.lendable(scores), out, **_keywords(terms, *ctx.placement))
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        saved = ctx.saved_tensors
+        terms, found = Terms(*saved), {}
+        named = zip(Terms._fields, saved, ctx.needs_input_grad[4:], strict=True)
+        wanted = {name: term for name, term, is_needed in named if is_needed}
+        if wanted and (torch.is_grad_enabled() or not is_concrete(gradient)):
+            # Only plain operations can be differentiated again, or batched.
+            def add(chosen: dict[str, Tensor]) -> Tensor:
+                zeros = torch.zeros_like(gradient)
+                return _add_plainly(zeros, terms._replace(**chosen), *ctx.placement)
+
+            (found,) = torch.func.vjp(add, wanted)[1](gradient)
+        elif wanted:
+            for name, term in wanted.items():
+                found[name] = term.new_zeros(term.shape, dtype=torch.float32)
+            handle = find_handle("relative", ctx.placement[2].options)
+            keywords = _keywords(terms, *ctx.placement)
+            handle.accumulate_gradient(_cpu.lendable(gradient), found, **keywords)
+        return None, None, None, gradient, *map(found.get, terms._fields)
+
+
+def add_terms(scores: Tensor, terms: Terms, scale: float, first_row: int, call: Call) -> Tensor:
+    """`scores` plus the terms, whose rows start at `first_row`, in new memory."""
+    if all(suits_library(x) for x in (scores, *terms) if x is not None):
+        result: Tensor = _Addition.apply(scale, first_row, call, scores, *terms)
+        return result
+    return _add_plainly(scores, terms, scale, first_row, call)

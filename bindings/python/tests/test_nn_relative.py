@@ -1,0 +1,126 @@
+"""`nn.RelativeBias` on each of its routes, against rows that are written out here."""
+
+import pytest
+import torch
+from posenc import InvalidError, nn
+from torch.testing import assert_close
+
+LINE = torch.arange(6)[:, None] - torch.arange(6)
+DY, DX = (cell[:, None] - cell for cell in (torch.arange(6) // 3, torch.arange(6) % 3))
+# Each map, with the rows of 6 × 6 scores for each of its separate axes.
+MAPS = {
+    "clipped": ({"map": "clipped", "lowest": -2, "highest": 3}, [LINE.clamp(-2, 3) + 2]),
+    "band": (
+        {"axes": [{"lowest": -1, "rows": [-1, 1, 0, -1]}]},
+        [torch.tensor([-1, 1, 0, -1])[LINE.clamp(-1, 2) + 1]],
+    ),
+    "swin": ({"map": "window", "height": 2, "width": 3}, [(DY + 1) * 5 + DX + 2]),
+    "sam": ({"map": "window", "height": 2, "width": 3, "separate_axes": True}, [DY + 1, DX + 5]),
+    "separate": (
+        {
+            "axes": [{"lowest": 0, "rows": [0, 1]}, {"lowest": -1, "rows": [2, -1, 1]}],
+            "separate_axes": True,
+        },
+        [LINE.clamp(0, 1), torch.tensor([2, -1, 1])[LINE.clamp(-1, 1) + 1]],
+    ),
+}
+
+
+@pytest.fixture(autouse=True)
+def seed():
+    torch.manual_seed(0)
+    torch.compiler.reset()
+
+
+def leaves(module, dtype=torch.float32):
+    """Scores, a table, the terms by query and by key, and a gate. The batch shares by_key."""
+    rows = module.rows
+    shapes = (2, 3, 6, 6), (rows, 3), (2, 3, 6, rows), (1, 3, 6, rows), (2, 3, 6, 1)
+    return [torch.randn(shape, dtype=dtype, requires_grad=True) for shape in shapes]
+
+
+def by_module(module, scores, table, by_query, by_key, gate, **call):
+    return module(
+        scores, table=table, by_query=by_query, by_key=by_key, gate=gate, scale=0.5, **call
+    )
+
+
+def by_formula(axes, scores, table, by_query, by_key, gate):
+    query, key = torch.arange(6)[:, None], torch.arange(6)
+    for rows in axes:
+        total = table.T[:, rows] + by_query[:, :, query, rows] + by_key[:, :, key, rows]
+        scores = scores + 0.5 * gate * total * (rows >= 0)
+    return scores
+
+
+def with_gradients(y, inputs):
+    return y, torch.autograd.grad(y.sin().sum(), inputs)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("name", MAPS)
+def test_values_and_gradients(name, dtype):
+    options, axes = MAPS[name]
+    module = nn.RelativeBias(**options)
+    inputs = leaves(module, dtype)
+    ours, expected = by_module(module, *inputs), by_formula(axes, *inputs)
+    assert_close(with_gradients(ours, inputs), with_gradients(expected, inputs))
+
+
+def test_second_derivatives_transforms_and_graphs():
+    options, axes = MAPS["sam"]
+    module = nn.RelativeBias(**options)
+    inputs = leaves(module)
+
+    def ours(*inputs):
+        return by_module(module, *inputs)
+
+    def second(y):
+        first = torch.autograd.grad(y.sin().sum(), inputs, create_graph=True)
+        return torch.autograd.grad(sum(each.square().sum() for each in first), inputs)
+
+    assert_close(second(ours(*inputs)), second(by_formula(axes, *inputs)), rtol=1e-4, atol=1e-4)
+    expected = with_gradients(ours(*inputs), inputs)
+    compiled = torch.compile(ours, fullgraph=True, backend="aot_eager")
+    assert_close(with_gradients(compiled(*inputs), inputs), expected)
+    of_all = torch.func.grad(lambda *inputs: ours(*inputs).sin().sum(), (0, 1, 2, 3, 4))
+    assert_close(of_all(*inputs), expected[1])
+    assert ours(*(each.to("meta") for each in inputs)).shape == (2, 3, 6, 6)
+
+
+def test_its_own_table_trains_and_exports():
+    module, scores = (
+        nn.RelativeBias(3, map="t5", buckets=32, bidirectional=True),
+        torch.randn(2, 3, 9, 200),
+    )
+    t5 = nn.T5Bias(3, bidirectional=True)
+    module.load_state_dict(t5.state_dict())
+    assert_close(*(with_gradients(each(scores), [each.weight]) for each in (module, t5)))
+    assert torch.equal(module.bias(1, 50), t5.bias(50, 50)[:, :, -1:])
+    program = torch.export.export(
+        module, (scores,), dynamic_shapes=({3: torch.export.Dim("keys", min=9)},)
+    )
+    assert_close(program.module()(scores[..., :40]), module(scores[..., :40]))
+
+
+def test_ids_of_several_axes_on_both_routes():
+    module = nn.RelativeBias(3, map="t5", buckets=8, bidirectional=True, spatial_buckets=16)
+    scores, ids = torch.randn(2, 6, 3, 6), torch.randint(300, (2, 6, 3))
+    place = {"ids": ids, "key_ids": ids, "dims": "bshd"}
+    assert_close(module(scores, **place), module(scores.double(), **place).float())
+    each = torch.vmap(lambda x, ids: module(x, ids=ids, key_ids=ids, dims="shd"))(scores, ids)
+    assert_close(each, module(scores, **place))
+
+
+@pytest.mark.parametrize(
+    ("terms", "words"),
+    [
+        ({}, "no term"),
+        ({"table": torch.ones(6, 2)}, r"table has shape \(6, 2\); it must be \(6, 3\)"),
+        ({"by_query": torch.ones(2, 3, 4, 5)}, r"by_query .* needs \(2, 3, 4, 6\)"),
+        ({"by_key": torch.ones(2, 3, 4, 6)}, r"by_key .* needs \(2, 3, 5, 6\)"),
+    ],
+)
+def test_refusals(terms, words):
+    with pytest.raises(InvalidError, match=words):
+        nn.RelativeBias(**MAPS["clipped"][0])(torch.ones(2, 3, 4, 5), **terms)
