@@ -5,7 +5,7 @@ import pytest
 import torch
 from huggingface_hub import hf_hub_download
 from posenc.nn import _cpu
-from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoModel, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.models.llama import modeling_llama
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -139,3 +139,16 @@ def test_t5_generates_the_same_tokens(monkeypatch):
     assert tokens == expected_tokens
     assert torch.equal(logits, expected_logits)
     assert calls == [(0, 0)] + [(first_decoder_layer, step) for step in range(40)]
+
+
+def test_patched_relative_encodings_give_the_same_outputs():
+    tokens, image = torch.randint(32000, (2, 400)), torch.randn(1, 3, 224, 224)
+    mask = torch.arange(400) < torch.tensor([[400], [250]])
+    for name, inputs in (
+        (T5, {"input_ids": tokens, "attention_mask": mask, "decoder_input_ids": tokens[:, :60]}),
+        ("microsoft/swin-tiny-patch4-window7-224", {"pixel_values": image}),
+    ):
+        model = AutoModel.from_pretrained(name)
+        expected = model(**inputs)[0]
+        posenc.patch(model)
+        torch.testing.assert_close(model(**inputs)[0], expected, rtol=1e-4, atol=1e-4)

@@ -2,6 +2,8 @@
 
 from typing import Any, Self
 
+from .errors import UnsupportedError
+
 
 class Patch:
     """A patch that is in force, until `undo` or the end of a `with` block."""
@@ -26,20 +28,36 @@ class Patch:
 
 
 def patch(model: Any, *, family: str | None = None) -> Patch:
-    """Makes one transformers model rotate with libposenc, as its own config describes.
+    """Makes one transformers model use libposenc for its rotary and its relative encodings.
 
-    No other model changes, and nor do this one's weights, state dict or config. A few tokens are
-    run first, and each layer's own rotation is compared with ours. Where they differ, or the model
-    is built in another way, `UnsupportedError` says why and the model is left as it was.
-    `family` is that of `Config`.
+    No other model changes, and nor do this one's weights, state dict or config. The model's own
+    code is first compared with ours on a few tokens. Where they differ, or the model is built in
+    another way, `UnsupportedError` says why and the model is left as it was.
+    `family` is that of `Config`, which describes the rotation.
     """
-    from .nn import _patch
+    if not hasattr(model, "get_decoder"):
+        raise TypeError(f"model is a {type(model).__name__}, not a transformers model")
+    from .nn import _patch, _patch_classes, _patch_relative
 
-    return Patch(model, _patch.patch(model, family))
+    if _patch_classes.patched(model):
+        return Patch(model, applied=False)
+    try:
+        rotates = _patch.install(model.get_decoder(), family)
+        if not (_patch_relative.install(model) or rotates):
+            raise UnsupportedError(
+                "it has no rotary module whose tables go to apply_rotary_pos_emb, and no relative "
+                "encoding that posenc can patch"
+            )
+    except BaseException as error:
+        unpatch(model)
+        if isinstance(error, UnsupportedError):
+            error.args = (f"this {type(model).__name__} is left as it was: {error}",)
+        raise
+    return Patch(model, applied=True)
 
 
 def unpatch(model: Any) -> None:
-    """Gives a model its own rotation back. One that is not patched is left alone."""
+    """Gives a model its own code back. One that is not patched is left alone."""
     from .nn import _patch_classes
 
     _patch_classes.unpatch(model)

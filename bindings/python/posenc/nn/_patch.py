@@ -26,7 +26,7 @@ from ..errors import UnsupportedError
 from ._modes import is_jit_tracing
 from ._patch_basis import Basis
 from ._patch_check import Observed, compare, rotation_of
-from ._patch_classes import become, patched, subclass, unpatch
+from ._patch_classes import become, subclass
 from ._patch_rotation import LayerRotation, Placed
 
 _APPLY = re.compile(r"apply_\w*rotary\w*")
@@ -157,12 +157,13 @@ def _observe(decoder: Any, rotaries: list[Any], attentions: list[Any], tokens: i
     return seen
 
 
-def _install(decoder: Any, family: str | None) -> None:
+def install(decoder: Any, family: str | None) -> bool:
+    """Patches the decoder's rotation, and returns whether it has one."""
     modules = list(decoder.modules())
     rotaries = [m for m in modules if type(m).__name__.endswith("RotaryEmbedding")]
     attentions = [m for m in modules if _apply_names(type(m).forward)]
     if not rotaries or not attentions:
-        raise UnsupportedError("it has no rotary module whose tables go to apply_rotary_pos_emb")
+        return False
     if weights := [name for rotary in rotaries for name, _ in rotary.named_parameters()]:
         raise UnsupportedError(
             f"its rotary module's parameter {weights[0]} would no longer be read"
@@ -190,19 +191,4 @@ def _install(decoder: Any, family: str | None) -> None:
     for rotary, kinds in rotations.items():
         reads_config = any(rotation.follows_length() for rotation in kinds.values())
         vars(rotary)["_posenc"] = kinds, Basis(rotary, attentions, reads_config)
-
-
-def patch(model: Any, family: str | None) -> bool:
-    """Returns whether it changed the model, which it does not if that is patched already."""
-    if not hasattr(model, "get_decoder"):
-        raise TypeError(f"model is a {type(model).__name__}, not a transformers model")
-    if patched(model):
-        return False
-    try:
-        _install(model.get_decoder(), family)
-    except BaseException as error:
-        unpatch(model)
-        if isinstance(error, UnsupportedError):
-            error.args = (f"this {type(model).__name__} is left as it was: {error}",)
-        raise
     return True

@@ -1,0 +1,520 @@
+"""The attention of each family of models with a relative encoding, for `_patch_relative`.
+
+Each function takes the place of a method of the model's, and so has its arguments.
+"""
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import interpolate, linear
+
+from ..relative import Relative
+from . import _tiled_attention
+from ._relative_terms import Terms
+from ._tiled_attention import Positions, attend, bias
+
+_relative = lru_cache(maxsize=64)(Relative)
+
+
+@dataclass
+class Deferred:
+    """Passes between layers in place of a tensor with an entry for each pair of tokens.
+
+    Our attention reads `compact`. The tensor itself is made only if the model's own code runs.
+    """
+
+    make: Callable[[], Any]
+    compact: Any = None
+
+    @cached_property
+    def value(self) -> Any:
+        return self.make()
+
+
+@dataclass
+class Family:
+    classes: str  # a regular expression for the end of their qualified names
+    methods: dict[str, Callable[..., Any]]
+    # From a module and a source of random tensors, each method's arguments for a trial.
+    examples: Callable[[Any, Callable[..., Tensor]], dict[str, dict[str, Any]]]
+    serves: Callable[[Any], Any] = lambda module: True
+
+
+def _heads(x: Tensor, dim: int) -> Tensor:
+    """[batch, tokens, heads × dim] as [batch, heads, tokens, dim]."""
+    return x.view(*x.shape[:2], -1, dim).transpose(1, 2)
+
+
+def _by_distance(behind: int, ahead: int) -> Relative:
+    """A row for each key from `behind` places before its query to `ahead` places after it."""
+    return _relative(map="clipped", lowest=-ahead, highest=behind, reversed=True)
+
+
+def _is_inferring(module: Any) -> bool:
+    """Only then may a table be kept or deferred, since neither would pass a gradient on."""
+    return not (module.training or torch.is_grad_enabled())
+
+
+def _dense(positions: Positions, queries: int, keys: int, offset: int = 0) -> Tensor:
+    """A table's bias, [1, heads, queries, keys]."""
+    table: Any = positions.table
+    return bias(positions, Terms(table), (1, table.shape[1], queries, keys), offset).to(table.dtype)
+
+
+# DeBERTa
+
+
+@lru_cache(maxsize=16)
+def _deberta_map(bucket: Any, buckets: int, far: int) -> Relative:
+    if buckets <= 0:
+        return Relative(map="clipped", lowest=-far, highest=far - 1)
+    # The model's own function decides the edges, since it rounds in float32.
+    rows = bucket(torch.arange(-2 * far, 2 * far, device="cpu"), buckets, far).long() + buckets
+    return Relative(axes=[{"lowest": -2 * far, "rows": rows.clamp(0, 2 * buckets - 1).tolist()}])
+
+
+@lru_cache(maxsize=16)
+def _probe(width: int, dtype: torch.dtype) -> Tensor:
+    """A token with no small channel, so that every weight of a projection shows in its result."""
+    noise = torch.randn(1, 1, width, generator=torch.Generator().manual_seed(0), device="cpu")
+    return (noise + noise.sign()).to(dtype)
+
+
+def _projected(module: Any, projections: Any, embeddings: Tensor, rows: slice) -> list[Any]:
+    """Those rows of each projection of the position embeddings, as heads. Inference keeps them.
+
+    What is kept serves while the embeddings and the projections map a probe to the same bits.
+    That notices any change of theirs, be it of a weight's data or of an adapter.
+    """
+    dim = module.attention_head_size
+    if not _is_inferring(module):
+        return [project and _heads(project(embeddings[None, rows]), dim) for project in projections]
+    probe = _probe(embeddings.shape[1], embeddings.dtype)
+    images = [embeddings.mv(probe[0, 0]), *(project(probe) for project in projections if project)]
+    signature = [(image.dtype, image.view(torch.uint8).numpy().tobytes()) for image in images]
+    kept, tables = vars(module).get("_posenc", (None, None))
+    if signature != kept:
+        tables = [
+            project and _heads(project(embeddings[None]), dim).contiguous()
+            for project in projections
+        ]
+        vars(module)["_posenc"] = signature, tables
+    return [None if table is None else table[:, :, rows] for table in tables]
+
+
+def _deberta(
+    module: Any,
+    hidden_states: Tensor,
+    attention_mask: Any,
+    output_attentions: bool = False,
+    query_states: Tensor | None = None,
+    relative_pos: Any = None,
+    rel_embeddings: Any = None,
+) -> Any:
+    from_encoder = isinstance(relative_pos, Deferred) and isinstance(attention_mask, Deferred)
+    if output_attentions or query_states is not None or not from_encoder:
+        return NotImplemented
+    x, dim, kinds = hidden_states, module.attention_head_size, module.pos_att_type
+    if hasattr(module, "in_proj"):  # DeBERTa 1
+        q, k, v = _heads(module.in_proj(x), 3 * dim).chunk(3, 3)
+        q, v = q + module.q_bias.view(-1, 1, dim), v + module.v_bias.view(-1, 1, dim)
+        names, buckets = ("pos_proj", "pos_q_proj"), 0
+    else:
+        q, k, v = (
+            _heads(f(x), dim) for f in (module.query_proj, module.key_proj, module.value_proj)
+        )
+        names = (
+            ("key_proj", "query_proj")
+            if module.share_att_key
+            else ("pos_key_proj", "pos_query_proj")
+        )
+        buckets = module.position_buckets
+    bucket = getattr(inspect.getmodule(type(module).forward), "make_log_bucket_position", None)
+    handle = _deberta_map(bucket, buckets, module.max_relative_positions)
+    reach = handle.reach(x.shape[1], x.shape[1])
+    projections = [
+        getattr(module, name) if kind in kinds else None
+        for kind, name in zip(("c2p", "p2c"), names, strict=True)
+    ]
+    tables = _projected(
+        module, projections, module.pos_dropout(rel_embeddings), slice(reach.start, reach.stop)
+    )
+    scale, present = (dim * (1 + len(kinds))) ** -0.5, attention_mask.compact
+    positions = Positions(handle, None, tables[0], tables[1], scale=scale, first_row=reach.start)
+    mask = None if present is None else present[:, None, None]
+    out = attend(q, k, v, positions, mask, scale, module.dropout.p * module.dropout.training)
+    if present is not None:  # a query that is padding gives every key the same weight
+        out = out.where(present[..., None], v.mean(2).flatten(1)[:, None])
+    return out, None
+
+
+def _deberta_mask(encoder: Any, attention_mask: Tensor) -> Any:
+    if attention_mask.ndim != 2:
+        return NotImplemented
+    own = partial(encoder._unpatched.get_attention_mask, encoder, attention_mask)
+    return Deferred(own, None if attention_mask.all() else attention_mask.bool())
+
+
+def _deberta_distances(
+    encoder: Any, hidden_states: Tensor, query_states: Any = None, relative_pos: Any = None
+) -> Any:
+    if query_states is not None or relative_pos is not None:
+        return NotImplemented
+    return Deferred(partial(encoder._unpatched.get_rel_pos, encoder, hidden_states))
+
+
+def _deberta_examples(module: Any, random: Any) -> Any:
+    width = (
+        module.in_proj.in_features if hasattr(module, "in_proj") else module.key_proj.in_features
+    )
+    rows = 2 * getattr(module, "pos_ebd_size", module.max_relative_positions)
+    x, present = random(1, 6, width), torch.arange(6)[None] < 5
+    sizes = (
+        (module.position_buckets, module.max_relative_positions)
+        if hasattr(module, "pos_ebd_size")
+        else ()
+    )
+    distances = partial(vars(inspect.getmodule(module))["build_relative_position"], x, x, *sizes)
+    mask = Deferred(lambda: present[:, None, None] & present[:, None, :, None], present)
+    given = {"relative_pos": Deferred(distances), "rel_embeddings": random(rows, width)}
+    return {"forward": {"hidden_states": x, "attention_mask": mask, **given}}
+
+
+def _has_plain_deberta_attention(module: Any) -> bool:
+    known = 0 < len(module.pos_att_type) == len({"c2p", "p2c"} & {*module.pos_att_type})
+    return module.relative_attention and known and not getattr(module, "talking_head", False)
+
+
+# T5, and WavLM, which gates the same bias
+
+# With fewer queries, the model's own bias costs no more than `_t5_positions` does.
+_T5_LEAST_QUERIES = 48
+
+
+def _t5_positions(module: Any) -> Positions:
+    """The table has a row for each distance, from the model's own buckets."""
+    far = module.relative_attention_max_distance
+    own = getattr(module, "_unpatched", type(module)).compute_bias
+    table = own(module, 1, 2 * far + 1, past_seen_tokens=far)[0, :, 0].T.contiguous()
+    return Positions(_by_distance(far, far), table)
+
+
+def _t5_bias(
+    module: Any, query_length: int, key_length: int, device: Any = None, past_seen_tokens: Any = 0
+) -> Any:
+    if query_length < _T5_LEAST_QUERIES:
+        return NotImplemented
+    return _dense(_t5_positions(module), query_length, key_length, int(past_seen_tokens))
+
+
+def _t5(
+    module: Any,
+    hidden_states: Tensor,
+    mask: Any = None,
+    key_value_states: Any = None,
+    position_bias: Any = None,
+    **others: Any,
+) -> Any:
+    """The first layer of an encoder defers its bias, which the later ones share."""
+    x, tokens = hidden_states, hidden_states.shape[1]
+    if position_bias is None and module.has_relative_attention_bias:
+        is_large = module.n_heads * tokens**2 > _tiled_attention.TILE_SCORES
+        if is_large and not module.is_decoder and _is_inferring(module):
+            position_bias = Deferred(
+                partial(module.compute_bias, tokens, tokens), _t5_positions(module)
+            )
+    cached = any(others.get(name) is not None for name in ("cache", "past_key_values"))
+    if not isinstance(position_bias, Deferred) or key_value_states is not None or cached:
+        return NotImplemented
+    q, k, v = (_heads(f(x), module.key_value_proj_dim) for f in (module.q, module.k, module.v))
+    out = attend(
+        q, k, v, position_bias.compact, mask, module.scaling, module.dropout * module.training
+    )
+    return module.o(out), position_bias, None
+
+
+def _umt5(
+    module: Any,
+    hidden_states: Tensor,
+    encoder_hidden_states: Any = None,
+    cache: Any = None,
+    attention_mask: Any = None,
+    **others: Any,
+) -> Any:
+    result = _t5(
+        module, hidden_states, attention_mask, encoder_hidden_states, cache=cache, **others
+    )
+    return result if result is NotImplemented else (result[0], None)
+
+
+def _t5_examples(module: Any, random: Any) -> Any:
+    if not module.has_relative_attention_bias:
+        return {}
+    examples: Any = {
+        "compute_bias": {
+            "query_length": _T5_LEAST_QUERIES,
+            "key_length": 300,
+            "past_seen_tokens": 150,
+        }
+    }
+    if not module.is_decoder:
+        tokens = int((_tiled_attention.TILE_SCORES / module.n_heads) ** 0.5) + 1
+        examples["forward"] = {"hidden_states": random(1, tokens, module.d_model)}
+    return examples
+
+
+def _has_t5_bias(module: Any) -> bool:
+    return bool(module.has_relative_attention_bias or not module.is_decoder)
+
+
+def _wavlm(
+    module: Any,
+    hidden_states: Tensor,
+    attention_mask: Any = None,
+    position_bias: Any = None,
+    *rest: Any,
+    **others: Any,
+) -> Any:
+    x, far = hidden_states, module.max_distance
+    if position_bias is None and _is_inferring(module):
+        buckets = module._relative_positions_bucket(torch.arange(-far, far + 1, device=x.device))
+        position_bias = Deferred(
+            lambda: module.compute_bias(x.shape[1], x.shape[1]).repeat(len(x), 1, 1),
+            Positions(_by_distance(far, far), module.rel_attn_embed(buckets)),
+        )
+    if not isinstance(position_bias, Deferred):
+        return NotImplemented
+    gates = module.gru_rel_pos_linear(_heads(x, module.head_dim)).unflatten(3, (2, 4)).sum(4)
+    a, b = gates.sigmoid().chunk(2, 3)
+    positions = position_bias.compact._replace(gate=a * (b * module.gru_rel_pos_const - 1) + 2)
+    # The model reads its projections' weights, and never calls them.
+    *inputs, output = (
+        partial(linear, weight=f.weight, bias=f.bias)
+        for f in (module.q_proj, module.k_proj, module.v_proj, module.out_proj)
+    )
+    q, k, v = (_heads(f(x), module.head_dim) for f in inputs)
+    mask = None if attention_mask is None else attention_mask[:, None, None] == 1
+    return output(attend(q, k, v, positions, mask, module.head_dim**-0.5, 0)), None, position_bias
+
+
+def _wavlm_examples(module: Any, random: Any) -> Any:
+    return (
+        {"forward": {"hidden_states": random(1, 6, module.embed_dim)}}
+        if hasattr(module, "rel_attn_embed")
+        else {}
+    )
+
+
+# Conformers
+
+
+def _transformer_xl(
+    q: Tensor, project: Any, embeddings: Tensor, training: bool, bias_v: Tensor, scale: float
+) -> Positions:
+    """`embeddings` run from the greatest distance down. Only dropout makes a batch's differ."""
+    far = q.shape[2] - 1
+    rows = _heads(project(embeddings if training else embeddings[:1]), q.shape[3])
+    # One handle serves all the lengths up to a power of two.
+    most = 1 << far.bit_length()
+    return Positions(
+        _by_distance(most, most), None, rows, None, q + bias_v[:, None], scale, most - far
+    )
+
+
+def _parakeet(
+    module: Any,
+    hidden_states: Tensor,
+    position_embeddings: Tensor,
+    attention_mask: Any = None,
+    **others: Any,
+) -> Any:
+    q, k, v = (
+        _heads(f(hidden_states), module.head_dim)
+        for f in (module.q_proj, module.k_proj, module.v_proj)
+    )
+    positions = _transformer_xl(
+        q,
+        module.relative_k_proj,
+        position_embeddings,
+        module.training,
+        module.bias_v,
+        module.scaling,
+    )
+    mask = None if attention_mask is None else attention_mask.bool()
+    dropout = module.attention_dropout * module.training
+    return module.o_proj(
+        attend(q + module.bias_u[:, None], k, v, positions, mask, module.scaling, dropout)
+    ), None
+
+
+def _parakeet_examples(module: Any, random: Any) -> Any:
+    width = module.config.hidden_size
+    return {
+        "forward": {
+            "hidden_states": random(1, 6, width),
+            "position_embeddings": random(1, 11, width),
+        }
+    }
+
+
+def _conformer(
+    module: Any,
+    hidden_states: Tensor,
+    attention_mask: Any = None,
+    relative_position_embeddings: Any = None,
+    **others: Any,
+) -> Any:
+    q, k, v = (
+        _heads(f(hidden_states), module.head_size)
+        for f in (module.linear_q, module.linear_k, module.linear_v)
+    )
+    if module.position_embeddings_type == "relative":
+        positions = _transformer_xl(
+            q,
+            module.linear_pos,
+            relative_position_embeddings,
+            module.training,
+            module.pos_bias_v,
+            module.scaling,
+        )
+        q = q + module.pos_bias_u[:, None]
+    else:
+        left, right = module.left_max_position_embeddings, module.right_max_position_embeddings
+        rows = module.distance_embedding(torch.arange(left + right + 1, device=q.device)).to(
+            q.dtype
+        )
+        positions = Positions(
+            _by_distance(left, right), None, rows[None, None], scale=module.scaling
+        )
+    dropout = module.dropout.p * module.training
+    return module.linear_out(
+        attend(q, k, v, positions, attention_mask, module.scaling, dropout)
+    ), None
+
+
+def _conformer_examples(module: Any, random: Any) -> Any:
+    width = module.num_heads * module.head_size
+    return {
+        "forward": {
+            "hidden_states": random(1, 80, width),
+            "relative_position_embeddings": random(1, 159, width),
+        }
+    }
+
+
+# Vision
+
+
+def _sam(module: Any, hidden_states: Tensor, output_attentions: Any = None) -> Any:
+    if output_attentions:
+        return NotImplemented
+    batch, height, width, _ = hidden_states.shape
+    dim = module.rel_pos_h.shape[1]
+    q, k, v = _heads(module.qkv(hidden_states).flatten(1, 2), dim).chunk(3, 1)
+    axes = (module.rel_pos_h, height), (module.rel_pos_w, width)
+    rows = torch.cat(
+        [interpolate(table.T[None], 2 * cells - 1, mode="linear") for table, cells in axes], 2
+    ).mT[None]
+    handle = _relative(map="window", height=height, width=width, separate_axes=True)
+    # SAM's eager class applies its dropout, but its other class and ViTDet have none.
+    drops = module.training and not re.search("Sdpa|VitDet", type(module).__name__)
+    out = attend(
+        q, k, v, Positions(handle, None, rows), None, module.scale, drops and module.dropout
+    )
+    return module.proj(out.view(batch, height, width, -1)), None
+
+
+def _vitdet(module: Any, hidden_state: Tensor, output_attentions: bool = False) -> Any:
+    return NotImplemented if output_attentions else _sam(module, hidden_state)[:1]
+
+
+def _sam_examples(argument: str, module: Any, random: Any) -> Any:
+    return {"forward": {argument: random(1, 3, 5, module.qkv.in_features)}}
+
+
+def _swin_bias(module: Any) -> Tensor:
+    height, width = module.window_size
+    handle = _relative(map="window", height=height, width=width)
+    return _dense(
+        Positions(handle, module.relative_position_bias_table), height * width, height * width
+    )
+
+
+def _beit_bias(
+    module: Any, window_size: Any, interpolate_pos_encoding: bool = False, dim_size: Any = None
+) -> Any:
+    (height, width), (old_height, old_width) = window_size, module.window_size
+    tokens, table = height * width + 1, module.relative_position_bias_table
+    if interpolate_pos_encoding and dim_size != tokens:
+        return NotImplemented
+    # The model reads its table with the two axes exchanged, and was trained so.
+    cells = table[:-3].T.reshape(1, -1, 2 * old_width - 1, 2 * old_height - 1)
+    cells = interpolate(cells, (2 * height - 1, 2 * width - 1), mode="bilinear")
+    handle = _relative(map="window", height=height, width=width, class_tokens=1)
+    return _dense(Positions(handle, torch.cat((cells[0].flatten(1).T, table[-3:]))), tokens, tokens)
+
+
+FAMILIES = [
+    Family(
+        r"deberta(_v2)?\.DisentangledSelfAttention",
+        {"forward": _deberta},
+        _deberta_examples,
+        _has_plain_deberta_attention,
+    ),
+    Family(
+        "Deberta(V2)?Encoder",
+        {"get_attention_mask": _deberta_mask, "get_rel_pos": _deberta_distances},
+        lambda module, random: {},
+        lambda encoder: all(
+            _has_plain_deberta_attention(layer.attention.self) for layer in encoder.layer
+        ),
+    ),
+    Family(
+        "(T5|MT5|LongT5|SwitchTransformers|Pop2Piano|Udop)Attention",
+        {"forward": _t5, "compute_bias": _t5_bias},
+        _t5_examples,
+        _has_t5_bias,
+    ),
+    Family(
+        "UMT5Attention", {"forward": _umt5, "compute_bias": _t5_bias}, _t5_examples, _has_t5_bias
+    ),
+    Family("WavLMAttention", {"forward": _wavlm}, _wavlm_examples),
+    Family(
+        "ParakeetEncoderAttention",
+        {"forward": _parakeet},
+        _parakeet_examples,
+        lambda module: module.num_key_value_groups == 1,
+    ),
+    Family(
+        "(Wav2Vec2Bert|Wav2Vec2Conformer|SeamlessM4T(v2)?Conformer)SelfAttention",
+        {"forward": _conformer},
+        _conformer_examples,
+        lambda module: module.position_embeddings_type in ("relative", "relative_key"),
+    ),
+    Family(
+        r"(\w*Sam|SamHQ|GotOcr2|PPFormulaNet|SLANeXt)Vision(Sdpa)?Attention",
+        {"forward": _sam},
+        partial(_sam_examples, "hidden_states"),
+        lambda module: module.use_rel_pos,
+    ),
+    Family(
+        "VitDetAttention",
+        {"forward": _vitdet},
+        partial(_sam_examples, "hidden_state"),
+        lambda module: module.use_relative_position_embeddings,
+    ),
+    Family(
+        "SwinRelativePositionBias", {"forward": _swin_bias}, lambda module, random: {"forward": {}}
+    ),
+    Family(
+        "(Beit|Data2VecVision)RelativePositionBias",
+        {"forward": _beit_bias},
+        lambda module, random: {"forward": {"window_size": (3, 5)}},
+    ),
+]

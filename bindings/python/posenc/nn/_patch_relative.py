@@ -1,0 +1,128 @@
+"""Makes the attention of a transformers model add its relative encoding with libposenc.
+
+A family names some classes, and gives methods to run in place of theirs. Such a method may return
+`NotImplemented`, and the class's own one then runs, as it does for any call that we cannot serve.
+"""
+
+import copy
+import inspect
+import re
+from collections.abc import Callable
+from functools import cache, partial, wraps
+from operator import itemgetter
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import Module
+from transformers.utils.output_capturing import _active_collector
+
+from ..errors import UnsupportedError
+from ._patch_classes import become, subclass
+from ._patch_families import FAMILIES, Deferred, Family
+from ._relative_terms import suits_library
+
+
+def _watch(own: Any) -> Callable[[Module], bool]:
+    """Returns a test that the functions of a class, and of its file, are still today's."""
+    classes = [vars(kind) for kind in own.__mro__ if kind.__module__ == own.__module__]
+    watched = []
+    for scope in *classes, vars(inspect.getmodule(own)):
+        if names := [name for name, value in scope.items() if inspect.isroutine(value)]:
+            watched.append((itemgetter(*names), scope, itemgetter(*names)(scope)))
+    methods = {name for scope in classes for name in scope if inspect.isroutine(scope[name])} - {
+        "forward"
+    }
+
+    def is_unchanged(module: Module) -> bool:
+        same = all(read(scope) == functions for read, scope, functions in watched)
+        return same and methods.isdisjoint(vars(module))
+
+    return is_unchanged
+
+
+def _can_serve(module: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
+    if torch.compiler.is_compiling() or keywords.get("output_attentions"):
+        return False
+    given = (x for x in (*arguments, *keywords.values()) if isinstance(x, Tensor))
+    x = next(given, None)
+    x = next(module.parameters()) if x is None or not x.is_floating_point() else x
+    implementation = getattr(vars(module).get("config"), "_attn_implementation", None)
+    wants_weights = any("attentions" in output for output in _active_collector.get() or ())
+    return (
+        suits_library(x)
+        and x.numel() > 0
+        and implementation in (None, "eager", "sdpa")
+        and not wants_weights
+    )
+
+
+def _resolved(argument: Any) -> Any:
+    return argument.value if isinstance(argument, Deferred) else argument
+
+
+def _replacement(own: Any, name: str, ours: Any, is_unchanged: Callable[[Module], bool]) -> Any:
+    @wraps(getattr(own, name))
+    def method(module: Module, *arguments: Any, **keywords: Any) -> Any:
+        if _can_serve(module, arguments, keywords) and is_unchanged(module):
+            result = ours(module, *arguments, **keywords)
+            if result is not NotImplemented:
+                return result
+        keywords = {key: _resolved(value) for key, value in keywords.items()}
+        return getattr(own, name)(module, *map(_resolved, arguments), **keywords)
+
+    return method
+
+
+@cache
+def _subclass(index: int, own: Any) -> Any:
+    is_unchanged = _watch(own)
+    methods = FAMILIES[index].methods
+    members = {name: _replacement(own, name, methods[name], is_unchanged) for name in methods}
+    return subclass(partial(_subclass, index), own, **members)
+
+
+def _first_tensor(result: Any) -> Any:
+    return _resolved(result[0] if isinstance(result, tuple) else result)
+
+
+def _compare(family: Family, module: Any) -> None:
+    """Runs both versions of each method on a copy of the module, with random weights."""
+    generator, trial = torch.Generator().manual_seed(0), copy.deepcopy(module).cpu().float().eval()
+
+    def random(*shape: int) -> Tensor:
+        return torch.randn(shape, generator=generator, dtype=torch.float32, device="cpu")
+
+    if hasattr(trial, "config"):
+        trial.config._attn_implementation = "eager"  # as others may need a GPU
+    for parameter in trial.parameters():
+        parameter.copy_(random(*parameter.shape) * parameter.shape[-1] ** -0.5)
+    for name, arguments in family.examples(trial, random).items():
+        theirs = getattr(type(trial), name)(
+            trial, **{k: _resolved(v) for k, v in arguments.items()}
+        )
+        ours = family.methods[name](trial, **arguments)
+        torch.testing.assert_close(_first_tensor(ours), _first_tensor(theirs), rtol=1e-3, atol=1e-3)
+
+
+def install(model: Module) -> bool:
+    """Patches each module that a family serves, and returns whether there was any."""
+    checked = set()
+    for module in model.modules():
+        own: Any = type(module)
+        for index, family in enumerate(FAMILIES):
+            name = f"{own.__module__}.{own.__name__}"
+            if not re.fullmatch(
+                rf"transformers\.models\..*[._]({family.classes})", name
+            ) or not family.serves(module):
+                continue
+            if own not in checked:
+                try:
+                    with torch.no_grad(), torch.device("cpu"), torch.autocast("cpu", enabled=False):
+                        _compare(family, module)
+                except Exception as error:
+                    reason = f"its {own.__name__} failed the comparison with ours: {error!r}"
+                    raise UnsupportedError(reason) from error
+                checked.add(own)
+            become(module, _subclass(index, own))
+    return bool(checked)
