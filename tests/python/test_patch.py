@@ -227,7 +227,7 @@ def test_a_conversion_keeps_the_patch_and_a_graph_refuses_changed_frequencies():
 def test_an_unknown_model_needs_a_family():
     model = build("mistral")
     model.config.__class__ = type("Homemade", (type(model.config),), {"model_type": "homemade"})
-    with pytest.raises(posenc.UnsupportedError, match="family="):
+    with pytest.raises(posenc.UnsupportedError, match="homemade.*unknown"):
         posenc.patch(model)
     posenc.patch(model, family="mistral")
     assert_close(logits(model, FAR), logits(model), rtol=0, atol=1e-4)
