@@ -62,7 +62,7 @@ func NewCUDARope(o RopeOptions, device int) (*CUDARope, error) {
 // ApplyParts enqueues the fused step. Every view and slice of the parts and the call is in device
 // memory: make them with [unsafe.Slice], since this package uses only their addresses and lengths.
 func (e *CUDARope) ApplyParts(parts []RopePart, call Call, launch CUDALaunch) error {
-	if err := checkParts(parts, &call); err != nil {
+	if err := checkParts(parts, &call, false); err != nil {
 		return err
 	}
 	return of(e).call(&call, nil, func(s *scope, h *C.posenc_cuda_rope, call *C.posenc_call) C.posenc_status {

@@ -3,7 +3,11 @@ package posenc
 // #include <posenc/posenc.h>
 import "C"
 
-import "unsafe"
+import (
+	"cmp"
+	"math"
+	"unsafe"
+)
 
 // NormKind says what a [Norm] divides by its root mean square. There is no default.
 type NormKind int32
@@ -52,12 +56,18 @@ type RopePart struct {
 	Scale      float64 // Multiplies the result. 0: 1.
 	// None, or a float32 scale for each head of an fp8 or int8 view, in its shape with a Dim of 1.
 	InScales, OutScales View
+	LeastScale          float64 // With OutScales: a new scale below this is raised to it.
+	PowerOfTwoScales    bool    // With OutScales: each is then raised to a power of two.
+	FixedScales         View    // None, or calibrated float32 scales: 1 × 1 × (1 or heads) × (1 or dim).
+	// 0, or that view is a cache that keeps channels in runs of so many: BSHD(pages, heads, dim/run,
+	// rows*run). The run is x in vLLM's keys, and 1 in transposed values.
+	InRun, OutRun int
 }
 
 // ApplyParts is the fused step: it norms, rotates, quantises and stores parts of the same tokens in
 // one pass.
 func (e *Rope) ApplyParts(parts []RopePart, call Call) error {
-	if err := checkParts(parts, &call); err != nil {
+	if err := checkParts(parts, &call, false); err != nil {
 		return err
 	}
 	return of(e).call(&call, nil, func(s *scope, h *C.posenc_rope, call *C.posenc_call) C.posenc_status {
@@ -65,34 +75,74 @@ func (e *Rope) ApplyParts(parts []RopePart, call Call) error {
 	})
 }
 
-// checkParts refuses slots and offsets that C would read beyond their ends.
-func checkParts(parts []RopePart, call *Call) error {
+// MoveRows moves row from[i] to row to[i] of each part's cache, for each i in turn, and shifts the
+// parts that rotate by the call's distance. Each part is in place and has no slots.
+func (e *Rope) MoveRows(parts []RopePart, from, to []int64, call Call) error {
+	call.Operation = OpShift
+	if err := cmp.Or(checkLength("to", len(to), len(from), "as many as from"), checkParts(parts, &call, true)); err != nil {
+		return err
+	}
+	return of(e).call(&call, nil, func(s *scope, h *C.posenc_rope, call *C.posenc_call) C.posenc_status {
+		return C.posenc_rope_move_rows(h, s.parts(parts), C.size_t(len(parts)),
+			pin[C.int64_t](s, from), pin[C.int64_t](s, to), C.size_t(len(from)), call, s.failure)
+	})
+}
+
+// checkParts refuses runs, slots and offsets that C would read beyond their ends.
+func checkParts(parts []RopePart, call *Call, moves bool) error {
+	splits := func(v *View, run int) bool { return run < 0 || run > 0 && v.shape.Dim%run != 0 }
 	for i := range parts {
-		if err := checkSlotCount("parts[%d].Slots", i, parts[i].Slots, parts[i].In); err != nil {
-			return err
+		part := &parts[i]
+		if splits(&part.In, part.InRun) || splits(&part.Out, part.OutRun) {
+			return errorf(ErrInvalid, "parts[%d] has the runs %d and %d; each must divide its view's Dim", i, part.InRun, part.OutRun)
 		}
-		if err := call.check([]View{parts[i].In}); err != nil {
+		placed, _ := part.In.byRows(part.InRun)
+		if moves && part.Paged {
+			placed.shape.Batch = 1
+		}
+		if err := cmp.Or(checkSlotCount("parts[%d].Slots", i, part.Slots, placed), call.check([]View{placed})); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// byRows describes a cache in runs by its rows and heads, and returns the stride of the runs too.
+func (v View) byRows(run int) (View, C.int64_t) {
+	if run == 0 {
+		return v, 0
+	}
+	s := v.shape
+	v.shape.Seq, v.shape.Heads, v.shape.Dim = s.Dim/run, s.Seq, min(s.Heads, math.MaxInt/run)*run
+	v.shape.SeqStride, v.shape.HeadStride = run, s.SeqStride
+	return v, C.int64_t(s.HeadStride)
+}
+
 func (s *scope) parts(parts []RopePart) *C.posenc_rope_part {
 	raw := allocate[C.posenc_rope_part](s, len(parts))
-	for i, part := range parts {
+	for i := range parts {
+		part := &parts[i]
+		in, inRunStride := part.In.byRows(part.InRun)
+		out, outRunStride := part.Out.byRows(part.OutRun)
 		raw[i] = C.posenc_rope_part{
-			size:        C.sizeof_posenc_rope_part,
-			paged:       toFlag(part.Paged),
-			in:          s.tensor(part.In),
-			out:         s.tensor(part.Out),
-			slots:       pin[C.int64_t](s, part.Slots),
-			norm:        part.Norm.raw(s),
-			no_rotation: toFlag(part.NoRotation),
-			hadamard:    toInt32(part.Hadamard),
-			scale:       C.double(part.Scale),
-			out_scales:  s.view(part.OutScales),
-			in_scales:   s.view(part.InScales),
+			size:                C.sizeof_posenc_rope_part,
+			paged:               toFlag(part.Paged),
+			in:                  s.tensor(in),
+			out:                 s.tensor(out),
+			slots:               pin[C.int64_t](s, part.Slots),
+			norm:                part.Norm.raw(s),
+			no_rotation:         toFlag(part.NoRotation),
+			hadamard:            toInt32(part.Hadamard),
+			scale:               C.double(part.Scale),
+			out_scales:          s.view(part.OutScales),
+			in_scales:           s.view(part.InScales),
+			in_run:              C.int64_t(part.InRun),
+			in_run_stride:       inRunStride,
+			out_run:             C.int64_t(part.OutRun),
+			out_run_stride:      outRunStride,
+			fixed_scales:        s.view(part.FixedScales),
+			least_scale:         C.double(part.LeastScale),
+			power_of_two_scales: toFlag(part.PowerOfTwoScales),
 		}
 	}
 	return unsafe.SliceData(raw)

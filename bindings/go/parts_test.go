@@ -86,3 +86,26 @@ func TestBlocksAreWholeAndInsideTheirBuffer(t *testing.T) {
 		Fails(t, Err(NewView(blocks, shape)), ErrInvalid, "splits a block")
 	}
 }
+
+func TestFixedLeastAndPowerOfTwoScales(t *testing.T) {
+	Equal(t, stored[int8](t, RopePart{In: rowOf(x...), FixedScales: rowOf[float32](0.5)}), []int8{2, 4, 6, 8})
+	part := RopePart{In: rowOf(x...), OutScales: blank(Matrix(1, 1)), LeastScale: 0.2, PowerOfTwoScales: true}
+	Equal(t, stored[int8](t, part), []int8{4, 8, 12, 16})
+	holds(t, part.OutScales, []float32{0.25})
+}
+
+func TestACacheInRunsIsStoredMovedAndRead(t *testing.T) {
+	// 2 pages of 1 head, with 2 runs of 2 channels for each of 3 rows.
+	rope, cache, zeros := Must(NewRope(plain)), view(make([]float32, 24), BSHD(2, 1, 2, 3*2)), make([]float32, 4)
+	Fails(t, applyPart(RopePart{In: rowOf(x...), Out: cache, OutRun: 4}), ErrInvalid, "must divide")
+	OK(t, applyPart(RopePart{In: rowOf(x...), Out: cache, OutRun: 2, Paged: true, Slots: []int64{1}, NoRotation: true}))
+
+	parts, call := []RopePart{{In: cache, Out: cache, InRun: 2, OutRun: 2, Paged: true}}, Call{Offsets: []int64{1}}
+	Fails(t, rope.MoveRows(parts, []int64{1}, nil, call), ErrInvalid, "to has 0")
+	Fails(t, rope.MoveRows(parts, []int64{1}, []int64{6}, call), ErrRange, "to[0]")
+	OK(t, rope.MoveRows(parts, []int64{1}, []int64{5}, call))
+	holds(t, cache, zeros[:2], x[:2], zeros, x[2:], zeros[:2], zeros, r[:2], zeros, r[2:])
+	read := blank(BSHD(2, 3, 1, 4))
+	OK(t, applyPart(RopePart{In: cache, InRun: 2, Out: read, NoRotation: true}))
+	holds(t, read, zeros, x, zeros, zeros, zeros, r)
+}

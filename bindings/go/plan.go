@@ -18,7 +18,7 @@ type RopePlan owner[*C.posenc_rope_plan]
 // Plan prepares what ApplyParts would do. The plan keeps every slice of the parts and the call, and
 // each run reads what they hold by then. It cannot run once e is closed.
 func (e *Rope) Plan(parts []RopePart, call Call) (*RopePlan, error) {
-	if err := checkParts(parts, &call); err != nil {
+	if err := checkParts(parts, &call, false); err != nil {
 		return nil, err
 	}
 	rope := of(e)

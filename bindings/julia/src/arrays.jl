@@ -53,6 +53,7 @@ end
 
 # Heads take exactly four axes, since with three either tokens or heads could be meant.
 const HEADS = Axes(4, 3, 2, 1, 4:4, "(dim, heads, seq, batch)")
+const RUNS = Axes(5, 2, 4, 1, 5:5, "(run, rows, dim ÷ run, heads, pages)")
 const ROWS = Axes(3, 2, 0, 1, 1:3, "(dim, seq, batch)")
 const SCORES = Axes(4, 2, 3, 1, 1:4, "(keys, queries, heads, batch)")
 const CHANNELS = Axes(0, 0, 2, 1, 1:2, "(dim,) or (dim, heads)")
@@ -75,9 +76,10 @@ function tensor(array::AbstractArray{T}, axes::Axes) where {T}
     extent(axes.dim) <= 1 || step(axes.dim) == 1 ||
         invalid("an array's first axis has the stride $(step(axes.dim)), but must be contiguous")
     block = block_length(T)
+    dim = block * extent(axes.dim) * (axes === RUNS ? size(array, 3) : 1)
     return Raw.posenc_tensor(
         pointer(array)::Ptr{T}, dtype(T), 0,
-        extent(axes.batch), extent(axes.seq), extent(axes.heads), block * extent(axes.dim),
+        extent(axes.batch), extent(axes.seq), extent(axes.heads), dim,
         block * step(axes.batch), block * step(axes.seq), block * step(axes.heads),
     )
 end

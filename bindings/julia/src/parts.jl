@@ -38,6 +38,11 @@ One input of a fused step, such as Q, K or V, in place or with its output. Both 
 - `hadamard`: the width of the blocks to mix, which spreads outliers before a quantised store.
 - `scale`: multiplies the result.
 - `out_scales`, `in_scales`: `Float32`s for an fp8 or `Int8` array, in its size with a `dim` of 1.
+- `least_scale`, `power_of_two_scales`: raise each new scale to this, and then to a power of two.
+- `fixed_scales`: calibrated `Float32`s instead, as `(1 or dim, 1 or heads)`.
+
+An array with five axes is a cache that keeps channels in runs: `(run, rows, dim ÷ run, heads,
+pages)`. The run is x in vLLM's keys, and 1 in transposed values.
 """
 struct RopePart{F<:NamedTuple}
     fields::F
@@ -48,10 +53,11 @@ RopePart(x::AbstractArray; stages...) = RopePart(x, x; stages...)
 function RopePart(
     out::AbstractArray, x::AbstractArray; slots = nothing, paged::Bool = false,
     norm::Union{Norm,Nothing} = nothing, no_rotation::Bool = false, hadamard::Integer = 0,
-    scale::Real = 0, out_scales = nothing, in_scales = nothing,
+    scale::Real = 0, out_scales = nothing, in_scales = nothing, fixed_scales = nothing,
+    least_scale::Real = 0, power_of_two_scales::Bool = false,
 )
-    stages = (; paged, no_rotation, hadamard, scale)
-    return RopePart((; out, x, slots, norm, out_scales, in_scales, stages))
+    stages = (; paged, no_rotation, hadamard, scale, least_scale, power_of_two_scales)
+    return RopePart((; out, x, slots, norm, out_scales, in_scales, fixed_scales, stages))
 end
 
 raw_norm(::Nothing, roots) = nothing
@@ -64,29 +70,36 @@ function raw_norm(norm::Norm, roots)
     )
 end
 
+# A part's input or output: its view, its run, and the stride of its runs.
+with_runs(array) = tensor(array, HEADS), 0, 0
+with_runs(array::AbstractArray{T,5}) where {T} =
+    tensor(array, RUNS), block_length(T) * size(array, 1), block_length(T) * strides(array)[3]
+
 function raw_part(part::RopePart, roots)
-    (; out, x, slots, norm, out_scales, in_scales, stages) = part.fields
-    from, rows = tensor(x, HEADS), dense(Int64, slots)
+    (; out, x, slots, norm, out_scales, in_scales, fixed_scales, stages) = part.fields
+    (from, in_run, in_run_stride), (to, out_run, out_run_stride) = with_runs(x), with_runs(out)
+    rows = dense(Int64, slots)
     check_slots((from,), (rows,))
     push!(roots, rows)
     return Raw.posenc_rope_part(;
-        stages...,
+        stages..., in_run, in_run_stride, out_run, out_run_stride,
         in = from,
-        out = tensor(out, HEADS),
+        out = to,
         slots = address(rows),
         norm = rooted(raw_norm(norm, roots), roots),
         out_scales = rooted(tensor(out_scales, HEADS), roots),
         in_scales = rooted(tensor(in_scales, HEADS), roots),
+        fixed_scales = rooted(tensor(fixed_scales, CHANNELS), roots),
     )
 end
 
 const Parts = Union{Tuple{RopePart,Vararg{RopePart}},AbstractVector{<:RopePart}}
 
-# Runs `run(parts, count, call)` on the C structs.
-function with_parts(run::F, parts::Parts; call...) where {F}
+# Runs `run(parts, count, call)` on the C structs. The call places the batch of `placed(part)`.
+function with_parts(run::F, parts::Parts, placed = part -> part.in; call...) where {F}
     roots = Any[]
     structs = Raw.posenc_rope_part[raw_part(part, roots) for part in parts]
-    GC.@preserve parts roots with_call([part.in for part in structs]; call...) do raw
+    GC.@preserve parts roots with_call(map(placed, structs); call...) do raw
         run(structs, length(structs), raw)
     end
 end
@@ -110,5 +123,20 @@ same tokens, in one pass. The keywords are those for arrays, less `slots` and `t
 function apply!(rope::Rope, parts::Parts; call...)
     return with_parts(parts; call...) do arguments...
         check(Raw.posenc_rope_apply_parts, rope.handle, arguments...)
+    end
+end
+
+"""
+    move_rows!(rope, parts, from, to; call...)
+
+Move row `from[i]` to row `to[i]`, from 0, of each part's cache, for each i in turn, and shift the
+parts that rotate by the call's distance. Each part is in place and has no slots.
+"""
+function move_rows!(rope::Rope, parts::Parts, from, to; call...)
+    check_length(:to, to, length(from), "as many as from")
+    rows = dense(Int64, from), dense(Int64, to), length(from)
+    placed(part) = Raw.posenc_tensor(; batch = part.paged == 0 ? part.in.batch : 1)
+    return with_parts(parts, placed; call..., operation = :shift) do structs, count, raw
+        check(Raw.posenc_rope_move_rows, rope.handle, structs, count, rows..., raw)
     end
 end

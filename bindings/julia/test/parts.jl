@@ -58,3 +58,23 @@ end
     @test describe(Rope(; PLAIN..., frequency_factors)).frequencies ≈ [1, 0.002]
     @test_fails :invalid "factors has 2" Rope(; PLAIN..., frequency_factors, pair_axes = [0, 0, 0])
 end
+
+@testset "fixed, least and power-of-two scales" begin
+    store(; scales...) =
+        vec(stored(zeros(Int8, 4, 1, 1, 1), tokens(X); no_rotation = true, scales...))
+    @test store(fixed_scales = [0.5f0]) == [2, 4, 6, 8]
+    out_scales = blank(1, 1, 1, 1)
+    @test store(; out_scales, least_scale = 0.2, power_of_two_scales = true) == [4, 8, 12, 16]
+    @test vec(out_scales) == [0.25]
+end
+
+@testset "a cache in runs is stored, moved and read" begin
+    rope, cache = Rope(; PLAIN...), zeros(Float32, 2, 3, 2, 1, 2)
+    stored(cache, tokens(X); paged = true, slots = [1], no_rotation = true)
+    parts = [RopePart(cache; paged = true)]
+    @test_fails :invalid "to has 0" move_rows!(rope, parts, [1], Int[])
+    @test_fails :range "to[0]" move_rows!(rope, parts, [1], [6])
+    move_rows!(rope, parts, 1:1, [5]; offsets = [1])
+    @test near([cache[:, 2, :, 1, 1] cache[:, 3, :, 1, 2]], [X; R])
+    @test near(stored(blank(4, 1, 3, 2), cache; no_rotation = true), [zeros(4); X; zeros(12); R])
+end

@@ -92,44 +92,33 @@ pub(crate) mod sealed {
     }
 }
 
-macro_rules! elements {
-    ($($type:ty = $dtype:ident, $values:literal;)*) => {
-        $(impl sealed::Element for $type {
-            const DTYPE: i32 = sys::$dtype;
-            const VALUES: usize = $values;
-        })*
-    };
-}
-
-elements! {
-    f32 = POSENC_F32, 1;
-    F16 = POSENC_F16, 1;
-    Bf16 = POSENC_BF16, 1;
-    i32 = POSENC_I32, 1;
-    i64 = POSENC_I64, 1;
-    f64 = POSENC_F64, 1;
-    F8E4M3 = POSENC_F8_E4M3, 1;
-    F8E5M2 = POSENC_F8_E5M2, 1;
-    i8 = POSENC_I8, 1;
-    Q8_0 = POSENC_Q8_0, 32;
-    Q4_0 = POSENC_Q4_0, 32;
-}
-
 /// An element of a tensor: `f32`, [`F16`] or [`Bf16`]. The parts of a fused step also take
 /// [`F8E4M3`], [`F8E5M2`], `i8`, [`Q8_0`] and [`Q4_0`].
 pub trait Value: sealed::Element {}
-impl Value for f32 {}
-impl Value for F16 {}
-impl Value for Bf16 {}
-impl Value for F8E4M3 {}
-impl Value for F8E5M2 {}
-impl Value for i8 {}
-impl Value for Q8_0 {}
-impl Value for Q4_0 {}
 
 /// A position id: `i32`, `i64`, `f32` or `f64`.
 pub trait Id: sealed::Element {}
-impl Id for i32 {}
-impl Id for i64 {}
-impl Id for f32 {}
-impl Id for f64 {}
+
+macro_rules! elements {
+    ($($type:ty: $($use:ident),* = $dtype:ident, $values:literal;)*) => {$(
+        impl sealed::Element for $type {
+            const DTYPE: i32 = sys::$dtype;
+            const VALUES: usize = $values;
+        }
+        $(impl $use for $type {})*
+    )*};
+}
+
+elements! {
+    f32: Value, Id = POSENC_F32, 1;
+    F16: Value = POSENC_F16, 1;
+    Bf16: Value = POSENC_BF16, 1;
+    i32: Id = POSENC_I32, 1;
+    i64: Id = POSENC_I64, 1;
+    f64: Id = POSENC_F64, 1;
+    F8E4M3: Value = POSENC_F8_E4M3, 1;
+    F8E5M2: Value = POSENC_F8_E5M2, 1;
+    i8: Value = POSENC_I8, 1;
+    Q8_0: Value = POSENC_Q8_0, 32;
+    Q4_0: Value = POSENC_Q4_0, 32;
+}

@@ -4,7 +4,7 @@
 use std::{marker::PhantomData, ptr};
 
 use crate::call::check_slot_count;
-use crate::{Result, View, ViewMut, sys};
+use crate::{Error, Result, Status, View, ViewMut, sys};
 
 pub use crate::element::{F8E4M3, F8E5M2, Q4_0, Q8_0};
 
@@ -18,6 +18,17 @@ c_enum! {
     }
 }
 
+/// Methods that each set the C field of their name.
+macro_rules! setters {
+    ($($(#[$doc:meta])* $field:ident($($argument:ident: $type:ty)?) = $value:expr;)*) => {$(
+        $(#[$doc])*
+        pub fn $field(mut self $(, $argument: $type)?) -> Self {
+            self.0.$field = $value;
+            self
+        }
+    )*};
+}
+
 /// A norm over the channels of each head.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
@@ -29,34 +40,17 @@ impl<'a> Norm<'a> {
         Self(growing!(posenc_norm { kind: kind as i32, epsilon }), PhantomData)
     }
 
-    /// Multiplies the result by 1 × 1 × (1 or heads) × dim weights.
-    pub fn weight(mut self, weight: &'a View<'_>) -> Self {
-        self.0.weight = weight.raw();
-        self
-    }
-
-    /// Adds this to each weight: 1 in Gemma.
-    pub fn weight_offset(mut self, offset: f64) -> Self {
-        self.0.weight_offset = offset;
-        self
-    }
-
-    /// Adds a bias, shaped as the weights, to the result.
-    pub fn bias(mut self, bias: &'a View<'_>) -> Self {
-        self.0.bias = bias.raw();
-        self
-    }
-
-    /// Takes one norm over all of a token's heads, as OLMo 2 does.
-    pub fn across_heads(mut self) -> Self {
-        self.0.across_heads = 1;
-        self
-    }
-
-    /// Follows the rotation, as in Llama 4 and Hunyuan.
-    pub fn after_rotation(mut self) -> Self {
-        self.0.after_rotation = 1;
-        self
+    setters! {
+        /// Multiplies the result by 1 × 1 × (1 or heads) × dim weights.
+        weight(weight: &'a View<'_>) = weight.raw();
+        /// Adds this to each weight: 1 in Gemma.
+        weight_offset(offset: f64) = offset;
+        /// Adds a bias, shaped as the weights, to the result.
+        bias(bias: &'a View<'_>) = bias.raw();
+        /// Takes one norm over all of a token's heads, as OLMo 2 does.
+        across_heads() = 1;
+        /// Follows the rotation, as in Llama 4 and Hunyuan.
+        after_rotation() = 1;
     }
 }
 
@@ -72,6 +66,21 @@ impl<'a> RopePart<'a> {
     pub fn new(input: impl Into<View<'a>>, output: ViewMut<'a>) -> Self {
         let (in_, out) = (*input.into().raw(), *output.raw());
         Self(growing!(posenc_rope_part { in_, out }), PhantomData)
+    }
+
+    /// As [`new`](Self::new), where a view whose run is not 0 is a cache that keeps channels in
+    /// runs of so many: `[pages][heads][dim / run][rows × run]`, as [`Shape::bshd`](crate::Shape::bshd)
+    /// lists sizes. The run is x in vLLM's keys, and 1 in transposed values.
+    pub fn with_runs(
+        input: impl Into<View<'a>>,
+        in_run: i64,
+        output: ViewMut<'a>,
+        out_run: i64,
+    ) -> Result<Self> {
+        let mut part = Self::new(input, output).0;
+        (part.in_run, part.in_run_stride) = (in_run, unpack_runs(&mut part.in_, in_run)?);
+        (part.out_run, part.out_run_stride) = (out_run, unpack_runs(&mut part.out, out_run)?);
+        Ok(Self(part, PhantomData))
     }
 
     /// Names each token's row in the output; -1 skips it. Fails unless each token has an entry.
@@ -90,50 +99,45 @@ impl<'a> RopePart<'a> {
         Ok(self)
     }
 
-    /// Takes the output's `batch` for pages: slot s is row s % `seq` of page s / `seq`.
-    pub fn paged(mut self) -> Self {
-        self.0.paged = 1;
-        self
-    }
-
-    /// Norms each head.
-    pub fn norm(mut self, norm: &'a Norm<'_>) -> Self {
-        self.0.norm = &norm.0;
-        self
-    }
-
-    /// Skips the rotation, as for V.
-    pub fn no_rotation(mut self) -> Self {
-        self.0.no_rotation = 1;
-        self
-    }
-
-    /// Mixes each block of `width` channels, a power of two, to spread outliers before a store.
-    pub fn hadamard(mut self, width: i32) -> Self {
-        self.0.hadamard = width;
-        self
-    }
-
-    /// Multiplies the result, as by 1 / k_scale for an fp8 cache.
-    pub fn scale(mut self, scale: f64) -> Self {
-        self.0.scale = scale;
-        self
-    }
-
-    /// Gives each head of an fp8 or `i8` output a scale: `f32`, shaped as it with a `dim` of 1.
-    pub fn out_scales(mut self, scales: &'a ViewMut<'_>) -> Self {
-        self.0.out_scales = scales.raw();
-        self
-    }
-
-    /// Reads an input that was stored with these [`out_scales`](Self::out_scales).
-    pub fn in_scales(mut self, scales: &'a View<'_>) -> Self {
-        self.0.in_scales = scales.raw();
-        self
+    setters! {
+        /// Takes the output's `batch` for pages: slot s is row s % `seq` of page s / `seq`.
+        paged() = 1;
+        /// Norms each head.
+        norm(norm: &'a Norm<'_>) = &norm.0;
+        /// Skips the rotation, as for V.
+        no_rotation() = 1;
+        /// Mixes each block of `width` channels, a power of two, to spread outliers before a store.
+        hadamard(width: i32) = width;
+        /// Multiplies the result, as by 1 / k_scale for an fp8 cache.
+        scale(scale: f64) = scale;
+        /// Gives each head of an fp8 or `i8` output a scale: `f32`, shaped as it with a `dim` of 1.
+        out_scales(scales: &'a ViewMut<'_>) = scales.raw();
+        /// Reads an input that was stored with these [`out_scales`](Self::out_scales).
+        in_scales(scales: &'a View<'_>) = scales.raw();
+        /// Raises each new scale that is below `least` to it.
+        least_scale(least: f64) = least;
+        /// Then raises each new scale to a power of two, as in DeepSeek's fp8 cache.
+        power_of_two_scales() = 1;
+        /// Calibrated scales for an fp8 or `i8` view: `f32`, 1 × 1 × (1 or heads) × (1 or dim).
+        fixed_scales(scales: &'a View<'_>) = scales.raw();
     }
 
     /// The first input, if any. The library refuses others whose tokens are not the same.
     pub(crate) fn first_input(parts: &[Self]) -> Option<View<'a>> {
         parts.first().map(|part| View(part.0.in_, PhantomData))
     }
+}
+
+/// Describes the same elements by rows and heads, and returns the stride of their runs.
+fn unpack_runs(view: &mut sys::posenc_tensor, run: i64) -> Result<i64> {
+    let sys::posenc_tensor { seq, heads, dim, seq_stride, head_stride, .. } = *view;
+    if run == 0 {
+        return Ok(0);
+    } else if run < 0 || dim % run != 0 {
+        let message = format!("a run is {run}; it must divide the view's last size, {dim}");
+        return Err(Error::new(Status::Invalid, message));
+    }
+    (view.seq, view.heads, view.dim) = (dim / run, seq, heads.saturating_mul(run));
+    (view.seq_stride, view.head_stride) = (run, seq_stride);
+    Ok(head_stride)
 }

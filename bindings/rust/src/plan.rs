@@ -26,7 +26,7 @@ unsafe impl Sync for RopePlan<'_> {}
 
 /// All of a part but its addresses: the struct, its norm, its other views, and whether it has slots.
 type PartOutline =
-    (sys::posenc_rope_part, Option<sys::posenc_norm>, [Option<posenc_tensor>; 4], bool);
+    (sys::posenc_rope_part, Option<sys::posenc_norm>, [Option<posenc_tensor>; 5], bool);
 /// The same of a call: the struct, its ids, and whether it has `offsets`, `cu_seqlens` and slots.
 type CallOutline = (sys::posenc_call, Option<posenc_tensor>, [bool; 3]);
 
@@ -46,8 +46,8 @@ fn split_part(part: &RopePart<'_>) -> (PartOutline, sys::posenc_part_arrays) {
         Some(norm) => (split_view(&mut norm.weight), split_view(&mut norm.bias)),
         None => Default::default(),
     };
-    let (out_scales, in_scales) =
-        (split_view(&mut part.out_scales), split_view(&mut part.in_scales));
+    let scales = [&mut part.out_scales, &mut part.in_scales, &mut part.fixed_scales];
+    let [out_scales, in_scales, fixed_scales] = scales.map(split_view);
     let arrays = growing!(posenc_part_arrays {
         in_: take(&mut part.in_.data).cast_const(),
         out: take(&mut part.out.data),
@@ -56,8 +56,10 @@ fn split_part(part: &RopePart<'_>) -> (PartOutline, sys::posenc_part_arrays) {
         bias: bias.1,
         out_scales: out_scales.1.cast(),
         in_scales: in_scales.1.cast(),
+        fixed_scales: fixed_scales.1.cast(),
     });
-    ((part, norm, [weight.0, bias.0, out_scales.0, in_scales.0], !arrays.slots.is_null()), arrays)
+    let views = [weight.0, bias.0, out_scales.0, in_scales.0, fixed_scales.0];
+    ((part, norm, views, !arrays.slots.is_null()), arrays)
 }
 
 fn split_call(call: &Call<'_>, parts: &[RopePart<'_>]) -> Result<(CallOutline, sys::posenc_run)> {

@@ -2,7 +2,7 @@ use crate::error::check_length;
 use crate::handle::{Handle, Query};
 use crate::options::Field;
 use crate::parts::RopePart;
-use crate::{Call, Isa, Result, RopeOptions, View, ViewMut, sys};
+use crate::{Call, Isa, Operation, Result, RopeOptions, View, ViewMut, sys};
 
 /// Rotary position embedding with one fixed set of frequencies.
 #[derive(Debug)]
@@ -112,6 +112,29 @@ impl Rope {
         // SAFETY: each part has checked its arrays, and `run` has checked the call's.
         self.handle.run(call, RopePart::first_input(parts).as_slice(), |call, error| unsafe {
             sys::posenc_rope_apply_parts(self.handle.raw(), first, count, call, error)
+        })
+    }
+
+    /// Moves row `from[i]` to row `to[i]` of each part's cache, for each i in turn, and shifts the
+    /// parts that rotate by the call's distance. Each part is in place and has no slots.
+    pub fn move_rows(
+        &self,
+        parts: &[RopePart<'_>],
+        from: &[i64],
+        to: &[i64],
+        call: &Call<'_>,
+    ) -> Result<()> {
+        check_length("to", to.len(), from.len() as i128, "as many as from")?;
+        let mut placed = RopePart::first_input(parts);
+        if let Some(view) = placed.as_mut().filter(|_| parts[0].0.paged != 0) {
+            view.0.batch = 1;
+        }
+        let call = Call { operation: Operation::Shift, ..*call };
+        let (rope, first, count) = (self.handle.raw(), parts.as_ptr().cast(), parts.len());
+        let (from, to, moves) = (from.as_ptr(), to.as_ptr(), from.len());
+        // SAFETY: each part has checked its arrays, and `run` has checked the call's.
+        self.handle.run(&call, placed.as_slice(), |call, error| unsafe {
+            sys::posenc_rope_move_rows(rope, first, count, from, to, moves, call, error)
         })
     }
 

@@ -109,3 +109,52 @@ fn frequency_factors_divide_each_pair() -> Result<()> {
     assert_fails(Rope::new(&options), Status::Invalid, "frequency_factors has 2");
     Ok(())
 }
+
+#[test]
+fn fixed_least_and_power_of_two_scales() -> Result<()> {
+    let (rope, shape, mut values, mut scale) =
+        (Rope::new(&plain())?, Shape::matrix(1, 4), [0i8; 4], [0.0]);
+    let (x, one) = (View::new(&X, shape)?, Shape::matrix(1, 1));
+    let (planned, half) = (View::new(&[9.0], one)?, View::new(&[0.5], one)?);
+    let part = RopePart::new(x, ViewMut::new(&mut values, shape)?).no_rotation();
+    let plan = rope.plan(&[part.fixed_scales(&planned)], &Call::default())?;
+    plan.run(&[part.fixed_scales(&half)], &Call::default())?;
+    assert_eq!(values, [2, 4, 6, 8]);
+
+    let (stored, scales) = (ViewMut::new(&mut values, shape)?, ViewMut::new(&mut scale, one)?);
+    run(RopePart::new(x, stored)
+        .no_rotation()
+        .out_scales(&scales)
+        .least_scale(0.2)
+        .power_of_two_scales())?;
+    assert_eq!((values, scale), ([4, 8, 12, 16], [0.25]));
+    Ok(())
+}
+
+#[test]
+fn a_cache_in_runs_is_stored_moved_and_read() -> Result<()> {
+    // 2 pages of 1 head, with 2 runs of 2 channels for each of 3 rows.
+    let (rope, mut cache, x) =
+        (Rope::new(&plain())?, [0.0; 24], View::new(&X, Shape::matrix(1, 4))?);
+    let view = ViewMut::new(&mut cache, Shape::bshd(2, 1, 2, 3 * 2))?;
+    assert_fails(RopePart::with_runs(x, 0, view, 4), Status::Invalid, "must divide");
+    rope.apply_parts(
+        &[RopePart::with_runs(x, 0, view, 2)?.paged().slots(&[1])?],
+        &Call::default(),
+    )?;
+
+    let parts = [RopePart::with_runs(view, 2, view, 2)?.paged()];
+    let call = Call { offsets: Some(&[1]), ..Call::default() };
+    assert_fails(rope.move_rows(&parts, &[1], &[], &call), Status::Invalid, "to has 0");
+    assert_fails(rope.move_rows(&parts, &[1], &[6], &call), Status::Range, "to[0]");
+    rope.move_rows(&parts, &[1], &[5], &call)?;
+    let read = written(Shape::bshd(2, 3, 1, 4), |to| {
+        run(RopePart::with_runs(view, 2, to, 0)?.no_rotation())
+    })?;
+    assert_close(&read, &[[0.0; 4], X, [0.0; 4], [0.0; 4], [0.0; 4], R].concat());
+    assert_close(
+        &[&cache[2..4], &cache[8..10], &cache[16..18], &cache[22..]].concat(),
+        &[X, R].concat(),
+    );
+    Ok(())
+}
