@@ -16,7 +16,9 @@ func TestStructsHaveTheHeadersLayouts(t *testing.T) {
 		_Ctype_posenc_sinusoidal_options{}, _Ctype_posenc_learned_options{},
 		_Ctype_posenc_alibi_options{}, _Ctype_posenc_t5_options{},
 		_Ctype_posenc_temperature_options{}, _Ctype_posenc_rerope_options{},
-		_Ctype_posenc_norm{}, _Ctype_posenc_rope_part{}, _Ctype_posenc_run{}, _Ctype_struct_posenc_part_arrays{})
+		_Ctype_posenc_norm{}, _Ctype_posenc_rope_part{}, _Ctype_posenc_run{}, _Ctype_struct_posenc_part_arrays{},
+		_Ctype_struct_posenc_relative_axis{}, _Ctype_posenc_relative_options{},
+		_Ctype_posenc_relative_terms{}, _Ctype_posenc_relative_gradients{})
 }
 
 // A field is bound if it is named, or if a Go struct has a field for package mirror to pair it with.
@@ -30,6 +32,8 @@ func TestEveryDeclarationIsBound(t *testing.T) {
 			continue
 		case strings.HasSuffix(row[1], "_apply"):
 			continue // It is apply_ex with only an offset.
+		case row[0] == "struct":
+			continue // Its fields follow.
 		case row[1] == "posenc_part_arrays":
 			continue // A plan pins its slices. On others, a run would be no faster than ApplyParts.
 		case row[0] != "field":

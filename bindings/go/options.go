@@ -14,10 +14,23 @@ import (
 // one goroutine that has called [runtime.LockOSThread].
 const AllThreads = -1
 
-// options makes the C struct of the type kind from a struct of options, as package mirror pairs them.
-func (s *scope) options(kind reflect.Type, options reflect.Value) (unsafe.Pointer, error) {
-	raw := unsafe.Pointer(&allocate[byte](s, int(kind.Size()))[0])
-	c := mirror.Sized(reflect.NewAt(kind, raw))
+// structs makes an array of C structs of the type kind, from a slice of Go's structs or from one.
+func (s *scope) structs(kind reflect.Type, from reflect.Value) (unsafe.Pointer, error) {
+	if from.Kind() == reflect.Struct {
+		from = reflect.Append(reflect.Zero(reflect.SliceOf(from.Type())), from)
+	}
+	size := int(kind.Size())
+	raw := allocate[byte](s, from.Len()*size)
+	for i := range from.Len() {
+		if err := s.fill(mirror.Sized(reflect.NewAt(kind, unsafe.Pointer(&raw[i*size]))), from.Index(i)); err != nil {
+			return nil, err
+		}
+	}
+	return unsafe.Pointer(&raw[0]), nil
+}
+
+// fill copies options into the C struct c, as package mirror pairs their fields.
+func (s *scope) fill(c, options reflect.Value) error {
 	for i, field := range reflect.VisibleFields(options.Type()) {
 		to, from := mirror.Field(c, field.Name), options.Field(i)
 		var pointer unsafe.Pointer
@@ -33,23 +46,25 @@ func (s *scope) options(kind reflect.Type, options reflect.Value) (unsafe.Pointe
 			to.Set(from.Convert(to.Type()))
 		case field.Type == reflect.TypeFor[View]():
 			pointer = unsafe.Pointer(s.view(from.Interface().(View)))
-		case from.Kind() == reflect.Struct:
-			pointer, err = s.options(to.Type().Elem(), from)
+		case to.Type().Elem().Kind() == reflect.Struct:
+			pointer, err = s.structs(to.Type().Elem(), from)
 		default:
-			count := mirror.Field(c, field.Tag.Get("count"))
+			pointer = from.UnsafePointer()
+			s.pinner.Pin(pointer)
+		}
+		if name := field.Tag.Get("count"); name != "" && pointer != nil {
+			count := mirror.Field(c, name)
 			if count.IsZero() {
 				count.SetInt(int64(from.Len()))
 			}
-			pointer = from.UnsafePointer()
-			s.pinner.Pin(pointer)
-			err = checkLength(field.Name, from.Len(), int(count.Int()), "as many as "+field.Tag.Get("count"))
+			err = checkLength(field.Name, from.Len(), int(count.Int()), "as many as "+name)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if pointer != nil {
 			*(*unsafe.Pointer)(to.Addr().UnsafePointer()) = pointer
 		}
 	}
-	return raw, nil
+	return nil
 }

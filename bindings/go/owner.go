@@ -50,7 +50,7 @@ func construct[E owns[P], P any](whole *handle.Handle, constructor func(*scope, 
 // create is construct for a constructor that takes options.
 func create[E owns[P], P, Raw any](options any, constructor func(*scope, *Raw, *P) C.posenc_status, destroy func(P)) (*E, error) {
 	return construct[E](nil, func(s *scope, object *P) error {
-		raw, err := s.options(reflect.TypeFor[Raw](), reflect.ValueOf(options))
+		raw, err := s.structs(reflect.TypeFor[Raw](), reflect.ValueOf(options))
 		if err != nil {
 			return err
 		}

@@ -87,6 +87,7 @@ func TestNilAndZeroHandlesAreClosed(t *testing.T) {
 	Closed[T5](t)
 	Closed[Temperature](t)
 	Closed[Rerope](t)
+	Closed[Relative](t)
 }
 
 func TestBuffersMayBeFieldsOfStructsWithPointers(t *testing.T) {

@@ -24,3 +24,6 @@ func (e *Temperature) Worker(index, count int) *Temperature { return worker(e, i
 
 // Worker returns a handle that runs one share of each call, as [Rope.Worker] does.
 func (e *Rerope) Worker(index, count int) *Rerope { return worker(e, index, count) }
+
+// Worker returns a handle that runs one share of each call, as [Rope.Worker] does.
+func (e *Relative) Worker(index, count int) *Relative { return worker(e, index, count) }

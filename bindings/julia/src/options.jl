@@ -21,6 +21,8 @@ const CHOICES = (
     order = constants("POSENC_ORDER_"),
     interpolation = constants("POSENC_INTERPOLATION_"),
     formula = constants("POSENC_TEMPERATURE_"),
+    map = constants("POSENC_RELATIVE_"),
+    beyond = constants("POSENC_BEYOND_"),
     part = constants("POSENC_REROPE_"),
     norm = constants("POSENC_NORM_"),
     segment = constants("POSENC_SEGMENT_"),
@@ -29,10 +31,12 @@ const CHOICES = (
 
 const FLAGS = (
     :align_corners, :antialias, :attends, :bidirectional, :float32_angles, :fractional,
-    :has_padding, :no_truncate, :zero_pad,
+    :has_padding, :no_truncate, :reversed, :separate_axes, :zero_pad,
 )
 # The field that holds each array's length, unless that is `pair_count`.
-const COUNTS = (sections = :axis_count, axis_dims = :axis_count, slopes = :heads)
+const COUNTS = (
+    sections = :axis_count, axis_dims = :axis_count, axes = :axis_count, slopes = :heads,
+)
 count_of(array) = get(COUNTS, array, :pair_count)
 # The fields that say how much memory C may read are never the caller's to set.
 const HIDDEN = (:size, :reserved, :pair_count)

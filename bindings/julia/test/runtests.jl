@@ -24,7 +24,7 @@ macro test_fails(status, words, call)
 end
 
 @testset "Posenc" begin
-    for name in split("abi originals rope parts plans cuda encodings bounds config readme")
+    for name in split("abi originals rope parts plans cuda encodings relative bounds config readme")
         @testset "$name" include("$name.jl")
     end
 end

@@ -59,29 +59,32 @@ macro_rules! worker_method {
 
 /// The methods of each encoding that takes one input to one output.
 macro_rules! apply_methods {
-    ($(#[$doc:meta])* $input:ty, $apply_ex:ident) => {
+    ($(#[$doc:meta])* $input:ty, $apply_ex:ident $(, $terms:ident: $type:ty)?) => {
         $(#[$doc])*
         pub fn apply<'a>(
             &self,
+            $($terms: $type,)?
             input: impl Into<$input>,
             output: $crate::ViewMut<'_>,
             offset: i64,
         ) -> $crate::Result<()> {
-            self.apply_ex(input, output, &$crate::Call::at(offset))
+            self.apply_ex($($terms,)? input, output, &$crate::Call::at(offset))
         }
 
         /// As [`apply`](Self::apply), with the positions and the operation of `call`.
         pub fn apply_ex<'a>(
             &self,
+            $($terms: $type,)?
             input: impl Into<$input>,
             output: $crate::ViewMut<'_>,
             call: &$crate::Call<'_>,
         ) -> $crate::Result<()> {
             let input: Option<$crate::View<'a>> = input.into().into();
             let input = $crate::view::or_null(input.as_ref().map($crate::View::raw));
+            let handle = self.handle.raw();
             // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
             self.handle.run(call, &[output.into()], |call, error| unsafe {
-                $crate::sys::$apply_ex(self.handle.raw(), input, output.raw(), call, error)
+                $crate::sys::$apply_ex(handle, $(&$terms.raw(),)? input, output.raw(), call, error)
             })
         }
 

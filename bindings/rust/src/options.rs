@@ -17,11 +17,12 @@ pub(crate) trait Field<C>: Copy {
     /// # Safety
     /// An array is NULL, or has `count` entries that outlive the result.
     unsafe fn from_c(value: C, count: i64) -> Result<Self>;
+}
 
-    /// What the other field must hold, unless this is 0.
-    fn count(self) -> usize {
-        0
-    }
+/// A value with a count in another field.
+pub(crate) trait Counted {
+    /// What that field must hold, unless this is 0.
+    fn count(self) -> usize;
 }
 
 /// Numbers, flags and enums.
@@ -51,25 +52,31 @@ impl Field<i64> for Option<i64> {
     unsafe fn from_c(value: i64, count: i64) -> Result<Self> {
         Ok((count != 0).then_some(value))
     }
+}
 
+impl Counted for Option<i64> {
     fn count(self) -> usize {
         self.is_some().into()
     }
 }
 
-impl<T> Field<*const T> for &[T] {
-    fn to_c(self) -> *const T {
-        if self.is_empty() { ptr::null() } else { self.as_ptr() }
+/// `T` is `C`, or a transparent wrapper of it.
+impl<T, C> Field<*const C> for &[T] {
+    fn to_c(self) -> *const C {
+        const { assert!(size_of::<T>() == size_of::<C>()) };
+        if self.is_empty() { ptr::null() } else { self.as_ptr().cast() }
     }
 
-    unsafe fn from_c(array: *const T, count: i64) -> Result<Self> {
+    unsafe fn from_c(array: *const C, count: i64) -> Result<Self> {
         if array.is_null() {
             return Ok(&[]);
         }
         // SAFETY: the caller's promise.
-        Ok(unsafe { std::slice::from_raw_parts(array, count as usize) })
+        Ok(unsafe { std::slice::from_raw_parts(array.cast(), count as usize) })
     }
+}
 
+impl<T> Counted for &[T] {
     fn count(self) -> usize {
         self.len()
     }
@@ -128,7 +135,7 @@ macro_rules! options {
 
             /// # Safety
             /// The arrays of `raw` have the lengths that it gives, and outlive the result.
-            #[cfg_attr(not(feature = "config"), allow(dead_code))]
+            #[allow(dead_code, reason = "only a config gives options")]
             pub(crate) unsafe fn from_raw(raw: &$crate::sys::$raw) -> $crate::Result<Self> {
                 use $crate::options::*;
                 Ok(Self {

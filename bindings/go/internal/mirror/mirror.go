@@ -19,9 +19,11 @@ func Field(c reflect.Value, name string) reflect.Value {
 	return reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
 }
 
-// Sized sets the size of the growing C struct that raw points to, and returns that struct.
+// Sized returns the C struct that raw points to, with its size set if it is one that grows.
 func Sized(raw reflect.Value) reflect.Value {
-	Field(raw.Elem(), "size").SetUint(uint64(raw.Elem().Type().Size()))
+	if kind := raw.Type().Elem(); kind.Field(0).Name == "size" {
+		Field(raw.Elem(), "size").SetUint(uint64(kind.Size()))
+	}
 	return raw.Elem()
 }
 

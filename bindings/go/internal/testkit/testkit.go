@@ -126,7 +126,8 @@ func Layouts(t *testing.T, rows [][]string, wanted func(name string) bool, struc
 		}
 		got, want := kind.Size(), row[2]
 		if row[0] == "field" {
-			field, _ := kind.FieldByName(row[2])
+			// cgo puts an underscore before a name that is one of Go's keywords.
+			field, _ := kind.FieldByNameFunc(func(name string) bool { return name == row[2] || name == "_"+row[2] })
 			got, want = field.Offset, row[3]
 		}
 		if strconv.Itoa(int(got)) != want {

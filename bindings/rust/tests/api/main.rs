@@ -9,6 +9,7 @@ mod encodings;
 mod originals;
 mod parts;
 mod plans;
+mod relative;
 mod rope;
 mod threads;
 
