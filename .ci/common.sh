@@ -89,9 +89,15 @@ use_nvcc() {
     export PATH=$PATH:$tools/nvcc-13.0/bin
 }
 
-# Configures build/with-ggml: the release build, with the ggml of conda-forge's llama.cpp. Its CPU
-# back end needs none of that package's dependencies, which are large.
-configure_with_ggml() {
+# Installs into $ggml the ggml of conda-forge's llama.cpp. Its CPU back end needs none of that
+# package's dependencies, which are large.
+ggml=$tools/ggml-9222
+use_ggml() {
     provide ggml-9222 llama.cpp create_conda ggml-9222 --no-deps 'llama.cpp=9222=cpu*'
-    cmake --preset release -B build/with-ggml -DPOSENC_GGML_DIR="$tools/ggml-9222" >/dev/null
+}
+
+# Configures build/with-ggml: the release build, with that ggml.
+configure_with_ggml() {
+    use_ggml
+    cmake --preset release -B build/with-ggml -DPOSENC_GGML_DIR="$ggml" >/dev/null
 }
