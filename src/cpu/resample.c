@@ -1,12 +1,16 @@
 #include "cpu/resample.h"
 
+#include <string.h>
+
 #include "base/stack.h"
 #include "cpu/threads.h"
 #include "describe/call.h"
 #include "describe/view.h"
 
-/* A wider row goes in pieces, whose two sums stay in L1. */
-enum { RESAMPLED_AT_ONCE = 2048 };
+/* A wider row goes in pieces, whose sums stay in L1. */
+enum { RESAMPLED_AT_ONCE = 1024 };
+/* The most source lines that an entry takes along an axis that grows. */
+enum { KEPT_LINES = 4 };
 
 typedef struct {
     const penc_kernels *kernels;
@@ -39,30 +43,63 @@ static int64_t within_side(int64_t tap, int64_t side) {
     return penc_min(penc_max(tap, 0), side - 1);
 }
 
-/* Sums across each line of the source, and then down the lines. */
-static void resample_patch(const penc_resampling *job, int64_t patch, float *scratch) {
-    const penc_kernels *kernels = job->machine->kernels;
-    const posenc_tensor *in = job->in;
-    const penc_sides from = job->from;
-    const penc_sides to = job->to;
-    const penc_taps down = penc_find_taps(job->filter, from.height, to.height, patch / to.width);
-    const penc_taps across = penc_find_taps(job->filter, from.width, to.width, patch % to.width);
-    for (int64_t first = 0; first < in->dim; first += RESAMPLED_AT_ONCE) {
-        const int64_t width = penc_min(in->dim - first, RESAMPLED_AT_ONCE);
-        weighted_sum sum = {kernels, scratch, width, false};
-        for (int64_t y = down.first; y <= down.last; y++) {
-            const int64_t start = job->kept + within_side(y, from.height) * from.width;
-            weighted_sum line = {kernels, scratch + penc_whole_lines(width), width, false};
-            for (int64_t x = across.first; x <= across.last; x++) {
-                add_weighted(&line,
-                             penc_element(in, 0, start + within_side(x, from.width), 0, first),
-                             in->dtype, (float)penc_tap_weight(&across, x));
-            }
-            add_weighted(&sum, line.values, POSENC_F32, (float)penc_tap_weight(&down, y));
+/* One axis of the grid. Steps count rows of the table and of the result. */
+typedef struct {
+    int64_t from, to;
+    int64_t in_step, out_step;
+} grid_axis;
+
+/* One thread's way through a piece of the channels. It sums along `inner` first, and moves along
+   `outer`, so that neighbouring patches share those sums. */
+typedef struct {
+    const penc_resampling *job;
+    grid_axis inner, outer;
+    int64_t first_channel, width;
+    penc_taps inner_taps;
+    float *scratch;            /* KEPT_LINES sums of source lines, and then a patch's sum */
+    int64_t lines[KEPT_LINES]; /* the source line that each sum is of, or -1 */
+} resampler;
+
+static weighted_sum sum_in_slot(const resampler *r, int64_t slot) {
+    return (weighted_sum){r->job->machine->kernels, r->scratch + slot * penc_whole_lines(r->width),
+                          r->width, false};
+}
+
+static const float *sum_of_line(resampler *r, int64_t line) {
+    const posenc_tensor *in = r->job->in;
+    weighted_sum sum = sum_in_slot(r, line % KEPT_LINES);
+    if (r->lines[line % KEPT_LINES] == line) {
+        return sum.values;
+    }
+    r->lines[line % KEPT_LINES] = line;
+    for (int64_t tap = r->inner_taps.first; tap <= r->inner_taps.last; tap++) {
+        const int64_t row = r->job->kept + line * r->outer.in_step +
+                            within_side(tap, r->inner.from) * r->inner.in_step;
+        add_weighted(&sum, penc_element(in, 0, row, 0, r->first_channel), in->dtype,
+                     (float)penc_tap_weight(&r->inner_taps, tap));
+    }
+    return sum.values;
+}
+
+static void resample_patches(resampler *r, int64_t first, int64_t end) {
+    const penc_resampling *job = r->job;
+    for (int64_t patch = first; patch < end; patch++) {
+        const int64_t inner = patch / r->outer.to;
+        const int64_t outer = patch % r->outer.to;
+        if (patch == first || outer == 0) {
+            r->inner_taps = penc_find_taps(job->filter, r->inner.from, r->inner.to, inner);
+            memset(r->lines, -1, sizeof r->lines);
         }
-        penc_convert(kernels, sum.values, POSENC_F32,
-                     penc_element(job->out, 0, job->kept + patch, 0, first), job->out->dtype,
-                     width);
+        const penc_taps taps = penc_find_taps(job->filter, r->outer.from, r->outer.to, outer);
+        weighted_sum sum = sum_in_slot(r, KEPT_LINES);
+        for (int64_t tap = taps.first; tap <= taps.last; tap++) {
+            add_weighted(&sum, sum_of_line(r, within_side(tap, r->outer.from)), POSENC_F32,
+                         (float)penc_tap_weight(&taps, tap));
+        }
+        const int64_t row = job->kept + inner * r->inner.out_step + outer * r->outer.out_step;
+        penc_convert(sum.kernels, sum.values, POSENC_F32,
+                     penc_element(job->out, 0, row, 0, r->first_channel), job->out->dtype,
+                     r->width);
     }
 }
 
@@ -70,16 +107,23 @@ static void resample_share(const void *context, penc_share share) {
     const penc_resampling *job = context;
     const posenc_tensor *in = job->in;
     const posenc_tensor *out = job->out;
-    const int64_t floats = 2 * penc_whole_lines(penc_min(in->dim, RESAMPLED_AT_ONCE));
-    float *scratch = PENC_SCRATCH(float, floats);
-    const int64_t end = penc_share_end(out->seq, share);
-    for (int64_t row = penc_share_start(out->seq, share); row < end; row++) {
-        if (row < job->kept) {
-            penc_convert(job->machine->kernels, penc_element(in, 0, row, 0, 0), in->dtype,
-                         penc_element(out, 0, row, 0, 0), out->dtype, in->dim);
-        } else {
-            resample_patch(job, row - job->kept, scratch);
-        }
+    const int64_t kept_end = penc_share_end(job->kept, share);
+    for (int64_t row = penc_share_start(job->kept, share); row < kept_end; row++) {
+        penc_convert(job->machine->kernels, penc_element(in, 0, row, 0, 0), in->dtype,
+                     penc_element(out, 0, row, 0, 0), out->dtype, in->dim);
+    }
+    const grid_axis down = {job->from.height, job->to.height, job->from.width, job->to.width};
+    const grid_axis across = {job->from.width, job->to.width, 1, 1};
+    /* Antialiasing reads every line, so to widen them all before they shrink would be quadratic. */
+    const bool down_first = job->filter.antialias && down.to < down.from && across.to > across.from;
+    resampler r = {
+        .job = job, .inner = down_first ? down : across, .outer = down_first ? across : down};
+    r.scratch = PENC_SCRATCH(float, (KEPT_LINES + 1) *
+                                        penc_whole_lines(penc_min(in->dim, RESAMPLED_AT_ONCE)));
+    const int64_t patches = down.to * across.to;
+    for (; r.first_channel < in->dim; r.first_channel += r.width) {
+        r.width = penc_min(in->dim - r.first_channel, RESAMPLED_AT_ONCE);
+        resample_patches(&r, penc_share_start(patches, share), penc_share_end(patches, share));
     }
 }
 

@@ -111,6 +111,27 @@ static void the_same_grid_gives_a_copy(void **state) {
     }
 }
 
+/* The table rises along its short side, and that ramp must survive. Summing along the wrong axis
+   first would take billions of steps. */
+static void one_axis_may_shrink_as_the_other_grows(void **state) {
+    (void)state;
+    enum { LONG = 40000 };
+    for (int tall = 0; tall < 2; tall++) {
+        posenc_tensor weights = new_tensor(POSENC_F32, SHAPE(1, 2 * LONG, 1, 1));
+        for (int64_t i = 0; i < 2 * LONG; i++) {
+            ((float *)weights.data)[i] = (float)(tall ? i % 2 : i / LONG);
+        }
+        posenc_tensor out =
+            resampled(LEARNED(.weights = &weights, .interpolation = BILINEAR, .antialias = 1,
+                              .grid_height = tall ? LONG : 2, .grid_width = tall ? 2 : LONG),
+                      POSENC_F32, tall ? 2 : LONG, tall ? LONG : 2);
+        for (int64_t i = 0; i < 2 * LONG; i++) {
+            double centre = ((double)(tall ? i % LONG : i / 2) + 0.5) * 2 / LONG - 0.5;
+            assert_true(fabs(((float *)out.data)[i] - fmin(fmax(centre, 0), 1)) < 1e-4);
+        }
+    }
+}
+
 static void threads_change_no_bit(void **state) {
     int32_t isa = require_isa(state);
     for (int number = 0; number < 8; number++) {
@@ -191,6 +212,7 @@ int main(void) {
         ISA_TESTS(any_grid_matches_the_reference_and_the_portable_bits),
         ISA_TESTS(the_same_grid_gives_a_copy),
         ISA_TESTS(threads_change_no_bit),
+        TEST(one_axis_may_shrink_as_the_other_grows),
         TEST(bad_grids_are_refused),
         TEST(bad_calls_are_refused),
     };
