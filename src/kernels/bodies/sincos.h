@@ -6,41 +6,31 @@
 #include "base/sincos_fit.h"
 #include "kernels/bodies/strips.h"
 
+enum { REDUCED_AT_ONCE = 8 }; /* vectors */
+
 /* An angle as quarter turns and a rest of at most π/4. */
 typedef struct {
-    vd turns;    /* their count is in the low bits of the representation */
-    vd cos, sin; /* of the rest */
+    vd turns; /* their count is in the low bits of the representation */
+    vd rest;
 } reduced_angle;
 
-PENC_INLINE vd cubic(vd z, double c0, double c1, double c2, double c3) {
-    const vd high = z * vd_set(c3) + vd_set(c2);
-    return z * (z * high + vd_set(c1)) + vd_set(c0);
-}
+/* Those of one vector of floats. */
+typedef struct {
+    vi turns;
+    vd low, high;
+} reduced_angles;
 
-PENC_INLINE reduced_angle reduce(vd angle) {
+/* `plain` promises one position, exact angles and an amplitude of 1. */
+PENC_INLINE reduced_angle reduce(bool plain, const penc_sincos_arguments *a,
+                                 const double *frequencies, const double *positions, int first) {
+    const vd position = !plain && positions ? vd_load(positions + first) : vd_set(a->position);
+    const vd exact = position * vd_load(frequencies + first);
+    const vd angle = !plain && a->float32_angles ? vd_round_to_float(exact) : exact;
     const vd rounder = vd_set(PENC_ROUNDER);
     const vd turns = angle * vd_set(PENC_QUARTER_TURNS_A_RADIAN) + rounder;
     const vd whole = turns - rounder;
     const vd coarse = angle - whole * vd_set(PENC_QUARTER_TURN_HIGH);
-    const vd rest = coarse - whole * vd_set(PENC_QUARTER_TURN_LOW);
-    const vd z = rest * rest;
-    const vd sin_tail = cubic(z, PENC_SIN_FIT);
-    const vd cos_tail = cubic(z, PENC_COS_FIT);
-    return (reduced_angle){
-        .turns = turns, .cos = vd_set(1.0) + z * cos_tail, .sin = rest + rest * z * sin_tail};
-}
-
-/* `plain` promises one position, exact angles and an amplitude of 1. */
-PENC_INLINE reduced_angle reduce_at(bool plain, const penc_sincos_arguments *a,
-                                    const double *frequencies, const double *positions, int first) {
-    const vd position = !plain && positions ? vd_load(positions + first) : vd_set(a->position);
-    const vd angle = position * vd_load(frequencies + first);
-    reduced_angle result = reduce(!plain && a->float32_angles ? vd_round_to_float(angle) : angle);
-    if (!plain) {
-        result.cos = result.cos * vd_set(a->amplitude);
-        result.sin = result.sin * vd_set(a->amplitude);
-    }
-    return result;
+    return (reduced_angle){turns, coarse - whole * vd_set(PENC_QUARTER_TURN_LOW)};
 }
 
 PENC_INLINE const double *padded(const double *values, int count, double padding[LANES]) {
@@ -51,29 +41,70 @@ PENC_INLINE const double *padded(const double *values, int count, double padding
     return memcpy(padding, values, (size_t)count * sizeof *padding);
 }
 
-PENC_INLINE void sincos_step(bool plain, const penc_sincos_arguments *a, int64_t i, int count) {
+PENC_INLINE reduced_angles reduce_all(bool plain, const penc_sincos_arguments *a, int64_t i,
+                                      int count) {
     double padding[2][LANES];
     const double *frequencies = padded(a->frequencies + i, count, padding[0]);
     const double *positions =
         !plain && a->positions ? padded(a->positions + i, count, padding[1]) : NULL;
-    const reduced_angle low = reduce_at(plain, a, frequencies, positions, 0);
-    const reduced_angle high = reduce_at(plain, a, frequencies, positions, DOUBLE_LANES);
+    const reduced_angle low = reduce(plain, a, frequencies, positions, 0);
+    const reduced_angle high = reduce(plain, a, frequencies, positions, DOUBLE_LANES);
+    return (reduced_angles){vi_low_words(low.turns, high.turns), low.rest, high.rest};
+}
 
-    const vi turns = vi_low_words(low.turns, high.turns);
-    const vf rest_cos = vf_from_doubles(low.cos, high.cos);
-    const vf rest_sin = vf_from_doubles(low.sin, high.sin);
-    const vf cos = vf_select_by_bit(turns, 0, -rest_sin, rest_cos);
-    const vf sin = vf_select_by_bit(turns, 0, rest_cos, rest_sin);
-    store(POSENC_F32, a->cos, i, vf_select_by_bit(turns, 1, -cos, cos), count);
-    store(POSENC_F32, a->sin, i, vf_select_by_bit(turns, 1, -sin, sin), count);
+PENC_INLINE vd cubic(vd z, double c0, double c1, double c2, double c3) {
+    const vd high = z * vd_set(c3) + vd_set(c2);
+    return z * (z * high + vd_set(c1)) + vd_set(c0);
+}
+
+PENC_INLINE vd cos_of_rest(vd rest) {
+    const vd z = rest * rest;
+    return vd_set(1.0) + z * cubic(z, PENC_COS_FIT);
+}
+
+PENC_INLINE vd sin_of_rest(vd rest) {
+    const vd z = rest * rest;
+    return rest + rest * z * cubic(z, PENC_SIN_FIT);
+}
+
+PENC_INLINE void store_sincos(bool plain, const penc_sincos_arguments *a, reduced_angles angles,
+                              int64_t i, int count) {
+    const double amplitude = plain ? 1 : a->amplitude;
+    const vf rest_cos =
+        vf_from_doubles(cos_of_rest(angles.low) * amplitude, cos_of_rest(angles.high) * amplitude);
+    const vf rest_sin =
+        vf_from_doubles(sin_of_rest(angles.low) * amplitude, sin_of_rest(angles.high) * amplitude);
+    const vf cos = vf_select_by_bit(angles.turns, 0, -rest_sin, rest_cos);
+    const vf sin = vf_select_by_bit(angles.turns, 0, rest_cos, rest_sin);
+    store(POSENC_F32, a->cos, i, vf_select_by_bit(angles.turns, 1, -cos, cos), count);
+    store(POSENC_F32, a->sin, i, vf_select_by_bit(angles.turns, 1, -sin, sin), count);
+}
+
+/* The two stages are long chains. Apart, the CPU overlaps several of each. */
+PENC_INLINE void sincos_all(bool plain, const penc_sincos_arguments *a) {
+    const int64_t whole = a->count & -LANES;
+    for (int64_t first = 0; first < whole; first += REDUCED_AT_ONCE * LANES) {
+        reduced_angles angles[REDUCED_AT_ONCE];
+        const int64_t count = penc_min((whole - first) / LANES, REDUCED_AT_ONCE);
+        for (int64_t k = 0; k < count; k++) {
+            angles[k] = reduce_all(plain, a, first + k * LANES, LANES);
+        }
+        for (int64_t k = 0; k < count; k++) {
+            store_sincos(plain, a, angles[k], first + k * LANES, LANES);
+        }
+    }
 }
 
 static void sincos_kernel(const penc_sincos_arguments *arguments) {
     const penc_sincos_arguments a = *arguments;
     if (!a.positions && !a.float32_angles && a.amplitude == 1) {
-        FOR_EACH_VECTOR(a.count, sincos_step, true, &a);
+        sincos_all(true, &a);
     } else {
-        FOR_EACH_VECTOR(a.count, sincos_step, false, &a);
+        sincos_all(false, &a);
+    }
+    const int rest = (int)(a.count % LANES);
+    if (rest != 0) {
+        store_sincos(false, &a, reduce_all(false, &a, a.count - rest, rest), a.count - rest, rest);
     }
 }
 
