@@ -85,3 +85,23 @@ void penc_look_ahead(const penc_pass *pass, bool across_heads, bool streams, pen
         strips->out_ahead = distance_ahead(pass->out, across_heads);
     }
 }
+
+void penc_run_sheets(const penc_pass *pass, const penc_strips *strips, int64_t heads,
+                     penc_kernel *kernel, const void *arguments) {
+    const posenc_tensor *in = pass->in ? pass->in : pass->out;
+    penc_sheet sheet = {*strips, heads, penc_bytes(in->dtype, in->head_stride),
+                        penc_bytes(pass->out->dtype, pass->out->head_stride)};
+    penc_strips *first = &sheet.first;
+    for (; first->token < strips->count; first->token += first->count) {
+        first->count = penc_min(PENC_SHEET_ELEMENTS / strips->width, strips->count - first->token);
+        first->in = strips->in ? strips->in + first->token * strips->in_step : NULL;
+        first->out = strips->out + first->token * strips->out_step;
+        if (pass->sheet_kernel && pass->sheet_kernel(&sheet, arguments)) {
+            continue;
+        }
+        for (int64_t head = 0; head < heads; head++) {
+            const penc_strips some = penc_head_of_sheet(&sheet, head);
+            kernel(&some, arguments);
+        }
+    }
+}

@@ -41,10 +41,17 @@ typedef struct {
     const posenc_tensor *out;
     int64_t first_channel, width;
     const penc_streamer *streamer; /* may be NULL */
+    /* NULL, or what the kernel does, for a whole sheet. It may decline. */
+    bool (*sheet_kernel)(const penc_sheet *sheet, const void *arguments);
 } penc_pass;
 
 /* Sets what the kernel prefetches. With `across_heads`, each run is a few tokens of one head. */
 void penc_look_ahead(const penc_pass *pass, bool across_heads, bool streams, penc_strips *strips);
+
+/* Runs a kernel over the tokens of `heads` heads, a sheet at a time. `strips` has the first head's.
+ */
+void penc_run_sheets(const penc_pass *pass, const penc_strips *strips, int64_t heads,
+                     penc_kernel *kernel, const void *arguments);
 
 /* Runs a kernel over a span, in the order of the output's memory. */
 PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span, penc_kernel *kernel,
@@ -82,6 +89,10 @@ PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span, pen
         strips.in =
             pass->in ? penc_element(in, span->batch, token, run_head, pass->first_channel) : NULL;
         strips.out = penc_element(out, span->batch, token, run_head, pass->first_channel);
+        if (along_tokens && heads > 1 && !streams && pass->width <= PENC_SHEET_ELEMENTS) {
+            penc_run_sheets(pass, &strips, heads, kernel, arguments);
+            return;
+        }
         penc_run_strips(streams ? pass->streamer : NULL, &strips, kernel, arguments);
     }
 }

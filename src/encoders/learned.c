@@ -212,25 +212,26 @@ static void learned_gradient_share(const void *context, penc_share share) {
     const int64_t width = penc_min(penc_share_end(lines, share) * line, gradient->dim) - first;
 
     const penc_grid grid = {
-        .batch = gradient->batch, .seq = gradient->seq, .heads = 1, .span_limit = 1};
+        .batch = gradient->batch, .seq = gradient->seq, .heads = 1, .span_limit = PENC_MAX_SPAN};
+    penc_strips heads = {.in_step = penc_stride(gradient, gradient->heads, gradient->head_stride),
+                         .count = gradient->heads,
+                         .width = width,
+                         .in_dtype = gradient->dtype,
+                         .out_dtype = POSENC_F32};
     penc_walk walk = penc_start_walk(&grid, (penc_share){0, 1});
     while (width > 0 && penc_next_span(&walk)) {
-        double position;
-        penc_get_positions(&job->positions, walk.span.batch, walk.span.first, 1, 0, &position);
-        if (position == handle->padding_position) {
-            continue;
+        const penc_span *span = &walk.span;
+        double at[PENC_MAX_SPAN];
+        penc_get_positions(&job->positions, span->batch, span->first, span->count, 0, at);
+        for (int64_t t = 0; t < span->count; t++) {
+            if (at[t] != handle->padding_position) {
+                heads.in = penc_element(gradient, span->batch, span->first + t, 0, first);
+                heads.out = row_of(handle, job->out, at[t], first);
+                const void *const terms[] = {heads.out};
+                handle->embedding.machine.kernels->add(&heads,
+                                                       &(penc_add_arguments){terms, POSENC_F32, 1});
+            }
         }
-        char *sums = row_of(handle, job->out, position, first);
-        const penc_strips heads = {
-            .in = penc_element(gradient, walk.span.batch, walk.span.first, 0, first),
-            .out = sums,
-            .in_step = penc_stride(gradient, gradient->heads, gradient->head_stride),
-            .count = gradient->heads,
-            .width = width,
-            .in_dtype = gradient->dtype,
-            .out_dtype = POSENC_F32};
-        const void *const terms[] = {sums};
-        handle->embedding.machine.kernels->add(&heads, &(penc_add_arguments){terms, POSENC_F32, 1});
     }
 }
 

@@ -25,6 +25,30 @@ typedef struct {
 
 typedef void penc_kernel(const penc_strips *strips, const void *arguments);
 
+/* A few consecutive tokens of several heads, where each head's tokens lie together. */
+typedef struct {
+    penc_strips first; /* the first head's tokens, of at most PENC_SHEET_ELEMENTS in all */
+    int64_t heads;
+    int64_t in_head_step, out_head_step;
+} penc_sheet;
+
+/* What is prefetched for the next head then stays in L1 until it is needed. */
+enum { PENC_SHEET_ELEMENTS = 1024 };
+
+/* Each head prefetches the next, and the last prefetches the first head's next tokens. */
+static inline penc_strips penc_head_of_sheet(const penc_sheet *sheet, int64_t head) {
+    penc_strips strips = sheet->first;
+    strips.in = strips.in ? strips.in + head * sheet->in_head_step : NULL;
+    strips.out += head * sheet->out_head_step;
+    if (head + 1 == sheet->heads && strips.token_step) {
+        strips.in_ahead =
+            strips.in_ahead ? strips.count * strips.in_step - head * sheet->in_head_step : 0;
+        strips.out_ahead =
+            strips.out_ahead ? strips.count * strips.out_step - head * sheet->out_head_step : 0;
+    }
+    return strips;
+}
+
 /* Which channel is each channel's partner, and what a column of its angles stands for. */
 typedef enum {
     PENC_HALVES,
@@ -188,7 +212,7 @@ typedef struct {
 typedef enum {
     PENC_COPY_HEADS,
     PENC_TURN_HALVES,
-    PENC_TURN_ADJACENT, /* not transposed */
+    PENC_TURN_ADJACENT,
     PENC_NORM_HALVES,
     PENC_NORM_ADJACENT,
     PENC_HEAD_WORK_COUNT
@@ -202,6 +226,9 @@ typedef struct {
     /* The loops that `copy` and `rotate` would go on to choose for the heads of one token. */
     penc_kernels_by_dtype heads[PENC_HEAD_WORK_COUNT];
     penc_kernel *rotate[PENC_PAIRING_COUNT];
+    /* Does for each head what `rotate` would, or else returns false, having done nothing. */
+    bool (*rotate_sheet)(const penc_sheet *sheet, penc_pairing pairing,
+                         const penc_rotate_arguments *arguments);
     penc_kernel *add;
     penc_kernel *scale;
     penc_kernel *copy; /* takes no arguments, and converts between the dtypes of values */

@@ -10,6 +10,24 @@ static posenc_tensor guarded_tensor(int32_t dtype, struct shape shape, enum guar
                               shape.batch, shape.seq, shape.heads, shape.dim);
 }
 
+static posenc_tensor head_major(posenc_tensor dense) {
+    return posenc_tensor_bhsd(dense.data, dense.dtype, dense.batch, dense.heads, dense.seq,
+                              dense.dim);
+}
+
+/* Head-major views have kernels of their own. */
+static void check_head_major(const posenc_rope *rope, const posenc_tensor *input,
+                             const posenc_tensor *expected, const posenc_call *call,
+                             enum guard_side side) {
+    posenc_tensor in = head_major(guarded_tensor(input->dtype, shape_of(input), side));
+    posenc_tensor out = head_major(guarded_tensor(input->dtype, shape_of(input), side));
+    copy_elements(input, &in);
+    assert_ok(posenc_rope_apply_ex(rope, &in, &out, 1, call, &last_error));
+    assert_same_bits(&out, expected);
+    assert_ok(posenc_rope_apply_ex(rope, &in, &in, 1, call, &last_error));
+    assert_same_bits(&in, expected);
+}
+
 /* The reference checks the float32 result. Any other types must give its one rounding. */
 static void check_types(const posenc_rope *rope, const posenc_tensor inputs[VALUE_DTYPE_COUNT],
                         const posenc_tensor *exact, const posenc_call *call, enum guard_side side) {
@@ -26,12 +44,12 @@ static void check_types(const posenc_rope *rope, const posenc_tensor inputs[VALU
         copy_elements(&inputs[to], &in_place);
         assert_ok(posenc_rope_apply_ex(rope, &in_place, &in_place, 1, call, &last_error));
         assert_same_bits(&in_place, &expected);
+        check_head_major(rope, &inputs[to], &expected, call, side);
     }
 }
 
-static void check_options(posenc_rope_options options, enum guard_side side) {
+static void check_shape(posenc_rope_options options, struct shape shape, enum guard_side side) {
     struct random random = random_stream((uint64_t)options.dim);
-    struct shape shape = SHAPE(1, 2, 2, options.dim);
     /* Values that went through both 16-bit types are the same in all three. */
     posenc_tensor values = random_tensor(&random, POSENC_BF16, shape);
     posenc_tensor common = new_tensor(POSENC_F16, shape);
@@ -55,6 +73,10 @@ static void check_options(posenc_rope_options options, enum guard_side side) {
         check_types(rope, inputs, &exact, call, side);
     }
     end_case();
+}
+
+static void check_options(posenc_rope_options options, enum guard_side side) {
+    check_shape(options, SHAPE(1, 2, 2, options.dim), side);
 }
 
 static void every_even_width_is_right(void **state) {
@@ -92,6 +114,17 @@ static void halves_are_split_in_blocks_of_any_width(void **state) {
     }
 }
 
+static void many_tokens_and_heads_go_in_groups(void **state) {
+    static const int64_t dims[] = {34, 72, 128, 520};
+    int32_t isa = require_isa(state);
+    for (size_t d = 0; d < COUNT_OF(dims); d++) {
+        for (int i = 0; i < LAYOUT_COUNT; i++) {
+            check_shape(*ROPE(.isa = isa, .layout = layouts[i], .dim = dims[d]),
+                        SHAPE(1, 2 + 1200 / dims[d], 9, dims[d]), GUARD_AFTER);
+        }
+    }
+}
+
 static void the_widest_rotation_and_head_are_right(void **state) {
     int32_t isa = require_isa(state);
     for (int i = 0; i < LAYOUT_COUNT; i++) {
@@ -107,6 +140,7 @@ int main(void) {
         ISA_TESTS(nothing_before_a_view_is_touched),
         ISA_TESTS(any_number_of_channels_passes_through),
         ISA_TESTS(halves_are_split_in_blocks_of_any_width),
+        ISA_TESTS(many_tokens_and_heads_go_in_groups),
         ISA_TESTS(the_widest_rotation_and_head_are_right),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

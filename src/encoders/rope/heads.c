@@ -37,3 +37,10 @@ void penc_rotate_in_pieces(const penc_strips *strips, const void *arguments) {
     }
     copy_channels(rope, strips, rope->rotation.start + rope->rotation.width, rope->rotation.dim);
 }
+
+bool penc_rotate_sheet(const penc_sheet *sheet, const void *arguments) {
+    const penc_head_arguments *head = arguments;
+    const posenc_rope *rope = head->rope;
+    return rope->rotation.block == rope->rotation.dim &&
+           rope->machine.kernels->rotate_sheet(sheet, head->pairing, &head->block);
+}

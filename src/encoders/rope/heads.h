@@ -12,6 +12,9 @@ typedef struct {
 
 penc_kernel penc_rotate_in_pieces;
 
+/* The sheet kernel that goes with penc_head_kernel. */
+bool penc_rotate_sheet(const penc_sheet *sheet, const void *arguments);
+
 /* The kernel for strips that are whole heads. It takes penc_head_arguments. */
 static inline penc_kernel *penc_head_kernel(const posenc_rope *rope, penc_pairing pairing) {
     return rope->rotation.block == rope->rotation.dim ? rope->machine.kernels->rotate[pairing]

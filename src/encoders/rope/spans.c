@@ -86,7 +86,9 @@ static void run_route(const rope_job *job, const penc_span *span, penc_route_arg
     if (route->slots.entries || route->staged) {
         run_by_token(job, span, streamer, at);
     } else if (route->stages || !route->slots.in_place) {
-        const penc_pass pass = {route->part.in, route->part.out, 0, route->heads.width, streamer};
+        const penc_pass pass = {
+            route->part.in,     route->part.out, 0,
+            route->heads.width, streamer,        route->stages ? penc_rotate_sheet : NULL};
         penc_run_span(&pass, span,
                       route->stages ? penc_head_kernel(plan->rope, plan->pairing)
                                     : plan->rope->machine.kernels->copy,
@@ -133,7 +135,8 @@ void penc_run_spans(const posenc_rope_plan *plan, const penc_positions *position
         plan, positions,
         .grid = {.batch = positions->batch,
                  .seq = positions->seq,
-                 .span_limit = penc_min(penc_tokens_in_span(plan->pitch), positions->seq),
+                 .span_limit = penc_min(penc_tokens_in_span(plan->pitch, plan->rope->rotation.dim),
+                                        positions->seq),
                  .batch_agrees = plan->batch_agrees}};
     /* A row that is named twice keeps the later token, so such a call must keep their order. */
     const bool may_reorder = call->workers > 1 || (positions->batch > 1 && positions->seq > 1) ||

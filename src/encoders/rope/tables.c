@@ -68,7 +68,7 @@ static void export_share(const void *context, penc_share share) {
     const penc_grid grid = {job->tables.cos.batch,
                             job->tables.cos.seq,
                             1,
-                            penc_tokens_in_span(job->per_pair.pitch),
+                            penc_tokens_in_span(job->per_pair.pitch, job->per_pair.rotation.dim),
                             false,
                             false};
     float *scratch = PENC_SCRATCH(float, 2 * job->per_pair.pitch * grid.span_limit);

@@ -6,31 +6,27 @@
 
 _Static_assert(2 * LANES <= PENC_LINE_MARGIN, "a step must fit in a line's margin");
 
-PENC_INLINE const float *terms_at(const float *line, int64_t index, int64_t last) {
-    return line + penc_min(penc_max(index, 0), last);
+/* The line of one strip. */
+typedef struct {
+    const float *line;
+    int64_t index, last;
+    vf scale;
+} strip_line;
+
+PENC_INLINE vf biased(formats f, const char *in, strip_line by, lanes at) {
+    /* Both sides of a twin are read from one place in the line, which the margin allows. */
+    const int within = at.second && !at.split ? LANES : 0;
+    const float *terms = by.line + penc_min(penc_max(by.index + at.first - within, 0), by.last);
+    const lanes whole = {within, LANES, at.second, at.split};
+    return load_lanes(f.in, in, at) + load_lanes(POSENC_F32, terms, whole) * by.scale;
 }
 
 PENC_INLINE void bias_strips(formats f, penc_strips strips, penc_bias_arguments a) {
     for (int64_t n = 0; n < strips.count; n++) {
         const strip s = strip_at(&strips, n);
-        const float *line = a.line + s.token * a.line_step;
-        const int64_t index = a.index + s.token * a.index_step;
-        const vf scale = vf_set(a.scales[s.token * a.scale_step]);
-        int64_t i = 0;
-        for (; i + 2 * LANES <= strips.width; i += 2 * LANES) {
-            const strip at = strip_from(f, s, i);
-            const twin x = load_twin(f, at.in);
-            const twin terms = load_float_twin(f, terms_at(line, index + i, a.last));
-            prefetch_channels(f, at, 0, 2 * LANES);
-            store_twin(f, at.out,
-                       (twin){x.first + terms.first * scale, x.second + terms.second * scale});
-        }
-        for (; i < strips.width; i += LANES) {
-            const int rest = (int)penc_min(strips.width - i, LANES);
-            const float *terms = terms_at(line, index + i, a.last);
-            store(f.out, s.out, i, load(f.in, s.in, i, rest) + vf_load(POSENC_F32, terms) * scale,
-                  rest);
-        }
+        const strip_line by = {a.line + s.token * a.line_step, a.index + s.token * a.index_step,
+                               a.last, vf_set(a.scales[s.token * a.scale_step])};
+        FILL_RAGGED_STRIP(f, s, strips.width, biased, s.in, by);
     }
 }
 

@@ -10,16 +10,17 @@ PENC_INLINE vf product(formats f, const char *x, const float *table, int64_t i, 
 }
 
 /* `before` carries the previous vector, which in place is already overwritten. */
-PENC_INLINE vf rolled(formats f, const char *in, penc_angles angles, vf *before, int64_t i,
-                      int count) {
-    const vf x = load(f.in, in, i, count);
+PENC_INLINE vf rolled(formats f, const char *in, penc_angles angles, vf *before, lanes at) {
+    const vf x = load_lanes(f.in, in, at);
     const vf previous = vf_previous(*before, x);
     *before = x;
-    return x * load_floats(angles.cos, i, count) + previous * load_floats(angles.sin, i, count);
+    return x * load_lanes(POSENC_F32, angles.cos, at) +
+           previous * load_lanes(POSENC_F32, angles.sin, at);
 }
 
-PENC_INLINE vf rolled_back(formats f, const char *in, penc_angles angles, int64_t i, int count) {
-    return product(f, in, angles.cos, i, count) + product(f, in, angles.sin, i + 1, count);
+PENC_INLINE vf rolled_back(formats f, const char *in, penc_angles angles, lanes at) {
+    return product(f, in, angles.cos, at.first, at.count) +
+           product(f, in, angles.sin, at.first + 1, at.count);
 }
 
 PENC_INLINE void roll_back(formats f, strip s, penc_angles angles, int64_t width) {
@@ -84,6 +85,7 @@ PENC_INLINE void gather(formats f, bool transposed, strip s, penc_angles angles,
 }
 
 PENC_INLINE void roll_strips(formats f, const penc_strips *given, penc_rotate_arguments a) {
+    f.variable = true; /* neighbours must lie in neighbouring lanes */
     const penc_strips strips = copy_of(given);
     for (int64_t n = 0; n < strips.count; n++) {
         const strip s = strip_at(&strips, n);

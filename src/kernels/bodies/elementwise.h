@@ -4,8 +4,8 @@
 
 #include "kernels/bodies/strips.h"
 
-PENC_INLINE vf copied(formats f, const char *in, int64_t i, int count) {
-    const vf value = load(f.in, in, i, count);
+PENC_INLINE vf copied(formats f, const char *in, lanes at) {
+    const vf value = load_lanes(f.in, in, at);
     /* float16 conversions quiet a NaN by themselves. */
     return f.in == f.out || f.out == POSENC_F16 ? value : vf_quiet(value);
 }
@@ -46,8 +46,8 @@ static void copy_kernel(const penc_strips *strips, const void *arguments) {
                : penc_for_dtypes(kernels, strips->in_dtype, strips->out_dtype))(strips, arguments);
 }
 
-PENC_INLINE vf imported(formats f, const char *in, float offset, int64_t i, int count) {
-    return vf_quiet(load(f.in, in, i, count) + offset);
+PENC_INLINE vf imported(formats f, const char *in, float offset, lanes at) {
+    return vf_quiet(load_lanes(f.in, in, at) + offset);
 }
 
 PENC_INLINE void import_strip(formats f, strip s, float offset, int64_t count) {
@@ -59,8 +59,8 @@ static void import_kernel(const void *in, int32_t dtype, float offset, float *ou
     SPECIALISE_INPUT(dtype, import_strip, ((strip){.in = in, .out = (char *)out}), offset, count);
 }
 
-PENC_INLINE vf scaled(formats f, const char *in, vf scale, int64_t i, int count) {
-    return load(f.in, in, i, count) * scale;
+PENC_INLINE vf scaled(formats f, const char *in, vf scale, lanes at) {
+    return load_lanes(f.in, in, at) * scale;
 }
 
 PENC_INLINE void scale_strips(formats f, penc_strips strips, const float *scales) {
@@ -72,60 +72,62 @@ PENC_INLINE void scale_strips(formats f, penc_strips strips, const float *scales
 }
 
 static void scale_kernel(const penc_strips *strips, const void *arguments) {
-    SPECIALISE(strips, scale_strips, *strips, ((const penc_scale_arguments *)arguments)->scales);
+    SPECIALISE(strips, scale_strips, copy_of(strips),
+               ((const penc_scale_arguments *)arguments)->scales);
 }
 
-PENC_INLINE twin load_terms(formats f, int dtype, const char *terms) {
-    if (dtype == POSENC_F32) {
-        const twin x = load_float_twin(f, (const float *)terms);
-        return is_split(f) ? (twin){vf_quiet(x.first), vf_quiet(x.second)} : x;
+/* What is added to one strip, and what scales it first. */
+typedef struct {
+    const char *first;
+    int dtype;
+    int64_t ahead;
+    float scale;
+    bool scales;
+} term_strip;
+
+PENC_INLINE vf added(formats f, const char *in, term_strip terms, lanes at) {
+    if (!at.second) {
+        prefetch_bytes(terms.first + penc_bytes(terms.dtype, at.first), terms.ahead,
+                       penc_bytes(terms.dtype, 2 * LANES));
     }
-    return load_twin(is_split(f) ? f : FORMATS(dtype, POSENC_F32), terms);
+    const vf x = load_lanes(f.in, in, at);
+    const vf sum = (PENC_UNLIKELY(terms.scales) ? x * terms.scale : x) +
+                   load_lanes(terms.dtype, terms.first, at);
+    /* A caller's positive NaN could carry into the sign of a split store. */
+    return at.split && terms.dtype == POSENC_F32 ? (vf)vs_min((vs)sum, vs_set(QUIET_NAN_BITS))
+                                                 : sum;
 }
 
-PENC_INLINE void add_strips_of(formats f, int term_dtype, const penc_strips *strips,
-                               penc_add_arguments add) {
+PENC_INLINE void add_strips_of(formats f, int term_dtype, float scale, const penc_strips *strips,
+                               const void *const *terms) {
     for (int64_t n = 0; n < strips->count; n++) {
         const strip s = strip_at(strips, n);
-        const char *terms = add.terms[s.token];
-        int64_t i = 0;
-        for (; i + 2 * LANES <= strips->width; i += 2 * LANES) {
-            const strip at = strip_from(f, s, i);
-            const twin x = load_twin(f, at.in);
-            const twin added = load_terms(f, term_dtype, terms + penc_bytes(term_dtype, i));
-            prefetch_channels(f, at, 0, 2 * LANES);
-            prefetch_bytes(terms + penc_bytes(term_dtype, i), strips->table_ahead,
-                           penc_bytes(term_dtype, 2 * LANES));
-            store_twin(
-                f, at.out,
-                (twin){x.first * add.scale + added.first, x.second * add.scale + added.second});
-        }
-        for (; i < strips->width; i += LANES) {
-            const int rest = (int)penc_min(strips->width - i, LANES);
-            store(f.out, s.out, i,
-                  load(f.in, s.in, i, rest) * add.scale + load(term_dtype, terms, i, rest), rest);
-        }
+        const term_strip own = {terms[s.token], term_dtype, strips->table_ahead, scale,
+                                f.out == POSENC_F32 || scale != 1};
+        FILL_RAGGED_STRIP(f, s, strips->width, added, s.in, own);
     }
 }
 
 PENC_INLINE void add_strips(formats f, penc_strips strips, penc_add_arguments add) {
-    if (add.term_dtype == POSENC_F32) {
-        add_strips_of(f, POSENC_F32, &strips, add);
+    if (f.variable) {
+        add_strips_of(f, add.term_dtype, add.scale, &strips, add.terms);
+    } else if (add.term_dtype == POSENC_F32 || f.out == POSENC_F32) {
+        add_strips_of(f, POSENC_F32, add.scale, &strips, add.terms);
     } else {
-        add_strips_of(f, f.in, &strips, add);
+        add_strips_of(f, f.in, add.scale, &strips, add.terms);
     }
 }
 
 static void add_kernel(const penc_strips *strips, const void *arguments) {
     const penc_add_arguments *add = arguments;
-    if (strips->in && has_usual_formats(strips) &&
-        (add->term_dtype == POSENC_F32 || add->term_dtype == strips->in_dtype)) {
-        SPECIALISE_USUAL(strips, add_strips, *strips, *add);
+    const int term = add->term_dtype;
+    if (strips->in &&
+        (term == POSENC_F32 || (term == strips->in_dtype && term == strips->out_dtype))) {
+        SPECIALISE(strips, add_strips, copy_of(strips), *add);
         return;
     }
     if (strips->in) {
-        const penc_strips copy = copy_of(strips);
-        add_strips_of(formats_of(strips), add->term_dtype, &copy, *add);
+        add_strips(formats_of(strips), copy_of(strips), *add);
         return;
     }
     penc_strips one = *strips;

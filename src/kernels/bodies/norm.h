@@ -2,9 +2,10 @@
 #ifndef PENC_KERNELS_BODIES_NORM_H
 #define PENC_KERNELS_BODIES_NORM_H
 
+#include "kernels/bodies/elementwise.h"
 #include "kernels/bodies/folds.h"
 
-enum { PARTIAL_SUMS = 32, PARTIAL_TWINS = PARTIAL_SUMS / (2 * LANES) };
+enum { PARTIAL_SUMS = 32, PARTIAL_TWINS = PARTIAL_SUMS / (2 * LANES), NORMED_AT_ONCE = 256 };
 
 /* The constants that specialise a sum. */
 typedef struct {
@@ -103,13 +104,26 @@ PENC_INLINE void sum_usual(formats f, const penc_strips *strips, float *sums) {
     sum_strips((sum_kind){.f = f, .squares = true, .usual = true}, strips, NULL, sums);
 }
 
-static void sum_kernel(const penc_strips *strips, bool squares, const float *means, float *sums) {
-    const int dtype = strips->in_dtype;
-    if (means || !squares || strips->width % (2 * PARTIAL_SUMS) != 0) {
-        sum_strips((sum_kind){FORMATS(dtype, POSENC_F32), squares, means, false}, strips, means,
-                   sums);
+PENC_INLINE void sum_any(formats f, const penc_strips *strips, bool squares, const float *means,
+                         float *sums) {
+    static const float zeros[PENC_MAX_GROUP];
+    if (squares) {
+        sum_strips((sum_kind){f, true, true, false}, strips, means ? means : zeros, sums);
     } else {
-        SPECIALISE_SAME(dtype, sum_usual, strips, sums);
+        sum_strips((sum_kind){.f = f}, strips, NULL, sums);
+    }
+}
+
+static PENC_NOINLINE void sum_unusual(const penc_strips *strips, bool squares, const float *means,
+                                      float *sums) {
+    SPECIALISE_INPUT(strips->in_dtype, sum_any, strips, squares, means, sums);
+}
+
+static void sum_kernel(const penc_strips *strips, bool squares, const float *means, float *sums) {
+    if (means || !squares || strips->width % (2 * PARTIAL_SUMS) != 0) {
+        sum_unusual(strips, squares, means, sums);
+    } else {
+        SPECIALISE_SAME(strips->in_dtype, sum_usual, strips, sums);
     }
 }
 
@@ -120,34 +134,55 @@ static void invert_roots_kernel(float *sums, int64_t count, float n, float epsil
     }
 }
 
-/* The arguments of one strip. */
+/* The arguments of one strip, with imported weights and biases. */
 typedef struct {
-    penc_norm_arguments all;
-    const char *weights, *biases;
+    const float *weights, *biases;
     vf mean, factor;
 } strip_norm;
 
-PENC_INLINE vf normed(formats f, const char *in, const strip_norm *by, int64_t i, int count) {
-    vf y = (load(f.in, in, i, count) - by->mean) * by->factor;
-    if (by->weights) {
-        const vf weight = load(by->all.weight_dtype, by->weights, i, count);
-        y *= by->all.weight_offset != 0 ? weight + by->all.weight_offset : weight;
-    }
-    return by->biases ? y + load(by->all.bias_dtype, by->biases, i, count) : y;
+PENC_INLINE vf normed(formats f, const char *in, strip_norm by, lanes at) {
+    vf y = (load_lanes(f.in, in, at) - by.mean) * by.factor;
+    y = by.weights ? y * load_lanes(POSENC_F32, by.weights, at) : y;
+    return by.biases ? y + load_lanes(POSENC_F32, by.biases, at) : y;
 }
 
-PENC_INLINE void norm_strips(formats f, penc_strips strips, penc_norm_arguments a) {
+PENC_INLINE void norm_strips(formats f, penc_strips strips, const penc_norm_arguments *a,
+                             const float *weights, const float *biases) {
     for (int64_t n = 0; n < strips.count; n++) {
         const strip s = strip_at(&strips, n);
-        const strip_norm by = {a, a.weights ? a.weights + n * a.weight_step : NULL,
-                               a.biases ? a.biases + n * a.bias_step : NULL,
-                               vf_set(a.means ? a.means[n] : 0), vf_set(a.factors[n])};
-        FILL_STRIP(f, s, strips.width, normed, s.in, &by);
+        const strip_norm by = {weights, biases, vf_set(a->means ? a->means[s.token] : 0),
+                               vf_set(a->factors[s.token])};
+        FILL_STRIP(f, s, strips.width, normed, s.in, by);
     }
 }
 
+/* Takes a piece of the channels at a time, of all the strips that have the same weights. */
 static void norm_kernel(const penc_strips *strips, const void *arguments) {
-    norm_strips(formats_of(strips), copy_of(strips), *(const penc_norm_arguments *)arguments);
+    const penc_norm_arguments *a = arguments;
+    _Alignas(PENC_LINE_BYTES) float weights[NORMED_AT_ONCE];
+    _Alignas(PENC_LINE_BYTES) float biases[NORMED_AT_ONCE];
+    penc_strips some = copy_of(strips);
+    some.count = a->weight_step | a->bias_step ? 1 : strips->count;
+    some.token_step = 1; /* a token counts strips here */
+    for (some.token = 0; some.token < strips->count; some.token += some.count) {
+        for (int64_t i = 0; i < strips->width; i += NORMED_AT_ONCE) {
+            const strip s = strip_from(formats_of(strips), strip_at(strips, some.token), i);
+            some.in = s.in;
+            some.out = s.out;
+            some.width = penc_min(strips->width - i, NORMED_AT_ONCE);
+            if (a->weights) {
+                import_kernel(a->weights + some.token * a->weight_step +
+                                  penc_bytes(a->weight_dtype, i),
+                              a->weight_dtype, a->weight_offset, weights, some.width);
+            }
+            if (a->biases) {
+                import_kernel(a->biases + some.token * a->bias_step + penc_bytes(a->bias_dtype, i),
+                              a->bias_dtype, 0, biases, some.width);
+            }
+            SPECIALISE(strips, norm_strips, some, a, a->weights ? weights : NULL,
+                       a->biases ? biases : NULL);
+        }
+    }
 }
 
 #endif

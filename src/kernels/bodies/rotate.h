@@ -7,9 +7,7 @@
 
 /* The constants that specialise the body. */
 typedef struct {
-    bool adjacent, per_channel;
-    bool transposed; /* of adjacent pairs; halves swap their sides instead */
-    bool normed;
+    bool adjacent, per_channel, normed;
 } turn_kind;
 
 /* A step takes 2 × LANES pairs, as a twin on each of two sides. With halves, the side whose result
@@ -18,6 +16,7 @@ typedef struct {
     int64_t pairs, u, v;
     penc_angles angles;
     const float *factors, *weights;
+    bool transposed;
 } turn_operands;
 
 /* What multiplies into one side's results. */
@@ -29,7 +28,9 @@ enum { STEP_PAIRS = 2 * LANES, HELD_STEPS = 2 };
 
 /* Strips that share a pass over some of their channels, if they take several passes. With more,
    memory would be visited too far out of order. */
-enum { STRIPS_IN_GROUP = 4 };
+PENC_INLINE int64_t strips_in_group(formats f) {
+    return f.in == POSENC_F32 ? 4 : 8;
+}
 
 PENC_INLINE int64_t channel_of(turn_kind kind, turn_operands o, int which, int64_t pair) {
     return kind.adjacent ? 2 * pair + which * STEP_PAIRS : (which ? o.v : o.u) + pair;
@@ -49,6 +50,12 @@ PENC_INLINE twin doubled(formats f, vf columns) {
     return both;
 }
 
+/* The transpose of adjacent pairs is the rotation in which each channel has its partner's sine,
+   negated. */
+PENC_INLINE vf transposed_sines(turn_kind kind, vf sin) {
+    return kind.per_channel ? -vf_exchange(sin, 1) : -sin;
+}
+
 PENC_INLINE side load_side(formats f, turn_kind kind, turn_operands o, int which, int64_t pair) {
     const int64_t channel = channel_of(kind, o, which, pair);
     side by;
@@ -60,22 +67,23 @@ PENC_INLINE side load_side(formats f, turn_kind kind, turn_operands o, int which
         by.sin = load_float_twin(
             f, o.angles.sin + (kind.per_channel ? sine_column(kind, o, which, pair) : pair));
     }
+    if (kind.adjacent && !kind.normed && PENC_UNLIKELY(o.transposed)) {
+        by.sin = is_split(f) ? (twin){-by.sin.second, -by.sin.first}
+                             : (twin){transposed_sines(kind, by.sin.first),
+                                      transposed_sines(kind, by.sin.second)};
+    }
     by.weight = kind.normed ? load_float_twin(f, o.weights + channel) : by.cos;
     return by;
 }
 
-PENC_INLINE vf turn_adjacent(bool transposed, vf x, vf cos, vf sin) {
-    return vf_sub_add(x * cos, transposed ? -vf_exchange(x * sin, 1) : vf_exchange(x, 1) * sin);
+PENC_INLINE vf turn_adjacent(vf x, vf cos, vf sin) {
+    return vf_sub_add(x * cos, vf_exchange(x, 1) * sin);
 }
 
-PENC_INLINE twin turn_twin(formats f, bool transposed, twin x, side by) {
+PENC_INLINE twin turn_twin(formats f, twin x, side by) {
     if (!is_split(f)) {
-        return (twin){turn_adjacent(transposed, x.first, by.cos.first, by.sin.first),
-                      turn_adjacent(transposed, x.second, by.cos.second, by.sin.second)};
-    }
-    if (transposed) {
-        return (twin){x.first * by.cos.first + x.second * by.sin.second,
-                      x.second * by.cos.second - x.first * by.sin.first};
+        return (twin){turn_adjacent(x.first, by.cos.first, by.sin.first),
+                      turn_adjacent(x.second, by.cos.second, by.sin.second)};
     }
     return (twin){x.first * by.cos.first - x.second * by.sin.first,
                   x.second * by.cos.second + x.first * by.sin.second};
@@ -88,20 +96,26 @@ PENC_INLINE twin load_normed(formats f, turn_kind kind, const char *in, vf facto
                : x;
 }
 
-PENC_INLINE void turn_step(formats f, turn_kind kind, strip u, strip v, vf factor, side a, side b) {
-    const twin x = load_normed(f, kind, u.in, factor, a);
-    const twin y = load_normed(f, kind, v.in, factor, b);
+typedef struct {
+    twin u, v;
+} step;
+
+PENC_INLINE step turned(formats f, turn_kind kind, const char *u, const char *v, vf factor, side a,
+                        side b) {
+    const twin x = load_normed(f, kind, u, factor, a);
+    const twin y = load_normed(f, kind, v, factor, b);
     if (kind.adjacent) {
-        store_twin(f, u.out, turn_twin(f, kind.transposed, x, a));
-        store_twin(f, v.out, turn_twin(f, kind.transposed, y, b));
-        return;
+        return (step){turn_twin(f, x, a), turn_twin(f, y, b)};
     }
-    store_twin(f, u.out,
-               (twin){x.first * a.cos.first - y.first * a.sin.first,
-                      x.second * a.cos.second - y.second * a.sin.second});
-    store_twin(f, v.out,
-               (twin){y.first * b.cos.first + x.first * b.sin.first,
-                      y.second * b.cos.second + x.second * b.sin.second});
+    return (step){{x.first * a.cos.first - y.first * a.sin.first,
+                   x.second * a.cos.second - y.second * a.sin.second},
+                  {y.first * b.cos.first + x.first * b.sin.first,
+                   y.second * b.cos.second + x.second * b.sin.second}};
+}
+
+PENC_INLINE void store_step(formats f, char *u, int64_t apart, step y) {
+    store_twin(f, u, y.u);
+    store_twin(f, u + penc_bytes(f.out, apart), y.v);
 }
 
 /* Holds the angles of `steps` steps in registers, across strips `first` to `end`. */
@@ -122,7 +136,9 @@ PENC_INLINE void turn_held(formats f, turn_kind kind, turn_operands o, const pen
         PENC_UNROLL
         for (int k = 0; k < steps; k++) {
             const strip at = strip_from(f, u, k * STEP_PAIRS * (kind.adjacent ? 2 : 1));
-            turn_step(f, kind, at, strip_from(f, at, apart), factor, held[k][0], held[k][1]);
+            store_step(f, at.out, apart,
+                       turned(f, kind, at.in, strip_from(f, at, apart).in, factor, held[k][0],
+                              held[k][1]));
         }
         u.in += strips->in_step;
         u.out += strips->out_step;
@@ -137,7 +153,7 @@ PENC_INLINE void turn_one_side(formats f, turn_kind kind, turn_operands o,
     for (int64_t n = first; n < end; n++) {
         const strip s = strip_from(f, strip_at(strips, n), 2 * pair);
         prefetch_channels(f, s, 0, 2 * LANES);
-        store_twin(f, s.out, turn_twin(f, kind.transposed, load_twin(f, s.in), by));
+        store_twin(f, s.out, turn_twin(f, load_twin(f, s.in), by));
     }
 }
 
@@ -160,12 +176,13 @@ PENC_INLINE void turn_rest(formats f, turn_kind kind, turn_operands o, const pen
         v_cos = load_floats(o.angles.cos, v, count);
         v_sin = load_floats(o.angles.sin, sine_column(kind, o, 1, pair), count);
     }
+    sin = kind.adjacent && o.transposed ? transposed_sines(kind, sin) : sin;
     for (int64_t n = first; n < end; n++) {
         const strip s = strip_at(strips, n);
         const vf x = load(f.in, s.in, u, count);
         prefetch_channels(f, s, 2 * pair, kind.adjacent ? LANES : 2 * LANES);
         if (kind.adjacent) {
-            store(f.out, s.out, u, turn_adjacent(kind.transposed, x, cos, sin), count);
+            store(f.out, s.out, u, turn_adjacent(x, cos, sin), count);
         } else {
             const vf y = load(f.in, s.in, v, count);
             store_two(f, strip_from(f, s, u).out, x * cos - y * sin, strip_from(f, s, v).out,
@@ -174,19 +191,24 @@ PENC_INLINE void turn_rest(formats f, turn_kind kind, turn_operands o, const pen
     }
 }
 
+PENC_INLINE turn_operands operands_of(const penc_rotate_arguments *a, int64_t token) {
+    const int64_t pairs = a->width >> 1;
+    const int64_t u = a->transposed ? pairs : 0;
+    return (turn_operands){pairs,      u,          pairs - u,    a->angles[token],
+                           a->factors, a->weights, a->transposed};
+}
+
 /* With `shared`, the strips are heads of one token. */
 PENC_INLINE void turn_strips(formats f, turn_kind kind, bool shared, const penc_strips *given,
                              const penc_rotate_arguments *a) {
     const penc_strips strips = copy_of(given);
     const penc_angles *angles = a->angles + strips.token;
     const int64_t pairs = a->width >> 1;
-    turn_operands o = {
-        pairs,     a->transposed ? pairs : 0, a->transposed ? 0 : pairs, *angles, a->factors,
-        a->weights};
+    turn_operands o = operands_of(a, strips.token);
     const bool one_pass = pairs == STEP_PAIRS || pairs == HELD_STEPS * STEP_PAIRS;
     /* A norm has brought its heads into L1, and those that are not prefetched lie in a cache. */
     const bool cached = kind.normed || !(strips.in_ahead | strips.out_ahead);
-    const int64_t group = !shared ? 1 : one_pass || cached ? strips.count : STRIPS_IN_GROUP;
+    const int64_t group = !shared ? 1 : one_pass || cached ? strips.count : strips_in_group(f);
     for (int64_t first = 0; first < strips.count; first += group) {
         const int64_t end = shared ? penc_min(first + group, strips.count) : first + 1;
         if (!shared) {
@@ -197,7 +219,7 @@ PENC_INLINE void turn_strips(formats f, turn_kind kind, bool shared, const penc_
             turn_held(f, kind, o, &strips, first, end, pair, HELD_STEPS);
         }
         for (; pair + STEP_PAIRS <= pairs; pair += STEP_PAIRS) {
-            if (!shared && !kind.per_channel) {
+            if (!shared && !kind.per_channel && strips.table_ahead) {
                 prefetch_bytes(o.angles.cos + pair, strips.table_ahead,
                                penc_bytes(POSENC_F32, STEP_PAIRS));
                 prefetch_bytes(o.angles.sin + pair, strips.table_ahead,
@@ -232,14 +254,14 @@ DEFINE_TURN(turn_neighbours, .adjacent = true)
 DEFINE_TURN(norm_halves, .normed = true)
 DEFINE_TURN(norm_neighbours, .adjacent = true, .normed = true)
 
-PENC_INLINE void turn_plain(bool adjacent, const penc_strips *strips,
-                            const penc_rotate_arguments *a) {
+PENC_INLINE void turn_plain(bool adjacent, const penc_strips *strips, const void *arguments) {
     static const penc_kernels_by_dtype of_heads[] = {BY_DTYPE(turn_halves),
                                                      BY_DTYPE(turn_neighbours)};
     if (shares_token(strips)) {
-        penc_for_dtypes(of_heads[adjacent], strips->in_dtype, strips->out_dtype)(strips, a);
+        penc_for_dtypes(of_heads[adjacent], strips->in_dtype, strips->out_dtype)(strips, arguments);
     } else {
-        SPECIALISE(strips, turn_strips, (turn_kind){.adjacent = adjacent}, false, strips, a);
+        SPECIALISE(strips, turn_strips, (turn_kind){.adjacent = adjacent}, false, strips,
+                   arguments);
     }
 }
 
@@ -247,31 +269,21 @@ static void halves_kernel(const penc_strips *strips, const void *arguments) {
     turn_plain(false, strips, arguments);
 }
 
-static void halves_per_channel_kernel(const penc_strips *strips, const void *arguments) {
-    const turn_kind kind = {.per_channel = true};
-    SPECIALISE_DTYPES(strips, turn_strips, kind, false, strips, arguments);
+static void adjacent_kernel(const penc_strips *strips, const void *arguments) {
+    turn_plain(true, strips, arguments);
 }
 
-static void adjacent_kernel(const penc_strips *strips, const void *arguments) {
-    const penc_rotate_arguments *a = arguments;
-    const turn_kind transposed = {.adjacent = true, .transposed = true};
-    if (a->transposed) {
-        SPECIALISE_DTYPES(strips, turn_strips, transposed, false, strips, a);
-    } else {
-        turn_plain(true, strips, a);
-    }
+static void halves_per_channel_kernel(const penc_strips *strips, const void *arguments) {
+    SPECIALISE_DTYPES(strips, turn_strips, (turn_kind){.per_channel = true}, false, strips,
+                      arguments);
 }
 
 static void adjacent_per_channel_kernel(const penc_strips *strips, const void *arguments) {
-    const penc_rotate_arguments *a = arguments;
-    const turn_kind forward = {.adjacent = true, .per_channel = true};
-    const turn_kind transposed = {.adjacent = true, .per_channel = true, .transposed = true};
-    if (a->transposed) {
-        SPECIALISE_DTYPES(strips, turn_strips, transposed, false, strips, a);
-    } else if (shares_token(strips) && strips->in_dtype == strips->out_dtype) {
-        SPECIALISE_SAME(strips->in_dtype, turn_strips, forward, true, strips, a);
+    const turn_kind kind = {.adjacent = true, .per_channel = true};
+    if (shares_token(strips) && strips->in_dtype == strips->out_dtype) {
+        SPECIALISE_SAME(strips->in_dtype, turn_strips, kind, true, strips, arguments);
     } else {
-        SPECIALISE_DTYPES(strips, turn_strips, forward, false, strips, a);
+        SPECIALISE_DTYPES(strips, turn_strips, kind, false, strips, arguments);
     }
 }
 

@@ -33,19 +33,15 @@ PENC_INLINE formats formats_of(const penc_strips *strips) {
         }                                                                                          \
     } while (0)
 
-/* Whether the strips keep their dtype, or narrow float32 as into a KV cache. */
-PENC_INLINE bool has_usual_formats(const penc_strips *strips) {
-    return strips->in_dtype == strips->out_dtype || strips->in_dtype == POSENC_F32;
-}
-
-#define SPECIALISE_USUAL(strips, body, ...)                                                        \
+/* For an input of this dtype, whose results are float32. */
+#define SPECIALISE_INPUT(dtype, body, ...)                                                         \
     do {                                                                                           \
-        if ((strips)->in_dtype == (strips)->out_dtype) {                                           \
-            SPECIALISE_SAME((strips)->in_dtype, body, __VA_ARGS__);                                \
-        } else if ((strips)->out_dtype == POSENC_F16) {                                            \
-            body(FORMATS(POSENC_F32, POSENC_F16), __VA_ARGS__);                                    \
+        if ((dtype) == POSENC_F32) {                                                               \
+            body(FORMATS(POSENC_F32, POSENC_F32), __VA_ARGS__);                                    \
+        } else if ((dtype) == POSENC_F16) {                                                        \
+            body(FORMATS(POSENC_F16, POSENC_F32), __VA_ARGS__);                                    \
         } else {                                                                                   \
-            body(FORMATS(POSENC_F32, POSENC_BF16), __VA_ARGS__);                                   \
+            body(FORMATS(POSENC_BF16, POSENC_F32), __VA_ARGS__);                                   \
         }                                                                                          \
     } while (0)
 
@@ -61,22 +57,20 @@ PENC_INLINE bool has_usual_formats(const penc_strips *strips) {
 
 #define SPECIALISE(strips, body, ...)                                                              \
     do {                                                                                           \
-        if (has_usual_formats(strips)) {                                                           \
-            SPECIALISE_USUAL(strips, body, __VA_ARGS__);                                           \
-        } else {                                                                                   \
+        const int from = (strips)->in_dtype;                                                       \
+        const int to = (strips)->out_dtype;                                                        \
+        if (to == POSENC_F32) {                                                                    \
+            SPECIALISE_INPUT(from, body, __VA_ARGS__);                                             \
+        } else if (from == to && to == POSENC_F16) {                                               \
+            body(FORMATS(POSENC_F16, POSENC_F16), __VA_ARGS__);                                    \
+        } else if (from == to) {                                                                   \
+            body(FORMATS(POSENC_BF16, POSENC_BF16), __VA_ARGS__);                                  \
+        } else if (from != POSENC_F32) {                                                           \
             body(formats_of(strips), __VA_ARGS__);                                                 \
-        }                                                                                          \
-    } while (0)
-
-/* For an input of this dtype, whose results are float32. */
-#define SPECIALISE_INPUT(dtype, body, ...)                                                         \
-    do {                                                                                           \
-        if ((dtype) == POSENC_F32) {                                                               \
-            body(FORMATS(POSENC_F32, POSENC_F32), __VA_ARGS__);                                    \
-        } else if ((dtype) == POSENC_F16) {                                                        \
-            body(FORMATS(POSENC_F16, POSENC_F32), __VA_ARGS__);                                    \
+        } else if (to == POSENC_F16) {                                                             \
+            body(FORMATS(POSENC_F32, POSENC_F16), __VA_ARGS__);                                    \
         } else {                                                                                   \
-            body(FORMATS(POSENC_BF16, POSENC_F32), __VA_ARGS__);                                   \
+            body(FORMATS(POSENC_F32, POSENC_BF16), __VA_ARGS__);                                   \
         }                                                                                          \
     } while (0)
 
@@ -222,11 +216,9 @@ PENC_INLINE strip strip_from(formats f, strip whole, int64_t channel) {
 
 /* For a constant number of bytes. */
 PENC_INLINE void prefetch_bytes(const void *start, int64_t ahead, int64_t bytes) {
-    if (ahead != 0) {
-        PENC_UNROLL
-        for (int64_t at = 0; at < bytes; at += PENC_LINE_BYTES) {
-            penc_prefetch((uintptr_t)start + (uintptr_t)(ahead + at));
-        }
+    PENC_UNROLL
+    for (int64_t at = 0; at < bytes; at += PENC_LINE_BYTES) {
+        penc_prefetch((uintptr_t)start + (uintptr_t)(ahead + at));
     }
 }
 
@@ -239,21 +231,61 @@ PENC_INLINE void prefetch_channels(formats f, strip s, int64_t first, int64_t co
     }
 }
 
-/* Fills `width` elements of a strip's output, in order, with the vectors `value(f, ..., i, count)`.
+/* The channels of one vector: `count` from `first` on, unless it is a side of a split twin there.
  */
+typedef struct {
+    int64_t first;
+    int count;
+    bool second, split; /* of a twin */
+} lanes;
+
+PENC_INLINE lanes side_of_twin(formats f, int64_t first, bool second) {
+    return (lanes){first + (second && !is_split(f) ? LANES : 0), LANES, second, is_split(f)};
+}
+
+/* Split lanes take bfloat16 or float32. The compiler loads a twin once for both of its sides. */
+PENC_INLINE vf load_lanes(int dtype, const void *start, lanes at) {
+    if (!at.split) {
+        return load(dtype, start, at.first, at.count);
+    }
+    const formats split = FORMATS(POSENC_BF16, POSENC_BF16);
+    const void *from = (const char *)start + penc_bytes(dtype, at.first);
+    const twin x = dtype == POSENC_F32 ? load_float_twin(split, from) : load_twin(split, from);
+    return at.second ? x.second : x.first;
+}
+
+/* Fills `width` elements of a strip's output, in order, with the vectors `value(f, ..., lanes)`. */
 #define FILL_STRIP(f, s, width, value, ...)                                                        \
     do {                                                                                           \
         int64_t at = 0;                                                                            \
         for (; at + 2 * LANES <= (width); at += 2 * LANES) {                                       \
-            const vf lower = value(f, __VA_ARGS__, at, LANES);                                     \
-            const vf upper = value(f, __VA_ARGS__, at + LANES, LANES);                             \
+            const vf lower = value(f, __VA_ARGS__, side_of_twin(f, at, false));                    \
+            const vf upper = value(f, __VA_ARGS__, side_of_twin(f, at, true));                     \
             prefetch_channels(f, s, at, 2 * LANES);                                                \
-            store_two(f, (s).out, lower, (s).out + penc_bytes((f).out, LANES), upper, at, LANES);  \
+            store_twin(f, strip_from(f, s, at).out, (twin){lower, upper});                         \
         }                                                                                          \
         for (; PENC_UNLIKELY(at < (width)); at += LANES) {                                         \
-            const int rest = (int)penc_min((width)-at, LANES);                                     \
+            const lanes rest = {.first = at, .count = (int)penc_min((width)-at, LANES)};           \
             prefetch_channels(f, s, at, 1);                                                        \
-            store((f).out, (s).out, at, value(f, __VA_ARGS__, at, rest), rest);                    \
+            store((f).out, (s).out, at, value(f, __VA_ARGS__, rest), rest.count);                  \
+        }                                                                                          \
+    } while (0)
+
+/* The same for strips that are often of odd widths. A last twin that overlaps the others costs less
+ * than partial vectors. It is read first, since the others may overwrite its input. */
+#define FILL_RAGGED_STRIP(f, s, width, value, ...)                                                 \
+    do {                                                                                           \
+        const int64_t last = (width)-2 * LANES;                                                    \
+        const bool overlaps = last > 0 && last % (2 * LANES) != 0;                                 \
+        twin ending = {0};                                                                         \
+        if (overlaps) {                                                                            \
+            ending = (twin){value(f, __VA_ARGS__, side_of_twin(f, last, false)),                   \
+                            value(f, __VA_ARGS__, side_of_twin(f, last, true))};                   \
+        }                                                                                          \
+        FILL_STRIP(f, s, overlaps ? (width) & -(2 * LANES) : (width), value, __VA_ARGS__);         \
+        if (overlaps) {                                                                            \
+            prefetch_channels(f, s, last, 2 * LANES);                                              \
+            store_twin(f, strip_from(f, s, last).out, ending);                                     \
         }                                                                                          \
     } while (0)
 

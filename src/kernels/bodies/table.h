@@ -11,6 +11,7 @@
 #include "kernels/bodies/quantise.h"
 #include "kernels/bodies/relative.h"
 #include "kernels/bodies/rotate.h"
+#include "kernels/bodies/sheets.h"
 #include "kernels/bodies/sincos.h"
 
 // clang-format off
@@ -27,6 +28,7 @@
                [PENC_ADJACENT_PER_CHANNEL] = adjacent_per_channel_kernel,                          \
                [PENC_ROLL] = roll_kernel,                                                          \
                [PENC_GATHER] = gather_kernel},                                                     \
+    .rotate_sheet = sheet_kernel, \
     .add = add_kernel,                                                                             \
     .scale = scale_kernel,                                                                         \
     .copy = copy_kernel,                                                                           \

@@ -10,7 +10,12 @@ typedef double vd PENC_VECTOR(4 * LANES);
 typedef uint32_t vu PENC_VECTOR(4 * LANES);
 typedef int32_t vs PENC_VECTOR(4 * LANES);
 
-enum { MAGNITUDE_BITS = 0x7fffffff, INFINITY_BITS = 0x7f800000, BYTES_IN_STORE = 16 };
+enum {
+    MAGNITUDE_BITS = 0x7fffffff,
+    INFINITY_BITS = 0x7f800000,
+    QUIET_NAN_BITS = 0x7fc00000,
+    BYTES_IN_STORE = 16
+};
 
 PENC_INLINE vs vs_set(int32_t value) {
     return (vs){0} + value;
