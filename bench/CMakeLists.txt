@@ -21,6 +21,7 @@ add_library(posenc_bench_harness SHARED
     cases/fused.c
     cases/fused_reference.c
     cases/originals.c
+    cases/relative.c
     cases/rerope.c
     cases/rope.c
     cases/rope_job.c

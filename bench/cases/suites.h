@@ -11,6 +11,7 @@ void caches_suite(bench *b);
 void originals_suite(bench *b);
 void additive_suite(bench *b);
 void attention_suite(bench *b);
+void relative_suite(bench *b);
 void rerope_suite(bench *b);
 void create_suite(bench *b);
 
@@ -22,6 +23,7 @@ static inline void run_suites(bench *b) {
     originals_suite(b);
     additive_suite(b);
     attention_suite(b);
+    relative_suite(b);
     rerope_suite(b);
     create_suite(b);
 }
