@@ -9,7 +9,8 @@ enum { TABLE = 1, BY_QUERY = 2, BY_KEY = 4, IN_PLACE = 8, NO_INPUT = 16, BOTH = 
 static const posenc_relative_options DEBERTA = {.map = POSENC_RELATIVE_DEBERTA, .buckets = 256};
 static const posenc_relative_options SHAW = {
     .map = POSENC_RELATIVE_CLIPPED, .lowest = -8, .highest = 64, .reversed = 1};
-static const posenc_relative_options SWIN = {.map = POSENC_RELATIVE_WINDOW, .height = 7, .width = 7};
+static const posenc_relative_options SWIN = {
+    .map = POSENC_RELATIVE_WINDOW, .height = 7, .width = 7};
 static const posenc_relative_options BEIT = {
     .map = POSENC_RELATIVE_WINDOW, .height = 14, .width = 14, .class_tokens = 1};
 static const posenc_relative_options SAM = {
@@ -36,7 +37,8 @@ static const relative_case CASES[] = {
     {"swin-64-windows/table", &SWIN, TABLE, 64, 3, 49, 49, 0, 0},
     {"swin-1-window/table-no-input", &SWIN, TABLE | NO_INPUT, 1, 24, 49, 49, 0, 0},
     {"beit/table-no-input", &BEIT, TABLE | NO_INPUT, 1, 12, 197, 197, 0, 0},
-    {"sam-64x4096/by_query-no-input", &SAM, BY_QUERY | NO_INPUT, 1, 12, 64, 4096, 1024, 0},
+    {"sam-768x4096-one-head/by_query-no-input", &SAM, BY_QUERY | NO_INPUT, 1, 1, 768, 4096, 1024,
+     0},
     {"shaw-1x8192/by_query", &SHAW, BY_QUERY, 1, 16, 1, 8192, 8191, 0},
 };
 
@@ -69,8 +71,9 @@ static int64_t reach(const relative_job *job, int64_t query, int64_t queries, in
         .size = sizeof call, .offset = job->spec->offset + query, .key_offset = key};
     int64_t first;
     posenc_error error;
-    bench_require(posenc_relative_reach(job->relative, 1, queries, keys, &call, &first, rows, &error),
-                  &error);
+    bench_require(
+        posenc_relative_reach(job->relative, 1, queries, keys, &call, &first, rows, &error),
+        &error);
     return first;
 }
 
@@ -91,7 +94,8 @@ static double relative_error(const relative_job *job) {
             int64_t row = reach(job, query, 1, key, 1, &rows) - job->terms.first_row;
             for (int axis = 0; axis <= c->map->separate_axes; axis++, row += rows - 1) {
                 sum += c->has & TABLE ? buffer_value(index_of(&job->table, row, 0, head)) : 0;
-                sum += c->has & BY_QUERY ? buffer_value(index_of(&job->by_query, query, head, row)) : 0;
+                sum += c->has & BY_QUERY ? buffer_value(index_of(&job->by_query, query, head, row))
+                                         : 0;
                 sum += c->has & BY_KEY ? buffer_value(index_of(&job->by_key, key, head, row)) : 0;
             }
             const double miss = buffer_read(job->out.data, job->out.dtype, score) - sum;
@@ -102,8 +106,8 @@ static double relative_error(const relative_job *job) {
 }
 
 static posenc_tensor head_major(const relative_case *c, int32_t dtype, int64_t seq, int64_t dim) {
-    return posenc_tensor_bhsd(buffer_view(dtype, c->batch, seq, c->heads, dim).data, dtype, c->batch,
-                              c->heads, seq, dim);
+    return posenc_tensor_bhsd(buffer_view(dtype, c->batch, seq, c->heads, dim).data, dtype,
+                              c->batch, c->heads, seq, dim);
 }
 
 static void relative_row(bench *b, const relative_case *c, int32_t dtype) {

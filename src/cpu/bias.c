@@ -8,6 +8,9 @@ enum { KEYS_AT_ONCE = PENC_ZERO_STRIP_WIDTH, LINE_FLOATS = 3072 };
 /* Fewer, where each key's position is spelled out on the stack. */
 enum { LISTED_KEYS_AT_ONCE = 256 };
 
+/* Each line is filled once for so many queries. */
+enum { QUERIES_AT_ONCE = 256 };
+
 /* Bytes. Even scores in L2 gain, since bfloat16 leaves the CPU no time to look ahead. */
 enum { BIAS_AHEAD = 1024 };
 
@@ -177,7 +180,7 @@ static void bias_span(const penc_bias_job *job, const penc_span *span,
     box.lines = PENC_SCRATCH(float, LINE_FLOATS);
     box.head = penc_share_start(out->heads, span->heads);
     box.heads = penc_share_end(out->heads, span->heads) - box.head;
-    double queries[PENC_MAX_SPAN];
+    double queries[QUERIES_AT_ONCE];
     penc_get_positions(&job->positions.queries, span->batch, span->first, span->count, 0, queries);
     const bool short_lines = job->in && !streamer && bias->whole_positions &&
                              !job->positions.keys.ids &&
@@ -197,7 +200,7 @@ static void bias_share(const void *context, penc_share share) {
                             .width = out->dim,
                             .streamer = penc_choose_streamer(kernels, job->in, out)};
     const penc_grid grid = {
-        .batch = out->batch, .seq = out->seq, .heads = out->heads, .span_limit = PENC_MAX_SPAN};
+        .batch = out->batch, .seq = out->seq, .heads = out->heads, .span_limit = QUERIES_AT_ONCE};
     penc_walk walk = penc_start_walk(&grid, share);
     while (penc_next_span(&walk)) {
         if (job->call.operation == POSENC_OP_BACKWARD) {

@@ -11,7 +11,7 @@ enum { PENC_MAX_SPAN = 64 };
 typedef struct {
     int64_t batch, seq; /* both at least 1 */
     int64_t heads;      /* shares take some heads each when tokens are few; 1 forbids that */
-    int64_t span_limit; /* most tokens at a time, up to PENC_MAX_SPAN */
+    int64_t span_limit; /* most tokens at a time */
     bool batch_agrees;  /* all batch entries have the same positions */
     bool in_order;      /* each head sees the tokens in their order, on one thread */
 } penc_grid;

@@ -139,15 +139,21 @@ typedef struct {
     int64_t line_step, scale_step, index_step;
 } penc_bias_arguments;
 
-/* Which row of a relative encoding's term each score of a tile reads. */
+/* Which row of a relative encoding's term each score of a tile reads. Each array has
+ * PENC_LINE_MARGIN entries to spare. */
 typedef struct {
-    const int32_t *rows; /* -1 where a score has no term */
+    int32_t *rows; /* -1 where a score has no term */
     /* From `find_windows`: where a vector of the term starts that holds the rows from each entry
-       on, or a negative number if none does. */
-    const int32_t *starts;
+       on, or a negative number if none does; and where in that vector each of them is. */
+    int32_t *starts, *lanes;
     int64_t step; /* entries from one strip's first to the next one's */
     int32_t held; /* the rows that the term has */
 } penc_tile_rows;
+
+static inline penc_tile_rows penc_rows_from(penc_tile_rows tile, int64_t entry) {
+    return (penc_tile_rows){tile.rows + entry, tile.starts + entry, tile.lanes + entry, tile.step,
+                            tile.held};
+}
 
 /* out[strip][n] = the term's element that is `strip`, `n` and that score's row steps from `data`.
    The row is clamped to those that the term holds. */
@@ -156,6 +162,7 @@ typedef struct {
     const char *data;
     int32_t dtype;
     int64_t strip_step, key_step, row_step; /* bytes */
+    int64_t ahead; /* bytes from a key's last rows to later ones that are worth prefetching */
     int64_t count, width;
     float *out;
     int64_t out_pitch;
@@ -166,9 +173,11 @@ typedef struct {
     penc_tile_rows tile;
     bool has_gaps;       /* some of the rows may be -1 */
     const float *table;  /* a value for each entry of the rows */
-    const float *by_key; /* a value for each score, without a gap between the strips */
+    const float *by_key; /* a value for each score, which may lie in the output */
+    int64_t by_key_pitch;
     const char *by_query;
     int64_t by_query_step; /* bytes */
+    const int32_t *shifts; /* NULL, or the row of `by_query` that each strip counts from */
     int32_t by_query_dtype;
     float scale;
     const float *gates; /* for each strip */
@@ -223,6 +232,7 @@ typedef penc_kernel *penc_kernels_by_dtype[3][3];
 
 typedef struct {
     int32_t isa;
+    int32_t lanes; /* floats in a vector */
     /* The loops that `copy` and `rotate` would go on to choose for the heads of one token. */
     penc_kernels_by_dtype heads[PENC_HEAD_WORK_COUNT];
     penc_kernel *rotate[PENC_PAIRING_COUNT];
@@ -241,8 +251,7 @@ typedef struct {
      */
     void (*add_rows)(int32_t *rows, int64_t count, const double *keys, uint32_t base,
                      uint32_t slope);
-    /* Reads and writes up to PENC_LINE_MARGIN entries past `count`. */
-    void (*find_windows)(const int32_t *rows, int64_t count, int32_t held, int32_t *starts);
+    void (*find_windows)(const penc_tile_rows *tile, int64_t count);
     void (*look_up)(const penc_look_up_arguments *arguments);
     penc_kernel *terms;
     void (*dots)(const penc_dots_arguments *arguments);

@@ -1,6 +1,5 @@
 /* A table alone, on one axis, is a bias for each head and distance, as ALiBi's is. */
 #include <math.h>
-#include <string.h>
 
 #include "encoders/relative/rows.h"
 
@@ -16,9 +15,8 @@ static PENC_NOINLINE void fill_slope(const penc_relative_job *job, const penc_li
     const penc_kernels *kernels = job->map->bias.machine.kernels;
     const posenc_tensor *table = job->terms.table;
     for (const int64_t end = line.end; line.start < end; line.start = line.end) {
-        int32_t rows[SLOPED_ENTRIES];
+        int32_t rows[SLOPED_ENTRIES + PENC_LINE_MARGIN] = {0};
         line.end = penc_min(line.start + SLOPED_ENTRIES, end);
-        memset(rows, 0, (size_t)(line.end - line.start) * sizeof *rows);
         penc_add_stretch_rows(kernels, &line, job->terms.first_row, rows);
         kernels->look_up(&(penc_look_up_arguments){
             .tile = {.rows = rows, .held = (int32_t)penc_min(table->seq, PENC_MAX_ROWS)},

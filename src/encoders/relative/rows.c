@@ -24,7 +24,9 @@ static void get_coordinates(const posenc_relative *map, const penc_positions *po
     penc_get_positions(positions, batch, first, count, single ? 0 : axis, out);
     for (int64_t n = 0; single && map->width != 0 && n < count; n++) {
         const int64_t cell = (int64_t)out[n] - map->class_tokens;
-        out[n] = cell < 0 ? axis - 1 : (double)(axis == 0 ? cell / map->width : cell % map->width);
+        /* This is exact for any position, and faster than dividing integers. */
+        const int64_t y = (int64_t)((double)cell / (double)map->width);
+        out[n] = cell < 0 ? axis - 1 : (double)(axis == 0 ? y : cell - y * map->width);
     }
 }
 
@@ -83,13 +85,17 @@ static void add_axis_rows(const penc_relative_job *job, const penc_keys *keys, i
     }
 }
 
+static int pass_end(const posenc_relative *map, int pass) {
+    return map->separate_axes ? pass + 1 : map->bias.axes;
+}
+
 void penc_find_rows(const penc_relative_job *job, const penc_keys *keys, int64_t query, int pass,
                     int32_t *rows) {
     const posenc_relative *map = job->map;
     const penc_positions *queries = &job->scores.positions.queries;
     bool is_class = false;
     memset(rows, 0, (size_t)keys->count * sizeof *rows);
-    for (int axis = pass; axis < (map->separate_axes ? pass + 1 : map->bias.axes); axis++) {
+    for (int axis = pass; axis < pass_end(map, pass); axis++) {
         double position;
         get_coordinates(map, queries, keys->batch, query, 1, axis, &position);
         is_class |= axis == 0 && is_class_token(map, queries, (int64_t)position);
@@ -104,6 +110,43 @@ void penc_find_rows(const penc_relative_job *job, const penc_keys *keys, int64_t
             rows[n] = class_row;
         }
     }
+}
+
+bool penc_find_shifted_rows(const penc_relative_job *job, const penc_keys *keys, int64_t first,
+                            int64_t count, int pass, penc_tile_rows *rows, int32_t *shifts) {
+    const posenc_relative *map = job->map;
+    if (map->class_tokens != 0 || map->has_gaps) {
+        return false;
+    }
+    double *positions = PENC_SCRATCH(double, count);
+    memset(shifts, 0, (size_t)count * sizeof *shifts);
+    for (int axis = pass; axis < pass_end(map, pass); axis++) {
+        get_coordinates(map, &job->scores.positions.queries, keys->batch, first, count, axis,
+                        positions);
+        const penc_map_run *run =
+            penc_find_run(map->axes + axis, keys->lowest[axis] - (int64_t)positions[0]);
+        for (int64_t n = 0; n < count; n++) {
+            const int64_t least = keys->lowest[axis] - (int64_t)positions[n];
+            if (least < penc_run_start(map->axes + axis, run) ||
+                keys->highest[axis] - (int64_t)positions[n] >= run->end) {
+                return false;
+            }
+            shifts[n] += penc_row_at(run, least);
+        }
+    }
+    int64_t lowest = 0;
+    int32_t most = 0;
+    for (int64_t n = 0; n < count; n++) {
+        lowest = shifts[n] < shifts[lowest] ? n : lowest;
+        most = shifts[n] > most ? shifts[n] : most;
+    }
+    const int32_t least = shifts[lowest];
+    for (int64_t n = 0; n < count; n++) {
+        shifts[n] -= least;
+    }
+    rows->held -= most - least;
+    penc_find_rows(job, keys, first + lowest, pass, rows->rows);
+    return true;
 }
 
 static void include_row(penc_row_range *range, int32_t row) {

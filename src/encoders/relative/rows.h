@@ -76,6 +76,12 @@ static inline int penc_passes(const posenc_relative *map) {
 void penc_find_rows(const penc_relative_job *job, const penc_keys *keys, int64_t query, int pass,
                     int32_t *rows);
 
+/* Where all distances of `count` queries lie in one run on each axis, as a window's do, each query
+   has the same rows but for a shift. This then writes the lowest query's rows and each query's
+   shift, takes the largest shift from the rows held, and returns true. */
+bool penc_find_shifted_rows(const penc_relative_job *job, const penc_keys *keys, int64_t first,
+                            int64_t count, int pass, penc_tile_rows *rows, int32_t *shifts);
+
 /* Rows from `first` up to `end`, which is excluded. */
 typedef struct {
     int64_t first, end;

@@ -6,12 +6,16 @@
 #include "cpu/walk.h"
 #include "encoders/relative/rows.h"
 
+/* A tile takes at most 26 KiB of stack. Wide ones are the fastest, since they read memory in order.
+ */
 enum {
-    TILE_WORDS = 5120, /* four bytes each, for all that is kept of a tile */
-    /* The values of `by_key` that are transposed at once, and the most keys among them. */
-    COLUMN_WORDS = 4096,
-    COLUMN_KEYS = 256,
-    TERMS_AHEAD = 1024 /* bytes */
+    SPAN_QUERIES = 1024,
+    TILE_QUERIES = 256,
+    DIAGONAL_KEYS = 1024,
+    SHIFTED_QUERIES = 32,
+    SCORE_WORDS = 4864,  /* for the arrays that have an entry for each score */
+    COLUMN_WORDS = 4096, /* for the transposed values of `by_key` */
+    COLUMN_QUERIES = 16  /* a cache line of each key's rows; more would crowd L1 */
 };
 
 typedef struct {
@@ -22,12 +26,13 @@ typedef struct {
     int64_t query, queries;
     int64_t head, heads;
     int64_t key, keys;
-    /* These have an entry for each score, or for each diagonal if `step` is -1. */
-    int32_t *rows, *starts;
+    /* These have an entry for each score, or each diagonal if the step is -1, or each key if 0. */
+    penc_tile_rows rows;
     float *table;
-    int64_t entries, step;
-    float *by_key;
-    int64_t by_key_queries; /* how many it has room for */
+    int64_t entries;
+    const int32_t *shifts; /* NULL, or what each query adds to the rows */
+    float *by_key;         /* NULL if its values wait in the output */
+    int64_t at_once;       /* the queries that it has room for */
 } term_tile;
 
 static int32_t rows_held(int64_t rows) {
@@ -52,41 +57,7 @@ static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, i
     const posenc_tensor *in = tile->in;
     const posenc_tensor *out = tile->job->scores.out;
     const int64_t query = tile->query + first;
-    const int64_t entry = first * tile->step + (tile->step < 0 ? tile->queries - 1 : 0);
-    penc_terms_arguments arguments = {
-        .tile = {tile->rows + entry, tile->starts + entry, tile->step, product_rows(terms)},
-        .has_gaps = tile->job->map->has_gaps,
-        .table = terms->table ? tile->table + entry : NULL,
-        .scale = (float)terms->scale};
-    if (terms->by_query) {
-        arguments.by_query = penc_element(terms->by_query, batch, query, head, 0);
-        arguments.by_query_step = token_bytes(terms->by_query);
-        arguments.by_query_dtype = terms->by_query->dtype;
-    }
-    if (terms->by_key) {
-        arguments.by_key = tile->by_key;
-        kernels->look_up(&(penc_look_up_arguments){
-            .tile = arguments.tile,
-            .data = penc_element(terms->by_key, batch, tile->key, head, 0),
-            .dtype = terms->by_key->dtype,
-            .key_step = token_bytes(terms->by_key),
-            .row_step = penc_bytes(terms->by_key->dtype, 1),
-            .count = count,
-            .width = tile->keys,
-            .out = tile->by_key,
-            .out_pitch = tile->keys});
-    }
-    float gates[PENC_MAX_SPAN];
-    if (terms->gate) {
-        arguments.gates = gates;
-        kernels->look_up(
-            &(penc_look_up_arguments){.data = penc_element(terms->gate, batch, query, head, 0),
-                                      .dtype = terms->gate->dtype,
-                                      .key_step = token_bytes(terms->gate),
-                                      .count = 1,
-                                      .width = count,
-                                      .out = gates});
-    }
+    const int64_t entry = first * tile->rows.step + (tile->rows.step < 0 ? tile->queries - 1 : 0);
     penc_strips strips = {.in = in ? penc_element(in, batch, query, head, tile->key)
                                    : (const char *)penc_zero_strip,
                           .out = penc_element(out, batch, query, head, tile->key),
@@ -97,9 +68,49 @@ static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, i
                           .in_dtype = (in ? in : out)->dtype,
                           .out_dtype = out->dtype,
                           .token_step = 1}; /* the kernel takes the token as the strip's number */
+    penc_terms_arguments arguments = {.tile = penc_rows_from(tile->rows, entry),
+                                      .has_gaps = tile->job->map->has_gaps,
+                                      .table = terms->table ? tile->table + entry : NULL,
+                                      .shifts = tile->shifts,
+                                      .scale = (float)terms->scale};
+    if (terms->by_query) {
+        arguments.by_query = penc_element(terms->by_query, batch, query, head, 0);
+        arguments.by_query_step = token_bytes(terms->by_query);
+        arguments.by_query_dtype = terms->by_query->dtype;
+    }
+    if (terms->by_key) {
+        float *values = tile->by_key ? tile->by_key : (float *)strips.out;
+        const bool rows_rise = tile->rows.rows[0] > tile->rows.rows[tile->entries - 1];
+        arguments.by_key = values;
+        arguments.by_key_pitch = tile->by_key ? tile->keys : strips.out_step / 4;
+        kernels->look_up(&(penc_look_up_arguments){
+            .tile = arguments.tile,
+            .data = penc_element(terms->by_key, batch, tile->key, head, 0),
+            .dtype = terms->by_key->dtype,
+            .key_step = token_bytes(terms->by_key),
+            .row_step = penc_bytes(terms->by_key->dtype, 1),
+            .ahead = rows_rise ? 3 * PENC_LINE_BYTES / 2 : -PENC_LINE_BYTES,
+            .count = count,
+            .width = tile->keys,
+            .out = values,
+            .out_pitch = arguments.by_key_pitch});
+    }
+    float gates[TILE_QUERIES];
+    if (terms->gate) {
+        arguments.gates = gates;
+        kernels->look_up(
+            &(penc_look_up_arguments){.data = penc_element(terms->gate, batch, query, head, 0),
+                                      .dtype = terms->gate->dtype,
+                                      .key_step = token_bytes(terms->gate),
+                                      .count = 1,
+                                      .width = count,
+                                      .out = gates});
+    }
     const bool streams = tile->streamer && penc_can_stream(&strips);
-    strips.in_ahead = strips.in_step;
-    strips.out_ahead = streams || strips.in == strips.out ? 0 : strips.out_step;
+    if (tile->keys < out->dim) {
+        strips.in_ahead = strips.in_step;
+        strips.out_ahead = streams || strips.in == strips.out ? 0 : strips.out_step;
+    }
     penc_run_strips(streams ? tile->streamer : NULL, &strips, kernels->terms, &arguments);
 }
 
@@ -108,15 +119,14 @@ static void add_to_tile(const term_tile *tile) {
     const penc_kernels *kernels = tile->job->map->bias.machine.kernels;
     const posenc_relative_terms *terms = &tile->job->terms;
     const posenc_tensor *table = terms->table;
+    memset(tile->rows.rows + tile->entries, 0, PENC_LINE_MARGIN * sizeof(int32_t));
     if (terms->by_query || terms->by_key) {
-        memset(tile->rows + tile->entries, 0, PENC_LINE_MARGIN * sizeof *tile->rows);
-        kernels->find_windows(tile->rows, tile->entries, product_rows(terms), tile->starts);
+        kernels->find_windows(&tile->rows, tile->entries);
     }
-    const int64_t at_once = terms->by_key ? tile->by_key_queries : tile->queries;
     for (int64_t head = tile->head; head < tile->head + tile->heads; head++) {
         if (table) {
             kernels->look_up(&(penc_look_up_arguments){
-                .tile = {.rows = tile->rows, .held = rows_held(table->seq)},
+                .tile = {.rows = tile->rows.rows, .held = rows_held(table->seq)},
                 .data = penc_element(table, 0, 0, 0, head),
                 .dtype = table->dtype,
                 .row_step = token_bytes(table),
@@ -125,48 +135,81 @@ static void add_to_tile(const term_tile *tile) {
                 .out = tile->table});
         }
         for (int64_t batch = tile->batch; batch < tile->batch + tile->batches; batch++) {
-            for (int64_t first = 0; first < tile->queries; first += at_once) {
-                add_to_queries(tile, batch, head, first, penc_min(at_once, tile->queries - first));
+            for (int64_t first = 0; first < tile->queries; first += tile->at_once) {
+                add_to_queries(tile, batch, head, first,
+                               penc_min(tile->at_once, tile->queries - first));
             }
         }
     }
 }
 
-/* Shares out `words` between the arrays that the terms need, and returns the entries of each. */
-static int64_t lay_out_tile(term_tile *tile, int32_t *room, int64_t words, bool with_by_key) {
+/* The arrays that a tile has for its entries. */
+static int64_t count_arrays(const posenc_relative_terms *terms) {
+    return 1 + (terms->by_query || terms->by_key ? 2 : 0) + (terms->table ? 1 : 0);
+}
+
+/* Puts those arrays `pitch` words apart. */
+static void lay_out_tile(term_tile *tile, int32_t *room, int64_t pitch) {
     const posenc_relative_terms *terms = &tile->job->terms;
-    const bool has_starts = terms->by_query || terms->by_key;
-    const bool has_table = terms->table != NULL;
-    const int64_t pitch = words / (1 + has_starts + has_table + with_by_key) & -PENC_LINE_MARGIN;
-    tile->rows = room;
-    tile->starts = room + has_starts * pitch;
-    tile->table = (float *)tile->starts + has_table * pitch;
-    tile->by_key = tile->table + pitch;
-    return pitch - PENC_LINE_MARGIN;
+    const int64_t window_pitch = terms->by_query || terms->by_key ? pitch : 0;
+    tile->rows = (penc_tile_rows){room, room + window_pitch, room + 2 * window_pitch,
+                                  .held = product_rows(terms)};
+    tile->table = (float *)tile->rows.lanes + pitch;
 }
 
 /* For consecutive queries and keys, of which the first two are `relative` apart. */
 static PENC_NOINLINE void add_by_diagonals(term_tile tile, int64_t relative) {
     const penc_relative_job *job = tile.job;
-    const bool has_by_key = job->terms.by_key != NULL;
-    int32_t *room = PENC_SCRATCH(int32_t, TILE_WORDS + 128);
-    const int64_t entries =
-        lay_out_tile(&tile, room, TILE_WORDS + 128 - has_by_key * COLUMN_WORDS, false);
-    const int64_t at_once =
-        penc_min(has_by_key ? COLUMN_KEYS : PENC_ZERO_STRIP_WIDTH / 2, entries - PENC_MAX_SPAN);
-    tile.by_key = (float *)room + TILE_WORDS + 128 - COLUMN_WORDS;
-    tile.step = -1;
-    for (; tile.key < job->scores.out->dim; tile.key += tile.keys) {
-        tile.keys = penc_min(at_once, job->scores.out->dim - tile.key);
+    const penc_kernels *kernels = job->map->bias.machine.kernels;
+    const posenc_tensor *out = job->scores.out;
+    const bool needs_columns =
+        job->terms.by_key && (out->dtype != POSENC_F32 || (tile.in && tile.in->data == out->data));
+    /* On the stack, columns are as short as the vectors allow, so that more keys fit. A table needs
+       some of that room. */
+    const int64_t column = needs_columns && !job->terms.table
+                               ? penc_max(kernels->lanes, COLUMN_QUERIES / 2)
+                               : COLUMN_QUERIES;
+    const int64_t keys = penc_min(out->dim, needs_columns ? COLUMN_WORDS / column : DIAGONAL_KEYS);
+    const int64_t pitch = penc_whole_lines(keys + tile.queries + PENC_LINE_MARGIN);
+    lay_out_tile(&tile, PENC_SCRATCH(int32_t, count_arrays(&job->terms) * pitch), pitch);
+    tile.rows.step = -1;
+    if (job->terms.by_key) {
+        tile.at_once = penc_max(COLUMN_WORDS / keys & -column, column);
+        tile.streamer = NULL;
+    }
+    tile.by_key = needs_columns ? PENC_SCRATCH(float, COLUMN_WORDS) : NULL;
+    for (; tile.key < out->dim; tile.key += tile.keys) {
+        tile.keys = penc_min(keys, out->dim - tile.key);
         tile.entries = tile.keys + tile.queries - 1;
-        tile.by_key_queries = COLUMN_WORDS / tile.keys & -16;
         penc_stretches line = {.axis = job->map->axes,
                                .length = tile.entries,
                                .shift = relative + tile.key - (tile.queries - 1)};
-        memset(tile.rows, 0, (size_t)tile.entries * sizeof *tile.rows);
+        memset(tile.rows.rows, 0, (size_t)tile.entries * sizeof(int32_t));
         while (penc_next_stretch(&line)) {
-            penc_add_stretch_rows(job->map->bias.machine.kernels, &line, job->terms.first_row,
-                                  tile.rows + line.start);
+            penc_add_stretch_rows(kernels, &line, job->terms.first_row,
+                                  tile.rows.rows + line.start);
+        }
+        add_to_tile(&tile);
+    }
+}
+
+/* Adds one pass to the tile's queries, with room for the rows of `at_once` of them. */
+static void add_pass(term_tile tile, const penc_keys *keys, int pass, int64_t at_once) {
+    const penc_relative_job *job = tile.job;
+    int32_t shifts[SHIFTED_QUERIES];
+    if (!job->terms.table && !job->terms.by_key &&
+        penc_find_shifted_rows(job, keys, tile.query, tile.queries, pass, &tile.rows, shifts)) {
+        tile.shifts = shifts;
+        tile.entries = tile.keys;
+        add_to_tile(&tile);
+        return;
+    }
+    tile.rows.step = tile.keys;
+    for (const int64_t end = tile.query + tile.queries; tile.query < end; tile.query += at_once) {
+        tile.queries = penc_min(at_once, end - tile.query);
+        tile.entries = tile.queries * tile.keys;
+        for (int64_t n = 0; n < tile.queries; n++) {
+            penc_find_rows(job, keys, tile.query + n, pass, tile.rows.rows + n * tile.keys);
         }
         add_to_tile(&tile);
     }
@@ -176,26 +219,25 @@ static PENC_NOINLINE void add_by_diagonals(term_tile tile, int64_t relative) {
 static PENC_NOINLINE void add_by_scores(term_tile tile) {
     const penc_relative_job *job = tile.job;
     const posenc_tensor *out = job->scores.out;
+    const int64_t arrays = count_arrays(&job->terms);
+    const int64_t pitch = SCORE_WORDS / (arrays + (job->terms.by_key ? 1 : 0)) & -PENC_LINE_MARGIN;
     double *positions = PENC_SCRATCH(double, PENC_KEY_POSITIONS);
-    const int64_t entries = lay_out_tile(&tile, PENC_SCRATCH(int32_t, TILE_WORDS), TILE_WORDS,
-                                         job->terms.by_key != NULL);
+    int32_t *room = PENC_SCRATCH(int32_t, SCORE_WORDS);
+    lay_out_tile(&tile, room, pitch);
+    tile.by_key = (float *)room + arrays * pitch;
+    tile.streamer = NULL;
     const int64_t first = tile.query;
     const int64_t end = first + tile.queries;
-    tile.streamer = NULL;
+    const int64_t group = job->terms.table || job->terms.by_key ? TILE_QUERIES : SHIFTED_QUERIES;
     for (; tile.key < out->dim; tile.key += tile.keys) {
         penc_keys keys;
-        tile.step = tile.keys =
-            penc_min(PENC_KEY_POSITIONS / job->map->bias.axes, out->dim - tile.key);
+        tile.keys = penc_min(PENC_KEY_POSITIONS / job->map->bias.axes, out->dim - tile.key);
         penc_place_keys(job, tile.batch, tile.key, tile.keys, positions, &keys);
-        for (tile.query = first; tile.query < end; tile.query += tile.queries) {
-            tile.by_key_queries = tile.queries = penc_min(entries / tile.keys, end - tile.query);
-            tile.entries = tile.queries * tile.keys;
+        for (tile.query = first; tile.query < end; tile.query += group) {
+            tile.queries = penc_min(group, end - tile.query);
             for (int pass = 0; pass < penc_passes(job->map); pass++) {
-                for (int64_t n = 0; n < tile.queries; n++) {
-                    penc_find_rows(job, &keys, tile.query + n, pass, tile.rows + n * tile.keys);
-                }
                 tile.in = pass == 0 ? job->scores.in : out;
-                add_to_tile(&tile);
+                add_pass(tile, &keys, pass, (pitch - PENC_LINE_MARGIN) / tile.keys);
             }
         }
     }
@@ -210,12 +252,13 @@ static void tiles_share(const void *context, penc_share share) {
     const penc_grid grid = {.batch = agrees ? 1 : out->batch,
                             .seq = out->seq,
                             .heads = out->heads,
-                            .span_limit = PENC_MAX_SPAN};
+                            .span_limit = SPAN_QUERIES};
     term_tile tile = {.job = job,
                       .in = job->scores.in,
                       .streamer =
                           penc_choose_streamer(job->map->bias.machine.kernels, job->scores.in, out),
-                      .batches = agrees ? out->batch : 1};
+                      .batches = agrees ? out->batch : 1,
+                      .at_once = TILE_QUERIES};
     for (penc_walk walk = penc_start_walk(&grid, share); penc_next_span(&walk);) {
         tile.batch = walk.span.batch;
         tile.query = walk.span.first;
@@ -224,12 +267,16 @@ static void tiles_share(const void *context, penc_share share) {
         tile.heads = penc_share_end(out->heads, walk.span.heads) - tile.head;
         int64_t query = 0;
         int64_t key = 0;
-        if (penc_is_one_line(job->map) &&
-            penc_are_in_line(&positions->queries, tile.batch, tile.query, tile.queries, &query) &&
-            penc_are_in_line(&positions->keys, tile.batch, 0, out->dim, &key)) {
-            add_by_diagonals(tile, key - query);
-        } else {
+        if (!penc_is_one_line(job->map) ||
+            !penc_are_in_line(&positions->queries, tile.batch, tile.query, tile.queries, &query) ||
+            !penc_are_in_line(&positions->keys, tile.batch, 0, out->dim, &key)) {
             add_by_scores(tile);
+            continue;
+        }
+        for (int64_t done = 0; done < walk.span.count; done += TILE_QUERIES) {
+            tile.query = walk.span.first + done;
+            tile.queries = penc_min(TILE_QUERIES, walk.span.count - done);
+            add_by_diagonals(tile, key - (query + done));
         }
     }
     penc_finish_streaming(tile.streamer);

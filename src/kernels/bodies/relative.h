@@ -28,17 +28,28 @@ static void add_rows_kernel(int32_t *rows, int64_t count, const double *keys, ui
     }
 }
 
-static void find_windows_kernel(const int32_t *rows, int64_t count, int32_t held, int32_t *starts) {
+/* Eight lanes' numbers fit one word, which spares a load that often straddles two cache lines. */
+enum { PACKS_LANES = LANES == 8, LANE_BITS = 4 };
+
+static void find_windows_kernel(const penc_tile_rows *given, int64_t count) {
+    const penc_tile_rows tile = *given;
     for (int64_t n = 0; n < count; n += LANES) {
-        vs start = vs_set(held - LANES);
+        vs start = vs_set(tile.held - LANES);
         vs highest = vs_set(0);
+        vu lanes = {0};
         PENC_UNROLL
         for (int lane = 0; lane < LANES; lane++) {
-            const vs next = load_rows(rows, n + lane, LANES);
+            const vs next = load_rows(tile.rows, n + lane, LANES);
             start = vs_min(start, next & INT32_MAX);
             highest = vs_max(highest, next);
         }
-        vf_store(POSENC_F32, starts + n, (vf)(start | (highest >= start + LANES)));
+        PENC_UNROLL
+        for (int lane = 0; PACKS_LANES && lane < LANES; lane++) {
+            const vs number = (load_rows(tile.rows, n + lane, LANES) - start) & (LANES - 1);
+            lanes |= (vu)number << LANE_BITS * lane;
+        }
+        vf_store(POSENC_F32, tile.starts + n, (vf)(start | (highest >= start + LANES)));
+        vf_store(POSENC_F32, tile.lanes + n, (vf)lanes);
     }
 }
 
@@ -62,50 +73,72 @@ static PENC_NOINLINE vf look_up_each(int dtype, const char *term, int32_t held, 
 
 /* The term's values for the entries from `i` on. A row of -1 gets any value. */
 PENC_INLINE vf look_up(int dtype, const char *term, penc_tile_rows tile, int64_t i, int count) {
-    const int32_t start = tile.starts[i];
+    const int64_t start = tile.starts[i];
     if (PENC_UNLIKELY(count < LANES || start < 0)) {
         return look_up_each(dtype, term, tile.held, tile.rows + i, count);
     }
-    return vf_permute(load(dtype, term, start, LANES), load_rows(tile.rows, i, LANES) - start);
+    return vf_permute(load(dtype, term, start, LANES),
+                      PACKS_LANES ? vs_set(tile.lanes[i]) >> LANE_BITS * vs_lane_numbers()
+                                  : load_rows(tile.rows, i, LANES) - (int32_t)start);
+}
+
+/* `ahead` is 0, or the bytes from each key's first row to what is prefetched. */
+PENC_INLINE void look_up_square(formats f, penc_look_up_arguments a, int64_t key,
+                                int64_t last_strip, int64_t ahead) {
+    const penc_tile_rows tile = penc_rows_from(a.tile, key - last_strip);
+    const char *term = a.data + key * a.key_step;
+    vf square[LANES];
+    PENC_UNROLL
+    for (int lane = 0; lane < LANES; lane++) {
+        square[lane] = look_up(f.in, term, tile, lane, LANES);
+        prefetch_bytes(term, ahead, 1);
+        term += lane + 1 < LANES ? a.key_step : 0;
+    }
+    vf_transpose(square);
+    float *out = a.out + last_strip * a.out_pitch + key;
+    PENC_UNROLL
+    for (int lane = 0; lane < LANES; lane++) {
+        vf_store(POSENC_F32, out, square[lane]);
+        out -= lane + 1 < LANES ? a.out_pitch : 0;
+    }
 }
 
 /* Where each strip's rows are those of the last, one step on, a key's column of scores reads
    neighbouring rows too. The last squares overlap those before them. */
 PENC_INLINE void look_up_columns(formats f, penc_look_up_arguments a) {
-    for (int64_t keys_done = 0; keys_done < a.width; keys_done += LANES) {
-        const int64_t key = penc_min(keys_done, a.width - LANES);
-        const char *term = a.data + key * a.key_step;
-        for (int64_t done = 0; done < a.count; done += LANES) {
-            const int64_t last_strip = penc_min(done + LANES, a.count) - 1;
-            vf square[LANES];
-            PENC_UNROLL
-            for (int lane = 0; lane < LANES; lane++) {
-                square[lane] =
-                    look_up(f.in, term + lane * a.key_step, a.tile, key + lane - last_strip, LANES);
-            }
-            vf_transpose(square);
-            PENC_UNROLL
-            for (int lane = 0; lane < LANES; lane++) {
-                vf_store(POSENC_F32, a.out + (last_strip - lane) * a.out_pitch + key, square[lane]);
-            }
+    for (int64_t done = 0; done < a.width; done += LANES) {
+        const int64_t key = penc_min(done, a.width - LANES);
+        for (int64_t last_strip = LANES - 1; last_strip < a.count - 1; last_strip += LANES) {
+            look_up_square(f, a, key, last_strip, 0);
         }
+        /* No CPU foresees a walk down a column, so this asks for the next strips' rows. */
+        look_up_square(f, a, key, a.count - 1,
+                       (penc_bytes(f.in, a.tile.starts[key - (a.count - 1)]) + a.ahead) | 1);
     }
 }
 
+enum { ELEMENTS_AT_ONCE = 128 };
+
 PENC_INLINE void look_up_elements(formats f, penc_look_up_arguments a) {
     const int64_t size = penc_bytes(f.in, 1);
+    int32_t rows[ELEMENTS_AT_ONCE] = {0};
     for (int64_t index = 0; index < a.count; index++) {
-        const char *term = a.data + index * a.strip_step;
-        float *out = a.out + index * a.out_pitch;
-        /* Narrow elements wait at the end of the strip, which is then widened from its start. */
-        char *picked = (char *)(out + a.width) - size * a.width;
-        for (int64_t n = 0; n < a.width; n++) {
-            const int64_t row = a.tile.rows ? a.tile.rows[index * a.tile.step + n] : 0;
-            memcpy(picked + n * size,
-                   term + n * a.key_step + penc_min(penc_max(row, 0), a.tile.held - 1) * a.row_step,
-                   (size_t)size);
+        for (int64_t done = 0; done < a.width; done += ELEMENTS_AT_ONCE) {
+            const int64_t some = penc_min(ELEMENTS_AT_ONCE, a.width - done);
+            for (int64_t n = 0; a.tile.rows && n < some; n += LANES) {
+                const vs given = load_rows(a.tile.rows, index * a.tile.step + done + n, LANES);
+                vf_store(POSENC_F32, rows + n,
+                         (vf)vs_max(vs_min(given, vs_set(a.tile.held - 1)), vs_set(0)));
+            }
+            const char *term = a.data + index * a.strip_step + done * a.key_step;
+            float picked[ELEMENTS_AT_ONCE];
+            PENC_UNROLL
+            for (int64_t n = 0; n < some; n++) {
+                memcpy((char *)picked + n * size, term + n * a.key_step + rows[n] * a.row_step,
+                       (size_t)size);
+            }
+            import_kernel(picked, f.in, 0, a.out + index * a.out_pitch + done, some);
         }
-        import_kernel(picked, f.in, 0, out, a.width);
     }
 }
 
@@ -140,13 +173,14 @@ PENC_INLINE vf with_terms(formats f, int has, const char *in, penc_terms_argumen
     return load(f.in, in, i, count) + sum;
 }
 
-PENC_INLINE penc_terms_arguments terms_of_strip(int has, penc_terms_arguments a, int64_t token,
-                                                int64_t width) {
-    a.tile.rows += token * a.tile.step;
-    a.tile.starts += token * a.tile.step;
+PENC_INLINE penc_terms_arguments terms_of_strip(int has, penc_terms_arguments a, int64_t token) {
+    a.tile = penc_rows_from(a.tile, token * a.tile.step);
     a.table = has & HAS_TABLE ? a.table + token * a.tile.step : NULL;
-    a.by_key = has & HAS_BY_KEY ? a.by_key + token * width : NULL;
-    a.by_query = has & HAS_BY_QUERY ? a.by_query + token * a.by_query_step : NULL;
+    a.by_key = has & HAS_BY_KEY ? a.by_key + token * a.by_key_pitch : NULL;
+    if (has & HAS_BY_QUERY) {
+        a.by_query += token * a.by_query_step +
+                      (a.shifts ? penc_bytes(a.by_query_dtype, a.shifts[token]) : 0);
+    }
     a.scale = a.gates ? a.scale * a.gates[token] : a.scale;
     return a;
 }
@@ -155,21 +189,29 @@ PENC_INLINE void terms_strips(formats f, int has, penc_strips strips, penc_terms
     const int64_t last = strips.width - LANES;
     for (int64_t n = 0; n < strips.count; n++) {
         const strip s = strip_at(&strips, n);
-        const penc_terms_arguments a = terms_of_strip(has, all, s.token, strips.width);
+        const penc_terms_arguments a = terms_of_strip(has, all, s.token);
         if (f.variable && last < 0) {
             const int count = (int)strips.width;
             store(f.out, s.out, 0, with_terms(f, has, s.in, a, 0, count), count);
             continue;
         }
+        /* Rows are mostly read downward, which CPUs foresee badly, so the next strip's are
+           prefetched upward. */
+        const bool looks_ahead = has & HAS_BY_QUERY && !f.variable;
+        const int64_t lowest = looks_ahead ? penc_min(a.tile.starts[0], a.tile.starts[last]) : 0;
+        const uintptr_t next = (uintptr_t)a.by_query + (uintptr_t)a.by_query_step;
         int64_t i = 0;
         for (; i + 2 * LANES <= last; i += 2 * LANES) {
             const vf lower = with_terms(f, has, s.in, a, i, LANES);
             const vf upper = with_terms(f, has, s.in, a, i + LANES, LANES);
+            if (looks_ahead) {
+                penc_prefetch(next +
+                              (uintptr_t)penc_bytes(f.in, penc_min(lowest + i, a.tile.held)));
+            }
             prefetch_channels(f, s, i, 2 * LANES);
             store_two(f, s.out, lower, s.out + penc_bytes(f.out, LANES), upper, i, LANES);
         }
-        /* The last vector may overlap the one before, so its input is read before that is stored.
-         */
+        /* The last vector may overlap the one before, so it is read before that one is stored. */
         const vf tail = with_terms(f, has, s.in, a, last, LANES);
         for (; i < last; i += LANES) {
             store(f.out, s.out, i, with_terms(f, has, s.in, a, i, LANES), LANES);

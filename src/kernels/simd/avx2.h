@@ -244,6 +244,7 @@ PENC_INLINE void vf_unzip(vf low, vf high, vf *even, vf *odd) {
 }
 
 PENC_INLINE vf vf_permute(vf a, vs lanes) {
+    PENC_KEEP_IN_REGISTER(a); /* permuting straight from memory is slower on AMD */
     return _mm256_permutevar8x32_ps(a, (vi)lanes);
 }
 
