@@ -13,7 +13,7 @@ from ..errors import ConfigWarning, Error
 from . import check, describe, identify, plot
 
 _COMMANDS = identify, check, describe, plot
-_EXTRA = "scipy", "matplotlib", "safetensors"
+_EXTRAS = {"scipy": "cli", "matplotlib": "cli", "safetensors": "cli", "torch": "torch"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -50,8 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except ModuleNotFoundError as error:
         package = (error.name or "").partition(".")[0]
-        if package not in _EXTRA:
+        if package not in _EXTRAS:
             raise
-        parser.error(f"this needs {package}: pip install 'posenc[cli]'")
+        parser.error(f"this needs {package}: pip install 'posenc[{_EXTRAS[package]}]'")
     except (Error, OSError, MemoryError) as error:
         parser.error(str(error) or "out of memory")

@@ -7,8 +7,9 @@ import numpy as np
 
 from ..embeddings import Learned, Sinusoidal
 from ..errors import Error
-from .dumps import FLOAT32, Dump, Values
+from .dumps import Dump
 from .pairing import Options
+from .precision import FLOAT32, Values
 from .wording import shift_phrase
 
 # Changes to the options, and a sentence. "shift" and "axes" change the positions.
@@ -97,7 +98,7 @@ def differences(
     """`table` is that of a learned encoding, and `grid` what it is resampled to."""
     expected = _encode(options, dump.before, ids, table, grid)
     entries = 1 if table is None else np.abs(table).max()
-    sizes = np.abs(expected) + np.abs(dump.after) + entries
+    sizes = np.abs(expected) + np.abs(dump.after) + dump.smallest + entries
     angles = np.abs(ids).max() if table is None else 4
     allowed = 2 * dump.noise * sizes + 4 * FLOAT32.unit * angles * entries
 

@@ -10,8 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from .dumps import Values
 from .pairing import Turns
+from .precision import Values
 
 UNKNOWN = 10.0  # an error, in radians, that says nothing of an angle
 
@@ -31,6 +31,7 @@ class Lines:
     phase: Values
     phase_error: Values
     scatter: Values  # of single tokens about the line
+    noise: Values  # the most of that scatter that rounding explains
     amplitude: float
     amplitude_error: float
 
@@ -73,11 +74,13 @@ def fit_lines(turns: Turns, noise: float) -> Lines:
     if tokens < 32:  # too few for a pair to know its own noise
         variance = np.lib.stride_tricks.sliding_window_view(np.pad(variance, 2), 5).max(1)
     variance = np.maximum(variance, (0.4 * noise) ** 2)
+    # A pair that is small beside an integer type's step has less weight, and more noise.
+    own = noise * np.sqrt(np.maximum(tokens / total, 1))
     # A pair that hardly moves is rounded the same way in every token, which no average removes.
-    bias = 0.3 * noise / np.sqrt(1 + tokens * np.minimum(np.abs(slope) / noise, 1))
+    bias = 0.3 * own / np.sqrt(1 + tokens * np.minimum(np.abs(slope) / own, 1))
     # So can angles in float32 be, where a step is nearly a whole number of their last places.
     fast = np.abs(slope) > np.abs(slope).max() / 4
-    excess = np.sqrt(np.maximum(scatter**2 - noise**2, 0))[fast] / np.abs(slope[fast])
+    excess = np.sqrt(np.maximum(scatter**2 - own**2, 0))[fast] / np.abs(slope[fast])
     bias = np.hypot(bias, 0.5 * excess.max(initial=0) * slope)
     slope_error = np.sqrt(variance / leverage + 12 * (bias / tokens) ** 2)
     phase_error = np.sqrt(variance / total + bias**2)
@@ -88,6 +91,7 @@ def fit_lines(turns: Turns, noise: float) -> Lines:
         phase,
         np.minimum(phase_error, UNKNOWN),
         scatter,
+        own,
         turns.amplitude,
         0.25 * noise * turns.amplitude,
     )

@@ -13,8 +13,10 @@ import numpy as np
 from ..config import Config
 from ..errors import InvalidError, UnsupportedError
 from . import additions, dumps, models
-from .dumps import Dump, Values
+from .dumps import Dump
+from .files import read_array
 from .pairing import Pairing
+from .precision import Values
 from .rotation import Rotation, consecutive
 from .wording import BACKWARD, LAYOUT_NOTE, ORDER_NOTE
 
@@ -51,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _positions(arguments: argparse.Namespace, dump: Dump, axes: int) -> Values:
     if arguments.positions is None:
         return consecutive(arguments.offset, dump.tokens)
-    given = dumps.read_array(arguments.positions)
+    given = read_array(arguments.positions)
     if given.dtype.kind not in "iuf" or not (np.abs(given.astype(float)) < 2**32).all():
         raise InvalidError(f"{arguments.positions} must hold numbers within ±2^32")
     ids = {1: given[None, ..., None], 2: given[..., None]}.get(given.ndim, given)
@@ -71,7 +73,7 @@ def _check_addition(arguments: argparse.Namespace, config: Config, dump: Dump) -
     if arguments.table:
         if "learned" not in added:
             raise InvalidError("--table is given, but this model has no learned table")
-        table = np.array(dumps.read_array(arguments.table), np.float32)
+        table = np.array(read_array(arguments.table), np.float32)
         table = table[0] if table.ndim == 3 and len(table) == 1 else table
     elif "sinusoidal" not in added:
         raise InvalidError("this model adds a learned table, so give its weights with --table")

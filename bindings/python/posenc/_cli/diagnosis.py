@@ -120,6 +120,11 @@ def _agreement(model: Rotation, config: Config, dump: Dump) -> Verdict:
         verdict.notes.append(
             f"it would also match if {', or if '.join(unseen[:2])}: dump later positions"
         )
+    if dump.precision.quantised:
+        verdict.notes.append(
+            f"the output is in {dump.precision.name}, whose rounding hides small faults: dump it "
+            "before the store too"
+        )
     if (multiplier := model.info.softmax_multiplier) != 1:
         verdict.notes.append(
             f"a dump cannot show the softmax multiplier: multiply scores by {multiplier:.7g}"

@@ -1,42 +1,15 @@
 """Reads the tensors that went into and came out of a rotation."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import InvalidError
-
-Values: TypeAlias = NDArray[Any]
-
-
-@dataclass(frozen=True)
-class Precision:
-    """A rounding moves a value by at most `unit` times its size, or times `smallest`."""
-
-    name: str
-    unit: float
-    smallest: float = 2.0**-126
-
-    def round(self, values: Values) -> Values:
-        fraction, exponent = np.frexp(values)
-        rounded: Values = np.ldexp(np.rint(fraction / self.unit) * self.unit, exponent)
-        return rounded
-
-
-BFLOAT16 = Precision("bfloat16", 2.0**-8)
-FLOAT16 = Precision("float16", 2.0**-11, 2.0**-14)
-FLOAT32 = Precision("float32", 2.0**-24)
-
-
-def precision_of(values: Values) -> Precision:
-    """Goes by the values, since 16-bit tensors are often widened to be saved."""
-    narrow = BFLOAT16, FLOAT16
-    return next((p for p in narrow if np.array_equal(p.round(values), values, True)), FLOAT32)
+from .files import BYTE_TYPES, read_array
+from .precision import FLOAT32, Precision, Values, float_precision, precision_of
 
 
 @dataclass(frozen=True)
@@ -64,17 +37,25 @@ class Dump:
         """The relative error of one rounding, and of the float32 arithmetic before it."""
         return self.precision.unit + 2 * FLOAT32.unit
 
+    @property
+    def smallest(self) -> Values:
+        return np.broadcast_to(np.asarray(self.precision.smallest, np.float32), self.after.shape)
+
+    def _changed(self, change: Callable[[Values], Values]) -> Self:
+        precision = self.precision
+        if precision.quantised:
+            precision = replace(precision, smallest=change(precision.smallest))
+        return type(self)(change(self.before), change(self.after), precision)
+
     def __getitem__(self, index: Any) -> Self:
-        before, after = (np.ascontiguousarray(x[index]) for x in (self.before, self.after))
-        return replace(self, before=before, after=after)
+        return self._changed(lambda x: np.ascontiguousarray(x[index]))
 
     def reshape(self, *shape: int) -> Self:
-        return replace(self, before=self.before.reshape(shape), after=self.after.reshape(shape))
+        return self._changed(lambda x: x.reshape(shape))
 
     def as_one_sequence(self) -> Self:
         """With the batch's rows as further heads, for sequences that share their positions."""
-        before, after = (np.concatenate(x, axis=1)[None] for x in (self.before, self.after))
-        return replace(self, before=before, after=after)
+        return self._changed(lambda x: np.concatenate(x, axis=1)[None])
 
     def sample(self, values: int = 2**18) -> Self:
         """Every token, and as many heads as make about so many values."""
@@ -84,7 +65,7 @@ class Dump:
     def readings(self) -> Iterator[Self]:
         """Itself, then at its input's precision, to which some code rounds its tables."""
         yield self
-        if (precision := precision_of(self.before)).unit > self.precision.unit:
+        if (precision := float_precision(self.before)).unit > self.precision.unit:
             yield replace(self, precision=precision)
 
 
@@ -93,49 +74,10 @@ def spread(count: int, most: int) -> Values:
     return np.linspace(count - 1, 0, min(count, most))[::-1].round().astype(int)
 
 
-def _widen_bfloat16(data: Values) -> Values:
-    return (data.view("<u2").astype(np.uint32) << 16).view(np.float32)
-
-
-def _read_safetensors(path: str, name: str) -> Values:
-    import safetensors
-
-    data = Path(path).read_bytes()
-    try:
-        # Its other readers need ml_dtypes or torch for bfloat16.
-        tensors = dict(safetensors.deserialize(data))  # type: ignore[no-untyped-call]
-    except safetensors.SafetensorError as error:
-        raise InvalidError(f"{path} is no safetensors file: {error}") from None
-    if not name and len(tensors) == 1:
-        (name,) = tensors
-    if name not in tensors:
-        names = ", ".join(sorted(tensors)[:8]) or "no tensor"
-        raise InvalidError(f"{path} holds {names}; choose one, as {path}:NAME")
-    tensor = tensors[name]
-    dtypes = {"BF16": "V2", "F16": "<f2", "F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8"}
-    if tensor["dtype"] not in dtypes:
-        raise InvalidError(f"{path} holds {tensor['dtype']}; it must be one of {', '.join(dtypes)}")
-    return np.frombuffer(tensor["data"], dtypes[tensor["dtype"]]).reshape(tensor["shape"])
-
-
-def read_array(source: str) -> Values:
-    """Reads FILE.npy, FILE.safetensors or FILE.safetensors:NAME."""
-    stem, suffix, name = source.rpartition(".safetensors")
-    if suffix and name[:1] in ("", ":"):
-        array = _read_safetensors(stem + suffix, name[1:])
-    else:
-        with open(source, "rb") as file:
-            try:
-                array = np.lib.format.read_array(file)
-            except (ValueError, MemoryError) as error:
-                raise InvalidError(f"{source} is no .npy file of numbers: {error}") from None
-    # NumPy saves the bfloat16 of ml_dtypes and JAX as two bytes of no type.
-    return _widen_bfloat16(array) if array.dtype == "V2" else array
-
-
 def _as_bshd(source: str, array: Values, dims: str | None) -> Values:
     if array.dtype.kind != "f":
-        raise InvalidError(f"{source} holds {array.dtype}, not float32, float16 or bfloat16")
+        advice = {"uint8": "so give --bytes", "int8": "so give --scales"}.get(str(array.dtype))
+        raise InvalidError(f"{source} holds {array.dtype}, {advice or 'not floating-point values'}")
     if not array.size:
         raise InvalidError(f"{source} is empty: its shape is {array.shape}")
     dims = dims or {1: "d", 2: "sd"}.get(array.ndim)
@@ -165,14 +107,20 @@ def require_signal(dump: Dump) -> Dump:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "before",
-        help="the queries or keys that went in: FILE.npy, FILE.safetensors or "
-        "FILE.safetensors:NAME, in float32, float16 or bfloat16",
+        help="the queries or keys that went in: a .npy, .npz, .safetensors or .pt file, or "
+        "FILE:NAME for one of several tensors",
     )
     parser.add_argument("after", help="what came out, in the same shape")
     parser.add_argument(
         "--dims",
         help="the order of batch, sequence, heads and a head's channels, such as shd (ggml) or "
         "bhsd (transformers); two dimensions default to sd",
+    )
+    parser.add_argument("--bytes", choices=BYTE_TYPES, help="what a tensor of uint8 holds")
+    parser.add_argument(
+        "--scales",
+        metavar="NUMBER|FILE",
+        help="what the fp8 or int8 values that came out must be multiplied by",
     )
     parser.add_argument(
         "--rounding",
@@ -182,8 +130,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _scaled(codes: Values, source: str) -> Values:
+    """Scales broadcast to their tensor, and may leave out its last dimension."""
+    try:
+        return codes * np.float32(source)
+    except ValueError:
+        scales = read_array(source).astype(np.float32)
+    scales = scales[..., None] if scales.shape == codes.shape[:-1] else scales
+    try:
+        return codes * np.broadcast_to(scales, codes.shape)
+    except ValueError:
+        raise InvalidError(f"{source} has shape {scales.shape}, for {codes.shape}") from None
+
+
 def load(arguments: argparse.Namespace) -> Dump:
-    before, after = read_array(arguments.before), read_array(arguments.after)
+    before, after = (read_array(x, arguments.bytes) for x in (arguments.before, arguments.after))
+    if arguments.scales:
+        after = _scaled(after, arguments.scales)
     if before.shape != after.shape:
         raise InvalidError(
             f"{arguments.before} has shape {before.shape}, but {arguments.after} has {after.shape}"

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from .angles import Lines, find_offsets, fit_lines
-from .dumps import FLOAT32, Dump, Values
+from .dumps import Dump
 from .fitting import Fit, roundings
 from .pairing import Options, Pairing, changed_channels, find_pairings, measure_turns
+from .precision import FLOAT32, Values
 from .rotation import Rotation, consecutive
 from .scalings import RANKS, Formula, plain_from_one_token
 from .wording import ORDER_NOTE, SCALING_NAMES, frequency_phrase, listed, pairing_phrase
@@ -99,7 +100,11 @@ def _polished(fit: Fit, dump: Dump, given: int | None) -> Explanation | None:
     last = abs(found.offset) + dump.tokens
     expected_scatter = 0.3 * FLOAT32.unit * last * fit.frequencies
     even = dump.tokens > 3 and np.sum(fit.lines.scatter) < np.sum(expected_scatter) / 2
-    if fit.slack and (even or dump.precision != FLOAT32) and not found.fits(float32_angles=False):
+    if (
+        fit.slack
+        and (even or dump.precision is not FLOAT32)
+        and not found.fits(float32_angles=False)
+    ):
         exact = _polished(replace(fit.fix(offset=fit.offset), slack=0).solved(), dump, given)
         if exact and exact.fits(float32_angles=False):
             return exact
@@ -177,9 +182,7 @@ def _complexity(found: Explanation) -> tuple[int, int, int]:
 def _by_rank(dump: Dump, pairings: list[Pairing], given: int | None) -> Iterator[list[Any]]:
     lines = {p: fit_lines(measure_turns(dump, p), dump.noise) for p in pairings}
     # Not even float32 angles stray from their lines by a whole position, up to position 2^24.
-    pairings = [
-        p for p in pairings if np.mean(lines[p].scatter > np.abs(lines[p].slope) + dump.noise) < 0.5
-    ]
+    pairings = [p for p, x in lines.items() if np.mean(x.scatter > abs(x.slope) + x.noise) < 0.5]
     for rank in RANKS if dump.tokens > 1 else [[plain_from_one_token]]:
         yield [_by_formula(f, dump, p, lines[p], given) for p in pairings for f in rank]
     yield [_by_list(dump, p, lines[p], given) for p in pairings]

@@ -14,8 +14,9 @@ from ..config import Config
 from ..embeddings import Sinusoidal
 from ..errors import UnsupportedError
 from . import models
-from .dumps import Values, spread
+from .dumps import spread
 from .pairing import Options, handle
+from .precision import Values
 from .wording import SCALING_NAMES, brief, listed
 
 Panel = Callable[[Axes], None]

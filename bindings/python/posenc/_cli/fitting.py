@@ -9,8 +9,8 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from .angles import UNKNOWN, Lines, wrap
-from .dumps import Values
 from .pairing import Options, handle
+from .precision import Values
 from .rotation import float32_slack
 
 # A ramp's ends are given in turns for each original length.

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..config import Config
 from ..errors import Error
-from .dumps import BFLOAT16, FLOAT16
 from .models import layer_groups, unscaled
 from .pairing import Options, Pairing
+from .precision import BFLOAT16, FLOAT16
 from .rotation import Rotation
 from .wording import (
     BACKWARD,

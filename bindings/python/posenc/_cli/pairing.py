@@ -11,7 +11,8 @@ import numpy as np
 
 from .._abi import Layout
 from ..rope import Rope, Tables
-from .dumps import Dump, Values, spread
+from .dumps import Dump, spread
+from .precision import Values
 
 Options = dict[str, Any]
 
@@ -80,11 +81,10 @@ class Turns:
 def measure_turns(dump: Dump, pairing: Pairing) -> Turns:
     cosine, sine, pairs = pairing.terms(dump.before)
     order = np.argsort(pairs, kind="stable").reshape(-1, 2).T
-    u, v, y = (
-        x[..., order].astype(float) for x in (cosine, sine, dump.after[..., pairing.channels])
-    )
+    rotated = (x[..., pairing.channels] for x in (dump.after, dump.smallest))
+    u, v, y, smallest = (x[..., order].astype(float) for x in (cosine, sine, *rotated))
     # Rounding errors are relative, so a large channel is worth no more than a small one.
-    length = np.sqrt(u * u + v * v) + dump.precision.smallest
+    length = np.sqrt(u * u + v * v) + smallest
     u, v, y = u / length, v / length, y / length
 
     def dot(a: Values, b: Values) -> Values:
@@ -106,7 +106,7 @@ def measure_turns(dump: Dump, pairing: Pairing) -> Turns:
 
 def changed_channels(dump: Dump) -> Values:
     """Those that differ by more than a conversion to the output's type."""
-    allowed = dump.noise * (np.abs(dump.before) + dump.precision.smallest)
+    allowed = dump.noise * (np.abs(dump.before) + dump.smallest)
     return np.flatnonzero(~(np.abs(dump.after - dump.before) <= allowed).all(axis=(0, 1, 2)))
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InvalidError
-from . import dumps, models
+from . import models
+from .files import read_array
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--table",
         metavar="FILE",
-        help="T5's [buckets, heads] weights, as .npy or .safetensors:NAME; without them, the "
+        help="T5's [buckets, heads] weights, as FILE or FILE:NAME; without them, the "
         "buckets are drawn",
     )
 
@@ -36,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     config = models.load(arguments.model, arguments.family, arguments.tower)
     groups = models.layer_groups(config) if arguments.layer is None else [[arguments.layer]]
-    table = np.array(dumps.read_array(arguments.table), np.float32) if arguments.table else None
+    table = np.array(read_array(arguments.table), np.float32) if arguments.table else None
     figure = draw(config, groups, table)
     formats = figure.canvas.get_supported_filetypes().keys() - {"pgf"}  # which needs LaTeX
     if Path(arguments.output).suffix[1:].lower() not in formats:

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from ..rope import RopeInfo
-from .dumps import FLOAT32, Dump, Precision, Values
+from .dumps import Dump
 from .pairing import Options, Pairing, apply_tables, handle
+from .precision import FLOAT32, Precision, Values
 
 
 def float32_slack(frequencies: Values) -> Values:
@@ -107,7 +108,9 @@ class Rotation:
     def residual(self, dump: Dump, float32_angles: bool = True) -> Residual:
         """Allows for the dump's rounding, and if asked for angles worked out in float32."""
         lengths = np.abs(dump.before)
-        allowed = np.full((*self.positions.shape[:2], 1, dump.dim), dump.noise, np.float32)
+        # A quantised store rounds once, so it is allowed less than a chain of 16-bit steps.
+        noise = dump.noise * (0.7 if dump.precision.quantised else 1)
+        allowed = np.full((*self.positions.shape[:2], 1, dump.dim), noise, np.float32)
         if self.options["layout"] != "none":
             pairing = Pairing.of(self.options)
             cosine, sine, pairs = pairing.terms(dump.before)
@@ -115,7 +118,7 @@ class Rotation:
             if float32_angles:
                 slack = np.abs(self.angles) * float32_slack(self.frequencies)
                 allowed[..., pairing.channels] += slack[:, :, None, pairs]
-        errors = np.abs(dump.after - self.apply(dump.before)) / (lengths + dump.precision.smallest)
+        errors = np.abs(dump.after - self.apply(dump.before)) / (lengths + dump.smallest)
         return Residual(errors, errors / allowed)
 
     def fits(self, dump: Dump, float32_angles: bool = True) -> bool:

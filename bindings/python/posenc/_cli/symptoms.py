@@ -6,8 +6,9 @@ import numpy as np
 
 from ..parts import RopePart
 from .angles import find_offsets
-from .dumps import FLOAT32, Dump, Values
+from .dumps import Dump
 from .pairing import Pairing, handle, measure_turns
+from .precision import FLOAT32, Values
 from .rotation import Rotation, float32_slack
 from .wording import listed
 
@@ -68,7 +69,9 @@ def describe_fault(model: Rotation, dump: Dump) -> str:
         return f"the output is NaN or infinite, or was never written, in {_where(~finite)}"
     if not dump.after[wrong].any():
         return f"the output is zero, or was never written, in {_where(wrong)}"
-    unchanged = np.abs(dump.after - dump.before) <= dump.noise * np.abs(dump.before)
+    unchanged = np.abs(dump.after - dump.before) <= dump.noise * (
+        np.abs(dump.before) + dump.smallest
+    )
     if unchanged[wrong].all():
         return f"the rotation is missing in {_where(wrong)}"
     if sentence := _misplaced(model, dump, wrong):
@@ -78,7 +81,7 @@ def describe_fault(model: Rotation, dump: Dump) -> str:
         if error > 0.1 and (sentence := _hadamard(model, dump)):
             return sentence
         misfit = measure_turns(dump, Pairing.of(model.options)).misfit
-        if dump.precision != FLOAT32 and dump.noise < misfit < 0.2:
+        if dump.precision is not FLOAT32 and dump.noise < misfit < 0.2:
             return (
                 f"pairs have drifted in length by {misfit:.1%}, far more than one rounding, as "
                 f"after many small shifts in {dump.precision.name}: shift only once"
