@@ -40,6 +40,10 @@ typedef struct block {
 typedef struct view {
     PyObject head;
     posenc_tensor tensor;
+    /* Where channels are not contiguous, they lie in runs. Only a view marked for that may have
+     * any. */
+    int64_t run, run_stride;
+    char takes_runs;
     PyObject *array;
 } view;
 

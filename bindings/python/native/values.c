@@ -80,6 +80,11 @@ static bool store_pointer(const char *name, const c_type *target, PyObject *valu
 }
 
 bool store(const char *name, const c_type *type, PyObject *value, void *to, block **blocks) {
+    const view *given = Py_IS_TYPE(value, view_type) ? (view *)value : NULL;
+    if (given && given->run && !given->takes_runs) {
+        return refuse(POSENC_ERROR_INVALID, "%s has channels %lld apart; they must be contiguous",
+                      name, (long long)given->run_stride);
+    }
     switch (type->kind) {
     case INTEGER:
         return store_integer(name, type->size, value, to);
@@ -94,8 +99,8 @@ bool store(const char *name, const c_type *type, PyObject *value, void *to, bloc
     case POINTER:
         return store_pointer(name, type->target, value, (void **)to, blocks);
     default:
-        if (type == &type_posenc_tensor && Py_IS_TYPE(value, view_type)) {
-            *(posenc_tensor *)to = ((view *)value)->tensor;
+        if (type == &type_posenc_tensor && given) {
+            *(posenc_tensor *)to = given->tensor;
             return true;
         }
         return type->kind == STRUCT && PyDict_Check(value) ? store_fields(type, value, to, blocks)

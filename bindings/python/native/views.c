@@ -15,6 +15,9 @@ static PyMemberDef members[] = {
     MEMBER(batch_stride, T_LONGLONG),
     MEMBER(seq_stride, T_LONGLONG),
     MEMBER(head_stride, T_LONGLONG),
+    {"run", T_LONGLONG, offsetof(view, run), READONLY, NULL},
+    {"run_stride", T_LONGLONG, offsetof(view, run_stride), READONLY, NULL},
+    {"takes_runs", T_BOOL, offsetof(view, takes_runs), 0, NULL},
     {"array", T_OBJECT, offsetof(view, array), READONLY, NULL},
     {0},
 };
@@ -55,13 +58,13 @@ static const char *letters_of(PyObject *name, PyObject *dims, int ndim) {
 }
 
 static PyObject *new_view(PyObject *const *arguments, const Py_buffer *memory) {
-    static const char axes[] = "bshd";
+    static const char axes[] = "bshdx"; /* With an x, d counts runs of x channels. */
     PyObject *name = arguments[NAME];
     const char *letters = letters_of(name, arguments[DIMS], memory->ndim);
     if (!letters) {
         return NULL;
     }
-    int64_t sizes[] = {1, 1, 1, 1}, strides[] = {0, 0, 0, 1};
+    int64_t sizes[] = {1, 1, 1, 1, 1}, strides[] = {0, 0, 0, 0, 1};
     bool empty = false, aligned = (uintptr_t)memory->buf % (size_t)memory->itemsize == 0;
     for (int i = 0; i < memory->ndim; i++) {
         const char *axis = strchr(axes, letters[i]);
@@ -82,15 +85,19 @@ static PyObject *new_view(PyObject *const *arguments, const Py_buffer *memory) {
                       "checkpoint; copy() or clone() it",
                       name);
     }
-    if (!empty && strides[3] != 1) {
-        return refuse(POSENC_ERROR_INVALID, "%U has channels %lld apart; they must be contiguous",
-                      name, (long long)strides[3]);
+    if (!empty && strides[4] != 1) {
+        return refuse(POSENC_ERROR_INVALID, "%U has runs whose channels are apart", name);
     }
+    bool has_runs = !empty && sizes[3] > 1 && strides[3] != sizes[4];
     int32_t dtype = (int32_t)PyLong_AsLong(arguments[DTYPE]);
     view *result = PyErr_Occurred() ? NULL : PyObject_New(view, view_type);
     if (result) {
-        result->tensor = (posenc_tensor){memory->buf, dtype,    0,          sizes[0],   sizes[1],
-                                         sizes[2],    sizes[3], strides[0], strides[1], strides[2]};
+        result->tensor = (posenc_tensor){
+            memory->buf,         dtype,      0,          sizes[0],  sizes[1], sizes[2],
+            sizes[3] * sizes[4], strides[0], strides[1], strides[2]};
+        result->run = has_runs ? sizes[4] : 0;
+        result->run_stride = has_runs ? strides[3] : 0;
+        result->takes_runs = false;
         result->array = Py_NewRef(arguments[ARRAY]);
     }
     return (PyObject *)result;
@@ -119,12 +126,12 @@ PyObject *view_dlpack(PyObject *Py_UNUSED(module), PyObject *const *arguments, P
         return count != COUNT ? PyErr_Format(PyExc_TypeError, "it takes %d arguments", COUNT)
                               : NULL;
     }
-    /* A fifth dimension is refused before it is read, since it repeats a letter. */
-    Py_ssize_t shape[4], strides[4], size = (x.bits + 7) / 8;
+    /* A sixth dimension is refused before it is read, since it repeats a letter. */
+    Py_ssize_t shape[5], strides[5], size = (x.bits + 7) / 8;
     Py_ssize_t room = PyLong_AsSsize_t(arguments[STORAGE_BYTES]);
     Py_ssize_t end = (PyLong_AsSsize_t(arguments[STORAGE_OFFSET]) + 1) * size;
     bool empty = false;
-    for (int i = 0; i < x.ndim && i < 4; i++) {
+    for (int i = 0; i < x.ndim && i < 5; i++) {
         shape[i] = (Py_ssize_t)x.shape[i];
         strides[i] = (Py_ssize_t)x.strides[i] * size;
         end += (shape[i] - 1) * strides[i];

@@ -1,7 +1,7 @@
 """Turns the keywords of a call into the fields of `posenc_call`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 from ._abi import Operation
 from ._memory import HOST, Memory
@@ -50,7 +50,17 @@ def ids_dims(name: str, shape: Sequence[int], batch: int, seq: int) -> str:
     )
 
 
-def place_tokens(call: Mapping[str, Any], tokens: View, memory: Memory = HOST) -> Mapping[str, Any]:
+class Tokens(NamedTuple):
+    """The sizes that a call places, where no view has them."""
+
+    batch: int
+    seq: int
+    dim: int = 0
+
+
+def place_tokens(
+    call: Mapping[str, Any], tokens: View | Tokens, memory: Memory = HOST
+) -> Mapping[str, Any]:
     """The call that places the tokens of a view. In scores, its channels are the keys."""
     if _NUMBERS.issuperset(call):
         return call
@@ -73,7 +83,7 @@ def place_tokens(call: Mapping[str, Any], tokens: View, memory: Memory = HOST) -
     return fields
 
 
-def place_scores(call: Mapping[str, Any], scores: View) -> Mapping[str, Any]:
+def place_scores(call: Mapping[str, Any], scores: View | Tokens) -> Mapping[str, Any]:
     """As `place_tokens`. Queries that are given no position are the last keys, as in decoding."""
     if scores.seq < scores.dim and all(call.get(name) is None for name in _PLACES):
         call = {**call, "offset": scores.dim - scores.seq}

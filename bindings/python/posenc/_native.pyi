@@ -12,6 +12,9 @@ class View:
     seq: int
     heads: int
     dim: int
+    run: int
+    run_stride: int
+    takes_runs: bool
 
 def bind(library: bytes, function: str, /) -> Callable[..., Any]: ...
 def view_buffer(name: str, array: Any, dims: str | None, dtype: int, writes: bool, /) -> View: ...

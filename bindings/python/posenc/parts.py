@@ -62,7 +62,10 @@ class RopePart:
 
     `dims` is that of `x`, and defaults to the call's. `out_dims` defaults to `dims`; in a `paged`
     output, "b" counts the pages and "s" the rows of each. Scales have the dimensions of their
-    array, with channels of 1 or none.
+    array, with channels of 1 or none, and `fixed_scales` broadcast to [heads, dim].
+
+    The runs of a cache follow from its strides: "bhds" is transposed. In a packed one, such as
+    "bhdsx", "d" counts the runs and "x" the channels of each.
     """
 
     x: "Operand | Blocks"
@@ -76,14 +79,19 @@ class RopePart:
     scale: float = 0
     out_scales: "Operand | None" = None
     in_scales: "Operand | None" = None
+    fixed_scales: "Operand | None" = None
+    least_scale: float = 0
+    power_of_two_scales: bool = False
     dims: str | None = None
     out_dims: str | None = None
 
 
 def view_values(memory: Memory, name: str, array: Any, dims: str, writes: bool) -> View:
-    """As `memory.view`, for blocks too."""
+    """As `memory.view`, for blocks and runs too."""
     if not isinstance(array, Blocks):
-        return memory.view(name, array, dims, writes)
+        values = memory.view(name, array, dims, writes)
+        values.takes_runs = True
+        return values
     if dtype_name(dtype := memory.as_array(name, array.data).dtype) != "uint8":
         raise InvalidError(f"{name} has dtype {dtype}; blocks must be in uint8")
     blocks = memory.view(name, array.data, dims, writes, _BLOCK_DTYPES[array.dtype])
@@ -97,6 +105,7 @@ def view_values(memory: Memory, name: str, array: Any, dims: str, writes: bool) 
 
 
 def _view_scales(memory: Memory, name: str, scales: Any, dims: str, writes: bool) -> View:
+    dims = dims.replace("x", "")
     has_channels = len(memory.as_array(name, scales).shape) == len(dims)
     return memory.view(name, scales, dims if has_channels else dims.replace("d", ""), writes)
 
@@ -121,14 +130,21 @@ def _part_fields(memory: Memory, name: str, part: RopePart, dims: str) -> tuple[
             raise InvalidError(f"{name}.out is None; slots and devices need an array to fill")
         out, _ = output(f"{name}.out", None, source, dims)
         out = Blocks(out, x.dtype) if isinstance(x, Blocks) else out
-    fields["out"] = source if in_place else view_values(memory, f"{name}.out", out, out_dims, True)
+    target = source if in_place else view_values(memory, f"{name}.out", out, out_dims, True)
+    fields["out"] = target
+    if source.run or target.run:
+        fields |= {"in_run": source.run, "in_run_stride": source.run_stride}
+        fields |= {"out_run": target.run, "out_run_stride": target.run_stride}
     if part.slots is not None:
         fields["slots"] = memory.slots(f"{name}.slots", part.slots, source)
     if part.norm is not None:
         fields["norm"] = _norm_fields(memory, f"{name}.norm", part.norm)
-    for field, order, writes in ("in_scales", dims, False), ("out_scales", out_dims, True):
-        if fields[field] is not None:
-            fields[field] = _view_scales(memory, f"{name}.{field}", fields[field], order, writes)
+    if part.in_scales is not None:
+        fields["in_scales"] = _view_scales(memory, f"{name}.in_scales", part.in_scales, dims, False)
+    if (scales := part.out_scales) is not None:
+        fields["out_scales"] = _view_scales(memory, f"{name}.out_scales", scales, out_dims, True)
+    if part.fixed_scales is not None:
+        fields["fixed_scales"] = memory.view(f"{name}.fixed_scales", part.fixed_scales, ".hd")
     return fields, out
 
 

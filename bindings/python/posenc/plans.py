@@ -11,9 +11,8 @@ from .parts import RopePart, describe_step, view_values
 
 _C = Functions("posenc_rope_plan_")
 # What the library takes on trust of an array that replaces a planned one.
-_layout = attrgetter(
-    "dtype", "batch", "seq", "heads", "dim", "batch_stride", "seq_stride", "head_stride"
-)
+_STRIDES = "batch_stride", "seq_stride", "head_stride", "run_stride"
+_layout = attrgetter("dtype", "batch", "seq", "heads", "dim", "run", *_STRIDES)
 
 
 class Plan(Resource):

@@ -1,11 +1,10 @@
 """Relative encodings, such as DeBERTa's, Conformer's and Swin's. posenc/relative.h defines them."""
 
 from collections.abc import Mapping
-from types import SimpleNamespace
 from typing import Any, Unpack
 
 from ._abi import RelativeOptions
-from ._call import CallOptions, place_scores
+from ._call import CallOptions, Tokens, place_scores
 from ._handle import Handle
 from ._library import Functions
 from ._views import Array, ArrayT, output, view
@@ -59,9 +58,8 @@ class Relative(Handle):
 
     def reach(self, queries: int, keys: int, batch: int = 1, **call: Unpack[CallOptions]) -> range:
         """The rows that a tile of scores reaches. Its terms need only those, from `first_row`."""
-        tile: Any = SimpleNamespace(batch=batch, seq=queries, dim=keys)
-        arguments = batch, queries, keys, place_scores(call, tile)
-        first, count = self._c.reach(self._open_pointer(), *arguments, ..., ...)
+        placement = place_scores(call, tile := Tokens(batch, queries, keys))
+        first, count = self._c.reach(self._open_pointer(), *tile, placement, ..., ...)
         return range(first, first + count)
 
     def apply(

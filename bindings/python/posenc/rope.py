@@ -1,11 +1,11 @@
 """Rotary position embedding."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 from ._abi import Columns, Isa, RopeOptions, Rows
-from ._call import CallOptions, place_tokens
+from ._call import CallOptions, Tokens, place_tokens
 from ._handle import Elementwise
 from ._library import Functions
 from ._memory import HOST
@@ -111,6 +111,30 @@ class Rope(Elementwise):
     ) -> Plan:
         """Checks the arguments of `apply_parts` once, for a step that will run many times."""
         return Plan(self._open_pointer(), parts, dims, call)
+
+    def move_rows(
+        self,
+        parts: Sequence[RopePart],
+        sources: Integers,
+        targets: Integers,
+        *,
+        dims: str | None = None,
+        **call: Unpack[CallOptions],
+    ) -> None:
+        """Moves row `sources[i]` of each part's cache, its `x`, to row `targets[i]`, in turn.
+
+        Parts that rotate are shifted by `offset`, plus each move's entry of any `ids`.
+        """
+        in_place = [replace(part, out=part.x) if part.out is None else part for part in parts]
+        structs, _, _ = describe_step(HOST, in_place, dims, {})
+        moves = sum(HOST.as_array("sources", sources).shape[:1])
+        rows = [
+            HOST.integers(name, given, "int64", (moves,))
+            for name, given in (("sources", sources), ("targets", targets))
+        ]
+        tokens = Tokens(1 if parts[0].paged else structs[0]["in"].batch, moves)
+        placement = place_tokens({"operation": "shift", **call}, tokens)
+        self._c.move_rows(self._open_pointer(), structs, len(structs), *rows, moves, placement)
 
     def export_tables(self, tables: Tables, **call: Unpack[CallOptions]) -> Tables:
         """Writes the cosines and sines, times the amplitude, into `tables`, and returns them."""

@@ -9,6 +9,7 @@ import pytest
 from posenc import _abi, _library, _views, errors, parts
 
 DECLARATIONS = (Path(__file__).parents[1] / "native" / "declarations.inc").read_text()
+RUNS = "in_run", "in_run_stride", "out_run", "out_run_stride"  # which follow from strides
 
 
 @pytest.mark.parametrize("name", re.findall(r'{"posenc_((?!cuda)\w+)", run_', DECLARATIONS))
@@ -35,21 +36,7 @@ def test_every_handles_keywords_are_public(name):
 @pytest.mark.parametrize(
     ("kind", "struct", "folded"),
     [
-        (
-            posenc.RopePart,
-            "rope_part",
-            {
-                "in",
-                "unused",
-                "in_run",
-                "in_run_stride",
-                "out_run",
-                "out_run_stride",
-                "fixed_scales",
-                "least_scale",
-                "power_of_two_scales",
-            },
-        ),
+        (posenc.RopePart, "rope_part", {"in", *RUNS}),
         (posenc.Norm, "norm", set()),
         (posenc.Segment, "segment", set()),
         (posenc.RopeInfo, "rope_info", {"pair_count"}),
@@ -58,7 +45,9 @@ def test_every_handles_keywords_are_public(name):
     ],
 )
 def test_every_field_of_a_struct_is_in_python(kind, struct, folded):
-    declared = set(re.findall(rf"offsetof\(posenc_{struct}, (?!size|reserved)(\w+)", DECLARATIONS))
+    declared = set(
+        re.findall(rf"offsetof\(posenc_{struct}, (?!size|reserved|unused)(\w+)", DECLARATIONS)
+    )
     assert declared - {field.name for field in fields(kind)} == folded
 
 

@@ -103,6 +103,33 @@ def test_stores_of_extreme_values(route, store):
     assert_close(decoded(ours, None), decoded(theirs, None), rtol=0, atol=0, equal_nan=True)
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float8_e4m3fn])
+def test_runs_and_calibrated_scales(route, dtype):
+    def run(step):
+        torch.manual_seed(0)
+        x, scales, fixed = torch.randn(3, 2, 32), torch.zeros(2, 2, 4), torch.rand(2, 1)
+        keys, values = (
+            torch.zeros(2, 2, 4, 4, 8, dtype=dtype),
+            torch.zeros(2, 2, 32, 4, dtype=dtype),
+        )
+        x[0], paged = 0, {"slots": torch.tensor([5, 0, 2]), "paged": True, "no_rotation": True}
+        rounded = {"out_scales": scales, "power_of_two_scales": True, "least_scale": 1e-3}
+        ours, theirs = ({}, {}) if dtype.itemsize > 1 else ({"fixed_scales": fixed}, rounded)
+        parts = [
+            RopePart(x, keys, out_dims="bhdsx", **paged, **ours),
+            RopePart(x, values, out_dims="bhds", **paged, **theirs),
+        ]
+        step(parts, dims="shd")
+        read = RopePart(keys, torch.empty(2, 4, 2, 32), out_dims="bshd", no_rotation=True, **ours)
+        return keys.float(), values.float(), scales, *step([read], dims="bhdsx")
+
+    expected = run(ROPE.apply_parts)
+    assert expected[3].any()
+    assert_close(
+        run(lambda parts, **call: nn.fused_step(ROPE, parts, **call)), expected, rtol=0, atol=0
+    )
+
+
 def test_refusals(route):
     x, out = torch.ones(2, 1, 32), torch.zeros(3, 1, 32)
     for part, error, words in [

@@ -46,7 +46,6 @@ def out():
         (lambda: ones(dtype=np.dtype("f4").newbyteorder()), InvalidError, "dtype [<>]f4"),
         (ones, InvalidError, "give dims"),
         (lambda: ones((2, 3, 1, 4)), InvalidError, "give dims"),
-        (lambda: ones((3, 8))[..., ::2], InvalidError, "channels 2 apart"),
         (lambda: ones(97, np.uint8)[1:].view("f4").reshape(6, 4), InvalidError, "aligned"),
         (unaligned_tensor, InvalidError, "clone"),
         (lambda: as_strided(ones(23), SHAPE, (48, 16, 4)), RangeError, "the 92 bytes"),
@@ -65,7 +64,12 @@ def test_bad_input(rope, out, make, error, words):
 
 
 @pytest.mark.parametrize(
-    ("x", "words"), [(ones(dtype=np.float64), "dtype.*float64"), (ones((2, 2, 4)), "shapes differ")]
+    ("x", "words"),
+    [
+        (ones((2, 3, 8))[..., ::2], "channels 2 apart"),
+        (ones(dtype=np.float64), "dtype.*float64"),
+        (ones((2, 2, 4)), "shapes differ"),
+    ],
 )
 def test_input_that_the_library_refuses(rope, out, x, words):
     with pytest.raises(InvalidError, match=words):
@@ -77,6 +81,7 @@ def test_input_that_the_library_refuses(rope, out, x, words):
     [
         ({"dims": "bhsd"}, InvalidError, "not 'bhsd'"),
         ({"dims": "ssd"}, InvalidError, "distinct letters"),
+        ({"dims": "dsx"}, InvalidError, "apart"),
         ({"offset": 2**64 + 1}, RangeError, "offset is 18446744073709551617"),
         ({"offset": 2**33}, RangeError, "position|offset"),
         ({"offset": 1.5}, TypeError, "offset is 1.5"),

@@ -104,15 +104,15 @@ def rearrange(x: Tensor, dims: str, wanted: str) -> Tensor:
     return x if dims == wanted else x.permute([dims.index(letter) for letter in wanted])
 
 
-def checked_dims(name: str, x: Tensor, dims: str | None) -> str:
+def checked_dims(name: str, x: Tensor, dims: str | None, letters: str = "bshd") -> str:
     if not isinstance(x, Tensor):
         raise TypeError(f"{name} is a {type(x).__name__}, not a torch tensor")
     dims = dims or ("sd" if x.ndim == 2 else None)
     if dims is None or len(dims) != x.ndim:
         advice = f"which is not {dims!r}" if dims else "so give dims, such as 'bshd' or 'bsd'"
         raise InvalidError(f"{name} has shape {tuple(x.shape)}, {advice}")
-    if any(letter not in "bshd" or dims.count(letter) > 1 for letter in dims):
-        raise InvalidError(f"dims is {dims!r}; it must be distinct letters of 'bshd'")
+    if any(letter not in letters or dims.count(letter) > 1 for letter in dims):
+        raise InvalidError(f"dims is {dims!r}; it must be distinct letters of {letters!r}")
     return dims
 
 

@@ -3,6 +3,7 @@
 Tensors here are [batch, seq, heads, dim]. Sums run in PyTorch's order, so the last bit may differ.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,20 +19,27 @@ from ._operators import dispatch
 from ._plain import checked
 
 _FLOAT8 = torch.float8_e4m3fn, torch.float8_e5m2
+_FRACTION = 2**23 - 1  # the bits of a float32's fraction
 
 
 def _standard(array: Any, dims: Any) -> Tensor:
+    """[batch, seq, heads, dim], or for a packed cache [batch, seq, heads, runs, channels]."""
     tensor: Any = array.data if isinstance(array, Blocks) else array
-    # Scales may leave out their one channel.
-    return rearrange(tensor, dims if tensor.ndim == len(dims) else dims.replace("d", ""), "bshd")
+    return rearrange(tensor, dims, "bshdx" if "x" in dims else "bshd")
 
 
-def _without_tokens(array: Any, dims: Any) -> Any:
+def _scales(scales: Any, dims: Any) -> Tensor:
+    """They may leave out their one channel."""
+    dims = dims.replace("x", "")
+    return rearrange(scales, dims if scales.ndim == len(dims) else dims.replace("d", ""), "bshd")
+
+
+def _without_tokens(array: Any, dims: Any, standard: Any = _standard) -> Any:
     """A host array that the library judges as it would `array`."""
     if array is None:
         return None
-    tensor = _standard(array, dims)
-    shape = 1, 0, int(tensor.shape[2]), int(tensor.shape[3])
+    tensor = standard(array, dims)
+    shape = 1, 0, int(tensor.shape[2]), math.prod(map(int, tensor.shape[3:]))
     if isinstance(array, Blocks):
         return Blocks(np.empty(shape, np.uint8), array.dtype)
     is_float = tensor.is_floating_point() and tensor.element_size() > 1
@@ -43,9 +51,14 @@ def _check(parts: Sequence[Any], call: Call) -> None:
     """Has the library check the stages and widths, on a step of no tokens."""
     empty = []
     for part in parts:
-        fields = {name: _without_tokens(vars(part)[name], part.dims) for name in ("x", "in_scales")}
-        for name in "out", "out_scales":
-            fields[name] = _without_tokens(vars(part)[name], part.out_dims)
+        fields = {
+            "x": _without_tokens(part.x, part.dims),
+            "out": _without_tokens(part.out, part.out_dims),
+            "in_scales": _without_tokens(part.in_scales, part.dims, _scales),
+            "out_scales": _without_tokens(part.out_scales, part.out_dims, _scales),
+        }
+        if part.fixed_scales is not None:
+            fields["fixed_scales"] = np.ones([*map(int, part.fixed_scales.shape)], "f4")
         if part.norm:
             given = {
                 name: array for name, array in vars(part.norm).items() if torch.is_tensor(array)
@@ -85,11 +98,13 @@ def _to_blocks(x: Tensor, dtype: str) -> Tensor:
 
 
 def _load(part: Any) -> Tensor:
-    x = _standard(part.x, part.dims)
+    x = _standard(part.x, part.dims).flatten(3)
     if isinstance(part.x, Blocks):
         return _from_blocks(x, part.x.dtype)
-    x = x if x.dtype == torch.float64 else x.float()
-    return x if part.in_scales is None else x * _standard(part.in_scales, part.dims)
+    if x.element_size() > 1:
+        return x if x.dtype == torch.float64 else x.float()
+    scales = part.fixed_scales if part.in_scales is None else _scales(part.in_scales, part.dims)
+    return x.float() if scales is None else x.float() * scales
 
 
 def _normalise(x: Tensor, norm: Norm) -> Tensor:
@@ -131,19 +146,26 @@ def _compute(part: Any, call: Call) -> Tensor:
     return x * float(part.scale ** (-1 if operation == "inverse" else 1)) if part.scale else x
 
 
+def _in_runs(x: Tensor, out: Tensor) -> Tensor:
+    return x if out.ndim == 4 else torch.unflatten(x, 3, out.shape[3:])
+
+
 def _stores(part: Any, x: Tensor) -> list[tuple[Tensor, Tensor]]:
     """Each array that the part writes, with its tokens' values in its dtype."""
     out = _standard(part.out, part.out_dims)
     if isinstance(part.out, Blocks):
         return [(out, _to_blocks(x, part.out.dtype))]
     if out.element_size() > 1:
-        return [(out, x.to(out.dtype))]
+        return [(out, _in_runs(x, out).to(out.dtype))]
     stores, largest = [], torch.finfo(out.dtype).max if out.is_floating_point() else 127
-    x = x.detach()
+    x, scales = x.detach(), part.fixed_scales
     if part.out_scales is not None:
-        scales = x.abs().amax(3, keepdim=True).float() / largest
-        stores.append((_standard(part.out_scales, part.out_dims), scales))
-        x = x / scales.where(scales != 0, 1)
+        scales = (x.abs().amax(3, keepdim=True).float() / largest).clamp(min=part.least_scale)
+        if part.power_of_two_scales:
+            raised = (scales.view(torch.int32) + _FRACTION) & ~_FRACTION
+            scales = raised.view(torch.float32).where(scales.isfinite(), scales)
+        stores.append((_scales(part.out_scales, part.out_dims), scales))
+    x = _in_runs(x if scales is None else x / scales.where(scales != 0, 1), out)
     x = x.clamp(-largest, largest)
     x = x if out.is_floating_point() else x.nan_to_num(0).round()
     return [*stores, (out.view(torch.uint8), x.to(out.dtype).view(torch.uint8))]
@@ -181,4 +203,5 @@ def results(parts: Sequence[RopePart], call: Call) -> list[Tensor]:
     """The values that parts would store in new arrays like their inputs, without any write."""
     _check(parts, call)
     stored = [_stores(part, _compute(part, call))[-1][1] for part in parts]
-    return [rearrange(x, "bshd", str(part.out_dims)) for x, part in zip(stored, parts, strict=True)]
+    pairs = zip(stored, parts, strict=True)
+    return [rearrange(x, "bshdx"[: x.ndim], str(part.out_dims)) for x, part in pairs]

@@ -28,7 +28,7 @@ from ._arguments import (
 from ._modes import is_jit_tracing, is_quick, is_transformed, needs_gradient
 from ._operators import below_autograd, define, sample
 
-_WHOLE = "paged", "no_rotation", "hadamard", "across_heads", "after_rotation"
+_REAL = "scale", "least_scale", "epsilon", "weight_offset"
 # PyTorch 2.5 compiles neither `dataclasses.replace` nor the `|` of dicts.
 _PART_FIELDS, _NORM_FIELDS = tuple(RopePart.__dataclass_fields__), tuple(Norm.__dataclass_fields__)
 # An input that is also the output is passed once, since an operator's arguments may not alias.
@@ -45,7 +45,7 @@ def _fields(part: RopePart) -> dict[str, Any]:
     for name, array in ("x", part.x), ("out", part.out):
         if isinstance(array, Blocks):
             fields.update({name: array.data, f"{name}_blocks": array.dtype})
-    own = "in_scales", "slots", "paged", "no_rotation", "hadamard", "scale", "dims", "out_dims"
+    own = [name for name in _PART_FIELDS if name not in fields and name != "norm"]
     fields.update({name: getattr(part, name) for name in own})
     if part.norm is not None:
         fields.update({name: getattr(part.norm, name) for name in _NORM_FIELDS})
@@ -81,7 +81,7 @@ def _unflatten(inputs: Any, outputs: Any, numbers: Any, plan: str) -> Iterator[R
         for name, _, source in (word.partition("=") for word in words.split()):
             value = next(lists[source]) if source in lists else source
             value = fields[_OUTPUT_OF[name]] if source == "same" else value
-            fields[name] = int(value) if name in _WHOLE else value
+            fields[name] = int(value) if source == "number" and name not in _REAL else value
         for name in "x", "out":
             if dtype := fields.pop(f"{name}_blocks", None):
                 fields[name] = Blocks(fields[name], dtype)
@@ -136,7 +136,7 @@ _OPERATOR = define(
 def _completed(name: str, part: RopePart, dims: str | None) -> RopePart:
     """The part with its dims and its output, and slots on its device."""
     x, out, slots = _data(part.x), part.out, part.slots
-    dims = checked_dims(f"{name}.x", x, part.dims or dims)
+    dims = checked_dims(f"{name}.x", x, part.dims or dims, "bshdx")
     if slots is not None:
         if out is None:
             raise InvalidError(f"{name}.out is None; slots need an array to fill")
@@ -148,7 +148,7 @@ def _completed(name: str, part: RopePart, dims: str | None) -> RopePart:
     if out is None:
         out = x.new_empty(x.shape)
         out = Blocks(out, part.x.dtype) if isinstance(part.x, Blocks) else out
-    out_dims = checked_dims(f"{name}.out", _data(out), part.out_dims or dims)
+    out_dims = checked_dims(f"{name}.out", _data(out), part.out_dims or dims, "bshdx")
     fields = {name: getattr(part, name) for name in _PART_FIELDS}
     return RopePart(**{**fields, "out": out, "slots": slots, "dims": dims, "out_dims": out_dims})
 
