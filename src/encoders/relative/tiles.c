@@ -106,6 +106,13 @@ static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, i
                                       .width = count,
                                       .out = gates});
     }
+    /* Short rows of scores that follow each other, as Swin's do, are faster as one long strip. */
+    if (tile->rows.step == tile->keys && !terms->by_query && !terms->gate &&
+        strips.in_step == penc_bytes(strips.in_dtype, tile->keys) &&
+        strips.out_step == penc_bytes(strips.out_dtype, tile->keys)) {
+        strips.width *= count;
+        strips.count = 1;
+    }
     const bool streams = tile->streamer && penc_can_stream(&strips);
     if (tile->keys < out->dim) {
         strips.in_ahead = strips.in_step;

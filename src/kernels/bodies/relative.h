@@ -36,7 +36,7 @@ static void find_windows_kernel(const penc_tile_rows *given, int64_t count) {
     for (int64_t n = 0; n < count; n += LANES) {
         vs start = vs_set(tile.held - LANES);
         vs highest = vs_set(0);
-        vu lanes = {0};
+        vu packed = {0};
         PENC_UNROLL
         for (int lane = 0; lane < LANES; lane++) {
             const vs next = load_rows(tile.rows, n + lane, LANES);
@@ -46,10 +46,10 @@ static void find_windows_kernel(const penc_tile_rows *given, int64_t count) {
         PENC_UNROLL
         for (int lane = 0; PACKS_LANES && lane < LANES; lane++) {
             const vs number = (load_rows(tile.rows, n + lane, LANES) - start) & (LANES - 1);
-            lanes |= (vu)number << LANE_BITS * lane;
+            packed |= (vu)number << LANE_BITS * lane;
         }
         vf_store(POSENC_F32, tile.starts + n, (vf)(start | (highest >= start + LANES)));
-        vf_store(POSENC_F32, tile.lanes + n, (vf)lanes);
+        vf_store(POSENC_F32, tile.lanes + n, (vf)packed);
     }
 }
 
@@ -90,14 +90,18 @@ PENC_INLINE void look_up_square(formats f, penc_look_up_arguments a, int64_t key
     vf square[LANES];
     PENC_UNROLL
     for (int lane = 0; lane < LANES; lane++) {
+        PENC_FORGET(term);
         square[lane] = look_up(f.in, term, tile, lane, LANES);
-        prefetch_bytes(term, ahead, 1);
+        if (ahead != 0) {
+            penc_prefetch_far((uintptr_t)term + (uintptr_t)ahead);
+        }
         term += lane + 1 < LANES ? a.key_step : 0;
     }
     vf_transpose(square);
     float *out = a.out + last_strip * a.out_pitch + key;
     PENC_UNROLL
     for (int lane = 0; lane < LANES; lane++) {
+        PENC_FORGET(out);
         vf_store(POSENC_F32, out, square[lane]);
         out -= lane + 1 < LANES ? a.out_pitch : 0;
     }
@@ -173,34 +177,19 @@ PENC_INLINE vf with_terms(formats f, int has, const char *in, penc_terms_argumen
     return load(f.in, in, i, count) + sum;
 }
 
-PENC_INLINE penc_terms_arguments terms_of_strip(int has, penc_terms_arguments a, int64_t token) {
-    a.tile = penc_rows_from(a.tile, token * a.tile.step);
-    a.table = has & HAS_TABLE ? a.table + token * a.tile.step : NULL;
-    a.by_key = has & HAS_BY_KEY ? a.by_key + token * a.by_key_pitch : NULL;
-    if (has & HAS_BY_QUERY) {
-        a.by_query += token * a.by_query_step +
-                      (a.shifts ? penc_bytes(a.by_query_dtype, a.shifts[token]) : 0);
+PENC_INLINE void terms_strip(formats f, int has, strip s, int64_t width, penc_terms_arguments a) {
+    const int64_t last = width - LANES;
+    if (f.variable && last < 0) {
+        store(f.out, s.out, 0, with_terms(f, has, s.in, a, 0, (int)width), (int)width);
+        return;
     }
-    a.scale = a.gates ? a.scale * a.gates[token] : a.scale;
-    return a;
-}
-
-PENC_INLINE void terms_strips(formats f, int has, penc_strips strips, penc_terms_arguments all) {
-    const int64_t last = strips.width - LANES;
-    for (int64_t n = 0; n < strips.count; n++) {
-        const strip s = strip_at(&strips, n);
-        const penc_terms_arguments a = terms_of_strip(has, all, s.token);
-        if (f.variable && last < 0) {
-            const int count = (int)strips.width;
-            store(f.out, s.out, 0, with_terms(f, has, s.in, a, 0, count), count);
-            continue;
-        }
+    int64_t i = 0;
+    if (2 * LANES <= last) {
         /* Rows are mostly read downward, which CPUs foresee badly, so the next strip's are
            prefetched upward. */
         const bool looks_ahead = has & HAS_BY_QUERY && !f.variable;
         const int64_t lowest = looks_ahead ? penc_min(a.tile.starts[0], a.tile.starts[last]) : 0;
         const uintptr_t next = (uintptr_t)a.by_query + (uintptr_t)a.by_query_step;
-        int64_t i = 0;
         for (; i + 2 * LANES <= last; i += 2 * LANES) {
             const vf lower = with_terms(f, has, s.in, a, i, LANES);
             const vf upper = with_terms(f, has, s.in, a, i + LANES, LANES);
@@ -211,25 +200,44 @@ PENC_INLINE void terms_strips(formats f, int has, penc_strips strips, penc_terms
             prefetch_channels(f, s, i, 2 * LANES);
             store_two(f, s.out, lower, s.out + penc_bytes(f.out, LANES), upper, i, LANES);
         }
-        /* The last vector may overlap the one before, so it is read before that one is stored. */
-        const vf tail = with_terms(f, has, s.in, a, last, LANES);
-        for (; i < last; i += LANES) {
-            store(f.out, s.out, i, with_terms(f, has, s.in, a, i, LANES), LANES);
+    }
+    /* The last vector may overlap the one before, so it is read before that one is stored. */
+    const vf tail = with_terms(f, has, s.in, a, last, LANES);
+    for (; i < last; i += LANES) {
+        store(f.out, s.out, i, with_terms(f, has, s.in, a, i, LANES), LANES);
+    }
+    store(f.out, s.out, last, tail, LANES);
+}
+
+/* Each strip's arguments are read afresh, which is faster than spilling a pointer for each. */
+PENC_INLINE void terms_strips(formats f, int has, const penc_strips *strips,
+                              const penc_terms_arguments *all) {
+    for (int64_t n = 0; n < strips->count; n++) {
+        const strip s = strip_at(strips, n);
+        penc_terms_arguments a = *all;
+        a.tile = penc_rows_from(a.tile, s.token * a.tile.step);
+        a.table = has & HAS_TABLE ? a.table + s.token * a.tile.step : NULL;
+        a.by_key = has & HAS_BY_KEY ? a.by_key + s.token * a.by_key_pitch : NULL;
+        if (has & HAS_BY_QUERY) {
+            a.by_query +=
+                s.token * a.by_query_step + (a.shifts ? a.shifts[s.token] : 0) *
+                                                penc_bytes(f.variable ? a.by_query_dtype : f.in, 1);
         }
-        store(f.out, s.out, last, tail, LANES);
+        a.scale = a.gates ? a.scale * a.gates[s.token] : a.scale;
+        terms_strip(f, has, s, strips->width, a);
     }
 }
 
 PENC_INLINE void usual_terms(formats f, int has, const penc_strips *strips,
                              const penc_terms_arguments *a) {
     if (has == HAS_TABLE) {
-        terms_strips(f, HAS_TABLE, *strips, *a);
+        terms_strips(f, HAS_TABLE, strips, a);
     } else if (has == HAS_BY_QUERY) {
-        terms_strips(f, HAS_BY_QUERY, *strips, *a);
+        terms_strips(f, HAS_BY_QUERY, strips, a);
     } else if (has == (HAS_BY_KEY | HAS_BY_QUERY)) {
-        terms_strips(f, HAS_BY_KEY | HAS_BY_QUERY, *strips, *a);
+        terms_strips(f, HAS_BY_KEY | HAS_BY_QUERY, strips, a);
     } else {
-        terms_strips(f, has, *strips, *a);
+        terms_strips(f, has, strips, a);
     }
 }
 
@@ -241,7 +249,7 @@ static void terms_kernel(const penc_strips *strips, const void *arguments) {
         (!a->by_query || a->by_query_dtype == strips->in_dtype)) {
         SPECIALISE_SAME(strips->in_dtype, usual_terms, has, strips, a);
     } else {
-        terms_strips(formats_of(strips), has, *strips, *a);
+        terms_strips(formats_of(strips), has, strips, a);
     }
 }
 
