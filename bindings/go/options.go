@@ -50,7 +50,7 @@ func (s *scope) fill(c, options reflect.Value) error {
 			pointer, err = s.structs(to.Type().Elem(), from)
 		default:
 			pointer = from.UnsafePointer()
-			s.pinner.Pin(pointer)
+			s.pin(pointer)
 		}
 		if name := field.Tag.Get("count"); name != "" && pointer != nil {
 			count := mirror.Field(c, name)

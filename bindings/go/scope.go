@@ -16,6 +16,7 @@ import (
 // allocation around each buffer, and panic on an array that is a field of a struct.
 type scope struct {
 	pinner  runtime.Pinner
+	pinned  [13]uintptr // some of what is pinned, by a hash of its address
 	block   []uint64
 	used    int
 	failure *C.posenc_error
@@ -25,15 +26,23 @@ var scopes = sync.Pool{New: func() any { return new(scope) }}
 
 func newScope() *scope {
 	s := scopes.Get().(*scope)
-	s.pinner.Pin(unsafe.SliceData(s.block))
+	s.pin(unsafe.Pointer(unsafe.SliceData(s.block)))
 	s.failure = put(s, C.posenc_error{})
 	return s
 }
 
 func (s *scope) release() {
 	s.pinner.Unpin()
-	s.used = 0
+	s.used, s.pinned = 0, [13]uintptr{}
 	scopes.Put(s)
+}
+
+// pin skips a buffer that it has just seen, since a second pin costs far more than the first.
+func (s *scope) pin(buffer unsafe.Pointer) {
+	if seen := &s.pinned[uintptr(buffer)%13]; buffer != nil && *seen != uintptr(buffer) {
+		*seen = uintptr(buffer)
+		s.pinner.Pin(buffer)
+	}
 }
 
 // run calls function in a scope of its own, and turns its status into an error.
@@ -66,7 +75,7 @@ func put[T any](s *scope, value T) *T {
 // pin lends C a slice, as an array of the C type To. Only a nil slice gives NULL.
 func pin[To, From any](s *scope, slice []From) *To {
 	array := unsafe.Pointer(unsafe.SliceData(slice))
-	s.pinner.Pin(array)
+	s.pin(array)
 	return (*To)(array)
 }
 

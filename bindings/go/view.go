@@ -68,7 +68,7 @@ func (s *scope) tensor(v View) C.posenc_tensor {
 		head_stride:  C.int64_t(v.shape.HeadStride),
 	}
 	if !v.shape.isEmpty() {
-		s.pinner.Pin(v.buffer)
+		s.pin(v.buffer)
 		tensor.data = unsafe.Add(v.buffer, v.shape.Start/blockLength(v.dtype)*v.elementBytes)
 	}
 	return tensor

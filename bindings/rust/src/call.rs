@@ -62,6 +62,7 @@ impl Call<'_> {
     }
 
     /// The C struct but for its slots, once the arrays suit the `views` whose tokens it places.
+    #[inline(always)]
     pub(crate) fn checked(&self, views: &[View<'_>]) -> Result<sys::posenc_call> {
         let (offsets, starts) =
             (self.offsets.map(ptr::from_ref), self.cu_seqlens.map(ptr::from_ref));
@@ -144,6 +145,7 @@ pub(crate) fn check_slot_count(slots: usize, input: &sys::posenc_tensor) -> Resu
 }
 
 /// A call with these two arrays, once `offsets` is known to have an entry for each sequence.
+#[inline]
 pub(crate) fn with_sequences(
     offsets: Option<*const [i64]>,
     cu_seqlens: Option<*const [i32]>,

@@ -1,4 +1,4 @@
-use std::{ffi::CStr, fmt};
+use std::{ffi::CStr, fmt, mem::MaybeUninit};
 
 use crate::sys;
 
@@ -46,13 +46,16 @@ impl std::error::Error for Error {}
 
 /// Runs a C function, and turns its status into a result.
 pub(crate) fn check(call: impl FnOnce(*mut sys::posenc_error) -> sys::posenc_status) -> Result<()> {
-    let mut error = sys::posenc_error { status: sys::POSENC_OK, message: [0; 252] };
-    match call(&mut error) {
+    let mut error = MaybeUninit::<sys::posenc_error>::uninit();
+    match call(error.as_mut_ptr()) {
         sys::POSENC_OK => Ok(()),
         status => {
-            // SAFETY: the message ends in NUL.
-            let message = unsafe { CStr::from_ptr(error.message.as_ptr()) }.to_string_lossy();
-            Err(Error::new(status.try_into().unwrap_or(Status::Unsupported), message))
+            // SAFETY: a function that fails has written a message, which ends in NUL.
+            let message = unsafe { CStr::from_ptr((&raw const (*error.as_ptr()).message).cast()) };
+            Err(Error::new(
+                status.try_into().unwrap_or(Status::Unsupported),
+                message.to_string_lossy(),
+            ))
         }
     }
 }

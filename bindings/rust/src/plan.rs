@@ -38,6 +38,8 @@ fn split_view(field: &mut *const posenc_tensor) -> (Option<posenc_tensor>, *mut 
     (view, data)
 }
 
+// Inlining lets a run compare an outline without building it.
+#[inline(always)]
 fn split_part(part: &RopePart<'_>) -> (PartOutline, sys::posenc_part_arrays) {
     let mut part = part.0;
     // SAFETY: a part borrows its norm.
@@ -46,8 +48,9 @@ fn split_part(part: &RopePart<'_>) -> (PartOutline, sys::posenc_part_arrays) {
         Some(norm) => (split_view(&mut norm.weight), split_view(&mut norm.bias)),
         None => Default::default(),
     };
-    let scales = [&mut part.out_scales, &mut part.in_scales, &mut part.fixed_scales];
-    let [out_scales, in_scales, fixed_scales] = scales.map(split_view);
+    let out_scales = split_view(&mut part.out_scales);
+    let in_scales = split_view(&mut part.in_scales);
+    let fixed_scales = split_view(&mut part.fixed_scales);
     let arrays = growing!(posenc_part_arrays {
         in_: take(&mut part.in_.data).cast_const(),
         out: take(&mut part.out.data),
@@ -62,6 +65,7 @@ fn split_part(part: &RopePart<'_>) -> (PartOutline, sys::posenc_part_arrays) {
     ((part, norm, views, !arrays.slots.is_null()), arrays)
 }
 
+#[inline(always)]
 fn split_call(call: &Call<'_>, parts: &[RopePart<'_>]) -> Result<(CallOutline, sys::posenc_run)> {
     let mut raw = call.checked(RopePart::first_input(parts).as_slice())?;
     let ids = split_view(&mut raw.ids);
@@ -104,19 +108,16 @@ impl RopePlan<'_> {
     /// As [`run`](Self::run), for only the first so many tokens of each sequence. 0: all.
     pub fn run_first(&self, tokens: i64, parts: &[RopePart<'_>], call: &Call<'_>) -> Result<()> {
         let (outline, run) = split_call(call, parts)?;
-        let as_planned =
-            std::cell::Cell::new(outline == self.call && parts.len() == self.parts.len());
-        let arrays = parts.iter().zip(&self.parts).map(|(part, planned)| {
-            let (outline, arrays) = split_part(part);
-            as_planned.set(as_planned.get() && outline == *planned);
-            arrays
-        });
-        with_array(arrays, |parts| {
-            if !as_planned.get() {
-                let message =
-                    "the parts or the call differ from the plan's in a shape, a type or an option";
-                return Err(Error::new(Status::Invalid, message));
-            }
+        let as_planned = |(part, planned): (_, &PartOutline)| split_part(part).0 == *planned;
+        if outline != self.call
+            || parts.len() != self.parts.len()
+            || !parts.iter().zip(&self.parts).all(as_planned)
+        {
+            let message =
+                "the parts or the call differ from the plan's in a shape, a type or an option";
+            return Err(Error::new(Status::Invalid, message));
+        }
+        with_array(parts.iter().map(|part| split_part(part).1), |parts| {
             // SAFETY: every address is replaced by that of a borrowed array of the planned shape.
             self.handle.share_out(call, |worker, workers, error| unsafe {
                 let run = sys::posenc_run { tokens, parts, worker, workers, ..run };

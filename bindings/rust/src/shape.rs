@@ -45,6 +45,7 @@ c_enum! {
 
 impl Shape {
     /// A dense token-major array, `[batch][seq][heads][dim]`.
+    #[inline]
     pub fn bshd(batch: usize, seq: usize, heads: usize, dim: usize) -> Self {
         let [b, s, h, d] = [batch, seq, heads, dim].map(|size| size as i64);
         // SAFETY: it only works out strides.
@@ -52,6 +53,7 @@ impl Shape {
     }
 
     /// A dense head-major array, `[batch][heads][seq][dim]`.
+    #[inline]
     pub fn bhsd(batch: usize, heads: usize, seq: usize, dim: usize) -> Self {
         let [b, h, s, d] = [batch, heads, seq, dim].map(|size| size as i64);
         // SAFETY: it only works out strides.
@@ -77,6 +79,7 @@ impl Shape {
     }
 
     /// Describes this part of `buffer`, unless an element would fall outside it.
+    #[inline]
     pub(crate) fn within<T: Element>(&self, buffer: *mut [T]) -> Result<sys::posenc_tensor> {
         let block = T::VALUES;
         let sizes = [self.batch, self.seq, self.heads, self.dim];
@@ -92,10 +95,8 @@ impl Shape {
         let steps = sizes.iter().zip(strides).filter(|&(&size, _)| size > 1);
         let steps = steps.map(|(_, stride)| stride.unsigned_abs() as usize);
         if !steps.chain([self.start, self.dim]).all(|count| count.is_multiple_of(block)) {
-            return Err(Error::new(
-                Status::Invalid,
-                format!("{self:?} splits a block of {block} values"),
-            ));
+            let message = format!("{self:?} splits a block of {block} values");
+            return Err(Error::new(Status::Invalid, message));
         }
         let first = buffer.cast::<T>().wrapping_add(self.start / block);
         Ok(sys::posenc_tensor {
@@ -113,6 +114,7 @@ impl Shape {
     }
 
     /// The indices that a shape with elements spans; `None` if one is negative or overflows.
+    #[inline]
     pub(crate) fn span(&self) -> Option<Range<usize>> {
         let mut span = self.start..self.start.checked_add(self.dim)?;
         for (size, stride) in [
@@ -132,6 +134,7 @@ impl Shape {
 }
 
 /// The part of a view of values that `range` selects along `axis`.
+#[inline]
 pub(crate) fn narrow(
     mut tensor: sys::posenc_tensor,
     axis: Axis,

@@ -69,6 +69,7 @@ macro_rules! view_methods {
         impl $type<'_> {
             /// The part that `range` selects along `axis`, such as the Q heads of a fused QKV
             /// buffer or the next rows of a KV cache.
+            #[inline]
             pub fn narrow(self, axis: Axis, range: Range<usize>) -> Result<Self> {
                 Ok(Self(narrow(self.0, axis, range)?, PhantomData))
             }
