@@ -1,4 +1,5 @@
-/* Stores into caches that keep a head in runs, beside a plain store; and moves of scattered rows. */
+/* Stores into caches that keep a head in runs, beside a plain store; and moves of scattered rows.
+ */
 #include "../harness/buffers.h"
 #include "suites.h"
 
@@ -16,7 +17,7 @@ typedef struct {
 
 static const layout_case LAYOUTS[] = {{"packed-keys", true, 16, PAGE_ROWS, 1.5},
                                       {"transposed-values", false, 0, PAGE_ROWS, 2},
-                                      {"transposed-one-page", false, 0, PAGES * PAGE_ROWS, 2}};
+                                      {"transposed-one-page", false, 0, PAGES *PAGE_ROWS, 2}};
 
 typedef struct {
     posenc_rope *handle;
@@ -29,9 +30,12 @@ static void init_job(cache_job *job, int32_t isa, int32_t dtype, int64_t pages, 
         .size = sizeof options, .threads = 1, .isa = isa, .layout = POSENC_LAYOUT_HALF, .dim = DIM};
     posenc_error error;
     bench_require(posenc_rope_create(&options, &job->handle, &error), &error);
-    void *cache = buffer_new(dtype_bytes(dtype, (size_t)(pages * rows * HEADS * DIM)), BUFFER_ALIGNED);
-    job->part = (posenc_rope_part){
-        .size = sizeof job->part, .paged = 1, .out = posenc_tensor_bshd(cache, dtype, pages, rows, HEADS, DIM)};
+    void *cache =
+        buffer_new(dtype_bytes(dtype, (size_t)(pages * rows * HEADS * DIM)), BUFFER_ALIGNED);
+    job->part =
+        (posenc_rope_part){.size = sizeof job->part,
+                           .paged = 1,
+                           .out = posenc_tensor_bshd(cache, dtype, pages, rows, HEADS, DIM)};
 }
 
 static void release_job(void *state) {
@@ -52,8 +56,8 @@ static double stored(const cache_job *job, int64_t token, int64_t head, int64_t 
     const posenc_rope_part *part = &job->part;
     const int64_t slot = job->rows[token], run = part->out_run ? part->out_run : DIM;
     const int64_t index = slot / part->out.seq * part->out.batch_stride +
-                          slot % part->out.seq * part->out.seq_stride + head * part->out.head_stride +
-                          d / run * part->out_run_stride + d % run;
+                          slot % part->out.seq * part->out.seq_stride +
+                          head * part->out.head_stride + d / run * part->out_run_stride + d % run;
     return buffer_read(part->out.data, part->out.dtype, (size_t)index);
 }
 
@@ -70,12 +74,16 @@ static void layout_row(bench *b, const layout_case *c, int32_t from, int32_t to)
         job->part.slots = job->rows;
         job->part.no_rotation = !c->rotates;
         for (int64_t t = 0; t < TOKENS; t++) {
-            job->rows[t] = c->page_rows > TOKENS ? t : t / PAGE_ROWS * SCATTER % PAGES * PAGE_ROWS + t % PAGE_ROWS;
+            job->rows[t] = c->page_rows > TOKENS
+                               ? t
+                               : t / PAGE_ROWS * SCATTER % PAGES * PAGE_ROWS + t % PAGE_ROWS;
         }
-        bench_add(&row, job == jobs ? "libposenc" : "plain store", run_store, job)->release = release_job;
+        bench_add(&row, job == jobs ? "libposenc" : "plain store", run_store, job)->release =
+            release_job;
     }
     posenc_rope_part *part = &jobs->part;
-    part->out_run = part->out.seq_stride = c->run_bytes ? c->run_bytes / (int64_t)dtype_size(to) : 1;
+    part->out_run = part->out.seq_stride =
+        c->run_bytes ? c->run_bytes / (int64_t)dtype_size(to) : 1;
     part->out.head_stride = DIM * c->page_rows;
     part->out_run_stride = part->out_run * c->page_rows;
     run_store(&jobs[0]);
@@ -114,7 +122,8 @@ static void moves_row(bench *b) {
         for (int64_t i = 0; i < 2 * MOVES; i++) {
             job->rows[i] = i * SCATTER % (pages * PAGE_ROWS);
         }
-        bench_add(&row, job == jobs ? "libposenc" : "1/16 of the pool", run_moves, job)->release = release_job;
+        bench_add(&row, job == jobs ? "libposenc" : "1/16 of the pool", run_moves, job)->release =
+            release_job;
     }
     bench_measure(b, &row);
 }

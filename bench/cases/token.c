@@ -122,27 +122,35 @@ static void export_table(token_job *job) {
     job->table = buffer_new((size_t)(POSITION + 1) * (size_t)dim * sizeof(float), BUFFER_ALIGNED);
     posenc_rope_tables tables = {
         .size = sizeof tables, .columns = POSENC_TABLE_PER_PAIR, .rows = POSENC_TABLE_BY_POSITION};
-    const posenc_tensor both = posenc_tensor_bshd(job->table, POSENC_F32, 1, POSITION + 1, 2, dim / 2);
+    const posenc_tensor both =
+        posenc_tensor_bshd(job->table, POSENC_F32, 1, POSITION + 1, 2, dim / 2);
     posenc_error error;
     bench_require(posenc_tensor_narrow(&both, POSENC_ALONG_HEADS, 0, 1, &tables.cos, &error) ||
                       posenc_tensor_narrow(&both, POSENC_ALONG_HEADS, 1, 1, &tables.sin, &error) ||
                       posenc_rope_export_tables(job->handle, &tables,
-                                                &(posenc_call){.size = sizeof(posenc_call)}, &error),
+                                                &(posenc_call){.size = sizeof(posenc_call)},
+                                                &error),
                   &error);
 }
 
 static void init_job(token_job *job, const token_case *c, int32_t isa) {
-    const posenc_rope_options options = {
-        .size = sizeof options, .threads = 1, .isa = isa, .layout = POSENC_LAYOUT_HALF, .dim = c->dim};
+    const posenc_rope_options options = {.size = sizeof options,
+                                         .threads = 1,
+                                         .isa = isa,
+                                         .layout = POSENC_LAYOUT_HALF,
+                                         .dim = c->dim};
     *job = (token_job){.c = c,
                        .qkv = buffer_view(POSENC_F32, 1, 1, c->heads + 2 * c->kv_heads, c->dim),
                        .weights = buffer_view(POSENC_F32, 1, 1, 1, c->dim),
                        .slot = POSITION};
-    for (size_t i = 0; i < (size_t)c->dim; i++) { /* or Q would shrink to subnormals over the runs */
+    for (size_t i = 0; i < (size_t)c->dim;
+         i++) { /* or Q would shrink to subnormals over the runs */
         buffer_write(job->weights.data, POSENC_F32, i, buffer_value(i) < 0 ? -1 : 1);
     }
-    job->norm = (posenc_norm){
-        .size = sizeof job->norm, .kind = POSENC_NORM_RMS, .epsilon = 1e-6, .weight = &job->weights};
+    job->norm = (posenc_norm){.size = sizeof job->norm,
+                              .kind = POSENC_NORM_RMS,
+                              .epsilon = 1e-6,
+                              .weight = &job->weights};
     posenc_error error;
     bench_require(posenc_rope_create(&options, &job->handle, &error), &error);
     for (int v = 0; v < 3; v++) {
@@ -178,8 +186,9 @@ static size_t results_of(token_job *job, void (*run)(void *), double *values) {
     memset((uint16_t *)job->caches[1].data + first, 0, row * sizeof(uint16_t));
     run(job);
     for (size_t i = 0; i < q + 2 * row; i++) {
-        values[i] = i < q ? buffer_read(job->qkv.data, POSENC_F32, i)
-                          : buffer_read(job->caches[(i - q) / row].data, POSENC_F16, first + (i - q) % row);
+        values[i] =
+            i < q ? buffer_read(job->qkv.data, POSENC_F32, i)
+                  : buffer_read(job->caches[(i - q) / row].data, POSENC_F16, first + (i - q) % row);
     }
     return q + 2 * row;
 }
@@ -191,7 +200,8 @@ static void add_rival(bench_row *row, const char *name, void (*run)(void *), tok
     const size_t count = run ? results_of(job, run, theirs) : 0;
     results_of(job, run_plan, ours);
     for (size_t i = 0; i < count; i++) {
-        rival->error = worse_error(fabs(theirs[i] - ours[i]) / fmax(fabs(ours[i]), 1), rival->error);
+        rival->error =
+            worse_error(fabs(theirs[i] - ours[i]) / fmax(fabs(ours[i]), 1), rival->error);
         rival->tolerance = 2 * dtype_rounding(POSENC_F16);
     }
 }
@@ -212,7 +222,8 @@ static void token_row(bench *b, const token_case *c, bool flushed) {
     row.contenders[1].target = flushed ? c->flushed_target : c->repeated_target;
     add_rival(&row, "no plan", run_unplanned, &job);
     bench_measure(b, &row);
-    void *buffers[] = {job.qkv.data, job.weights.data, job.caches[0].data, job.caches[1].data, job.table};
+    void *buffers[] = {job.qkv.data, job.weights.data, job.caches[0].data, job.caches[1].data,
+                       job.table};
     for (size_t i = 0; i < BENCH_COUNT(buffers); i++) {
         buffer_free(buffers[i]);
     }

@@ -106,8 +106,7 @@ timing time_row(const bench_row *row, double seconds) {
     timing result = {0};
     double end = now() + seconds;
     const int least = row->flushed ? MIN_FLUSHED_ROUNDS : MIN_ROUNDS;
-    for (; result.rounds < least || (result.rounds < MAX_ROUNDS && now() < end);
-         result.rounds++) {
+    for (; result.rounds < least || (result.rounds < MAX_ROUNDS && now() < end); result.rounds++) {
         for (size_t turn = 0; turn < row->count; turn++) {
             /* Back and forth, so that neither of a pair always follows the other. */
             size_t i = result.rounds % 2 ? row->count - 1 - turn : turn;

@@ -58,29 +58,74 @@ PENC_INLINE void transpose_square(char *to, int64_t to_step, const char *from, i
     }
 }
 
+/* The runs of a long page lie so far apart that they would evict each other while squares were
+   stored to them in turn. So whole lines are put together first, and stored one after another. */
+PENC_INLINE void transpose_to_lines(char *to, int64_t run_step, const char *from,
+                                    int64_t token_step, int64_t bytes) {
+    const int64_t side = ROW_BYTES / bytes;
+    _Alignas(PENC_LINE_BYTES) char lines[ROW_BYTES][PENC_LINE_BYTES];
+    for (int64_t at = 0; at < PENC_LINE_BYTES; at += ROW_BYTES) {
+        transpose_square(lines[0] + at, PENC_LINE_BYTES, from + at / bytes * token_step, token_step,
+                         bytes);
+    }
+    for (int64_t r = 0; r < side; r++) {
+        penc_prefetch((uintptr_t)to + (uintptr_t)((r + side) * run_step));
+        memcpy(to + r * run_step, lines[r], PENC_LINE_BYTES);
+    }
+}
+
+/* The last square of each axis steps back over the one before it, and stores it again. */
+PENC_INLINE void transpose_runs(char *to, int64_t run_step, const char *from, int64_t token_step,
+                                int64_t tokens, int64_t runs, int64_t bytes) {
+    const int64_t side = ROW_BYTES / bytes;
+    for (int64_t run = 0; run < runs; run += side) {
+        char *first = to + penc_min(run, runs - side) * run_step;
+        const char *source = from + penc_min(run, runs - side) * bytes;
+        if (tokens * bytes == PENC_LINE_BYTES && run_step > PENC_LINE_BYTES) {
+            transpose_to_lines(first, run_step, source, token_step, bytes);
+            continue;
+        }
+        for (int64_t token = 0; token < tokens; token += side) {
+            const int64_t t = penc_min(token, tokens - side);
+            transpose_square(first + t * bytes, run_step, source + t * token_step, token_step,
+                             bytes);
+        }
+    }
+}
+
+PENC_INLINE void copy_tokens(char *to, penc_run_steps to_steps, const char *from,
+                             penc_run_steps from_steps, int tokens, int64_t runs, int64_t bytes) {
+    for (int64_t r = 0; r < runs; r++) {
+        char *run = to + r * to_steps.run;
+        if (tokens > 1) {
+            penc_prefetch((uintptr_t)run + (uintptr_t)to_steps.ahead);
+        }
+        PENC_UNROLL
+        for (int t = 0; t < tokens; t++) {
+            memcpy(run + t * to_steps.token, from + r * from_steps.run + t * from_steps.token,
+                   (size_t)bytes);
+        }
+    }
+}
+
 PENC_INLINE void copy_runs_of(char *to, penc_run_steps to_steps, const char *from,
                               penc_run_steps from_steps, int64_t tokens, int64_t runs,
                               int64_t bytes, bool may_transpose) {
     const int64_t side = may_transpose ? ROW_BYTES / bytes : 0;
     if (may_transpose && to_steps.token == bytes && from_steps.run == bytes && tokens >= side &&
         runs >= side) {
-        /* The last square of each axis steps back over the one before it, and stores it again. */
-        for (int64_t run = 0; run < runs; run += side) {
-            const int64_t r = penc_min(run, runs - side);
-            for (int64_t token = 0; token < tokens; token += side) {
-                const int64_t t = penc_min(token, tokens - side);
-                transpose_square(to + r * to_steps.run + t * bytes, to_steps.run,
-                                 from + t * from_steps.token + r * bytes, from_steps.token, bytes);
-            }
-        }
+        transpose_runs(to, to_steps.run, from, from_steps.token, tokens, runs, bytes);
         return;
     }
-    for (int64_t t = 0; t < tokens; t++) {
-        PENC_UNROLL
-        for (int64_t r = 0; r < runs; r++) {
-            memcpy(to + t * to_steps.token + r * to_steps.run,
-                   from + t * from_steps.token + r * from_steps.run, (size_t)bytes);
-        }
+    /* Four tokens fill a line of packed keys. */
+    int64_t t = 0;
+    for (; t + 4 <= tokens; t += 4) {
+        copy_tokens(to + t * to_steps.token, to_steps, from + t * from_steps.token, from_steps, 4,
+                    runs, bytes);
+    }
+    for (; t < tokens; t++) {
+        copy_tokens(to + t * to_steps.token, to_steps, from + t * from_steps.token, from_steps, 1,
+                    runs, bytes);
     }
 }
 

@@ -7,6 +7,7 @@
 /* The bytes from one token of a head to the next, and from one run to the next. */
 typedef struct {
     int64_t token, run;
+    int64_t ahead; /* 0, or the bytes from each run to a later one that is worth prefetching */
 } penc_run_steps;
 
 /* Copies `runs` runs of `bytes` for each of `tokens` tokens. */

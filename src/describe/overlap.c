@@ -5,32 +5,32 @@ enum { VIEW_AXES = 4 /* batch entries, tokens, heads and runs */ };
 /* The moves along one axis: `step` bytes, taken from `least` to `most` times. */
 typedef struct {
     int64_t step, least, most;
-} moves;
+} axis_moves;
 
 /* The moves from one view's strips to another's, largest step first. */
 typedef struct {
     int count;
-    moves axes[2 * VIEW_AXES];
+    axis_moves axes[2 * VIEW_AXES];
 } distances;
 
-static void axes_of(penc_region region, moves axes[VIEW_AXES]) {
+static void axes_of(penc_region region, axis_moves axes[VIEW_AXES]) {
     const posenc_tensor *view = region.view;
     const int64_t runs = penc_run_count(region);
-    axes[0] = (moves){penc_stride(view, view->batch, view->batch_stride), 0, view->batch - 1};
-    axes[1] = (moves){penc_stride(view, view->seq, view->seq_stride), 0, view->seq - 1};
-    axes[2] = (moves){penc_stride(view, view->heads, view->head_stride), 0, view->heads - 1};
-    axes[3] = (moves){penc_stride(view, runs, region.runs.stride), 0, runs - 1};
+    axes[0] = (axis_moves){penc_stride(view, view->batch, view->batch_stride), 0, view->batch - 1};
+    axes[1] = (axis_moves){penc_stride(view, view->seq, view->seq_stride), 0, view->seq - 1};
+    axes[2] = (axis_moves){penc_stride(view, view->heads, view->head_stride), 0, view->heads - 1};
+    axes[3] = (axis_moves){penc_stride(view, runs, region.runs.stride), 0, runs - 1};
 }
 
 static int64_t run_bytes(penc_region region) {
     return penc_bytes(region.view->dtype, penc_run_length(region));
 }
 
-static void add_moves(distances *all, moves axis) {
+static void add_moves(distances *all, axis_moves axis) {
     if (axis.step == 0) {
         return;
     }
-    axis = axis.step < 0 ? (moves){-axis.step, -axis.most, -axis.least} : axis;
+    axis = axis.step < 0 ? (axis_moves){-axis.step, -axis.most, -axis.least} : axis;
     for (int i = 0; i < all->count; i++) {
         if (all->axes[i].step == axis.step) {
             all->axes[i].least += axis.least;
@@ -47,7 +47,7 @@ static void add_moves(distances *all, moves axis) {
 
 /* Whether moves along the axes can add up to between `low` and `high`. Where axes nest, as they do
    in all usual layouts, each has a candidate or two. */
-static bool can_reach(const moves *axes, int count, int64_t low, int64_t high) {
+static bool can_reach(const axis_moves *axes, int count, int64_t low, int64_t high) {
     if (count == 0) {
         return low <= 0 && 0 <= high;
     }
@@ -78,12 +78,12 @@ static inline bool nests(int64_t size, int64_t stride, int64_t *inside) {
 }
 
 static PENC_NOINLINE bool search_self_overlap(penc_region region) {
-    moves axes[VIEW_AXES];
+    axis_moves axes[VIEW_AXES];
     axes_of(region, axes);
     distances all = {0};
     for (int i = 0; i < VIEW_AXES; i++) {
         const int before = all.count;
-        add_moves(&all, (moves){axes[i].step, -axes[i].most, axes[i].most});
+        add_moves(&all, (axis_moves){axes[i].step, -axes[i].most, axes[i].most});
         if (axes[i].most > 0 && all.count == before) {
             return true; /* its step is zero, or another axis's */
         }
@@ -114,13 +114,13 @@ bool penc_overlaps_itself(penc_region region) {
 
 /* For views whose extents meet, with `b` starting `distance` bytes after `a`. */
 static PENC_NOINLINE bool share_a_byte(penc_region a, penc_region b, int64_t distance) {
-    moves from[VIEW_AXES];
-    moves to[VIEW_AXES];
+    axis_moves from[VIEW_AXES];
+    axis_moves to[VIEW_AXES];
     axes_of(a, from);
     axes_of(b, to);
     distances all = {0};
     for (int i = 0; i < VIEW_AXES; i++) {
-        add_moves(&all, (moves){from[i].step, -from[i].most, 0});
+        add_moves(&all, (axis_moves){from[i].step, -from[i].most, 0});
         add_moves(&all, to[i]);
     }
     return can_reach(all.axes, all.count, 1 - run_bytes(b) - distance, run_bytes(a) - 1 - distance);

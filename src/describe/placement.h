@@ -33,14 +33,17 @@ PENC_INLINE posenc_status penc_describe_tokens(const posenc_call *call, int64_t 
                                                int32_t axes, penc_positions *positions,
                                                posenc_error *error) {
     const bool counted = call->cu_seqlens || call->sequence_count != 0;
-    *positions = (penc_positions){.batch = batch,
-                                  .seq = seq,
-                                  .offset = call->offset,
-                                  .offsets = call->offsets,
-                                  .cu_seqlens = call->cu_seqlens,
-                                  .sequence_count = counted ? call->sequence_count : batch,
-                                  .ids = call->ids,
-                                  .index_step = call->operation != POSENC_OP_SHIFT};
+    /* Field by field, since compilers would first clear the whole with a slow string instruction.
+     */
+    positions->batch = batch;
+    positions->seq = seq;
+    positions->offset = call->offset;
+    positions->offsets = call->offsets;
+    positions->cu_seqlens = call->cu_seqlens;
+    positions->sequence_count = counted ? call->sequence_count : batch;
+    positions->ids = call->ids;
+    positions->index_step = call->operation != POSENC_OP_SHIFT;
+    positions->of_keys = false;
     return counted || call->ids ? penc_check_placement(positions, axes, error) : POSENC_OK;
 }
 

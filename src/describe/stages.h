@@ -15,6 +15,9 @@ enum { PENC_MAX_STAGED_DIM = PENC_MAX_ROTARY_DIM };
 PENC_INLINE int penc_stages_of(const penc_part *part, bool rotates, int32_t operation) {
     const posenc_rope_part *fields = part->fields;
     int stages = rotates && !fields->no_rotation ? PENC_ROTATE : 0;
+    if (fields == &penc_plain_fields) {
+        return stages;
+    }
     if (fields->hadamard && operation == POSENC_OP_SHIFT) {
         stages |= stages ? PENC_UNMIX | PENC_MIX : 0;
     } else if (fields->hadamard) {

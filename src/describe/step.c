@@ -46,8 +46,8 @@ PENC_INLINE posenc_status check_shapes(const penc_parts *parts, const penc_part 
         }
         PENC_TRY_SIZE(out, name, heads, in->heads, "the input's", error);
         PENC_TRY_SIZE(out, name, dim, in->dim, "the input's", error);
-    } else if (!in_place) {
-        PENC_TRY(penc_check_same_shape(in, in_name, out, name, error));
+    } else if (!in_place && !penc_is_same_shape(in, out)) {
+        return penc_check_same_shape(in, in_name, out, name, error);
     }
     if (!part->fields->no_rotation) {
         PENC_TRY_SIZE(in, in_name, dim, dim, "the handle's dim", error);
@@ -68,7 +68,7 @@ PENC_INLINE void resolve_operation(penc_step *step) {
     step->swapped = swaps && !shifts;
 }
 
-/* Inline, so that the checks of fields which plain views lack fold away. */
+/* Plain views hold no quantised values and have no stages, so those checks fold away for them. */
 PENC_INLINE posenc_status describe_step(const penc_rotation *rotation, penc_parts parts, int holds,
                                         int32_t axes, penc_step *step, posenc_error *error) {
     step->rotation = rotation;
@@ -85,16 +85,17 @@ PENC_INLINE posenc_status describe_step(const penc_rotation *rotation, penc_part
         const penc_name name = {parts.names->in, part.index};
         PENC_TRY_SIZE(part.in, name, batch, first->batch, "as in the first view", error);
         PENC_TRY_SIZE(part.in, name, seq, first->seq, "as in the first view", error);
-        if (part.fields != &penc_plain_fields) {
+        if (holds & PENC_QUANTISED) {
             PENC_TRY(penc_check_stages(&part, rotation->width != 0, step->call.operation, error));
         }
     }
     PENC_TRY(
         penc_describe_tokens(&step->call, first->batch, first->seq, axes, &step->positions, error));
     const penc_part only = penc_part_at(&parts, 0);
-    if (parts.count == 1 && only.fields == &penc_plain_fields && !step->call.slots &&
+    if (parts.count == 1 && !(holds & PENC_QUANTISED) && !step->call.slots &&
         !penc_has_arrays(&step->positions)) { /* two views need no search */
-        return penc_is_same_view(only.in, only.out)
+        return penc_is_same_view(only.in, only.out) || penc_is_empty(only.in) ||
+                       !penc_extents_meet(penc_extent_of(only.in), penc_extent_of(only.out))
                    ? POSENC_OK
                    : penc_check_apart(only.out, PENC_NAME("out"), only.in, PENC_NAME("in"), error);
     }
@@ -136,6 +137,10 @@ PENC_HOT posenc_status penc_describe_views(const penc_rotation *rotation, const 
     PENC_TRY_NOT_NULL(out, error);
     PENC_TRY(check_part_count(count, error));
     PENC_TRY(penc_read_call(call, rules.takes, rules.subject, &step->call, error));
+    if (count == 1 && !step->call.slots) { /* the usual call, for which these constants fold */
+        return describe_step(rotation, penc_parts_of_views(in, out, NULL, 1), PENC_VALUES,
+                             rules.axes, step, error);
+    }
     return describe_step(rotation, penc_parts_of_views(in, out, step->call.slots, count),
                          PENC_VALUES, rules.axes, step, error);
 }

@@ -191,8 +191,8 @@ posenc_status penc_check_gradients(const posenc_tensor *out_gradient,
     PENC_TRY(penc_check_view(out_gradient, PENC_INPUT, source, error));
     PENC_TRY(penc_check_view(weights_gradient, PENC_OUTPUT, name, error));
     if (weights_gradient->dtype != POSENC_F32) {
-        return PENC_INVALID(error, "weights_gradient.dtype is %" PRId32 "; it must be POSENC_F32",
-                            weights_gradient->dtype);
+        return PENC_INVALID(error, "weights_gradient.dtype is %s; it must be POSENC_F32",
+                            penc_dtypes[weights_gradient->dtype].name);
     }
     PENC_TRY(penc_check_table_shape(weights_gradient, name, weights->seq, weights->dim, error));
     return penc_check_apart(weights_gradient, name, out_gradient, source, error);

@@ -38,9 +38,10 @@ static posenc_status check_pair_axes(const posenc_rope_options *options, int64_t
 
 static posenc_status check_array(const char *name, const void *array, bool needed, int32_t layout,
                                  posenc_error *error) {
+    static const char *const layouts[] = {"single", "sections", "cycled", "axial", "explicit"};
     if ((array != NULL) != needed) {
-        return PENC_INVALID(error, "%s is %s, but axis_layout %" PRId32 " %s it", name,
-                            array ? "set" : "NULL", layout, needed ? "requires" : "does not read");
+        return PENC_INVALID(error, "%s is %s, but axis_layout is %s, which %s it", name,
+                            array ? "set" : "NULL", layouts[layout], needed ? "requires" : "does not read");
     }
     return POSENC_OK;
 }

@@ -25,9 +25,8 @@ static posenc_status read_rotation(const posenc_rerope_options *options, posenc_
     PENC_TRY(inherit("isa", options->isa, &rope->isa, error));
     if (!penc_is_rotation(rope->layout) && rope->layout <= POSENC_LAYOUT_COMPAT_TILED) {
         return PENC_INVALID(error,
-                            "rope.layout is %" PRId32 ", which is not a rotation; ReRoPE needs "
-                            "scores that depend on the distance alone",
-                            rope->layout);
+                            "rope.layout is a compat layout that is not a rotation; ReRoPE needs "
+                            "scores that depend on the distance alone");
     }
     if (rope->axis_count > 1 && rope->layout != POSENC_LAYOUT_NONE) {
         return PENC_INVALID(error, "rope.axis_count is %" PRId32 "; ReRoPE takes one axis",

@@ -35,23 +35,23 @@ typedef struct {
     int64_t first, count;
     double at[TILE_STRIPS];
     double lowest, highest;
-} tokens;
+} tile_tokens;
 
 typedef struct {
     const score_plan *work;
     const posenc_rope *rope;
     int64_t batch, head, heads;
     zone zone;
-    tokens queries, keys;
+    tile_tokens queries, keys;
     penc_angles angles[BLOCK_KEYS];
     float *rotated_queries; /* by head, then by query */
     float *key_room;        /* holds the next two, and before them the angles */
     float *rotated_keys, *dots;
     int64_t block_keys, dot_pitch;
-} tile;
+} score_tile;
 
 static void locate(const penc_positions *positions, int64_t batch, int64_t first, int64_t count,
-                   tokens *found) {
+                   tile_tokens *found) {
     found->first = first;
     found->count = count;
     penc_get_positions(positions, batch, first, count, 0, found->at);
@@ -65,7 +65,7 @@ static void locate(const penc_positions *positions, int64_t batch, int64_t first
     found->highest = highest;
 }
 
-static inline zone zone_of(const tile *box, double query, double key) {
+static inline zone zone_of(const score_tile *box, double query, double key) {
     if (query < key) {
         return MASKED;
     }
@@ -73,18 +73,18 @@ static inline zone zone_of(const tile *box, double query, double key) {
 }
 
 /* Whether a key between these positions can be in the zone of one of the tile's queries. */
-static bool may_meet(const tile *box, double lowest, double highest) {
+static bool may_meet(const score_tile *box, double lowest, double highest) {
     return zone_of(box, box->queries.lowest, highest) <= box->zone &&
            zone_of(box, box->queries.highest, lowest) >= box->zone;
 }
 
-static double moved(const tile *box, int32_t far_part, double position) {
+static double moved(const score_tile *box, int32_t far_part, double position) {
     return penc_window_position(box->work->job->handle->window,
                                 box->zone == NEAR ? POSENC_REROPE_NEAR : far_part, position);
 }
 
 /* Position 0 is the identity, so such keys are read where they lie. */
-static bool keys_stay(const tile *box) {
+static bool keys_stay(const score_tile *box) {
     return box->rope->rotation.width == 0 ||
            (box->zone == FAR && box->work->job->handle->window.leak == 0);
 }
@@ -99,7 +99,7 @@ static void rotate(const posenc_rope *rope, const penc_strips *strips, const pen
     penc_head_kernel(rope, rope->pairing)(strips, &arguments);
 }
 
-static void rotate_queries(tile *box) {
+static void rotate_queries(score_tile *box) {
     const posenc_tensor *q = box->work->job->q;
     const int64_t pitch = box->work->pitch;
     const double amplitude = box->rope->rotation.scaling.amplitude;
@@ -125,7 +125,7 @@ static void rotate_queries(tile *box) {
     }
 }
 
-static void find_key_angles(tile *box) {
+static void find_key_angles(score_tile *box) {
     const posenc_rope *rope = box->rope;
     for (int64_t t = 0; t < box->keys.count; t++) {
         box->angles[t] =
@@ -135,7 +135,7 @@ static void find_key_angles(tile *box) {
 }
 
 /* Bytes from the keys of one call of the kernel to those of the next, which is for `head`. */
-static int64_t next_keys(const tile *box, int64_t head) {
+static int64_t next_keys(const score_tile *box, int64_t head) {
     const posenc_tensor *k = box->work->job->k;
     const int64_t group = box->work->group;
     const int64_t head_step = penc_stride(k, k->heads, k->head_stride);
@@ -145,7 +145,7 @@ static int64_t next_keys(const tile *box, int64_t head) {
 }
 
 /* Multiplies the block's keys into query heads that share a key head. */
-static void find_dots(tile *box, int64_t head, int64_t heads) {
+static void find_dots(score_tile *box, int64_t head, int64_t heads) {
     const score_plan *work = box->work;
     const posenc_tensor *k = work->job->k;
     penc_dots_arguments dots = {
@@ -181,10 +181,10 @@ static void find_dots(tile *box, int64_t head, int64_t heads) {
 }
 
 /* Writes those of the block's scores that lie in the zone. */
-static void store_dots(const tile *box, int64_t head, int64_t heads) {
+static void store_dots(const score_tile *box, int64_t head, int64_t heads) {
     const penc_rerope_job *job = box->work->job;
     const posenc_tensor *scores = job->scores;
-    const tokens *keys = &box->keys;
+    const tile_tokens *keys = &box->keys;
     const float scale = box->zone == MASKED ? 1 : job->handle->scale;
     penc_strips strips = {.in_step = box->queries.count * box->dot_pitch * (int64_t)sizeof(float),
                           .out_step = penc_stride(scores, scores->heads, scores->head_stride),
@@ -212,7 +212,7 @@ static void store_dots(const tile *box, int64_t head, int64_t heads) {
     }
 }
 
-static void score_block(tile *box) {
+static void score_block(score_tile *box) {
     if (box->zone == MASKED) {
         store_dots(box, box->head, box->heads);
         return;
@@ -234,7 +234,7 @@ static int64_t dot_pitch_for(int64_t keys) {
 }
 
 /* Keys that are not rotated leave all the room to their products, and so come in longer blocks. */
-static void lay_out_block(tile *box) {
+static void lay_out_block(score_tile *box) {
     const score_plan *work = box->work;
     const int64_t rotated = box->zone == MASKED || keys_stay(box) ? 0 : work->rotated_keys;
     box->block_keys = rotated ? rotated : BLOCK_KEYS;
@@ -243,7 +243,7 @@ static void lay_out_block(tile *box) {
     box->dots = box->rotated_keys + rotated * work->pitch;
 }
 
-static void score_zone(tile *box, penc_share share) {
+static void score_zone(score_tile *box, penc_share share) {
     const score_plan *work = box->work;
     const penc_positions *keys = &work->job->positions.keys;
     if (!may_meet(box, keys->lowest, keys->highest)) {
@@ -282,7 +282,7 @@ static void score_share(const void *context, penc_share own) {
         count < TILES_FOR_BALANCE * own.count && work->job->k->seq >= KEYS_IN_TURN * own.count;
     const penc_share all = {0, 1};
     const penc_share share = few ? all : own;
-    tile box;
+    score_tile box;
     box.work = work;
     box.rope = work->job->handle->rope;
     const int64_t strips = work->tile_queries * work->tile_heads;

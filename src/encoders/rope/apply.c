@@ -67,6 +67,12 @@ posenc_status posenc_rope_plan_create(const posenc_rope *handle, const posenc_ro
     **plan = (posenc_rope_plan){.routes = blocks[1], .step = step};
     penc_start_plan(handle, *plan);
     penc_choose_routes(*plan, 0, count);
+    const penc_positions *tokens = &step.positions;
+    if (tokens->batch == 1 && tokens->seq > 0 && tokens->offset >= -PENC_MAX_POSITION &&
+        !penc_has_arrays(tokens) && penc_needs_no_walk(*plan, &step.call) &&
+        penc_holds_angles(handle, 0, step.amplitude) && !penc_is_per_channel(handle->pairing)) {
+        (*plan)->quick_positions = (uint64_t)handle->cache_positions;
+    }
     return POSENC_OK;
 }
 

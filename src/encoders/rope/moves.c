@@ -10,8 +10,8 @@ typedef struct {
     const int64_t *from, *to;
 } moves_job;
 
-static posenc_status check_rows(const penc_step *step, const int64_t *rows, const char *name,
-                                posenc_error *error) {
+static posenc_status check_moved_rows(const penc_step *step, const int64_t *rows, const char *name,
+                                      posenc_error *error) {
     const int64_t moves = step->positions.seq;
     if (moves != 0 && !rows) {
         return PENC_INVALID(error, "%s is NULL", name);
@@ -54,7 +54,7 @@ static penc_place place_of_row(const penc_route *route, int64_t batch, const int
 static void copy_row(penc_region cache, const penc_route_arguments *at, int64_t heads) {
     const posenc_tensor *view = cache.view;
     const penc_run_steps steps = {penc_stride(view, view->heads, view->head_stride),
-                                  penc_bytes(view->dtype, cache.runs.stride)};
+                                  penc_bytes(view->dtype, cache.runs.stride), 0};
     penc_copy_runs(penc_element(view, at->place.batch, at->place.row, at->head, 0), steps,
                    penc_element(view, at->batch, at->token, at->head, 0), steps, heads,
                    penc_run_count(cache), penc_bytes(view->dtype, penc_run_length(cache)));
@@ -93,14 +93,15 @@ static void move_share(const void *context, penc_share share) {
     const bool one_distance = !penc_has_arrays(positions);
     float *scratch = PENC_SCRATCH(float, 2 * plan->pitch + 1);
     penc_angles angles;
-    penc_route_arguments at = {.rotation = penc_rotation_by(plan, &angles), .tokens = 1};
+    penc_route_arguments at;
+    penc_start_arguments(plan, &angles, &at);
     for (int64_t i = 0; i < positions->batch * positions->seq; i++) {
         const penc_span move = {i / positions->seq, i % positions->seq, 1, .repeats = false};
         const bool shifts = plan->pitch != 0 && has_distance(positions, &move);
         if (shifts && (i == 0 || !one_distance)) {
             penc_span_angles(plan->rope, positions, &move, 1, scratch, &angles);
         }
-        for (at.route = plan->routes; at.route < plan->routes + plan->route_count; at.route++) {
+        for (at.route = plan->routes; at.route < plan->routes_end; at.route++) {
             const penc_place from = place_of_row(at.route, move.batch, &job->from[move.first]);
             at.batch = from.batch;
             at.token = from.row;
@@ -122,8 +123,8 @@ posenc_status posenc_rope_move_rows(const posenc_rope *handle, const posenc_rope
     penc_step *step = &plan.step;
     PENC_TRY(
         penc_describe_moves(&handle->rotation, parts, count, (int64_t)moves, call, step, error));
-    PENC_TRY(check_rows(step, from, "from", error));
-    PENC_TRY(check_rows(step, to, "to", error));
+    PENC_TRY(check_moved_rows(step, from, "from", error));
+    PENC_TRY(check_moved_rows(step, to, "to", error));
     PENC_TRY(penc_check_positions(&step->positions, false, error));
     penc_start_plan(handle, &plan);
     plan.routes = PENC_SCRATCH(penc_route, PENC_ROUTES_ON_STACK);
@@ -133,7 +134,7 @@ posenc_status posenc_rope_move_rows(const posenc_rope *handle, const posenc_rope
         /* Rows may be moved many times, so this product has no limit of its own. */
         const double bytes =
             (double)plan.token_bytes * (double)step->positions.batch * (double)moves;
-        if (plan.route_count != 0) {
+        if (plan.routes != plan.routes_end) {
             penc_run(&handle->machine, &step->call, bytes < 0x1p60 ? (int64_t)bytes : INT64_MAX,
                      move_share, &job);
         }

@@ -16,8 +16,10 @@ typedef void penc_angle_source(const posenc_rope_plan *plan, const penc_position
 
 struct posenc_rope_plan {
     const posenc_rope *rope;
-    penc_route *routes; /* one for each part that is not empty */
-    size_t route_count;
+    penc_route *routes, *routes_end; /* one for each part that is not empty */
+    /* A run of one token whose offset comes to less than this finds its angles in the cache. It is
+       0 if the plan has anything else to check or to decide. */
+    uint64_t quick_positions;
     int64_t token_bytes; /* that the routes read for each token */
     /* An entry whose angles are not the handle's own changes the next five. */
     penc_angle_source *source; /* NULL for the handle's own */
@@ -42,6 +44,11 @@ PENC_INLINE posenc_status penc_check_own_positions(const posenc_rope *rope,
                                                    penc_positions *positions, posenc_error *error) {
     PENC_TRY(penc_check_positions(positions, false, error));
     return penc_check_served(&rope->rotation, positions, error);
+}
+
+/* Decoding one token takes about as long as setting out on a walk, so most tokens go without. */
+static inline bool penc_needs_no_walk(const posenc_rope_plan *plan, const posenc_call *shares) {
+    return plan->token_bytes < PENC_BYTES_PER_THREAD && !plan->source && shares->workers <= 1;
 }
 
 /* Fills `routes`, which has `room` entries, with as many parts as fit from number `first` on. */

@@ -16,6 +16,7 @@ typedef struct {
     bool staged;     /* it has runs, or does more than rotate or copy; the next fields serve it */
     bool turn_norms; /* `turn` also applies the norm */
     bool buffered;   /* some stage writes to the float32 buffer */
+    bool by_head;    /* a tile goes a head at a time, with its tokens in the place of heads */
     int passes;      /* the stages that take a kernel of their own */
     int last_pass;   /* the one that writes the output; 0 if a conversion must follow them all */
     int32_t group_heads; /* that pass through the stages together */

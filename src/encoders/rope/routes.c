@@ -4,7 +4,7 @@
 
 /* A group of heads stays in L1 from one stage to the next. So does a tile, which holds the group
    for a few tokens until they are stored in runs. */
-enum { GROUP_BYTES = 8192, TILE_TOKENS = 16 };
+enum { GROUP_BYTES = 8192, TILE_BYTES = 8192 };
 
 static void leave_in_place(const penc_strips *strips, const void *arguments) {
     (void)strips;
@@ -15,8 +15,7 @@ PENC_INLINE penc_kernel *choose_turn(const posenc_rope_plan *plan, bool norms, i
                                      int32_t to) {
     const posenc_rope *rope = plan->rope;
     const bool halves = plan->pairing == PENC_HALVES;
-    if (rope->rotation.block != rope->rotation.dim ||
-        !(halves || (plan->pairing == PENC_ADJACENT && !plan->step.transposed))) {
+    if (rope->rotation.block != rope->rotation.dim || penc_is_per_channel(plan->pairing)) {
         return penc_head_kernel(rope, plan->pairing);
     }
     const penc_head_work plain = halves ? PENC_TURN_HALVES : PENC_TURN_ADJACENT;
@@ -47,20 +46,22 @@ static void size_groups(penc_route *route) {
     const int64_t dim = route->heads.width;
     int64_t bytes = route->buffered ? penc_bytes(POSENC_F32, penc_whole_lines(dim)) : 0;
     bytes += part->newer->in_run ? penc_bytes(part->in->dtype, dim) : 0;
+    int64_t room = GROUP_BYTES;
     if (part->newer->out_run) {
+        const posenc_norm *norm = part->fields->norm;
         const int64_t head = penc_bytes(part->out->dtype, dim);
         const int64_t in_line =
             PENC_LINE_BYTES / penc_bytes(part->out->dtype, part->newer->out_run);
-        const bool alone = part->fields->norm && part->fields->norm->across_heads;
-        route->tile_tokens =
-            alone ? 1
-                  : (int32_t)penc_max(penc_min(penc_min(in_line, TILE_TOKENS), GROUP_BYTES / head),
-                                      1);
-        bytes += route->tile_tokens * head;
+        const int64_t tokens =
+            norm && norm->across_heads ? 1 : penc_min(in_line, TILE_BYTES / head);
+        route->tile_tokens = (int32_t)penc_max(tokens, 1);
+        route->by_head = !norm && !(route->stages & PENC_ROTATE) && tokens > 1;
+        bytes += route->by_head ? head : route->tile_tokens * head;
+        room = route->by_head ? GROUP_BYTES / 2 : GROUP_BYTES;
     }
-    route->group_heads = bytes * PENC_MAX_GROUP <= GROUP_BYTES
+    route->group_heads = bytes * PENC_MAX_GROUP <= room
                              ? PENC_MAX_GROUP
-                             : (int32_t)penc_max(GROUP_BYTES / (int32_t)bytes, 1);
+                             : (int32_t)penc_max((int32_t)room / (int32_t)bytes, 1);
 }
 
 static PENC_HOT PENC_NOINLINE void choose_stages(const posenc_rope_plan *plan, penc_route *route) {
@@ -87,26 +88,30 @@ static PENC_HOT PENC_NOINLINE void choose_stages(const posenc_rope_plan *plan, p
     size_groups(route);
 }
 
-PENC_INLINE void choose_route(const posenc_rope_plan *plan, const penc_part *part,
-                              penc_route *route) {
+PENC_INLINE void choose_route(const posenc_rope_plan *plan, penc_route *restrict route) {
+    const penc_part *part = &route->part;
     const posenc_tensor *in = part->in;
     /* No slot names a row of an empty output, whose strides are unchecked. */
-    const posenc_tensor *out = penc_is_empty(part->out) ? in : part->out;
-    route->part = *part;
-    route->heads = (penc_strips){.in = in->data,
-                                 .out = out->data,
-                                 .in_step = penc_stride(in, in->heads, in->head_stride),
-                                 .out_step = penc_stride(out, out->heads, out->head_stride),
-                                 .count = in->heads,
-                                 .width = in->dim,
-                                 .in_dtype = in->dtype,
-                                 .out_dtype = out->dtype};
+    const posenc_tensor *out = part->slots && penc_is_empty(part->out) ? in : part->out;
+    /* Field by field, since compilers would first clear the whole with a slow string instruction.
+     */
+    penc_strips *heads = &route->heads;
+    heads->in = in->data;
+    heads->out = out->data;
+    heads->in_step = penc_stride(in, in->heads, in->head_stride);
+    heads->out_step = penc_stride(out, out->heads, out->head_stride);
+    heads->in_ahead = heads->out_ahead = heads->table_ahead = heads->token = heads->token_step = 0;
+    heads->count = in->heads;
+    heads->width = in->dim;
+    heads->in_dtype = in->dtype;
+    heads->out_dtype = out->dtype;
     route->slots = penc_slots_of(part);
     route->out_batch_step = penc_stride(out, out->batch, out->batch_stride);
     route->out_row_step = penc_stride(out, out->seq, out->seq_stride);
     route->stages = penc_step_stages(&plan->step, part);
     route->staged = route->stages & ~PENC_ROTATE || part->newer->in_run | part->newer->out_run;
     route->tile_tokens = 1;
+    route->by_head = false;
     const penc_kernels *kernels = plan->rope->machine.kernels;
     if (route->staged) {
         choose_stages(plan, route);
@@ -123,13 +128,18 @@ PENC_INLINE void choose_route(const posenc_rope_plan *plan, const penc_part *par
 }
 
 PENC_HOT void penc_choose_routes(posenc_rope_plan *plan, size_t first, size_t room) {
-    plan->route_count = 0;
-    plan->token_bytes = 0;
-    for (size_t i = first; i < first + room && i < plan->step.parts.count; i++) {
-        const penc_part part = penc_part_at(&plan->step.parts, i);
-        if (!penc_is_empty(part.in)) {
-            choose_route(plan, &part, &plan->routes[plan->route_count++]);
-            plan->token_bytes += penc_bytes(part.in->dtype, part.in->heads * part.in->dim);
+    const penc_parts *parts = &plan->step.parts;
+    const size_t end = first + room < parts->count ? first + room : parts->count;
+    penc_route *route = plan->routes;
+    int64_t bytes = 0;
+    for (size_t i = first; i < end; i++) {
+        route->part = penc_part_at(parts, i);
+        const posenc_tensor *in = route->part.in;
+        if (!penc_is_empty(in)) {
+            bytes += penc_bytes(in->dtype, in->heads * in->dim);
+            choose_route(plan, route++);
         }
     }
+    plan->routes_end = route;
+    plan->token_bytes = bytes;
 }

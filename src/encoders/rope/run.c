@@ -7,10 +7,8 @@
 #include "encoders/rope/spans.h"
 
 PENC_INLINE posenc_status check_slots(const posenc_rope_plan *plan, const penc_positions *positions,
-                                      posenc_error *error) {
-    const bool one_token = positions->batch * positions->seq == 1;
-    for (const penc_route *route = plan->routes; route < plan->routes + plan->route_count;
-         route++) {
+                                      bool one_token, posenc_error *error) {
+    for (const penc_route *route = plan->routes; route < plan->routes_end; route++) {
         const penc_slots *slots = &route->slots;
         if (slots->entries &&
             PENC_UNLIKELY(!one_token || slots->in_place || !penc_is_slot(slots, *slots->entries))) {
@@ -23,8 +21,9 @@ PENC_INLINE posenc_status check_slots(const posenc_rope_plan *plan, const penc_p
 
 PENC_INLINE void run_token(const posenc_rope_plan *plan, penc_angles angles) {
     angles = penc_oriented(&plan->step, angles);
-    penc_route_arguments at = {.rotation = penc_rotation_by(plan, &angles), .tokens = 1};
-    const penc_route *end = plan->routes + plan->route_count;
+    penc_route_arguments at;
+    penc_start_arguments(plan, &angles, &at);
+    const penc_route *end = plan->routes_end;
     for (const penc_route *route = plan->routes; route < end; route++) {
         at.route = route;
         at.place = penc_place_of(&route->slots, 0, 0);
@@ -46,13 +45,11 @@ static PENC_NOINLINE void run_uncached_token(const posenc_rope_plan *plan, doubl
 /* `shares` is the call whose threads and workers apply. */
 PENC_INLINE posenc_status run_routes(const posenc_rope_plan *plan, const penc_positions *positions,
                                      const posenc_call *shares, posenc_error *error) {
-    PENC_TRY(check_slots(plan, positions, error));
+    const bool one_token = positions->batch * positions->seq == 1;
     const double position = positions->lowest;
-    /* Decoding one token takes about as long as setting out on a walk, so it goes without. */
-    if (PENC_UNLIKELY(position != positions->highest || positions->batch * positions->seq != 1 ||
-                      plan->token_bytes >= PENC_BYTES_PER_THREAD || plan->source ||
-                      shares->workers > 1)) {
-        if (plan->route_count != 0) {
+    PENC_TRY(check_slots(plan, positions, one_token, error));
+    if (!one_token || position != positions->highest || !penc_needs_no_walk(plan, shares)) {
+        if (plan->routes != plan->routes_end) {
             penc_run_spans(plan, positions, shares);
         }
     } else if (penc_holds_angles(plan->rope, position, plan->step.amplitude) &&
@@ -71,7 +68,7 @@ PENC_HOT posenc_status penc_run_once(posenc_rope_plan *plan, posenc_error *error
     /* A call with more parts is checked to its end before the first of them run. */
     for (size_t first = PENC_ROUTES_ON_STACK; first < count; first += PENC_ROUTES_ON_STACK) {
         penc_choose_routes(plan, first, PENC_ROUTES_ON_STACK);
-        PENC_TRY(check_slots(plan, &step->positions, error));
+        PENC_TRY(check_slots(plan, &step->positions, false, error));
     }
     for (size_t first = 0; first < count; first += PENC_ROUTES_ON_STACK) {
         penc_choose_routes(plan, first, PENC_ROUTES_ON_STACK);
@@ -94,6 +91,15 @@ PENC_INLINE posenc_status place_run(const posenc_rope *rope, const posenc_run *r
     return penc_check_own_positions(rope, positions, error);
 }
 
+static PENC_HOT PENC_NOINLINE posenc_status run_placed(const posenc_rope_plan *plan,
+                                                       const posenc_run *run,
+                                                       const posenc_call *shares,
+                                                       posenc_error *error) {
+    penc_positions positions = plan->step.positions;
+    PENC_TRY(place_run(plan->rope, run, &positions, error));
+    return run_routes(plan, &positions, shares, error);
+}
+
 /* For a run that has more than an `offset` and `tokens`, or is of another release. */
 static PENC_NOINLINE posenc_status run_in_full(const posenc_rope_plan *plan,
                                                const posenc_run *given, posenc_error *error) {
@@ -109,9 +115,7 @@ static PENC_NOINLINE posenc_status run_in_full(const posenc_rope_plan *plan,
     shares.threads = run.threads ? run.threads : shares.threads;
     PENC_TRY(penc_check_shares(&shares, "run", error));
     if (!penc_moves_arrays(&plan->step, &run)) {
-        penc_positions positions = plan->step.positions;
-        PENC_TRY(place_run(plan->rope, &run, &positions, error));
-        return run_routes(plan, &positions, &shares, error);
+        return run_placed(plan, &run, &shares, error);
     }
     const size_t count = plan->step.parts.count;
     if (count > PENC_MAX_MOVED_PARTS) {
@@ -131,6 +135,7 @@ static PENC_NOINLINE posenc_status run_in_full(const posenc_rope_plan *plan,
 
 PENC_HOT posenc_status posenc_rope_plan_run(const posenc_rope_plan *plan, const posenc_run *run,
                                             posenc_error *error) {
+    static const penc_positions one_token = {.batch = 1, .seq = 1};
     PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(plan, error);
     if (PENC_UNLIKELY(!run || run->size != sizeof *run ||
@@ -139,7 +144,13 @@ PENC_HOT posenc_status posenc_rope_plan_run(const posenc_rope_plan *plan, const 
                           (uintptr_t)run->cu_seqlens)) {
         return run_in_full(plan, run, error);
     }
-    penc_positions positions = plan->step.positions;
-    PENC_TRY(place_run(plan->rope, run, &positions, error));
-    return run_routes(plan, &positions, &plan->step.call, error);
+    const penc_positions *planned = &plan->step.positions;
+    const uint64_t position = (uint64_t)planned->offset + (uint64_t)run->offset;
+    if (PENC_UNLIKELY(position >= plan->quick_positions ||
+                      (run->tokens ? run->tokens : planned->seq) != 1)) {
+        return run_placed(plan, run, &plan->step.call, error);
+    }
+    PENC_TRY(check_slots(plan, &one_token, true, error));
+    run_token(plan, penc_cached_angles(plan->rope, (int64_t)position));
+    return POSENC_OK;
 }

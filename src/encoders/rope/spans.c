@@ -9,17 +9,18 @@ typedef struct {
     const penc_positions *positions;
     penc_grid grid;
     const penc_streamer *streamer; /* not NULL if some part is streamed */
+    bool rotates, has_tiles_by_head;
 } rope_job;
 
 /* From a token's place to the next token's, for prefetching; 0 if there is none. */
 static int64_t bytes_to_next(const rope_job *job, const penc_route_arguments *at) {
-    const bool ends = at->token + 1 == job->grid.seq;
+    const bool ends = at->token + at->tokens == job->grid.seq;
     if (ends && at->batch + 1 == job->grid.batch) {
         return 0;
     }
     const penc_route *route = at->route;
     const penc_place next =
-        penc_place_of(&route->slots, at->batch + ends, ends ? 0 : at->token + 1);
+        penc_place_of(&route->slots, at->batch + ends, ends ? 0 : at->token + at->tokens);
     return next.row < 0 ? 0 : penc_place_bytes(route, next) - penc_place_bytes(route, at->place);
 }
 
@@ -109,21 +110,34 @@ static void find_angles(const rope_job *job, const penc_span *span, float *scrat
     }
 }
 
-static void run_rope_share(const void *context, penc_share share) {
-    const rope_job *job = context;
+/* Runs the routes that have this `by_head`. Those that have it need no angles, so longer spans
+   let their tiles fill whole lines. */
+static void run_routes_of(const rope_job *job, penc_share share, bool by_head) {
     const posenc_rope_plan *plan = job->plan;
+    penc_grid grid = job->grid;
+    grid.span_limit = by_head ? PENC_MAX_SPAN : grid.span_limit;
     penc_angles angles[PENC_MAX_SPAN];
     penc_route_arguments at;
-    at.rotation = penc_rotation_by(plan, angles);
-    float *scratch = PENC_SCRATCH(float, 2 * plan->pitch * job->grid.span_limit + 1);
-    penc_walk walk = penc_start_walk(&job->grid, share);
+    penc_start_arguments(plan, angles, &at);
+    const int64_t floats = by_head ? 1 : 2 * plan->pitch * grid.span_limit + 1;
+    float *scratch = PENC_SCRATCH(float, floats);
+    penc_walk walk = penc_start_walk(&grid, share);
     while (penc_next_span(&walk)) {
-        if (plan->pitch != 0 && !walk.span.repeats) {
+        if (job->rotates && !by_head && !walk.span.repeats) {
             find_angles(job, &walk.span, scratch, angles);
         }
-        for (at.route = plan->routes; at.route < plan->routes + plan->route_count; at.route++) {
-            run_route(job, &walk.span, &at);
+        for (at.route = plan->routes; at.route < plan->routes_end; at.route++) {
+            if (at.route->by_head == by_head) {
+                run_route(job, &walk.span, &at);
+            }
         }
+    }
+}
+
+static void run_rope_share(const void *context, penc_share share) {
+    const rope_job *job = context;
+    for (int by_head = 0; by_head <= job->has_tiles_by_head; by_head++) {
+        run_routes_of(job, share, by_head);
     }
     penc_finish_streaming(job->streamer);
 }
@@ -142,10 +156,11 @@ void penc_run_spans(const posenc_rope_plan *plan, const penc_positions *position
     const bool may_reorder = call->workers > 1 || (positions->batch > 1 && positions->seq > 1) ||
                              penc_may_share(&plan->rope->machine, call, bytes);
     bool joins_heads = false;
-    for (const penc_route *route = plan->routes; route < plan->routes + plan->route_count;
-         route++) {
+    for (const penc_route *route = plan->routes; route < plan->routes_end; route++) {
         const posenc_norm *norm = route->part.fields->norm;
         job.grid.heads = penc_max(job.grid.heads, route->heads.count);
+        job.rotates |= (route->stages & PENC_ROTATE) != 0;
+        job.has_tiles_by_head |= route->by_head;
         joins_heads |= norm && norm->across_heads;
         job.streamer = job.streamer ? job.streamer : streamer_of(plan, route, positions->seq);
         if (may_reorder && route->slots.entries && !job.grid.in_order) {

@@ -12,13 +12,18 @@ static inline penc_angles penc_oriented(const penc_step *step, penc_angles angle
     return step->swapped ? (penc_angles){angles.sin, angles.cos} : angles;
 }
 
-PENC_INLINE penc_head_arguments penc_rotation_by(const posenc_rope_plan *plan,
-                                                 const penc_angles *angles) {
-    return (penc_head_arguments){{.angles = angles,
-                                  .width = plan->rope->rotation.block,
-                                  .transposed = plan->step.transposed},
-                                 plan->rope,
-                                 plan->pairing};
+/* Starts at the first head of one token. A copy of a whole struct here would stall on its stores.
+ */
+PENC_INLINE void penc_start_arguments(const posenc_rope_plan *plan, const penc_angles *angles,
+                                      penc_route_arguments *at) {
+    at->rotation.block.angles = angles;
+    at->rotation.block.width = plan->rope->rotation.block;
+    at->rotation.block.transposed = plan->step.transposed;
+    at->rotation.block.factors = at->rotation.block.weights = NULL;
+    at->rotation.rope = plan->rope;
+    at->rotation.pairing = plan->pairing;
+    at->batch = at->token = at->head = 0;
+    at->tokens = 1;
 }
 
 static inline int64_t penc_place_bytes(const penc_route *route, penc_place place) {

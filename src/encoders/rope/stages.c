@@ -10,11 +10,11 @@
 typedef struct {
     const penc_kernels *kernels;
     const penc_route *route;
-    const penc_route_arguments *at;
+    penc_route_arguments *at;
     const penc_strips *given; /* all the heads of the first token that this thread takes */
-    penc_head_arguments rotation;
     float *buffer;
     char *gathered, *tile; /* NULL, or the group's heads in order, for a side that has runs */
+    bool by_head;          /* the group is some tokens of one head */
     int64_t head, token;   /* the group's, counted from `given` */
     penc_strips heads;     /* its `in` is where the group is now */
     _Alignas(PENC_LINE_BYTES) float means[PENC_MAX_GROUP], factors[PENC_MAX_GROUP];
@@ -36,9 +36,10 @@ static PENC_NOINLINE void gather_group(pipeline *p) {
     const penc_region in = penc_in_region(&p->route->part);
     const int64_t run = penc_bytes(in.view->dtype, in.runs.length);
     /* The heads take the place of tokens. */
-    penc_copy_runs(p->gathered, (penc_run_steps){head_bytes(in.view), run}, p->heads.in,
-                   (penc_run_steps){p->heads.in_step, penc_bytes(in.view->dtype, in.runs.stride)},
-                   p->heads.count, penc_run_count(in), run);
+    penc_copy_runs(
+        p->gathered, (penc_run_steps){head_bytes(in.view), run, 0}, p->heads.in,
+        (penc_run_steps){p->heads.in_step, penc_bytes(in.view->dtype, in.runs.stride), 0},
+        p->heads.count, penc_run_count(in), run);
     p->heads.in = p->gathered;
     p->heads.in_step = head_bytes(in.view);
     p->heads.in_ahead = 0;
@@ -50,10 +51,11 @@ PENC_INLINE void start_group(pipeline *p, int64_t head, int64_t token) {
     p->token = token;
     p->heads.in =
         given->in + head * given->in_step + (token ? token * token_step(p->route->part.in) : 0);
-    p->heads.in_step = given->in_step;
+    p->heads.in_step = p->by_head ? token_step(p->route->part.in) : given->in_step;
     p->heads.in_dtype = given->in_dtype;
-    p->heads.in_ahead = given->in_ahead * p->at->tokens;
-    p->heads.count = penc_min(p->route->group_heads, given->count - head);
+    p->heads.in_ahead = p->by_head ? given->in_step : given->in_ahead;
+    p->heads.count =
+        penc_min(p->route->group_heads, p->by_head ? p->at->tokens - token : given->count - head);
     p->heads.token = given->token + token;
     if (p->gathered) {
         gather_group(p);
@@ -71,7 +73,7 @@ PENC_INLINE void run_kernel(pipeline *p, bool is_last, penc_kernel *kernel, cons
         heads->out_step = penc_bytes(POSENC_F32, penc_whole_lines(heads->width));
     } else if (p->tile) {
         heads->out_step = head_bytes(p->route->part.out);
-        heads->out = p->tile + p->token * heads->count * heads->out_step;
+        heads->out = p->tile + p->token * (p->by_head ? 1 : heads->count) * heads->out_step;
     } else {
         heads->out = given->out + p->head * given->out_step;
         heads->out_step = given->out_step;
@@ -100,7 +102,7 @@ static penc_quantise_arguments scales_at(const pipeline *p, const posenc_tensor 
         penc_element(scales, penc_broadcast(scales->batch, first.batch),
                      penc_broadcast(scales->seq, first.row + p->token),
                      penc_broadcast(scales->heads, p->at->head + p->head), 0),
-        head_step(scales), scales->dim > 1, .factor = 1};
+        p->by_head ? token_step(scales) : head_step(scales), scales->dim > 1, .factor = 1};
 }
 
 static void load_group(pipeline *p) {
@@ -174,7 +176,7 @@ PENC_INLINE void run_group(pipeline *p, int stages) {
         norm_group(p, norm, PENC_NORM_BEFORE);
     }
     if (stages & PENC_ROTATE) {
-        run_kernel(p, last == PENC_ROTATE, p->route->turn, &p->rotation);
+        run_kernel(p, last == PENC_ROTATE, p->route->turn, &p->at->rotation);
     }
     if (norm && stages & PENC_NORM_AFTER) {
         norm_group(p, norm, PENC_NORM_AFTER);
@@ -241,14 +243,16 @@ static PENC_NOINLINE void run_tile(pipeline *p, int64_t head) {
     const penc_strips *given = p->given;
     const penc_region out = penc_out_region(&p->route->part);
     const int64_t run = penc_bytes(out.view->dtype, out.runs.length);
-    const int64_t count = penc_min(p->route->group_heads, given->count - head);
+    const int64_t count = p->by_head ? 1 : penc_min(p->route->group_heads, given->count - head);
     const bool as_it_is = !p->route->stages && !p->gathered && given->in_dtype == given->out_dtype;
-    for (int64_t token = 0; !as_it_is && token < p->at->tokens; token++) {
+    for (int64_t token = 0; !as_it_is && token < p->at->tokens;
+         token += p->by_head ? p->heads.count : 1) {
         run_all_stages(p, head, token);
     }
-    const penc_run_steps to = {token_step(out.view), penc_bytes(out.view->dtype, out.runs.stride)};
+    const penc_run_steps to = {token_step(out.view), penc_bytes(out.view->dtype, out.runs.stride),
+                               given->out_ahead};
     const penc_run_steps from = {
-        as_it_is ? token_step(p->route->part.in) : count * head_bytes(out.view), run};
+        as_it_is ? token_step(p->route->part.in) : count * head_bytes(out.view), run, 0};
     for (int64_t n = 0; n < count; n++) {
         penc_copy_runs(given->out + (head + n) * given->out_step, to,
                        as_it_is ? given->in + (head + n) * given->in_step
@@ -257,8 +261,26 @@ static PENC_NOINLINE void run_tile(pipeline *p, int64_t head) {
     }
 }
 
+static PENC_NOINLINE void run_with_runs(pipeline *p, int64_t group) {
+    const penc_part *part = &p->route->part;
+    const int64_t gathered = group * head_bytes(part->in);
+    const int64_t tile = p->at->tokens * (p->by_head ? 1 : group) * head_bytes(part->out);
+    p->gathered = part->newer->in_run ? PENC_SCRATCH(char, gathered) : NULL;
+    p->tile = part->newer->out_run ? PENC_SCRATCH(char, tile) : NULL;
+    if (part->fields->norm && part->fields->norm->across_heads) {
+        measure_across_heads(p, part->fields->norm);
+    }
+    for (int64_t head = 0; head < p->given->count; head += p->by_head ? 1 : group) {
+        if (p->tile) {
+            run_tile(p, head);
+        } else {
+            run_all_stages(p, head, 0);
+        }
+    }
+}
+
 PENC_HOT void penc_run_stages(const penc_strips *strips, const void *arguments) {
-    const penc_route_arguments *at = arguments;
+    penc_route_arguments *at = (penc_route_arguments *)arguments;
     const penc_route *route = at->route;
     const penc_part *part = &route->part;
     const posenc_norm *norm = part->fields->norm;
@@ -267,7 +289,6 @@ PENC_HOT void penc_run_stages(const penc_strips *strips, const void *arguments) 
     p.route = route;
     p.at = at;
     p.given = strips;
-    p.rotation = at->rotation;
     p.heads.width = strips->width;
     p.heads.token_step = 0;
     p.heads.table_ahead = 0;
@@ -275,22 +296,22 @@ PENC_HOT void penc_run_stages(const penc_strips *strips, const void *arguments) 
     if (route->turn_norms) {
         p.kernels->import(norm->weight->data, norm->weight->dtype, (float)norm->weight_offset,
                           weights, strips->width);
-        p.rotation.block.factors = p.factors;
-        p.rotation.block.weights = weights;
+        at->rotation.block.factors = p.factors;
+        at->rotation.block.weights = weights;
     }
-    const int64_t group = penc_min(route->group_heads, strips->count);
-    p.buffer = route->buffered ? PENC_SCRATCH(float, group *penc_whole_lines(strips->width)) : NULL;
-    p.gathered = part->newer->in_run ? PENC_SCRATCH(char, group *head_bytes(part->in)) : NULL;
-    p.tile =
-        part->newer->out_run ? PENC_SCRATCH(char, at->tokens *group *head_bytes(part->out)) : NULL;
+    p.by_head = route->by_head && at->tokens > 1;
+    const int64_t group = penc_min(route->group_heads, p.by_head ? at->tokens : strips->count);
+    const int64_t floats = group * penc_whole_lines(strips->width);
+    p.buffer = route->buffered ? PENC_SCRATCH(float, floats) : NULL;
+    p.gathered = p.tile = NULL;
+    if (PENC_UNLIKELY(part->newer->in_run | part->newer->out_run)) {
+        run_with_runs(&p, group);
+        return;
+    }
     if (norm && norm->across_heads) {
         measure_across_heads(&p, norm);
     }
     for (int64_t head = 0; head < strips->count; head += route->group_heads) {
-        if (p.tile) {
-            run_tile(&p, head);
-        } else {
-            run_all_stages(&p, head, 0);
-        }
+        run_all_stages(&p, head, 0);
     }
 }

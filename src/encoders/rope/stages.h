@@ -4,7 +4,7 @@
 
 #include "encoders/rope/route.h"
 
-/* Takes the heads of one token, and penc_route_arguments. */
+/* Takes the heads of one token, and penc_route_arguments, whose norm operands it sets. */
 penc_kernel penc_run_stages;
 
 #endif

@@ -19,6 +19,14 @@ PENC_INLINE void copy_bytes(strip s, int64_t bytes) {
     }
 }
 
+PENC_INLINE void copy_strip(formats f, strip s, int64_t width) {
+    if (f.in == f.out) {
+        copy_bytes(s, penc_bytes(f.in, width));
+    } else {
+        FILL_STRIP(f, s, width, copied, s.in);
+    }
+}
+
 PENC_INLINE void copy_strips(formats f, const penc_strips *given, const void *arguments) {
     (void)arguments;
     penc_strips strips = copy_of(given);
@@ -27,23 +35,21 @@ PENC_INLINE void copy_strips(formats f, const penc_strips *given, const void *ar
         strips.width *= strips.count;
         strips.count = 1;
     }
+    if (!f.variable && strips.count == 1 && !(strips.in_ahead | strips.out_ahead)) {
+        copy_strip(f, (strip){.in = strips.in, .out = strips.out}, strips.width);
+        return;
+    }
     for (int64_t n = 0; n < strips.count; n++) {
-        const strip s = strip_at(&strips, n);
-        if (f.in == f.out) {
-            copy_bytes(s, penc_bytes(f.in, strips.width));
-        } else {
-            FILL_STRIP(f, s, strips.width, copied, s.in);
-        }
+        copy_strip(f, strip_at(&strips, n), strips.width);
     }
 }
-
-DEFINE_BY_DTYPE(copy, copy_strips)
+DEFINE_BY_DTYPE(copy_strips)
 
 static void copy_kernel(const penc_strips *strips, const void *arguments) {
-    static const penc_kernels_by_dtype kernels = BY_DTYPE(copy);
-    const bool quantised = strips->in_dtype > POSENC_BF16;
-    (quantised ? copy_rare
-               : penc_for_dtypes(kernels, strips->in_dtype, strips->out_dtype))(strips, arguments);
+    static const penc_kernels_by_dtype kernels = BY_DTYPE(copy_strips);
+    const bool quantised = strips->in_dtype > POSENC_BF16; /* the rare kernel takes any dtype */
+    penc_for_dtypes(kernels, quantised ? POSENC_F16 : strips->in_dtype,
+                    quantised ? POSENC_BF16 : strips->out_dtype)(strips, arguments);
 }
 
 PENC_INLINE vf imported(formats f, const char *in, float offset, lanes at) {

@@ -243,20 +243,59 @@ PENC_INLINE bool shares_token(const penc_strips *strips) {
 }
 
 /* The rotations that models run on the heads of a token have the most loops of their own. */
-#define DEFINE_TURN(name, ...)                                                                     \
-    PENC_INLINE void name(formats f, const penc_strips *strips, const void *arguments) {           \
-        turn_strips(f, (turn_kind){__VA_ARGS__}, !f.variable, strips, arguments);                  \
-    }                                                                                              \
-    DEFINE_BY_DTYPE(name, name)
+PENC_INLINE void turn_halves(formats f, const penc_strips *strips, const void *arguments) {
+    turn_strips(f, (turn_kind){.adjacent = false}, !f.variable, strips, arguments);
+}
+DEFINE_BY_DTYPE(turn_halves)
 
-DEFINE_TURN(turn_halves, .adjacent = false)
-DEFINE_TURN(turn_neighbours, .adjacent = true)
-DEFINE_TURN(norm_halves, .normed = true)
-DEFINE_TURN(norm_neighbours, .adjacent = true, .normed = true)
+PENC_INLINE void turn_neighbours(formats f, const penc_strips *strips, const void *arguments) {
+    turn_strips(f, (turn_kind){.adjacent = true}, !f.variable, strips, arguments);
+}
+DEFINE_BY_DTYPE(turn_neighbours)
+
+PENC_INLINE void norm_halves(formats f, const penc_strips *strips, const void *arguments) {
+    turn_strips(f, (turn_kind){.normed = true}, !f.variable, strips, arguments);
+}
+DEFINE_BY_DTYPE(norm_halves)
+
+PENC_INLINE void norm_neighbours(formats f, const penc_strips *strips, const void *arguments) {
+    turn_strips(f, (turn_kind){.adjacent = true, .normed = true}, !f.variable, strips, arguments);
+}
+DEFINE_BY_DTYPE(norm_neighbours)
+
+/* A decoded token prefetches nothing, and its heads are usually whole steps. It then needs none of
+   the bookkeeping of turn_strips, which takes as long as several heads. */
+PENC_INLINE void turn_decoded(formats f, bool adjacent, const penc_strips *given,
+                              const penc_rotate_arguments *a) {
+    static const penc_kernels_by_dtype others[] = {BY_DTYPE(turn_halves),
+                                                   BY_DTYPE(turn_neighbours)};
+    enum { STEPS = STEP_PAIRS < 32 ? HELD_STEPS : 1, PAIRS = STEPS * STEP_PAIRS };
+    const int64_t pairs = a->width >> 1;
+    if (PENC_UNLIKELY(f.variable || given->in_ahead | given->out_ahead | (pairs & (PAIRS - 1)))) {
+        penc_for_dtypes(others[adjacent], f.in, f.out)(given, a);
+        return;
+    }
+    const penc_strips strips = {given->in, given->out, given->in_step, given->out_step,
+                                .count = given->count};
+    const turn_operands o = operands_of(a, given->token);
+    for (int64_t pair = 0; pair < pairs; pair += PAIRS) {
+        turn_held(f, (turn_kind){.adjacent = adjacent}, o, &strips, 0, strips.count, pair, STEPS);
+    }
+}
+
+PENC_INLINE void decode_halves(formats f, const penc_strips *strips, const void *arguments) {
+    turn_decoded(f, false, strips, arguments);
+}
+DEFINE_BY_DTYPE(decode_halves)
+
+PENC_INLINE void decode_neighbours(formats f, const penc_strips *strips, const void *arguments) {
+    turn_decoded(f, true, strips, arguments);
+}
+DEFINE_BY_DTYPE(decode_neighbours)
 
 PENC_INLINE void turn_plain(bool adjacent, const penc_strips *strips, const void *arguments) {
-    static const penc_kernels_by_dtype of_heads[] = {BY_DTYPE(turn_halves),
-                                                     BY_DTYPE(turn_neighbours)};
+    static const penc_kernels_by_dtype of_heads[] = {BY_DTYPE(decode_halves),
+                                                     BY_DTYPE(decode_neighbours)};
     if (shares_token(strips)) {
         penc_for_dtypes(of_heads[adjacent], strips->in_dtype, strips->out_dtype)(strips, arguments);
     } else {

@@ -74,30 +74,30 @@ PENC_INLINE formats formats_of(const penc_strips *strips) {
         }                                                                                          \
     } while (0)
 
-#define DEFINE_KERNEL(name, from, to, body)                                                        \
-    static PENC_HOT void name##_##from##_##to(const penc_strips *strips, const void *arguments) {  \
-        body(FORMATS(POSENC_##from, POSENC_##to), strips, arguments);                              \
+#define KERNEL_NAME(body, dtypes) body##_##dtypes
+#define DEFINE_KERNEL(body, dtypes, f)                                                             \
+    static PENC_HOT PENC_NOINLINE void KERNEL_NAME(body, dtypes)(const penc_strips *strips,        \
+                                                                 const void *arguments) {          \
+        body(f, strips, arguments);                                                                \
     }
 
 /* Defines a kernel from `body(formats, strips, arguments)` for each pair of dtypes. Each is a
    function of its own, so that its code is short and lies together. BY_DTYPE gathers them. */
-#define DEFINE_BY_DTYPE(name, body)                                                                \
-    DEFINE_KERNEL(name, F32, F32, body)                                                            \
-    DEFINE_KERNEL(name, F32, F16, body)                                                            \
-    DEFINE_KERNEL(name, F32, BF16, body)                                                           \
-    DEFINE_KERNEL(name, F16, F32, body)                                                            \
-    DEFINE_KERNEL(name, F16, F16, body)                                                            \
-    DEFINE_KERNEL(name, BF16, F32, body)                                                           \
-    DEFINE_KERNEL(name, BF16, BF16, body)                                                          \
-    static void name##_rare(const penc_strips *strips, const void *arguments) {                    \
-        body(formats_of(strips), strips, arguments);                                               \
-    }
+#define DEFINE_BY_DTYPE(body)                                                                      \
+    DEFINE_KERNEL(body, f32, FORMATS(POSENC_F32, POSENC_F32))                                      \
+    DEFINE_KERNEL(body, f32_f16, FORMATS(POSENC_F32, POSENC_F16))                                  \
+    DEFINE_KERNEL(body, f32_bf16, FORMATS(POSENC_F32, POSENC_BF16))                                \
+    DEFINE_KERNEL(body, f16, FORMATS(POSENC_F16, POSENC_F16))                                      \
+    DEFINE_KERNEL(body, f16_f32, FORMATS(POSENC_F16, POSENC_F32))                                  \
+    DEFINE_KERNEL(body, bf16, FORMATS(POSENC_BF16, POSENC_BF16))                                   \
+    DEFINE_KERNEL(body, bf16_f32, FORMATS(POSENC_BF16, POSENC_F32))                                \
+    DEFINE_KERNEL(body, rare, formats_of(strips))
 
 // clang-format off
-#define BY_DTYPE(name) {                                                                           \
-    {name##_F32_F32, name##_F32_F16, name##_F32_BF16},                                             \
-    {name##_F16_F32, name##_F16_F16, name##_rare},                                                 \
-    {name##_BF16_F32, name##_rare, name##_BF16_BF16}}
+#define BY_DTYPE(body) {                                                                           \
+    {KERNEL_NAME(body, f32), KERNEL_NAME(body, f32_f16), KERNEL_NAME(body, f32_bf16)},             \
+    {KERNEL_NAME(body, f16_f32), KERNEL_NAME(body, f16), KERNEL_NAME(body, rare)},                 \
+    {KERNEL_NAME(body, bf16_f32), KERNEL_NAME(body, rare), KERNEL_NAME(body, bf16)}}
 // clang-format on
 
 /* bfloat16 widens and narrows for least as even and odd elements. */

@@ -17,9 +17,9 @@
 // clang-format off
 #define KERNEL_TABLE(instruction_set, own_streamer) {                                              \
     .isa = (instruction_set),                                                                      \
-    .heads = {[PENC_COPY_HEADS] = BY_DTYPE(copy),                                                  \
-              [PENC_TURN_HALVES] = BY_DTYPE(turn_halves),                                          \
-              [PENC_TURN_ADJACENT] = BY_DTYPE(turn_neighbours),                                    \
+    .heads = {[PENC_COPY_HEADS] = BY_DTYPE(copy_strips),                                           \
+              [PENC_TURN_HALVES] = BY_DTYPE(decode_halves),                                        \
+              [PENC_TURN_ADJACENT] = BY_DTYPE(decode_neighbours),                                  \
               [PENC_NORM_HALVES] = BY_DTYPE(norm_halves),                                          \
               [PENC_NORM_ADJACENT] = BY_DTYPE(norm_neighbours)},                                   \
     .lanes = LANES,                                                                                \
