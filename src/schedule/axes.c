@@ -41,7 +41,8 @@ static posenc_status check_array(const char *name, const void *array, bool neede
     static const char *const layouts[] = {"single", "sections", "cycled", "axial", "explicit"};
     if ((array != NULL) != needed) {
         return PENC_INVALID(error, "%s is %s, but axis_layout is %s, which %s it", name,
-                            array ? "set" : "NULL", layouts[layout], needed ? "requires" : "does not read");
+                            array ? "set" : "NULL", layouts[layout],
+                            needed ? "requires" : "does not read");
     }
     return POSENC_OK;
 }
