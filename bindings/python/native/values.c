@@ -43,7 +43,7 @@ static bool store_fields(const c_type *type, PyObject *dict, char *to, block **b
         }
         const char *name = PyUnicode_AsUTF8AndSize(key, NULL);
         const c_field *field = type->fields;
-        while (name && field->name && strcmp(field->name, name) != 0) {
+        while (name && field->name && (*field->name != *name || strcmp(field->name, name) != 0)) {
             field++;
         }
         if (!name || !field->name) {

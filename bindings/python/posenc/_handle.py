@@ -26,6 +26,7 @@ class Handle(Resource):
     def __init__(self, variant: str, kind: Any, options: Mapping[str, Any], **views: Any) -> None:
         fields = to_c(kind, options)
         self._pointer = own(self._c.create(fields | views, ...), self._c.destroy, views)
+        self._at_offset = None if views else self._c.apply  # weights need a check first
         self._options: dict[str, Any] = from_c(kind, fields)
         self._key = json.dumps(self._options)
         LIVE[variant, self._key] = self
@@ -61,15 +62,17 @@ class Elementwise(Handle):
     def apply(
         self, x: Array, out: ArrayT, *, dims: str | None = None, **call: Unpack[CallOptions]
     ) -> ArrayT: ...
-    def apply(
-        self, x: Any, out: Any = None, *, dims: str | None = None, **call: Unpack[CallOptions]
-    ) -> Any:
+    def apply(self, x: Any, out: Any = None, *, dims: Any = None, **call: Any) -> Any:
         """Encodes `x` into `out`, which may be `x` itself or None for a new array; returns it."""
         dims = dims or self._dims
         source = target = view("x", x, dims, out is x)
         if out is not x:
             out, target = output("out", out, source, dims)
-        self._apply(source, target, call)
+        # A decoding step's call is kept short, since each Python call costs as much as the kernel.
+        if len(call) == 1 and "offset" in call and self._at_offset and self._pointer:
+            self._at_offset(self._pointer, source, target, call["offset"])
+        else:
+            self._apply(source, target, call)
         return out
 
 

@@ -15,6 +15,11 @@ from .errors import InvalidError, UnsupportedError
 _EXCHANGE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
 
 
+def _export(x: Tensor) -> Any:
+    """A capsule from those releases, some of which export no fp8."""
+    return torch._C._to_dlpack(x.view(torch.int8) if x.itemsize == 1 else x)
+
+
 def check_unrecorded(name: str, x: Tensor) -> None:
     """Refuses a tensor whose gradient or trace would silently lack this call."""
     if x.requires_grad and torch.is_grad_enabled():
@@ -29,9 +34,7 @@ def check_unrecorded(name: str, x: Tensor) -> None:
 def view_memory(name: str, x: Tensor, dims: str | None, dtype: int) -> View:
     """Checks only that the elements are there. A storage may have shrunk, as it does under FSDP."""
     try:
-        # Older releases export no fp8.
-        capsule = _EXCHANGE or torch._C._to_dlpack(x.view(torch.int8) if x.itemsize == 1 else x)
-        nbytes = x.untyped_storage().nbytes()
+        capsule, nbytes = _EXCHANGE or _export(x), x.untyped_storage().nbytes()
         return view_dlpack(name, x, dims, dtype, capsule, nbytes, x.storage_offset())
     except (RuntimeError, BufferError) as error:
         raise UnsupportedError(f"{name} is sparse, nested or without memory of its own") from error
@@ -50,11 +53,13 @@ def view_tensor(
     return view_memory(name, x, dims, dtype)
 
 
-def new_tensor(x: Tensor, shape: Any = None, dtype: torch.dtype | None = None) -> Tensor:
-    """An uninitialised dense tensor. These are the quickest of torch's ways to make one."""
-    if shape or dtype not in (None, x.dtype) or not x.is_contiguous():
-        return x.new_empty(size=shape or x.shape, dtype=dtype)
-    return torch.empty_like(x)
+def new_output(x: Tensor, dims: Any, code: int, shape: Any = None, dtype: Any = None) -> View:
+    """The view of a new dense tensor like x, whose dtype has this code. It needs no checks."""
+    if shape or dtype or not x.is_contiguous():
+        out = x.new_empty(size=shape or x.shape, dtype=dtype)
+    else:
+        out = torch.empty_like(x)  # which is much quicker
+    return view_dlpack("out", out, dims, code, _EXCHANGE or _export(out), sys.maxsize, 0)
 
 
 class Watch:

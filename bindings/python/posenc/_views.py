@@ -81,7 +81,7 @@ def _check_bounds(name: str, array: NDArray[Any]) -> None:
     while base is not None:
         owner = base if isinstance(base, ndarray) else owner
         base = getattr(base, "base", None)
-    if owner is not array and owner is not array.base and array.size:
+    if owner is not array and array.size:
         (low, high), (start, end) = byte_bounds(array), byte_bounds(owner)
         if low < start or high > end:
             raise RangeError(f"{name} reaches outside the {end - start} bytes of its buffer")
@@ -98,7 +98,7 @@ def view(name: str, array: Any, dims: str | None, writes: bool = False, dtype: i
             if not is_tensor(array):
                 return view(name, adopt(name, array), dims, writes, dtype)
             viewer = _VIEWERS[type(array)] = tensors().view_tensor
-        elif array.base is not None:
+        elif array.base is not None and getattr(array.base, "base", None) is not None:
             _check_bounds(name, array)
     dtype = dtype or _CODES.get(array.dtype) or dtype_code(name, array.dtype)
     return (viewer or view_buffer)(name, array, dims, dtype, writes)
@@ -112,5 +112,5 @@ def output(name: str, out: Any, like: View, dims: Any, shape: Any = None) -> tup
     if isinstance(x, ndarray):
         out = np.empty(shape or x.shape, x.dtype)
         return out, view_buffer(name, out, dims, like.dtype, True)
-    out = (module := tensors()).new_tensor(x, shape)
-    return out, module.view_memory(name, out, dims, like.dtype)
+    target = tensors().new_output(x, dims, like.dtype, shape)
+    return target.array, target

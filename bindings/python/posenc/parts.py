@@ -135,8 +135,6 @@ def _part_fields(memory: Memory, name: str, part: RopePart, dims: str) -> tuple[
     if source.run or target.run:
         fields |= {"in_run": source.run, "in_run_stride": source.run_stride}
         fields |= {"out_run": target.run, "out_run_stride": target.run_stride}
-    if part.slots is not None:
-        fields["slots"] = memory.slots(f"{name}.slots", part.slots, source)
     if part.norm is not None:
         fields["norm"] = _norm_fields(memory, f"{name}.norm", part.norm)
     if part.in_scales is not None:
@@ -154,11 +152,17 @@ def describe_step(
     """The fields of the parts and of the call, and the parts' outputs."""
     if not parts:
         raise InvalidError("parts is empty; it must have at least one")
-    structs, outputs = [], []
+    structs: list[dict[str, Any]] = []
+    outputs = []
     for index, part in enumerate(parts):
+        name = f"parts[{index}]"
         if not (part.dims or dims):
-            raise InvalidError(f"parts[{index}] has no dims, so give them, such as 'bshd' or 'shd'")
-        fields, out = _part_fields(memory, f"parts[{index}]", part, dims or "")
+            raise InvalidError(f"{name} has no dims, so give them, such as 'bshd' or 'shd'")
+        fields, out = _part_fields(memory, name, part, dims or "")
+        if index and part.slots is parts[index - 1].slots:  # as with K and V
+            fields["slots"] = structs[-1]["slots"]
+        elif part.slots is not None:
+            fields["slots"] = memory.slots(f"{name}.slots", part.slots, fields["in"])
         structs.append(fields)
         outputs.append(out)
     return structs, place_tokens(call, structs[0]["in"], memory), outputs

@@ -49,7 +49,7 @@ def _turn_in_kernels(x: Tensor, sin: Tensor, cos: Tensor, layout: str) -> Tensor
     dtype = torch.promote_types(x.dtype, sin.dtype)
     if is_quick(x) and is_quick(sin) and is_quick(cos):
         rope = find_handle("rope", options)
-        if done := _cpu.try_rotation(rope, (x,), dims, dtype, "forward", 0, None, (cos, sin)):
+        if done := _cpu.try_rotation(rope, (x,), dims, dtype, 0, None, (cos, sin)):
             return done[0]
     tables = torch.cat((sin, cos), -1).view(-1, x.shape[-2], 2 * dim)
     return encode("rope", options, x, dims, {}, weights=tables, dtype=dtype)

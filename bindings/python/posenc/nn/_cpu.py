@@ -7,9 +7,8 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from .._abi import ENUMS
 from .._call import ids_dims
-from .._tensors import new_tensor, view_memory
+from .._tensors import new_output, view_memory
 from .._views import dtype_code, view
 from ..attention import T5
 from ..errors import Error
@@ -32,7 +31,6 @@ def try_rotation(
     inputs: Sequence[Tensor],
     dims: str,
     dtype: Any,
-    operation: str,
     offset: int,
     ids: Any,
     tables: Sequence[Tensor] = (),
@@ -42,16 +40,16 @@ def try_rotation(
     `tables` are none, or the cosines and the sines by token and channel.
     It gives None for what the library refuses, which the operator then deals with or explains.
     """
-    call: dict[str, Any] = {"offset": offset, "operation": ENUMS["operation"][operation]}
+    call: dict[str, Any] = {"offset": offset}
     sources, targets, outputs = [], [], []
     try:
         for x in inputs:
             if x.is_neg():
                 return None
-            out = new_tensor(x, None, dtype)
-            sources.append(source := view_memory("x", x, dims, _CODES[x.dtype]))
-            targets.append(view_memory("out", out, dims, _CODES[out.dtype]))
-            outputs.append(out)
+            code = _CODES[x.dtype]
+            sources.append(source := view_memory("x", x, dims, code))
+            targets.append(new_output(x, dims, _CODES[dtype] if dtype else code, None, dtype))
+            outputs.append(targets[-1].array)
         if ids is not None:
             call["ids"] = view("ids", ids, ids_dims("ids", ids.shape, source.batch, source.seq))
         if tables:
@@ -72,7 +70,7 @@ def encode(
         handle: Any = T5(cast(Tensor, weights), **json.loads(call.options))
     else:
         handle = find_handle(kind, call.options)
-    out = new_tensor(x, None, dtype)
+    out = x.new_empty(size=x.shape, dtype=dtype)
     if kind == "rope" and weights is not None:
         sin, cos = weights.chunk(2, -1)
         tables = Tables(cos, sin, "per_channel", "by_token")

@@ -35,7 +35,7 @@ def rotate(
     if is_quick(x) and _QUICK.issuperset(call) and not rope._untrained:
         offset, ids = call.get("offset", 0), call.get("ids")
         if type(offset) is int and (ids is None or is_quick(ids)):
-            done = _cpu.try_rotation(rope, (x,), dims or "sd", dtype, "forward", offset, ids)
+            done = _cpu.try_rotation(rope, (x,), dims or "sd", dtype, offset, ids)
             if done is not None:
                 return done[0]
     return encode("rope", key_of(rope), x, dims, call, dtype=dtype, width=rope._options["dim"])
@@ -44,7 +44,7 @@ def rotate(
 def rotate_together(rope: Rope, inputs: Sequence[Tensor], dims: str, ids: Tensor) -> list[Tensor]:
     """`rotate` for Q and K. Between a model's weights each call runs cold, so one beats two."""
     if is_quick(ids) and all(is_quick(x) for x in inputs):
-        done = _cpu.try_rotation(rope, inputs, dims, None, "forward", 0, ids)
+        done = _cpu.try_rotation(rope, inputs, dims, None, 0, ids)
         if done is not None:
             return done
     return [rotate(rope, x, dims=dims, ids=ids) for x in inputs]
