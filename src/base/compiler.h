@@ -66,11 +66,6 @@ PENC_INLINE void penc_prefetch(uintptr_t address) {
     __builtin_prefetch((const void *)address); // NOLINT(performance-no-int-to-ptr)
 }
 
-/* The same, but only as far as L2. */
-PENC_INLINE void penc_prefetch_far(uintptr_t address) {
-    __builtin_prefetch((const void *)address, 0, 2); // NOLINT(performance-no-int-to-ptr)
-}
-
 /* Hides where a pointer came from, so that the compiler keeps stepping it in a register, and does
    not work out and spill each of its values ahead of a loop. */
 #define PENC_FORGET(pointer) __asm__ volatile("" : "+r"(pointer))

@@ -148,11 +148,12 @@ typedef struct {
     int32_t *starts, *lanes;
     int64_t step; /* entries from one strip's first to the next one's */
     int32_t held; /* the rows that the term has */
+    bool fits;    /* no vector of the tile has a negative start */
 } penc_tile_rows;
 
 static inline penc_tile_rows penc_rows_from(penc_tile_rows tile, int64_t entry) {
-    return (penc_tile_rows){tile.rows + entry, tile.starts + entry, tile.lanes + entry, tile.step,
-                            tile.held};
+    return (penc_tile_rows){tile.rows + entry, tile.starts + entry, tile.lanes + entry,
+                            tile.step,         tile.held,           tile.fits};
 }
 
 /* out[strip][n] = the term's element that is `strip`, `n` and that score's row steps from `data`.
@@ -251,7 +252,8 @@ typedef struct {
      */
     void (*add_rows)(int32_t *rows, int64_t count, const double *keys, uint32_t base,
                      uint32_t slope);
-    void (*find_windows)(const penc_tile_rows *tile, int64_t count);
+    /* Sets `starts`, `lanes` and `fits`, for `count` entries in strips of `width`. */
+    void (*find_windows)(penc_tile_rows *tile, int64_t count, int64_t width);
     void (*look_up)(const penc_look_up_arguments *arguments);
     penc_kernel *terms;
     void (*dots)(const penc_dots_arguments *arguments);

@@ -12,7 +12,7 @@ enum {
     SPAN_QUERIES = 1024,
     TILE_QUERIES = 256,
     DIAGONAL_KEYS = 1024,
-    SHIFTED_QUERIES = 32,
+    SHIFTED_QUERIES = 64,
     SCORE_WORDS = 4864,  /* for the arrays that have an entry for each score */
     COLUMN_WORDS = 4096, /* for the transposed values of `by_key` */
     COLUMN_QUERIES = 16  /* a cache line of each key's rows; more would crowd L1 */
@@ -114,21 +114,17 @@ static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, i
         strips.count = 1;
     }
     const bool streams = tile->streamer && penc_can_stream(&strips);
-    if (tile->keys < out->dim) {
-        strips.in_ahead = strips.in_step;
-        strips.out_ahead = streams || strips.in == strips.out ? 0 : strips.out_step;
-    }
     penc_run_strips(streams ? tile->streamer : NULL, &strips, kernels->terms, &arguments);
 }
 
 /* For a tile whose rows have been found. */
-static void add_to_tile(const term_tile *tile) {
+static void add_to_tile(term_tile *tile) {
     const penc_kernels *kernels = tile->job->map->bias.machine.kernels;
     const posenc_relative_terms *terms = &tile->job->terms;
     const posenc_tensor *table = terms->table;
     memset(tile->rows.rows + tile->entries, 0, PENC_LINE_MARGIN * sizeof(int32_t));
     if (terms->by_query || terms->by_key) {
-        kernels->find_windows(&tile->rows, tile->entries);
+        kernels->find_windows(&tile->rows, tile->entries, tile->keys);
     }
     for (int64_t head = tile->head; head < tile->head + tile->heads; head++) {
         if (table) {

@@ -31,7 +31,7 @@ static void add_rows_kernel(int32_t *rows, int64_t count, const double *keys, ui
 /* Eight lanes' numbers fit one word, which spares a load that often straddles two cache lines. */
 enum { PACKS_LANES = LANES == 8, LANE_BITS = 4 };
 
-static void find_windows_kernel(const penc_tile_rows *given, int64_t count) {
+static void find_windows_kernel(penc_tile_rows *given, int64_t count, int64_t width) {
     const penc_tile_rows tile = *given;
     for (int64_t n = 0; n < count; n += LANES) {
         vs start = vs_set(tile.held - LANES);
@@ -51,6 +51,16 @@ static void find_windows_kernel(const penc_tile_rows *given, int64_t count) {
         vf_store(POSENC_F32, tile.starts + n, (vf)(start | (highest >= start + LANES)));
         vf_store(POSENC_F32, tile.lanes + n, (vf)packed);
     }
+    /* A diagonal's vectors start at every entry. Otherwise only a strip's last one is unaligned. */
+    const int64_t length = tile.step < 0 ? count : width;
+    int32_t signs = width < LANES ? -1 : 0;
+    for (int64_t first = 0; signs >= 0 && first < count; first += length) {
+        signs |= tile.starts[first + length - LANES];
+        for (int64_t n = 0; n<length - LANES; n += length> width ? 1 : LANES) {
+            signs |= tile.starts[first + n];
+        }
+    }
+    given->fits = signs >= 0;
 }
 
 /* For rows that lie far apart, and for terms or strips that are shorter than a vector. */
@@ -71,12 +81,9 @@ static PENC_NOINLINE vf look_up_each(int dtype, const char *term, int32_t held, 
     return vf_load(dtype, picked);
 }
 
-/* The term's values for the entries from `i` on. A row of -1 gets any value. */
-PENC_INLINE vf look_up(int dtype, const char *term, penc_tile_rows tile, int64_t i, int count) {
+/* The term's values for the entries from `i` on, which fit a vector. A row of -1 gets any value. */
+PENC_INLINE vf look_up(int dtype, const char *term, penc_tile_rows tile, int64_t i) {
     const int64_t start = tile.starts[i];
-    if (PENC_UNLIKELY(count < LANES || start < 0)) {
-        return look_up_each(dtype, term, tile.held, tile.rows + i, count);
-    }
     return vf_permute(load(dtype, term, start, LANES),
                       PACKS_LANES ? vs_set(tile.lanes[i]) >> LANE_BITS * vs_lane_numbers()
                                   : load_rows(tile.rows, i, LANES) - (int32_t)start);
@@ -91,9 +98,9 @@ PENC_INLINE void look_up_square(formats f, penc_look_up_arguments a, int64_t key
     PENC_UNROLL
     for (int lane = 0; lane < LANES; lane++) {
         PENC_FORGET(term);
-        square[lane] = look_up(f.in, term, tile, lane, LANES);
+        square[lane] = look_up(f.in, term, tile, lane);
         if (ahead != 0) {
-            penc_prefetch_far((uintptr_t)term + (uintptr_t)ahead);
+            penc_prefetch((uintptr_t)term + (uintptr_t)ahead);
         }
         term += lane + 1 < LANES ? a.key_step : 0;
     }
@@ -147,7 +154,7 @@ PENC_INLINE void look_up_elements(formats f, penc_look_up_arguments a) {
 }
 
 static void look_up_kernel(const penc_look_up_arguments *a) {
-    if (a->tile.step == -1 && a->count >= LANES && a->width >= LANES) {
+    if (a->tile.step == -1 && a->tile.fits && a->count >= LANES) {
         SPECIALISE_INPUT(a->dtype, look_up_columns, *a);
     } else {
         SPECIALISE_INPUT(a->dtype, look_up_elements, *a);
@@ -155,7 +162,7 @@ static void look_up_kernel(const penc_look_up_arguments *a) {
 }
 
 /* What a call has, as bits, so that the usual sets can be constants. */
-enum { HAS_TABLE = 1, HAS_BY_KEY = 2, HAS_BY_QUERY = 4, HAS_GAPS = 8 };
+enum { HAS_TABLE = 1, HAS_BY_KEY = 2, HAS_BY_QUERY = 4, HAS_GAPS = 8, HAS_FAR_ROWS = 16 };
 
 /* `a` starts at the strip. Adding -0 changes no value, so it stands for no term. */
 PENC_INLINE vf with_terms(formats f, int has, const char *in, penc_terms_arguments a, int64_t i,
@@ -167,7 +174,10 @@ PENC_INLINE vf with_terms(formats f, int has, const char *in, penc_terms_argumen
                               : load_floats(a.by_key, i, count);
     }
     if (has & HAS_BY_QUERY) {
-        const vf term = look_up(f.variable ? a.by_query_dtype : f.in, a.by_query, a.tile, i, count);
+        const int dtype = f.variable ? a.by_query_dtype : f.in;
+        const vf term = has & HAS_FAR_ROWS && (count < LANES || a.tile.starts[i] < 0)
+                            ? look_up_each(dtype, a.by_query, a.tile.held, a.tile.rows + i, count)
+                            : look_up(dtype, a.by_query, a.tile, i);
         sum = has & (HAS_TABLE | HAS_BY_KEY) ? sum + term : term;
     }
     sum *= a.scale;
@@ -177,29 +187,33 @@ PENC_INLINE vf with_terms(formats f, int has, const char *in, penc_terms_argumen
     return load(f.in, in, i, count) + sum;
 }
 
-PENC_INLINE void terms_strip(formats f, int has, strip s, int64_t width, penc_terms_arguments a) {
+enum { SCORES_AHEAD = 1024 }; /* bytes */
+
+/* Rows are mostly read downward, which CPUs foresee badly. So each step also prefetches the next
+   strip's rows, `pace` bytes further up. */
+PENC_INLINE void terms_strip(formats f, int has, strip s, int64_t width, penc_terms_arguments a,
+                             int64_t pace) {
     const int64_t last = width - LANES;
     if (f.variable && last < 0) {
         store(f.out, s.out, 0, with_terms(f, has, s.in, a, 0, (int)width), (int)width);
         return;
     }
+    const bool looks_ahead = has & HAS_BY_QUERY && !f.variable;
+    const int64_t lowest = looks_ahead ? penc_min(a.tile.starts[0], a.tile.starts[last]) : 0;
+    uintptr_t next =
+        (uintptr_t)a.by_query + (uintptr_t)(a.by_query_step + penc_bytes(f.in, lowest));
     int64_t i = 0;
-    if (2 * LANES <= last) {
-        /* Rows are mostly read downward, which CPUs foresee badly, so the next strip's are
-           prefetched upward. */
-        const bool looks_ahead = has & HAS_BY_QUERY && !f.variable;
-        const int64_t lowest = looks_ahead ? penc_min(a.tile.starts[0], a.tile.starts[last]) : 0;
-        const uintptr_t next = (uintptr_t)a.by_query + (uintptr_t)a.by_query_step;
-        for (; i + 2 * LANES <= last; i += 2 * LANES) {
-            const vf lower = with_terms(f, has, s.in, a, i, LANES);
-            const vf upper = with_terms(f, has, s.in, a, i + LANES, LANES);
-            if (looks_ahead) {
-                penc_prefetch(next +
-                              (uintptr_t)penc_bytes(f.in, penc_min(lowest + i, a.tile.held)));
-            }
-            prefetch_channels(f, s, i, 2 * LANES);
-            store_two(f, s.out, lower, s.out + penc_bytes(f.out, LANES), upper, i, LANES);
+    for (; i + 2 * LANES <= last; i += 2 * LANES, next += (uintptr_t)pace) {
+        const vf lower = with_terms(f, has, s.in, a, i, LANES);
+        const vf upper = with_terms(f, has, s.in, a, i + LANES, LANES);
+        if (looks_ahead) {
+            penc_prefetch(next);
+            prefetch_bytes(s.in + penc_bytes(f.in, i), SCORES_AHEAD, 1);
         }
+        if (has == HAS_BY_QUERY) {
+            prefetch_bytes(s.out + penc_bytes(f.out, i), SCORES_AHEAD, 1);
+        }
+        store_two(f, s.out, lower, s.out + penc_bytes(f.out, LANES), upper, i, LANES);
     }
     /* The last vector may overlap the one before, so it is read before that one is stored. */
     const vf tail = with_terms(f, has, s.in, a, last, LANES);
@@ -212,6 +226,8 @@ PENC_INLINE void terms_strip(formats f, int has, strip s, int64_t width, penc_te
 /* Each strip's arguments are read afresh, which is faster than spilling a pointer for each. */
 PENC_INLINE void terms_strips(formats f, int has, const penc_strips *strips,
                               const penc_terms_arguments *all) {
+    const int64_t pace =
+        penc_bytes(f.in, 2 * LANES) * penc_min(all->tile.held, strips->width) / strips->width;
     for (int64_t n = 0; n < strips->count; n++) {
         const strip s = strip_at(strips, n);
         penc_terms_arguments a = *all;
@@ -224,7 +240,7 @@ PENC_INLINE void terms_strips(formats f, int has, const penc_strips *strips,
                                                 penc_bytes(f.variable ? a.by_query_dtype : f.in, 1);
         }
         a.scale = a.gates ? a.scale * a.gates[s.token] : a.scale;
-        terms_strip(f, has, s, strips->width, a);
+        terms_strip(f, has, s, strips->width, a, pace);
     }
 }
 
@@ -244,7 +260,8 @@ PENC_INLINE void usual_terms(formats f, int has, const penc_strips *strips,
 static void terms_kernel(const penc_strips *strips, const void *arguments) {
     const penc_terms_arguments *a = arguments;
     const int has = (a->table ? HAS_TABLE : 0) | (a->by_key ? HAS_BY_KEY : 0) |
-                    (a->by_query ? HAS_BY_QUERY : 0) | (a->has_gaps ? HAS_GAPS : 0);
+                    (a->by_query ? HAS_BY_QUERY : 0) | (a->has_gaps ? HAS_GAPS : 0) |
+                    (a->by_query && !a->tile.fits ? HAS_FAR_ROWS : 0);
     if (strips->width >= LANES && strips->in_dtype == strips->out_dtype &&
         (!a->by_query || a->by_query_dtype == strips->in_dtype)) {
         SPECIALISE_SAME(strips->in_dtype, usual_terms, has, strips, a);
