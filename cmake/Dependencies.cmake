@@ -64,7 +64,7 @@ posenc_find_optional(POSENC_CONFIG json-c CONFIG)
 if(POSENC_CUDA STREQUAL "AUTO" AND (CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux"))
     set(POSENC_CUDA OFF)
 endif()
-posenc_find_optional(POSENC_CUDA CUDAToolkit 11.8)
+posenc_find_optional(POSENC_CUDA CUDAToolkit 12.0)
 # nvcc refuses a host compiler that is newer than it knows, which must not stop the other libraries.
 if(POSENC_CUDA STREQUAL "AUTO")
     execute_process(COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -E -x cu /dev/null

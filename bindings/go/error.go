@@ -19,6 +19,7 @@ const (
 	ErrMemory      Status = C.POSENC_ERROR_MEMORY      // An allocation failed.
 	ErrUnsupported Status = C.POSENC_ERROR_UNSUPPORTED // Beyond this handle, release or CPU.
 	ErrIO          Status = C.POSENC_ERROR_IO          // A file could not be read.
+	ErrDevice      Status = C.POSENC_ERROR_DEVICE      // A GPU's driver failed.
 )
 
 // ErrClosed is returned by the methods of a handle that has been closed, or is nil or zero.

@@ -57,7 +57,8 @@ enum posenc_statuses {
     POSENC_ERROR_RANGE = 2,       /**< A position, slot or size is beyond a limit. */
     POSENC_ERROR_MEMORY = 3,      /**< An allocation failed. */
     POSENC_ERROR_UNSUPPORTED = 4, /**< Well formed, but beyond this handle, release or CPU. */
-    POSENC_ERROR_IO = 5           /**< A file could not be read. */
+    POSENC_ERROR_IO = 5,          /**< A file could not be read. */
+    POSENC_ERROR_DEVICE = 6       /**< A GPU's driver failed. */
 };
 
 /** Why a call failed. It is the caller's own, and never grows. */

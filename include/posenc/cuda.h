@@ -54,7 +54,7 @@ typedef struct posenc_cuda_launch {
     posenc_cuda_fault *fault;
 } posenc_cuda_launch;
 
-/** A rotation whose frequencies and kernels are on one device. */
+/** A rotation whose frequencies are on one device. All handles there share the kernels. */
 typedef struct posenc_cuda_rope posenc_cuda_rope;
 
 /** Builds a handle on the device with this ordinal. It allocates and waits, so call it outside any
@@ -62,7 +62,7 @@ typedef struct posenc_cuda_rope posenc_cuda_rope;
  *  serve the CPU.
  *  @return As posenc_rope_create(); #POSENC_ERROR_UNSUPPORTED, naming the cause, where the driver
  *          is absent or too old, or has no usable device; #POSENC_ERROR_RANGE for a `device` that
- *          it does not have.
+ *          it does not have; #POSENC_ERROR_DEVICE for any other failure of the driver.
  */
 POSENC_API posenc_status posenc_cuda_rope_create(const posenc_rope_options *options, int32_t device,
                                                  posenc_cuda_rope **handle, posenc_error *error);
@@ -80,8 +80,8 @@ POSENC_API posenc_status posenc_cuda_rope_create(const posenc_rope_options *opti
  * call have at most 32 different arrays of `slots`. `threads` has no effect, and `workers` is at
  * most 1.
  *  @return As posenc_rope_apply_parts(); #POSENC_ERROR_INVALID also for memory that the device
- *          cannot reach, or a bad stream; #POSENC_ERROR_UNSUPPORTED for several `workers`, or for
- *          any other failure of the driver, which the message names.
+ *          cannot reach, or a bad stream; #POSENC_ERROR_UNSUPPORTED for several `workers`;
+ *          #POSENC_ERROR_DEVICE for any other failure of the driver, which the message names.
  */
 POSENC_API posenc_status posenc_cuda_rope_apply_parts(const posenc_cuda_rope *handle,
                                                       const posenc_rope_part *parts, size_t count,

@@ -3,25 +3,27 @@ set(POSENC_CUDA_ARCHITECTURES "" CACHE STRING
 set(nvcc "${CUDAToolkit_NVCC_EXECUTABLE}")
 
 # Machine code runs on the later GPUs of its own generation, so each needs it once. sm_89 has its
-# own for the sake of its fp8 instructions.
+# own for the sake of its fp8 instructions, and Jetson Orin's sm_87 runs no other GPU's code.
 set(architectures ${POSENC_CUDA_ARCHITECTURES})
 if(NOT architectures)
     execute_process(COMMAND "${nvcc}" --list-gpu-code OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
     string(REGEX MATCHALL "[0-9]+" architectures "${known}")
-    list(FILTER architectures INCLUDE REGEX "^(89|[89]0|[1-9][0-9]0)$")
+    list(FILTER architectures INCLUDE REGEX "^(8[79]|[89]0|[1-9][0-9]0)$")
 endif()
 list(SORT architectures COMPARE NATURAL)
 
-# The kernels use nothing newer than those instructions, so two versions of PTX serve all.
+# The kernels use nothing newer than those instructions, so two versions of PTX serve all. Each is
+# embedded too, for the GPUs that have no machine code.
 set(codes "")
 foreach(architecture IN LISTS architectures)
     set(virtual compute_89)
     if(architecture LESS 89)
         set(virtual compute_80)
     endif()
-    list(APPEND codes "-gencode=arch=${virtual},code=sm_${architecture}")
+    list(APPEND codes "-gencode=arch=${virtual},code=sm_${architecture}"
+                      "-gencode=arch=${virtual},code=${virtual}")
 endforeach()
-list(APPEND codes "-gencode=arch=${virtual},code=${virtual}")
+list(REMOVE_DUPLICATES codes)
 
 # The first four give the CPU's bits. A spill, or any other use of local memory, is a warning.
 set(flags -fmad=false -ftz=false -prec-div=true -prec-sqrt=true -std=c++17

@@ -16,14 +16,20 @@ static penc_gpu_view view_of(const posenc_tensor *view) {
                            penc_stride(view, view->heads, view->head_stride)};
 }
 
+static penc_gpu_runs runs_of(penc_region region) {
+    const int64_t gap = penc_stride(region.view, penc_run_count(region), region.runs.stride) -
+                        penc_bytes(region.view->dtype, region.runs.length);
+    return (penc_gpu_runs){gap, penc_run_count(region) > 1 ? (int32_t)region.runs.length : 0};
+}
+
 static penc_gpu_weights weights_of(const posenc_tensor *view) {
     const penc_gpu_view steps = view_of(view);
-    return (penc_gpu_weights){steps.data, steps.head_step, view ? view->dtype : 0};
+    return (penc_gpu_weights){steps.data, steps.head_step, view ? view->dtype : POSENC_BF16};
 }
 
 static penc_gpu_norm norm_of(const posenc_norm *norm, const posenc_tensor *in) {
     if (!norm) {
-        return (penc_gpu_norm){0};
+        return (penc_gpu_norm){.weight = weights_of(NULL), .count = (float)in->dim};
     }
     return (penc_gpu_norm){.weight = weights_of(norm->weight),
                            .bias = weights_of(norm->bias),
@@ -38,6 +44,8 @@ static penc_gpu_norm norm_of(const posenc_norm *norm, const posenc_tensor *in) {
 
 static penc_gpu_part part_of(const penc_part *part, int stages, int32_t operation) {
     const posenc_rope_part *given = part->fields;
+    const posenc_tensor *in_scales = penc_load_scales(part);
+    const posenc_tensor *out_scales = penc_store_scales(part);
     return (penc_gpu_part){.in = view_of(part->in),
                            .out = view_of(part->out),
                            .slots = part->slots,
@@ -54,8 +62,15 @@ static penc_gpu_part part_of(const penc_part *part, int stages, int32_t operatio
                            .largest = penc_dtypes[part->out->dtype].largest,
                            .copies = stages == 0 && part->in->dtype == part->out->dtype,
                            .norm = norm_of(given->norm, part->in),
-                           .in_scales = view_of(given->in_scales),
-                           .out_scales = view_of(given->out_scales)};
+                           .in_runs = runs_of(penc_in_region(part)),
+                           .out_runs = runs_of(penc_out_region(part)),
+                           .in_scales = view_of(in_scales),
+                           .out_scales = view_of(out_scales),
+                           .in_scales_by_channel = in_scales && in_scales->dim > 1,
+                           .out_scales_by_channel = out_scales && out_scales->dim > 1,
+                           .fits_scales = given->out_scales,
+                           .power_of_two_scales = part->newer->power_of_two_scales,
+                           .least_scale = (float)part->newer->least_scale};
 }
 
 static penc_gpu_tokens tokens_of(const penc_step *step) {
@@ -70,7 +85,7 @@ static penc_gpu_tokens tokens_of(const penc_step *step) {
                              .ids = view_of(positions->ids),
                              .end = limited ? (double)length : INFINITY,
                              .sequence_count = positions->sequence_count,
-                             .ids_dtype = positions->ids ? positions->ids->dtype : 0,
+                             .ids_dtype = positions->ids ? positions->ids->dtype : POSENC_I64,
                              .axes = penc_given_axes(positions),
                              .index_step = (int32_t)positions->index_step};
 }

@@ -21,7 +21,10 @@ enum {
     PENC_GPU_CHUNK = 32,
     /* The channels of a chunk that one thread holds in registers: 16 bytes of bfloat16. */
     PENC_GPU_RUN = 8,
-    PENC_GPU_HEADS_PER_WARP = PENC_GPU_WARP * PENC_GPU_RUN / PENC_GPU_CHUNK
+    /* The same in the kernel for decoding. A warp has as many heads as a run has channels. */
+    PENC_GPU_SHORT_RUN = 2,
+    PENC_GPU_USUAL_DIM = 128,
+    PENC_GPU_ANGLE_WARPS = PENC_GPU_USUAL_DIM / 2 / PENC_GPU_WARP
 };
 
 /* Registers serve the stages that models use, since each costs compile time for every chunk. A wide
@@ -37,6 +40,12 @@ typedef struct {
     char *data;
     int64_t batch_step, seq_step, head_step;
 } penc_gpu_view;
+
+/* After each `length` channels of a head come `gap` bytes, unless `length` is 0. */
+typedef struct {
+    int64_t gap;
+    int32_t length;
+} penc_gpu_runs;
 
 typedef struct {
     const char *data;
@@ -64,7 +73,12 @@ typedef struct {
     float largest; /* of the output's dtype, for `out_scales` */
     bool copies;   /* its bytes, so it has no stage and no scales */
     penc_gpu_norm norm;
-    penc_gpu_view in_scales, out_scales;
+    penc_gpu_runs in_runs, out_runs;
+    penc_gpu_view in_scales, out_scales; /* either may be the fixed ones */
+    bool in_scales_by_channel, out_scales_by_channel;
+    bool fits_scales; /* to each head, and writes them */
+    bool power_of_two_scales;
+    float least_scale;
 } penc_gpu_part;
 
 /* Where the partners of a thread's channels are, if the head is in registers. */
@@ -125,6 +139,25 @@ typedef struct {
     penc_gpu_slot_check checks[PENC_GPU_MOST_SLOT_ARRAYS];
     penc_gpu_part parts[PENC_GPU_MOST_PARTS];
 } penc_gpu_arguments;
+
+/* The fields that the kernel for decoding takes for constants, each with the value it must have. */
+#define PENC_GPU_USUAL_CALL(X, tokens, rotation)                                                   \
+    X((tokens).cu_seqlens, NULL)                                                                   \
+    X((tokens).axes, 1)                                                                            \
+    X((tokens).ids_dtype, (tokens).ids_dtype == POSENC_I32 ? POSENC_I32 : POSENC_I64)              \
+    X((rotation).pairs, PENC_GPU_USUAL_DIM / 2)                                                    \
+    X((rotation).partners, PENC_GPU_OPPOSITE_CHUNK)
+
+#define PENC_GPU_USUAL_PART(X, part)                                                               \
+    X((part).dim, PENC_GPU_USUAL_DIM)                                                              \
+    X((part).in_dtype, POSENC_BF16)                                                                \
+    X((part).out_dtype, (part).out_dtype == POSENC_F8_E4M3 ? POSENC_F8_E4M3 : POSENC_BF16)         \
+    X((part).stages, (part).stages &PENC_GPU_WIDE_STAGES)                                          \
+    X((part).norm.count, (float)PENC_GPU_USUAL_DIM)                                                \
+    X((part).norm.centres, false)                                                                  \
+    X((part).norm.weight.dtype, POSENC_BF16)                                                       \
+    X((part).norm.bias.data, NULL)                                                                 \
+    X((part).fits_scales, false)
 
 /* Shared memory starts with a token's cosines and sines, each in whole vectors of 16 bytes. */
 #define PENC_GPU_TABLE_PITCH(pairs) (((pairs) + 3) & ~3)

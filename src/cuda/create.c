@@ -42,17 +42,33 @@ static posenc_status find_device(posenc_cuda_rope *rope, posenc_error *error) {
     return POSENC_OK;
 }
 
+/* The process has one library of kernels, from which the driver loads one module in each context.
+   It is never unloaded, since a graph's capture may be under way at any time. Threads that race to
+   load it each get a copy, which does no harm. */
+static posenc_status load_library(const penc_driver *driver, CUlibrary *library,
+                                  posenc_error *error) {
+    static _Atomic(CUlibrary) loaded;
+    *library = loaded;
+    if (!*library) {
+        PENC_TRY(PENC_DRIVE(driver, error, cuLibraryLoadData, library, penc_gpu_image, NULL, NULL,
+                            0, NULL, NULL, 0));
+        loaded = *library;
+    }
+    return POSENC_OK;
+}
+
 /* Looking a kernel up also loads it, where the driver is lazy, so no launch has that to do. */
 static posenc_status load_kernels(posenc_cuda_rope *rope, posenc_error *error) {
     static const char *const names[PENC_GPU_KERNEL_COUNT] = {"posenc_step_64", "posenc_step_128",
-                                                             "posenc_step_256", "posenc_step_any"};
+                                                             "posenc_step_256", "posenc_step_any",
+                                                             "posenc_step_decoding"};
     const penc_driver *driver = &rope->driver;
-    CUmodule module;
-    PENC_TRY(PENC_DRIVE(driver, error, cuModuleLoadData, &module, penc_gpu_image));
-    rope->module = module;
+    CUlibrary library;
+    PENC_TRY(load_library(driver, &library, error));
     for (int i = 0; i < PENC_GPU_KERNEL_COUNT; i++) {
-        PENC_TRY(
-            PENC_DRIVE(driver, error, cuModuleGetFunction, &rope->kernels[i], module, names[i]));
+        CUkernel kernel;
+        PENC_TRY(PENC_DRIVE(driver, error, cuLibraryGetKernel, &kernel, library, names[i]));
+        PENC_TRY(PENC_DRIVE(driver, error, cuKernelGetFunction, &rope->kernels[i], kernel));
         PENC_TRY(PENC_DRIVE(driver, error, cuFuncSetAttribute, rope->kernels[i],
                             CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                             PENC_GPU_MOST_SHARED_BYTES));
@@ -123,14 +139,11 @@ posenc_status posenc_cuda_rope_create(const posenc_rope_options *options, int32_
 
 /* Failures are passed over: at a program's exit, the driver may have shut down first. */
 void posenc_cuda_rope_destroy(posenc_cuda_rope *handle) {
-    if (handle && handle->module && penc_enter_device(handle, NULL) == POSENC_OK) {
+    if (handle && handle->pairs && penc_enter_device(handle, NULL) == POSENC_OK) {
         /* A garbage collector may call this during a capture, which freeing would otherwise end. */
         CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
         handle->driver.cuThreadExchangeStreamCaptureMode(&mode);
-        if (handle->pairs) {
-            handle->driver.cuMemFree(handle->pairs);
-        }
-        handle->driver.cuModuleUnload(handle->module);
+        handle->driver.cuMemFree(handle->pairs);
         handle->driver.cuThreadExchangeStreamCaptureMode(&mode);
         penc_leave_device(handle);
     }

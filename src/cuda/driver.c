@@ -24,7 +24,8 @@ posenc_status penc_driver_status(const penc_driver *driver, CUresult result, con
     return PENC_FAIL(error,
                      result == CUDA_ERROR_OUT_OF_MEMORY    ? POSENC_ERROR_MEMORY
                      : result == CUDA_ERROR_INVALID_HANDLE ? POSENC_ERROR_INVALID
-                                                           : POSENC_ERROR_UNSUPPORTED,
+                     : result == CUDA_ERROR_NO_DEVICE      ? POSENC_ERROR_UNSUPPORTED
+                                                           : POSENC_ERROR_DEVICE,
                      "the CUDA driver's %s failed with %s (%d): %s", name,
                      code ? code : "an unknown error", (int)result,
                      meaning ? meaning : "it gives no reason");

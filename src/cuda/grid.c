@@ -35,7 +35,8 @@ static bool part_fits_registers(const penc_gpu_part *part, bool wide) {
     const int32_t served = wide ? PENC_GPU_WIDE_STAGES : PENC_GPU_REGISTER_STAGES;
     const bool in_blocks = penc_block_length(part->out_dtype) > 1;
     return part->dim % PENC_GPU_RUN == 0 && part->heads <= MOST_BLOCKS_ALONG_Y &&
-           !(part->stages & ~served) && !part->norm.across_heads &&
+           !(part->stages & ~served) && !part->norm.across_heads && !part->in_runs.length &&
+           !part->out_runs.length && !part->out_scales_by_channel &&
            penc_dtypes[part->in_dtype].holds & PENC_VALUES &&
            is_aligned_view(&part->in, part->in_dtype) &&
            (in_blocks ? !wide : is_aligned_view(&part->out, part->out_dtype)) &&
@@ -70,23 +71,53 @@ static int choose_kernel(const penc_gpu_arguments *a) {
     return kernel;
 }
 
-static penc_gpu_grid grid_for_registers(penc_gpu_arguments *a, int kernel, int64_t most_warps) {
+#define HAS(field, value) usual = usual && (field) == (value);
+
+static bool is_usual(const penc_gpu_arguments *a) {
+    bool usual = true;
+    PENC_GPU_USUAL_CALL(HAS, a->tokens, a->rotation)
+    for (int32_t i = 0; i < a->part_count; i++) {
+        PENC_GPU_USUAL_PART(HAS, a->parts[i])
+    }
+    return usual;
+}
+
+/* Gives the number of tasks. */
+static int32_t share_out(penc_gpu_arguments *a, int heads_per_warp) {
     int32_t tasks = 0;
     for (int32_t i = 0; i < a->part_count; i++) {
-        tasks += (int32_t)groups(a->parts[i].heads, PENC_GPU_HEADS_PER_WARP);
+        tasks += (int32_t)groups(a->parts[i].heads, heads_per_warp);
         a->task_ends[i] = tasks;
     }
+    return tasks;
+}
+
+static penc_gpu_grid grid_for_decoding(penc_gpu_arguments *a) {
+    const int32_t tasks = share_out(a, PENC_GPU_SHORT_RUN);
+    const int64_t blocks = groups(tasks, PENC_GPU_MOST_WARPS);
+    return make_grid(PENC_GPU_DECODING_KERNEL, blocks,
+                     groups(tasks, blocks) + PENC_GPU_ANGLE_WARPS + 1, PENC_GPU_USUAL_DIM);
+}
+
+static penc_gpu_grid grid_for_registers(penc_gpu_arguments *a, int kernel, bool few_tokens) {
     const int32_t channels = NARROWEST_KERNEL << kernel;
     penc_gpu_rotation *rotation = &a->rotation;
     rotation->partners = rotation->layout == POSENC_LAYOUT_INTERLEAVED ? PENC_GPU_NEIGHBOURS
                          : rotation->block == channels                 ? PENC_GPU_OPPOSITE_CHUNK
                                                                        : PENC_GPU_OTHER_THREAD;
+    if (few_tokens && is_usual(a)) {
+        return grid_for_decoding(a);
+    }
+    const int32_t tasks = share_out(a, PENC_GPU_RUN);
+    const int most_warps = kernel == WIDE_KERNEL ? PENC_GPU_MOST_WIDE_WARPS
+                           : few_tokens          ? SCHEDULERS
+                                                 : PENC_GPU_MOST_WARPS;
     const bool exchanges = rotation->pairs != 0 && rotation->partners == PENC_GPU_OTHER_THREAD;
     const int64_t blocks = penc_max(groups(tasks, most_warps), 1);
     const int64_t warps = groups(tasks, blocks);
     return make_grid(kernel, blocks, warps,
                      2 * PENC_GPU_TABLE_PITCH(rotation->pairs) +
-                         (exchanges ? warps * PENC_GPU_HEADS_PER_WARP * channels : 0));
+                         (exchanges ? warps * PENC_GPU_RUN * channels : 0));
 }
 
 static penc_gpu_grid grid_for_rows(penc_gpu_arguments *a, int64_t most_warps, int64_t most_blocks) {
@@ -113,11 +144,10 @@ static penc_gpu_grid grid_for_rows(penc_gpu_arguments *a, int64_t most_warps, in
    out until each warp has a scheduler to itself. */
 penc_gpu_grid penc_choose_grid(penc_gpu_arguments *arguments, int multiprocessors) {
     const int64_t tokens = arguments->tokens.batch * arguments->tokens.seq;
-    const int64_t most_warps = tokens < multiprocessors ? SCHEDULERS : PENC_GPU_MOST_WARPS;
+    const bool few = tokens < multiprocessors;
     const int kernel = choose_kernel(arguments);
-    if (kernel == PENC_GPU_ROW_KERNEL) {
-        return grid_for_rows(arguments, most_warps, groups(2 * multiprocessors, tokens));
-    }
-    return grid_for_registers(arguments, kernel,
-                              kernel == WIDE_KERNEL ? PENC_GPU_MOST_WIDE_WARPS : most_warps);
+    return kernel == PENC_GPU_ROW_KERNEL
+               ? grid_for_rows(arguments, few ? SCHEDULERS : PENC_GPU_MOST_WARPS,
+                               groups(2 * multiprocessors, tokens))
+               : grid_for_registers(arguments, kernel, few);
 }

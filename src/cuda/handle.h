@@ -8,7 +8,7 @@
 #include "describe/rotation.h"
 
 /* The first three hold heads of up to 64, 128 and 256 channels in registers. */
-enum { PENC_GPU_ROW_KERNEL = 3, PENC_GPU_KERNEL_COUNT };
+enum { PENC_GPU_ROW_KERNEL = 3, PENC_GPU_DECODING_KERNEL, PENC_GPU_KERNEL_COUNT };
 
 /* Enough for a table, a row and a spare row of 8,192 floats each. Every device from sm_80 on lets
    a block have 99 KiB. */
@@ -20,7 +20,6 @@ struct posenc_cuda_rope {
     int32_t ordinal;
     CUdevice device;
     CUcontext context;
-    CUmodule module;
     CUfunction kernels[PENC_GPU_KERNEL_COUNT];
     CUdeviceptr pairs; /* the rotation's frequencies, then its axes */
     int multiprocessors, most_blocks;

@@ -25,12 +25,13 @@ static posenc_status look_up(const posenc_cuda_rope *rope, CUdeviceptr address, 
     return POSENC_OK;
 }
 
-static posenc_status check_view(const posenc_cuda_rope *rope, const posenc_tensor *view,
-                                penc_name name, posenc_error *error) {
+static posenc_status check_view(const posenc_cuda_rope *rope, penc_region region, penc_name name,
+                                posenc_error *error) {
+    const posenc_tensor *view = region.view;
     if (!view || !view->data || penc_is_empty(view)) {
         return POSENC_OK;
     }
-    const penc_extent extent = penc_extent_of(view);
+    const penc_extent extent = penc_region_extent(region);
     const CUdeviceptr last = (CUdeviceptr)extent.end - 1;
     memory found;
     PENC_TRY(look_up(rope, (CUdeviceptr)extent.first, &found, error));
@@ -54,21 +55,24 @@ static posenc_status check_view(const posenc_cuda_rope *rope, const posenc_tenso
     return POSENC_OK;
 }
 
-static posenc_status check_part(const posenc_cuda_rope *rope, const posenc_rope_part *part,
-                                int index, posenc_error *error) {
-    const posenc_tensor slots = penc_array(part->slots, POSENC_I64, part->in.batch * part->in.seq);
+static posenc_status check_part(const posenc_cuda_rope *rope, const penc_part *part,
+                                posenc_error *error) {
+    const posenc_tensor slots =
+        penc_array(part->slots, POSENC_I64, part->in->batch * part->in->seq);
+    const posenc_norm *norm = part->fields->norm;
     const struct {
-        const posenc_tensor *view;
+        penc_region region;
         const char *name;
-    } views[] = {{&part->in, "parts#.in"},
-                 {penc_is_same_view(&part->in, &part->out) ? NULL : &part->out, "parts#.out"},
-                 {&slots, "parts#.slots"},
-                 {part->in_scales, "parts#.in_scales"},
-                 {part->out_scales, "parts#.out_scales"},
-                 {part->norm ? part->norm->weight : NULL, "parts#.norm.weight"},
-                 {part->norm ? part->norm->bias : NULL, "parts#.norm.bias"}};
+    } views[] = {{penc_in_region(part), "parts#.in"},
+                 {penc_is_in_place(part) ? penc_whole(NULL) : penc_out_region(part), "parts#.out"},
+                 {penc_whole(&slots), "parts#.slots"},
+                 {penc_whole(part->fields->in_scales), "parts#.in_scales"},
+                 {penc_whole(part->fields->out_scales), "parts#.out_scales"},
+                 {penc_whole(part->newer->fixed_scales), "parts#.fixed_scales"},
+                 {penc_whole(norm ? norm->weight : NULL), "parts#.norm.weight"},
+                 {penc_whole(norm ? norm->bias : NULL), "parts#.norm.bias"}};
     for (size_t i = 0; i < sizeof views / sizeof *views; i++) {
-        PENC_TRY(check_view(rope, views[i].view, (penc_name){views[i].name, index}, error));
+        PENC_TRY(check_view(rope, views[i].region, (penc_name){views[i].name, part->index}, error));
     }
     return POSENC_OK;
 }
@@ -77,9 +81,9 @@ posenc_status penc_check_pointers(const posenc_cuda_rope *rope, const penc_step 
                                   const posenc_cuda_fault *fault, posenc_error *error) {
     bool has_work = false;
     for (size_t i = 0; i < step->parts.count; i++) {
-        const posenc_rope_part *part = penc_part_at(&step->parts, i).fields;
-        if (!penc_is_empty(&part->in)) {
-            PENC_TRY(check_part(rope, part, (int)i, error));
+        const penc_part part = penc_part_at(&step->parts, i);
+        if (!penc_is_empty(part.in)) {
+            PENC_TRY(check_part(rope, &part, error));
             has_work = true;
         }
     }
@@ -91,7 +95,7 @@ posenc_status penc_check_pointers(const posenc_cuda_rope *rope, const penc_step 
     arrays[count++] = (penc_named_array){
         penc_array(fault, POSENC_I64, sizeof *fault / sizeof(int64_t)), "launch.fault"};
     for (int i = 0; i < count; i++) {
-        PENC_TRY(check_view(rope, &arrays[i].view, PENC_NAME(arrays[i].name), error));
+        PENC_TRY(check_view(rope, penc_whole(&arrays[i].view), PENC_NAME(arrays[i].name), error));
     }
     return POSENC_OK;
 }

@@ -10,6 +10,8 @@ posenc_warnings(posenc_cuda_fixtures)
 posenc_add_test(cuda SOURCES main.c bits.c faults.c launches.c LIBRARIES posenc_cuda_fixtures)
 posenc_add_test(cuda_machines SOURCES machines.c ../host/failing_malloc.c
                 LIBRARIES posenc_cuda_fixtures)
+list(JOIN POSENC_CUDA_ARCHITECTURES " " chosen)
+target_compile_definitions(test_cuda_machines PRIVATE "CHOSEN_ARCHITECTURES=\"${chosen}\"")
 posenc_add_test(cuda_drawn SOURCES drawn.c ../fuzz/draw.c ../fuzz/options.c ../fuzz/parts.c
                 ../fuzz/views.c LIBRARIES posenc_cuda_fixtures)
 set(stand_in "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:posenc_stand_in>")

@@ -32,7 +32,7 @@ static void random_parts_match_alone(void **state) {
         }
         end_case();
     }
-    for (int i = 0; stand_in && i < KERNEL_COUNT; i++) {
+    for (int i = 0; stand_in && i <= ROW_KERNEL; i++) {
         print_message("Kernel %d had %ld launches.\n", i, stand_in->launches[i]);
         assert_true(stand_in->launches[i] > 0);
     }
@@ -72,9 +72,43 @@ static void layers_of_models_match(void **state) {
         if (operation != POSENC_OP_FORWARD) {
             c->parts[0].norm = c->parts[1].norm = NULL;
         }
-        const long in_rows = the_stand_in() ? the_stand_in()->launches[KERNEL_COUNT - 1] : 0;
+        const long in_rows = the_stand_in() ? the_stand_in()->launches[ROW_KERNEL] : 0;
         assert_as_on_cpu(c, use_device(i + i / 4));
-        assert_true(!the_stand_in() || the_stand_in()->launches[KERNEL_COUNT - 1] == in_rows);
+        assert_true(!the_stand_in() || the_stand_in()->launches[ROW_KERNEL] == in_rows);
+        end_case();
+    }
+}
+
+/* Each bit of `i` changes something that the kernel for decoding leaves open. */
+static void decoding_steps_match(void **state) {
+    (void)state;
+    for (int i = 0; i < 128; i++) {
+        describe_case("%d", i);
+        struct parts_case *c =
+            layer_case(HALF_ROPE(.dim = 128), SHAPE(2, 2, INT64S(1, 7, 32)[i % 3], 0),
+                       i & 1 ? POSENC_F8_E4M3 : POSENC_BF16);
+        if (i & 2) {
+            c->call.ids = new_ids(i & 4 ? POSENC_I32 : POSENC_I64, 2, 1, DOUBLES(-7, 1 << 30));
+        } else if (i & 4) {
+            c->count = 1;
+        }
+        c->call.offsets = i & 8 ? guarded_copy(INT64S(5, 70000), 2 * sizeof(int64_t)) : NULL;
+        c->parts[0].scale = c->parts[2].scale = i & 16 ? 0.3 : 0;
+        struct random random = random_stream((uint64_t)i);
+        const posenc_tensor scales =
+            random_tensor(&random, POSENC_F32, SHAPE(1, 1, c->parts[1].in.heads, 1));
+        c->parts[1].fixed_scales = i % 4 == 1 ? &scales : NULL;
+        if (i & 32) {
+            c->parts[0].norm = c->parts[1].norm = NULL;
+            c->call.operation = i & 64 ? POSENC_OP_BACKWARD : POSENC_OP_FORWARD;
+        } else if (i & 64) {
+            c->parts[0].norm =
+                guarded_copy(CHANGED(*c->parts[0].norm, it.weight = NULL), sizeof(posenc_norm));
+        }
+        find_buffers(c);
+        const long before = the_stand_in() ? the_stand_in()->launches[DECODING_KERNEL] : 0;
+        assert_as_on_cpu(c, use_device(0));
+        assert_true(!the_stand_in() || the_stand_in()->launches[DECODING_KERNEL] == before + 1);
         end_case();
     }
 }
@@ -181,6 +215,7 @@ static void offsets_take_64_bits(void **state) {
 int run_bits_tests(void) {
     const struct CMUnitTest tests[] = {TEST(offsets_take_64_bits),
                                        TEST(layers_of_models_match),
+                                       TEST(decoding_steps_match),
                                        TEST(a_row_keeps_the_last_token_that_names_it),
                                        TEST(heads_wider_than_a_row_match),
                                        TEST(stores_round_as_on_the_cpu),

@@ -4,13 +4,13 @@
 
 enum { TOKENS = 6, BAD = 4 };
 
-/* Each test runs on both kinds of kernel, with several blocks to a token, and on both devices. */
-enum { VARIANTS = 4 };
+/* Each test runs on each kind of kernel, with several blocks to a token, and on both devices. */
+enum { VARIANTS = 6 };
 
 static struct parts_case *sound_case(int variant, int64_t batch) {
-    return layer_case(HALF_ROPE(.dim = variant < 2 ? 64 : 12, .axis_layout = POSENC_AXES_SECTIONS,
-                                .axis_count = 2,
-                                .sections = guarded_copy(INT32S(2, variant < 2 ? 30 : 4), 8)),
+    const int32_t dim = INT32S(64, 12, 128)[variant / 2];
+    return layer_case(HALF_ROPE(.dim = dim, .axis_layout = POSENC_AXES_SECTIONS, .axis_count = 2,
+                                .sections = guarded_copy(INT32S(2, dim / 2 - 2), 8)),
                       SHAPE(batch, TOKENS / batch, 64, 0), POSENC_F8_E4M3);
 }
 

@@ -102,6 +102,7 @@ static void host_memory_is_refused_by_name(void **state) {
     const struct parts_case *there = on_device(c);
     const posenc_cuda_rope *rope = new_cuda_rope(&c->options, ordinal);
     const posenc_tensor scales = new_tensor(POSENC_F32, SHAPE(1, 4, 8, 1));
+    const posenc_tensor fixed = slice_seq(&scales, 0, 1);
     const struct {
         const struct parts_case *c;
         const char *name;
@@ -112,6 +113,7 @@ static void host_memory_is_refused_by_name(void **state) {
         {CHANGED(*there, it.parts[0].norm = c->parts[0].norm),
          "parts[0].norm.weight |cannot reach"},
         {CHANGED(*there, it.parts[1].out_scales = &scales), "parts[1].out_scales |cannot reach"},
+        {CHANGED(*there, it.parts[1].fixed_scales = &fixed), "parts[1].fixed_scales |cannot reach"},
         {CHANGED(*there, it.call.offsets = c->call.offsets), "call.offsets |cannot reach"}};
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         assert_refused(posenc_cuda_rope_apply_parts(rope, calls[i].c->parts, 3, &calls[i].c->call,

@@ -25,7 +25,8 @@ static void creation_names_what_the_machine_lacks(void **state) {
     assert_ok(create(0));
     stand_in->device_count = 0;
     assert_refused(create(0), UNSUPPORTED, "cuInit|CUDA_ERROR_NO_DEVICE");
-    *stand_in = usual;
+    stand_in->device_count = usual.device_count;
+    stand_in->version = usual.version;
     assert_ok(create(0));
 }
 
@@ -33,15 +34,58 @@ static void any_failure_of_the_driver_leaves_nothing_behind(void **state) {
     (void)state;
     use_device(1); /* whose context end_case() must find current */
     const int objects = the_stand_in()->live_objects;
+    the_stand_in()->failure = CUDA_ERROR_UNKNOWN; /* which must not pass for "unsupported" */
     int call = 0;
     posenc_status status;
     do {
         the_stand_in()->calls_until_failure = ++call;
         status = create(0);
         assert_int_equal(the_stand_in()->live_objects, objects);
-    } while (status == POSENC_ERROR_MEMORY && strstr(last_error.message, "driver's cu"));
+    } while (status == POSENC_ERROR_DEVICE && strstr(last_error.message, "driver's cu"));
+    the_stand_in()->failure = CUDA_ERROR_OUT_OF_MEMORY;
     assert_int_equal(status, POSENC_OK);
     assert_true(call > 20);
+}
+
+static void all_handles_share_one_library(void **state) {
+    (void)state;
+    for (int32_t i = 0; i < 4; i++) {
+        assert_ok(create(i % 2));
+    }
+    assert_int_equal(the_stand_in()->libraries, 1);
+}
+
+/* After a header of 16 bytes, each entry of a fat binary starts with this. */
+struct fat_entry {
+    uint16_t kind, version;
+    uint32_t header_bytes;
+    uint64_t bytes;
+    uint32_t others[3], architecture;
+};
+
+static bool has_code(uint16_t kind, uint32_t architecture) {
+    const unsigned char *image = the_stand_in()->image;
+    uint64_t bytes;
+    memcpy(&bytes, image + 8, sizeof bytes);
+    struct fat_entry entry;
+    for (uint64_t at = 16; at < 16 + bytes; at += entry.header_bytes + entry.bytes) {
+        memcpy(&entry, image + at, sizeof entry);
+        if (entry.kind == kind && entry.architecture == architecture) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Jetson Orin, sm_87, runs no other GPU's machine code. The oldest PTX serves every GPU. */
+static void every_gpu_from_sm_80_on_has_code(void **state) {
+    (void)state;
+    enum { PTX = 1, MACHINE_CODE = 2 };
+    if (*CHOSEN_ARCHITECTURES) {
+        skip_because("this build is for %s alone", CHOSEN_ARCHITECTURES);
+    }
+    assert_ok(create(0));
+    assert_true(has_code(MACHINE_CODE, 80) && has_code(MACHINE_CODE, 87) && has_code(PTX, 80));
 }
 
 static posenc_status apply(const struct parts_case *c, int32_t device,
@@ -108,6 +152,17 @@ static void a_view_must_end_in_device_memory(void **state) {
                    "parts[2].out spans 8192 bytes|beyond its allocation");
 }
 
+static void the_last_run_must_end_in_device_memory(void **state) {
+    (void)state;
+    const int32_t device = use_device(0);
+    struct parts_case *there = on_device(qwen3_case(1));
+    there->parts[2].out_run = 64;
+    there->parts[2].out_run_stride = 4 * 8 * 128;
+    there->parts[2].out.data = device_memory(4 * 8 * 128 * 2);
+    assert_refused(apply(there, device, LAUNCH(.stream = NULL)), INVALID,
+                   "parts[2].out spans 16256 bytes|beyond its allocation");
+}
+
 static void device_memory_does_not_run_on_into_the_hosts(void **state) {
     (void)state;
     use_device(0);
@@ -138,12 +193,13 @@ static void a_few_tokens_are_spread_out_and_many_have_a_block_each(void **state)
     (void)state;
     const struct stand_in *stand_in = the_stand_in();
     for (unsigned tokens = 1; tokens < 200; tokens += 140) {
-        const long before = stand_in->launches[1];
+        const int kernel = tokens == 1 ? DECODING_KERNEL : 1;
+        const long before = stand_in->launches[kernel];
         assert_as_on_cpu(qwen3_case(tokens), use_device(0));
-        assert_int_equal(stand_in->launches[1], before + 1);
+        assert_int_equal(stand_in->launches[kernel], before + 1);
         assert_int_equal(stand_in->last_grid.x, tokens);
-        assert_int_equal(stand_in->last_grid.y, tokens == 1 ? 2 : 1);
-        assert_int_equal(stand_in->last_threads * stand_in->last_grid.y, 4 * 48);
+        assert_int_equal(stand_in->last_grid.y, tokens == 1 ? 3 : 1);
+        assert_int_equal(stand_in->last_threads, tokens == 1 ? 16 * 16 + 3 * 32 : 4 * 48);
     }
 }
 
@@ -154,10 +210,13 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(creation_names_what_the_machine_lacks),
         TEST(any_failure_of_the_driver_leaves_nothing_behind),
+        TEST(all_handles_share_one_library),
+        TEST(every_gpu_from_sm_80_on_has_code),
         TEST(a_handle_without_host_memory_leaves_nothing_behind),
         TEST(any_failure_of_the_driver_in_a_call_writes_nothing),
         TEST(another_devices_memory_and_stream_are_refused),
         TEST(a_view_must_end_in_device_memory),
+        TEST(the_last_run_must_end_in_device_memory),
         TEST(device_memory_does_not_run_on_into_the_hosts),
         TEST(host_memory_serves_a_device_that_reaches_it),
         TEST(a_few_tokens_are_spread_out_and_many_have_a_block_each)};

@@ -19,6 +19,7 @@ static void constants_keep_their_values(void **state) {
         PIN(POSENC_ERROR_MEMORY, 3),
         PIN(POSENC_ERROR_UNSUPPORTED, 4),
         PIN(POSENC_ERROR_IO, 5),
+        PIN(POSENC_ERROR_DEVICE, 6),
         PIN(POSENC_F32, 1),
         PIN(POSENC_F16, 2),
         PIN(POSENC_BF16, 3),

@@ -1,6 +1,6 @@
 """
 Why a call failed, having written nothing. `status` is `:invalid`, `:range`, `:memory`,
-`:unsupported` or `:io`, and `message` names the argument, its value and what is allowed.
+`:unsupported`, `:io` or `:device`, and `message` names the argument, its value and what is allowed.
 """
 struct PosencError <: Exception
     status::Symbol

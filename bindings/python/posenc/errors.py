@@ -25,9 +25,21 @@ class FileError(Error, OSError):
     """A file could not be read."""
 
 
+class DeviceError(Error, RuntimeError):
+    """A GPU's driver failed."""
+
+
 class ConfigWarning(UserWarning):
     """Something in a model's file that the result does not follow. Its text names the key."""
 
 
 # The extension module looks an exception up by the number of its status.
-BY_STATUS = Error, InvalidError, RangeError, AllocationError, UnsupportedError, FileError
+BY_STATUS = (
+    Error,
+    InvalidError,
+    RangeError,
+    AllocationError,
+    UnsupportedError,
+    FileError,
+    DeviceError,
+)

@@ -15,6 +15,8 @@ c_enum! {
         Unsupported = POSENC_ERROR_UNSUPPORTED,
         /// A file could not be read.
         Io = POSENC_ERROR_IO,
+        /// A GPU's driver failed.
+        Device = POSENC_ERROR_DEVICE,
     }
 }
 

@@ -8,6 +8,7 @@ pub const POSENC_ERROR_RANGE: posenc_statuses = 2;
 pub const POSENC_ERROR_MEMORY: posenc_statuses = 3;
 pub const POSENC_ERROR_UNSUPPORTED: posenc_statuses = 4;
 pub const POSENC_ERROR_IO: posenc_statuses = 5;
+pub const POSENC_ERROR_DEVICE: posenc_statuses = 6;
 pub type posenc_statuses = i32;
 #[repr(C)]
 #[derive(Debug, Copy, Clone, PartialEq)]

@@ -19,8 +19,8 @@ PENC_DEVICE void turn(float &u, float &v, float cos, float sin) {
     u = new_u;
 }
 
-template <int Chunks> struct register_head {
-    static constexpr int RUN = PENC_GPU_RUN;
+template <int Chunks, int Run> struct register_head {
+    static constexpr int RUN = Run;
     static constexpr bool WIDE = Chunks > 4;
     float runs[Chunks][RUN];
     int first, dim;
@@ -129,10 +129,9 @@ template <int Chunks> struct register_head {
 };
 
 /* A lane's share of a task, as it came from memory. Nothing waits for it until it is decoded. */
-template <int Chunks> struct fetched {
-    uint32_t words[Chunks][PENC_GPU_RUN];
-    int part, index;
-    int first, dim;
+template <int Chunks, int Run> struct fetched {
+    uint32_t words[Chunks][Run];
+    int index, first, dim;
 
     template <class Body> PENC_DEVICE void each_run(Body body) {
         PENC_UNROLLED
@@ -144,24 +143,33 @@ template <int Chunks> struct fetched {
     }
 };
 
-template <int Chunks>
-PENC_DEVICE fetched<Chunks> fetch(const penc_gpu_arguments &a, const token &t, int task) {
-    fetched<Chunks> got = {};
-    int first_task = 0;
+/* A warp has one task: a group of the heads of one part. */
+struct task {
+    int part, group;
+    bool exists;
+};
+
+PENC_DEVICE task find_task(const penc_gpu_arguments &a, int number) {
+    task found = {0, number, number < a.task_ends[a.part_count - 1]};
     PENC_ROLLED
-    while (got.part + 1 < a.part_count && task >= a.task_ends[got.part]) {
-        first_task = a.task_ends[got.part++];
+    while (found.part + 1 < a.part_count && number >= a.task_ends[found.part]) {
+        found.group = number - a.task_ends[found.part++];
     }
-    const penc_gpu_part &part = a.parts[got.part];
-    const int index = (task - first_task) * PENC_GPU_HEADS_PER_WARP + lane() / TEAM<PENC_GPU_RUN>;
+    return found;
+}
+
+template <int Chunks, int Run>
+PENC_DEVICE fetched<Chunks, Run> fetch(const penc_gpu_part &part, const token &t, task mine) {
+    fetched<Chunks, Run> got = {};
+    const int index = mine.group * Run + lane() / TEAM<Run>;
     got.index = index < part.heads ? index : 0;
     got.dim = index < part.heads ? int(part.dim) : 0;
-    got.first = lane() % TEAM<PENC_GPU_RUN> * PENC_GPU_RUN;
+    got.first = lane() % TEAM<Run> * Run;
 
     const char *in = address(part.in, t.at, got.index);
     with_float_size(part.in_dtype, [&](auto type) {
         got.each_run([&](int channel, uint32_t *words) {
-            read_words<PENC_GPU_RUN * type.bytes>(in + channel * type.bytes, words);
+            read_words<Run * type.bytes>(in + channel * type.bytes, words);
         });
     });
     /* The weights are not read until the norm has its sum, so they are fetched into L1 meanwhile.
@@ -174,49 +182,64 @@ PENC_DEVICE fetched<Chunks> fetch(const penc_gpu_arguments &a, const token &t, i
     return got;
 }
 
-template <int Chunks>
-PENC_DEVICE void finish(const penc_gpu_arguments &a, const token &t, fetched<Chunks> &got) {
-    const penc_gpu_part &part = a.parts[got.part];
+template <int Chunks, int Run>
+PENC_DEVICE void copy_heads(const penc_gpu_part &part, const token &t, fetched<Chunks, Run> &got) {
     place row;
-    if (part.copies) {
-        if (find_output(part, t, row)) {
-            char *out = address(part.out, row, got.index);
-            with_float_size(part.in_dtype, [&](auto type) {
-                got.each_run([&](int channel, const uint32_t *words) {
-                    write_words<PENC_GPU_RUN * type.bytes>(out + channel * type.bytes, words);
-                });
+    if (find_output(part, t, row)) {
+        char *out = address(part.out, row, got.index);
+        with_float_size(part.in_dtype, [&](auto type) {
+            got.each_run([&](int channel, const uint32_t *words) {
+                write_words<Run * type.bytes>(out + channel * type.bytes, words);
             });
-        }
-        return;
+        });
     }
-    register_head<Chunks> head;
+}
+
+template <int Chunks, int Run>
+PENC_DEVICE register_head<Chunks, Run> decoded(const penc_gpu_part &part,
+                                               const fetched<Chunks, Run> &got) {
+    register_head<Chunks, Run> head;
     head.first = got.first, head.dim = got.dim;
     with_float_dtype(part.in_dtype, [&](auto type) {
         PENC_UNROLLED
         for (int k = 0; k < Chunks; k++) {
-            decode_run<decltype(type), PENC_GPU_RUN>(got.words[k], head.runs[k]);
+            decode_run<decltype(type), Run>(got.words[k], head.runs[k]);
         }
     });
-    const int32_t served = head.WIDE ? PENC_GPU_WIDE_STAGES : PENC_GPU_REGISTER_STAGES;
-    apply_stages(head, a.rotation, part, part.stages & served, got.index, totals{});
-    /* Found only now, so that it takes no registers from the stages. */
+    return head;
+}
+
+template <class Head>
+PENC_DEVICE void finish(Head &head, const penc_gpu_rotation &rotation, const penc_gpu_part &part,
+                        int32_t stages, const penc_gpu_tokens &tokens, int index) {
+    const int32_t served = Head::WIDE ? PENC_GPU_WIDE_STAGES : PENC_GPU_REGISTER_STAGES;
+    apply_stages(head, rotation, part, stages & served, index, totals{});
+    /* Found only now, so that they take no registers from the stages. */
+    const token t = token_of_block(tokens);
+    place row;
     if (!find_output(part, t, row)) {
         return;
     }
     if (part.out_scales.data) {
-        apply_out_scale(head, part, row, got.index);
+        apply_out_scale(head, part, row, index);
     }
-    store(head, part.out_dtype, address(part.out, row, got.index));
+    store(head, part.out_dtype, address(part.out, row, index), penc_gpu_runs{});
 }
 
-/* A warp has one task. Its loads set out before the token is checked, since an input is always in
-   bounds. */
+/* The heads' loads set out before the token is checked, since an input is always in bounds. */
 template <int Chunks> PENC_DEVICE void step_in_registers(const penc_gpu_arguments &a) {
     token t = token_of_block(a.tokens);
-    const int task = int(blockIdx.y) * warps() + warp();
-    fetched<Chunks> got = fetch<Chunks>(a, t, task);
-    if (start_token(a, t) && task < a.task_ends[a.part_count - 1]) {
-        finish(a, t, got);
+    const task mine = find_task(a, int(blockIdx.y) * warps() + warp());
+    const penc_gpu_part &part = a.parts[mine.part];
+    auto got = fetch<Chunks, PENC_GPU_RUN>(part, t, mine);
+    if (!start_token(a, a.tokens, a.rotation, t, int(blockDim.x)) || !mine.exists || is_outdone(t, part)) {
+        return;
+    }
+    if (part.copies) {
+        copy_heads(part, t, got);
+    } else {
+        auto head = decoded(part, got);
+        finish(head, a.rotation, part, part.stages, a.tokens, got.index);
     }
 }
 

@@ -51,23 +51,30 @@ struct row_head {
     }
 };
 
-PENC_DEVICE void load(row_head &head, int32_t id, const char *in) {
+PENC_DEVICE void load(row_head &head, const penc_gpu_part &part, const char *in) {
+    const int32_t id = part.in_dtype;
+    const auto start = [&](int channel) { return in + gaps_before(part.in_runs, channel); };
     if (has_blocks(id)) {
-        head.each_chunk([&](int channel, float *x) { *x = load_from_block(id, in, channel); });
+        head.each_chunk(
+            [&](int channel, float *x) { *x = load_from_block(id, start(channel), channel); });
         /* In place, no lane may store its codes while another has yet to read them. */
         __syncwarp();
         return;
     }
     with_dtype(id, [&](auto type) {
-        each_run(head, [&](int channel, float *x) { load_run<decltype(type), 1>(in, channel, x); });
+        each_run(head, [&](int channel, float *x) {
+            load_run<decltype(type), 1>(start(channel), channel, x);
+        });
     });
 }
 
 PENC_DEVICE void apply_in_scale(row_head &head, const penc_gpu_part &part, place in,
                                 int64_t index) {
     if (part.in_scales.data) {
-        const float scale = read<float>(address(part.in_scales, in, index));
-        map_values(head, [&](float x) { return x * scale; });
+        const char *scales = address(part.in_scales, in, index);
+        each_run(head, [&](int channel, float *x) {
+            *x *= read<float>(scales + (part.in_scales_by_channel ? channel * sizeof(float) : 0));
+        });
         /* In place, every lane must have read the old scale before one stores the new. */
         __syncwarp();
     }
@@ -86,9 +93,13 @@ PENC_DEVICE void copy_head(const penc_gpu_part &part, const char *in, char *out)
     with_dtype(has_blocks(part.in_dtype) ? POSENC_F16 : part.in_dtype, [&](auto type) {
         PENC_ROLLED
         for (int64_t at = lane() * type.bytes; at < bytes; at += PENC_GPU_WARP * type.bytes) {
+            /* Only a narrow head has runs, so a wide one's channel does not matter. */
+            const int channel = has_blocks(part.in_dtype)
+                                    ? int(at) / block_bytes(part.in_dtype) * PENC_GPU_CHUNK
+                                    : int(at / type.bytes);
             uint32_t word;
-            read_words<type.bytes>(in + at, &word);
-            write_words<type.bytes>(out + at, &word);
+            read_words<type.bytes>(in + at + gaps_before(part.in_runs, channel), &word);
+            write_words<type.bytes>(out + at + gaps_before(part.out_runs, channel), &word);
         }
     });
 }
@@ -102,7 +113,7 @@ PENC_DEVICE float sum_across(const penc_gpu_arguments &a, const penc_gpu_part &p
     for (int64_t first = 0; first < part.heads; first += warps()) {
         const int64_t index = first + warp();
         if (index < part.heads) {
-            load(head, part.in_dtype, address(part.in, in, index));
+            load(head, part, address(part.in, in, index));
             apply_in_scale(head, part, in, index);
             if ((part.stages & PENC_ROTATE) && (part.stages & PENC_NORM_AFTER)) {
                 head.rotate(a.rotation);
@@ -149,21 +160,22 @@ PENC_DEVICE void run_head(const penc_gpu_arguments &a, const penc_gpu_part &part
                    : rest < a.row_floats   ? int(rest)
                                            : a.row_floats;
         head.start = whole ? a.rotation.start : 0;
-        load(head, part.in_dtype, address(part.in, in, index) + bytes_of(part.in_dtype, done));
+        load(head, part, address(part.in, in, index) + bytes_of(part.in_dtype, done));
         apply_in_scale(head, part, in, index);
         apply_stages(head, a.rotation, part, whole || done == start ? part.stages : 0, index,
                      across);
         if (part.out_scales.data) {
             apply_out_scale(head, part, out, index);
         }
-        store(head, part.out_dtype, address(part.out, out, index) + bytes_of(part.out_dtype, done));
+        store(head, part.out_dtype, address(part.out, out, index) + bytes_of(part.out_dtype, done),
+              part.out_runs);
     }
 }
 
 /* Blocks along y share out a token's heads. There is one such block if a norm goes across them. */
 PENC_DEVICE void step_in_rows(const penc_gpu_arguments &a) {
     token t = token_of_block(a.tokens);
-    if (!start_token(a, t)) {
+    if (!start_token(a, a.tokens, a.rotation, t, int(blockDim.x))) {
         return;
     }
     float *sums = table_of(a.rotation).end;
@@ -173,7 +185,7 @@ PENC_DEVICE void step_in_rows(const penc_gpu_arguments &a) {
     for (int p = 0; p < a.part_count; p++) {
         const penc_gpu_part &part = a.parts[p];
         place out;
-        if (!find_output(part, t, out)) {
+        if (is_outdone(t, part) || !find_output(part, t, out)) {
             continue;
         }
         totals across = {};

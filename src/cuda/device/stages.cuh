@@ -157,8 +157,7 @@ PENC_DEVICE void apply_stages(Head &head, const penc_gpu_rotation &rotation,
     }
 }
 
-template <class Head>
-PENC_DEVICE void apply_out_scale(Head &head, const penc_gpu_part &part, place out, int64_t index) {
+template <class Head> PENC_DEVICE float fitted_scale(Head &head, const penc_gpu_part &part) {
     uint32_t largest = 0;
     each_run(head, [&](int, const float *x) {
         PENC_UNROLLED
@@ -167,23 +166,43 @@ PENC_DEVICE void apply_out_scale(Head &head, const penc_gpu_part &part, place ou
         }
     });
     const float scale = __uint_as_float(largest_of_team<Head::RUN>(largest)) / part.largest;
-    if (head.dim != 0 && head.first == 0) {
-        write(address(part.out_scales, out, index), scale);
-    }
-    const float divisor = scale == 0 ? 1 : scale;
-    map_values(head, [&](float x) { return x / divisor; });
+    /* Scales are not negative, so their bits order as they do. */
+    const uint32_t bits = larger(magnitude(scale), magnitude(part.least_scale));
+    const bool rounds_up = part.power_of_two_scales && bits < INFINITE_MAGNITUDE;
+    return __uint_as_float(rounds_up ? (bits + (1 << 23) - 1) & INFINITE_MAGNITUDE : bits);
 }
 
-template <class Head> PENC_DEVICE void store(Head &head, int32_t id, char *out) {
+template <class Head>
+PENC_DEVICE void apply_out_scale(Head &head, const penc_gpu_part &part, place out, int64_t index) {
+    float scale = part.fits_scales ? fitted_scale(head, part) : 0;
+    char *scales = address(part.out_scales, out, index);
+    if (!part.fits_scales) {
+        scale = read<float>(scales);
+    } else if (head.dim != 0 && head.first == 0) {
+        write(scales, scale);
+    }
+    head.each_chunk([&](int channel, float *x) {
+        const bool has_own = Head::RUN == 1 && part.out_scales_by_channel && channel < head.dim;
+        const float divisor = has_own ? read<float>(scales + channel * sizeof(float)) : scale;
+        PENC_UNROLLED
+        for (int i = 0; i < Head::RUN; i++) {
+            x[i] /= divisor == 0 ? 1 : divisor;
+        }
+    });
+}
+
+template <class Head>
+PENC_DEVICE void store(Head &head, int32_t id, char *out, penc_gpu_runs runs) {
     if (!Head::WIDE && has_blocks(id)) {
         head.each_chunk([&](int channel, const float *x) {
-            store_in_block<Head::RUN>(id, out, channel, x, channel < head.dim);
+            store_in_block<Head::RUN>(id, out + gaps_before(runs, channel), channel, x,
+                                      channel < head.dim);
         });
         return;
     }
     with_dtype(id, [&](auto type) {
         each_run(head, [&](int channel, const float *x) {
-            store_run<decltype(type), Head::RUN>(out, channel, x);
+            store_run<decltype(type), Head::RUN>(out + gaps_before(runs, channel), channel, x);
         });
     });
 }

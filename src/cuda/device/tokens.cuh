@@ -40,12 +40,21 @@ PENC_DEVICE char *address(const penc_gpu_view &view, place at, int64_t head) {
            (at.batch * view.batch_step + at.index * view.seq_step + head * view.head_step);
 }
 
-/* Where a token that has passed its checks goes. False if its slot is -1, or it is outdone. */
+PENC_DEVICE bool is_outdone(const token &t, const penc_gpu_part &part) {
+    return t.outdone & part.check_bit;
+}
+
+/* What the runs before a channel add to its address. */
+PENC_DEVICE int64_t gaps_before(penc_gpu_runs runs, int channel) {
+    return runs.length != 0 ? channel / runs.length * runs.gap : 0;
+}
+
+/* Where a token that has passed its checks goes. False if its slot is -1. */
 PENC_DEVICE bool find_output(const penc_gpu_part &part, const token &t, place &out) {
     out = t.at;
     if (part.slots) {
         out.index = part.slots[t.number];
-        if (out.index < 0 || (t.outdone & part.check_bit)) {
+        if (out.index < 0) {
             return false;
         }
         if (part.page_rows != 0) {
@@ -142,8 +151,8 @@ PENC_DEVICE bool is_allowed(const penc_gpu_slot_check &check, const token &t, in
 }
 
 /* Each lane of one warp checks one axis and one array of slots. */
-PENC_DEVICE fault check_token(const penc_gpu_arguments &a, const token &t) {
-    const penc_gpu_tokens &tokens = a.tokens;
+PENC_DEVICE fault check_token(const penc_gpu_arguments &a, const penc_gpu_tokens &tokens,
+                              const token &t) {
     const penc_gpu_slot_check &check = a.checks[lane() < a.check_count ? lane() : 0];
     const int64_t slot = lane() < a.check_count ? check.slots[t.number] : -1;
     const int axis = lane() < tokens.axes ? lane() : 0;
@@ -180,11 +189,10 @@ PENC_DEVICE void report(const penc_gpu_arguments &a, const token &t, const fault
     }
 }
 
-/* A row keeps the last token that names it, so the block searches the launch's later slots. The
-   search starts in the middle warps, which have neither angles nor checks to wait for. */
-PENC_DEVICE void find_rivals(const penc_gpu_arguments &a, token &t) {
-    const int threads = int(blockDim.x);
-    const int from_middle = int(threadIdx.x) - threads / 2;
+/* A row keeps the last token that names it, so the block searches the launch's later slots. Its
+   last `searchers` threads do that, since the first ones have the angles. */
+PENC_DEVICE void find_rivals(const penc_gpu_arguments &a, token &t, int searchers) {
+    const int first = int(blockDim.x - threadIdx.x);
     PENC_ROLLED
     for (uint32_t left = a.contested; left != 0; left &= left - 1) {
         const penc_gpu_slot_check &check = a.checks[__ffs(int(left)) - 1];
@@ -194,7 +202,8 @@ PENC_DEVICE void find_rivals(const penc_gpu_arguments &a, token &t) {
             end = int(a.tokens.seq - t.at.index);
         }
         bool named = false;
-        for (int i = 1 + from_middle + (from_middle < 0 ? threads : 0); i < end; i += threads) {
+        PENC_ROLLED
+        for (int i = first <= searchers ? first : end; i < end; i += searchers) {
             named |= own[i] == *own;
         }
         t.outdone |= __syncthreads_or(named) ? left & -left : 0;
@@ -203,20 +212,21 @@ PENC_DEVICE void find_rivals(const penc_gpu_arguments &a, token &t) {
 
 /* Fills the table, and tells every thread of the block whether the token is sound. The first warps
    take the angles and the last one the checks, so that their loads overlap. */
-PENC_DEVICE bool start_token(const penc_gpu_arguments &a, token &t) {
+PENC_DEVICE bool start_token(const penc_gpu_arguments &a, const penc_gpu_tokens &tokens,
+                             const penc_gpu_rotation &rotation, token &t, int searchers) {
+    PENC_ROLLED
+    for (int pair = int(threadIdx.x); pair < rotation.pairs; pair += int(blockDim.x)) {
+        const double frequency = rotation.frequencies[pair];
+        const int axis = tokens.axes > 1 ? rotation.pair_axes[pair] : 0;
+        fill_entry(rotation, pair, frequency,
+                   position_of(tokens, t.at, origin_of(tokens, t.at), axis));
+    }
     fault found = {};
     if (warp() == warps() - 1) {
-        found = check_token(a, t);
+        found = check_token(a, tokens, t);
         report(a, t, found);
     }
-    PENC_ROLLED
-    for (int pair = int(threadIdx.x); pair < a.rotation.pairs; pair += int(blockDim.x)) {
-        const double frequency = a.rotation.frequencies[pair];
-        const int axis = a.tokens.axes > 1 ? a.rotation.pair_axes[pair] : 0;
-        fill_entry(a.rotation, pair, frequency,
-                   position_of(a.tokens, t.at, origin_of(a.tokens, t.at), axis));
-    }
-    find_rivals(a, t);
+    find_rivals(a, t, searchers);
     return !__syncthreads_or(found.cause != 0);
 }
 

@@ -5,12 +5,13 @@
 
 enum { DEVICE_COUNT = 4, MOST_PUSHED = 8 };
 
-struct stand_in stand_in = {.version = CUDA_VERSION, .device_count = DEVICE_COUNT};
+struct stand_in stand_in = {
+    .version = CUDA_VERSION, .device_count = DEVICE_COUNT, .failure = CUDA_ERROR_OUT_OF_MEMORY};
 
-static struct CUctx_st contexts[DEVICE_COUNT] = {{9, 0, 132, INT32_MAX, 0, 0},
-                                                 {8, 0, 2, 5, 0, 0},
-                                                 {7, 5, 40, INT32_MAX, 0, 0},
-                                                 {9, 0, 132, INT32_MAX, 1, 0}};
+static struct CUctx_st contexts[DEVICE_COUNT] = {{9, 0, 132, INT32_MAX, 0, 0, {{0}}},
+                                                 {8, 0, 2, 5, 0, 0, {{0}}},
+                                                 {7, 5, 40, INT32_MAX, 0, 0, {{0}}},
+                                                 {9, 0, 132, INT32_MAX, 1, 0, {{0}}}};
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool started;
 static _Thread_local CUcontext pushed[MOST_PUSHED];
@@ -24,7 +25,7 @@ CUcontext current_context(void) {
 CUresult enter(enum need need) {
     pthread_mutex_lock(&lock);
     if (stand_in.calls_until_failure > 0 && --stand_in.calls_until_failure == 0) {
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return (CUresult)stand_in.failure;
     }
     if (need >= STARTED && !started) {
         return CUDA_ERROR_NOT_INITIALIZED;

@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-enum { WARP_SIZE = 32, MOST_THREADS = 256 };
+enum { WARP_SIZE = 32, MOST_THREADS = 352 };
 
 struct extent {
     unsigned x, y;
@@ -30,7 +30,7 @@ struct kernel {
     void (*run)(const void *arguments);
 };
 
-enum { KERNEL_COUNT = 4 };
+enum { ROW_KERNEL = 3, DECODING_KERNEL, KERNEL_COUNT };
 extern const struct kernel kernels[KERNEL_COUNT];
 extern const size_t argument_bytes;
 

@@ -87,5 +87,6 @@ template <void Entry(penc_gpu_arguments)> static void run(const void *arguments)
 const kernel kernels[KERNEL_COUNT] = {{"posenc_step_64", 256, run<posenc_step_64>},
                                       {"posenc_step_128", 256, run<posenc_step_128>},
                                       {"posenc_step_256", 128, run<posenc_step_256>},
-                                      {"posenc_step_any", 256, run<posenc_step_any>}};
+                                      {"posenc_step_any", 256, run<posenc_step_any>},
+                                      {"posenc_step_decoding", 352, run<posenc_step_decoding>}};
 const size_t argument_bytes = sizeof(penc_gpu_arguments);

@@ -1,4 +1,4 @@
-/* The stand-in's modules, streams and graphs. A launch runs at once, unless it is captured. */
+/* The stand-in's kernels, streams and graphs. A launch runs at once, unless it is captured. */
 #include "state.h"
 
 #include <stdlib.h>
@@ -6,12 +6,11 @@
 
 enum { DEFAULT_SHARED_BYTES = 48 << 10, MOST_SHARED_BYTES = 99 << 10, MOST_NODES = 16 };
 
-struct CUmod_st {
-    struct CUfunc_st {
-        int index, most_shared_bytes;
-        CUcontext context;
-    } functions[KERNEL_COUNT];
-};
+static struct CUlib_st {
+    struct CUkern_st {
+        int index;
+    } kernels[KERNEL_COUNT];
+} the_library;
 
 struct launch {
     CUfunction function;
@@ -40,36 +39,46 @@ bool is_capturing(void) {
     return captures > 0;
 }
 
-CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+// NOLINTBEGIN(readability-non-const-parameter): the driver's own signature
+CUresult cuLibraryLoadData(CUlibrary *library, const void *code, CUjit_option *jitOptions,
+                           void **jitOptionsValues, unsigned numJitOptions,
+                           CUlibraryOption *libraryOptions, void **libraryOptionValues,
+                           unsigned numLibraryOptions) {
+    // NOLINTEND(readability-non-const-parameter)
     NEEDS(NO_CAPTURE)
     static const uint32_t fat_binary = 0xba55ed50;
-    if ((uintptr_t)image % 8 != 0 || memcmp(image, &fat_binary, sizeof fat_binary) != 0) {
+    if (jitOptions || jitOptionsValues || numJitOptions || libraryOptions || libraryOptionValues ||
+        numLibraryOptions) {
+        return CUDA_ERROR_NOT_SUPPORTED;
+    }
+    if ((uintptr_t)code % 8 != 0 || memcmp(code, &fat_binary, sizeof fat_binary) != 0) {
         return CUDA_ERROR_INVALID_IMAGE;
     }
-    *module = malloc(sizeof **module);
-    for (int i = 0; i < KERNEL_COUNT; i++) {
-        (*module)->functions[i] = (struct CUfunc_st){i, DEFAULT_SHARED_BYTES, current_context()};
-    }
-    stand_in.live_objects++;
+    *library = &the_library;
+    stand_in.libraries++;
+    stand_in.image = code;
     return CUDA_SUCCESS;
 }
 
-CUresult cuModuleUnload(CUmodule hmod) {
-    NEEDS(NO_CAPTURE)
-    free(hmod);
-    stand_in.live_objects--;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name) {
-    NEEDS(CONTEXT)
+CUresult cuLibraryGetKernel(CUkernel *pKernel, CUlibrary library, const char *name) {
+    NEEDS(STARTED)
     for (int i = 0; i < KERNEL_COUNT; i++) {
         if (strcmp(name, kernels[i].name) == 0) {
-            *hfunc = &hmod->functions[i];
+            *pKernel = &library->kernels[i];
+            (*pKernel)->index = i;
             return CUDA_SUCCESS;
         }
     }
     return CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuKernelGetFunction(CUfunction *pFunc, CUkernel kernel) {
+    NEEDS(NO_CAPTURE)
+    *pFunc = &current_context()->functions[kernel->index];
+    if (!(*pFunc)->context) {
+        **pFunc = (struct CUfunc_st){kernel->index, DEFAULT_SHARED_BYTES, current_context()};
+    }
+    return CUDA_SUCCESS;
 }
 
 CUresult cuFuncSetAttribute(CUfunction hfunc, CUfunction_attribute attrib, int value) {
@@ -113,7 +122,9 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     struct launch launch = {f, {gridDimX, gridDimY}, blockDimX, sharedMemBytes, {0}};
     memcpy(launch.arguments, kernelParams[0], argument_bytes);
     CUgraph graph = hStream ? hStream->capture : NULL;
-    if (!graph) {
+    if (stand_in.only_counts) {
+        stand_in.launches[f->index]++;
+    } else if (!graph) {
         run(&launch);
     } else if (graph->count < MOST_NODES) {
         graph->nodes[graph->count++] = launch;

@@ -13,6 +13,10 @@ extern struct stand_in stand_in;
 struct CUctx_st {
     int major, minor, multiprocessors, most_blocks, reaches_host;
     int references;
+    struct CUfunc_st {
+        int index, most_shared_bytes;
+        CUcontext context;
+    } functions[KERNEL_COUNT];
 };
 
 CUcontext current_context(void);

@@ -5,6 +5,7 @@ const POSENC_ERROR_RANGE = 2
 const POSENC_ERROR_MEMORY = 3
 const POSENC_ERROR_UNSUPPORTED = 4
 const POSENC_ERROR_IO = 5
+const POSENC_ERROR_DEVICE = 6
 
 @kwdef struct posenc_error
     status::Int32 = 0
