@@ -82,7 +82,7 @@ static PENC_NOINLINE vf look_up_each(int dtype, const char *term, int32_t held, 
 }
 
 /* The term's values for the entries from `i` on, which fit a vector. A row of -1 gets any value. */
-PENC_INLINE vf look_up(int dtype, const char *term, penc_tile_rows tile, int64_t i) {
+PENC_INLINE vf look_up_near(int dtype, const char *term, penc_tile_rows tile, int64_t i) {
     const int64_t start = tile.starts[i];
     return vf_permute(load(dtype, term, start, LANES),
                       PACKS_LANES ? vs_set(tile.lanes[i]) >> LANE_BITS * vs_lane_numbers()
@@ -98,7 +98,7 @@ PENC_INLINE void look_up_square(formats f, penc_look_up_arguments a, int64_t key
     PENC_UNROLL
     for (int lane = 0; lane < LANES; lane++) {
         PENC_FORGET(term);
-        square[lane] = look_up(f.in, term, tile, lane);
+        square[lane] = look_up_near(f.in, term, tile, lane);
         if (ahead != 0) {
             penc_prefetch((uintptr_t)term + (uintptr_t)ahead);
         }
@@ -177,7 +177,7 @@ PENC_INLINE vf with_terms(formats f, int has, const char *in, penc_terms_argumen
         const int dtype = f.variable ? a.by_query_dtype : f.in;
         const vf term = has & HAS_FAR_ROWS && (count < LANES || a.tile.starts[i] < 0)
                             ? look_up_each(dtype, a.by_query, a.tile.held, a.tile.rows + i, count)
-                            : look_up(dtype, a.by_query, a.tile, i);
+                            : look_up_near(dtype, a.by_query, a.tile, i);
         sum = has & (HAS_TABLE | HAS_BY_KEY) ? sum + term : term;
     }
     sum *= a.scale;
