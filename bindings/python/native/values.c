@@ -135,6 +135,6 @@ PyObject *load(const c_type *type, const void *from) {
     case STRUCT:
         return load_fields(type, from);
     default:
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
     }
 }

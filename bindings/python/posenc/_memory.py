@@ -27,7 +27,8 @@ class Memory:
     def _convert(self, name: str, values: Any, dtype: str) -> Any:
         """Dense integers of this dtype, from values that are not."""
         array = self.as_array(name, values)
-        view(name, array[..., None], ".bsd", dtype=DTYPES[dtype])  # which must be safe to read
+        if array.itemsize:  # It must be safe to read, as any other array.
+            view(name, array[..., None], ".bsd", dtype=DTYPES[dtype])
         given = np.asarray(array)
         if given.size and given.dtype.kind not in "iu":
             raise InvalidError(f"{name} has dtype {given.dtype}; it must hold integers")

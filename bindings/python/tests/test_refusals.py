@@ -91,6 +91,7 @@ def test_input_that_the_library_refuses(rope, out, x, words):
         ({"operation": "undo"}, InvalidError, "forward, backward, inverse, shift"),
         ({"offsets": [1]}, InvalidError, r"offsets has shape \(1,\); it must be \(2,\)"),
         ({"offsets": [1, 2, 3]}, InvalidError, "offsets has shape"),
+        ({"offsets": np.empty(2, "V0")}, InvalidError, "must hold integers"),
         ({"offsets": [0.5, 1]}, InvalidError, "must hold integers"),
         ({"offsets": np.uint64([2**64 - 1, 0])}, RangeError, "does not fit in int64"),
         ({"offsets": as_strided(np.int64([0]), (2,), (8,))}, RangeError, "offsets reaches"),
