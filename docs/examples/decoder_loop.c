@@ -1,6 +1,5 @@
 /* What a serving engine does between its QKV projection and attention: norms, grouped keys, an int8
-   KV cache in pages, sequences at different offsets, and a context shift when one of them is full.
- */
+   KV cache in pages, sequences at different positions, and a sliding context with sink tokens. */
 #include <math.h>
 #include <string.h>
 
@@ -12,9 +11,11 @@ enum { POOL_PAGES = SEQUENCES * PAGES, MAX_TOKENS = SEQUENCES * CONTEXT };
 static const double BASE = 500000, EPSILON = 1e-6;
 
 typedef struct {
-    int64_t length;
-    int64_t pages[PAGES];     /* where each page of its context is in the pool */
-    uint64_t tokens[CONTEXT]; /* kept only to check the results */
+    int64_t length;                   /* of its context */
+    int64_t forgotten;                /* tokens that have slid out of it */
+    int64_t pages[PAGES];             /* where each page of its context is in the pool */
+    float sinks[PAGE][KV_HEADS][DIM]; /* the keys of its first page, as they were projected */
+    uint64_t tokens[CONTEXT];         /* kept only to check the results */
 } sequence;
 
 typedef struct {
@@ -28,15 +29,18 @@ static float q_weight[DIM], k_weight[DIM];
 static pool keys, values;
 static posenc_rope *rope;
 
+/* The plan reads these arrays on each run. */
+static int32_t starts[SEQUENCES + 1]; /* where each sequence's new tokens start in the batch */
+static int64_t positions[SEQUENCES];  /* the position of each sequence's first new token */
+static int64_t slots[MAX_TOKENS];     /* each token's row in the pool */
+
 static int64_t slot_of(const sequence *s, int64_t position) {
     return s->pages[position / PAGE] * PAGE + position % PAGE;
 }
 
-/* Some heads of the fused projection. */
-static posenc_tensor fused_view(int64_t tokens, int64_t first_head, int64_t heads) {
-    posenc_tensor view =
-        posenc_tensor_bshd(&qkv[0][first_head * DIM], POSENC_F32, 1, tokens, heads, DIM);
-    view.seq_stride = FUSED;
+static posenc_tensor some_heads(int64_t first, int64_t count) {
+    posenc_tensor view = posenc_tensor_bshd(qkv, POSENC_F32, 1, MAX_TOKENS, FUSED / DIM, DIM);
+    check(posenc_tensor_narrow(&view, POSENC_ALONG_HEADS, first, count, &view, &error));
     return view;
 }
 
@@ -54,19 +58,18 @@ static posenc_norm rms_norm(const posenc_tensor *weight) {
         .size = sizeof(posenc_norm), .kind = POSENC_NORM_RMS, .epsilon = EPSILON, .weight = weight};
 }
 
-static void fused_step(const int32_t *starts, const int64_t *lengths, const int64_t *slots) {
-    const int64_t tokens = starts[SEQUENCES];
+static posenc_rope_plan *plan_step(void) {
     const posenc_tensor weights[] = {posenc_tensor_bshd(q_weight, POSENC_F32, 1, 1, 1, DIM),
                                      posenc_tensor_bshd(k_weight, POSENC_F32, 1, 1, 1, DIM)};
     const posenc_norm q_norm = rms_norm(&weights[0]), k_norm = rms_norm(&weights[1]);
     const posenc_tensor k_scales = scales_of(&keys, 0, POOL_PAGES);
     const posenc_tensor v_scales = scales_of(&values, 0, POOL_PAGES);
-    const posenc_tensor q = fused_view(tokens, 0, HEADS);
+    const posenc_tensor q = some_heads(0, HEADS);
 
     const posenc_rope_part parts[] = {
         {.size = sizeof *parts, .in = q, .out = q, .norm = &q_norm, .hadamard = DIM},
         {.size = sizeof *parts,
-         .in = fused_view(tokens, HEADS, KV_HEADS),
+         .in = some_heads(HEADS, KV_HEADS),
          .norm = &k_norm,
          .hadamard = DIM,
          .out = pages_of(&keys, 0, POOL_PAGES),
@@ -74,7 +77,7 @@ static void fused_step(const int32_t *starts, const int64_t *lengths, const int6
          .paged = 1,
          .slots = slots},
         {.size = sizeof *parts,
-         .in = fused_view(tokens, HEADS + KV_HEADS, KV_HEADS),
+         .in = some_heads(HEADS + KV_HEADS, KV_HEADS),
          .no_rotation = 1,
          .out = pages_of(&values, 0, POOL_PAGES),
          .out_scales = &v_scales,
@@ -82,53 +85,55 @@ static void fused_step(const int32_t *starts, const int64_t *lengths, const int6
          .slots = slots}};
     const posenc_call call = {.size = sizeof call,
                               .sequence_count = SEQUENCES,
-                              .cu_seqlens = starts, /* where each sequence's new tokens start */
-                              .offsets = lengths};  /* how many it has in the cache */
-    check(posenc_rope_apply_parts(rope, parts, 3, &call, &error));
+                              .cu_seqlens = starts,
+                              .offsets = positions};
+    posenc_rope_plan *plan = NULL;
+    check(posenc_rope_plan_create(rope, parts, 3, &call, &plan, &error));
+    return plan;
 }
 
 /* Takes `counts[i]` new tokens of each sequence, packed one sequence after another. */
-static void step(const int32_t counts[SEQUENCES]) {
+static void step(const posenc_rope_plan *plan, const int32_t counts[SEQUENCES]) {
     static uint64_t next_token;
-    int32_t starts[SEQUENCES + 1] = {0};
-    int64_t lengths[SEQUENCES];
-    int64_t slots[MAX_TOKENS];
     for (int i = 0; i < SEQUENCES; i++) {
         sequence *s = &sequences[i];
-        lengths[i] = s->length;
+        positions[i] = s->forgotten + s->length;
         starts[i + 1] = starts[i] + counts[i];
         for (int32_t t = starts[i]; t < starts[i + 1]; t++) {
             fill(qkv[t], FUSED, next_token); /* the model's projection */
+            if (s->length < PAGE) {
+                memcpy(s->sinks[s->length], &qkv[t][HEADS * DIM], sizeof *s->sinks);
+            }
             slots[t] = slot_of(s, s->length);
             s->tokens[s->length++] = next_token++;
         }
     }
-    fused_step(starts, lengths, slots);
+    const posenc_run run = {.size = sizeof run, .tokens = starts[SEQUENCES]};
+    check(posenc_rope_plan_run(plan, &run, &error));
 }
 
-static void move_page(int64_t page, int64_t distance) {
-    const posenc_tensor view = pages_of(&keys, page, 1), scales = scales_of(&keys, page, 1);
-    const posenc_rope_part part = {.size = sizeof part,
-                                   .in = view,
-                                   .out = view,
-                                   .in_scales = &scales,
-                                   .out_scales = &scales,
-                                   .hadamard = DIM};
-    const posenc_call shift = {
-        .size = sizeof shift, .operation = POSENC_OP_SHIFT, .offset = distance};
-    check(posenc_rope_apply_parts(rope, &part, 1, &shift, &error));
-}
-
-/* Keeps the first page, forgets the second, and moves the later ones up to close the gap. */
-static void shift_context(sequence *s) {
+/* Keeps the first page and forgets the second. The later keys stay as they are, at their positions,
+   and the sinks are stored afresh just before them. */
+static void slide_context(sequence *s) {
     const int64_t freed = s->pages[1];
-    for (int page = 2; page < PAGES; page++) {
-        move_page(s->pages[page], -PAGE);
-        s->pages[page - 1] = s->pages[page];
-    }
+    memmove(&s->pages[1], &s->pages[2], (PAGES - 2) * sizeof *s->pages);
     s->pages[PAGES - 1] = freed;
     s->length -= PAGE;
+    s->forgotten += PAGE;
     memmove(&s->tokens[PAGE], &s->tokens[2 * PAGE], (size_t)(s->length - PAGE) * sizeof *s->tokens);
+
+    const posenc_tensor weight = posenc_tensor_bshd(k_weight, POSENC_F32, 1, 1, 1, DIM);
+    const posenc_norm k_norm = rms_norm(&weight);
+    const posenc_tensor scales = scales_of(&keys, s->pages[0], 1);
+    const posenc_rope_part sinks = {
+        .size = sizeof sinks,
+        .in = posenc_tensor_bshd(s->sinks, POSENC_F32, 1, PAGE, KV_HEADS, DIM),
+        .norm = &k_norm,
+        .hadamard = DIM,
+        .out = pages_of(&keys, s->pages[0], 1),
+        .out_scales = &scales};
+    const posenc_call call = {.size = sizeof call, .offset = s->forgotten};
+    check(posenc_rope_apply_parts(rope, &sinks, 1, &call, &error));
 }
 
 /* The rest stands for attention, and checks what it would read. */
@@ -172,7 +177,7 @@ static double score_error(const float *q, const float *k, const float *raw_q, co
 }
 
 static void check_attention_inputs(const sequence *s, const float *q) {
-    /* A store moves a key by about this much of its length, as does each of at most two shifts. */
+    /* A store moves a key by about this much of its length, and no key is rounded twice. */
     const double int8_rounding = 0.006;
     float raw_query[FUSED / DIM][DIM];
     project_and_norm(s->tokens[s->length - 1], raw_query);
@@ -186,7 +191,7 @@ static void check_attention_inputs(const sequence *s, const float *q) {
             read_head(&keys, slot_of(s, position), group, k);
             read_head(&values, slot_of(s, position), group, v);
             expect(score_error(&q[head * DIM], k, raw_query[head], raw[HEADS + group],
-                               s->length - 1 - position) <= 3 * int8_rounding,
+                               s->length - 1 - position) <= int8_rounding,
                    "each score is that of the distance in the context");
             for (int i = 0; i < DIM; i++) {
                 expect(fabsf(v[i] - raw[HEADS + KV_HEADS + group][i]) <= 0.5F / 127,
@@ -197,11 +202,8 @@ static void check_attention_inputs(const sequence *s, const float *q) {
 }
 
 int main(void) {
-    posenc_rope_options options = {.size = sizeof options,
-                                   .layout = POSENC_LAYOUT_HALF,
-                                   .dim = DIM,
-                                   .base = BASE,
-                                   .cache_positions = CONTEXT};
+    posenc_rope_options options = {
+        .size = sizeof options, .layout = POSENC_LAYOUT_HALF, .dim = DIM, .base = BASE};
     check(posenc_rope_create(&options, &rope, &error));
     fill(q_weight, DIM, UINT32_MAX);
     fill(k_weight, DIM, UINT32_MAX - 1);
@@ -209,26 +211,28 @@ int main(void) {
         sequences[page % SEQUENCES].pages[page / SEQUENCES] = page;
     }
 
-    step((const int32_t[]){5, 23, 60}); /* the prompts */
+    posenc_rope_plan *plan = plan_step();
+    step(plan, (const int32_t[]){5, 23, 60}); /* the prompts */
 
-    enum { STEPS = 48 };
-    int shifts = 0;
+    enum { STEPS = 100 };
+    int slides = 0;
     for (int n = 0; n < STEPS; n++) {
         for (int i = 0; i < SEQUENCES; i++) {
             if (sequences[i].length == CONTEXT) {
-                shift_context(&sequences[i]);
-                shifts++;
+                slide_context(&sequences[i]);
+                slides++;
             }
         }
-        step((const int32_t[]){1, 1, 1});
+        step(plan, (const int32_t[]){1, 1, 1});
         for (int i = 0; i < SEQUENCES; i++) {
             check_attention_inputs(&sequences[i], qkv[i]);
         }
     }
-    expect(shifts > 0, "a context was shifted");
-    printf("%d steps of %d sequences, with %d context shifts: all scores are right\n", STEPS,
-           SEQUENCES, shifts);
+    expect(slides > 0, "a context slid");
+    printf("%d steps of %d sequences, with %d context slides: all scores are right\n", STEPS,
+           SEQUENCES, slides);
 
+    posenc_rope_plan_destroy(plan);
     posenc_rope_destroy(rope);
     return 0;
 }
