@@ -7,6 +7,17 @@ endif()
 
 find_package(OpenMP REQUIRED COMPONENTS C)
 
+# Outputs are checked against the tests' model. The linker drops what of it would need cmocka.
+set(tests "${PROJECT_SOURCE_DIR}/tests")
+file(GLOB model "${tests}/reference/*.c")
+add_library(posenc_bench_reference STATIC ${model} "${tests}/support/dtype.c" "${tests}/support/tensor.c")
+set_target_properties(posenc_bench_reference PROPERTIES
+    POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(posenc_bench_reference PUBLIC "${tests}")
+target_compile_options(posenc_bench_reference PRIVATE -O2 -ffunction-sections ${POSENC_EXACT_MATH})
+target_link_libraries(posenc_bench_reference PUBLIC posenc::posenc)
+target_link_options(posenc_bench_reference INTERFACE LINKER:--gc-sections)
+
 # A shared library, so that peers/driver.py can run the same harness with its own peers.
 add_library(posenc_bench_harness SHARED
     harness/bench.c
@@ -19,13 +30,13 @@ add_library(posenc_bench_harness SHARED
     cases/caches.c
     cases/create.c
     cases/fused.c
-    cases/fused_reference.c
+    cases/fused_error.c
     cases/originals.c
     cases/relative.c
     cases/rerope.c
     cases/rope.c
     cases/rope_job.c
-    cases/rope_reference.c
+    cases/rope_error.c
     cases/rope_row.c
     cases/token.c
     peers/peer.c)
@@ -34,7 +45,8 @@ set_target_properties(posenc_bench_harness PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(posenc_bench_harness PRIVATE
     _GNU_SOURCE BENCH_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
-target_link_libraries(posenc_bench_harness PUBLIC posenc::posenc PRIVATE OpenMP::OpenMP_C m)
+target_link_libraries(posenc_bench_harness PUBLIC posenc::posenc
+                      PRIVATE posenc_bench_reference OpenMP::OpenMP_C m)
 posenc_warnings(posenc_bench_harness)
 
 if(TARGET posenc_ggml)

@@ -3,6 +3,7 @@
 
 #include "../harness/buffers.h"
 #include "../peers/peer.h"
+#include "reference/sinusoidal.h"
 #include "suites.h"
 
 #include <math.h>
@@ -36,13 +37,14 @@ static void run_learned(void *state) {
     bench_require(posenc_learned_apply(job->learned, &job->in, &job->out, 0, &error), &error);
 }
 
-static double encoding(const additive_job *job, int64_t position, int64_t channel) {
-    if (job->learned) {
-        return buffer_value((size_t)((position + ROW_OFFSET) * job->in.dim + channel));
+static void find_encoding(const additive_job *job, int64_t position, double *encoding) {
+    const posenc_sinusoidal_options options = {.dim = job->in.dim};
+    if (job->sinusoidal) {
+        reference_sinusoids(&options, (double)position, encoding);
     }
-    double exponent = (double)(channel - channel % 2) / (double)job->in.dim;
-    double angle = (double)position * pow(10000, -exponent);
-    return channel % 2 ? cos(angle) : sin(angle);
+    for (int64_t channel = 0; job->learned && channel < job->in.dim; channel++) {
+        encoding[channel] = buffer_value((size_t)((position + ROW_OFFSET) * job->in.dim + channel));
+    }
 }
 
 /* The largest error, over the most that the sum could be. */
@@ -51,15 +53,17 @@ static double error_of_one_call(void *state, const bench_contender *contender) {
     int64_t tokens = job->in.batch * job->in.seq;
     memset(job->out.data, 0, dtype_bytes(job->out.dtype, (size_t)(tokens * job->out.dim)));
     contender->run(contender->state);
-    double worst = 0;
+    double worst = 0, *encoding = buffer_new((size_t)job->in.dim * sizeof *encoding, 0);
     for (int64_t token = 0; token < tokens; token = next_checked_token(token, tokens)) {
+        find_encoding(job, token % job->in.seq, encoding);
         for (int64_t channel = 0; channel < job->in.dim; channel++) {
             size_t i = (size_t)(token * job->in.dim + channel);
-            double x = buffer_value(i), added = encoding(job, token % job->in.seq, channel);
+            double x = buffer_value(i), added = encoding[channel];
             double miss = fabs(buffer_read(job->out.data, job->out.dtype, i) - (x + added));
             worst = worse_error(worst, miss / (fabs(x) + fmax(1, fabs(added))));
         }
     }
+    buffer_free(encoding);
     return worst;
 }
 

@@ -1,4 +1,5 @@
 /* ALiBi and T5's bias, added to head-major scores, and the temperature of queries. */
+#include "reference/attention.h"
 #include "../harness/buffers.h"
 #include "suites.h"
 
@@ -41,24 +42,26 @@ static void run_attention(void *state) {
         &error);
 }
 
-static int64_t causal_bucket(int64_t distance) {
-    const int64_t exact = BUCKETS / 2;
-    if (distance < exact) {
-        return distance < 0 ? 0 : distance;
-    }
-    double share = log2((double)distance / (double)exact) / log2(MAX_DISTANCE / (double)exact);
-    return (int64_t)fmin(BUCKETS - 1, (double)exact + floor(share * (double)exact));
-}
+static const posenc_alibi_options ALIBI_OPTIONS = {
+    .size = sizeof ALIBI_OPTIONS, .threads = 1, .heads = HEADS};
+static const posenc_t5_options T5_OPTIONS = {
+    .size = sizeof T5_OPTIONS, .threads = 1, .buckets = BUCKETS, .max_distance = MAX_DISTANCE};
+static const posenc_temperature_options TEMPERATURE_OPTIONS = {.size = sizeof TEMPERATURE_OPTIONS,
+                                                               .threads = 1,
+                                                               .formula = POSENC_TEMPERATURE_LLAMA4,
+                                                               .original_length = ORIGINAL_LENGTH,
+                                                               .beta = 0.1};
 
 /* What the encoding adds to `x`. */
 static double change(encoding kind, double x, int64_t query, int64_t head, int64_t key) {
     if (kind == ALIBI) {
-        return -exp2(-8.0 * (double)(head + 1) / HEADS) * fabs((double)(query - key));
+        return -reference_slope(&ALIBI_OPTIONS, head) * fabs((double)(query - key));
     }
     if (kind == T5) {
-        return buffer_value((size_t)(causal_bucket(query - key) * HEADS + head));
+        const int64_t bucket = reference_bucket(&T5_OPTIONS, (double)query, (double)key);
+        return buffer_value((size_t)(bucket * HEADS + head));
     }
-    return x * 0.1 * log1p(floor((double)(query + 1) / ORIGINAL_LENGTH));
+    return x * (reference_temperature(&TEMPERATURE_OPTIONS, (double)query) - 1);
 }
 
 static double attention_error(const attention_job *job) {
@@ -81,21 +84,18 @@ static double attention_error(const attention_job *job) {
 static posenc_status create(attention_job *job, int32_t isa, const posenc_tensor *weights,
                             posenc_error *error) {
     if (job->spec->kind == ALIBI) {
-        posenc_alibi_options options = {
-            .size = sizeof options, .threads = 1, .isa = isa, .heads = HEADS};
+        posenc_alibi_options options = ALIBI_OPTIONS;
+        options.isa = isa;
         return posenc_alibi_create(&options, &job->alibi, error);
     }
     if (job->spec->kind == T5) {
-        posenc_t5_options options = {
-            .size = sizeof options, .threads = 1, .isa = isa, .weights = weights};
+        posenc_t5_options options = T5_OPTIONS;
+        options.isa = isa;
+        options.weights = weights;
         return posenc_t5_create(&options, &job->t5, error);
     }
-    posenc_temperature_options options = {.size = sizeof options,
-                                          .threads = 1,
-                                          .isa = isa,
-                                          .formula = POSENC_TEMPERATURE_LLAMA4,
-                                          .original_length = ORIGINAL_LENGTH,
-                                          .beta = 0.1};
+    posenc_temperature_options options = TEMPERATURE_OPTIONS;
+    options.isa = isa;
     return posenc_temperature_create(&options, &job->temperature, error);
 }
 

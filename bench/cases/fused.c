@@ -35,7 +35,7 @@ static posenc_tensor new_weights(int32_t dtype, size_t first_value) {
     return weights;
 }
 
-static size_t bytes_of(const posenc_tensor *dense) {
+static size_t dense_bytes(const posenc_tensor *dense) {
     return dtype_bytes(dense->dtype, (size_t)(dense->batch * dense->batch_stride));
 }
 
@@ -55,7 +55,7 @@ static void describe_work(fused_job *job, const fused_case *c) {
     for (int v = 1; v < WORK_MAX_VIEWS; v++) {
         work->out[v] = posenc_tensor_bshd(NULL, c->cache_dtype, 1, POOL_PAGES * PAGE_ROWS, KV_HEADS,
                                           FUSED_DIM);
-        work->out[v].data = buffer_new(bytes_of(&work->out[v]), BUFFER_ALIGNED);
+        work->out[v].data = buffer_new(dense_bytes(&work->out[v]), BUFFER_ALIGNED);
         work->weights[v - 1] = new_weights(c->dtype, (size_t)v * FUSED_DIM);
     }
     if (c->hadamard) { /* llama.cpp's widths */
@@ -114,6 +114,7 @@ static void init_job(fused_job *job, const fused_case *c, int32_t isa) {
                                    .layout = POSENC_LAYOUT_HALF,
                                    .dim = FUSED_DIM,
                                    .base = 1000000};
+    job->options = options;
     posenc_rope_info info = {.size = sizeof info};
     posenc_error error;
     bench_require(posenc_rope_create(&options, &job->handle, &error), &error);
@@ -154,7 +155,7 @@ static double error_of_one_call(void *state, const bench_contender *contender) {
     const fused_job *job = state;
     const posenc_tensor *outputs[] = {&job->copy, &job->work.out[1], &job->work.out[2]};
     for (size_t i = 0; i < BENCH_COUNT(outputs); i++) {
-        memset(outputs[i]->data, 0, bytes_of(outputs[i]));
+        memset(outputs[i]->data, 0, dense_bytes(outputs[i]));
     }
     restore(state);
     contender->run(contender->state);
@@ -170,7 +171,7 @@ static void fused_row(bench *b, const fused_case *c) {
     }
     fused_job job;
     init_job(&job, c, b->isa);
-    row.bytes = bytes_of(&job.qkv);
+    row.bytes = dense_bytes(&job.qkv);
     row.restore = restore;
     row.state = &job;
 

@@ -8,6 +8,7 @@ enum { FUSED_DIM = 128, FUSED_MAX_TOKENS = 512 };
 
 typedef struct {
     peer_work work;
+    posenc_rope_options options;
     posenc_rope *handle;
     posenc_rope_part parts[WORK_MAX_VIEWS];
     posenc_norm norms[2];

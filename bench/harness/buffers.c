@@ -1,5 +1,7 @@
 #include "buffers.h"
 
+#include "reference/quantised.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,14 +38,7 @@ double buffer_value(size_t index) {
 }
 
 void buffer_write(void *buffer, int32_t dtype, size_t index, float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    uint32_t half = (bits >> 16 & 0x8000) | ((bits & 0x7fffffff) - (112U << 23)) >> 13;
-    if (dtype == POSENC_F32) {
-        ((float *)buffer)[index] = value;
-    } else {
-        ((uint16_t *)buffer)[index] = (uint16_t)(dtype == POSENC_F16 ? half : bits >> 16);
-    }
+    store_element((char *)buffer + dtype_bytes(dtype, index), dtype, value);
 }
 
 void buffer_fill(void *buffer, int32_t dtype, size_t count) {
@@ -57,53 +52,18 @@ void buffer_fill(void *buffer, int32_t dtype, size_t count) {
 }
 
 double buffer_read(const void *buffer, int32_t dtype, size_t index) {
-    if (dtype == POSENC_F32) {
-        return ((const float *)buffer)[index];
-    }
-    if (dtype == POSENC_Q8_0) {
-        const int8_t *block = (const int8_t *)buffer + dtype_bytes(dtype, index);
-        return buffer_read(block, POSENC_F16, 0) * block[2 + index % Q8_BLOCK];
-    }
-    if (dtype == POSENC_F8_E4M3) {
-        uint32_t byte = ((const uint8_t *)buffer)[index];
-        return 0x1p120 * (double)from_bits((byte & 0x80) << 24 | (byte & 0x7f) << 20);
-    }
-    uint32_t bits = ((const uint16_t *)buffer)[index];
-    if (dtype == POSENC_BF16) {
-        return from_bits(bits << 16);
-    }
-    if ((bits & 0x7c00) == 0x7c00) {
-        return NAN;
-    }
-    return 0x1p112 * (double)from_bits((bits & 0x8000) << 16 | (bits & 0x7fff) << 13);
-}
-
-static const struct {
-    const char *name;
-    size_t block, block_bytes;
-    double rounding;
-} DTYPES[] = {
-    [POSENC_F32] = {"f32", 1, 4, 0},
-    [POSENC_F16] = {"f16", 1, 2, 0x1p-11},
-    [POSENC_BF16] = {"bf16", 1, 2, 0x1p-8},
-    [POSENC_F8_E4M3] = {"e4m3", 1, 1, 0x1p-4},
-    [POSENC_Q8_0] = {"q8_0", Q8_BLOCK, Q8_BLOCK_BYTES, NAN},
-};
-
-size_t dtype_bytes(int32_t dtype, size_t count) {
-    return count / DTYPES[dtype].block * DTYPES[dtype].block_bytes;
-}
-
-size_t dtype_size(int32_t dtype) {
-    return dtype_bytes(dtype, 1);
-}
-
-const char *dtype_name(int32_t dtype) {
-    return DTYPES[dtype].name;
+    float block[32];
+    reference_load(dtype, (const char *)buffer + dtype_bytes(dtype, index), dtype_block(dtype),
+                   block);
+    return block[index % (size_t)dtype_block(dtype)];
 }
 
 double dtype_rounding(int32_t dtype) {
-    return DTYPES[dtype].rounding;
+    static const double roundings[] = {[POSENC_F16] = 0x1p-11,
+                                       [POSENC_BF16] = 0x1p-8,
+                                       [POSENC_F8_E4M3] = 0x1p-4,
+                                       [POSENC_Q8_0] = NAN};
+    return roundings[dtype];
 }
 
 int64_t next_checked_token(int64_t token, int64_t tokens) {

@@ -3,6 +3,7 @@
 #define BENCH_BUFFERS_H
 
 #include "bench.h"
+#include "support/dtype.h"
 
 /* Where large blocks start within a page: from an aligned allocator, and from malloc. */
 enum { BUFFER_ALIGNED = 64, BUFFER_MALLOC = 16 };
@@ -14,19 +15,16 @@ void buffer_free(void *buffer);
 /* Element i becomes buffer_value(i): ±[0.5, 2), and exact in float16 and bfloat16. */
 void buffer_fill(void *buffer, int32_t dtype, size_t count);
 double buffer_value(size_t index);
-/* `value` is normal, and exact in the dtype: one of the three that buffer_fill() takes. */
 void buffer_write(void *buffer, int32_t dtype, size_t index, float value);
 double buffer_read(const void *buffer, int32_t dtype, size_t index);
 
 /* A new, filled, token-major tensor, whose data goes to buffer_free(). */
 posenc_tensor buffer_view(int32_t dtype, int64_t batch, int64_t seq, int64_t heads, int64_t dim);
 
-/* A block of Q8_0 is a float16 scale, and then a byte for each element. */
-enum { Q8_BLOCK = 32, Q8_BLOCK_BYTES = 2 + Q8_BLOCK };
+static inline size_t dtype_bytes(int32_t dtype, size_t count) {
+    return (size_t)bytes_of(dtype, (int64_t)count);
+}
 
-size_t dtype_bytes(int32_t dtype, size_t count);
-size_t dtype_size(int32_t dtype); /* of one element, so not for Q8_0 */
-const char *dtype_name(int32_t dtype);
 /* The relative error of rounding a float32 result into the dtype. */
 double dtype_rounding(int32_t dtype);
 
