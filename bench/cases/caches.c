@@ -63,7 +63,7 @@ static double stored(const cache_job *job, int64_t token, int64_t head, int64_t 
 
 static void layout_row(bench *b, const layout_case *c, int32_t from, int32_t to) {
     bench_row row;
-    if (!bench_wanted(b, &row, "cache/%s/%s-to-%s", c->name, dtype_name(from), short_name(to))) {
+    if (!bench_wanted(b, &row, "cache/%s/%s-to-%s", c->name, dtype_name(from), dtype_name(to))) {
         return;
     }
     const posenc_tensor in = buffer_view(from, 1, TOKENS, HEADS, DIM);
