@@ -147,6 +147,7 @@ def small_tiles(monkeypatch):
     """Makes these inputs take several tiles of queries, of heads and of the batch."""
     monkeypatch.setattr(_tiled_attention, "TILE_SCORES", 2500 // torch.get_num_threads())
     monkeypatch.setattr(_tiled_attention, "TILE_QUERIES", 13)
+    monkeypatch.setattr(_patch_families, "_T5_LEAST_QUERIES", 20)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ Each function takes the place of a method of the model's, and so has its argumen
 import inspect
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
@@ -15,7 +15,8 @@ from torch import Tensor
 from torch.nn.functional import interpolate, linear
 
 from ..relative import Relative
-from . import _tiled_attention
+from . import _cpu, _tiled_attention
+from ._modes import needs_gradient
 from ._relative_terms import Terms
 from ._tiled_attention import Positions, attend, bias
 
@@ -44,6 +45,8 @@ class Family:
     # From a module and a source of random tensors, each method's arguments for a trial.
     examples: Callable[[Any, Callable[..., Tensor]], dict[str, dict[str, Any]]]
     serves: Callable[[Any], Any] = lambda module: True
+    # For some methods, a quick test of a call's arguments that leaves it to the model's own code.
+    too_small: dict[str, Callable[..., bool]] = field(default_factory=dict)
 
 
 def _heads(x: Tensor, dim: int) -> Tensor:
@@ -64,7 +67,11 @@ def _is_inferring(module: Any) -> bool:
 def _dense(positions: Positions, queries: int, keys: int, offset: int = 0) -> Tensor:
     """A table's bias, [1, heads, queries, keys]."""
     table: Any = positions.table
-    return bias(positions, Terms(table), (1, table.shape[1], queries, keys), offset).to(table.dtype)
+    shape = 1, table.shape[1], queries, keys
+    if needs_gradient(table):
+        return bias(positions, Terms(table), shape, offset).to(table.dtype)
+    place: Any = {"offset": offset, "threads": torch.get_num_threads()}
+    return positions.handle.fill(table.new_empty(shape), table=_cpu.lendable(table), **place)
 
 
 # DeBERTa
@@ -194,7 +201,7 @@ def _has_plain_deberta_attention(module: Any) -> bool:
 # T5, and WavLM, which gates the same bias
 
 # With fewer queries, the model's own bias costs no more than `_t5_positions` does.
-_T5_LEAST_QUERIES = 48
+_T5_LEAST_QUERIES = 96
 
 
 def _t5_positions(module: Any) -> Positions:
@@ -208,8 +215,6 @@ def _t5_positions(module: Any) -> Positions:
 def _t5_bias(
     module: Any, query_length: int, key_length: int, device: Any = None, past_seen_tokens: Any = 0
 ) -> Any:
-    if query_length < _T5_LEAST_QUERIES:
-        return NotImplemented
     return _dense(_t5_positions(module), query_length, key_length, int(past_seen_tokens))
 
 
@@ -224,8 +229,7 @@ def _t5(
     """The first layer of an encoder defers its bias, which the later ones share."""
     x, tokens = hidden_states, hidden_states.shape[1]
     if position_bias is None and module.has_relative_attention_bias:
-        is_large = module.n_heads * tokens**2 > _tiled_attention.TILE_SCORES
-        if is_large and not module.is_decoder and _is_inferring(module):
+        if not module.is_decoder and _is_inferring(module):
             position_bias = Deferred(
                 partial(module.compute_bias, tokens, tokens), _t5_positions(module)
             )
@@ -258,15 +262,22 @@ def _t5_examples(module: Any, random: Any) -> Any:
         return {}
     examples: Any = {
         "compute_bias": {
-            "query_length": _T5_LEAST_QUERIES,
+            "query_length": 2,
             "key_length": 300,
             "past_seen_tokens": 150,
         }
     }
     if not module.is_decoder:
-        tokens = int((_tiled_attention.TILE_SCORES / module.n_heads) ** 0.5) + 1
-        examples["forward"] = {"hidden_states": random(1, tokens, module.d_model)}
+        examples["forward"] = {"hidden_states": random(1, 6, module.d_model)}
     return examples
+
+
+_T5_TOO_SMALL: dict[str, Callable[..., bool]] = {
+    "compute_bias": lambda module, query_length, *rest, **named: query_length < _T5_LEAST_QUERIES,
+    "forward": lambda module, hidden_states, *rest, **named: (
+        module.n_heads * hidden_states.shape[1] ** 2 <= _tiled_attention.TILE_SCORES
+    ),
+}
 
 
 def _has_t5_bias(module: Any) -> bool:
@@ -446,6 +457,17 @@ def _swin_bias(module: Any) -> Tensor:
     )
 
 
+def _swin_mask(layer: Any, height: int, width: int, dtype: Any, device: Any) -> Any:
+    """The mask of shifted windows depends on these alone, so the last one is kept."""
+    key = height, width, dtype, device, layer.window_size, layer.shift_size
+    kept, mask = vars(layer).get("_posenc", (None, None))
+    if key != kept:
+        with torch.inference_mode(False):
+            mask = layer._unpatched.get_attn_mask(layer, height, width, dtype, device)
+        vars(layer)["_posenc"] = key, mask
+    return mask
+
+
 def _beit_bias(
     module: Any, window_size: Any, interpolate_pos_encoding: bool = False, dim_size: Any = None
 ) -> Any:
@@ -480,9 +502,14 @@ FAMILIES = [
         {"forward": _t5, "compute_bias": _t5_bias},
         _t5_examples,
         _has_t5_bias,
+        _T5_TOO_SMALL,
     ),
     Family(
-        "UMT5Attention", {"forward": _umt5, "compute_bias": _t5_bias}, _t5_examples, _has_t5_bias
+        "UMT5Attention",
+        {"forward": _umt5, "compute_bias": _t5_bias},
+        _t5_examples,
+        _has_t5_bias,
+        _T5_TOO_SMALL,
     ),
     Family("WavLMAttention", {"forward": _wavlm}, _wavlm_examples),
     Family(
@@ -508,6 +535,12 @@ FAMILIES = [
         {"forward": _vitdet},
         partial(_sam_examples, "hidden_state"),
         lambda module: module.use_relative_position_embeddings,
+    ),
+    Family(
+        "swin.SwinLayer",
+        {"get_attn_mask": _swin_mask},
+        lambda module, random: {},
+        lambda layer: layer.shift_size,
     ),
     Family(
         "SwinRelativePositionBias", {"forward": _swin_bias}, lambda module, random: {"forward": {}}

@@ -22,6 +22,8 @@ from ._patch_classes import become, subclass
 from ._patch_families import FAMILIES, Deferred, Family
 from ._relative_terms import suits_library
 
+_REPLACEABLE = None, "eager", "sdpa"
+
 
 def _watch(own: Any) -> Callable[[Module], bool]:
     """Returns a test that the functions of a class, and of its file, are still today's."""
@@ -35,8 +37,10 @@ def _watch(own: Any) -> Callable[[Module], bool]:
     }
 
     def is_unchanged(module: Module) -> bool:
-        same = all(read(scope) == functions for read, scope, functions in watched)
-        return same and methods.isdisjoint(vars(module))
+        for read, scope, functions in watched:
+            if read(scope) != functions:
+                return False
+        return vars(module).keys().isdisjoint(methods)
 
     return is_unchanged
 
@@ -44,26 +48,30 @@ def _watch(own: Any) -> Callable[[Module], bool]:
 def _can_serve(module: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
     if torch.compiler.is_compiling() or keywords.get("output_attentions"):
         return False
-    given = (x for x in (*arguments, *keywords.values()) if isinstance(x, Tensor))
-    x = next(given, None)
-    x = next(module.parameters()) if x is None or not x.is_floating_point() else x
-    implementation = getattr(vars(module).get("config"), "_attn_implementation", None)
-    wants_weights = any("attentions" in output for output in _active_collector.get() or ())
-    return (
-        suits_library(x)
-        and x.numel() > 0
-        and implementation in (None, "eager", "sdpa")
-        and not wants_weights
-    )
+    x = arguments[0] if arguments else keywords.get("hidden_states")
+    if not (isinstance(x, Tensor) and x.is_floating_point()):
+        x = next(iter(module._parameters.values()), None)
+        x = next(module.parameters()) if x is None else x
+    if (config := vars(module).get("config")) and config._attn_implementation not in _REPLACEABLE:
+        return False
+    collected = _active_collector.get()
+    wants_weights = collected and any("attentions" in output for output in collected)
+    return suits_library(x) and x.numel() > 0 and not wants_weights
 
 
 def _resolved(argument: Any) -> Any:
     return argument.value if isinstance(argument, Deferred) else argument
 
 
-def _replacement(own: Any, name: str, ours: Any, is_unchanged: Callable[[Module], bool]) -> Any:
+def _replacement(
+    own: Any, name: str, family: Family, is_unchanged: Callable[[Module], bool]
+) -> Any:
+    ours, is_too_small = family.methods[name], family.too_small.get(name)
+
     @wraps(getattr(own, name))
     def method(module: Module, *arguments: Any, **keywords: Any) -> Any:
+        if is_too_small and is_too_small(module, *arguments, **keywords):
+            return getattr(own, name)(module, *arguments, **keywords)
         if _can_serve(module, arguments, keywords) and is_unchanged(module):
             result = ours(module, *arguments, **keywords)
             if result is not NotImplemented:
@@ -76,9 +84,8 @@ def _replacement(own: Any, name: str, ours: Any, is_unchanged: Callable[[Module]
 
 @cache
 def _subclass(index: int, own: Any) -> Any:
-    is_unchanged = _watch(own)
-    methods = FAMILIES[index].methods
-    members = {name: _replacement(own, name, methods[name], is_unchanged) for name in methods}
+    family, is_unchanged = FAMILIES[index], _watch(own)
+    members = {name: _replacement(own, name, family, is_unchanged) for name in family.methods}
     return subclass(partial(_subclass, index), own, **members)
 
 
