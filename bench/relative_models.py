@@ -142,7 +142,7 @@ def compare(row: str, peers: list[str], whole: bool, seconds: float) -> None:
     start = time.process_time()
     memory = [peak_megabytes(step) for step in steps[:2]]
     rounds = int(seconds / (time.process_time() - start) * 2 / len(steps))
-    ours, *others = rounds_of(steps, 1, max(rounds, 3))
+    ours, *others = rounds_of(steps, 1, max(rounds, 2))
     cells = (
         label.format(layers=layers, size=int(size)),
         f"{1e3 * statistics.median(ours):,.1f} ms",

@@ -71,7 +71,8 @@ def _dense(positions: Positions, queries: int, keys: int, offset: int = 0) -> Te
     if needs_gradient(table):
         return bias(positions, Terms(table), shape, offset).to(table.dtype)
     place: Any = {"offset": offset, "threads": torch.get_num_threads()}
-    return positions.handle.fill(table.new_empty(shape), table=_cpu.lendable(table), **place)
+    out: Tensor = table.new_empty(shape)
+    return positions.handle.fill(out, table=_cpu.lendable(table), **place)
 
 
 # DeBERTa
@@ -228,11 +229,10 @@ def _t5(
 ) -> Any:
     """The first layer of an encoder defers its bias, which the later ones share."""
     x, tokens = hidden_states, hidden_states.shape[1]
-    if position_bias is None and module.has_relative_attention_bias:
-        if not module.is_decoder and _is_inferring(module):
-            position_bias = Deferred(
-                partial(module.compute_bias, tokens, tokens), _t5_positions(module)
-            )
+    starts = position_bias is None and module.has_relative_attention_bias
+    if starts and not module.is_decoder and _is_inferring(module):
+        own = partial(module.compute_bias, tokens, tokens)
+        position_bias = Deferred(own, _t5_positions(module))
     cached = any(others.get(name) is not None for name in ("cache", "past_key_values"))
     if not isinstance(position_bias, Deferred) or key_value_states is not None or cached:
         return NotImplemented

@@ -89,15 +89,30 @@ def attend(
     dropout: float,
 ) -> Tensor:
     """[batch, tokens, heads × dim]. `mask` has four dimensions, and is boolean or is added."""
-    shape = *q.shape[:3], k.shape[2]
     # A backward pass keeps every score anyway, and one call drops what the model's own would drop.
     if dropout or needs_gradient(q, k, v, mask, *positions):
-        whole = bias(positions, positions.terms(q, k), shape)
-        if mask is not None:
-            whole = whole.masked_fill(~mask, _MASKED) if mask.dtype == torch.bool else whole + mask
-        out = scaled_dot_product_attention(q, k, v, whole, dropout, scale=scale)
-        return out.transpose(1, 2).flatten(2)
+        return _attend_at_once(q, k, v, positions, mask, scale, dropout).transpose(1, 2).flatten(2)
     return _attend_in_tiles(q, k, v, positions, _additive(mask), scale).flatten(2)
+
+
+def _attend_at_once(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    positions: Positions,
+    mask: Tensor | None,
+    scale: float,
+    dropout: float,
+) -> Tensor:
+    """PyTorch's fused attention has no gradient for a bias, and its other one makes more passes."""
+    whole = bias(positions, positions.terms(q, k), (*q.shape[:3], k.shape[2]))
+    if mask is not None:
+        whole = whole.masked_fill_(~mask, _MASKED) if mask.dtype == torch.bool else whole.add_(mask)
+    with torch.autocast("cpu", enabled=False):
+        queries, keys, values = (x.flatten(0, 1).float() for x in (q, k, v))
+        weights = torch.baddbmm(whole.flatten(0, 1), queries * scale, keys.mT).softmax(2)
+        out = torch.bmm(torch.dropout(weights, dropout, True), values)
+    return out.view(*q.shape[:3], -1).to(v.dtype)
 
 
 def _attend_in_tiles(
