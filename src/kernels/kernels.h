@@ -145,15 +145,15 @@ typedef struct {
     int32_t *rows; /* -1 where a score has no term */
     /* From `find_windows`: where a vector of the term starts that holds the rows from each entry
        on, or a negative number if none does; and where in that vector each of them is. */
-    int32_t *starts, *lanes;
-    int64_t step; /* entries from one strip's first to the next one's */
-    int32_t held; /* the rows that the term has */
-    bool fits;    /* no vector of the tile has a negative start */
+    int32_t *starts, *picks;
+    int64_t advance; /* entries from one strip's first to the next one's */
+    int32_t held;    /* the rows that the term has */
+    bool fits;       /* no vector of the tile has a negative start */
 } penc_tile_rows;
 
 static inline penc_tile_rows penc_rows_from(penc_tile_rows tile, int64_t entry) {
-    return (penc_tile_rows){tile.rows + entry, tile.starts + entry, tile.lanes + entry,
-                            tile.step,         tile.held,           tile.fits};
+    return (penc_tile_rows){tile.rows + entry, tile.starts + entry, tile.picks + entry,
+                            tile.advance,      tile.held,           tile.fits};
 }
 
 /* out[strip][n] = the term's element that is `strip`, `n` and that score's row steps from `data`.
@@ -233,7 +233,7 @@ typedef penc_kernel *penc_kernels_by_dtype[3][3];
 
 typedef struct {
     int32_t isa;
-    int32_t lanes; /* floats in a vector */
+    int32_t vector_floats;
     /* The loops that `copy` and `rotate` would go on to choose for the heads of one token. */
     penc_kernels_by_dtype heads[PENC_HEAD_WORK_COUNT];
     penc_kernel *rotate[PENC_PAIRING_COUNT];
@@ -252,7 +252,7 @@ typedef struct {
      */
     void (*add_rows)(int32_t *rows, int64_t count, const double *keys, uint32_t base,
                      uint32_t slope);
-    /* Sets `starts`, `lanes` and `fits`, for `count` entries in strips of `width`. */
+    /* Sets `starts`, `picks` and `fits`, for `count` entries in strips of `width`. */
     void (*find_windows)(penc_tile_rows *tile, int64_t count, int64_t width);
     void (*look_up)(const penc_look_up_arguments *arguments);
     penc_kernel *terms;

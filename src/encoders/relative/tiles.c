@@ -26,7 +26,7 @@ typedef struct {
     int64_t query, queries;
     int64_t head, heads;
     int64_t key, keys;
-    /* These have an entry for each score, or each diagonal if the step is -1, or each key if 0. */
+    /* These have an entry for each score, or each diagonal if `advance` is -1, or each key if 0. */
     penc_tile_rows rows;
     float *table;
     int64_t entries;
@@ -57,7 +57,8 @@ static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, i
     const posenc_tensor *in = tile->in;
     const posenc_tensor *out = tile->job->scores.out;
     const int64_t query = tile->query + first;
-    const int64_t entry = first * tile->rows.step + (tile->rows.step < 0 ? tile->queries - 1 : 0);
+    const int64_t entry =
+        first * tile->rows.advance + (tile->rows.advance < 0 ? tile->queries - 1 : 0);
     penc_strips strips = {.in = in ? penc_element(in, batch, query, head, tile->key)
                                    : (const char *)penc_zero_strip,
                           .out = penc_element(out, batch, query, head, tile->key),
@@ -107,7 +108,7 @@ static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, i
                                       .out = gates});
     }
     /* Short rows of scores that follow each other, as Swin's do, are faster as one long strip. */
-    if (tile->rows.step == tile->keys && !terms->by_query && !terms->gate &&
+    if (tile->rows.advance == tile->keys && !terms->by_query && !terms->gate &&
         strips.in_step == penc_bytes(strips.in_dtype, tile->keys) &&
         strips.out_step == penc_bytes(strips.out_dtype, tile->keys)) {
         strips.width *= count;
@@ -157,7 +158,7 @@ static void lay_out_tile(term_tile *tile, int32_t *room, int64_t pitch) {
     const int64_t window_pitch = terms->by_query || terms->by_key ? pitch : 0;
     tile->rows = (penc_tile_rows){room, room + window_pitch, room + 2 * window_pitch,
                                   .held = product_rows(terms)};
-    tile->table = (float *)tile->rows.lanes + pitch;
+    tile->table = (float *)tile->rows.picks + pitch;
 }
 
 /* For consecutive queries and keys, of which the first two are `relative` apart. */
@@ -170,12 +171,12 @@ static PENC_NOINLINE void add_by_diagonals(term_tile tile, int64_t relative) {
     /* On the stack, columns are as short as the vectors allow, so that more keys fit. A table needs
        some of that room. */
     const int64_t column = needs_columns && !job->terms.table
-                               ? penc_max(kernels->lanes, COLUMN_QUERIES / 2)
+                               ? penc_max(kernels->vector_floats, COLUMN_QUERIES / 2)
                                : COLUMN_QUERIES;
     const int64_t keys = penc_min(out->dim, needs_columns ? COLUMN_WORDS / column : DIAGONAL_KEYS);
     const int64_t pitch = penc_whole_lines(keys + tile.queries + PENC_LINE_MARGIN);
     lay_out_tile(&tile, PENC_SCRATCH(int32_t, count_arrays(&job->terms) * pitch), pitch);
-    tile.rows.step = -1;
+    tile.rows.advance = -1;
     if (job->terms.by_key) {
         tile.at_once = penc_max(COLUMN_WORDS / keys & -column, column);
         tile.streamer = NULL;
@@ -207,7 +208,7 @@ static void add_pass(term_tile tile, const penc_keys *keys, int pass, int64_t at
         add_to_tile(&tile);
         return;
     }
-    tile.rows.step = tile.keys;
+    tile.rows.advance = tile.keys;
     for (const int64_t end = tile.query + tile.queries; tile.query < end; tile.query += at_once) {
         tile.queries = penc_min(at_once, end - tile.query);
         tile.entries = tile.queries * tile.keys;

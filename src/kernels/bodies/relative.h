@@ -49,10 +49,10 @@ static void find_windows_kernel(penc_tile_rows *given, int64_t count, int64_t wi
             packed |= (vu)number << LANE_BITS * lane;
         }
         vf_store(POSENC_F32, tile.starts + n, (vf)(start | (highest >= start + LANES)));
-        vf_store(POSENC_F32, tile.lanes + n, (vf)packed);
+        vf_store(POSENC_F32, tile.picks + n, (vf)packed);
     }
     /* A diagonal's vectors start at every entry. Otherwise only a strip's last one is unaligned. */
-    const int64_t length = tile.step < 0 ? count : width;
+    const int64_t length = tile.advance < 0 ? count : width;
     int32_t signs = width < LANES ? -1 : 0;
     for (int64_t first = 0; signs >= 0 && first < count; first += length) {
         signs |= tile.starts[first + length - LANES];
@@ -85,7 +85,7 @@ static PENC_NOINLINE vf look_up_each(int dtype, const char *term, int32_t held, 
 PENC_INLINE vf look_up_near(int dtype, const char *term, penc_tile_rows tile, int64_t i) {
     const int64_t start = tile.starts[i];
     return vf_permute(load(dtype, term, start, LANES),
-                      PACKS_LANES ? vs_set(tile.lanes[i]) >> LANE_BITS * vs_lane_numbers()
+                      PACKS_LANES ? vs_set(tile.picks[i]) >> LANE_BITS * vs_lane_numbers()
                                   : load_rows(tile.rows, i, LANES) - (int32_t)start);
 }
 
@@ -137,7 +137,7 @@ PENC_INLINE void look_up_elements(formats f, penc_look_up_arguments a) {
         for (int64_t done = 0; done < a.width; done += ELEMENTS_AT_ONCE) {
             const int64_t some = penc_min(ELEMENTS_AT_ONCE, a.width - done);
             for (int64_t n = 0; a.tile.rows && n < some; n += LANES) {
-                const vs given = load_rows(a.tile.rows, index * a.tile.step + done + n, LANES);
+                const vs given = load_rows(a.tile.rows, index * a.tile.advance + done + n, LANES);
                 vf_store(POSENC_F32, rows + n,
                          (vf)vs_max(vs_min(given, vs_set(a.tile.held - 1)), vs_set(0)));
             }
@@ -154,7 +154,7 @@ PENC_INLINE void look_up_elements(formats f, penc_look_up_arguments a) {
 }
 
 static void look_up_kernel(const penc_look_up_arguments *a) {
-    if (a->tile.step == -1 && a->tile.fits && a->count >= LANES) {
+    if (a->tile.advance == -1 && a->tile.fits && a->count >= LANES) {
         SPECIALISE_INPUT(a->dtype, look_up_columns, *a);
     } else {
         SPECIALISE_INPUT(a->dtype, look_up_elements, *a);
@@ -231,8 +231,8 @@ PENC_INLINE void terms_strips(formats f, int has, const penc_strips *strips,
     for (int64_t n = 0; n < strips->count; n++) {
         const strip s = strip_at(strips, n);
         penc_terms_arguments a = *all;
-        a.tile = penc_rows_from(a.tile, s.token * a.tile.step);
-        a.table = has & HAS_TABLE ? a.table + s.token * a.tile.step : NULL;
+        a.tile = penc_rows_from(a.tile, s.token * a.tile.advance);
+        a.table = has & HAS_TABLE ? a.table + s.token * a.tile.advance : NULL;
         a.by_key = has & HAS_BY_KEY ? a.by_key + s.token * a.by_key_pitch : NULL;
         if (has & HAS_BY_QUERY) {
             a.by_query +=

@@ -22,7 +22,7 @@
               [PENC_TURN_ADJACENT] = BY_DTYPE(decode_neighbours),                                  \
               [PENC_NORM_HALVES] = BY_DTYPE(norm_halves),                                          \
               [PENC_NORM_ADJACENT] = BY_DTYPE(norm_neighbours)},                                   \
-    .lanes = LANES,                                                                                \
+    .vector_floats = LANES,                                                                        \
     .rotate = {[PENC_HALVES] = halves_kernel,                                                      \
                [PENC_HALVES_PER_CHANNEL] = halves_per_channel_kernel,                              \
                [PENC_ADJACENT] = adjacent_kernel,                                                  \
