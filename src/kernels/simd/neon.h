@@ -14,14 +14,23 @@ typedef uint32x4_t vi;
 
 #include "kernels/simd/vectors.h"
 
+/* Rounds 8 floats, given as their upper and lower 16 bits. The saturation keeps the NaN 0xffff from
+   carrying into a zero. */
+PENC_INLINE uint16x8_t round_words(uint16x8_t upper, uint16x8_t lower) {
+    /* Taking 1 from `lower` under an even `upper` sends a tie down. */
+    const uint16x8_t is_even = vbicq_u16(vdupq_n_u16(1), upper);
+    return vqaddq_u16(upper, vshrq_n_u16(vqsubq_u16(lower, is_even), 15));
+}
+
+PENC_INLINE uint16x8_t narrow_two_to_bfloat(vf a, vf b) {
+    /* The minimum does the same for the NaN 0x7fff. */
+    const int16x8_t upper = vminq_s16(vuzp2q_s16((int16x8_t)a, (int16x8_t)b), vdupq_n_s16(0x7ffe));
+    return round_words((uint16x8_t)upper, vuzp1q_u16((uint16x8_t)a, (uint16x8_t)b));
+}
+
 PENC_INLINE uint16x4_t narrow(int dtype, vf a) {
-    if (dtype == POSENC_F16) {
-        return vreinterpret_u16_f16(vcvt_f16_f32(a));
-    }
-    const vi bits = vreinterpretq_u32_f32(a);
-    const vi bias = vsubq_u32(vdupq_n_u32(0x7fff), vtstq_u32(bits, vdupq_n_u32(0x10000)));
-    /* A NaN gets no bias, which could carry it into a zero. */
-    return vaddhn_u32(bits, vandq_u32(bias, vceqq_f32(a, a)));
+    return dtype == POSENC_F16 ? vreinterpret_u16_f16(vcvt_f16_f32(a))
+                               : vget_low_u16(narrow_two_to_bfloat(a, a));
 }
 
 PENC_INLINE vf vf_load(int dtype, const void *from) {
@@ -42,8 +51,14 @@ PENC_INLINE void vf_store(int dtype, void *to, vf a) {
 }
 
 PENC_INLINE void vf_store_two(int dtype, void *a_to, vf a, void *b_to, vf b) {
-    vf_store(dtype, a_to, a);
-    vf_store(dtype, b_to, b);
+    if (dtype == POSENC_BF16) {
+        const uint8x16_t both = vreinterpretq_u8_u16(narrow_two_to_bfloat(a, b));
+        vst1_u8(a_to, vget_low_u8(both));
+        vst1_u8(b_to, vget_high_u8(both));
+    } else {
+        vf_store(dtype, a_to, a);
+        vf_store(dtype, b_to, b);
+    }
 }
 
 #include "kernels/simd/padded_tails.h"
@@ -57,11 +72,7 @@ PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
 PENC_INLINE void vf_store_split(void *to, vf even, vf odd) {
     const uint16x8_t a = vreinterpretq_u16_f32(even);
     const uint16x8_t b = vreinterpretq_u16_f32(odd);
-    const uint16x8_t upper = vtrn2q_u16(a, b);
-    /* Taking 1 from the lower bits under an even `upper` sends a tie down. The saturation keeps the
-       NaN 0xffff from carrying into a zero. */
-    const uint16x8_t lower = vqsubq_u16(vtrn1q_u16(a, b), vbicq_u16(vdupq_n_u16(1), upper));
-    vst1q_u8(to, vreinterpretq_u8_u16(vqaddq_u16(upper, vshrq_n_u16(lower, 15))));
+    vst1q_u8(to, vreinterpretq_u8_u16(round_words(vtrn2q_u16(a, b), vtrn1q_u16(a, b))));
 }
 
 PENC_INLINE vf vf_set(float value) {
@@ -112,9 +123,9 @@ PENC_INLINE vf vf_next(vf a, vf after) {
     return vextq_f32(a, after, 1);
 }
 
+/* A product with ±1 is exact, so this rounds as a plain sum does. */
 PENC_INLINE vf vf_sub_add(vf a, vf b) {
-    const vi even_signs = vreinterpretq_u32_u64(vdupq_n_u64(0x80000000U));
-    return vaddq_f32(a, vreinterpretq_f32_u32(veorq_u32(vreinterpretq_u32_f32(b), even_signs)));
+    return vfmaq_f32(a, b, (vf){-1, 1, -1, 1});
 }
 
 PENC_INLINE vf vf_quiet(vf a) {
