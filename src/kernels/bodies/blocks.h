@@ -10,30 +10,31 @@ enum {
     STORE_VECTORS = BYTES_IN_STORE / LANES,
     SCALE_BYTES = 2,
     HALF_NAN = 0x7e00,
-    NIBBLE_ZERO = 8
+    NIBBLE_ZERO = 8,
+    GROUP_BLOCKS = 32
 };
 
-/* Blocks whose scales are found together, a lane each. */
+/* Blocks whose scales are found together, a lane each. Finding a vector of scales is one long
+   chain, so a group has several, which the CPU overlaps. */
 typedef struct {
-    int64_t count;
-    const char *in[LANES];
-    char *out[LANES];
-    vf largest[LANES]; /* of each block's magnitudes, lane by lane */
+    const char *in[GROUP_BLOCKS];
+    char *out[GROUP_BLOCKS];
+    vf largest[GROUP_BLOCKS]; /* of each block's magnitudes, lane by lane */
 } block_group;
 
 /* Gives each block's largest magnitude the sign of the first value that has it. */
-PENC_INLINE vs sign_largest(block_group *group, vs largest) {
-    for (int64_t n = 0; n < group->count; n++) {
+PENC_INLINE vs sign_largest(block_group *group, int64_t first, int64_t count, vs largest) {
+    for (int64_t n = 0; n < count; n++) {
         vs best = {0};
         PENC_UNROLL
         for (int k = 0; k < BLOCK_VECTORS; k++) {
-            const vf x = load(POSENC_F32, group->in[n], k * LANES, LANES);
+            const vf x = load(POSENC_F32, group->in[first + n], k * LANES, LANES);
             const vs rank = (BLOCK_LENGTH - k * LANES - vs_lane_numbers()) * 2 - ((vs)x >> 31);
             best = vs_max(best, rank & (vs_magnitude(x) == largest[n]));
         }
-        group->largest[n] = (vf)best;
+        group->largest[first + n] = (vf)best;
     }
-    const vs signs = (vs)((vu)fold_each(FOLD_LARGEST, group->largest, group->count) << 31);
+    const vs signs = (vs)((vu)fold_each(FOLD_LARGEST, group->largest + first, count) << 31);
     return largest | (signs & (largest != 0));
 }
 
@@ -63,32 +64,36 @@ PENC_INLINE void store_codes(int dtype, const char *in, float inverse, char *out
     vs_store_bytes(out, codes);
 }
 
-PENC_INLINE void store_group(int dtype, block_group *group) {
-    const vs magnitude = (vs)fold_each(FOLD_LARGEST, group->largest, group->count);
-    const vs largest = dtype == POSENC_Q4_0 ? sign_largest(group, magnitude) : magnitude;
-    const vf scale = (vf)largest / penc_dtypes[dtype].largest;
-    const vf inverse = 1 / scale;
-    uint16_t halves[LANES];
-    float inverses[LANES];
-    vf_store(POSENC_F16, halves,
-             (vf)vs_select(magnitude < INFINITY_BITS, (vs)scale, vs_set(0x7fc00000)));
-    vf_store(POSENC_F32, inverses, (vf)((vs)inverse & (vs_magnitude(inverse) < INFINITY_BITS)));
-    for (int64_t n = 0; n < group->count; n++) {
-        static const float zeros[BLOCK_LENGTH];
-        memcpy(group->out[n], halves + n, SCALE_BYTES);
-        store_codes(dtype, halves[n] == HALF_NAN ? (const char *)zeros : group->in[n], inverses[n],
-                    group->out[n] + SCALE_BYTES);
+PENC_INLINE void store_group(int dtype, block_group *group, int64_t blocks) {
+    uint16_t halves[GROUP_BLOCKS];
+    float inverses[GROUP_BLOCKS];
+    for (int64_t first = 0; first < blocks; first += LANES) {
+        const int64_t count = penc_min(blocks - first, LANES);
+        const vs magnitude = (vs)fold_each(FOLD_LARGEST, group->largest + first, count);
+        const vs largest =
+            dtype == POSENC_Q4_0 ? sign_largest(group, first, count, magnitude) : magnitude;
+        const vf scale = (vf)largest / penc_dtypes[dtype].largest;
+        const vf inverse = 1 / scale;
+        vf_store(POSENC_F16, halves + first,
+                 (vf)vs_select(magnitude < INFINITY_BITS, (vs)scale, vs_set(QUIET_NAN_BITS)));
+        vf_store(POSENC_F32, inverses + first,
+                 (vf)((vs)inverse & (vs_magnitude(inverse) < INFINITY_BITS)));
     }
-    group->count = 0;
+    for (int64_t n = 0; n < blocks; n++) {
+        static const float zeros[BLOCK_LENGTH];
+        char *out = group->out[n];
+        memcpy(out, halves + n, SCALE_BYTES);
+        store_codes(dtype, halves[n] == HALF_NAN ? (const char *)zeros : group->in[n], inverses[n],
+                    out + SCALE_BYTES);
+    }
 }
 
-PENC_INLINE void store_blocks(int dtype, penc_strips strips) {
+PENC_INLINE void store_blocks(int dtype, penc_strips strips, block_group *group) {
     const formats f = FORMATS(POSENC_F32, dtype);
-    block_group group;
-    group.count = 0;
+    int64_t count = 0;
     for (int64_t n = 0; n < strips.count; n++) {
-        for (int64_t i = 0; i < strips.width; i += BLOCK_LENGTH) {
-            const strip block = strip_from(f, strip_at(&strips, n), i);
+        strip block = strip_at(&strips, n);
+        for (int64_t left = strips.width; left > 0; left -= BLOCK_LENGTH) {
             vs largest = vs_magnitude(load(POSENC_F32, block.in, 0, LANES));
             PENC_UNROLL
             for (int k = 1; k < BLOCK_VECTORS; k++) {
@@ -96,34 +101,40 @@ PENC_INLINE void store_blocks(int dtype, penc_strips strips) {
                     vs_max(largest, vs_magnitude(load(POSENC_F32, block.in, k * LANES, LANES)));
             }
             prefetch_channels(f, block, 0, BLOCK_LENGTH);
-            group.in[group.count] = block.in;
-            group.out[group.count] = block.out;
-            group.largest[group.count++] = (vf)largest;
-            if (group.count == LANES ||
-                (n + 1 == strips.count && i + BLOCK_LENGTH == strips.width)) {
-                store_group(dtype, &group);
+            group->in[count] = block.in;
+            group->out[count] = block.out;
+            group->largest[count++] = (vf)largest;
+            block = strip_from(f, block, BLOCK_LENGTH);
+            if (PENC_UNLIKELY(count == GROUP_BLOCKS ||
+                              (n + 1 == strips.count && left == BLOCK_LENGTH))) {
+                store_group(dtype, group, count);
+                count = 0;
             }
         }
     }
 }
 
-PENC_INLINE void load_blocks(int dtype, strip s, int64_t width) {
-    for (int64_t i = 0; i < width; i += BLOCK_LENGTH) {
-        const strip block = strip_from(FORMATS(dtype, POSENC_F32), s, i);
-        prefetch_channels(FORMATS(dtype, POSENC_F32), block, 0, BLOCK_LENGTH);
-        uint16_t half[LANES] = {0};
-        memcpy(half, block.in, SCALE_BYTES);
-        const float scale = vf_load(POSENC_F16, half)[0];
-        PENC_UNROLL
-        for (int k = 0; k < BLOCK_VECTORS; k++) {
-            const char *codes = block.in + SCALE_BYTES;
-            const vs code =
-                dtype == POSENC_Q8_0
-                    ? vs_load_bytes(codes + k * LANES)
-                    : (vs_load_bytes(codes + k % STORE_VECTORS * LANES) >> (k / STORE_VECTORS * 4) &
-                       15) -
-                          NIBBLE_ZERO;
-            store(POSENC_F32, block.out, k * LANES, PENC_CONVERT(code, vf) * scale, LANES);
+PENC_INLINE void load_block(int dtype, strip block) {
+    prefetch_channels(FORMATS(dtype, POSENC_F32), block, 0, BLOCK_LENGTH);
+    /* Any block has room for this load, of which only the first lane counts. */
+    const float scale = load(POSENC_F16, block.in, 0, (int)penc_min(LANES, 8))[0];
+    PENC_UNROLL
+    for (int k = 0; k < BLOCK_VECTORS; k++) {
+        const char *codes = block.in + SCALE_BYTES;
+        const vs code =
+            dtype == POSENC_Q8_0
+                ? vs_load_bytes(codes + k * LANES)
+                : (vs_load_bytes(codes + k % STORE_VECTORS * LANES) >> (k / STORE_VECTORS * 4) &
+                   15) -
+                      NIBBLE_ZERO;
+        store(POSENC_F32, block.out, k * LANES, PENC_CONVERT(code, vf) * scale, LANES);
+    }
+}
+
+PENC_INLINE void load_blocks(int dtype, penc_strips strips) {
+    for (int64_t n = 0; n < strips.count; n++) {
+        for (int64_t i = 0; i < strips.width; i += BLOCK_LENGTH) {
+            load_block(dtype, strip_from(FORMATS(dtype, POSENC_F32), strip_at(&strips, n), i));
         }
     }
 }

@@ -5,16 +5,18 @@
 #include "kernels/bodies/blocks.h"
 
 /* Adding a number whose last place is the format's rounds to it, subnormals included, and leaves
-   the mantissa in the low bits. */
+   the mantissa in the low bits. That number's own low bits cancel its exponent's bias. */
 PENC_INLINE vs narrow_to_fp8(int dtype, vf x) {
     const int mantissa_bits = dtype == POSENC_F8_E4M3 ? 3 : 2;
+    const int dropped_bits = 23 - mantissa_bits;
     const int least_exponent = dtype == POSENC_F8_E4M3 ? 127 - 6 : 127 - 14;
+    const int unbias = -((least_exponent + dropped_bits) << mantissa_bits) & 0x7f;
     const vs magnitude = vs_min(vs_magnitude(x), vs_set(bits_of(penc_dtypes[dtype].largest)));
     const vs exponent = vs_max(magnitude & INFINITY_BITS, vs_set(least_exponent << 23));
-    const vs rounder = exponent + ((23 - mantissa_bits) << 23);
-    const vs code = ((vs)((vf)magnitude + (vf)rounder) - rounder) +
-                    (exponent >> (23 - mantissa_bits)) - (least_exponent << mantissa_bits);
-    return vs_select(vs_magnitude(x) > INFINITY_BITS, vs_set(0x7f), code | ((vs)x >> 31 & -128));
+    const vs sum = (vs)((vf)magnitude + (vf)(exponent + ((dropped_bits << 23) + unbias)));
+    const vs is_nan = vs_magnitude(x) > INFINITY_BITS;
+    const vs is_negative = (vs)x < INT32_MIN + INFINITY_BITS + 1; /* which no NaN is */
+    return (((sum + (sum >> dropped_bits)) | is_nan) & 0x7f) | (is_negative & -128);
 }
 
 PENC_INLINE vs narrow_to_int8(vf x) {
@@ -48,7 +50,7 @@ PENC_INLINE void narrow_run(int dtype, bool divides, const char *in, strip_scale
     PENC_UNROLL
     for (int k = 0; k < STORE_VECTORS; k++) {
         vf x = load(POSENC_F32, in, i + k * LANES, LANES) * by.factor;
-        if (divides && by.divisors) {
+        if (divides && PENC_UNLIKELY(by.divisors)) {
             const vf divisors = load(POSENC_F32, by.divisors, i + k * LANES, LANES);
             x /= (vf)vs_select(divisors == 0, (vs)vf_set(1), (vs)divisors);
         } else if (divides) {
@@ -73,25 +75,52 @@ static PENC_NOINLINE void narrow_rest(int dtype, strip s, strip_scales by, int64
     memcpy(s.out + first, bytes, count);
 }
 
-PENC_INLINE void narrow_strips(int dtype, penc_strips strips, penc_quantise_arguments a) {
-    const int64_t whole = strips.width & -BYTES_IN_STORE;
+PENC_INLINE strip_scales scales_of_strip(const penc_quantise_arguments *a, int64_t n) {
+    const char *scales = a->scales ? a->scales + n * a->scale_step : NULL;
+    const float scale = scales ? *(const float *)scales : 0;
+    return (strip_scales){a->factor, scale != 0 ? scale : 1, a->per_channel ? scales : NULL};
+}
+
+/* The strips have a run at least, which lets compilers make the constants once for all. */
+PENC_INLINE void narrow_runs(int dtype, bool divides, penc_strips strips,
+                             penc_quantise_arguments a) {
     for (int64_t n = 0; n < strips.count; n++) {
         const strip s = strip_at(&strips, n);
-        const char *scales = a.scales ? a.scales + n * a.scale_step : NULL;
-        const float scale = scales ? *(const float *)scales : 0;
-        const strip_scales by = {a.factor, scale != 0 ? scale : 1, a.per_channel ? scales : NULL};
-        for (int64_t i = 0; i < whole; i += BYTES_IN_STORE) {
+        const strip_scales by = scales_of_strip(&a, n);
+        int64_t i = 0;
+        do {
             prefetch_channels(FORMATS(POSENC_F32, dtype), s, i, BYTES_IN_STORE);
-            narrow_run(dtype, scales, s.in, by, i, s.out);
-        }
-        if (PENC_UNLIKELY(whole < strips.width)) {
-            narrow_rest(dtype, s, by, whole, (size_t)(strips.width - whole));
-        }
+            narrow_run(dtype, divides, s.in, by, i, s.out);
+            i += BYTES_IN_STORE;
+        } while (i + BYTES_IN_STORE <= strips.width);
     }
 }
 
-PENC_INLINE void raise_largest(const char *in, vs *largest, int64_t i, int count) {
-    *largest = vs_max(*largest, vs_magnitude(load(POSENC_F32, in, i, count)));
+PENC_INLINE void narrow_strips(int dtype, penc_strips strips, penc_quantise_arguments a) {
+    const int64_t whole = strips.width & -BYTES_IN_STORE;
+    if (whole != 0 && a.scales) {
+        narrow_runs(dtype, true, strips, a);
+    } else if (whole != 0) {
+        narrow_runs(dtype, false, strips, a);
+    }
+    for (int64_t n = 0; PENC_UNLIKELY(whole < strips.width) && n < strips.count; n++) {
+        narrow_rest(dtype, strip_at(&strips, n), scales_of_strip(&a, n), whole,
+                    (size_t)(strips.width - whole));
+    }
+}
+
+PENC_INLINE vs largest_in(const char *in, int64_t width) {
+    vs even = {0};
+    vs odd = {0};
+    int64_t i = 0;
+    for (; i + 2 * LANES <= width; i += 2 * LANES) {
+        even = vs_max(even, vs_magnitude(load(POSENC_F32, in, i, LANES)));
+        odd = vs_max(odd, vs_magnitude(load(POSENC_F32, in, i + LANES, LANES)));
+    }
+    for (; PENC_UNLIKELY(i < width); i += LANES) {
+        even = vs_max(even, vs_magnitude(load(POSENC_F32, in, i, (int)penc_min(width - i, LANES))));
+    }
+    return vs_max(even, odd);
 }
 
 /* Scales are not negative, so their bits order as they do, with NaNs last. */
@@ -106,9 +135,7 @@ static void find_head_scales(const penc_strips *strips, const penc_quantise_argu
         vf each[LANES];
         const int64_t count = penc_min(strips->count - first, LANES);
         for (int64_t n = 0; n < count; n++) {
-            vs largest = {0};
-            FOR_EACH_VECTOR(strips->width, raise_largest, strip_at(strips, first + n).in, &largest);
-            each[n] = (vf)largest;
+            each[n] = (vf)largest_in(strip_at(strips, first + n).in, strips->width);
         }
         const vf scales = raised(
             fold_each(FOLD_LARGEST, each, count) / penc_dtypes[strips->out_dtype].largest, a);
@@ -120,6 +147,7 @@ static void find_head_scales(const penc_strips *strips, const penc_quantise_argu
 
 static void quantise_kernel(const penc_strips *strips, const void *arguments) {
     const penc_quantise_arguments *a = arguments;
+    block_group group;
     if (a->fits) {
         find_head_scales(strips, a);
     }
@@ -134,36 +162,49 @@ static void quantise_kernel(const penc_strips *strips, const void *arguments) {
         narrow_strips(POSENC_I8, copy_of(strips), *a);
         break;
     case POSENC_Q8_0:
-        store_blocks(POSENC_Q8_0, copy_of(strips));
+        store_blocks(POSENC_Q8_0, copy_of(strips), &group);
         break;
     default:
-        store_blocks(POSENC_Q4_0, copy_of(strips));
+        store_blocks(POSENC_Q4_0, copy_of(strips), &group);
     }
 }
 
 /* The product also quiets a NaN. */
-PENC_INLINE void widen_step(int dtype, strip s, float scale, const char *per_channel, int64_t i,
-                            int count) {
-    prefetch_channels(FORMATS(dtype, POSENC_F32), s, i, LANES);
+PENC_INLINE vf widened(formats f, const char *in, float scale, const char *per_channel, lanes at) {
     char padded[LANES] = {0};
-    const char *from = count == LANES ? s.in + i : memcpy(padded, s.in + i, (size_t)count);
-    const vf scales = per_channel ? load(POSENC_F32, per_channel, i, count) : vf_set(scale);
-    store(POSENC_F32, s.out, i, widen_bytes(dtype, vs_load_bytes(from)) * scales, count);
+    const char *from =
+        at.count == LANES ? in + at.first : memcpy(padded, in + at.first, (size_t)at.count);
+    const vf scales = per_channel ? load_lanes(POSENC_F32, per_channel, at) : vf_set(scale);
+    return widen_bytes(f.in, vs_load_bytes(from)) * scales;
 }
 
-static void dequantise_kernel(const penc_strips *given, const void *arguments) {
-    const penc_quantise_arguments *a = arguments;
-    const penc_strips strips = copy_of(given);
-    const int dtype = given->in_dtype;
+PENC_INLINE void widen_strips(int dtype, penc_strips strips, penc_quantise_arguments a) {
+    const formats f = FORMATS(dtype, POSENC_F32);
     for (int64_t n = 0; n < strips.count; n++) {
         const strip s = strip_at(&strips, n);
-        if (penc_block_length(dtype) > 1) {
-            load_blocks(dtype, s, strips.width);
-            continue;
-        }
-        const char *scales = a->scales ? a->scales + n * a->scale_step : NULL;
+        const char *scales = a.scales ? a.scales + n * a.scale_step : NULL;
         const float scale = scales ? *(const float *)scales : 1;
-        FOR_EACH_VECTOR(strips.width, widen_step, dtype, s, scale, a->per_channel ? scales : NULL);
+        FILL_STRIP(f, s, strips.width, widened, s.in, scale, a.per_channel ? scales : NULL);
+    }
+}
+
+static void dequantise_kernel(const penc_strips *strips, const void *arguments) {
+    const penc_quantise_arguments *a = arguments;
+    switch (strips->in_dtype) {
+    case POSENC_F8_E4M3:
+        widen_strips(POSENC_F8_E4M3, copy_of(strips), *a);
+        break;
+    case POSENC_F8_E5M2:
+        widen_strips(POSENC_F8_E5M2, copy_of(strips), *a);
+        break;
+    case POSENC_I8:
+        widen_strips(POSENC_I8, copy_of(strips), *a);
+        break;
+    case POSENC_Q8_0:
+        load_blocks(POSENC_Q8_0, copy_of(strips));
+        break;
+    default:
+        load_blocks(POSENC_Q4_0, copy_of(strips));
     }
 }
 

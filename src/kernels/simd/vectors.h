@@ -43,14 +43,16 @@ PENC_INLINE int32_t bits_of(float value) {
     return bits;
 }
 
+PENC_INLINE vs vs_min(vs a, vs b);
+
 /* The bits of a finite magnitude that has so many bits of exponent and of mantissa, as a float's.
    No subnormal float takes part, since those are slow, or flushed. */
 PENC_INLINE vs vs_widen_small_float(vs magnitude, int exponent_bits, int mantissa_bits) {
     const int bias = (1 << (exponent_bits - 1)) - 1;
-    const float least = 1.0F / (float)(1 << (bias - 1 + mantissa_bits));
-    return vs_select(magnitude < vs_set(1 << mantissa_bits),
-                     (vs)(PENC_CONVERT(magnitude, vf) * least),
-                     (magnitude << (23 - mantissa_bits)) + ((127 - bias) << 23));
+    const float least_normal = 1.0F / (float)(1 << (bias - 1));
+    const vf normal = (vf)((magnitude << (23 - mantissa_bits)) + ((127 - bias) << 23));
+    /* Below the least normal number, the second is the smaller, and has lost the leading 1. */
+    return vs_min((vs)normal, (vs)(normal + normal - least_normal));
 }
 
 #endif
