@@ -8,6 +8,9 @@
 
 enum { PENC_MAX_SPAN = 64 };
 
+/* Fewer strips do not repay setting out on a sheet. */
+enum { PENC_LEAST_SHEET = 16 };
+
 typedef struct {
     int64_t batch, seq; /* both at least 1 */
     int64_t heads;      /* shares take some heads each when tokens are few; 1 forbids that */
@@ -82,6 +85,8 @@ PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span, pen
     if (in->batch > 1 || in->seq > 1) {
         penc_look_ahead(pass, along_tokens && heads > 1, streams, &strips);
     }
+    const bool sheets = along_tokens && heads > 1 && heads * span->count >= PENC_LEAST_SHEET &&
+                        !streams && pass->width <= PENC_SHEET_ELEMENTS;
     for (int64_t run = 0; run < (along_tokens ? heads : span->count); run++) {
         strips.token = along_tokens ? 0 : run;
         const int64_t token = span->first + strips.token;
@@ -89,7 +94,7 @@ PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span, pen
         strips.in =
             pass->in ? penc_element(in, span->batch, token, run_head, pass->first_channel) : NULL;
         strips.out = penc_element(out, span->batch, token, run_head, pass->first_channel);
-        if (along_tokens && heads > 1 && !streams && pass->width <= PENC_SHEET_ELEMENTS) {
+        if (sheets) {
             penc_run_sheets(pass, &strips, heads, kernel, arguments);
             return;
         }

@@ -41,6 +41,14 @@ void penc_rotate_in_pieces(const penc_strips *strips, const void *arguments) {
 bool penc_rotate_sheet(const penc_sheet *sheet, const void *arguments) {
     const penc_head_arguments *head = arguments;
     const posenc_rope *rope = head->rope;
-    return rope->rotation.block == rope->rotation.dim &&
-           rope->machine.kernels->rotate_sheet(sheet, head->pairing, &head->block);
+    const penc_rotation *rotation = &rope->rotation;
+    if (rotation->start != 0 || rotation->block != rotation->width ||
+        !rope->machine.kernels->rotate_sheet(sheet, head->pairing, &head->block)) {
+        return false;
+    }
+    for (int64_t n = 0; rotation->width < rotation->dim && n < sheet->heads; n++) {
+        const penc_strips strips = penc_head_of_sheet(sheet, n);
+        copy_channels(rope, &strips, rotation->width, rotation->dim);
+    }
+    return true;
 }

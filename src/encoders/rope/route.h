@@ -15,6 +15,7 @@ typedef struct {
     int stages;
     bool staged;     /* it has runs, or does more than rotate or copy; the next fields serve it */
     bool turn_norms; /* `turn` also applies the norm */
+    bool direct;     /* that is all, for one group of heads, so it needs no pipeline */
     bool buffered;   /* some stage writes to the float32 buffer */
     bool by_head;    /* a tile goes a head at a time, with its tokens in the place of heads */
     int passes;      /* the stages that take a kernel of their own */

@@ -85,6 +85,9 @@ static PENC_HOT PENC_NOINLINE void choose_stages(const posenc_rope_plan *plan, p
     }
     route->scale = stages & PENC_SCALE ? penc_scale_of(fields, plan->step.call.operation) : 1;
     route->hadamard_factor = fields->hadamard ? penc_hadamard_factor(fields->hadamard) : 1;
+    route->direct = route->turn_norms && route->passes == PENC_ROTATE &&
+                    !fields->norm->across_heads && route->heads.count <= PENC_MAX_GROUP &&
+                    !(route->part.newer->in_run | route->part.newer->out_run);
     size_groups(route);
 }
 

@@ -3,6 +3,7 @@
 #include "encoders/rope/spans.h"
 
 #include "base/stack.h"
+#include "encoders/rope/stages.h"
 
 typedef struct {
     const posenc_rope_plan *plan;
@@ -54,6 +55,11 @@ static void run_by_token(const rope_job *job, const penc_span *span, const penc_
                                        : penc_stride(in, in->batch, in->batch_stride);
     const bool streams = streamer && penc_can_stream(&heads);
     at->batch = span->batch;
+    const bool imports = route->staged && route->turn_norms && span->count > 1;
+    float *weights = imports ? PENC_SCRATCH(float, heads.width) : NULL;
+    if (imports) {
+        penc_import_weights(at, weights);
+    }
     for (; heads.count > 0 && heads.token < span->count; heads.token += at->tokens) {
         at->token = span->first + heads.token;
         at->place = penc_place_of(&route->slots, at->batch, at->token);
@@ -70,6 +76,7 @@ static void run_by_token(const rope_job *job, const penc_span *span, const penc_
         heads.out_ahead = streams || route->slots.in_place ? 0 : bytes_to_next(job, at);
         penc_run_strips(streams ? streamer : NULL, &heads, route->kernel, at);
     }
+    at->rotation.block.weights = NULL;
 }
 
 static const penc_streamer *streamer_of(const posenc_rope_plan *plan, const penc_route *route,
@@ -87,9 +94,11 @@ static void run_route(const rope_job *job, const penc_span *span, penc_route_arg
     if (route->slots.entries || route->staged) {
         run_by_token(job, span, streamer, at);
     } else if (route->stages || !route->slots.in_place) {
-        const penc_pass pass = {
-            route->part.in,     route->part.out, 0,
-            route->heads.width, streamer,        route->stages ? penc_rotate_sheet : NULL};
+        const penc_pass pass = {.in = route->part.in,
+                                .out = route->part.out,
+                                .width = route->heads.width,
+                                .streamer = streamer,
+                                .sheet_kernel = route->stages ? penc_rotate_sheet : NULL};
         penc_run_span(&pass, span,
                       route->stages ? penc_head_kernel(plan->rope, plan->pairing)
                                     : plan->rope->machine.kernels->copy,

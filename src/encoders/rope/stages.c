@@ -279,8 +279,8 @@ static PENC_NOINLINE void run_with_runs(pipeline *p, int64_t group) {
     }
 }
 
-PENC_HOT void penc_run_stages(const penc_strips *strips, const void *arguments) {
-    penc_route_arguments *at = (penc_route_arguments *)arguments;
+static PENC_HOT PENC_NOINLINE void run_pipeline(const penc_strips *strips,
+                                                penc_route_arguments *at) {
     const penc_route *route = at->route;
     const penc_part *part = &route->part;
     const posenc_norm *norm = part->fields->norm;
@@ -292,13 +292,7 @@ PENC_HOT void penc_run_stages(const penc_strips *strips, const void *arguments) 
     p.heads.width = strips->width;
     p.heads.token_step = 0;
     p.heads.table_ahead = 0;
-    _Alignas(PENC_LINE_BYTES) float weights[PENC_USUAL_DIM];
-    if (route->turn_norms) {
-        p.kernels->import(norm->weight->data, norm->weight->dtype, (float)norm->weight_offset,
-                          weights, strips->width);
-        at->rotation.block.factors = p.factors;
-        at->rotation.block.weights = weights;
-    }
+    at->rotation.block.factors = p.factors;
     p.by_head = route->by_head && at->tokens > 1;
     const int64_t group = penc_min(route->group_heads, p.by_head ? at->tokens : strips->count);
     const int64_t floats = group * penc_whole_lines(strips->width);
@@ -314,4 +308,26 @@ PENC_HOT void penc_run_stages(const penc_strips *strips, const void *arguments) 
     for (int64_t head = 0; head < strips->count; head += route->group_heads) {
         run_all_stages(&p, head, 0);
     }
+}
+
+PENC_HOT void penc_run_stages(const penc_strips *strips, const void *arguments) {
+    penc_route_arguments *at = (penc_route_arguments *)arguments;
+    const penc_route *route = at->route;
+    const penc_kernels *kernels = at->rotation.rope->machine.kernels;
+    const float *given_weights = at->rotation.block.weights;
+    _Alignas(PENC_LINE_BYTES) float weights[PENC_USUAL_DIM];
+    _Alignas(PENC_LINE_BYTES) float factors[PENC_MAX_GROUP];
+    if (route->turn_norms && !given_weights) {
+        penc_import_weights(at, weights);
+    }
+    if (route->direct) {
+        kernels->sum(strips, true, NULL, factors);
+        kernels->invert_roots(factors, strips->count, (float)strips->width,
+                              (float)route->part.fields->norm->epsilon);
+        at->rotation.block.factors = factors;
+        route->turn(strips, &at->rotation);
+    } else {
+        run_pipeline(strips, at);
+    }
+    at->rotation.block.weights = given_weights;
 }

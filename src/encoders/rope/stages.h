@@ -7,4 +7,12 @@
 /* Takes the heads of one token, and penc_route_arguments, whose norm operands it sets. */
 penc_kernel penc_run_stages;
 
+/* Gives a route with `turn_norms` its weights, in `room`. Otherwise each token imports them. */
+PENC_INLINE void penc_import_weights(penc_route_arguments *at, float *room) {
+    const posenc_norm *norm = at->route->part.fields->norm;
+    at->rotation.rope->machine.kernels->import(norm->weight->data, norm->weight->dtype,
+                                               (float)norm->weight_offset, room, norm->weight->dim);
+    at->rotation.block.weights = room;
+}
+
 #endif

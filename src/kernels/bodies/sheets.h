@@ -10,6 +10,9 @@
  * pairs. */
 enum { MOST_OVERLAP = 15 };
 
+/* The usual head is unrolled, since so short a loop would cost a tenth of its time. */
+enum { USUAL_PAIRS = 64 };
+
 /* A cosine and a sine for each side of a step, unless both sides have the same. */
 PENC_INLINE int twins_in_step(turn_kind kind) {
     return kind.adjacent || kind.per_channel ? 4 : 2;
@@ -34,43 +37,70 @@ PENC_INLINE step turned_by(formats f, turn_kind kind, const char *u, int64_t apa
                   (side){.cos = second[0], .sin = second[1]});
 }
 
-/* Each step is read before the one before it is written, so they may overlap even in place. */
-PENC_INLINE void turn_arranged(formats f, turn_kind kind, turn_operands o, strip s,
-                               const twin *arranged) {
+/* Writes `y`, the step at `pair`, and returns the next. That is read first, so the two may overlap
+   even in place. */
+PENC_INLINE step advance(formats f, turn_kind kind, turn_operands o, strip s, const twin *arranged,
+                         step y, int64_t pair) {
     const int64_t first = channel_of(kind, o, 0, 0);
     const int64_t apart = channel_of(kind, o, 1, 0) - first;
     const int64_t last = o.pairs - STEP_PAIRS;
     const int spread = kind.adjacent ? 2 : 1;
     const strip u = strip_from(f, s, first);
-    step y = turned_by(f, kind, u.in, apart, arranged);
-    for (int64_t pair = 0; pair < last; pair += STEP_PAIRS) {
-        arranged += twins_in_step(kind);
-        const strip ahead = strip_from(f, u, spread * penc_min(pair + STEP_PAIRS, last));
-        const step next = turned_by(f, kind, ahead.in, apart, arranged);
-        prefetch_channels(f, s, 2 * pair, 2 * STEP_PAIRS);
-        store_step(f, strip_from(f, u, spread * pair).out, apart, y);
-        y = next;
+    const strip ahead = strip_from(f, u, spread * penc_min(pair + STEP_PAIRS, last));
+    const step next = turned_by(f, kind, ahead.in, apart, arranged);
+    prefetch_channels(f, s, 2 * pair, 2 * STEP_PAIRS);
+    store_step(f, strip_from(f, u, spread * pair).out, apart, y);
+    return next;
+}
+
+PENC_INLINE void turn_arranged(formats f, turn_kind kind, bool usual, turn_operands o, strip s,
+                               const twin *arranged) {
+    const int64_t first = channel_of(kind, o, 0, 0);
+    const int64_t apart = channel_of(kind, o, 1, 0) - first;
+    const int64_t last = o.pairs - STEP_PAIRS;
+    step y = turned_by(f, kind, strip_from(f, s, first).in, apart, arranged);
+    if (usual) {
+        PENC_UNROLL
+        for (int64_t pair = 0; pair < USUAL_PAIRS - STEP_PAIRS; pair += STEP_PAIRS) {
+            y = advance(f, kind, o, s, arranged += twins_in_step(kind), y, pair);
+        }
+    }
+    for (int64_t pair = 0; !usual && pair < last; pair += STEP_PAIRS) {
+        y = advance(f, kind, o, s, arranged += twins_in_step(kind), y, pair);
     }
     prefetch_channels(f, s, 2 * last, 2 * STEP_PAIRS);
-    store_step(f, strip_from(f, u, spread * last).out, apart, y);
+    store_step(f, strip_from(f, s, channel_of(kind, o, 0, last)).out, apart, y);
+}
+
+PENC_INLINE int64_t twins_in_strip(turn_kind kind, int64_t pairs) {
+    return (pairs + STEP_PAIRS - 1) / STEP_PAIRS * twins_in_step(kind);
+}
+
+PENC_INLINE void turn_heads(formats f, turn_kind kind, bool usual, turn_operands o,
+                            const penc_sheet *sheet, const twin *arranged) {
+    o.pairs = usual ? USUAL_PAIRS : o.pairs;
+    for (int64_t head = 0; head < sheet->heads; head++) {
+        const penc_strips strips = penc_head_of_sheet(sheet, head);
+        const int64_t pitch = twins_in_strip(kind, o.pairs) * strips.token_step;
+        for (int64_t n = 0; n < strips.count; n++) {
+            turn_arranged(f, kind, usual, o, strip_at(&strips, n), arranged + n * pitch);
+        }
+    }
 }
 
 /* Only `arrange` takes `whole`, whose fields need not be constant. */
 PENC_INLINE void turn_sheet(formats f, turn_kind kind, turn_kind whole, const penc_sheet *sheet,
                             const penc_rotate_arguments *a, twin *arranged) {
     turn_operands o = operands_of(a, sheet->first.token);
-    const int64_t pitch = (o.pairs + STEP_PAIRS - 1) / STEP_PAIRS * twins_in_step(kind);
     const int64_t tokens = sheet->first.token_step ? sheet->first.count : 1;
     for (int64_t n = 0; n < tokens; n++) {
         o.angles = a->angles[sheet->first.token + n];
-        arrange(f, whole, o, arranged + n * pitch);
+        arrange(f, whole, o, arranged + n * twins_in_strip(kind, o.pairs));
     }
-    for (int64_t head = 0; head < sheet->heads; head++) {
-        const penc_strips strips = penc_head_of_sheet(sheet, head);
-        for (int64_t n = 0; n < strips.count; n++) {
-            turn_arranged(f, kind, o, strip_at(&strips, n),
-                          arranged + n * pitch * strips.token_step);
-        }
+    if (!kind.per_channel && o.pairs == USUAL_PAIRS) {
+        turn_heads(f, kind, true, o, sheet, arranged);
+    } else {
+        turn_heads(f, kind, false, o, sheet, arranged);
     }
 }
 

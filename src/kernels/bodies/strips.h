@@ -227,7 +227,10 @@ PENC_INLINE void prefetch_bytes(const void *start, int64_t ahead, int64_t bytes)
 PENC_INLINE void prefetch_channels(formats f, strip s, int64_t first, int64_t count) {
     if (s.in_ahead | s.out_ahead) {
         prefetch_bytes(s.in + penc_bytes(f.in, first), s.in_ahead, penc_bytes(f.in, count));
-        prefetch_bytes(s.out + penc_bytes(f.out, first), s.out_ahead, penc_bytes(f.out, count));
+        /* A needless prefetch or two cost less than a branch. */
+        if (penc_bytes(f.out, count) <= 2 * PENC_LINE_BYTES || s.out_ahead) {
+            prefetch_bytes(s.out + penc_bytes(f.out, first), s.out_ahead, penc_bytes(f.out, count));
+        }
     }
 }
 

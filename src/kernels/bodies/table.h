@@ -10,8 +10,7 @@
 #include "kernels/bodies/norm.h"
 #include "kernels/bodies/quantise.h"
 #include "kernels/bodies/relative.h"
-#include "kernels/bodies/rotate.h"
-#include "kernels/bodies/sheets.h"
+#include "kernels/bodies/rotations.h"
 #include "kernels/bodies/sincos.h"
 
 // clang-format off
