@@ -70,17 +70,19 @@ POSENC_API const char *posenc_config_family(size_t index);
  */
 POSENC_API const char *posenc_config_warning(const posenc_config *config, size_t index);
 
-/** Finds a part of the model: "vision", "encoder", "decoder" or "indexer". The config itself is the
- *  text model, or the only tower of a model that has one. A tower answers every query of a config,
- *  and has warnings of its own. It lives as long as `config`, and must not be destroyed.
- *  @return #POSENC_ERROR_UNSUPPORTED if no tower of that name is known for the model; or as
- *          posenc_config_parse(), for a tower whose keys cannot be read.
+/** Finds a part of the model, such as "vision", "audio", "encoder", "decoder", "indexer", or "mtp"
+ *  for the layers that predict further tokens. The config itself is the text model, or the only
+ *  tower of a model that has one. A tower answers every query of a config, and has warnings and
+ *  perhaps towers of its own. It lives as long as `config`, and must not be destroyed.
+ *  @return #POSENC_ERROR_UNSUPPORTED if the model has no tower of that name, or one that the
+ * library cannot describe; or as posenc_config_parse(), for a tower whose keys cannot be read.
  */
 POSENC_API posenc_status posenc_config_tower(const posenc_config *config, const char *name,
                                              const posenc_config **tower, posenc_error *error);
 
-/** @return The name of the tower with this index, whether or not it can be read, as a static
- *          string; or NULL past the last, and for a NULL config.
+/** Lists every part of the model that has positions, whether or not the library can describe it.
+ *  @return The name of the tower with this index, as a static string; or NULL past the last, and
+ *          for a NULL config.
  */
 POSENC_API const char *posenc_config_tower_name(const posenc_config *config, size_t index);
 
@@ -98,10 +100,13 @@ POSENC_API posenc_status posenc_config_describe(const posenc_config *config,
 
 /** The encodings that a layer can use, as bits. */
 enum posenc_encodings {
-    POSENC_ENCODING_ROPE = 1,       /**< See posenc_config_rope_options(). */
-    POSENC_ENCODING_ALIBI = 2,      /**< See posenc_config_alibi_options(). */
-    POSENC_ENCODING_T5 = 4,         /**< See posenc_config_t5_options(). */
-    POSENC_ENCODING_TEMPERATURE = 8 /**< See posenc_config_temperature_options(). */
+    POSENC_ENCODING_ROPE = 1,        /**< See posenc_config_rope_options(). */
+    POSENC_ENCODING_ALIBI = 2,       /**< See posenc_config_alibi_options(). */
+    POSENC_ENCODING_T5 = 4,          /**< See posenc_config_t5_options(). */
+    POSENC_ENCODING_TEMPERATURE = 8, /**< See posenc_config_temperature_options(). */
+    /** Attention's output is turned back by the query's position, as in DeepSeek V4, whose values
+     *  are its rotated keys. Apply the layer's rotation to the output, with #POSENC_OP_INVERSE. */
+    POSENC_ENCODING_OUTPUT_ROTATION = 16
 };
 
 /** What a config says of one layer. A growing struct: set `size` before the call. */
@@ -114,6 +119,9 @@ typedef struct posenc_config_layer_info {
     int64_t heads;     /**< Query heads. */
     int64_t key_heads; /**< Key heads. */
     int64_t dim;       /**< Channels of a query head. */
+    /** The whole factor on q·k before the softmax: the family's own, which is often 1 / sqrt(dim),
+     *  times posenc_rope_info::softmax_multiplier. 0 without a softmax, as in an indexer. */
+    double softmax_scale;
 } posenc_config_layer_info;
 
 /** Fills `info`. @return #POSENC_ERROR_RANGE for a layer outside the model. */
@@ -127,6 +135,15 @@ POSENC_API posenc_status posenc_config_describe_layer(const posenc_config *confi
 POSENC_API posenc_status posenc_config_rope_options(const posenc_config *config, int32_t layer,
                                                     posenc_rope_options *options,
                                                     posenc_error *error);
+
+/** As posenc_config_rope_options(), for a head that holds only the rotated channels: `dim` is
+ *  `rotary_dim`, and `rotary_start` is 0. Engines store latent attention's rotated slice that way.
+ *  @return #POSENC_ERROR_UNSUPPORTED if the layer does not rotate.
+ */
+POSENC_API posenc_status posenc_config_rope_slice_options(const posenc_config *config,
+                                                          int32_t layer,
+                                                          posenc_rope_options *options,
+                                                          posenc_error *error);
 
 /** Fills a layer's ALiBi. Keeps `first_head`.
  *  @return #POSENC_ERROR_UNSUPPORTED if the layer has none.

@@ -1,44 +1,28 @@
 posenc_add_library(posenc_config config SOURCES
-    families/embeddings.c
-    families/lookup.c
-    families/placements.c
-    families/read_axial.c
-    families/read_biases.c
-    families/read_layers.c
-    families/read_remote.c
-    families/read_sizes.c
-    families/read_towers.c
-    families/remote.c
-    families/text.c
-    families/towers.c
-    families/vision.c
-    families/wrappers.c
-    gguf/architectures.c
-    gguf/axes.c
+    catalogue/audio.c
+    catalogue/catalogue.c
+    catalogue/defaults.c
+    catalogue/diffusion.c
+    catalogue/embeddings.c
+    catalogue/facts.c
+    catalogue/gguf.c
+    catalogue/gguf_traits.c
+    catalogue/remote.c
+    catalogue/text.c
+    catalogue/traits.c
+    catalogue/vision.c
+    catalogue/wrappers.c
     gguf/bytes.c
+    gguf/factors.c
     gguf/front_end.c
     gguf/header.c
-    gguf/hooks.c
     gguf/keys.c
-    gguf/layers.c
-    gguf/rotation.c
     gguf/shards.c
     gguf/tensors.c
-    gguf/unread.c
-    json/axes.c
-    json/embedding.c
     json/front_end.c
     json/meaning.c
-    json/parse.c
-    json/placement.c
-    json/resolve.c
-    json/rope_block.c
-    json/rotation.c
-    json/scaling.c
-    json/schedule.c
-    json/shape.c
+    json/parts.c
     json/unread.c
-    json/values.c
     load.c
     model/fault.c
     model/ids.c
@@ -46,7 +30,21 @@ posenc_add_library(posenc_config config SOURCES
     model/model.c
     model/positions.c
     model/query.c
-    model/segments.c)
+    model/segments.c
+    resolve/biases.c
+    resolve/embedding.c
+    resolve/layers.c
+    resolve/placement.c
+    resolve/rotation.c
+    resolve/scaling.c
+    rules/formula.c
+    rules/functions.c
+    rules/lists.c
+    rules/messages.c
+    rules/parse.c
+    rules/rules.c
+    rules/tokens.c
+    rules/values.c)
 target_include_directories(posenc_config PRIVATE .)
 target_link_libraries(posenc_config PUBLIC posenc PRIVATE json-c::json-c)
 # A GGUF file may be larger than a 32-bit offset reaches, as on Windows.

@@ -1,4 +1,5 @@
-foreach(suite calls embeddings families files layers position_refusals positions refusals remote rope towers vision warnings)
+foreach(suite attention calls embeddings families files layers position_refusals positions publishers
+              refusals remote rope towers vision warnings)
     posenc_add_test(config_${suite} SOURCES test_${suite}.c fixtures.c LIBRARIES posenc::config)
 endforeach()
 target_sources(test_config_calls PRIVATE same_limits.c)

@@ -193,10 +193,10 @@ static void nomics_keys_give_its_model_or_none(void **state) {
     (void)state;
 #define NOMIC(keys) OF("nomic_bert", "'head_dim': 4, " keys)
     static const char *const cases[][2] = {
-        {NOMIC("'rotary_emb_fraction': 2"), "rotary_emb_fraction is 2;"},
+        {NOMIC("'rotary_emb_fraction': 2"), "rotary_emb_fraction is 2,"},
         {NOMIC("'rotary_emb_base': 1"), "rotary_emb_base is 1;"},
         {NOMIC("'rotary_emb_interleaved': 'no'"), "rotary_emb_interleaved"},
-        {NOMIC("'rotary_emb_interleaved': true, 'rotary_emb_fraction': 0.3"), "fraction is 0.3;"},
+        {NOMIC("'rotary_emb_interleaved': true, 'rotary_emb_fraction': 0.3"), "fraction is 0.3,"},
         {NOMIC("'rotary_scaling_factor': 2, 'max_trained_positions': 0"), "max_trained_positions"},
         {NOMIC("'n_layer': -1"), "n_layer"},
         {OF("llava", "'text_config': " NOMIC("'n_head': []")), "text_config.n_head"}};

@@ -97,6 +97,49 @@ static void an_indexer_has_its_own_faults(void **state) {
                    POSENC_ERROR_UNSUPPORTED, "indexer_rope_interleave|in doubt");
 }
 
+static void a_part_that_cannot_be_described_is_listed_and_refused(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {OF("minicpmv", TINY ", 'vision_config': {'model_type': 'siglip_vision_model'}"), "vision",
+         "siglip_vision_model|buckets"},
+        {OF("minicpmo", TINY ", 'tts_config': {}"), "tts", "minicpmo|tts_config|not known"},
+        {OF("llama", "'visual': {}"), "vision", "llama|visual"},
+        {OF("llama", "'sound_tower': {}"), "audio", "sound_tower"},
+        {OF("llama", "'a': {'n_heads': 2}, 'b': {'num_heads': 2}"), "other_2", "of b "},
+        {OF("llava", "'text_config': {}, 'vision_config': {'model_type': 'idefics3_vision'}"),
+         "vision", "idefics3_vision|buckets"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const posenc_config *tower = NULL;
+        assert_refused(posenc_config_tower(parsed(cases[i][0]), cases[i][1], &tower, &last_error),
+                       POSENC_ERROR_UNSUPPORTED, cases[i][2]);
+    }
+}
+
+static void what_is_no_part_is_not_listed(void **state) {
+    (void)state;
+    static const char *const fixtures[] = {
+        OF("llama", "'quantization_config': {'bits': 4}, 'id2label': {}, 'vision_config': null"),
+        OF("kimi_linear", "'linear_attn_config': {'num_heads': 2}"),
+        OF("gemma4", "'text_config': {}, 'audio_config': null")};
+    for (size_t i = 0; i < COUNT_OF(fixtures); i++) {
+        assert_null(posenc_config_tower_name(parsed(fixtures[i]), 0));
+    }
+}
+
+static void parts_with_objects_of_their_own_may_make_up_the_model(void **state) {
+    (void)state;
+    const posenc_config *config = parsed(
+        OF("t5gemma2", "'encoder': {'text_config': {'num_hidden_layers': 2}, 'vision_config': {}},"
+                       " 'decoder': {'num_hidden_layers': 3, 'head_dim': 8}"));
+    assert_int_equal(info_of(config).layers, 5);
+    assert_int_equal(layer_of(config, 1).dim, 256);
+    assert_int_equal(layer_of(config, 4).dim, 8);
+    assert_int_equal(layer_of(config, 4).same_as, 2);
+    assert_int_equal(info_of(tower_of(tower_of(config, "encoder"), "vision")).layers, 12);
+    assert_refused(try_parse(OF("t5gemma", "'encoder': {}"), &(posenc_config *){NULL}),
+                   POSENC_ERROR_INVALID, "decoder tower|missing");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_encoder_and_a_decoder_count_their_own_layers),
@@ -104,6 +147,9 @@ int main(void) {
         TEST(a_tower_fails_alone_and_writes_nothing),
         TEST(an_indexer_has_its_models_layers_and_angles),
         TEST(an_indexer_has_its_own_faults),
+        TEST(a_part_that_cannot_be_described_is_listed_and_refused),
+        TEST(what_is_no_part_is_not_listed),
+        TEST(parts_with_objects_of_their_own_may_make_up_the_model),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

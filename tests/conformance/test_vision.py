@@ -15,8 +15,9 @@ from posenc import Segment
 from test_defaults import NEEDED, nest, text_type, untyped
 from transformers import CONFIG_MAPPING
 
-TOWERS = [name for name in TABLES["vision"] if name in CONFIG_MAPPING]
-DIFFUSION = [name for name in TABLES["vision"] if name not in TOWERS]
+TOWERS = [name for name in TABLES["vision_families"] if name in CONFIG_MAPPING]
+TOWERS.remove("kimi_k25_vision")
+DIFFUSION = [name for name in TABLES["diffusion_families"] if not name.startswith("ZImage")]
 
 # A head's width, the side of a cell and of a window, and how the base is given.
 SHAPES = {

@@ -98,6 +98,7 @@ static void constants_keep_their_values(void **state) {
         PIN(POSENC_ENCODING_ALIBI, 2),
         PIN(POSENC_ENCODING_T5, 4),
         PIN(POSENC_ENCODING_TEMPERATURE, 8),
+        PIN(POSENC_ENCODING_OUTPUT_ROTATION, 16),
         PIN(POSENC_SEGMENT_TEXT, 1),
         PIN(POSENC_SEGMENT_IMAGE, 2),
         PIN(POSENC_SEGMENT_VIDEO, 3),
@@ -216,7 +217,7 @@ static void fields_keep_their_order_and_their_bytes(void **state) {
     LAYOUT(posenc_config_info, F(size, 4), F(layers, 4), F(max_positions, 8), F(family, POINTER),
            PAD);
     LAYOUT(posenc_config_layer_info, F(size, 4), F(attends, 4), F(encodings, 4), F(same_as, 4),
-           F(heads, 8), F(key_heads, 8), F(dim, 8));
+           F(heads, 8), F(key_heads, 8), F(dim, 8), F(softmax_scale, 8));
     LAYOUT(posenc_segment, F(size, 4), F(kind, 4), F(length, 8), F(height, 8), F(width, 8),
            F(seconds_per_frame, 8));
     LAYOUT(posenc_positions_info, F(size, 4), F(fractional, 4), F(tokens, 8), F(axes, 8),

@@ -335,6 +335,7 @@ const c_type type_posenc_config_layer_info = {STRUCT, sizeof(posenc_config_layer
     {"heads", &type_int64_t, offsetof(posenc_config_layer_info, heads)},
     {"key_heads", &type_int64_t, offsetof(posenc_config_layer_info, key_heads)},
     {"dim", &type_int64_t, offsetof(posenc_config_layer_info, dim)},
+    {"softmax_scale", &type_double, offsetof(posenc_config_layer_info, softmax_scale)},
     {0}}};
 
 const c_type type_posenc_segment = {STRUCT, sizeof(posenc_segment), NULL, (const c_field[]){
@@ -699,6 +700,11 @@ static void run_posenc_config_describe_layer(void *f, const c_value *a, c_value 
 static void run_posenc_config_rope_options(void *f, const c_value *a, c_value *r) {
     (void)a, (void)r;
     r->int32 = (int32_t)(__extension__(__typeof__(&posenc_config_rope_options))f)(a[0].pointer, a[1].int32, a[2].pointer, a[3].pointer);
+}
+
+static void run_posenc_config_rope_slice_options(void *f, const c_value *a, c_value *r) {
+    (void)a, (void)r;
+    r->int32 = (int32_t)(__extension__(__typeof__(&posenc_config_rope_slice_options))f)(a[0].pointer, a[1].int32, a[2].pointer, a[3].pointer);
 }
 
 static void run_posenc_config_alibi_options(void *f, const c_value *a, c_value *r) {
@@ -1083,6 +1089,11 @@ static c_function functions[] = {
         {"info", POINTER_TO(&type_posenc_config_layer_info), 0},
         {0}}, 3, NULL},
     {"posenc_config_rope_options", run_posenc_config_rope_options, NULL, {
+        {"config", POINTER_TO(&type_posenc_config), 0},
+        {"layer", &type_int32_t, 0},
+        {"options", POINTER_TO(&type_posenc_rope_options), 0},
+        {0}}, 3, NULL},
+    {"posenc_config_rope_slice_options", run_posenc_config_rope_slice_options, NULL, {
         {"config", POINTER_TO(&type_posenc_config), 0},
         {"layer", &type_int32_t, 0},
         {"options", POINTER_TO(&type_posenc_rope_options), 0},

@@ -41,6 +41,7 @@ class LayerInfo:
     heads: int
     key_heads: int
     dim: int
+    softmax_scale: float
 
 
 def _strings(function: Any, *arguments: object) -> list[str]:
@@ -171,6 +172,10 @@ class Config(Resource):
     def rope_options(self, layer: int) -> _abi.RopeOptions:
         """For `Rope`. The layout is "none" if the layer has no rotation."""
         return self._ask(_abi.RopeOptions, _C.rope_options, layer)
+
+    def rope_slice_options(self, layer: int) -> _abi.RopeOptions:
+        """For a `Rope` of the rotated channels alone, which latent attention's cache stores."""
+        return self._ask(_abi.RopeOptions, _C.rope_slice_options, layer)
 
     def alibi_options(self, layer: int) -> _abi.AlibiOptions:
         """For `Alibi`. Raises `UnsupportedError` if the layer has none."""

@@ -34,7 +34,7 @@ def test_describes_a_model_and_its_layers(tmp_path):
     config = posenc.Config.load(path)
     assert config.describe() == posenc.ConfigInfo(family="phi3", layers=3, max_positions=64)
     assert config.describe_layer(2) == posenc.LayerInfo(
-        attends=True, encodings={"rope"}, same_as=0, heads=4, key_heads=2, dim=4
+        attends=True, encodings={"rope"}, same_as=0, heads=4, key_heads=2, dim=4, softmax_scale=0.5
     )
 
 

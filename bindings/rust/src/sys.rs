@@ -980,6 +980,7 @@ pub const POSENC_ENCODING_ROPE: posenc_encodings = 1;
 pub const POSENC_ENCODING_ALIBI: posenc_encodings = 2;
 pub const POSENC_ENCODING_T5: posenc_encodings = 4;
 pub const POSENC_ENCODING_TEMPERATURE: posenc_encodings = 8;
+pub const POSENC_ENCODING_OUTPUT_ROTATION: posenc_encodings = 16;
 pub type posenc_encodings = i32;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, PartialEq)]
@@ -992,6 +993,7 @@ pub struct posenc_config_layer_info {
     pub heads: i64,
     pub key_heads: i64,
     pub dim: i64,
+    pub softmax_scale: f64,
 }
 unsafe extern "C" {
     pub fn posenc_config_describe_layer(
@@ -1003,6 +1005,14 @@ unsafe extern "C" {
 }
 unsafe extern "C" {
     pub fn posenc_config_rope_options(
+        config: *const posenc_config,
+        layer: i32,
+        options: *mut posenc_rope_options,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_config_rope_slice_options(
         config: *const posenc_config,
         layer: i32,
         options: *mut posenc_rope_options,

@@ -3,6 +3,7 @@
 #define POSENC_CONFIG_GGUF_FILE_H
 
 #include "bytes.h"
+#include "resolve/resolver.h"
 
 enum { GGUF_MAX_KEYS = 65536, GGUF_MAX_TENSORS = 1 << 20, GGUF_NAME_BYTES = 96 };
 
@@ -28,8 +29,9 @@ typedef enum {
 typedef struct {
     char name[GGUF_NAME_BYTES];
     pcfg_gguf_type type; /* Of the value, or of a list's entries. */
-    bool is_list, is_read;
+    bool is_list;
     uint64_t length, position;
+    json_object *json; /* The value, once it has been asked for. */
 } pcfg_gguf_key;
 
 typedef enum {
@@ -53,6 +55,7 @@ typedef struct {
 
 typedef struct {
     posenc_config *config;
+    pcfg_source *source; /* Which reads the keys. */
     pcfg_bytes bytes;
     const char *path; /* NULL for bytes in memory. */
     pcfg_gguf_key *keys;
@@ -84,27 +87,16 @@ void pcfg_gguf_require_first_shard(pcfg_gguf *file);
 /* Returns the tensor, or NULL if the model has none. Opens further shards until it knows. */
 const pcfg_gguf_tensor *pcfg_gguf_tensor_for(pcfg_gguf *file, pcfg_tensor_role role);
 
-/* keys.c: an absent key gives the fallback, or is refused if that is GGUF_REQUIRED. After a fault,
- * a number is still within its range. */
+/* keys.c */
 
-enum { GGUF_REQUIRED = -1 };
-
-/* Returns the key or NULL, without counting it as read. */
-pcfg_gguf_key *pcfg_gguf_find(pcfg_gguf *file, const char *name);
-void pcfg_gguf_refuse(pcfg_gguf *file, const char *name, posenc_status status, const char *format,
-                      ...) PCFG_PRINTF(4, 5);
-/* Returns NaN unless the key has a number at this index. */
-double pcfg_gguf_entry(pcfg_gguf *file, const pcfg_gguf_key *key, uint64_t index);
+/* Makes `source` read the file's keys. Only the file that it was last given can be read. */
+void pcfg_gguf_attach(pcfg_gguf *file, pcfg_source *source);
+/* The value of a key with a static name. */
+pcfg_value pcfg_gguf_get(pcfg_gguf *file, const char *name);
 int64_t pcfg_gguf_integer(pcfg_gguf *file, const char *name, int64_t fallback, int64_t least,
                           int64_t most);
-/* A finite number that is not negative. */
-double pcfg_gguf_number(pcfg_gguf *file, const char *name, double fallback);
-double pcfg_gguf_positive(pcfg_gguf *file, const char *name, double fallback);
-/* The first `count` entries of a list, or a single value repeated, each from 0 to `most`.
- * Returns whether the key is there. */
-bool pcfg_gguf_integers(pcfg_gguf *file, const char *name, bool is_required, int32_t *values,
-                        int64_t count, int32_t most);
-/* A NULL fallback makes it required. */
-pcfg_excerpt pcfg_gguf_string(pcfg_gguf *file, const char *name, const char *fallback);
+
+/* factors.c: adds the file's tensors of factors to a rotation. */
+void pcfg_gguf_add_factors(pcfg_resolver *resolver, posenc_rope_options *options);
 
 #endif

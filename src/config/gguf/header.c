@@ -111,6 +111,9 @@ void pcfg_gguf_release(pcfg_gguf *file) {
     for (int role = 0; role < TENSOR_ROLES; role++) {
         free(file->tensors[role].values);
     }
+    for (size_t i = 0; i < file->key_count; i++) {
+        json_object_put(file->keys[i].json);
+    }
     free(file->keys);
     free(file->bytes.buffer);
 }

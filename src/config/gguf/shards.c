@@ -58,8 +58,11 @@ void pcfg_gguf_require_first_shard(pcfg_gguf *file) {
 
 static void take_tensors_from(pcfg_gguf *file, FILE *stream, int64_t index) {
     pcfg_gguf shard = {.config = file->config, .bytes = pcfg_bytes_in_file(file->config, stream)};
+    pcfg_gguf_attach(&shard, file->source);
     pcfg_gguf_read_header(&shard);
-    pcfg_gguf_integer(&shard, "split.no", GGUF_REQUIRED, index, index);
+    const pcfg_value number = pcfg_gguf_get(&shard, "split.no");
+    pcfg_integer(pcfg_require(&number), index, index, index);
+    pcfg_gguf_attach(file, file->source);
     for (int role = 0; role < TENSOR_ROLES; role++) {
         if (!file->tensors[role].name) {
             file->tensors[role] = shard.tensors[role];

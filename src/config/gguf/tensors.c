@@ -6,7 +6,7 @@
 enum { MAX_DIMENSIONS = 4, TYPE_FLOAT32 = 0 };
 
 /* Each matches the end of a name if it starts with a dot, and else the whole. */
-static const char *const names[TENSOR_ROLES] = {
+static const char *const tensor_names[TENSOR_ROLES] = {
     [TENSOR_FREQUENCY_FACTORS] = "rope_freqs.weight",
     [TENSOR_SHORT_FACTORS] = "rope_factors_short.weight",
     [TENSOR_LONG_FACTORS] = "rope_factors_long.weight",
@@ -67,16 +67,16 @@ static pcfg_gguf_tensor take_tensor(pcfg_bytes *bytes, const char *name, uint64_
 static void note_role(pcfg_gguf *file, const char *name, pcfg_gguf_tensor tensor) {
     const size_t length = strlen(name);
     for (int role = 0; role < TENSOR_ROLES; role++) {
-        const size_t wanted = strlen(names[role]);
-        const bool is_suffix = names[role][0] == '.' && length > wanted;
-        if (strcmp(is_suffix ? name + length - wanted : name, names[role]) != 0) {
+        const size_t wanted = strlen(tensor_names[role]);
+        const bool is_suffix = tensor_names[role][0] == '.' && length > wanted;
+        if (strcmp(is_suffix ? name + length - wanted : name, tensor_names[role]) != 0) {
             continue;
         }
         if (file->tensors[role].name && !is_suffix) {
             pcfg_fail(&file->config->fault, POSENC_ERROR_INVALID,
                       "the GGUF file has two tensors named %s", name);
         }
-        tensor.name = names[role];
+        tensor.name = tensor_names[role];
         file->tensors[role] = tensor;
     }
 }
@@ -99,8 +99,8 @@ void pcfg_gguf_read_tensors(pcfg_gguf *file, uint64_t count) {
     const uint64_t alignment =
         (uint64_t)pcfg_gguf_integer(file, "general.alignment", 32, 1, 1 << 30);
     if (alignment & (alignment - 1)) {
-        pcfg_gguf_refuse(file, "general.alignment", POSENC_ERROR_INVALID,
-                         "it must be a power of two");
+        const pcfg_value value = pcfg_gguf_get(file, "general.alignment");
+        pcfg_refuse(&value, POSENC_ERROR_INVALID, "it must be a power of two");
     }
     bytes->position = list_start;
     bytes->subject = "the list of tensors";

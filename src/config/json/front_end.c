@@ -1,177 +1,170 @@
-/* Finds a config's text model and its towers, and the family of each. */
+/* Finds a file's model type, and goes down through any wrappers to the text model. */
 #include "front_end.h"
-#include "reader.h"
+#include "catalogue/catalogue.h"
 
-#include <stdlib.h>
-#include <string.h>
+enum { MAX_HOLDERS = 6 };
 
-/* One pass over the file, for the model itself or for a tower. */
-typedef struct {
-    pcfg_reader reader;
-    pcfg_family family;
-    pcfg_reads reads;
-    const char *wrapper_defaults;
-    bool needs_sizes;
-} file_pass;
-
-static void read_model(posenc_config *config, const pcfg_scope *scope, pcfg_value replaced,
-                       const char *type, const pcfg_tower *tower, bool is_forced);
-
-/* diffusers names a class instead, at the top level. */
-static pcfg_value type_key(const pcfg_scope *scope) {
-    return pcfg_get_either(scope, "model_type", scope->path[0] ? NULL : "_class_name");
-}
-
-static const char *named_type(const pcfg_scope *scope, const char *fallback) {
-    const pcfg_value type = type_key(scope);
-    if (!type.json && !fallback && !scope->path[0]) {
-        pcfg_refuse(type, POSENC_ERROR_INVALID,
-                    "this is no model's config, which is usually the file config.json. If it is "
-                    "one after all, name its family (posenc_config_load_as)");
+/* Returns a resolver with the rules of that model type, or NULL after a fault. */
+static pcfg_resolver *open_model(posenc_config *config, const pcfg_value *object,
+                                 const pcfg_value *type) {
+    const pcfg_text name = pcfg_string(type);
+    pcfg_holds(pcfg_require(object), IS_OBJECT);
+    if (memchr(pcfg_string(pcfg_require(type)).start, '\0', name.length)) {
+        pcfg_refuse(type, POSENC_ERROR_INVALID, "it must not hold a NUL");
     }
-    return pcfg_string(fallback ? type : pcfg_require(type), fallback);
-}
-
-/* The object that holds a part's keys, and any that it replaces. */
-typedef struct {
-    pcfg_value read, replaced;
-} nesting;
-
-static nesting nested_in(const pcfg_scope *holder, const char *key, const char *winning_key) {
-    const pcfg_value usual = pcfg_get(holder, key), winner = pcfg_get(holder, winning_key);
-    return winner.json ? (nesting){winner, usual} : (nesting){.read = usual};
-}
-
-static void warn_of_replaced(const pcfg_reader *reader, pcfg_value replaced) {
-    if (json_object_is_type(replaced.json, json_type_object)) {
-        const pcfg_scope scope = pcfg_object(replaced);
-        pcfg_warn_of_unread_keys(reader, &scope, NULL, true);
+    pcfg_resolver *resolver = pcfg_create_resolver(config, NULL);
+    if (!resolver) {
+        return NULL;
     }
-}
-
-static void read_towers(posenc_config *config, const pcfg_scope *holder, const char *type) {
-    pcfg_family own = {0};
-    pcfg_find_family(type, &own);
-    for (const pcfg_tower *tower = pcfg_towers; tower->name; tower++) {
-        const bool has_it = pcfg_among(type, tower->of) || (own.traits & tower->of_trait);
-        posenc_config *part = has_it ? pcfg_add_tower(config, tower->name) : NULL;
-        if (!part) {
-            continue;
-        }
-        pcfg_scope outer = *holder;
-        outer.fault = &part->fault;
-        const nesting nested = nested_in(&outer, tower->key, tower->winning_key);
-        const pcfg_scope scope = tower->key ? pcfg_object(pcfg_require(nested.read)) : outer;
-        const char *family = tower->family;
-        if (tower->key && (tower->of_any_type || !family)) {
-            family = named_type(&scope, family);
-        }
-        read_model(part, &scope, nested.replaced, family ? family : type, tower, false);
+    pcfg_rules *rules = &resolver->rules;
+    rules->source.root = object->source->root;
+    rules->source.is_forced = object->source->is_forced && !config->name;
+    rules->self = *object;
+    rules->self.source = &rules->source;
+    resolver->family = pcfg_add_family(rules, name);
+    if (!resolver->family) {
+        pcfg_refuse_family(type, pcfg_refused_types);
+        pcfg_destroy_resolver(resolver);
+        return NULL;
     }
+    resolver->has_own_code = pcfg_ships_own_code(name) || pcfg_fact(rules, "auto_map")->type;
+    return resolver;
 }
 
 /* The top level of an unknown multimodal model would read as nothing but the family's defaults. */
-static void require_sizes(const pcfg_scope *scope, const pcfg_family *family) {
-    const pcfg_size_keys *own = family->size_keys ? family->size_keys : &(pcfg_size_keys){0};
-    const pcfg_value heads = pcfg_get_either(scope, "num_attention_heads", own->heads);
-    if (!heads.json && !pcfg_get_either(scope, "hidden_size", own->hidden).json) {
-        pcfg_refuse(heads, POSENC_ERROR_INVALID,
+static void require_sizes(pcfg_resolver *model) {
+    const pcfg_value *heads = pcfg_fact(&model->rules, "num_attention_heads");
+    if (!pcfg_is_stated(heads) && !pcfg_is_stated(pcfg_fact(&model->rules, "hidden_size"))) {
+        const pcfg_value missing = {.source = heads->source,
+                                    .origin = {heads->origin.key, heads->origin.holder}};
+        pcfg_refuse(&missing, POSENC_ERROR_INVALID,
                     "this is no model's config, or not the object in it that has the sizes of a %s",
-                    family->name);
+                    model->family);
     }
 }
 
-static json_object *parse_defaults(const char *json, posenc_error *fault) {
-    return json ? pcfg_parse(json, strlen(json), fault) : NULL;
+/* Opens the model and each one that it holds as its text model. Returns how many there are. */
+static int open_chain(posenc_config *config, const pcfg_value *object, const pcfg_value *type,
+                      pcfg_resolver **chain) {
+    /* The caller's family applies to a text_config, unless it holds a text model itself. */
+    const bool is_chosen = !config->name && !type->origin.key.start;
+    bool needs_sizes = false;
+    for (int count = 0; count < MAX_HOLDERS; count++) {
+        chain[count] = open_model(config, object, type);
+        if (!chain[count]) {
+            return count;
+        }
+        pcfg_rules *rules = &chain[count]->rules;
+        const bool is_wrapper = pcfg_rule_for(rules, "TEXT_TYPE");
+        chain[count]->has_own_code |= count > 0 && chain[count - 1]->has_own_code;
+        needs_sizes |= is_chosen && count == 0 && !is_wrapper;
+        object = pcfg_fact(rules, "TEXT_CONFIG");
+        if (is_wrapper) {
+            type = pcfg_fact(rules, "TEXT_TYPE");
+        } else if (!needs_sizes || count > 0 || !object->type) {
+            if (needs_sizes) {
+                require_sizes(chain[count]);
+            }
+            return count + 1;
+        }
+    }
+    pcfg_fail(&config->fault, POSENC_ERROR_RANGE, "the config nests more than %d models",
+              MAX_HOLDERS);
+    return MAX_HOLDERS;
 }
 
-static void read_family(file_pass *pass, const pcfg_scope *scope, const char *type) {
-    pcfg_reader *reader = &pass->reader;
-    if (!pcfg_find_family(type, &pass->family)) {
-        pcfg_refuse(
-            type_key(scope), POSENC_ERROR_UNSUPPORTED,
-            "that model type is unknown. posenc_config_load_as reads it as another, perhaps "
-            "wrongly: each positional key that goes unread then gets a warning");
+static bool shares_object(const pcfg_resolver *outer, const pcfg_resolver *inner) {
+    return outer->rules.self.origin.json == inner->rules.self.origin.json;
+}
+
+static void check_keys(pcfg_resolver **chain, int count, const pcfg_value *replaced) {
+    pcfg_resolver *model = chain[count - 1];
+    pcfg_check_unread_keys(model, model, &model->rules.self, true);
+    for (int i = count - 2; i >= 0; i--) {
+        const pcfg_value *text = pcfg_fact(&chain[i]->rules, "text_config");
+        if (text->type == IS_OBJECT && text->origin.json != chain[i + 1]->rules.self.origin.json) {
+            pcfg_check_unread_keys(model, chain[i], text, true);
+        }
+        if (!shares_object(chain[i], chain[i + 1])) {
+            pcfg_check_unread_keys(model, chain[i], &chain[i]->rules.self, false);
+        }
+    }
+    if (replaced && replaced->type == IS_OBJECT) {
+        pcfg_check_unread_keys(model, model, replaced, true);
+    }
+}
+
+/* A model whose encoder and decoder have objects of their own lists the layers of both. */
+static void join_towers(pcfg_resolver *model, int depth) {
+    posenc_config *config = model->rules.source.config;
+    const posenc_config *encoder = NULL, *decoder = NULL;
+    pcfg_read_parts(model, depth);
+    if (!pcfg_ok(&model->rules.source) ||
+        posenc_config_tower(config, "encoder", &encoder, &config->fault) != POSENC_OK ||
+        posenc_config_tower(config, "decoder", &decoder, &config->fault) != POSENC_OK) {
         return;
     }
-    if (pass->needs_sizes) {
-        require_sizes(scope, &pass->family);
-    }
-    reader->family = &pass->family;
-    reader->has_own_code |= pcfg_ships_own_code(type);
-    reader->scope = *scope;
-    reader->scope.has_defaults = true;
-    reader->scope.objects[1] = parse_defaults(pass->wrapper_defaults, scope->fault);
-    reader->scope.objects[2] = parse_defaults(pass->family.defaults, scope->fault);
-    (pass->family.read_instead ? pass->family.read_instead : pcfg_resolve)(reader);
-    if (!reader->tower || reader->tower->key) {
-        pcfg_warn_of_unread_keys(reader, scope, pass->family.idle_keys, true);
+    const int32_t first = encoder->info.layers, count = first + decoder->info.layers;
+    pcfg_begin_layers(config, model->family, count, decoder->info.max_positions);
+    config->learned = decoder->learned;
+    config->sinusoidal = decoder->sinusoidal;
+    for (int32_t i = 0; i < count; i++) {
+        pcfg_layer layer = *pcfg_layer_at(i < first ? encoder : decoder, i < first ? i : i - first);
+        pcfg_set_layer(config, i, &layer);
     }
 }
 
-/* Goes down through the wrappers, to the family. Each model type on the way may have towers. */
-static void descend(file_pass *pass, const pcfg_scope *scope, const char *type,
-                    const pcfg_wrapper *wrapper) {
-    pass->reader.has_own_code |= pcfg_get(scope, "auto_map").json != NULL;
-    if (wrapper) {
-        const nesting nested =
-            nested_in(scope, wrapper->key ? wrapper->key : "text_config", wrapper->winning_key);
-        const pcfg_scope inner = nested.read.json || wrapper->form != NESTED_OR_FLAT
-                                     ? pcfg_object(pcfg_require(nested.read))
-                                     : *scope;
-        const char *name = wrapper->form == NESTED_OF_ANY_TYPE ? named_type(&inner, wrapper->inner)
-                                                               : wrapper->inner;
-        pass->wrapper_defaults = wrapper->defaults;
-        if (pcfg_ok(scope)) {
-            name = pcfg_among(name, wrapper->inner_alias) ? wrapper->inner : name;
-            descend(pass, &inner, name, pcfg_find_wrapper(name));
+void pcfg_read_model(posenc_config *config, const pcfg_value *object, const pcfg_value *type,
+                     const pcfg_value *replaced, int depth) {
+    pcfg_resolver *chain[MAX_HOLDERS];
+    const int count = open_chain(config, object, type, chain);
+    if (count > 0 && config->fault.status == POSENC_OK) {
+        pcfg_resolver *model = chain[count - 1];
+        const bool is_joined = pcfg_flag(pcfg_fact(&model->rules, "JOINS_TOWERS"), false);
+        if (is_joined) {
+            config->info.family = model->family;
+            join_towers(model, depth);
+        } else {
+            pcfg_resolve(model);
+            check_keys(chain, count, replaced);
+            pcfg_resolve_towers(model);
         }
-        warn_of_replaced(&pass->reader, nested.replaced);
-        if (nested.read.json) {
-            pcfg_warn_of_unread_keys(&pass->reader, scope, wrapper->idle_keys, false);
+        for (int i = count - 1 - is_joined; i >= 0; i--) {
+            pcfg_resolve_placement(&chain[i]->rules);
+            if (i == 0 || !shares_object(chain[i - 1], chain[i])) {
+                pcfg_read_parts(chain[i], depth);
+            }
         }
-    } else {
-        read_family(pass, scope, type);
     }
-    pcfg_read_placement(pass->reader.config, scope, type);
-    if (!pass->reader.tower) {
-        read_towers(pass->reader.config, scope, type);
+    for (int i = 0; i < count; i++) {
+        pcfg_destroy_resolver(chain[i]);
     }
-}
-
-static void read_model(posenc_config *config, const pcfg_scope *scope, pcfg_value replaced,
-                       const char *type, const pcfg_tower *tower, bool is_forced) {
-    file_pass *pass = pcfg_allocate(config, 1, sizeof *pass);
-    if (!pass) {
-        return;
-    }
-    pass->reader.config = config;
-    pass->reader.tower = tower;
-    const pcfg_wrapper *wrapper = pcfg_find_wrapper(type);
-    const pcfg_wrapper any_holder = {.inner = type, .form = NESTED_OR_FLAT};
-    pass->needs_sizes = is_forced && !wrapper;
-    json_object *own_type = type_key(scope).json;
-    pass->reader.is_forced = is_forced && !(json_object_is_type(own_type, json_type_string) &&
-                                            strcmp(json_object_get_string(own_type), type) == 0);
-    pcfg_scope recorded = *scope;
-    recorded.reads = &pass->reads;
-    descend(pass, &recorded, type, pass->needs_sizes ? &any_holder : wrapper);
-    warn_of_replaced(&pass->reader, replaced);
-    json_object_put(pass->reader.scope.objects[1]);
-    json_object_put(pass->reader.scope.objects[2]);
-    free(pass->reader.plans);
-    free(pass);
 }
 
 void pcfg_read_json(posenc_config *config, const char *text, size_t length, const char *family) {
-    const pcfg_scope scope = {.fault = &config->fault,
-                              .objects = {pcfg_parse(text, length, &config->fault)}};
-    if (family && !pcfg_find_family(family, &(pcfg_family){0}) && !pcfg_find_wrapper(family)) {
-        pcfg_fail(&config->fault, POSENC_ERROR_UNSUPPORTED,
-                  "family is \"%s\"; posenc_config_family() lists the known ones",
-                  pcfg_quote(family).text);
+    json_object *root = pcfg_parse(text, length, &config->fault);
+    pcfg_resolver *file = pcfg_create_resolver(config, root);
+    if (file) {
+        pcfg_rules *rules = &file->rules;
+        rules->source.root = root;
+        pcfg_add_rules(rules, "like file_type;");
+        pcfg_value type = *pcfg_fact(rules, "TYPE");
+        if (family) {
+            const pcfg_text chosen = pcfg_text_of(family);
+            rules->source.is_forced = type.type != IS_TEXT || !pcfg_same_text(type.text, chosen);
+            type = (pcfg_value){.source = &rules->source, .type = IS_TEXT, .text = chosen};
+            if (!pcfg_is_family(chosen)) {
+                pcfg_fail(&config->fault, POSENC_ERROR_UNSUPPORTED,
+                          "family is \"%s\"; posenc_config_family() lists the known ones",
+                          pcfg_quote(family).text);
+            }
+        } else if (!type.type) {
+            pcfg_refuse(pcfg_fact(rules, "model_type"), POSENC_ERROR_INVALID,
+                        "this is no model's config, which is usually the file config.json. If it "
+                        "is one after all, give a family to read it as (posenc_config_load_as)");
+        }
+        pcfg_read_model(config, &rules->self, &type, NULL, 0);
     }
-    read_model(config, &scope, (pcfg_value){0}, family ? family : named_type(&scope, NULL), NULL,
-               family != NULL);
-    json_object_put(scope.objects[0]);
+    pcfg_destroy_resolver(file);
+    json_object_put(root);
 }

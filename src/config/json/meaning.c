@@ -1,5 +1,5 @@
 #include "meaning.h"
-#include "values.h"
+#include "rules/values.h"
 
 #include <string.h>
 
@@ -9,7 +9,7 @@ typedef struct {
 } term;
 
 /* Whole keys, since many other things have heads, layers and lengths. */
-static const term sizes[] = {
+static const term size_keys[] = {
     {MEANS_HIDDEN, "hidden_size n_embd n_embed d_model model_dim"},
     {MEANS_LAYERS, "num_hidden_layers n_layer n_layers num_layers num_transformer_layers"},
     {MEANS_CONTEXT_LENGTH, "max_position_embeddings n_positions n_ctx seq_length max_seq_len "
@@ -50,10 +50,8 @@ static const char switch_words[] = "use apply enable with rope rotary pos positi
 static int count_words(const char *key, const char *words, bool among) {
     int count = 0;
     for (size_t length; *key; key += length + (key[length] != '\0')) {
-        char word[16] = "";
         length = strcspn(key, "_-.");
-        memcpy(word, key, length < sizeof word ? length : 0);
-        count += pcfg_among(word, words) == among;
+        count += pcfg_among((pcfg_text){key, length}, words) == among;
     }
     return count;
 }
@@ -68,9 +66,10 @@ bool pcfg_mentions_rotation(const char *key) {
 }
 
 pcfg_meaning pcfg_meaning_of(const char *key, bool is_in_block) {
-    for (size_t i = 0; i < PCFG_COUNT(sizes); i++) {
-        if (pcfg_among(key + (strncmp(key, "swa_", 4) == 0 ? 4 : 0), sizes[i].words)) {
-            return sizes[i].meaning;
+    for (size_t i = 0; i < PCFG_COUNT(size_keys); i++) {
+        if (pcfg_among(pcfg_text_of(key + (strncmp(key, "swa_", 4) == 0 ? 4 : 0)),
+                       size_keys[i].words)) {
+            return size_keys[i].meaning;
         }
     }
     if (!is_in_block &&

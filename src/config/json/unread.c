@@ -1,82 +1,80 @@
 /* Finds each positional key that went unread, and does not agree with the result. */
+#include "front_end.h"
 #include "meaning.h"
-#include "reader.h"
 
 #include <math.h>
-#include <string.h>
 
-enum { NO_KIND = -1 };
+enum { ANY_KIND = -1 };
 
 typedef struct {
-    const pcfg_reader *reader;
-    const char *idle_keys;
-    bool has_sizes;   /* Elsewhere, heads and layers may be those of anything. */
+    pcfg_resolver *model, *holder;
+    bool has_sizes;
     bool is_in_block; /* In an object of rope parameters. */
     int kind;         /* Of the layers that the key is for, if its name or its place tells. */
-} search;
+    bool has_kinds, is_latent, is_forced;
+} key_search;
 
-static bool rotates(const pcfg_reader *reader, int64_t layer) {
-    return pcfg_layer_at(reader->config, layer)->info.encodings & POSENC_ENCODING_ROPE;
+static const pcfg_layer *layer_of_plan(const key_search *in, const pcfg_plan *plan) {
+    return pcfg_layer_at(in->model->rules.source.config, plan->layer);
 }
 
-static bool any_rotates(const pcfg_reader *reader, int kind) {
+static const pcfg_plan *plan_at(const pcfg_resolver *model, int64_t layer) {
+    return &model->plans[model->plan_indices[layer]];
+}
+
+static bool any_rotates(const pcfg_resolver *model, int kind) {
     bool any = false;
-    for (int32_t i = 0; i < reader->distinct_plans; i++) {
-        const int32_t layer = reader->first_layers[i];
-        any |=
-            rotates(reader, layer) && (kind == NO_KIND || (int)reader->plans[layer].kind == kind);
+    for (const pcfg_plan *plan = model->plans; plan < model->plans + model->plan_count; plan++) {
+        any |= plan->rotates && (kind == ANY_KIND || (int)plan->kind == kind);
     }
     return any;
 }
 
 /* Whether a layer has that number, with true as 1, for what the key means. */
-static bool has_number(const search *in, const char *key, pcfg_meaning meaning, double number,
-                       int64_t index) {
-    const pcfg_reader *reader = in->reader;
-    const pcfg_layer *layer = pcfg_layer_at(reader->config, index);
-    const pcfg_plan *plan = &reader->plans[index];
-    const posenc_rope_options *rope =
-        rotates(reader, index) ? &reader->ropes[plan->kind].options : &layer->rope;
-    const double width = (double)layer->rope.rotary_dim, dim = (double)plan->dim;
-    /* A latent head's sizes are written down in many ways, and none is read. */
-    const bool is_latent = pcfg_has(reader, LATENT_ATTENTION);
+static bool has_number(const key_search *in, const char *key, pcfg_meaning meaning, double number,
+                       const pcfg_plan *plan) {
+    pcfg_resolver *model = in->model;
+    const pcfg_layer *layer = layer_of_plan(in, plan);
+    const posenc_rope_options *rope = &layer->rope;
+    const double width = (double)rope->rotary_dim, dim = (double)plan->dim;
+    const int64_t positions = model->rules.source.config->info.max_positions;
     switch (meaning) {
     case MEANS_HIDDEN:
-        return number == (double)reader->hidden;
+        return number == (double)model->hidden || !model->hidden;
     case MEANS_LAYERS:
-        return number == (double)reader->layers || number == (double)reader->encoder_layers;
+        return number == (double)model->layers || number == (double)model->encoder_layers;
     case MEANS_CONTEXT_LENGTH:
-        return number == (double)reader->positions || !reader->positions ||
-               (reader->states_positions && !pcfg_mentions(key, "position"));
+        return number == (double)positions || !positions ||
+               (pcfg_is_stated(pcfg_fact(&model->rules, "POSITIONS")) &&
+                !pcfg_mentions(key, "position"));
     case MEANS_HEADS:
         return number == (double)plan->heads;
-    case MEANS_KEY_HEADS:
-        return number == (double)plan->key_heads || is_latent;
+    case MEANS_KEY_HEADS: /* A latent head's sizes are written down in many ways. */
+        return number == (double)plan->key_heads || in->is_latent;
     case MEANS_GROUPED_KEYS:
         return number == (plan->key_heads < plan->heads);
     case MEANS_HEAD_DIM:
-        return number == dim || is_latent;
+        return number == dim || in->is_latent;
     case MEANS_ROTATES:
-        return number == rotates(reader, index);
+        return number == plan->rotates;
     case MEANS_DOES_NOT_ROTATE:
-        return number == !rotates(reader, index);
+        return number == !plan->rotates;
     case MEANS_ALIBI:
         return number == (layer->alibi.heads != 0) ||
                (!layer->alibi.heads && pcfg_mentions(key, "max"));
     case MEANS_BASE:
-        return number == (plan->theta != 0 ? plan->theta : rope->base);
+        return number == plan->base;
     case MEANS_SHARE:
-        return layer->rope.fraction != 0
-                   ? number == layer->rope.fraction
-                   : floor(number * dim) == width || (is_latent && number == 1);
+        return rope->fraction != 0 ? number == rope->fraction
+                                   : floor(number * dim) == width || (in->is_latent && number == 1);
     case MEANS_WIDTH:
         return number == width;
     case MEANS_INTERLEAVED:
         return number == (in->is_in_block || pcfg_mentions(key, "mrope")
-                              ? reader->family->axes > AXES_SECTIONS
-                              : layer->rope.layout == POSENC_LAYOUT_INTERLEAVED);
+                              ? rope->axis_layout > POSENC_AXES_SECTIONS
+                              : rope->layout == POSENC_LAYOUT_INTERLEAVED);
     case MEANS_HALF_PAIRS:
-        return number == (layer->rope.layout == POSENC_LAYOUT_HALF);
+        return number == (rope->layout == POSENC_LAYOUT_HALF);
     case MEANS_ORIGINAL_LENGTH:
         return number == (double)rope->original_length || (!rope->original_length && number > 1);
     case MEANS_FACTOR:
@@ -89,154 +87,175 @@ static bool has_number(const search *in, const char *key, pcfg_meaning meaning, 
 }
 
 /* Whether a layer has the encoding or the scaling of that name. */
-static bool has_name(const pcfg_reader *reader, const char *name, int64_t index) {
-    const pcfg_layer *layer = pcfg_layer_at(reader->config, index);
-    if (rotates(reader, index)) {
-        const bool is_interleaved = layer->rope.layout == POSENC_LAYOUT_INTERLEAVED;
-        return pcfg_names_scaling(reader, &reader->ropes[reader->plans[index].kind], name) ||
-               pcfg_among(name, "rope rotary") ||
-               pcfg_among(name, is_interleaved ? "rope_gptj" : "rope_gpt_neox");
+static bool has_name(const key_search *in, pcfg_text name, const pcfg_plan *plan) {
+    const posenc_config *config = in->model->rules.source.config;
+    const pcfg_layer *layer = layer_of_plan(in, plan);
+    if (!plan->rotates) {
+        return pcfg_among(name, config->learned.dim || config->sinusoidal.dim ? "absolute"
+                                : layer->alibi.heads                          ? "alibi"
+                                                                              : "nope none");
     }
-    if (reader->family->embedding) {
-        return pcfg_among(name, "absolute");
-    }
-    return pcfg_among(name, layer->alibi.heads ? "alibi" : "nope none");
+    return pcfg_same_text(name, plan->rope_type) || pcfg_same_text(name, plan->scaling) ||
+           (layer->rope.axis_count && pcfg_among(plan->scaling, "default") &&
+            pcfg_among(name, "mrope axial")) ||
+           (layer->rope.scaling == POSENC_SCALING_LONGROPE && pcfg_among(name, "su yarn")) ||
+           pcfg_among(name, layer->rope.layout == POSENC_LAYOUT_HALF ? "rope rotary rope_gpt_neox"
+                                                                     : "rope rotary rope_gptj");
 }
 
-static bool same_value(json_object *a, json_object *b) {
-    return json_object_equal(a, b) || pcfg_number(a) == pcfg_number(b);
+static double number_or_nan(const pcfg_value *value) {
+    return value->type == IS_NUMBER || value->type == IS_BOOLEAN ? value->number : (double)NAN;
 }
 
-static bool layer_agrees(const search *in, pcfg_value value, pcfg_meaning meaning, int64_t layer) {
-    const pcfg_reader *reader = in->reader;
-    if (json_object_is_type(value.json, json_type_string)) {
-        return has_name(reader, json_object_get_string(value.json), layer);
+static bool plan_agrees(const key_search *in, const pcfg_value *value, pcfg_meaning meaning,
+                        const pcfg_plan *plan) {
+    const char *key = value->origin.key.start;
+    if (value->type == IS_TEXT) {
+        return has_name(in, value->text, plan);
     }
     /* The block in force has been checked key by key, so another need only say the same. */
-    if (in->is_in_block && rotates(reader, layer) &&
-        (meaning >= MEANS_FACTOR || pcfg_mentions(value.key, "mscale"))) {
-        const pcfg_scope *block = &reader->ropes[reader->plans[layer].kind].block;
-        if (same_value(value.json, pcfg_get(block, value.key).json)) {
+    pcfg_value other = plan->block;
+    if (in->is_in_block && plan->rotates &&
+        (meaning >= MEANS_FACTOR || pcfg_mentions(key, "mscale"))) {
+        pcfg_enter(&other, value->origin.key);
+        if (json_object_equal(value->origin.json, other.origin.json) ||
+            number_or_nan(value) == number_or_nan(&other)) {
             return true;
         }
     }
-    if (json_object_is_type(value.json, json_type_array)) {
-        bool agrees = true;
-        for (int64_t i = 0; agrees && json_object_array_length(value.json) && i < reader->layers;
-             i++) {
-            json_object *entry = json_object_array_get_idx(value.json, (size_t)i);
-            agrees = has_number(in, value.key, meaning, pcfg_number(entry), i);
-        }
-        return agrees;
+    if (value->type != IS_LIST) {
+        return has_number(in, key, meaning, number_or_nan(value), plan);
     }
-    const double number = json_object_is_type(value.json, json_type_boolean)
-                              ? (double)json_object_get_boolean(value.json)
-                              : pcfg_number(value.json);
-    return has_number(in, value.key, meaning, number, layer);
+    bool agrees = true;
+    for (int64_t i = 0;
+         agrees && json_object_array_length(value->origin.json) && i < in->model->layers; i++) {
+        pcfg_hold(&other, json_object_array_get_idx(value->origin.json, (size_t)i));
+        agrees = has_number(in, key, meaning, number_or_nan(&other), plan_at(in->model, i));
+    }
+    return agrees;
 }
 
 /* A list agrees if it has one label for each kind of layer, whatever the labels are. */
-static bool kinds_agree(const pcfg_reader *reader, const char *key, json_object *list) {
-    if (pcfg_mentions(key, "idxs indices") || !json_object_is_type(list, json_type_array) ||
-        json_object_array_length(list) < (size_t)reader->layers) {
-        return !reader->is_forced;
+static bool kinds_agree(const key_search *in, const pcfg_value *list) {
+    if (pcfg_mentions(list->origin.key.start, "idxs indices") || list->type != IS_LIST ||
+        json_object_array_length(list->origin.json) < (size_t)in->model->layers) {
+        return !in->is_forced;
     }
     json_object *labels[KIND_NO_ATTENTION + 1] = {0};
     bool agrees = true;
-    for (int64_t i = 0; agrees && i < reader->layers; i++) {
-        json_object *label = json_object_array_get_idx(list, (size_t)i);
-        const size_t own = reader->plans[i].kind;
+    for (int64_t i = 0; agrees && i < in->model->layers; i++) {
+        json_object *label = json_object_array_get_idx(list->origin.json, (size_t)i);
+        const size_t own = plan_at(in->model, i)->kind;
         labels[own] = labels[own] ? labels[own] : label;
         for (size_t kind = 0; kind < PCFG_COUNT(labels); kind++) {
             agrees &= !labels[kind] || json_object_equal(labels[kind], label) == (kind == own);
         }
     }
-    return agrees || !(reader->is_forced || reader->family->schedule);
+    return agrees || !(in->is_forced || in->has_kinds);
 }
 
-static bool agrees(const search *in, pcfg_value value, pcfg_meaning meaning) {
-    const pcfg_reader *reader = in->reader;
+/* The parameters of a rotation that is switched off change nothing. */
+static bool is_switched_off(const key_search *in) {
+    const posenc_config *config = in->model->rules.source.config;
+    const bool has_no_encoding = !pcfg_layer_at(config, 0)->info.encodings &&
+                                 !config->learned.dim && !config->sinusoidal.dim;
+    return !in->is_forced &&
+           pcfg_flag(pcfg_fact(&in->model->rules, "ROTATION_IS_OPTIONAL"), has_no_encoding);
+}
+
+static bool model_agrees(const key_search *in, const pcfg_value *value, pcfg_meaning meaning) {
+    const pcfg_resolver *model = in->model;
+    const bool rotates = any_rotates(model, ANY_KIND);
     if (meaning == MEANS_LAYER_KINDS) {
-        return kinds_agree(reader, value.key, value.json);
+        return kinds_agree(in, value);
     }
-    const bool needs_rotation = meaning > LAST_SIZE_MEANING && any_rotates(reader, NO_KIND);
-    /* The parameters of a rotation that is switched off change nothing. */
-    const bool has_switch = reader->family->embedding
-                                ? pcfg_among("rotary", reader->family->other_embedding_type)
-                                : !pcfg_has(reader, NEVER_ROTATES) || !reader->usual.encodings;
-    if (!any_rotates(reader, NO_KIND) && has_switch && !reader->is_forced &&
-        meaning != MEANS_ROTATES && (in->is_in_block || pcfg_mentions_rotation(value.key))) {
+    if (!rotates && meaning != MEANS_ROTATES && is_switched_off(in) &&
+        (in->is_in_block || pcfg_mentions_rotation(value->origin.key.start))) {
         return true;
     }
-    int kind = reader->family->schedule ? in->kind : NO_KIND;
-    if (kind == NO_KIND && any_rotates(reader, KIND_FULL)) {
+    int kind = in->has_kinds ? in->kind : ANY_KIND;
+    if (kind == ANY_KIND && any_rotates(model, KIND_FULL)) {
         kind = KIND_FULL;
     }
-    for (int32_t i = 0; i < reader->distinct_plans; i++) {
-        const int32_t layer = reader->first_layers[i];
-        const int own = (int)reader->plans[layer].kind;
-        if (own != KIND_NO_ATTENTION && (kind == NO_KIND || own == kind) &&
-            (!needs_rotation || rotates(reader, layer)) &&
-            !layer_agrees(in, value, meaning, layer)) {
+    for (const pcfg_plan *plan = model->plans; plan < model->plans + model->plan_count; plan++) {
+        if (plan->kind != KIND_NO_ATTENTION && (kind == ANY_KIND || (int)plan->kind == kind) &&
+            (meaning <= LAST_SIZE_MEANING || !rotates || plan->rotates) &&
+            !plan_agrees(in, value, meaning, plan)) {
             return false;
         }
     }
     return true;
 }
 
-static int kind_of_key(const pcfg_reader *reader, const char *key, int outer_kind) {
-    const pcfg_rope_keys *keys = reader->family->rope_keys;
-    for (int kind = 0; keys && kind < ATTENDING_KINDS; kind++) {
-        if (pcfg_among(key, keys->block_names[kind]) ||
-            (outer_kind == NO_KIND && pcfg_among(key, keys->theta_keys[kind]))) {
-            return kind;
-        }
+static int kind_of_key(const key_search *in, pcfg_text key, pcfg_meaning meaning) {
+    pcfg_rules *rules = &in->model->rules;
+    const pcfg_text full = pcfg_string(pcfg_fact(rules, "FULL_BLOCK"));
+    if (pcfg_mentions(key.start, "local sliding swa") ||
+        (full.length && pcfg_same_text(key, pcfg_string(pcfg_fact(rules, "SLIDING_BLOCK"))))) {
+        return KIND_SLIDING;
     }
-    return pcfg_mentions(key, "local sliding swa") ? KIND_SLIDING : outer_kind;
+    const bool is_for_full =
+        pcfg_same_text(key, full) || (meaning == MEANS_BASE && in->kind == ANY_KIND);
+    return full.length && is_for_full ? KIND_FULL : in->kind;
 }
 
-static void check_key(pcfg_value value, const void *context) {
-    search in = *(const search *)context;
-    const pcfg_meaning meaning = pcfg_meaning_of(value.key, in.is_in_block);
-    in.kind = kind_of_key(in.reader, value.key, in.kind);
-    if (!in.reader->is_forced && pcfg_among(value.key, in.idle_keys)) {
+/* Every family reads the share, if only to refuse it under a scaling. A key whose name does not
+ * tell what to compare it with is taken on trust if the family has a default for it. */
+static bool is_heeded(const key_search *in, const pcfg_value *value, pcfg_meaning meaning) {
+    pcfg_rules *rules = &in->holder->rules;
+    if (meaning == MEANS_SHARE && pcfg_among(value->origin.key, "partial_rotary_factor")) {
+        return pcfg_was_read(value) && pcfg_flag(pcfg_fact(rules, "READS_SHARE"), false);
+    }
+    return pcfg_was_read(value) ||
+           (meaning == MEANS_SOMETHING_ELSE && pcfg_rule_for(rules, value->origin.key.start));
+}
+
+static void check_unread_key(const pcfg_value *value, const void *context) {
+    key_search in = *(const key_search *)context;
+    const char *key = value->origin.key.start;
+    const pcfg_meaning meaning = pcfg_meaning_of(key, in.is_in_block);
+    pcfg_rules *rules = &in.holder->rules;
+    if ((meaning == MEANS_NOTHING && value->type != IS_OBJECT) ||
+        (!in.is_forced && pcfg_lists_key(rules, pcfg_fact(rules, "IDLE_KEYS"), value))) {
         return;
     }
-    if (json_object_is_type(value.json, json_type_object)) {
-        const pcfg_scope inner = pcfg_object(value);
-        in.has_sizes = pcfg_among(value.key, "attn_config");
+    in.kind = kind_of_key(&in, value->origin.key, meaning);
+    if (value->type == IS_OBJECT) {
+        in.has_sizes = strcmp(key, "attn_config") == 0;
         in.is_in_block = meaning > LAST_SIZE_MEANING;
-        if (in.is_in_block || pcfg_mentions(value.key, "attn attention")) {
-            pcfg_each(&inner, check_key, &in);
+        if (in.is_in_block || pcfg_mentions(key, "attn attention")) {
+            pcfg_each(value, check_unread_key, &in);
         }
         return;
     }
-    const bool is_size = meaning <= LAST_SIZE_MEANING && !pcfg_mentions(value.key, "position");
-    /* Every family reads the share, if only to refuse it under a scaling. */
-    const bool was_read =
-        pcfg_was_read(value) && (meaning != MEANS_SHARE || in.reader->family->share != 0);
-    if (meaning == MEANS_NOTHING || (is_size && !in.has_sizes) || was_read ||
-        agrees(&in, value, meaning)) {
+    const bool is_size = meaning <= LAST_SIZE_MEANING && !pcfg_mentions(key, "position");
+    if ((is_size && !in.has_sizes) || is_heeded(&in, value, meaning) ||
+        model_agrees(&in, value, meaning)) {
         return;
     }
-    if (in.reader->has_own_code && !in.reader->is_forced && meaning > LAST_SIZE_MEANING &&
+    if (in.model->has_own_code && !in.is_forced && meaning > LAST_SIZE_MEANING &&
         meaning != MEANS_SOMETHING_ELSE) {
         pcfg_refuse(value, POSENC_ERROR_UNSUPPORTED,
                     "%s as it is known here does not follow that, but this model ships code of "
                     "its own, which may. Remove the key if that code does not read it",
-                    in.reader->family->name);
+                    in.model->family);
     } else {
-        pcfg_warn(in.reader->config, "%s, but the result does not follow it: %s",
-                  pcfg_state(value).text,
-                  in.reader->is_forced ? "the family that it was read as leaves it unread"
-                                       : "this model type leaves it unread, or another key wins");
+        pcfg_refuse(value, POSENC_OK, "but the result does not follow it: %s",
+                    in.is_forced ? "the family that it was read as leaves it unread"
+                                 : "this model type leaves it unread, or another key wins");
     }
 }
 
-void pcfg_warn_of_unread_keys(const pcfg_reader *reader, const pcfg_scope *scope,
-                              const char *idle_keys, bool has_sizes) {
-    const search in = {reader, idle_keys, has_sizes, false, NO_KIND};
-    if (reader->distinct_plans > 0) {
-        pcfg_each(scope, check_key, &in);
-    }
+void pcfg_check_unread_keys(pcfg_resolver *model, pcfg_resolver *holder, const pcfg_value *object,
+                            bool has_sizes) {
+    pcfg_rules *rules = &model->rules;
+    const key_search in = {.model = model,
+                           .holder = holder,
+                           .has_sizes = has_sizes,
+                           .kind = ANY_KIND,
+                           .has_kinds = pcfg_rule_for(rules, "LAYER_TYPE")->varies ||
+                                        pcfg_rule_for(rules, "FULL_BLOCK"),
+                           .is_latent = pcfg_flag(pcfg_fact(rules, "IS_LATENT"), false),
+                           .is_forced = rules->source.is_forced};
+    pcfg_each(object, check_unread_key, &in);
 }

@@ -1,7 +1,6 @@
 /* A description's layers. Those that are alike are stored once. */
 #include "model.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Returns a handle without a cache, or NULL after a fault. */
@@ -23,26 +22,32 @@ static posenc_rope *create_handle(posenc_config *config, posenc_rope_options opt
     return handle;
 }
 
-void pcfg_rearrange_frequencies(posenc_config *config, posenc_rope_options *options,
-                                const int32_t *order, double factor, const char *source) {
-    const size_t pairs = (size_t)options->rotary_dim / 2;
-    posenc_rope *handle = create_handle(config, *options, 0, source);
-    double *frequencies = pcfg_allocate(config, pairs, sizeof *frequencies);
-    posenc_rope_info info = {.size = sizeof info};
-    if (frequencies && posenc_rope_describe(handle, &info, &config->fault) == POSENC_OK) {
-        for (size_t i = 0; i < pairs; i++) {
-            frequencies[i] = factor * info.frequencies[order ? (size_t)order[i] : i];
-        }
-        *options = (posenc_rope_options){
-            .layout = options->layout,
-            .dim = options->dim,
-            .rotary_dim = options->rotary_dim,
-            .scaling = POSENC_SCALING_EXPLICIT,
-            .amplitude = info.amplitude,
-            .pair_count = info.pair_count,
-            .frequencies = pcfg_keep(config, frequencies, pairs * sizeof *frequencies)};
+double pcfg_check_rotation(posenc_config *config, const posenc_rope_options *options,
+                           const char *source) {
+    if (options->scaling == POSENC_SCALING_LONGROPE) {
+        posenc_rope_destroy(create_handle(config, *options, options->original_length + 1, source));
     }
-    free(frequencies);
+    posenc_rope *handle = create_handle(config, *options, 0, source);
+    posenc_rope_info info = {.size = sizeof info};
+    posenc_rope_describe(handle, &info, NULL);
+    posenc_rope_destroy(handle);
+    return info.softmax_multiplier;
+}
+
+void pcfg_make_explicit(posenc_config *config, posenc_rope_options *options, const char *source) {
+    posenc_rope *handle = create_handle(config, *options, 0, source);
+    posenc_rope_info info = {.size = sizeof info};
+    if (posenc_rope_describe(handle, &info, NULL) == POSENC_OK) {
+        const size_t bytes = (size_t)info.pair_count * sizeof *info.frequencies;
+        *options = (posenc_rope_options){.layout = options->layout,
+                                         .dim = options->dim,
+                                         .rotary_dim = options->rotary_dim,
+                                         .rotary_start = options->rotary_start,
+                                         .scaling = POSENC_SCALING_EXPLICIT,
+                                         .amplitude = info.amplitude,
+                                         .pair_count = info.pair_count,
+                                         .frequencies = pcfg_keep(config, info.frequencies, bytes)};
+    }
     posenc_rope_destroy(handle);
 }
 
@@ -62,7 +67,7 @@ static void complete(pcfg_layer *layer) {
         layer->temperature.formula = POSENC_TEMPERATURE_NONE;
     }
     layer->info.attends = layer->info.heads > 0;
-    layer->info.encodings =
+    layer->info.encodings |=
         (layer->rope.layout != POSENC_LAYOUT_NONE ? POSENC_ENCODING_ROPE : 0) |
         (layer->alibi.heads ? POSENC_ENCODING_ALIBI : 0) |
         (layer->t5.heads ? POSENC_ENCODING_T5 : 0) |
@@ -82,25 +87,18 @@ static void clear_padding(pcfg_layer *layer) {
     }
 }
 
-void pcfg_set_layer(posenc_config *config, int64_t index, pcfg_layer layer, const char *source) {
-    complete(&layer);
+void pcfg_set_layer(posenc_config *config, int64_t index, pcfg_layer *layer) {
+    complete(layer);
     for (size_t i = 0; i < MAX_DISTINCT_LAYERS && config->fault.status == POSENC_OK; i++) {
         const pcfg_layer **known = &config->distinct_layers[i];
-        layer.info.same_as = *known ? (*known)->info.same_as : (int32_t)index;
+        layer->info.same_as = *known ? (*known)->info.same_as : (int32_t)index;
         config->layer_indices[index] = (uint8_t)i;
-        clear_padding(&layer);
+        clear_padding(layer);
         if (!*known) {
-            if (layer.info.encodings & POSENC_ENCODING_ROPE) {
-                posenc_rope_destroy(create_handle(config, layer.rope, 0, source));
-            }
-            if (layer.rope.scaling == POSENC_SCALING_LONGROPE) {
-                const int64_t long_length = layer.rope.original_length + 1;
-                posenc_rope_destroy(create_handle(config, layer.rope, long_length, source));
-            }
-            *known = pcfg_keep(config, &layer, sizeof layer);
+            *known = pcfg_keep(config, layer, sizeof *layer);
             return;
         }
-        if (memcmp((const char *)*known, (const char *)&layer, sizeof layer) == 0) {
+        if (memcmp((const char *)*known, (const char *)layer, sizeof *layer) == 0) {
             return;
         }
     }

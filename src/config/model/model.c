@@ -40,6 +40,17 @@ const void *pcfg_keep(posenc_config *config, const void *data, size_t bytes) {
     return memcpy(array->data, data, bytes);
 }
 
+const void *pcfg_keep_and_free(posenc_config *config, void *data, size_t bytes) {
+    const void *kept = data ? pcfg_keep(config, data, bytes) : NULL;
+    free(data);
+    return kept;
+}
+
+const char *pcfg_keep_text(posenc_config *config, const char *text, size_t length) {
+    char *copy = length ? pcfg_allocate(config, length + 1, 1) : NULL;
+    return pcfg_keep_and_free(config, copy ? memcpy(copy, text, length) : NULL, length + 1);
+}
+
 posenc_config *pcfg_create(posenc_error *fault) {
     return allocate(1, sizeof(posenc_config), fault);
 }
@@ -73,13 +84,18 @@ void pcfg_warn(posenc_config *config, const char *format, ...) {
                                                : "further warnings are left out";
 }
 
-void pcfg_finish(posenc_config *config, posenc_config **result, posenc_error *fault) {
-    /* A lack of memory says nothing of the tower that met it. */
-    for (const posenc_config *tower = config->first_tower; tower; tower = tower->next_tower) {
+/* A lack of memory says nothing of the tower that met it. */
+static void raise_memory_faults(posenc_config *config) {
+    for (posenc_config *tower = config->first_tower; tower; tower = tower->next_tower) {
+        raise_memory_faults(tower);
         if (tower->fault.status == POSENC_ERROR_MEMORY) {
             config->fault = tower->fault;
         }
     }
+}
+
+void pcfg_finish(posenc_config *config, posenc_config **result, posenc_error *fault) {
+    raise_memory_faults(config);
     if (pcfg_report(&config->fault, fault) == POSENC_OK) {
         *result = config;
     } else {

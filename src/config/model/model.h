@@ -1,5 +1,5 @@
 /* The description of a model, whatever file it came in: layers with their options, warnings, and
- * named towers, each a description again. A front end fills it, and the queries read it alone.
+ * named towers, each a description again. The resolver fills it, and the queries read it alone.
  *
  * Each function records a failure in the description's `fault`, and does nothing after one.
  */
@@ -27,8 +27,8 @@ enum {
 };
 #define MAX_POSITIONS ((int64_t)1 << 32)
 
-/* A front end sets the heads (0 without attention) and their width in `info`, and the options of
- * the encodings that the layer has. The rest stays zero. Arrays come from pcfg_keep(). */
+/* The resolver sets the sizes in `info` (0 heads without attention), and the options of the
+ * encodings that the layer has. The rest stays zero. Arrays come from pcfg_keep(). */
 typedef struct {
     posenc_config_layer_info info;
     posenc_rope_options rope;
@@ -47,7 +47,7 @@ struct posenc_config {
     bool has_t5_table_per_layer;    /* Then no layer can share another's handles. */
     posenc_learned_options learned; /* Each is zero unless it is added to the embeddings. */
     posenc_sinusoidal_options sinusoidal;
-    const char *table_refusal; /* Why a table that is added cannot be described; static. */
+    const char *table_refusal; /* Why a table that is added cannot be described. */
 
     /* Only this folder touches the rest. */
     const pcfg_layer *distinct_layers[MAX_DISTINCT_LAYERS];
@@ -77,8 +77,12 @@ posenc_config *pcfg_add_tower(posenc_config *config, const char *name);
 /* `family` is static, or comes from pcfg_keep(). Each layer must then be set, in order. */
 void pcfg_begin_layers(posenc_config *config, const char *family, int64_t layers,
                        int64_t max_positions);
-/* Proves that the core accepts the layer's rotation, and blames `source` if it does not. */
-void pcfg_set_layer(posenc_config *config, int64_t index, pcfg_layer layer, const char *source);
+/* Completes the layer, and stores it. */
+void pcfg_set_layer(posenc_config *config, int64_t index, pcfg_layer *layer);
+
+static inline void pcfg_repeat_layer(posenc_config *config, int64_t index, int64_t earlier) {
+    config->layer_indices[index] = config->layer_indices[earlier];
+}
 
 static inline const pcfg_layer *pcfg_layer_at(const posenc_config *config, int64_t index) {
     return config->distinct_layers[config->layer_indices[index]];
@@ -92,9 +96,17 @@ void *pcfg_allocate(posenc_config *config, size_t count, size_t size);
 /* Returns a copy that lives as long as the config, the same one for the same bytes, or NULL. */
 const void *pcfg_keep(posenc_config *config, const void *data, size_t bytes);
 
-/* layers.c: makes a rotation's frequencies explicit, under a scaling that does not follow the
- * sequence length. Pair i gets `factor` times that of pair `order[i]`, or its own. */
-void pcfg_rearrange_frequencies(posenc_config *config, posenc_rope_options *options,
-                                const int32_t *order, double factor, const char *source);
+/* As pcfg_keep(), for memory from pcfg_allocate(), which may be NULL. */
+const void *pcfg_keep_and_free(posenc_config *config, void *data, size_t bytes);
+/* Returns a copy that ends in a NUL, or NULL for an empty text. */
+const char *pcfg_keep_text(posenc_config *config, const char *text, size_t length);
+
+/* layers.c: both blame `source` if the core does not accept the rotation. */
+
+/* Returns the rotation's softmax multiplier. */
+double pcfg_check_rotation(posenc_config *config, const posenc_rope_options *options,
+                           const char *source);
+/* Lists the frequencies, under a scaling that does not follow the sequence length. */
+void pcfg_make_explicit(posenc_config *config, posenc_rope_options *options, const char *source);
 
 #endif

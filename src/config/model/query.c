@@ -63,7 +63,7 @@ const char *posenc_config_tower_name(const posenc_config *config, size_t index) 
 
 static const posenc_config *find_tower(const posenc_config *config, const char *name,
                                        posenc_error *fault) {
-    char names[96] = "";
+    char names[160] = "";
     for (const posenc_config *tower = config->first_tower; tower; tower = tower->next_tower) {
         if (strcmp(tower->name, name) != 0) {
             const size_t length = strlen(names);
@@ -116,19 +116,31 @@ posenc_status posenc_config_describe_layer(const posenc_config *config, int32_t 
     return pcfg_report(&fault, error);
 }
 
-posenc_status posenc_config_rope_options(const posenc_config *config, int32_t layer,
-                                         posenc_rope_options *options, posenc_error *error) {
+static posenc_status fill_rotation(const posenc_config *config, int32_t layer, bool is_slice,
+                                   posenc_rope_options *options, posenc_error *error) {
     posenc_error fault = {0};
     const pcfg_layer *found =
         layer_for(config, layer, options, SIZES(posenc_rope_options, block_dim), "options", &fault);
-    if (found) {
+    if (found && (!is_slice || uses(found, POSENC_ENCODING_ROPE, "rotation", layer, &fault))) {
         posenc_rope_options rope = found->rope;
+        rope.dim = is_slice ? rope.rotary_dim : rope.dim;
+        rope.rotary_start = is_slice ? 0 : rope.rotary_start;
         rope.cache_positions = options->cache_positions;
         rope.sequence_length = options->sequence_length;
         rope.float32_angles = options->float32_angles;
         overwrite_options(options, &rope, sizeof rope, &fault);
     }
     return pcfg_report(&fault, error);
+}
+
+posenc_status posenc_config_rope_options(const posenc_config *config, int32_t layer,
+                                         posenc_rope_options *options, posenc_error *error) {
+    return fill_rotation(config, layer, false, options, error);
+}
+
+posenc_status posenc_config_rope_slice_options(const posenc_config *config, int32_t layer,
+                                               posenc_rope_options *options, posenc_error *error) {
+    return fill_rotation(config, layer, true, options, error);
 }
 
 posenc_status posenc_config_alibi_options(const posenc_config *config, int32_t layer,

@@ -104,7 +104,8 @@ static bool check_kind(const named_segment *at, const pcfg_segments *list, size_
     if (kind != POSENC_SEGMENT_TEXT) {
         objection = objection_to_grid(list, kind, grids);
     } else if (list->config->placement.text == NO_TEXT) {
-        objection = "only its patches have positions";
+        objection = list->config->placement.axes ? "only its patches have positions"
+                                                 : "no rule for its ids is known";
     }
     return !objection || pcfg_fail(at->fault, POSENC_ERROR_UNSUPPORTED,
                                    "%s is %s, which this %s cannot place: %s", at->name,

@@ -42,9 +42,10 @@ static void check_layer(const posenc_config *config, int32_t layer, const char *
     const posenc_config_layer_info info = layer_of(config, layer);
     assert_int_equal(info.heads, (int)field(word, 'h', 0));
     assert_int_equal(info.key_heads, (int)field(word, 'k', 0));
-    assert_int_equal(info.encodings, (strchr(word, 'r') ? POSENC_ENCODING_ROPE : 0) |
-                                         (strchr(word, 'a') ? POSENC_ENCODING_ALIBI : 0) |
-                                         (strchr(word, 't') ? POSENC_ENCODING_TEMPERATURE : 0));
+    assert_int_equal(info.encodings & ~POSENC_ENCODING_OUTPUT_ROTATION,
+                     (strchr(word, 'r') ? POSENC_ENCODING_ROPE : 0) |
+                         (strchr(word, 'a') ? POSENC_ENCODING_ALIBI : 0) |
+                         (strchr(word, 't') ? POSENC_ENCODING_TEMPERATURE : 0));
     if (info.attends) {
         assert_int_equal(info.dim, (int)field(word, 'd', 0));
     }

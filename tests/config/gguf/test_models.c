@@ -100,6 +100,29 @@ static void rare_keys_shape_the_layers(void **state) {
     assert_layers("mamba" SMALL "attention.head_count=0", "--");
 }
 
+static void attention_has_its_scale_its_output_rotation_and_its_towers(void **state) {
+    (void)state;
+    static const struct {
+        const char *recipe;
+        double scale;
+    } cases[] = {{"llama" SMALL, 0.5},
+                 {"granite" SMALL "attention.scale=0.125", 0.125},
+                 {"gemma2" SMALL "attention.key_length=16", 0.25},
+                 {"gemma2" SMALL "attention.key_length=16 block_count=46", 0.5},
+                 {"gemma3n" SMALL, 1},
+                 {"jais" SMALL, 0.25},
+                 {"t5" SMALL BUCKETS, 1}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_near(layer_of(from_recipe(cases[i].recipe), 0).softmax_scale, cases[i].scale, 0);
+    }
+    const posenc_config *tower,
+        *v4 = from_recipe(V4 "@blk.2.nextn.eh_proj.weight=1, attention.indexer.head_count=2");
+    assert_true(layer_of(v4, 1).encodings & POSENC_ENCODING_OUTPUT_ROTATION);
+    assert_near(options_of(tower_of(v4, "mtp"), 0).base, 1e4, 0);
+    assert_refused(posenc_config_tower(v4, "indexer", &tower, &last_error),
+                   POSENC_ERROR_UNSUPPORTED, "indexer.head_count|config.json");
+}
+
 static void each_layer_has_its_own_heads(void **state) {
     (void)state;
     const posenc_config *deci =
@@ -232,18 +255,19 @@ static void bad_values_are_refused_by_name(void **state) {
         {"llama" SMALL "block_count=0", "llama.block_count is 0"},
         {"llama" SMALL "block_count=1025", "llama.block_count is 1025|1024"},
         {"llama" SMALL "block_count=two", "llama.block_count is \"two\""},
-        {"llama" SMALL "block_count=2,2", "llama.block_count is a list of 2"},
+        {"llama" SMALL "block_count=2,2", "llama.block_count is [2,2]"},
         {"llama" SMALL "nextn_predict_layers=3", "nextn_predict_layers is 3"},
         {"gemma3" SMALL "attention.sliding_window=8 rope.dimension_count_swa=3",
          "rope.dimension_count_swa is 3"},
         {"llama" SMALL "attention.head_count=0", "head_count is 0"},
         {"llama" SMALL "attention.head_count=9", "embedding_length is 8|9 heads"},
-        {"llama" SMALL "attention.head_count_kv=1,1,1", "head_count_kv is a list of 3"},
-        {"llama" SMALL "attention.head_count_kv=1,-1", "head_count_kv is a list of 2"},
+        {"llama" SMALL "attention.head_count_kv=1,1,1",
+         "head_count_kv is [1,1,1]|block_count is 2"},
+        {"llama" SMALL "attention.head_count_kv=1,-1", "head_count_kv[1] is -1"},
         {"llama" SMALL "rope.dimension_count=3", "dimension_count is 3"},
         {"llama" SMALL "rope.dimension_count=6", "dimension_count is 6"},
         {"llama" SMALL "rope.freq_base=0.0", "freq_base is 0"},
-        {"llama" SMALL "rope.freq_base:6=nan", "freq_base is nan"},
+        {"llama" SMALL "rope.freq_base:6=nan", "freq_base is NaN"},
         {"llama" SMALL "rope.scaling.factor=-2.0", "factor is -2"},
         {"llama" SMALL "rope.scaling.factor=1.0e-9", "llama.rope gives no rotation"},
         {"llama" SMALL "@rope_freqs.weight=1,", "rope_freqs.weight has 1 x 1|2 float32"},
@@ -251,9 +275,9 @@ static void bad_values_are_refused_by_name(void **state) {
         {"llama" SMALL "@rope_freqs.weight:24=2x1", "rope_freqs.weight|type 24"},
         {"llama" SMALL "@rope_freqs.weight=1,0", "rope_freqs.weight[1] is 0"},
         {"gemma4" SMALL, "sliding_window_pattern is missing"},
-        {"gemma3n" SMALL "attention.sliding_window_pattern=1,", "pattern is a list of 1"},
+        {"gemma3n" SMALL "attention.sliding_window_pattern=1,", "pattern is [1]|at least 2"},
         {"qwen2vl" SMALL, "dimension_sections is missing"},
-        {"qwen2vl" SMALL "rope.dimension_sections=0,0,0,0", "dimension_sections is a list of 4"},
+        {"qwen2vl" SMALL "rope.dimension_sections=0,0,0,0", "dimension_sections is [0,0,0,0]"},
         {"qwen3next" SMALL "full_attention_interval=0", "full_attention_interval is 0"},
         {"mpt" SMALL "attention.max_alibi_bias=100.0", "max_alibi_bias is 100"},
         {"t5" SMALL, "relative_buckets_count is missing"},
@@ -285,6 +309,7 @@ int main(void) {
         TEST(temperatures_have_their_lengths),
         TEST(mpt_has_a_table_only_where_the_file_does),
         TEST(rare_keys_shape_the_layers),
+        TEST(attention_has_its_scale_its_output_rotation_and_its_towers),
         TEST(each_layer_has_its_own_heads),
         TEST(scalings_have_their_old_and_empty_spellings),
         TEST(the_fourth_axis_is_there_only_if_a_pair_follows_it),

@@ -41,7 +41,8 @@ static const struct {
      "deepseek2" KEYS YARN_KEYS "attention.head_count_kv=1 attention.key_length=544 "
      "attention.key_length_mla=48 rope.dimension_count=32 rope.scaling.yarn_log_multiplier=0.0707",
      false},
-    {OF("gemma3_text", JSON "'rope_scaling': {'rope_type': 'linear', 'factor': 8}"),
+    {OF("gemma3_text",
+        JSON "'query_pre_attn_scalar': 32, 'rope_scaling': {'rope_type': 'linear', 'factor': 8}"),
      "gemma3" KEYS "attention.sliding_window=64 rope.freq_base=1000000.0 rope.scaling.factor=8.0",
      false},
     {OF("gemma4_text", JSON "'global_head_dim': 64"),
@@ -89,8 +90,9 @@ static void both_files_give_the_same_scores(void **state) {
         assert_null(posenc_config_warning(gguf, 0));
         for (int32_t layer = 0; layer < LAYERS; layer++) {
             const posenc_config_layer_info a = layer_of(json, layer), b = layer_of(gguf, layer);
-            assert_memory_equal(&a, &b, sizeof a);
+            assert_memory_equal(&a, &b, offsetof(posenc_config_layer_info, softmax_scale));
             /* The GGUF file holds its numbers in float32. */
+            assert_relative(b.softmax_scale, a.softmax_scale, 1e-6);
             for (int32_t length = 128; length <= 512; length *= 4) {
                 assert_near(score(gguf, layer, length, models[i].is_permuted),
                             score(json, layer, length, false), 1e-4);

@@ -843,6 +843,7 @@ const POSENC_ENCODING_ROPE = 1
 const POSENC_ENCODING_ALIBI = 2
 const POSENC_ENCODING_T5 = 4
 const POSENC_ENCODING_TEMPERATURE = 8
+const POSENC_ENCODING_OUTPUT_ROTATION = 16
 
 @kwdef struct posenc_config_layer_info <: Growing
     size::UInt32 = sizeof(posenc_config_layer_info)
@@ -852,6 +853,7 @@ const POSENC_ENCODING_TEMPERATURE = 8
     heads::Int64 = 0
     key_heads::Int64 = 0
     dim::Int64 = 0
+    softmax_scale::Float64 = 0
 end
 
 @declare libposenc_config posenc_config_describe_layer(
@@ -862,6 +864,13 @@ end
 )::Int32
 
 @declare libposenc_config posenc_config_rope_options(
+    config::Ptr{posenc_config},
+    layer::Int32,
+    options::Ptr{posenc_rope_options},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc_config posenc_config_rope_slice_options(
     config::Ptr{posenc_config},
     layer::Int32,
     options::Ptr{posenc_rope_options},

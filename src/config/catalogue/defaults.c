@@ -1,0 +1,907 @@
+/* Written by write_defaults.py, from transformers 5.27.1 and diffusers 0.44.0. */
+#include "catalogue.h"
+
+// clang-format off
+const pcfg_entry pcfg_defaults[] = {
+    {NAMES("Flux2Transformer2DModel"),
+     "attention_head_dim = 128; axes_dims_rope = [32, 32, 32, 32]; num_attention_heads = 48;"
+     "num_layers = 8; num_single_layers = 48; rope_theta = 2000;"},
+    {NAMES("FluxTransformer2DModel"),
+     "attention_head_dim = 128; axes_dims_rope = [16, 56, 56]; num_attention_heads = 24;"
+     "num_layers = 19; num_single_layers = 38;"},
+    {NAMES("QwenImageTransformer2DModel"),
+     "attention_head_dim = 128; axes_dims_rope = [16, 56, 56]; num_attention_heads = 24;"
+     "num_layers = 60; use_layer3d_rope = false;"},
+    {NAMES("WanTransformer3DModel", "WanVACETransformer3DModel"),
+     "attention_head_dim = 128; num_attention_heads = 40; num_layers = 40;"
+     "rope_max_seq_len = 1024;"},
+    {NAMES("ZImageTransformer2DModel"),
+     "axes_dims = [32, 48, 48]; dim = 3840; n_heads = 30; n_layers = 30; rope_theta = 256;"},
+    {NAMES("afmoe"),
+     "global_attn_every_n_layers = 4; head_dim = 128; hidden_size = 2048;"
+     "max_position_embeddings = 16384; num_attention_heads = 16; num_hidden_layers = 32;"},
+    {NAMES("albert"),
+     "embedding_size = 128; hidden_size = 4096; max_position_embeddings = 512;"
+     "num_attention_heads = 64; num_hidden_layers = 12;"},
+    {NAMES("apertus"),
+     "hidden_size = 4096; max_position_embeddings = 65536; num_attention_heads = 32;"
+     "num_hidden_layers = 32;"
+     "rope_parameters = {'rope_type': 'llama3', 'rope_theta': 12000000.0, 'factor': 8.0, "
+     "'original_max_position_embeddings': 8192, 'low_freq_factor': 1.0, 'high_freq_factor': 4.0};"
+     "rope_theta = 12000000;"},
+    {NAMES("arcee"),
+     "hidden_size = 2560; max_position_embeddings = 4096; num_attention_heads = 32;"
+     "num_hidden_layers = 32;"},
+    {NAMES("aria"),
+     "TEXT_TYPE = 'aria_text'; VISION_TYPE = vision_config.model_type | 'idefics3_vision';"},
+    {NAMES("aria_text", "deepseek_ocr2_text", "hunyuan_v1_dense", "hunyuan_v1_moe", "hyperclovax",
+           "llama", "olmo", "olmo2"),
+     "hidden_size = 4096; max_position_embeddings = 2048; num_attention_heads = 32;"
+     "num_hidden_layers = 32;"},
+    {NAMES("audioflamingo3"),
+     "AUDIO_TYPE = audio_config.model_type | 'audioflamingo3_encoder';"
+     "TEXT_TYPE = text_config.model_type | 'qwen2';"},
+    {NAMES("axk1"),
+     "hidden_size = 7168; max_position_embeddings = 32768; num_attention_heads = 64;"
+     "num_hidden_layers = 61; num_key_value_heads = 64; qk_nope_head_dim = 128;"
+     "qk_rope_head_dim = 64; rope_interleave = true;"},
+    {NAMES("axk2"),
+     "head_dim = 64; hidden_size = 2048; index_head_dim = 128; index_n_heads = 16;"
+     "max_position_embeddings = 131072; num_attention_heads = 32; num_hidden_layers = 48;"
+     "num_key_value_heads = 32; qk_nope_head_dim = 64; qk_rope_head_dim = 32;"},
+    {NAMES("aya_vision", "cohere2_vision"),
+     "TEXT_TYPE = text_config.model_type | 'cohere2';"
+     "VISION_TYPE = vision_config.model_type | 'siglip_vision_model';"},
+    {NAMES("bamba"),
+     "hidden_size = 4096; max_position_embeddings = 262144; num_attention_heads = 32;"
+     "num_hidden_layers = 32; num_key_value_heads = 8 if not null(num_key_value_heads);"
+     "partial_rotary_factor = 0.5;"},
+    {NAMES("bart", "marian", "mbart", "mvp", "pegasus"),
+     "d_model = 1024; decoder_attention_heads = 16; decoder_layers = 12;"
+     "encoder_attention_heads = 16; encoder_layers = 12; hidden_size = d_model;"
+     "max_position_embeddings = 1024; num_attention_heads = encoder_attention_heads;"
+     "num_hidden_layers = encoder_layers; scale_embedding = false;"},
+    {NAMES("bert", "ernie"),
+     "hidden_size = 768; max_position_embeddings = 512; num_attention_heads = 12;"
+     "num_hidden_layers = 12;"},
+    {NAMES("bert-generation", "megatron-bert"),
+     "hidden_size = 1024; max_position_embeddings = 512; num_attention_heads = 16;"
+     "num_hidden_layers = 24;"},
+    {NAMES("bigbird_pegasus"),
+     "d_model = 1024; decoder_attention_heads = 16; decoder_layers = 16;"
+     "encoder_attention_heads = 16; encoder_layers = 16; hidden_size = d_model;"
+     "max_position_embeddings = 4096; num_attention_heads = encoder_attention_heads;"
+     "num_hidden_layers = encoder_layers; scale_embedding = true;"},
+    {NAMES("biogpt"),
+     "hidden_size = 1024; max_position_embeddings = 1024; num_attention_heads = 16;"
+     "num_hidden_layers = 24; scale_embedding = true;"},
+    {NAMES("bitnet"),
+     "hidden_size = 2560; max_position_embeddings = 2048; num_attention_heads = 20;"
+     "num_hidden_layers = 30; num_key_value_heads = 5 if not null(num_key_value_heads);"
+     "rope_theta = 500000;"},
+    {NAMES("blenderbot"),
+     "d_model = 2560; decoder_attention_heads = 32; decoder_layers = 24;"
+     "encoder_attention_heads = 32; encoder_layers = 2; hidden_size = d_model;"
+     "max_position_embeddings = 128; num_attention_heads = encoder_attention_heads;"
+     "num_hidden_layers = encoder_layers; scale_embedding = false;"},
+    {NAMES("bloom"),
+     "hidden_size = 64; n_head = 8; n_layer = 2; num_attention_heads = n_head;"
+     "num_hidden_layers = n_layer;"},
+    {NAMES("blt_global_transformer"),
+     "hidden_size = 2048; max_position_embeddings = 4096; num_attention_heads = 16;"
+     "num_hidden_layers = 25; rope_theta = 500000;"},
+    {NAMES("blt_local_decoder"),
+     "hidden_size = 1024; max_position_embeddings = 24576; num_attention_heads = 16;"
+     "num_hidden_layers = 9; rope_theta = 500000;"},
+    {NAMES("blt_local_encoder"),
+     "hidden_size = 1024; max_position_embeddings = 24576; num_attention_heads = 16;"
+     "num_hidden_layers = 1; rope_theta = 500000;"},
+    {NAMES("blt_patcher"),
+     "hidden_size = 768; max_position_embeddings = 8192; num_attention_heads = 12;"
+     "num_hidden_layers = 14;"},
+    {NAMES("camembert", "data2vec-text", "longformer", "roberta", "roberta-prelayernorm",
+           "xlm-roberta"),
+     "hidden_size = 768; max_position_embeddings = 512; num_attention_heads = 12;"
+     "num_hidden_layers = 12; pad_token_id = 1;"},
+    {NAMES("chameleon"),
+     "VQ_TYPE = 'chameleon_vqgan'; hidden_size = 4096; max_position_embeddings = 4096;"
+     "num_attention_heads = 32; num_hidden_layers = 32; num_key_value_heads = 32;"},
+    {NAMES("clip"),
+     "TEXT_TYPE = 'clip_text_model'; VISION_TYPE = 'clip_vision_model';"},
+    {NAMES("clip_text_model", "metaclip_2_text_model"),
+     "hidden_size = 512; max_position_embeddings = 77; num_attention_heads = 8;"
+     "num_hidden_layers = 12;"},
+    {NAMES("clip_vision_model"),
+     "hidden_size = 768; image_size = 224; num_attention_heads = 12; num_hidden_layers = 12;"
+     "patch_size = 32;"},
+    {NAMES("codegen", "gptj"),
+     "hidden_size = n_embd; max_position_embeddings = n_positions; n_embd = 4096; n_head = 16;"
+     "n_layer = 28; n_positions = 2048; num_attention_heads = n_head;"
+     "num_hidden_layers = n_layer; rotary_dim = 64;"},
+    {NAMES("cohere"),
+     "hidden_size = 8192; max_position_embeddings = 8192; num_attention_heads = 64;"
+     "num_hidden_layers = 40; rope_theta = 500000;"},
+    {NAMES("cohere2", "cohere_compass_text"),
+     "hidden_size = 8192; max_position_embeddings = 8192; num_attention_heads = 64;"
+     "num_hidden_layers = 40;"},
+    {NAMES("cohere2_moe"),
+     "head_dim = 128; hidden_size = 8192; max_position_embeddings = 8192;"
+     "num_attention_heads = 64; num_hidden_layers = 40; prefix_dense_sliding_window_pattern = 1;"
+     "rope_theta = 10000; sliding_window_pattern = 4;"},
+    {NAMES("cohere_compass"),
+     "TEXT_TYPE = 'cohere_compass_text'; VISION_TYPE = 'cohere_compass_vision';"},
+    {NAMES("cohere_compass_vision", "qwen3_5_moe_vision", "qwen3_5_vision",
+           "qwen3_omni_moe_vision_encoder", "qwen3_vl_moe_vision", "qwen3_vl_vision",
+           "qwen4_exp_vision"),
+     "depth = 27; hidden_size = 1152; num_attention_heads = num_heads; num_heads = 16;"
+     "num_hidden_layers = depth; num_position_embeddings = 2304; patch_size = 16;"
+     "spatial_merge_size = 2;"},
+    {NAMES("cosmos3_edge"),
+     "TEXT_TYPE = 'cosmos3_edge_text'; VISION_TYPE = 'cosmos3_edge_vision';"},
+    {NAMES("cosmos3_edge_text"),
+     "head_dim = 128; hidden_size = 2048; max_position_embeddings = 131072;"
+     "num_attention_heads = 16; num_hidden_layers = 28;"
+     "num_key_value_heads = 8 if not null(num_key_value_heads);"
+     "rope_parameters = {'rope_type': 'default', 'rope_theta': 100000000.0, 'mrope_section': [24,"
+     " 20, 20]}; rope_theta = 100000000;"},
+    {NAMES("cosmos3_omni"),
+     "TEXT_TYPE = text_config.model_type | 'qwen3_vl_text';"
+     "VISION_TYPE = vision_config.model_type | 'qwen3_vl_vision';"},
+    {NAMES("csm"),
+     "CODEC_TYPE = codec_config.model_type | 'mimi';"
+     "DEPTH_DECODER_TYPE = 'csm_depth_decoder_model'; hidden_size = 2048;"
+     "max_position_embeddings = 2048; num_attention_heads = 32; num_hidden_layers = 16;"
+     "num_key_value_heads = 8 if not null(num_key_value_heads); rope_theta = 500000;"},
+    {NAMES("csm_depth_decoder_model"),
+     "hidden_size = 1024; max_position_embeddings = 33; num_attention_heads = 8;"
+     "num_hidden_layers = 4; num_key_value_heads = 2 if not null(num_key_value_heads);"
+     "rope_theta = 500000;"},
+    {NAMES("ctrl"),
+     "hidden_size = n_embd; max_position_embeddings = n_positions; n_embd = 1280; n_head = 16;"
+     "n_layer = 48; n_positions = 256; num_attention_heads = n_head; num_hidden_layers = n_layer;"},
+    {NAMES("cwm"),
+     "head_dim = 128; hidden_size = 6144; max_position_embeddings = 131072;"
+     "num_attention_heads = 48; num_hidden_layers = 64; num_key_value_heads = 8;"
+     "rope_parameters = {'rope_theta': 1000000.0, 'factor': 16.0, 'high_freq_factor': 4.0, "
+     "'low_freq_factor': 1.0, 'original_max_position_embeddings': 8192, 'rope_type': 'llama3'};"
+     "rope_theta = 1000000;"},
+    {NAMES("dbrx"),
+     "d_model = 2048; hidden_size = d_model; max_position_embeddings = max_seq_len;"
+     "max_seq_len = 2048; n_heads = 16; n_layers = 24; num_attention_heads = n_heads;"
+     "num_hidden_layers = n_layers;"},
+    {NAMES("deepseek_ocr2"),
+     "TEXT_TYPE = 'deepseek_ocr2_text'; VISION_TYPE = 'deepseek_ocr2_vision';"},
+    {NAMES("deepseek_v2"),
+     "hidden_size = 4096; max_position_embeddings = 2048; num_attention_heads = 32;"
+     "num_hidden_layers = 32; qk_nope_head_dim = 128; qk_rope_head_dim = 64;"},
+    {NAMES("deepseek_v3"),
+     "hidden_size = 7168; max_position_embeddings = 4096; num_attention_heads = 128;"
+     "num_hidden_layers = 61; num_key_value_heads = 128 if not null(num_key_value_heads);"
+     "num_mtp_layers = num_nextn_predict_layers | (1); qk_nope_head_dim = 128;"
+     "qk_rope_head_dim = 64; rope_interleave = true;"},
+    {NAMES("deepseek_v32"),
+     "head_dim = 64; hidden_size = 7168; index_head_dim = 128; index_n_heads = 64;"
+     "max_position_embeddings = 163840; num_attention_heads = 128; num_hidden_layers = 61;"
+     "num_key_value_heads = 128; qk_nope_head_dim = 128; qk_rope_head_dim = 64;"},
+    {NAMES("deepseek_v4"),
+     "compress_rope_theta = 160000; head_dim = 512; hidden_size = 4096; index_head_dim = 128;"
+     "index_n_heads = 64; max_position_embeddings = 1048576; num_attention_heads = 64;"
+     "num_hidden_layers = 43; num_key_value_heads = 1; num_nextn_predict_layers = 1;"
+     "rope_theta = 10000;"},
+    {NAMES("deepseek_vl"),
+     "TEXT_TYPE = text_config.model_type | 'llama';"
+     "VISION_TYPE = vision_config.model_type | 'siglip_vision_model';"},
+    {NAMES("deepseek_vl_hybrid"),
+     "HIGH_RES_VISION_TYPE = high_res_vision_config.model_type | 'sam_vision_model';"
+     "TEXT_TYPE = text_config.model_type | 'llama';"
+     "VISION_TYPE = vision_config.model_type | 'siglip_vision_model';"},
+    {NAMES("deit", "dinov2_with_registers", "ijepa", "siglip_vision_model", "vit", "vit_mae",
+           "vit_msn"),
+     "hidden_size = 768; image_size = 224; num_attention_heads = 12; num_hidden_layers = 12;"
+     "patch_size = 16;"},
+    {NAMES("dia_decoder"),
+     "head_dim = 128; hidden_size = 2048; max_position_embeddings = 3072;"
+     "num_attention_heads = 16; num_hidden_layers = 18; num_key_value_heads = 4;"},
+    {NAMES("dia_encoder"),
+     "head_dim = 128; hidden_size = 1024; max_position_embeddings = 1024;"
+     "num_attention_heads = 16; num_hidden_layers = 12; num_key_value_heads = 16;"},
+    {NAMES("diffllama"),
+     "hidden_size = 2048; max_position_embeddings = 2048; num_attention_heads = 32;"
+     "num_hidden_layers = 16;"},
+    {NAMES("diffusion_gemma"),
+     "TEXT_TYPE = 'diffusion_gemma_text';"
+     "VISION_TYPE = vision_config.model_type | 'gemma4_vision';"},
+    {NAMES("diffusion_gemma_text"),
+     "head_dim = 256; hidden_size = 2304; max_position_embeddings = 131072;"
+     "num_attention_heads = 8; num_hidden_layers = 30; num_key_value_heads = 4;"
+     "rope_parameters = {'sliding_attention': {'rope_type': 'default', 'rope_theta': 10000.0}, "
+     "'full_attention': {'rope_type': 'proportional', 'partial_rotary_factor': 0.25, "
+     "'rope_theta': 1000000.0}};"},
+    {NAMES("dinov2"),
+     "hidden_size = 768; image_size = 224; num_attention_heads = 12; num_hidden_layers = 12;"
+     "patch_size = 14;"},
+    {NAMES("dinov3_vit"),
+     "hidden_size = 384; num_attention_heads = 6; num_hidden_layers = 12; rope_theta = 100;"},
+    {NAMES("distilbert"),
+     "dim = 768; hidden_size = dim; max_position_embeddings = 512; n_heads = 12; n_layers = 6;"
+     "num_attention_heads = n_heads; num_hidden_layers = n_layers;"},
+    {NAMES("doge"),
+     "hidden_size = 1024; max_position_embeddings = 2048; num_attention_heads = 8;"
+     "num_hidden_layers = 32;"},
+    {NAMES("dots1"),
+     "hidden_size = 4608; max_position_embeddings = 2048; num_attention_heads = 32;"
+     "num_hidden_layers = 62; num_key_value_heads = 32 if not null(num_key_value_heads);"},
+    {NAMES("electra"),
+     "embedding_size = 128; hidden_size = 256; max_position_embeddings = 512;"
+     "num_attention_heads = 4; num_hidden_layers = 12;"},
+    {NAMES("emu3"),
+     "TEXT_TYPE = 'emu3_text_model'; VQ_TYPE = 'emu3_vqgan';"},
+    {NAMES("emu3_text_model"),
+     "hidden_size = 4096; max_position_embeddings = 9216; num_attention_heads = 32;"
+     "num_hidden_layers = 32; num_key_value_heads = 8; rope_theta = 1000000;"},
+    {NAMES("ernie4_5", "paddleocr_vl_text"),
+     "head_dim = 128 if not null(head_dim); hidden_size = 1024; max_position_embeddings = 131072;"
+     "num_attention_heads = 16; num_hidden_layers = 18;"
+     "num_key_value_heads = 2 if not null(num_key_value_heads); rope_theta = 500000;"},
+    {NAMES("ernie4_5_moe"),
+     "hidden_size = 2560; max_position_embeddings = 131072; num_attention_heads = 20;"
+     "num_hidden_layers = 28; num_key_value_heads = 4; num_mtp_layers = num_nextn_predict_layers;"
+     "rope_theta = 500000;"},
+    {NAMES("ernie4_5_vl_moe"),
+     "TEXT_TYPE = 'ernie4_5_vl_moe_text'; VISION_TYPE = 'ernie4_5_vl_moe_vision';"},
+    {NAMES("ernie4_5_vl_moe_text"),
+     "hidden_size = 2560; max_position_embeddings = 131072; num_attention_heads = 20;"
+     "num_hidden_layers = 28; num_key_value_heads = 4; rope_theta = 500000;"},
+    {NAMES("ernie4_5_vl_moe_vision"),
+     "depth = 32; hidden_size = 1280; num_attention_heads = num_heads; num_heads = 16;"
+     "num_hidden_layers = depth; spatial_merge_size = 2;"},
+    {NAMES("esm"),
+     "hidden_size = 768; max_position_embeddings = 1026; num_attention_heads = 12;"
+     "num_hidden_layers = 12; position_embedding_type = 'absolute'; rope_theta = 10000;"},
+    {NAMES("esmc"),
+     "hidden_size = 2560; max_position_embeddings = 2048; num_attention_heads = 40;"
+     "num_hidden_layers = 80;"},
+    {NAMES("eurobert"),
+     "hidden_size = 768; max_position_embeddings = 8192; num_attention_heads = 12;"
+     "num_hidden_layers = 12;"},
+    {NAMES("evolla"),
+     "hidden_size = 4096; max_position_embeddings = 8192; num_attention_heads = 32;"
+     "num_hidden_layers = 32; num_key_value_heads = 8; rope_theta = 500000;"},
+    {NAMES("exaone4", "exaone_moe"),
+     "hidden_size = 4096; max_position_embeddings = 2048; num_attention_heads = 32;"
+     "num_hidden_layers = 32; num_key_value_heads = 32; sliding_window = 4096;"
+     "sliding_window_pattern = 4;"},
+    {NAMES("exaone4_5"),
+     "TEXT_TYPE = text_config.model_type | 'exaone4'; VISION_TYPE = 'exaone4_5_vision';"},
+    {NAMES("exaone4_5_vision"),
+     "depth = 32; hidden_size = 3584; num_attention_heads = num_heads; num_heads = 16;"
+     "num_hidden_layers = depth; num_key_value_heads = 8; patch_size = 14;"
+     "spatial_merge_size = 2; window_size = 112;"},
+    {NAMES("falcon"),
+     "alibi = false; hidden_size = 4544; max_position_embeddings = 2048; multi_query = true;"
+     "new_decoder_architecture = false; num_attention_heads = 71; num_hidden_layers = 32;"},
+    {NAMES("falcon_h1"),
+     "hidden_size = 4096; max_position_embeddings = 8192; num_attention_heads = 32;"
+     "num_hidden_layers = 32; num_key_value_heads = 8 if not null(num_key_value_heads);"},
+    {NAMES("fast_vlm"),
+     "TEXT_TYPE = text_config.model_type | 'qwen2';"
+     "VISION_TYPE = vision_config.model_type | 'timm_wrapper';"},
+    {NAMES("flex_olmo"),
+     "hidden_size = 4096; max_position_embeddings = 4096; num_attention_heads = 32;"
+     "num_hidden_layers = 32; rope_theta = 500000;"},
+    {NAMES("fun_asr_nano"),
+     "AUDIO_TYPE = audio_config.model_type | 'fun_asr_nano_encoder';"
+     "TEXT_TYPE = text_config.model_type | 'qwen3';"},
+    {NAMES("gemma"),
+     "head_dim = 256; hidden_size = 3072; max_position_embeddings = 8192;"
+     "num_attention_heads = 16; num_hidden_layers = 28; num_key_value_heads = 16;"},
+    {NAMES("gemma2", "t5_gemma_module", "vaultgemma"),
+     "head_dim = 256; hidden_size = 2304; max_position_embeddings = 8192;"
+     "num_attention_heads = 8; num_hidden_layers = 26; num_key_value_heads = 4;"
+     "query_pre_attn_scalar = 256;"},
+    {NAMES("gemma3"),
+     "TEXT_TYPE = 'gemma3_text'; VISION_TYPE = vision_config.model_type | 'siglip_vision_model';"},
+    {NAMES("gemma3_text", "t5gemma2_decoder", "t5gemma2_text"),
+     "head_dim = 256; hidden_size = 2304; max_position_embeddings = 131072;"
+     "num_attention_heads = 8; num_hidden_layers = 26; num_key_value_heads = 4;"
+     "query_pre_attn_scalar = 256;"},
+    {NAMES("gemma3n"),
+     "AUDIO_TYPE = 'gemma3n_audio'; TEXT_TYPE = 'gemma3n_text'; VISION_TYPE = 'gemma3n_vision';"},
+    {NAMES("gemma3n_text"),
+     "head_dim = 256; hidden_size = 2048; max_position_embeddings = 32768;"
+     "num_attention_heads = 8; num_hidden_layers = 35; num_key_value_heads = 2;"},
+    {NAMES("gemma4"),
+     "AUDIO_CONFIG = audio_config; AUDIO_TYPE = 'gemma4_audio'; TEXT_TYPE = 'gemma4_text';"
+     "VISION_CONFIG = vision_config; VISION_TYPE = 'gemma4_vision';"},
+    {NAMES("gemma4_text"),
+     "attention_k_eq_v = false; head_dim = 256; hidden_size = 2304;"
+     "max_position_embeddings = 131072; num_attention_heads = 8; num_hidden_layers = 30;"
+     "num_key_value_heads = 4;"
+     "rope_parameters = {'sliding_attention': {'rope_type': 'default', 'rope_theta': 10000.0}, "
+     "'full_attention': {'rope_type': 'proportional', 'partial_rotary_factor': 0.25, "
+     "'rope_theta': 1000000.0}};"},
+    {NAMES("gemma4_unified"),
+     "AUDIO_CONFIG = audio_config; AUDIO_TYPE = 'gemma4_unified_audio';"
+     "TEXT_TYPE = 'gemma4_unified_text'; VISION_CONFIG = vision_config;"
+     "VISION_TYPE = 'gemma4_unified_vision';"},
+    {NAMES("gemma4_unified_text"),
+     "attention_k_eq_v = false; head_dim = 256; hidden_size = 2304;"
+     "max_position_embeddings = 262144; num_attention_heads = 8; num_hidden_layers = 30;"
+     "num_key_value_heads = 4;"
+     "rope_parameters = {'sliding_attention': {'rope_type': 'default', 'rope_theta': 10000.0}, "
+     "'full_attention': {'rope_type': 'proportional', 'partial_rotary_factor': 0.25, "
+     "'rope_theta': 1000000.0}};"},
+    {NAMES("gemma4_vision"),
+     "head_dim = 64; hidden_size = 768; max_position_embeddings = 131072;"
+     "num_attention_heads = 12; num_hidden_layers = 16; num_key_value_heads = 12;"
+     "rope_theta = 100;"},
+    {NAMES("glm", "glm4"),
+     "head_dim = 128; hidden_size = 4096; max_position_embeddings = 131072;"
+     "num_attention_heads = 32; num_hidden_layers = 40; num_key_value_heads = 2;"
+     "partial_rotary_factor = 0.5;"},
+    {NAMES("glm46v", "glmga"),
+     "TEXT_TYPE = text_config.model_type | 'glm4v_text';"
+     "VISION_TYPE = vision_config.model_type | 'glm4v_vision';"},
+    {NAMES("glm4_moe"),
+     "hidden_size = 4096; max_position_embeddings = 131072; num_attention_heads = 96;"
+     "num_hidden_layers = 46; num_key_value_heads = 8;"
+     "num_mtp_layers = num_nextn_predict_layers | (1); partial_rotary_factor = 0.5;"},
+    {NAMES("glm4_moe_lite"),
+     "head_dim = qk_rope_head_dim; hidden_size = 2048; max_position_embeddings = 202752;"
+     "num_attention_heads = 20; num_hidden_layers = 47; num_key_value_heads = 20;"
+     "qk_nope_head_dim = 192; qk_rope_head_dim = 64; rope_interleave = true;"},
+    {NAMES("glm4v"),
+     "TEXT_TYPE = 'glm4v_text'; VISION_TYPE = 'glm4v_vision';"},
+    {NAMES("glm4v_moe"),
+     "TEXT_TYPE = 'glm4v_moe_text'; VISION_TYPE = 'glm4v_moe_vision';"},
+    {NAMES("glm4v_moe_text"),
+     "hidden_size = 4096; max_position_embeddings = 65536; num_attention_heads = 96;"
+     "num_hidden_layers = 46; num_key_value_heads = 8; partial_rotary_factor = 0.5;"},
+    {NAMES("glm4v_moe_vision", "glm4v_vision"),
+     "depth = 24; hidden_size = 1536; image_size = 336; num_attention_heads = num_heads;"
+     "num_heads = 12; num_hidden_layers = depth; patch_size = 14; spatial_merge_size = 2;"},
+    {NAMES("glm4v_text"),
+     "hidden_size = 4096; max_position_embeddings = 32768; num_attention_heads = 32;"
+     "num_hidden_layers = 40; num_key_value_heads = 2 if not null(num_key_value_heads);"},
+    {NAMES("glm_image"),
+     "TEXT_TYPE = 'glm_image_text'; VISION_TYPE = 'glm_image_vision';"
+     "VQ_TYPE = 'glm_image_vqmodel';"},
+    {NAMES("glm_image_text"),
+     "hidden_size = 4096; max_position_embeddings = 131072; num_attention_heads = 32;"
+     "num_hidden_layers = 40; num_key_value_heads = 2 if not null(num_key_value_heads);"},
+    {NAMES("glm_moe_dsa"),
+     "head_dim = 64; hidden_size = 6144; index_head_dim = 128; index_n_heads = 32;"
+     "max_position_embeddings = 202752; num_attention_heads = 64; num_hidden_layers = 78;"
+     "num_key_value_heads = 64; qk_nope_head_dim = 192; qk_rope_head_dim = 64;"},
+    {NAMES("glm_ocr"),
+     "TEXT_TYPE = 'glm_ocr_text'; VISION_TYPE = 'glm_ocr_vision';"},
+    {NAMES("glm_ocr_text"),
+     "hidden_size = 1024; max_position_embeddings = 131072; num_attention_heads = 16;"
+     "num_hidden_layers = 16; num_key_value_heads = 8;"},
+    {NAMES("glm_ocr_vision"),
+     "depth = 24; hidden_size = 1024; num_attention_heads = num_heads; num_heads = 16;"
+     "num_hidden_layers = depth; spatial_merge_size = 2;"},
+    {NAMES("glmasr"),
+     "AUDIO_TYPE = audio_config.model_type | 'glmasr_encoder';"
+     "TEXT_TYPE = text_config.model_type | 'llama';"},
+    {NAMES("got_ocr2"),
+     "TEXT_TYPE = text_config.model_type | 'qwen2'; VISION_TYPE = 'got_ocr2_vision';"},
+    {NAMES("gpt2"),
+     "hidden_size = n_embd; max_position_embeddings = n_positions; n_embd = 768; n_head = 12;"
+     "n_layer = 12; n_positions = 1024; num_attention_heads = n_head;"
+     "num_hidden_layers = n_layer; scale_attn_by_inverse_layer_idx = false;"
+     "scale_attn_weights = true;"},
+    {NAMES("gpt_bigcode"),
+     "hidden_size = n_embd; max_position_embeddings = n_positions; multi_query = true;"
+     "n_embd = 768; n_head = 12; n_layer = 12; n_positions = 1024; num_attention_heads = n_head;"
+     "num_hidden_layers = n_layer; scale_attn_weights = true;"},
+    {NAMES("gpt_neo"),
+     "hidden_size = 2048; max_position_embeddings = 2048; num_attention_heads = num_heads;"
+     "num_heads = 16; num_hidden_layers = num_layers; num_layers = 24;"},
+    {NAMES("gpt_neox"),
+     "hidden_size = 6144; max_position_embeddings = 2048; num_attention_heads = 64;"
+     "num_hidden_layers = 44; partial_rotary_factor = 0.25;"},
+    {NAMES("gpt_neox_japanese"),
+     "hidden_size = 2560; max_position_embeddings = 2048; num_attention_heads = 32;"
+     "num_hidden_layers = 32;"},
+    {NAMES("gpt_oss"),
+     "head_dim = 64; hidden_size = 2880; max_position_embeddings = 131072;"
+     "num_attention_heads = 64; num_hidden_layers = 36; num_key_value_heads = 8;"
+     "rope_parameters = {'rope_type': 'yarn', 'factor': 32.0, 'truncate': false, "
+     "'original_max_position_embeddings': 4096}; rope_theta = 150000;"},
+    {NAMES("granite", "granite4_vision_text", "granitemoe", "granitemoe_swa", "granitemoeshared"),
+     "attention_multiplier = 1; hidden_size = 4096; max_position_embeddings = 2048;"
+     "num_attention_heads = 32; num_hidden_layers = 32;"},
+    {NAMES("granite4_vision"),
+     "QFORMER_TYPE = qformer_config.model_type | 'blip_2_qformer';"
+     "TEXT_TYPE = 'granite4_vision_text';"
+     "VISION_TYPE = vision_config.model_type | 'clip_vision_model';"},
+    {NAMES("granite_speech"),
+     "ENCODER_TYPE = 'granite_speech_encoder';"
+     "PROJECTOR_TYPE = projector_config.model_type | 'blip_2_qformer';"
+     "TEXT_TYPE = text_config.model_type | 'granite';"},
+    {NAMES("granite_speech_plus"),
+     "ENCODER_TYPE = 'granite_speech_plus_encoder';"
+     "PROJECTOR_TYPE = projector_config.model_type | 'blip_2_qformer';"
+     "TEXT_TYPE = text_config.model_type | 'granite';"},
+    {NAMES("granite_swa"),
+     "attention_multiplier = 1; hidden_size = 2560; max_position_embeddings = 8192;"
+     "num_attention_heads = 20; num_hidden_layers = 24;"
+     "num_key_value_heads = 4 if not null(num_key_value_heads);"},
+    {NAMES("granitemoehybrid"),
+     "attention_multiplier = 1; hidden_size = 4096; layers_block_type = layer_types;"
+     "max_position_embeddings = 2048; num_attention_heads = 32; num_hidden_layers = 32;"},
+    {NAMES("helium"),
+     "head_dim = 128; hidden_size = 2560; max_position_embeddings = 4096;"
+     "num_attention_heads = 20; num_hidden_layers = 24; num_key_value_heads = 20;"
+     "rope_theta = 100000;"},
+    {NAMES("higgs_audio_v2"),
+     "head_dim = 128 if not null(head_dim); hidden_size = 3072; max_position_embeddings = 2048;"
+     "num_attention_heads = 24; num_hidden_layers = 28; num_key_value_heads = 8;"
+     "rope_parameters = {'factor': 32.0, 'rope_theta': 500000.0, 'high_freq_factor': 0.5, "
+     "'low_freq_factor': 0.125, 'original_max_position_embeddings': 1024, 'rope_type': 'llama3'};"},
+    {NAMES("hrm_text"),
+     "H_cycles = 2; L_cycles = 3; head_dim = 128; hidden_size = 1536;"
+     "max_position_embeddings = 2048; num_attention_heads = 12; num_hidden_layers = 16;"},
+    {NAMES("hy_v3"),
+     "head_dim = 128; hidden_size = 4096; max_position_embeddings = 131072;"
+     "num_attention_heads = 64; num_hidden_layers = 80; num_key_value_heads = 8;"
+     "rope_theta = 11158840;"},
+    {NAMES("hy_v4"),
+     "head_dim = 256; hidden_size = 2816; index_head_dim = 128; index_n_heads = 16;"
+     "max_position_embeddings = 262144; num_attention_heads = 32; num_hidden_layers = 34;"
+     "num_key_value_heads = 32; qk_nope_head_dim = 192; qk_rope_head_dim = 64;"},
+    {NAMES("idefics"),
+     "PERCEIVER_TYPE = 'idefics_perciever'; VISION_TYPE = 'idefics_vision'; hidden_size = 4096;"
+     "max_position_embeddings = 2048; num_attention_heads = 32; num_hidden_layers = 32;"},
+    {NAMES("idefics2"),
+     "PERCEIVER_TYPE = 'idefics2_perceiver'; TEXT_TYPE = text_config.model_type | 'mistral';"
+     "VISION_TYPE = 'idefics2_vision';"},
+    {NAMES("idefics3"),
+     "TEXT_TYPE = text_config.model_type | 'llama'; VISION_TYPE = 'idefics3_vision';"},
+    {NAMES("imagegpt"),
+     "hidden_size = n_embd; max_position_embeddings = n_positions; n_embd = 512; n_head = 8;"
+     "n_layer = 24; n_positions = 1024; num_attention_heads = n_head;"
+     "num_hidden_layers = n_layer; scale_attn_by_inverse_layer_idx = false;"
+     "scale_attn_weights = true;"},
+    {NAMES("internvl"),
+     "TEXT_TYPE = text_config.model_type | 'qwen2'; VISION_TYPE = 'internvl_vision';"},
+    {NAMES("jais2"),
+     "hidden_size = 3328; max_position_embeddings = 8192; num_attention_heads = 26;"
+     "num_hidden_layers = 32;"},
+    {NAMES("jamba"),
+     "attn_layer_offset = 4; attn_layer_period = 8; hidden_size = 4096;"
+     "max_position_embeddings = 262144; num_attention_heads = 32; num_hidden_layers = 32;"
+     "num_key_value_heads = 8;"},
+    {NAMES("janus"),
+     "TEXT_TYPE = text_config.model_type | 'llama'; VISION_TYPE = 'janus_vision_model';"
+     "VQ_TYPE = 'janus_vqgan';"},
+    {NAMES("jetmoe"),
+     "head_dim = kv_channels; hidden_size = 2048; kv_channels = 128;"
+     "max_position_embeddings = 4096; num_experts_per_tok = 2; num_hidden_layers = 12;"
+     "num_key_value_heads = 16;"},
+    {NAMES("jina_embeddings_v3"),
+     "hidden_size = 1024; max_position_embeddings = 8194; num_attention_heads = 16;"
+     "num_hidden_layers = 24; rope_theta = 20000;"},
+    {NAMES("kimi_k25"),
+     "TEXT_TYPE = text_config.model_type | 'deepseek_v3'; VISION_TYPE = 'kimi_k25_vision';"},
+    {NAMES("kimi_k25_vision"),
+     "hidden_size = 1152; num_attention_heads = 16; num_hidden_layers = 27; patch_size = 14;"
+     "pos_emb_height = 64; pos_emb_width = 64;"},
+    {NAMES("kimi_linear"),
+     "hidden_size = 2304; max_position_embeddings = model_max_length | (1048576);"
+     "num_attention_heads = 32; num_hidden_layers = 27;"
+     "num_key_value_heads = 32 if not null(num_key_value_heads); qk_nope_head_dim = 128;"
+     "qk_rope_head_dim = 64;"},
+    {NAMES("kyutai_speech_to_text"),
+     "CODEC_TYPE = codec_config.model_type | 'mimi'; hidden_size = 2048;"
+     "max_position_embeddings = 750; num_attention_heads = 32; num_hidden_layers = 48;"},
+    {NAMES("laguna"),
+     "head_dim = 128; hidden_size = 2048; max_position_embeddings = 131072;"
+     "num_attention_heads = 48; num_hidden_layers = 40; num_key_value_heads = 8;"
+     "rope_parameters = {'full_attention': {'rope_type': 'default', 'rope_theta': 500000.0, "
+     "'partial_rotary_factor': 0.5}, 'sliding_attention': {'rope_type': 'default', 'rope_theta': "
+     "10000.0, 'partial_rotary_factor': 1.0}};"},
+    {NAMES("lfm2"),
+     "hidden_size = 2560; max_position_embeddings = 128000; num_attention_heads = 32;"
+     "num_hidden_layers = 32; num_key_value_heads = 8; rope_theta = 1000000;"},
+    {NAMES("lfm2_moe"),
+     "hidden_size = 2048; max_position_embeddings = 128000; num_attention_heads = 32;"
+     "num_hidden_layers = 32; num_key_value_heads = 8; rope_theta = 1000000;"},
+    {NAMES("lfm2_vl"),
+     "TEXT_TYPE = text_config.model_type | 'lfm2';"
+     "VISION_TYPE = vision_config.model_type | 'siglip2_vision_model';"},
+    {NAMES("lighton_ocr"),
+     "TEXT_TYPE = text_config.model_type | 'qwen3';"
+     "VISION_TYPE = vision_config.model_type | 'pixtral';"},
+    {NAMES("llama4"),
+     "TEXT_TYPE = 'llama4_text'; VISION_TYPE = 'llama4_vision_model';"},
+    {NAMES("llama4_text"),
+     "attn_scale = 0.1; attn_temperature_tuning = true; floor_scale = 8192; head_dim = 128;"
+     "hidden_size = 5120; max_position_embeddings = 131072; no_rope_layer_interval = 4;"
+     "num_attention_heads = 40; num_hidden_layers = 48; num_key_value_heads = 8;"
+     "rope_theta = 500000;"},
+    {NAMES("llama4_vision_model"),
+     "hidden_size = 768; image_size = 448; num_attention_heads = 16; num_hidden_layers = 34;"
+     "patch_size = 14;"},
+    {NAMES("llava", "llava_next", "llava_next_video", "video_llava", "vipllava"),
+     "TEXT_TYPE = text_config.model_type | 'llama';"
+     "VISION_TYPE = vision_config.model_type | 'clip_vision_model';"},
+    {NAMES("llava_onevision"),
+     "TEXT_TYPE = text_config.model_type | 'qwen2';"
+     "VISION_TYPE = vision_config.model_type | 'siglip_vision_model';"},
+    {NAMES("longcat_flash"),
+     "head_dim = 64; hidden_size = 6144; max_position_embeddings = 131072;"
+     "num_attention_heads = 64; num_layers = 28; qk_nope_head_dim = 128; qk_rope_head_dim = 64;"
+     "rope_theta = 10000000;"},
+    {NAMES("m2m_100", "nllb-moe"),
+     "d_model = 1024; decoder_attention_heads = 16; decoder_layers = 12;"
+     "encoder_attention_heads = 16; encoder_layers = 12; hidden_size = d_model;"
+     "max_position_embeddings = 1024; num_attention_heads = encoder_attention_heads;"
+     "num_hidden_layers = encoder_layers; pad_token_id = 1; scale_embedding = true;"},
+    {NAMES("mellum"),
+     "head_dim = 128; hidden_size = 2304; max_position_embeddings = 131072;"
+     "num_attention_heads = 32; num_hidden_layers = 28; num_key_value_heads = 4;"
+     "num_mtp_layers = num_nextn_predict_layers;"
+     "rope_parameters = {'full_attention': {'rope_type': 'default', 'rope_theta': 500000.0}, "
+     "'sliding_attention': {'rope_type': 'default', 'rope_theta': 10000.0}};"},
+    {NAMES("metaclip_2"),
+     "TEXT_TYPE = 'metaclip_2_text_model'; VISION_TYPE = 'metaclip_2_vision_model';"},
+    {NAMES("mimo_v2_flash"),
+     "head_dim = 192; hidden_size = 4096; max_position_embeddings = 131072;"
+     "num_attention_heads = 64; num_hidden_layers = 48; num_key_value_heads = 4;"
+     "rope_parameters = {'full_attention': {'rope_type': 'default', 'rope_theta': 5000000.0, "
+     "'partial_rotary_factor': 0.334}, 'sliding_attention': {'rope_type': 'default', "
+     "'rope_theta': 10000.0, 'partial_rotary_factor': 0.334}};"},
+    {NAMES("minicpm3"),
+     "hidden_size = 2560; max_position_embeddings = 32768; num_attention_heads = 40;"
+     "num_hidden_layers = 62; num_key_value_heads = 40 if not null(num_key_value_heads);"
+     "qk_nope_head_dim = 64; qk_rope_head_dim = 32;"},
+    {NAMES("minimax", "mixtral", "phimoe"),
+     "hidden_size = 4096; max_position_embeddings = 131072; num_attention_heads = 32;"
+     "num_hidden_layers = 32; num_key_value_heads = 8; rope_theta = 1000000;"},
+    {NAMES("minimax_m2"),
+     "head_dim = 128; hidden_size = 3072; max_position_embeddings = 196608;"
+     "num_attention_heads = 48; num_hidden_layers = 62; num_key_value_heads = 8;"
+     "rope_theta = 5000000;"},
+    {NAMES("minimax_m3_vl"),
+     "TEXT_TYPE = 'minimax_m3_vl_text'; VISION_TYPE = 'minimax_m3_vl_vision';"},
+    {NAMES("minimax_m3_vl_text"),
+     "head_dim = 128; hidden_size = 6144; index_head_dim = 128; index_n_heads = 4;"
+     "max_position_embeddings = 524288; num_attention_heads = 64; num_hidden_layers = 60;"
+     "num_key_value_heads = 4; rope_theta = 5000000; rotary_dim = 64;"},
+    {NAMES("ministral", "mistral", "voxtral_realtime_text"),
+     "hidden_size = 4096; max_position_embeddings = 131072; num_attention_heads = 32;"
+     "num_hidden_layers = 32; num_key_value_heads = 8;"},
+    {NAMES("ministral3"),
+     "head_dim = 128; hidden_size = 4096; max_position_embeddings = 262144;"
+     "num_attention_heads = 32; num_hidden_layers = 34; num_key_value_heads = 8;"
+     "rope_parameters = {'rope_theta': 1000000.0, 'factor': 16.0, "
+     "'original_max_position_embeddings': 16384, 'mscale_all_dim': 1.0, 'mscale': 1.0, "
+     "'llama_4_scaling_beta': 0.1, 'rope_type': 'yarn'};"},
+    {NAMES("mistral3"),
+     "TEXT_TYPE = text_config.model_type | 'mistral';"
+     "VISION_TYPE = vision_config.model_type | 'pixtral';"},
+    {NAMES("mistral4"),
+     "hidden_size = 4096; max_position_embeddings = 1048576; num_attention_heads = 32;"
+     "num_hidden_layers = 36; num_key_value_heads = 32 if not null(num_key_value_heads);"
+     "partial_rotary_factor = 0.5; qk_nope_head_dim = 64; qk_rope_head_dim = 64;"
+     "rope_interleave = true;"
+     "rope_parameters = {'rope_theta': 10000.0, 'factor': 128.0, "
+     "'original_max_position_embeddings': 8192, 'mscale_all_dim': 1.0, 'mscale': 1.0, "
+     "'llama_4_scaling_beta': 0.1, 'rope_type': 'yarn'};"},
+    {NAMES("mllama"),
+     "TEXT_TYPE = 'mllama_text_model'; VISION_TYPE = 'mllama_vision_model';"},
+    {NAMES("mllama_text_model"),
+     "hidden_size = 4096; max_position_embeddings = 131072; num_attention_heads = 32;"
+     "num_hidden_layers = 40; num_key_value_heads = 8; rope_theta = 500000;"},
+    {NAMES("modernbert", "modernbert-decoder"),
+     "hidden_size = 768; max_position_embeddings = 8192; num_attention_heads = 12;"
+     "num_hidden_layers = 22;"},
+    {NAMES("modernvbert"),
+     "TEXT_TYPE = text_config.model_type | 'modernbert';"
+     "VISION_TYPE = vision_config.model_type | 'siglip_vision_model';"},
+    {NAMES("moshi"),
+     "AUDIO_ENCODER_TYPE = audio_encoder_config.model_type | 'mimi';"
+     "DEPTH_DECODER_TYPE = 'moshi_depth'; hidden_size = 4096; max_position_embeddings = 3000;"
+     "num_attention_heads = 32; num_hidden_layers = 32;"},
+    {NAMES("mpnet"),
+     "hidden_size = 768; max_position_embeddings = 512; num_attention_heads = 12;"
+     "num_hidden_layers = 12; relative_attention_num_buckets = 32;"},
+    {NAMES("mpt"),
+     "d_model = 2048; hidden_size = d_model; max_seq_len = 2048; n_heads = 16; n_layers = 24;"
+     "num_attention_heads = n_heads; num_hidden_layers = n_layers;"},
+    {NAMES("mt5", "umt5"),
+     "d_kv = 64; d_model = 512; head_dim = d_kv; hidden_size = d_model;"
+     "num_attention_heads = num_heads; num_heads = 6; num_hidden_layers = num_layers;"
+     "num_layers = 8; relative_attention_max_distance = 128; relative_attention_num_buckets = 32;"},
+    {NAMES("muse_glimmer"),
+     "TEXT_TYPE = 'muse_glimmer_text'; VISION_TYPE = 'muse_glimmer_vision';"},
+    {NAMES("muse_glimmer_assistant"),
+     "head_dim = 128; hidden_size = 6656; max_position_embeddings = 131072;"
+     "num_attention_heads = 32; num_hidden_layers = 5; num_key_value_heads = 8;"
+     "rope_theta = 500000;"},
+    {NAMES("muse_glimmer_text"),
+     "head_dim = 128; hidden_size = 6656; max_position_embeddings = 131072;"
+     "num_attention_heads = 32; num_hidden_layers = 52; num_key_value_heads = 2;"},
+    {NAMES("musicflamingo"),
+     "AUDIO_TYPE = audio_config.model_type | 'audioflamingo3_encoder';"
+     "TEXT_TYPE = text_config.model_type | 'qwen2';"
+     "rope_parameters = {'rope_theta': 1200.0, 'rope_type': 'default'};"},
+    {NAMES("nanochat"),
+     "hidden_size = 768; max_position_embeddings = 2048; num_attention_heads = 6;"
+     "num_hidden_layers = 12;"},
+    {NAMES("nemotron"),
+     "hidden_size = 6144; max_position_embeddings = 4096; num_attention_heads = 48;"
+     "num_hidden_layers = 32; partial_rotary_factor = 0.5;"},
+    {NAMES("nemotron_h"),
+     "head_dim = 128; hidden_size = 4096; layer_types = layers_block_type;"
+     "max_position_embeddings = 4096; num_attention_heads = 32; num_key_value_heads = 8;"
+     "num_nextn_predict_layers = 0;"},
+    {NAMES("neomme"),
+     "head_dim = 64; hidden_size = 1024; max_position_embeddings = 16384;"
+     "num_attention_heads = 16; num_hidden_layers = 17; num_key_value_heads = 4;"},
+    {NAMES("nomic_bert"),
+     "hidden_size = 768; max_position_embeddings = 2048; num_attention_heads = 12;"
+     "num_hidden_layers = 12; rope_theta = 1000;"},
+    {NAMES("olmo3"),
+     "hidden_size = 4096; max_position_embeddings = 2048; num_attention_heads = 32;"
+     "num_hidden_layers = 32; rope_theta = 500000;"},
+    {NAMES("olmo_hybrid"),
+     "hidden_size = 3840; max_position_embeddings = 65536; num_attention_heads = 30;"
+     "num_hidden_layers = 32;"},
+    {NAMES("olmoe"),
+     "hidden_size = 2048; max_position_embeddings = 4096; num_attention_heads = 16;"
+     "num_hidden_layers = 16;"},
+    {NAMES("openai-gpt"),
+     "hidden_size = n_embd; max_position_embeddings = n_positions; n_embd = 768; n_head = 12;"
+     "n_layer = 12; n_positions = 512; num_attention_heads = n_head; num_hidden_layers = n_layer;"},
+    {NAMES("openai_privacy_filter"),
+     "head_dim = 64; hidden_size = 640; max_position_embeddings = 131072;"
+     "num_attention_heads = 14; num_hidden_layers = 8; num_key_value_heads = 2;"
+     "rope_parameters = {'rope_type': 'yarn', 'factor': 32.0, 'truncate': false, "
+     "'original_max_position_embeddings': 4096}; rope_theta = 150000;"},
+    {NAMES("opt"),
+     "hidden_size = 768; max_position_embeddings = 2048; num_attention_heads = 12;"
+     "num_hidden_layers = 12;"},
+    {NAMES("ovis2"),
+     "TEXT_TYPE = text_config.model_type | 'qwen2'; VISION_TYPE = 'ovis2_vision';"},
+    {NAMES("paddleocr_vl"),
+     "TEXT_TYPE = 'paddleocr_vl_text'; VISION_TYPE = 'paddleocr_vl_vision';"},
+    {NAMES("paddleocr_vl_vision"),
+     "hidden_size = 1152; image_size = 384; num_attention_heads = 16; num_hidden_layers = 27;"
+     "patch_size = 14;"},
+    {NAMES("paligemma"),
+     "TEXT_TYPE = text_config.model_type | 'gemma';"
+     "VISION_TYPE = vision_config.model_type | 'siglip_vision_model';"},
+    {NAMES("perception_lm"),
+     "TEXT_TYPE = text_config.model_type | 'llama';"
+     "VISION_TYPE = vision_config.model_type | 'timm_wrapper';"},
+    {NAMES("persimmon"),
+     "hidden_size = 4096; max_position_embeddings = 16384; num_attention_heads = 64;"
+     "num_hidden_layers = 36; partial_rotary_factor = 0.5;"},
+    {NAMES("phi"),
+     "hidden_size = 2048; max_position_embeddings = 2048; num_attention_heads = 32;"
+     "num_hidden_layers = 24; partial_rotary_factor = 0.5;"},
+    {NAMES("phi3"),
+     "hidden_size = 3072; max_position_embeddings = 4096; num_attention_heads = 32;"
+     "num_hidden_layers = 32; original_max_position_embeddings = 4096;"},
+    {NAMES("phi4_multimodal"),
+     "AUDIO_TYPE = 'phi4_multimodal_audio'; VISION_TYPE = 'phi4_multimodal_vision';"
+     "hidden_size = 3072; max_position_embeddings = 131072; num_attention_heads = 32;"
+     "num_hidden_layers = 32; num_key_value_heads = 8 if not null(num_key_value_heads);"
+     "original_max_position_embeddings = 4096;"},
+    {NAMES("pixtral"),
+     "hidden_size = 1024; num_attention_heads = 16; num_hidden_layers = 24;"},
+    {NAMES("plbart"),
+     "d_model = 768; decoder_attention_heads = 12; decoder_layers = 6;"
+     "encoder_attention_heads = 12; encoder_layers = 6; hidden_size = d_model;"
+     "max_position_embeddings = 1024; num_attention_heads = encoder_attention_heads;"
+     "num_hidden_layers = encoder_layers; scale_embedding = true;"},
+    {NAMES("pp_chart2table"),
+     "TEXT_TYPE = text_config.model_type | 'qwen2'; VISION_TYPE = 'pp_chart2table_vision';"},
+    {NAMES("qianfan_ocr"),
+     "TEXT_TYPE = text_config.model_type | 'qwen3'; VISION_TYPE = 'qianfan_ocr_vision';"},
+    {NAMES("qwen2"),
+     "hidden_size = 4096; max_position_embeddings = 32768; num_attention_heads = 32;"
+     "num_hidden_layers = 32; num_key_value_heads = 32 if not null(num_key_value_heads);"},
+    {NAMES("qwen2_5_omni"),
+     "TALKER_TYPE = 'qwen2_5_omni_talker'; TOKEN2WAV_TYPE = 'qwen2_5_omni_token2wav';"},
+    {NAMES("qwen2_5_omni_talker"),
+     "head_dim = 128; hidden_size = 3584; max_position_embeddings = 32768;"
+     "num_attention_heads = 28; num_hidden_layers = 28; num_key_value_heads = 4;"
+     "rope_theta = 1000000;"},
+    {NAMES("qwen2_5_omni_text"),
+     "hidden_size = 3584; max_position_embeddings = 32768; num_attention_heads = 28;"
+     "num_hidden_layers = 28; num_key_value_heads = 4 if not null(num_key_value_heads);"
+     "rope_theta = 1000000;"},
+    {NAMES("qwen2_5_omni_thinker"),
+     "AUDIO_TYPE = 'qwen2_5_omni_audio_encoder'; TEXT_TYPE = 'qwen2_5_omni_text';"
+     "VISION_TYPE = 'qwen2_5_omni_vision_encoder'; position_id_per_seconds = 25;"},
+    {NAMES("qwen2_5_omni_vision_encoder", "qwen2_5_vl_vision"),
+     "depth = 32; hidden_size = 3584; num_attention_heads = num_heads; num_heads = 16;"
+     "num_hidden_layers = depth; patch_size = 14; spatial_merge_size = 2; window_size = 112;"},
+    {NAMES("qwen2_5_vl"),
+     "TEXT_TYPE = 'qwen2_5_vl_text'; VISION_TYPE = 'qwen2_5_vl_vision';"},
+    {NAMES("qwen2_5_vl_text", "qwen2_vl_text"),
+     "hidden_size = 8192; max_position_embeddings = 32768; num_attention_heads = 64;"
+     "num_hidden_layers = 80; num_key_value_heads = 8 if not null(num_key_value_heads);"
+     "rope_theta = 1000000;"},
+    {NAMES("qwen2_audio"),
+     "AUDIO_TYPE = audio_config.model_type | 'qwen2_audio_encoder';"
+     "TEXT_TYPE = text_config.model_type | 'qwen2';"},
+    {NAMES("qwen2_moe"),
+     "hidden_size = 2048; max_position_embeddings = 32768; num_attention_heads = 16;"
+     "num_hidden_layers = 24; num_key_value_heads = 16;"},
+    {NAMES("qwen2_vl"),
+     "TEXT_TYPE = 'qwen2_vl_text'; VISION_TYPE = 'qwen2_vl_vision';"},
+    {NAMES("qwen2_vl_vision"),
+     "depth = 32; embed_dim = 1280; hidden_size = 3584; num_attention_heads = num_heads;"
+     "num_heads = 16; num_hidden_layers = depth; spatial_merge_size = 2;"},
+    {NAMES("qwen3"),
+     "head_dim = 128; hidden_size = 4096; max_position_embeddings = 32768;"
+     "num_attention_heads = 32; num_hidden_layers = 32;"
+     "num_key_value_heads = 32 if not null(num_key_value_heads);"},
+    {NAMES("qwen3_5"),
+     "TEXT_TYPE = 'qwen3_5_text'; VISION_TYPE = 'qwen3_5_vision';"},
+    {NAMES("qwen3_5_moe"),
+     "TEXT_TYPE = 'qwen3_5_moe_text'; VISION_TYPE = 'qwen3_5_moe_vision';"},
+    {NAMES("qwen3_5_moe_text"),
+     "head_dim = 256; hidden_size = 2048; max_position_embeddings = 32768;"
+     "num_attention_heads = 16; num_hidden_layers = 40; num_key_value_heads = 2;"
+     "partial_rotary_factor = 0.25;"},
+    {NAMES("qwen3_5_text"),
+     "head_dim = 256; hidden_size = 4096; max_position_embeddings = 32768;"
+     "num_attention_heads = 16; num_hidden_layers = 32; num_key_value_heads = 4;"
+     "partial_rotary_factor = 0.25;"},
+    {NAMES("qwen3_asr"),
+     "AUDIO_TYPE = audio_config.model_type | 'qwen3_asr_encoder';"
+     "TEXT_TYPE = text_config.model_type | 'qwen3';"},
+    {NAMES("qwen3_moe"),
+     "hidden_size = 2048; max_position_embeddings = 32768; num_attention_heads = 32;"
+     "num_hidden_layers = 24; num_key_value_heads = 4;"},
+    {NAMES("qwen3_next"),
+     "head_dim = 256; hidden_size = 2048; max_position_embeddings = 32768;"
+     "num_attention_heads = 16; num_hidden_layers = 48; num_key_value_heads = 2;"
+     "partial_rotary_factor = 0.25;"},
+    {NAMES("qwen3_omni_moe_talker_code_predictor"),
+     "head_dim = 128; hidden_size = 1024; max_position_embeddings = 32768;"
+     "num_attention_heads = 16; num_hidden_layers = 5; num_key_value_heads = 8;"},
+    {NAMES("qwen3_omni_moe_talker_text"),
+     "hidden_size = 1024; max_position_embeddings = 32768; num_attention_heads = 16;"
+     "num_hidden_layers = 20; num_key_value_heads = 2;"},
+    {NAMES("qwen3_omni_moe_text"),
+     "hidden_size = 2048; max_position_embeddings = 32768; num_attention_heads = 28;"
+     "num_hidden_layers = 28; num_key_value_heads = 4; rope_theta = 1000000;"},
+    {NAMES("qwen3_omni_moe_thinker"),
+     "AUDIO_TYPE = 'qwen3_omni_moe_audio_encoder'; TEXT_TYPE = 'qwen3_omni_moe_text';"
+     "VISION_TYPE = 'qwen3_omni_moe_vision_encoder'; position_id_per_seconds = 25;"},
+    {NAMES("qwen3_vl"),
+     "TEXT_TYPE = 'qwen3_vl_text'; VISION_TYPE = 'qwen3_vl_vision';"},
+    {NAMES("qwen3_vl_moe"),
+     "TEXT_TYPE = 'qwen3_vl_moe_text'; VISION_TYPE = 'qwen3_vl_moe_vision';"},
+    {NAMES("qwen3_vl_moe_text"),
+     "hidden_size = 2048; max_position_embeddings = 128000; num_attention_heads = 16;"
+     "num_hidden_layers = 24; num_key_value_heads = 16; rope_theta = 500000;"},
+    {NAMES("qwen3_vl_text"),
+     "head_dim = 128; hidden_size = 4096; max_position_embeddings = 128000;"
+     "num_attention_heads = 32; num_hidden_layers = 32;"
+     "num_key_value_heads = 32 if not null(num_key_value_heads); rope_theta = 500000;"},
+    {NAMES("qwen4_exp"),
+     "TEXT_TYPE = 'qwen4_exp_text'; VISION_TYPE = 'qwen4_exp_vision';"},
+    {NAMES("qwen4_exp_text"),
+     "head_dim = 256; hidden_size = 2048; max_position_embeddings = 32768;"
+     "num_attention_heads = 16; num_hidden_layers = 40; num_key_value_heads = 2;"},
+    {NAMES("recurrent_gemma"),
+     "block_types = ['recurrent', 'recurrent', 'attention']; hidden_size = 2560;"
+     "num_attention_heads = 10; num_hidden_layers = 26; partial_rotary_factor = 0.5;"},
+    {NAMES("roformer"),
+     "hidden_size = 768; max_position_embeddings = 1536; num_attention_heads = 12;"
+     "num_hidden_layers = 12; rotary_value = false;"},
+    {NAMES("seed_oss"),
+     "head_dim = 128 if not null(head_dim); hidden_size = 4096; max_position_embeddings = 524288;"
+     "num_attention_heads = 80; num_hidden_layers = 64;"
+     "num_key_value_heads = 8 if not null(num_key_value_heads);"},
+    {NAMES("shieldgemma2"),
+     "TEXT_TYPE = text_config.model_type | 'gemma3_text';"
+     "VISION_TYPE = vision_config.model_type | 'siglip_vision_model';"},
+    {NAMES("siglip"),
+     "TEXT_TYPE = 'siglip_text_model'; VISION_TYPE = 'siglip_vision_model';"},
+    {NAMES("siglip2"),
+     "TEXT_TYPE = 'siglip2_text_model'; VISION_TYPE = 'siglip2_vision_model';"},
+    {NAMES("siglip2_text_model", "siglip_text_model"),
+     "hidden_size = 768; max_position_embeddings = 64; num_attention_heads = 12;"
+     "num_hidden_layers = 12;"},
+    {NAMES("siglip2_vision_model"),
+     "hidden_size = 768; num_attention_heads = 12; num_hidden_layers = 12; num_patches = 256;"
+     "patch_size = 16;"},
+    {NAMES("smollm3"),
+     "hidden_size = 2048; max_position_embeddings = 32768; no_rope_layer_interval = 4;"
+     "num_attention_heads = 16; num_hidden_layers = 36;"
+     "num_key_value_heads = 4 if not null(num_key_value_heads); rope_theta = 2000000;"},
+    {NAMES("smolvlm"),
+     "TEXT_TYPE = text_config.model_type | 'llama'; VISION_TYPE = 'smolvlm_vision';"},
+    {NAMES("solar_open"),
+     "head_dim = 128; hidden_size = 4096; max_position_embeddings = 131072;"
+     "num_attention_heads = 64; num_hidden_layers = 48; num_key_value_heads = 8;"
+     "rope_theta = 1000000;"},
+    {NAMES("speech_to_text"),
+     "d_model = 256; decoder_attention_heads = 4; decoder_layers = 6;"
+     "encoder_attention_heads = 4; encoder_layers = 12; hidden_size = d_model;"
+     "max_source_positions = 6000; max_target_positions = 1024;"
+     "num_attention_heads = encoder_attention_heads; num_hidden_layers = encoder_layers;"
+     "pad_token_id = 1; scale_embedding = true;"},
+    {NAMES("stablelm"),
+     "hidden_size = 2560; max_position_embeddings = 4096; num_attention_heads = 32;"
+     "num_hidden_layers = 32; num_key_value_heads = 32; partial_rotary_factor = 0.25;"},
+    {NAMES("starcoder2"),
+     "hidden_size = 3072; max_position_embeddings = 4096; num_attention_heads = 24;"
+     "num_hidden_layers = 30; num_key_value_heads = 2;"},
+    {NAMES("step3p5"),
+     "head_dim = 128; hidden_size = 4096; max_position_embeddings = 128000;"
+     "num_attention_groups = num_key_value_heads; num_attention_heads = 64;"
+     "num_hidden_layers = 45; num_key_value_heads = 8; num_mtp_layers = num_nextn_predict_layers;"},
+    {NAMES("step3p7"),
+     "TEXT_TYPE = 'step3p5'; VISION_TYPE = 'step3p5_vision';"},
+    {NAMES("t5"),
+     "d_kv = 64; d_model = 512; head_dim = d_kv; hidden_size = d_model;"
+     "num_attention_heads = num_heads; num_heads = 8; num_hidden_layers = num_layers;"
+     "num_layers = 6; relative_attention_max_distance = 128; relative_attention_num_buckets = 32;"},
+    {NAMES("t5gemma"),
+     "DECODER_TYPE = 't5_gemma_module'; ENCODER_TYPE = 't5_gemma_module';"},
+    {NAMES("t5gemma2"),
+     "DECODER_TYPE = 't5gemma2_decoder'; ENCODER_TYPE = 't5gemma2_encoder';"},
+    {NAMES("t5gemma2_encoder"),
+     "TEXT_TYPE = 't5gemma2_text';"
+     "VISION_TYPE = vision_config.model_type | 'siglip_vision_model';"},
+    {NAMES("vibevoice"),
+     "AUDIO_TYPE = audio_config.model_type | 'vibevoice_acoustic_tokenizer';"
+     "DIFFUSION_HEAD_TYPE = 'vibevoice_diffusion';"
+     "SEMANTIC_MODEL_TYPE = semantic_model_config.model_type | "
+     "'vibevoice_acoustic_tokenizer_encoder'; TEXT_TYPE = text_config.model_type | 'qwen2';"},
+    {NAMES("vibevoice_asr"),
+     "ACOUSTIC_TOKENIZER_ENCODER_TYPE = acoustic_tokenizer_encoder_config.model_type | "
+     "'vibevoice_acoustic_tokenizer_encoder';"
+     "SEMANTIC_TOKENIZER_ENCODER_TYPE = semantic_tokenizer_encoder_config.model_type | "
+     "'vibevoice_acoustic_tokenizer_encoder'; TEXT_TYPE = text_config.model_type | 'qwen2';"},
+    {NAMES("video_llama_3"),
+     "TEXT_TYPE = text_config.model_type | 'qwen2'; VISION_TYPE = 'video_llama_3_vision';"},
+    {NAMES("voxtral"),
+     "AUDIO_TYPE = audio_config.model_type | 'voxtral_encoder';"
+     "TEXT_TYPE = text_config.model_type | 'llama';"},
+    {NAMES("voxtral_realtime"),
+     "AUDIO_TYPE = audio_config.model_type | 'voxtral_realtime_encoder';"
+     "TEXT_TYPE = text_config.model_type | 'voxtral_realtime_text';"},
+    {NAMES("voxtral_realtime_encoder"),
+     "head_dim = 64; hidden_size = d_model | (1280); max_position_embeddings = 1500;"
+     "num_attention_heads = encoder_attention_heads | (32);"
+     "num_hidden_layers = encoder_layers | (32); num_key_value_heads = num_attention_heads;"},
+    {NAMES("whisper"),
+     "d_model = 384; decoder_attention_heads = 6; decoder_layers = 4;"
+     "encoder_attention_heads = 6; encoder_layers = 4; hidden_size = d_model;"
+     "max_source_positions = 1500; max_target_positions = 448;"
+     "num_attention_heads = encoder_attention_heads; num_hidden_layers = encoder_layers;"
+     "num_key_value_heads = encoder_attention_heads; pad_token_id = 50256;"
+     "scale_embedding = false;"},
+    {NAMES("xglm"),
+     "attention_heads = 16; d_model = 1024; hidden_size = d_model;"
+     "max_position_embeddings = 2048; num_attention_heads = attention_heads;"
+     "num_hidden_layers = num_layers; num_layers = 24; pad_token_id = 1; scale_embedding = true;"},
+    {NAMES("xlm-roberta-xl"),
+     "hidden_size = 2560; max_position_embeddings = 514; num_attention_heads = 32;"
+     "num_hidden_layers = 36; pad_token_id = 1;"},
+    {NAMES("youtu"),
+     "hidden_size = 2048; max_position_embeddings = 131072; num_attention_heads = 16;"
+     "num_hidden_layers = 32; num_key_value_heads = 16; qk_nope_head_dim = 128;"
+     "qk_rope_head_dim = 64; rope_interleave = true;"},
+    {NAMES("zamba2"),
+     "head_dim = attention_head_dim; hidden_size = 2560; layer_types = layers_block_type;"
+     "max_position_embeddings = 4096; num_attention_heads = 32; num_hidden_layers = 54;"
+     "use_long_context = false; use_mem_rope = false;"},
+    {NAMES("zaya"),
+     "head_dim = 128; hidden_size = 2048; max_position_embeddings = 131072;"
+     "num_attention_heads = 8; num_hidden_layers = 40; num_key_value_heads = 2;"
+     "rope_parameters = {'hybrid': {'rope_type': 'default', 'rope_theta': 5000000.0, "
+     "'partial_rotary_factor': 0.5}, 'hybrid_sliding': {'rope_type': 'default', 'rope_theta': "
+     "10000.0, 'partial_rotary_factor': 0.5}};"},
+    {0}};

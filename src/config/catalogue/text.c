@@ -1,0 +1,324 @@
+/* Text models of transformers that rotate, bias their scores or have no encoding. */
+#include "catalogue.h"
+
+// clang-format off
+const pcfg_entry pcfg_text_families[] = {
+    /* These rotate whole heads in half pairs, and follow all the usual keys. */
+    {NAMES("apertus", "arcee", "aria_text", "bitnet", "csm", "csm_depth_decoder_model", "cwm",
+           "diffllama", "doge", "dots1", "emu3_text_model", "esmc", "eurobert", "evolla",
+           "falcon_h1", "flex_olmo", "gemma", "gpt_oss", "higgs_audio_v2", "hy_v3", "jais2",
+           "kyutai_speech_to_text", "llama", "ministral", "mistral", "mixtral", "moshi",
+           "muse_glimmer_assistant", "olmo", "olmo2", "olmoe", "qwen2", "qwen2_moe", "qwen3",
+           "qwen3_moe", "qwen3_omni_moe_talker_code_predictor", "seed_oss", "starcoder2",
+           "voxtral_realtime_text"),
+     ""},
+    {NAMES("cohere", "ernie4_5", "ernie4_5_moe", "helium", "openai_privacy_filter"),
+     "LAYOUT = 'interleaved';"},
+    {NAMES("chameleon", "deepseek_ocr2_text"), "like heads_split_hidden;"},
+    {NAMES("blt_global_transformer", "blt_local_decoder", "blt_local_encoder", "blt_patcher"),
+     "like heads_split_hidden; LAYOUT = 'interleaved';"},
+    {NAMES("idefics"), "like plain_heads;"},
+    {NAMES("jina_embeddings_v3"), "KEY_HEADS = HEADS;"},
+    {NAMES("dia_decoder", "dia_encoder"), "SOFTMAX_SCALE = 1;"},
+    {NAMES("nanochat"), "FREQUENCY = -frequency(j);"},
+    {NAMES("ministral3"), "like ministral_temperature;"},
+    {NAMES("hunyuan_v1_dense", "hunyuan_v1_moe"),
+     "SCALING = 'ntk' if usual == 'dynamic' and BLOCK.alpha != 0 else usual;"
+     "FACTOR = BLOCK.alpha if SCALING == 'ntk' else usual;"
+     "OWN_BLOCK_KEYS = ['alpha', 'factor'] if ROPE_TYPE == 'dynamic';"},
+    /* transformers overlooks the base in attn_config. */
+    {NAMES("dbrx"),
+     "like heads_split_hidden; KEY_HEADS = attn_config.kv_n_heads | 1;"
+     "rope_theta = attn_config.rope_theta | usual;"
+     "invalid(BASE, 'attn_config.rope_theta gives another base')"
+     "  if BASE != attn_config.rope_theta;"},
+    {NAMES("jetmoe"),
+     "HEADS = KEY_HEADS * num_experts_per_tok; KEY_HEADS = num_key_value_heads;"
+     "IDLE_KEYS = ['num_attention_heads'];"},
+    /* Its two stacks run in cycles, and each pass through a layer counts as one. */
+    {NAMES("hrm_text"),
+     "KEY_HEADS = HEADS; IDLE_KEYS = ['num_hidden_layers'];"
+     "LAYERS = (num_layers_per_stack | num_hidden_layers) * H_cycles * (L_cycles + 1);"},
+    /* Nomic's own code reads these keys, and transformers none of them. */
+    {NAMES("nomic_bert"),
+     "like gpt2_size_keys; KEY_HEADS = HEADS; rope_theta = rotary_emb_base | usual;"
+     "LAYOUT = 'interleaved' if rotary_emb_interleaved else 'half';"
+     "ROTARY_DIM = floor(rotary_emb_fraction * DIM) if rotary_emb_fraction != 1;"
+     "STRETCHES = ROPE_TYPE == 'default' and rotary_scaling_factor != 0;"
+     "SCALING = 'dynamic' if STRETCHES else usual;"
+     "FACTOR = rotary_scaling_factor if STRETCHES else usual;"
+     "ORIGINAL_LENGTH = max_trained_positions | 2048 if STRETCHES else usual;"
+     "refuse(rotary_emb_scale_base, 'that turns on xPos, which is not supported')"
+     "  if given(rotary_emb_scale_base);"
+     "refuse(rotary_emb_fraction,"
+     "    'Nomic's code then adds a table, where transformers still rotates')"
+     "  if rotary_emb_fraction == 0;"},
+    {NAMES("roformer"),
+     "like plain_heads; like fixed_base; LAYOUT = 'interleaved';"
+     "warn(rotary_value, 'so rotate the values too, as the queries and keys are')"
+     "  if rotary_value;"},
+    {NAMES("esm"),
+     "like position_embedding_type; like rows_follow_padding; like positions_count_all_rows;"
+     "like plain_heads; like no_rope_block; EMBEDDING_TYPES = ['absolute', 'rotary'];"},
+
+    /* These rotate a share of each head. */
+    {NAMES("nemotron", "phi", "solar_open"), "READS_SHARE = true;"},
+    {NAMES("glm4_moe"), "READS_SHARE = true; PREDICTION_FOLLOWS_LAYERS = true;"},
+    {NAMES("glm", "glm4"), "READS_SHARE = true; LAYOUT = 'interleaved';"},
+    {NAMES("stablelm"), "READS_SHARE = true; like heads_split_hidden;"},
+    {NAMES("persimmon"), "READS_SHARE = true; like plain_heads;"},
+    {NAMES("gpt_neox", "gpt_neox_japanese"),
+     "like plain_heads; READS_SHARE = true; BASE = BLOCK.rope_theta | rotary_emb_base | 10000;"
+     "SHARE = BLOCK.partial_rotary_factor | rotary_pct | (0.25 if FAMILY == 'gpt_neox');"},
+    {NAMES("codegen", "gptj"),
+     "like plain_heads; like fixed_base; LAYOUT = 'interleaved'; ROTARY_DIM = rotary_dim;"},
+    {NAMES("phi3", "phi4_multimodal"),
+     "READS_SHARE = true; SCALING = 'longrope' if ROPE_TYPE == 'yarn' else usual;"},
+    {NAMES("phimoe"), "like short_and_long_mscale;"},
+    {NAMES("minimax_m2"), "READS_SHARE = true; ROTARY_DIM = rotary_dim;"},
+    /* Its old spelling has the indexer's sizes in an object. */
+    {NAMES("minimax_m3_vl_text"),
+     "like minimax_m2; like indexer; SPARSE = sparse_attention_config;"
+     "INDEX_HEADS = SPARSE.sparse_num_index_heads | usual;"
+     "INDEX_DIM = SPARSE.sparse_index_dim | usual;"
+     "HAS_OWN_INDEXER = layer_types[i] in ['indexed_attention', 'minimax_m3_sparse']"
+     "    | SPARSE.sparse_attention_freq[i]"
+     "    | false;"
+     "refuse(rotary_dim, 'transformers overlooks it, so partial_rotary_factor must say the same')"
+     "  if not stated(SHARE) and rotary_dim != DIM;"},
+
+    /* Granite and Gemma have softmax scales of their own. */
+    {NAMES("granite", "granite4_vision_text", "granitemoe", "granitemoeshared", "hyperclovax"),
+     "SOFTMAX_SCALE = attention_multiplier;"},
+    {NAMES("granite_swa", "granitemoe_swa"), "like granite; like base_for_each_layer;"},
+    {NAMES("granitemoehybrid"),
+     "like granite; LAYER_TYPES = layer_types | layers_block_type; PATTERN = 'M';"
+     "ROTATES = position_embedding_type == 'rope';"
+     "LAYER_TYPE = usual if (position_embedding_type | 'nope') in ['rope', 'nope']"
+     "  else refuse(position_embedding_type, 'it must be rope or nope');"},
+    {NAMES("gemma2", "t5_gemma_module", "vaultgemma"),
+     "SOFTMAX_SCALE = 1 / sqrt(query_pre_attn_scalar);"},
+    {NAMES("gemma3_text", "t5gemma2_decoder", "t5gemma2_text"),
+     "like gemma2; like block_for_each_kind; PATTERN = sliding_window_pattern | 6;"
+     "KIND_BASE = rope_local_base_freq | 10000 if SLIDING else rope_theta; rope_theta = 1000000;"
+     "OLD_BLOCK_SCALES = not SLIDING;"},
+    {NAMES("gemma3n_text"), "like gemma3_text; PATTERN = 5; SOFTMAX_SCALE = 1;"},
+    /* Full layers have their own heads, which per_layer_config may list instead. */
+    {NAMES("gemma4_text", "gemma4_unified_text"),
+     "like block_for_each_kind; like layers_with_own_heads; SOFTMAX_SCALE = 1;"
+     "PATTERN = 6; LAYER_TYPE = 'G' if IS_LAST else usual;"
+     "IS_GLOBAL = not SLIDING and not given(per_layer_config);"
+     "DIM = global_head_dim | 512 if IS_GLOBAL else usual;"
+     "KEY_HEADS = (num_global_key_value_heads if IS_GLOBAL and attention_k_eq_v) | usual;"},
+    {NAMES("diffusion_gemma_text"), "like gemma4_text; attention_k_eq_v = true;"},
+
+    /* Only some layers rotate. */
+    {NAMES("smollm3"), "like no_rope_layers;"},
+    /* The first Llama 4 configs have a 4 for true. */
+    {NAMES("llama4_text"),
+     "like no_rope_layers; LAYOUT = 'interleaved';"
+     "IS_TUNED = attn_temperature_tuning != 0 if is_number(attn_temperature_tuning)"
+     "  else attn_temperature_tuning;"
+     "TEMPERATURE = 'llama4' if IS_TUNED and not ROTATES;"
+     "TEMPERATURE_LENGTH = floor_scale; TEMPERATURE_BETA = attn_scale;"},
+    {NAMES("afmoe"),
+     "LAYER_TYPES = layer_types; PATTERN = global_attn_every_n_layers; ROTATES = SLIDING;"},
+    {NAMES("cohere2"),
+     "LAYER_TYPES = layer_types; PATTERN = sliding_window_pattern | 4; ROTATES = SLIDING;"
+     "LAYOUT = 'interleaved';"},
+    /* Its dense first layers have their own pattern, and all rotate if none of them slides. */
+    {NAMES("cohere2_moe"),
+     "like cohere2; DENSE_LAYERS = whole(first_k_dense_replace | 0, 0, LAYERS);"
+     "DENSE_PERIOD = prefix_dense_sliding_window_pattern | 1;"
+     "IS_DENSE = mlp_layer_types[i] == 'dense' | i < DENSE_LAYERS;"
+     "IS_FULL = every(DENSE_PERIOD) if i < DENSE_LAYERS else (i - DENSE_LAYERS + 1) % PATTERN == 0;"
+     "PATTERN_TYPE = 'G' if IS_FULL else 'L';"
+     "ROTATES = SLIDING or IS_DENSE and DENSE_PERIOD == 1;"},
+    {NAMES("exaone4", "exaone_moe"),
+     "LAYER_TYPES = layer_types; PATTERN = sliding_window_pattern;"
+     "ROTATES = SLIDING or null(sliding_window);"},
+    /* Its other layers attend to an image alone. */
+    {NAMES("mllama_text_model"),
+     "like heads_split_hidden; ROTATES = not i in cross_attention_layers;"
+     "cross_attention_layers = [3, 8, 13, 18, 23, 28, 33, 38];"},
+    /* transformers reads only whether a layer's base is 0. */
+    {NAMES("muse_glimmer_text"),
+     "ROTATES = layer_rope_theta[i] != 0 | (LAYERS - 1 - i) % 4 != 0;"
+     "LAYER_CHECK = refuse(layer_rope_theta[i], 'it must be 0 or rope_theta')"
+     "  if ROTATES and layer_rope_theta[i] != BASE;"},
+
+    /* Full and sliding layers have rope parameters of their own. */
+    {NAMES("laguna"),
+     "like block_for_each_kind; READS_SHARE = true;"
+     "HEADS = num_attention_heads_per_layer[i] | usual; IDLE_KEYS = ['num_attention_heads'];"},
+    {NAMES("mellum"), "like block_for_each_kind; READS_SHARE = true;"},
+    {NAMES("zaya"),
+     "like block_for_each_kind; READS_SHARE = true;"
+     "FULL_BLOCK = 'hybrid'; SLIDING_BLOCK = 'hybrid_sliding';"},
+    {NAMES("mimo_v2_flash"),
+     "like block_for_each_kind; READS_SHARE = true; KIND_SHARE = 0.334;"
+     "PATTERN_TYPE = 'G' if i == 0 or every(6) else 'L'; KEY_HEADS = usual * (2 if SLIDING else 1);"
+     "refuse(BLOCK.partial_rotary_factor, 'each kind of {FAMILY} layer must state its own')"
+     "  if SCALING != 'default' and not given(BLOCK.partial_rotary_factor);"},
+    {NAMES("olmo3"),
+     "like block_for_each_kind; PATTERN = 4; KIND_BASE = rope_theta; rope_theta = 500000;"
+     "OLD_BLOCK_SCALES = not SLIDING;"},
+    {NAMES("modernbert", "modernbert-decoder"),
+     "like block_for_each_kind; like plain_heads; OLD_BLOCK_SCALES = true;"
+     "PATTERN = global_attn_every_n_layers | 3; FULL_PLACE = 0;"
+     "KIND_BASE = local_rope_theta | 10000 if SLIDING and not null(local_rope_theta)"
+     "  else KIND_BLOCKS[FULL_BLOCK].rope_theta | global_rope_theta | 160000;"
+     "IDLE_KEYS = ['position_embedding_type'];"},
+    {NAMES("neomme"),
+     "like block_for_each_kind; PATTERN = 6; PATTERN_TYPE = 'G' if IS_LAST else usual;"
+     "READS_SHARE = true; KIND_SHARE = 1 if SLIDING else 0.25;"
+     "KIND_BASE = rope_theta if stated(rope_theta) else 10000 if SLIDING else 1000000;"
+     "AXES = 'cycled'; SECTIONS = [PAIRS - PAIRS // 2, PAIRS // 2];"},
+    /* Its old spelling lists a base and a share for each layer. */
+    {NAMES("step3p5"),
+     "like block_for_each_kind; like layers_with_own_heads; PREDICTION_FOLLOWS_LAYERS = true;"
+     "num_key_value_heads = num_attention_groups | usual;"
+     "SLIDING_HEADS = num_sliding_attention_heads | attention_other_setting.num_attention_heads;"
+     "HEADS = (SLIDING_HEADS if SLIDING and not given(per_layer_config)) | usual;"
+     "SOFTMAX_SCALE = 1 / sqrt(query_pre_attn_scalar);"
+     "OLD_BLOCK_SCALES = not SLIDING; KIND_BASE = each(rope_theta); READS_SHARE = true;"
+     "KIND_SHARE = partial_rotary_factors[i] if not given(rope_parameters);"
+     "refuse(yarn_only_types, 'only full_attention layers are scaled')"
+     "  if len(yarn_only_types) > ('full_attention' in yarn_only_types);"
+     "refuse(use_rope_layers, 'transformers rotates every layer') if false in use_rope_layers;"},
+
+    /* Some layers have no softmax attention. */
+    {NAMES("qwen3_next"), "like linear_layers; READS_SHARE = true;"},
+    {NAMES("minimax"), "LAYER_TYPES = layer_types; PATTERN = 'GM'; ROTARY_DIM = rotary_dim;"},
+    {NAMES("bamba"),
+     "LAYER_TYPE = 'G' if i in attn_layer_indices else 'M';"
+     "READS_SHARE = true; SHARE = BLOCK.partial_rotary_factor | 0.5;"},
+    {NAMES("lfm2"),
+     "LAYER_TYPES = layer_types; PATTERN_TYPE = 'G' if (i in full_attn_idxs | true) else 'M';"},
+    {NAMES("lfm2_moe"), "LAYER_TYPES = layer_types;"},
+    {NAMES("olmo_hybrid"),
+     "LAYER_TYPES = layer_types; PATTERN_TYPE = 'G' if every(4) or IS_LAST and LAYERS < 4 else 'M';"
+     "ROTATES = not (null(BLOCK.rope_theta) or null(rope_theta) and not given(BLOCK.rope_theta));"},
+    {NAMES("recurrent_gemma"),
+     "like no_scaling; LAYER_TYPE = cycle(block_types); READS_SHARE = true;"},
+    /* It attends over the hidden state and the embedding, side by side. */
+    {NAMES("zamba2"),
+     "LAYER_TYPES = layer_types | layers_block_type;"
+     "PATTERN_TYPE = 'G' if i in [6, 12, 18, 24, 30, 36, 42, 47, 51] else 'M';"
+     "DIM = head_dim | 2 * HIDDEN // HEADS; SOFTMAX_SCALE = 1 / sqrt(DIM / 2);"
+     "POSITIONS = 16384 if use_long_context else usual; ROTATES = use_mem_rope;"
+     "IDLE_KEYS = ['kv_channels', 'max_position_embeddings'];"},
+    {NAMES("jamba"),
+     "ROTATES = false; LAYER_TYPE = 'G' if every(attn_layer_period, attn_layer_offset) else 'M';"},
+    /* In its pattern, * is attention, and - and E are feed-forward layers. */
+    {NAMES("nemotron_h"),
+     "ROTATES = false; head_dim = attention_head_dim | usual;"
+     "LAYER_TYPES = layer_types | layers_block_type; PATTERN = hybrid_override_pattern | 'MMGM';"
+     "LAYERS = len(LAYER_TYPES | PATTERN); IDLE_KEYS = ['num_hidden_layers'];"},
+    /* linear_attn_config counts layers from 1. */
+    {NAMES("kimi_linear"),
+     "like latent_attention; ROTATES = false; max_position_embeddings = model_max_length | usual;"
+     "LAYER_TYPES = layer_types; LISTS = linear_attn_config;"
+     "IS_LISTED = given(LISTS.full_attn_layers) and given(LISTS.kda_layers);"
+     "PATTERN_TYPE = 'M' if IS_LISTED and i + 1 in LISTS.kda_layers"
+     "  else 'G' if IS_LISTED and i + 1 in LISTS.full_attn_layers or i > 0 and every(4, 0)"
+     "  else 'M';"},
+
+    /* Latent attention */
+    {NAMES("minicpm3"), "like latent_attention;"},
+    {NAMES("deepseek_v2"), "like latent_attention; LAYOUT = 'interleaved';"},
+    {NAMES("axk1", "deepseek_v3", "glm4_moe_lite", "youtu"),
+     "like latent_attention; LAYOUT = 'interleaved' if rope_interleave else 'half';"
+     "PREDICTION_FOLLOWS_LAYERS = true;"},
+    {NAMES("mistral4"), "like deepseek_v3; like ministral_temperature; READS_SHARE = true;"},
+    /* Each block attends twice. */
+    {NAMES("longcat_flash"),
+     "like deepseek_v2; LAYERS = 2 * num_layers; IDLE_KEYS = ['num_hidden_layers'];"},
+    {NAMES("axk2", "deepseek_v32"),
+     "like deepseek_v2; like indexer; PREDICTION_FOLLOWS_LAYERS = true;"},
+    /* A shared layer takes the choice of the last one that has an indexer. */
+    {NAMES("glm_moe_dsa"),
+     "like deepseek_v32; INDEX_LAYOUT = 'interleaved';"
+     "CHOICE = (indexer_types | index_topk_pattern)[i]; FIRST_SHARED = index_skip_topk_offset | 2;"
+     "HAS_OWN_INDEXER = i < FIRST_SHARED or (i - FIRST_SHARED + 1) % max(index_topk_freq | 1,"
+     "    1) == 0"
+     "    if not given(CHOICE) else CHOICE in ['F', 'full']"
+     "  if CHOICE in ['F', 'S', 'full', 'shared']"
+     "  else invalid(CHOICE, 'it must have an F or an S for each layer');"},
+    {NAMES("hy_v4"),
+     "like deepseek_v2; like indexer; INDEX_LAYOUT = 'interleaved'; INDEX_ROTATES_LAST = true;"
+     "HAS_OWN_INDEXER = indexer_types[i] != 'shared' | i == 0 or every(4, 1);"},
+    /* Layers that compress their keys count as full. They have their own base and the scaling,
+     * without its amplitude. The layer that predicts a further token does not compress. */
+    {NAMES("deepseek_v4"),
+     "like block_for_each_kind; FULL_BLOCK = 'compress'; SLIDING_BLOCK = 'main';"
+     "KEY_HEADS = 1; IDLE_KEYS = ['num_key_value_heads', 'rope_theta'];"
+     "LAYOUT = 'interleaved'; ROTATES_LAST = true; TURNS_OUTPUT_BACK = true;"
+     "PREDICTION_FOLLOWS_LAYERS = true; LISTED = layer_types | compress_ratios;"
+     "LAYER_TYPE = 'L' if i >= max(LAYERS, len(LISTED)) else layer_types[i]"
+     "  | ('L' if compress_ratios[i] == 0 else 'G');"
+     "READS_SHARE = true; KIND_SHARE = partial_rotary_factor | 0.125;"
+     "ROTARY_DIM = qk_rope_head_dim if not stated(partial_rotary_factor);"
+     "OLD_BLOCK_SCALES = not SLIDING; NEEDS_KINDS = false;"
+     "BASE = (BLOCK.rope_theta if not given(UPPER_BLOCK))"
+     "  | (rope_theta if SLIDING else compress_rope_theta);"
+     "AMPLITUDE = usual | (1 if given(UPPER_BLOCK) and SCALING == 'yarn');"
+     "like indexer; INDEX_LAYOUT = 'interleaved'; INDEX_ROTATES_LAST = true;"
+     "HAS_OWN_INDEXER = layer_types[i] == 'compressed_sparse_attention' | compress_ratios[i] == 4"
+     "  | i > 2 and every(2);"},
+
+    /* Positions have three axes: time, row and column. */
+    {NAMES("paddleocr_vl_text", "qwen2_5_omni_talker", "qwen2_5_omni_text"),
+     "like mrope_in_runs; DEFAULT_SECTIONS = [16, 24, 24];"},
+    {NAMES("qwen2_5_vl_text", "qwen2_vl_text"), "like qwen2_5_omni_text; like heads_split_hidden;"},
+    {NAMES("glm4v_moe_text"),
+     "like mrope_in_runs; DEFAULT_SECTIONS = [8, 12, 12]; READS_SHARE = true;"},
+    {NAMES("glm_image_text"), "like glm4v_moe_text; like heads_split_hidden;"},
+    {NAMES("glm_ocr_text"), "like glm4v_moe_text; LAYOUT = 'interleaved';"},
+    {NAMES("glm4v_text"), "like glm_ocr_text; like heads_split_hidden;"},
+    {NAMES("qwen3_omni_moe_talker_text", "qwen3_omni_moe_text", "qwen3_vl_moe_text",
+           "qwen3_vl_text"),
+     "like mrope_in_turn; DEFAULT_SECTIONS = [24, 20, 20];"},
+    {NAMES("cosmos3_edge_text"), "like qwen3_vl_text; like no_scaling;"},
+    {NAMES("qwen3_5_moe_text", "qwen3_5_text"),
+     "like qwen3_next; like mrope_in_turn; DEFAULT_SECTIONS = [11, 11, 10];"},
+    {NAMES("qwen4_exp_text"),
+     "like qwen3_5_text; like indexer; INDEX_HEADS = indexer_n_heads;"
+     "INDEX_KEY_HEADS = indexer_kv_heads; INDEX_DIM = indexer_head_dim;"},
+    /* A kind of layer whose block is null does not rotate. */
+    {NAMES("cohere_compass_text"),
+     "like block_for_each_kind; like qwen3_vl_text;"
+     "ROTATES = not null(FILE_BLOCK[SLIDING_BLOCK if SLIDING else FULL_BLOCK]);"},
+    /* Rows and columns take the first pairs in turn, and time the rest. */
+    {NAMES("ernie4_5_vl_moe_text"),
+     "like mrope_in_runs; like no_scaling; LAYOUT = 'interleaved'; DEFAULT_SECTIONS = [22, 22, 20];"
+     "AXIS = 1 + j % 2 if j < 2 * SECTIONS[0] else 0; AXIS_COUNT = 3;"
+     "AXES = 'explicit' if SECTIONS[0] == SECTIONS[1] and 2 * SECTIONS[0] + SECTIONS[2] == PAIRS"
+     "  else invalid(SECTIONS,"
+     "    'the first two must be equal, and all add up to the {PAIRS} pairs');"},
+
+    /* These bias their scores. n_embed is an old name that wins over hidden_size. */
+    {NAMES("bloom"), "like plain_heads; HIDDEN = n_embed | usual; ROTATES = false; ALIBI = true;"},
+    {NAMES("falcon"),
+     "like heads_split_hidden; HIDDEN = n_embed | usual;"
+     "KEY_HEADS = num_kv_heads | HEADS if new_decoder_architecture else 1 if multi_query"
+     "  else HEADS;"
+     "ALIBI = alibi; ALIBI_SCALE = 1 / sqrt(DIM); ROTATES = not alibi; ROTATION_IS_OPTIONAL = true;"
+     "IDLE_KEYS = ['num_kv_heads', 'multi_query'];"},
+    {NAMES("mpt"),
+     "like heads_split_hidden; max_position_embeddings = max_seq_len;"
+     "ATTENTION_TYPE = attn_config.attn_type | 'multihead_attention';"
+     "KEY_HEADS = HEADS if ATTENTION_TYPE == 'multihead_attention'"
+     "  else 1 if ATTENTION_TYPE == 'multiquery_attention' else need(attn_config.kv_n_heads);"
+     "SOFTMAX_SCALE = attn_config.softmax_scale; ROTATES = false; ROTATION_IS_OPTIONAL = true;"
+     "ALIBI = true; ALIBI_MAX_BIAS = whole(attn_config.alibi_bias_max | 8, 1, 64);"
+     "IDLE_KEYS = ['learned_pos_emb'];"
+     "refuse(attn_config.alibi, 'only MPT's ALiBi is supported') if attn_config.alibi == false;"
+     "refuse(attn_config.rope, 'only MPT's ALiBi is supported') if attn_config.rope;"},
+    {NAMES("mt5", "t5"),
+     "like encoder_and_decoder; DECODER_LAYERS = num_decoder_layers | ENCODER_LAYERS;"
+     "KEY_HEADS = HEADS; SOFTMAX_SCALE = 1; ROTATES = false;"
+     "T5_BUCKETS = relative_attention_num_buckets;"
+     "T5_MAX_DISTANCE = relative_attention_max_distance;"},
+    {NAMES("umt5"), "like t5; T5_TABLE_PER_LAYER = true;"},
+    {0}};

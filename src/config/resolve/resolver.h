@@ -1,0 +1,62 @@
+/* The one way from facts to a description, whatever file the facts came from. catalogue/facts.c
+ * lists the facts. */
+#ifndef POSENC_CONFIG_RESOLVER_H
+#define POSENC_CONFIG_RESOLVER_H
+
+#include "rules/rules.h"
+
+typedef enum { KIND_FULL, KIND_SLIDING, KIND_NO_ATTENTION } pcfg_kind;
+
+/* The facts that are read for every layer. Layers that agree in these share all other facts. */
+typedef struct {
+    pcfg_kind kind;
+    bool rotates, in_encoder;
+    int64_t heads, key_heads, dim;
+    double base, share, softmax_scale;
+
+    /* Of the first layer with this plan. */
+    int32_t layer;
+    pcfg_value block;
+    pcfg_text rope_type, scaling;
+} pcfg_plan;
+
+typedef struct pcfg_resolver pcfg_resolver;
+struct pcfg_resolver {
+    pcfg_rules rules;
+    const char *family; /* It is static. */
+    bool has_own_code;  /* The model ships code, which may read any key. */
+    /* NULL, or a front end's last word on a rotation, for what formulas cannot read. */
+    void (*amend_rotation)(pcfg_resolver *resolver, posenc_rope_options *options);
+
+    int64_t hidden, layers, encoder_layers, positions;
+    json_object **overrides; /* NULL, or for each layer NULL or an object with its own sizes. */
+    pcfg_plan plans[MAX_DISTINCT_LAYERS];
+    int32_t plan_count;
+    uint8_t *plan_indices; /* For each layer. */
+};
+
+/* layers.c */
+
+/* Returns a resolver with no rules yet, or NULL after a fault. `self` is NULL for a GGUF file. */
+pcfg_resolver *pcfg_create_resolver(posenc_config *config, json_object *self);
+void pcfg_destroy_resolver(pcfg_resolver *resolver);
+/* Describes the model itself. */
+void pcfg_resolve(pcfg_resolver *resolver);
+/* Adds the towers that the model's own keys describe. It overwrites the model's plans. */
+void pcfg_resolve_towers(pcfg_resolver *resolver);
+
+/* Each of these reads the facts of the layer at hand. */
+
+/* rotation.c: `source` receives the name of the keys to blame if the core refuses the options. */
+void pcfg_resolve_rotation(pcfg_resolver *resolver, pcfg_plan *plan, posenc_rope_options *options,
+                           pcfg_statement *source);
+/* scaling.c */
+void pcfg_resolve_scaling(pcfg_resolver *resolver, posenc_rope_options *options);
+/* biases.c: all that a layer may have beside a rotation. */
+void pcfg_resolve_biases(pcfg_rules *rules, const pcfg_plan *plan, pcfg_layer *layer);
+/* embedding.c: returns the positions of what the model adds to its embeddings, or 0. */
+int64_t pcfg_resolve_embedding(pcfg_rules *rules);
+/* placement.c: leaves the description's placement alone unless the rules have one. */
+void pcfg_resolve_placement(pcfg_rules *rules);
+
+#endif

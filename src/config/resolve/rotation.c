@@ -1,0 +1,140 @@
+/* A layer's rotation: its channels, its axes and its frequencies. */
+#include "resolver.h"
+
+#include <stdlib.h>
+
+static void fit_width(pcfg_resolver *resolver, const pcfg_plan *plan,
+                      posenc_rope_options *options) {
+    pcfg_rules *rules = &resolver->rules;
+    const pcfg_value *given = pcfg_fact(rules, "ROTARY_DIM"), *share = pcfg_fact(rules, "SHARE");
+    const pcfg_value *blamed = given->type ? given : pcfg_fact(rules, "DIM");
+    const bool reads_share = pcfg_flag(pcfg_fact(rules, "READS_SHARE"), false);
+    const bool is_proportional = options->scaling == POSENC_SCALING_PROPORTIONAL;
+    const bool is_whole = plan->share == 0 || plan->share == 1;
+    const int64_t shared = is_whole ? plan->dim : (int64_t)((double)plan->dim * plan->share);
+    int64_t width = pcfg_integer(given, plan->dim, 0, MAX_HEAD_DIM);
+    if (is_proportional && !given->type) {
+        options->fraction = reads_share && is_whole ? 1 : plan->share;
+    } else if (!reads_share) {
+        if (options->scaling && !is_whole) {
+            pcfg_refuse(share, POSENC_ERROR_UNSUPPORTED, "%s does not rotate a share of a head",
+                        resolver->family);
+        }
+    } else if (!given->type) {
+        width = shared;
+        blamed = is_whole ? blamed : share;
+    } else if (pcfg_is_stated(share) && shared != width) {
+        pcfg_refuse(given, POSENC_ERROR_INVALID, "%.*s gives %d of %d channels",
+                    (int)share->origin.key.length, share->origin.key.start, (int)shared,
+                    (int)plan->dim);
+    } else if (is_proportional) {
+        pcfg_refuse(pcfg_fact(rules, "SCALING"), POSENC_ERROR_UNSUPPORTED,
+                    "it spans a whole head, which %.*s contradicts", (int)given->origin.key.length,
+                    given->origin.key.start);
+    }
+    if (width < 2 || width % 2 != 0 || width > plan->dim || width > MAX_ROTARY_DIM) {
+        pcfg_refuse(blamed, POSENC_ERROR_INVALID,
+                    "%d of a head's %d channels would rotate; that must be an even number, above 0 "
+                    "and at most %d",
+                    (int)width, (int)plan->dim,
+                    (int)(plan->dim < MAX_ROTARY_DIM ? plan->dim : MAX_ROTARY_DIM));
+    } else if (options->pair_count && options->pair_count != width / 2) {
+        pcfg_refuse(pcfg_fact(rules, "SHORT_FACTORS"), POSENC_ERROR_INVALID,
+                    "it has %d entries, for %d pairs", (int)options->pair_count, (int)width / 2);
+    }
+    options->rotary_dim = width;
+    options->rotary_start =
+        pcfg_flag(pcfg_fact(rules, "ROTATES_LAST"), false) ? plan->dim - width : 0;
+}
+
+static void use_own_frequencies(pcfg_rules *rules, posenc_rope_options *options,
+                                const char *source) {
+    posenc_config *config = rules->source.config;
+    const size_t pairs = (size_t)options->rotary_dim / 2;
+    if (options->scaling == POSENC_SCALING_DYNAMIC_NTK ||
+        options->scaling == POSENC_SCALING_LONGROPE) {
+        pcfg_refuse(pcfg_fact(rules, "SCALING"), POSENC_ERROR_UNSUPPORTED,
+                    "this family's frequencies cannot follow the sequence length");
+    }
+    pcfg_make_explicit(config, options, source);
+    rules->frequencies = options->frequencies;
+    double *frequencies = pcfg_allocate(config, pairs, sizeof *frequencies);
+    for (size_t j = 0; frequencies && j < pairs; j++) {
+        pcfg_set(rules, "j", (double)j);
+        frequencies[j] = pcfg_require(pcfg_fact(rules, "FREQUENCY"))->number;
+    }
+    options->frequencies = pcfg_keep_and_free(config, frequencies, pairs * sizeof *frequencies);
+}
+
+static void use_axis_of_each_pair(pcfg_rules *rules, posenc_rope_options *options) {
+    const size_t pairs = (size_t)options->rotary_dim / 2;
+    int32_t *axes = pcfg_allocate(rules->source.config, pairs, sizeof *axes);
+    options->axis_count = (int32_t)pcfg_integer(pcfg_fact(rules, "AXIS_COUNT"), 1, 1, MAX_AXES);
+    for (size_t j = 0; axes && j < pairs; j++) {
+        pcfg_set(rules, "j", (double)j);
+        axes[j] = (int32_t)pcfg_integer(pcfg_fact(rules, "AXIS"), 0, 0, MAX_AXES - 1);
+        options->axis_count = axes[j] < options->axis_count ? options->axis_count : axes[j] + 1;
+    }
+    options->pair_count = (int32_t)pairs;
+    options->pair_axes = pcfg_keep_and_free(rules->source.config, axes, pairs * sizeof *axes);
+}
+
+static void use_sections(pcfg_rules *rules, posenc_rope_options *options) {
+    const pcfg_value *widths = pcfg_fact(rules, "AXIS_WIDTHS");
+    const pcfg_value *list = widths->type ? widths : pcfg_require(pcfg_fact(rules, "SECTIONS"));
+    const int64_t count = pcfg_holds(list, IS_LIST) ? pcfg_length(list) : 0;
+    const int64_t channels_each = widths->type ? 1 : 2;
+    int32_t sections[MAX_AXES] = {0};
+    int64_t pairs = 0;
+    bool are_whole = count <= MAX_AXES;
+    for (int64_t i = 0; i < count && are_whole; i++) {
+        pcfg_value entry = *list;
+        pcfg_select(rules, &entry, i);
+        const int64_t channels = channels_each * pcfg_integer(&entry, 0, 0, MAX_ROTARY_DIM);
+        are_whole = channels % 2 == 0;
+        sections[i] = (int32_t)(channels / 2);
+        pairs += sections[i];
+    }
+    if (!are_whole || 2 * pairs != options->rotary_dim) {
+        pcfg_refuse(list, POSENC_ERROR_INVALID,
+                    "it must share the %d rotated pairs out between at most %d axes",
+                    (int)options->rotary_dim / 2, MAX_AXES);
+        return;
+    }
+    options->axis_count = (int32_t)count;
+    options->sections = pcfg_keep(rules->source.config, sections, (size_t)count * sizeof *sections);
+}
+
+void pcfg_resolve_rotation(pcfg_resolver *resolver, pcfg_plan *plan, posenc_rope_options *options,
+                           pcfg_statement *source) {
+    pcfg_rules *rules = &resolver->rules;
+    plan->block = *pcfg_fact(rules, "BLOCK");
+    plan->rope_type = pcfg_string(pcfg_fact(rules, "ROPE_TYPE"));
+    plan->scaling = pcfg_string(pcfg_fact(rules, "SCALING"));
+    pcfg_name(pcfg_fact(rules, "ROPE_KEYS"), source);
+    pcfg_require(pcfg_fact(rules, "BASE"));
+    *options = (posenc_rope_options){.dim = plan->dim, .base = plan->base};
+    pcfg_resolve_scaling(resolver, options);
+    fit_width(resolver, plan, options);
+    if (!pcfg_ok(&rules->source)) {
+        return;
+    }
+    pcfg_set(rules, "PAIRS", (double)options->rotary_dim / 2);
+    options->layout = pcfg_choice(pcfg_fact(rules, "LAYOUT"), "half interleaved") == 2
+                          ? POSENC_LAYOUT_INTERLEAVED
+                          : POSENC_LAYOUT_HALF;
+    if (resolver->amend_rotation) {
+        resolver->amend_rotation(resolver, options);
+    }
+    if (pcfg_rule_for(rules, "FREQUENCY")->formula->usual) {
+        use_own_frequencies(rules, options, source->text);
+    }
+    options->block_dim = pcfg_integer(pcfg_fact(rules, "PAIRING_WIDTH"), 0, 2, MAX_ROTARY_DIM);
+    /* The words are in the order of enum posenc_axis_layouts. */
+    options->axis_layout = pcfg_choice(pcfg_fact(rules, "AXES"), "sections cycled axial explicit");
+    if (options->axis_layout == POSENC_AXES_EXPLICIT) {
+        use_axis_of_each_pair(rules, options);
+    } else if (options->axis_layout) {
+        use_sections(rules, options);
+    }
+}

@@ -1,0 +1,193 @@
+/* The functions of formulas. Each leaves its result in its first argument, `x`. */
+#include "rules.h"
+
+#include <math.h>
+#include <stdio.h>
+
+typedef struct {
+    pcfg_rules *rules;
+    pcfg_text name;
+    pcfg_value *x, y, z;
+} function_call;
+
+static bool is_named(const function_call *call, const char *name) {
+    return pcfg_among(call->name, name);
+}
+
+static int64_t layer_of(const function_call *call) {
+    return (int64_t)pcfg_fact(call->rules, "i")->number;
+}
+
+static void call_test(function_call *call) {
+    pcfg_value *x = call->x;
+    pcfg_compute(x, IS_BOOLEAN,
+                 is_named(call, "given")     ? x->type != IS_ABSENT
+                 : is_named(call, "stated")  ? pcfg_is_stated(x)
+                 : is_named(call, "null")    ? x->origin.is_null
+                 : is_named(call, "is_list") ? x->type == IS_LIST
+                 : is_named(call, "is_text") ? x->type == IS_TEXT
+                                             : x->type == IS_NUMBER);
+}
+
+static void call_need(function_call *call) {
+    pcfg_require(call->x);
+}
+
+static void call_whole(function_call *call) {
+    pcfg_integer(call->x, 0, (int64_t)call->y.number, (int64_t)call->z.number);
+}
+
+static void call_len(function_call *call) {
+    pcfg_compute(call->x, IS_NUMBER, (double)pcfg_length(call->x));
+}
+
+static void call_filled(function_call *call) {
+    pcfg_value *x = call->x;
+    pcfg_compute(x, IS_BOOLEAN,
+                 pcfg_holds(x, IS_OBJECT) && json_object_object_length(x->origin.json) > 0);
+}
+
+static void call_every(function_call *call) {
+    const int64_t period = pcfg_integer(call->x, 0, 1, MAX_LAYERS);
+    const int64_t place = pcfg_integer(&call->y, period - 1, 0, period - 1);
+    if (period) {
+        pcfg_compute(call->x, IS_BOOLEAN, layer_of(call) % period == place);
+    }
+}
+
+static void call_cycle(function_call *call) {
+    const int64_t length = pcfg_length(call->x);
+    pcfg_select(call->rules, call->x, length ? layer_of(call) % length : 0);
+}
+
+static void call_each(function_call *call) {
+    if (call->x->type == IS_LIST) {
+        pcfg_select(call->rules, call->x, pcfg_integer(&call->y, layer_of(call), 0, INT32_MAX));
+    }
+}
+
+static void call_first_nonzero(function_call *call) {
+    call->y = *call->x;
+    for (int64_t i = 0; call->y.type == IS_LIST && i < pcfg_length(&call->y); i++) {
+        *call->x = call->y;
+        pcfg_select(call->rules, call->x, i);
+        if (pcfg_not_negative(call->x, 0) != 0) {
+            return;
+        }
+    }
+}
+
+static void call_over(function_call *call) {
+    if (!pcfg_holds(call->x, IS_OBJECT)) {
+        *call->x = call->y;
+    } else if (pcfg_holds(&call->y, IS_OBJECT)) {
+        call->x->under = call->y.origin.json;
+    }
+}
+
+static void call_frequency(function_call *call) {
+    const int64_t pairs = (int64_t)pcfg_fact(call->rules, "PAIRS")->number;
+    pcfg_compute(call->x, IS_NUMBER,
+                 call->rules->frequencies[pcfg_integer(call->x, 0, 0, pairs - 1)]);
+}
+
+static void call_of_one_number(function_call *call) {
+    if (pcfg_holds(call->x, IS_NUMBER)) {
+        const double x = call->x->number;
+        pcfg_compute(call->x, IS_NUMBER, is_named(call, "sqrt") ? sqrt(x) : floor(x));
+    }
+}
+
+static void call_of_two_numbers(function_call *call) {
+    if (!pcfg_holds(call->x, IS_NUMBER) || !pcfg_holds(&call->y, IS_NUMBER)) {
+        call->x->type = IS_ABSENT;
+        return;
+    }
+    const double x = call->x->number, y = call->y.number;
+    pcfg_compute(call->x, IS_NUMBER,
+                 is_named(call, "pow")      ? pow(x, y)
+                 : is_named(call, "max")    ? fmax(x, y)
+                 : is_named(call, "min")    ? fmin(x, y)
+                 : is_named(call, "mscale") ? 1 + 0.1 * y * log(x)
+                                            : !(fabs(x - y) <= 1e-5 * y));
+}
+
+/* Copies a reason, with the value of each {FACT} in it. */
+static void spell_reason(pcfg_rules *rules, pcfg_text reason, pcfg_statement *spelled) {
+    char *out = spelled->text, *end = out + sizeof spelled->text;
+    for (size_t i = 0; i < reason.length && end - out > 48; i++) {
+        if (reason.start[i] != '{') {
+            *out++ = reason.start[i];
+            continue;
+        }
+        const pcfg_text name = {reason.start + i + 1, strcspn(reason.start + i + 1, "}")};
+        const pcfg_value *fact = pcfg_look_up(rules, name);
+        out += fact->type == IS_TEXT || fact->type == IS_LIST
+                   ? snprintf(out, 48, "%.*s", (int)fmin((double)fact->text.length, 47),
+                              fact->text.start)
+                   : snprintf(out, 48, "%.10g", fact->number);
+        i += name.length + 1;
+    }
+    *out = '\0';
+}
+
+static void object_to(const function_call *call, const pcfg_value *value, pcfg_text reason) {
+    const bool warns =
+        is_named(call, "warn") || (is_named(call, "doubt") && call->rules->source.is_forced);
+    pcfg_statement spelled;
+    spell_reason(call->rules, reason, &spelled);
+    pcfg_refuse(value,
+                warns                       ? POSENC_OK
+                : is_named(call, "invalid") ? POSENC_ERROR_INVALID
+                                            : POSENC_ERROR_UNSUPPORTED,
+                "%s", spelled.text);
+}
+
+static void call_objection(function_call *call) {
+    object_to(call, call->x, pcfg_string(&call->y));
+}
+
+static void check_listed(const pcfg_value *member, const void *context) {
+    const function_call *call = context;
+    if (!pcfg_lists_key(call->rules, &call->y, member)) {
+        object_to(call, member, pcfg_string(&call->z));
+    }
+}
+
+static void call_only(function_call *call) {
+    pcfg_each(call->x, check_listed, call);
+}
+
+static const struct {
+    const char *names;
+    void (*run)(function_call *);
+} functions[] = {{"given stated null is_list is_text is_number", call_test},
+                 {"need", call_need},
+                 {"every", call_every},
+                 {"each", call_each},
+                 {"len", call_len},
+                 {"filled", call_filled},
+                 {"whole", call_whole},
+                 {"cycle", call_cycle},
+                 {"over", call_over},
+                 {"first_nonzero", call_first_nonzero},
+                 {"frequency", call_frequency},
+                 {"floor sqrt", call_of_one_number},
+                 {"pow max min mscale differs", call_of_two_numbers},
+                 {"refuse invalid warn doubt", call_objection},
+                 {"only", call_only}};
+
+void pcfg_call(pcfg_rules *rules, pcfg_text function, pcfg_text arguments, pcfg_value *result) {
+    function_call call = {.rules = rules, .name = function, .x = result};
+    pcfg_evaluate(rules, pcfg_take_until(&arguments, ","), call.x);
+    pcfg_evaluate(rules, pcfg_take_until(&arguments, ","), &call.y);
+    pcfg_evaluate(rules, arguments, &call.z);
+    for (size_t i = 0; i < PCFG_COUNT(functions) && pcfg_ok(&rules->source); i++) {
+        if (is_named(&call, functions[i].names)) {
+            functions[i].run(&call);
+            return;
+        }
+    }
+    pcfg_fail(rules->source.fault, POSENC_ERROR_UNSUPPORTED, "the catalogue has no function %.*s",
+              (int)function.length, function.start);
+}
