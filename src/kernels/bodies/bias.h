@@ -13,11 +13,11 @@ typedef struct {
     vf scale;
 } strip_line;
 
-PENC_INLINE vf biased(formats f, const char *in, strip_line by, lanes at) {
+PENC_INLINE vf biased(formats f, const char *in, strip_line by, lane_set at) {
     /* Both sides of a twin are read from one place in the line, which the margin allows. */
     const int within = at.second && !at.split ? LANES : 0;
     const float *terms = by.line + penc_min(penc_max(by.index + at.first - within, 0), by.last);
-    const lanes whole = {within, LANES, at.second, at.split};
+    const lane_set whole = {within, LANES, at.second, at.split};
     return load_lanes(f.in, in, at) + load_lanes(POSENC_F32, terms, whole) * by.scale;
 }
 

@@ -10,7 +10,7 @@ PENC_INLINE vf product(formats f, const char *x, const float *table, int64_t i, 
 }
 
 /* `before` carries the previous vector, which in place is already overwritten. */
-PENC_INLINE vf rolled(formats f, const char *in, penc_angles angles, vf *before, lanes at) {
+PENC_INLINE vf rolled(formats f, const char *in, penc_angles angles, vf *before, lane_set at) {
     const vf x = load_lanes(f.in, in, at);
     const vf previous = vf_previous(*before, x);
     *before = x;
@@ -18,7 +18,7 @@ PENC_INLINE vf rolled(formats f, const char *in, penc_angles angles, vf *before,
            previous * load_lanes(POSENC_F32, angles.sin, at);
 }
 
-PENC_INLINE vf rolled_back(formats f, const char *in, penc_angles angles, lanes at) {
+PENC_INLINE vf rolled_back(formats f, const char *in, penc_angles angles, lane_set at) {
     return product(f, in, angles.cos, at.first, at.count) +
            product(f, in, angles.sin, at.first + 1, at.count);
 }

@@ -4,7 +4,7 @@
 
 #include "kernels/bodies/strips.h"
 
-PENC_INLINE vf copied(formats f, const char *in, lanes at) {
+PENC_INLINE vf copied(formats f, const char *in, lane_set at) {
     const vf value = load_lanes(f.in, in, at);
     /* float16 conversions quiet a NaN by themselves. */
     return f.in == f.out || f.out == POSENC_F16 ? value : vf_quiet(value);
@@ -52,7 +52,7 @@ static void copy_kernel(const penc_strips *strips, const void *arguments) {
                     quantised ? POSENC_BF16 : strips->out_dtype)(strips, arguments);
 }
 
-PENC_INLINE vf imported(formats f, const char *in, float offset, lanes at) {
+PENC_INLINE vf imported(formats f, const char *in, float offset, lane_set at) {
     return vf_quiet(load_lanes(f.in, in, at) + offset);
 }
 
@@ -65,7 +65,7 @@ static void import_kernel(const void *in, int32_t dtype, float offset, float *ou
     SPECIALISE_INPUT(dtype, import_strip, ((strip){.in = in, .out = (char *)out}), offset, count);
 }
 
-PENC_INLINE vf scaled(formats f, const char *in, vf scale, lanes at) {
+PENC_INLINE vf scaled(formats f, const char *in, vf scale, lane_set at) {
     return load_lanes(f.in, in, at) * scale;
 }
 
@@ -91,7 +91,7 @@ typedef struct {
     bool scales;
 } term_strip;
 
-PENC_INLINE vf added(formats f, const char *in, term_strip terms, lanes at) {
+PENC_INLINE vf added(formats f, const char *in, term_strip terms, lane_set at) {
     if (!at.second) {
         prefetch_bytes(terms.first + penc_bytes(terms.dtype, at.first), terms.ahead,
                        penc_bytes(terms.dtype, 2 * LANES));

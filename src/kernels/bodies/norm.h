@@ -140,7 +140,7 @@ typedef struct {
     vf mean, factor;
 } strip_norm;
 
-PENC_INLINE vf normed(formats f, const char *in, strip_norm by, lanes at) {
+PENC_INLINE vf normed(formats f, const char *in, strip_norm by, lane_set at) {
     vf y = (load_lanes(f.in, in, at) - by.mean) * by.factor;
     y = by.weights ? y * load_lanes(POSENC_F32, by.weights, at) : y;
     return by.biases ? y + load_lanes(POSENC_F32, by.biases, at) : y;

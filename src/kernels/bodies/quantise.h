@@ -170,7 +170,8 @@ static void quantise_kernel(const penc_strips *strips, const void *arguments) {
 }
 
 /* The product also quiets a NaN. */
-PENC_INLINE vf widened(formats f, const char *in, float scale, const char *per_channel, lanes at) {
+PENC_INLINE vf widened(formats f, const char *in, float scale, const char *per_channel,
+                       lane_set at) {
     char padded[LANES] = {0};
     const char *from =
         at.count == LANES ? in + at.first : memcpy(padded, in + at.first, (size_t)at.count);

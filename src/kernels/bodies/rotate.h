@@ -98,22 +98,22 @@ PENC_INLINE twin load_normed(formats f, turn_kind kind, const char *in, vf facto
 
 typedef struct {
     twin u, v;
-} step;
+} step_results;
 
-PENC_INLINE step turned(formats f, turn_kind kind, const char *u, const char *v, vf factor, side a,
-                        side b) {
+PENC_INLINE step_results turned(formats f, turn_kind kind, const char *u, const char *v, vf factor,
+                                side a, side b) {
     const twin x = load_normed(f, kind, u, factor, a);
     const twin y = load_normed(f, kind, v, factor, b);
     if (kind.adjacent) {
-        return (step){turn_twin(f, x, a), turn_twin(f, y, b)};
+        return (step_results){turn_twin(f, x, a), turn_twin(f, y, b)};
     }
-    return (step){{x.first * a.cos.first - y.first * a.sin.first,
-                   x.second * a.cos.second - y.second * a.sin.second},
-                  {y.first * b.cos.first + x.first * b.sin.first,
-                   y.second * b.cos.second + x.second * b.sin.second}};
+    return (step_results){{x.first * a.cos.first - y.first * a.sin.first,
+                           x.second * a.cos.second - y.second * a.sin.second},
+                          {y.first * b.cos.first + x.first * b.sin.first,
+                           y.second * b.cos.second + x.second * b.sin.second}};
 }
 
-PENC_INLINE void store_step(formats f, char *u, int64_t apart, step y) {
+PENC_INLINE void store_step(formats f, char *u, int64_t apart, step_results y) {
     store_twin(f, u, y.u);
     store_twin(f, u + penc_bytes(f.out, apart), y.v);
 }

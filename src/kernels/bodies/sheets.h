@@ -29,8 +29,8 @@ PENC_INLINE void arrange(formats f, turn_kind kind, turn_operands o, twin *arran
     }
 }
 
-PENC_INLINE step turned_by(formats f, turn_kind kind, const char *u, int64_t apart,
-                           const twin *arranged) {
+PENC_INLINE step_results turned_by(formats f, turn_kind kind, const char *u, int64_t apart,
+                                   const twin *arranged) {
     const twin *second = arranged + twins_in_step(kind) - 2;
     return turned(f, kind, u, u + penc_bytes(f.in, apart), vf_set(1),
                   (side){.cos = arranged[0], .sin = arranged[1]},
@@ -39,15 +39,15 @@ PENC_INLINE step turned_by(formats f, turn_kind kind, const char *u, int64_t apa
 
 /* Writes `y`, the step at `pair`, and returns the next. That is read first, so the two may overlap
    even in place. */
-PENC_INLINE step advance(formats f, turn_kind kind, turn_operands o, strip s, const twin *arranged,
-                         step y, int64_t pair) {
+PENC_INLINE step_results store_and_turn(formats f, turn_kind kind, turn_operands o, strip s,
+                                        const twin *arranged, step_results y, int64_t pair) {
     const int64_t first = channel_of(kind, o, 0, 0);
     const int64_t apart = channel_of(kind, o, 1, 0) - first;
     const int64_t last = o.pairs - STEP_PAIRS;
     const int spread = kind.adjacent ? 2 : 1;
     const strip u = strip_from(f, s, first);
     const strip ahead = strip_from(f, u, spread * penc_min(pair + STEP_PAIRS, last));
-    const step next = turned_by(f, kind, ahead.in, apart, arranged);
+    const step_results next = turned_by(f, kind, ahead.in, apart, arranged);
     prefetch_channels(f, s, 2 * pair, 2 * STEP_PAIRS);
     store_step(f, strip_from(f, u, spread * pair).out, apart, y);
     return next;
@@ -58,15 +58,15 @@ PENC_INLINE void turn_arranged(formats f, turn_kind kind, bool usual, turn_opera
     const int64_t first = channel_of(kind, o, 0, 0);
     const int64_t apart = channel_of(kind, o, 1, 0) - first;
     const int64_t last = o.pairs - STEP_PAIRS;
-    step y = turned_by(f, kind, strip_from(f, s, first).in, apart, arranged);
+    step_results y = turned_by(f, kind, strip_from(f, s, first).in, apart, arranged);
     if (usual) {
         PENC_UNROLL
         for (int64_t pair = 0; pair < USUAL_PAIRS - STEP_PAIRS; pair += STEP_PAIRS) {
-            y = advance(f, kind, o, s, arranged += twins_in_step(kind), y, pair);
+            y = store_and_turn(f, kind, o, s, arranged += twins_in_step(kind), y, pair);
         }
     }
     for (int64_t pair = 0; !usual && pair < last; pair += STEP_PAIRS) {
-        y = advance(f, kind, o, s, arranged += twins_in_step(kind), y, pair);
+        y = store_and_turn(f, kind, o, s, arranged += twins_in_step(kind), y, pair);
     }
     prefetch_channels(f, s, 2 * last, 2 * STEP_PAIRS);
     store_step(f, strip_from(f, s, channel_of(kind, o, 0, last)).out, apart, y);

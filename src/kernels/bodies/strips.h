@@ -240,14 +240,14 @@ typedef struct {
     int64_t first;
     int count;
     bool second, split; /* of a twin */
-} lanes;
+} lane_set;
 
-PENC_INLINE lanes side_of_twin(formats f, int64_t first, bool second) {
-    return (lanes){first + (second && !is_split(f) ? LANES : 0), LANES, second, is_split(f)};
+PENC_INLINE lane_set side_of_twin(formats f, int64_t first, bool second) {
+    return (lane_set){first + (second && !is_split(f) ? LANES : 0), LANES, second, is_split(f)};
 }
 
 /* Split lanes take bfloat16 or float32. The compiler loads a twin once for both of its sides. */
-PENC_INLINE vf load_lanes(int dtype, const void *start, lanes at) {
+PENC_INLINE vf load_lanes(int dtype, const void *start, lane_set at) {
     if (!at.split) {
         return load(dtype, start, at.first, at.count);
     }
@@ -257,7 +257,8 @@ PENC_INLINE vf load_lanes(int dtype, const void *start, lanes at) {
     return at.second ? x.second : x.first;
 }
 
-/* Fills `width` elements of a strip's output, in order, with the vectors `value(f, ..., lanes)`. */
+/* Fills `width` elements of a strip's output, in order, with the vectors `value(f, ..., lane_set)`.
+ */
 #define FILL_STRIP(f, s, width, value, ...)                                                        \
     do {                                                                                           \
         int64_t at = 0;                                                                            \
@@ -268,7 +269,7 @@ PENC_INLINE vf load_lanes(int dtype, const void *start, lanes at) {
             store_twin(f, strip_from(f, s, at).out, (twin){lower, upper});                         \
         }                                                                                          \
         for (; PENC_UNLIKELY(at < (width)); at += LANES) {                                         \
-            const lanes rest = {.first = at, .count = (int)penc_min((width)-at, LANES)};           \
+            const lane_set rest = {.first = at, .count = (int)penc_min((width)-at, LANES)};        \
             prefetch_channels(f, s, at, 1);                                                        \
             store((f).out, (s).out, at, value(f, __VA_ARGS__, rest), rest.count);                  \
         }                                                                                          \
