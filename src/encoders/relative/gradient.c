@@ -8,6 +8,9 @@
 
 enum {
     GRADIENT_KEYS = 2048,
+    BY_KEY_KEYS = 128,   /* so few keep their rows in L1 from one query to the next */
+    LINE_QUERIES = 256, /* consecutive ones share a line of rows */
+    SHORTEST_STRETCH_SUMMED = 8,
     /* So many rows of a table are summed in double, since a bucket may take most of the scores. */
     DOUBLE_ROWS = PENC_MAX_BUCKETS
 };
@@ -27,6 +30,8 @@ typedef struct {
     double *table_sums;
     float *by_query, *by_key;
     double gate_sum;
+    int32_t *rows;      /* has room for the keys and LINE_QUERIES more */
+    int64_t line_first; /* the relative position of its first entry, where it is a line */
 } gradient_strip;
 
 /* 0 for a term that is absent. */
@@ -97,35 +102,85 @@ PENC_INLINE void add_to_row(gradient_strip *strip, int64_t row, int64_t start, i
     }
 }
 
-static void add_by_runs(gradient_strip *strip, const penc_keys *keys) {
-    const penc_relative_job *job = strip->job;
-    double position;
-    penc_get_positions(&job->scores.positions.queries, strip->batch, strip->query, 1, 0, &position);
-    penc_stretches line = penc_stretches_of(job->map, keys, 0, (int64_t)position);
-    while (penc_next_stretch(&line)) {
-        if (line.run->slope == 0) {
-            add_to_row(strip, penc_row_at(line.run, 0) - job->terms.first_row, line.start,
-                       line.end);
-            continue;
+/* The same for keys with rows of their own. */
+static inline void add_to_each_row(gradient_strip *strip, const int32_t *rows, int64_t start,
+                                   int64_t end) {
+    if (strip->gradients->table || strip->gradients->gate) {
+        for (int64_t n = start; n < end; n++) {
+            add_to_row(strip, rows[n], n, n + 1);
         }
-        for (int64_t n = line.start; n < line.end; n++) {
-            const int64_t relative = line.shift + (line.given ? (int64_t)line.given[n] : n);
-            add_to_row(strip, penc_row_at(line.run, relative) - job->terms.first_row, n, n + 1);
+        return;
+    }
+    const float factor = (float)strip->factor;
+    for (int64_t n = start; strip->by_query && n < end; n++) {
+        if (rows[n] >= 0) {
+            strip->by_query[rows[n]] += factor * strip->values[n];
+        }
+    }
+    for (int64_t n = start; strip->by_key && n < end; n++) {
+        if (rows[n] >= 0) {
+            strip->by_key[n * strip->gradients->by_key->seq_stride + rows[n]] +=
+                factor * strip->values[n];
         }
     }
 }
 
-static PENC_NOINLINE void add_by_rows(gradient_strip *strip, const penc_keys *keys) {
-    int32_t rows[PENC_KEY_POSITIONS];
-    for (int pass = 0; pass < penc_passes(strip->job->map); pass++) {
-        penc_find_rows(strip->job, keys, strip->query, pass, rows);
-        for (int64_t start = 0, end = 1; start < keys->count; start = end++) {
-            while (end < keys->count && rows[end] == rows[start]) {
-                end++;
-            }
-            add_to_row(strip, rows[start], start, end);
+static PENC_NOINLINE void add_by_rows(gradient_strip *strip, const int32_t *rows, int64_t count) {
+    for (int64_t start = 0, end = 0; start < count; start = end) {
+        end = penc_min(start + SHORTEST_STRETCH_SUMMED, count);
+        if (rows[end - 1] != rows[start]) {
+            add_to_each_row(strip, rows, start, end);
+            continue;
+        }
+        for (end = start + 1; end < count && rows[end] == rows[start];) {
+            end++;
+        }
+        add_to_row(strip, rows[start], start, end);
+    }
+}
+
+/* A table's rows mostly serve long stretches of keys, which need not be spelled out. */
+static bool goes_by_runs(const gradient_strip *strip) {
+    return penc_is_one_line(strip->job->map) && !strip->gradients->by_query &&
+           !strip->gradients->by_key;
+}
+
+static void add_by_runs(gradient_strip *strip, penc_stretches line) {
+    const int64_t first_row = strip->job->terms.first_row;
+    while (penc_next_stretch(&line)) {
+        if (line.run->slope == 0) {
+            add_to_row(strip, penc_row_at(line.run, 0) - first_row, line.start, line.end);
+            continue;
+        }
+        for (int64_t n = line.start; n < line.end; n++) {
+            const int64_t relative = line.shift + (line.given ? (int64_t)line.given[n] : n);
+            add_to_row(strip, penc_row_at(line.run, relative) - first_row, n, n + 1);
         }
     }
+}
+
+static void add_query_gradients(gradient_strip *strip, const penc_keys *keys) {
+    const penc_relative_job *job = strip->job;
+    if (!goes_by_runs(strip) && (!penc_is_one_line(job->map) || keys->given[0])) {
+        for (int pass = 0; pass < penc_passes(job->map); pass++) {
+            penc_find_rows(job, keys, strip->query, pass, strip->rows);
+            add_by_rows(strip, strip->rows, keys->count);
+        }
+        return;
+    }
+    double position;
+    penc_get_positions(&job->scores.positions.queries, strip->batch, strip->query, 1, 0, &position);
+    const penc_stretches line = penc_stretches_of(job->map, keys, 0, (int64_t)position);
+    if (goes_by_runs(strip)) {
+        add_by_runs(strip, line);
+        return;
+    }
+    if (strip->query == 0 || line.shift < strip->line_first ||
+        line.shift > strip->line_first + LINE_QUERIES) {
+        strip->line_first = line.shift - LINE_QUERIES;
+        penc_find_line_rows(job, strip->line_first, keys->count + LINE_QUERIES, strip->rows);
+    }
+    add_by_rows(strip, strip->rows + (line.shift - strip->line_first), keys->count);
 }
 
 static float *gradient_at(const posenc_tensor *view, int64_t batch, int64_t token, int64_t head) {
@@ -137,10 +192,11 @@ static void add_head_gradients(gradient_strip strip) {
     const penc_relative_job *job = strip.job;
     const posenc_tensor *scores = job->scores.in;
     const posenc_relative_gradients *gradients = strip.gradients;
-    /* Fewer keys keep the rows of `by_key` in the cache from one query to the next. */
-    const bool takes_many =
-        penc_is_one_line(job->map) && !penc_lists_keys(job) && !gradients->by_key;
-    const int64_t at_once = takes_many ? GRADIENT_KEYS : PENC_KEY_POSITIONS / job->map->bias.axes;
+    const int64_t at_once = gradients->by_key ? BY_KEY_KEYS
+                            : goes_by_runs(&strip) && !penc_lists_keys(job)
+                                ? GRADIENT_KEYS
+                                : PENC_KEY_POSITIONS / job->map->bias.axes;
+    strip.rows = PENC_SCRATCH(int32_t, PENC_KEY_POSITIONS + LINE_QUERIES);
     double *room = PENC_SCRATCH(double, penc_lists_keys(job) ? PENC_KEY_POSITIONS : 1);
     float *widened = PENC_SCRATCH(float, scores->dtype == POSENC_F32 ? 1 : at_once);
     for (strip.key = 0; strip.key < scores->dim; strip.key += at_once) {
@@ -163,7 +219,7 @@ static void add_head_gradients(gradient_strip strip) {
             }
             strip.by_query = gradient_at(gradients->by_query, strip.batch, strip.query, strip.head);
             strip.gate_sum = 0;
-            (penc_is_one_line(job->map) ? add_by_runs : add_by_rows)(&strip, &keys);
+            add_query_gradients(&strip, &keys);
             if (gradients->gate) {
                 *gradient_at(gradients->gate, strip.batch, strip.query, strip.head) +=
                     (float)(job->terms.scale * strip.gate_sum);

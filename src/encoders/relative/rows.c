@@ -17,6 +17,16 @@ void penc_add_stretch_rows(const penc_kernels *kernels, const penc_stretches *li
     }
 }
 
+void penc_find_line_rows(const penc_relative_job *job, int64_t first, int64_t count,
+                         int32_t *rows) {
+    penc_stretches line = {.axis = job->map->axes, .length = count, .shift = first};
+    memset(rows, 0, (size_t)count * sizeof *rows);
+    while (penc_next_stretch(&line)) {
+        penc_add_stretch_rows(job->map->bias.machine.kernels, &line, job->terms.first_row,
+                              rows + line.start);
+    }
+}
+
 /* In a window, a single number becomes a cell's y and x, and a class token gets a y of -1. */
 static void get_coordinates(const posenc_relative *map, const penc_positions *positions,
                             int64_t batch, int64_t first, int64_t count, int axis, double *out) {

@@ -38,6 +38,9 @@ static inline bool penc_next_stretch(penc_stretches *line) {
 void penc_add_stretch_rows(const penc_kernels *kernels, const penc_stretches *line,
                            int64_t first_row, int32_t *rows);
 
+/* Writes the rows, less the terms' `first_row`, of `count` relative positions from `first` on. */
+void penc_find_line_rows(const penc_relative_job *job, int64_t first, int64_t count, int32_t *rows);
+
 /* The positions that `penc_keys` has room for, over all axes. */
 enum { PENC_KEY_POSITIONS = 512 };
 

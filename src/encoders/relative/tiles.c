@@ -185,14 +185,8 @@ static PENC_NOINLINE void add_by_diagonals(term_tile tile, int64_t relative) {
     for (; tile.key < out->dim; tile.key += tile.keys) {
         tile.keys = penc_min(keys, out->dim - tile.key);
         tile.entries = tile.keys + tile.queries - 1;
-        penc_stretches line = {.axis = job->map->axes,
-                               .length = tile.entries,
-                               .shift = relative + tile.key - (tile.queries - 1)};
-        memset(tile.rows.rows, 0, (size_t)tile.entries * sizeof(int32_t));
-        while (penc_next_stretch(&line)) {
-            penc_add_stretch_rows(kernels, &line, job->terms.first_row,
-                                  tile.rows.rows + line.start);
-        }
+        penc_find_line_rows(job, relative + tile.key - (tile.queries - 1), tile.entries,
+                            tile.rows.rows);
         add_to_tile(&tile);
     }
 }
