@@ -35,8 +35,9 @@ static pcfg_resolver *open_model(posenc_config *config, const pcfg_value *object
 static void require_sizes(pcfg_resolver *model) {
     const pcfg_value *heads = pcfg_fact(&model->rules, "num_attention_heads");
     if (!pcfg_is_stated(heads) && !pcfg_is_stated(pcfg_fact(&model->rules, "hidden_size"))) {
-        const pcfg_value missing = {.source = heads->source,
-                                    .origin = {heads->origin.key, heads->origin.holder}};
+        const pcfg_value missing = {
+            .source = heads->source,
+            .origin = {.key = heads->origin.key, .holder = heads->origin.holder}};
         pcfg_refuse(&missing, POSENC_ERROR_INVALID,
                     "this is no model's config, or not the object in it that has the sizes of a %s",
                     model->family);
