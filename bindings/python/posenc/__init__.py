@@ -20,8 +20,8 @@ from .embeddings import Learned, Sinusoidal
 from .errors import (
     AllocationError,
     ConfigWarning,
-    Error,
     DeviceError,
+    Error,
     FileError,
     InvalidError,
     RangeError,

@@ -164,3 +164,10 @@ def test_a_folder_is_read_from_the_file_that_describes_its_weights(tmp_path):
         posenc.Config(tmp_path)
     (tmp_path / "model.safetensors").touch()
     assert posenc.Config(tmp_path).describe().family == "llama"
+
+
+def test_the_rotated_slice_of_latent_attention():
+    config = posenc.Config({"model_type": "deepseek_v3"})
+    whole, rotated = config.rope_options(0), config.rope_slice_options(0)
+    assert (whole["dim"], whole["rotary_start"], rotated["dim"]) == (192, 128, 64)
+    assert "rotary_start" not in rotated

@@ -19,7 +19,7 @@ from . import models
 from .pairing import Options, Pairing, handle
 from .wording import LAYOUT_NOTE, brief, listed
 
-_ENCODINGS = "rope", "alibi", "t5", "temperature"
+_ENCODINGS = "rope", "alibi", "t5", "relative", "temperature"
 _ADDED = "learned", "sinusoidal"
 
 
@@ -35,6 +35,8 @@ def _group(config: Config, layers: list[int]) -> Options:
     layer = config.describe_layer(layers[0])
     group = {"layers": layers, "attends": layer.attends}
     group |= {"heads": layer.heads, "key_heads": layer.key_heads, "dim": layer.dim}
+    group["softmax_scale"] = layer.softmax_scale
+    group["output_rotation"] = "output_rotation" in layer.encodings
     names = (name for name in _ENCODINGS if name in layer.encodings)
     found: Options = group | {n: getattr(config, f"{n}_options")(layers[0]) for n in names}
     if "rope" in found:
@@ -49,16 +51,22 @@ def _tower(config: Config) -> Options:
     return asdict(config.describe()) | models.added_encodings(config) | rest
 
 
+def _parts(config: Config, path: str = "") -> Iterator[tuple[str, Options]]:
+    """Each tower, and under a name such as "encoder/vision" each of its own."""
+    for name in config.towers():
+        try:
+            tower = config.tower(name)
+            yield path + name, _tower(tower)
+        except Error as error:
+            yield path + name, {"error": str(error)}
+        else:
+            yield from _parts(tower, f"{path}{name}/")
+
+
 def _towers(name: str, family: str | None) -> dict[str, Options]:
     """The model itself comes first, as "model"."""
     config = models.load(name, family)
-    towers = {"model": _tower(config)}
-    for tower in config.towers():
-        try:
-            towers[tower] = _tower(config.tower(tower))
-        except Error as error:
-            towers[tower] = {"error": str(error)}
-    return towers
+    return {"model": _tower(config), **dict(_parts(config))}
 
 
 def _terms(options: Options) -> str:
@@ -80,16 +88,21 @@ def _lines(name: str, tower: Options) -> Iterator[str]:
         yield from encodings or ["    no positional encoding"] * group["attends"]
         if group.get("amplitude", 1) != 1:
             yield f"    rotated channels are multiplied by {group['amplitude']:.7g}"
-        if group.get("softmax_multiplier", 1) != 1:
-            yield f"    the caller multiplies scores by {group['softmax_multiplier']:.7g}"
+        if group["output_rotation"]:
+            yield "    attention's output is turned back by the query's position"
+        if scale := group["softmax_scale"]:
+            multiplier = group.get("softmax_multiplier", 1)
+            share = f", of which the scaling's multiplier is {multiplier:.7g}" * (multiplier != 1)
+            yield f"    the softmax scale is {scale:.7g}{share}"
     yield from (f"  warning: {text}" for text in tower["warnings"])
 
 
 def _behaviour(group: Options, longest: int) -> Options:
     """What a layer computes, without the options that only spell it."""
-    facts = {name: group[name] for name in ("attends", "heads", "key_heads", "dim")}
+    plain = "attends", "heads", "key_heads", "dim", "softmax_scale", "output_rotation"
+    facts = {name: group[name] for name in plain}
     facts["encodings"] = ", ".join(name for name in _ENCODINGS if name in group) or "none"
-    for name in group.keys() & {"t5", "temperature"}:
+    for name in group.keys() & {"t5", "relative", "temperature"}:
         facts |= {f"{name} {option}": value for option, value in group[name].items()}
     if "alibi" in group:
         facts["slopes"] = Alibi(**group["alibi"]).slopes()

@@ -1,6 +1,7 @@
 """Opens a model, and asks it what the commands need."""
 
 import argparse
+from functools import reduce
 
 from ..config import Config
 from ..errors import Error, UnsupportedError
@@ -20,13 +21,13 @@ def add_arguments(parser: argparse.ArgumentParser, tower: bool = True) -> None:
     parser.add_argument("model", help=MODEL_HELP)
     parser.add_argument("--family", help="read it as this known model type, whatever it says")
     if tower:
-        parser.add_argument("--tower", help="a part of the model, such as vision or encoder")
+        parser.add_argument("--tower", help="a part of the model, such as vision or encoder/vision")
 
 
 def load(path: str, family: str | None, tower: str | None = None) -> Config:
     try:
-        config = Config.load(path, family=family)
-        return config.tower(tower) if tower else config
+        names = tower.split("/") if tower else []
+        return reduce(Config.tower, names, Config.load(path, family=family))
     except Error as error:
         raise type(error)(str(error) if path in str(error) else f"{path}: {error}") from None
 

@@ -44,6 +44,8 @@ def test_equal_layers_are_grouped(command):
         ({"model_type": "t5"}, ["encoder: t5", "decoder: t5", "t5: bidirectional True"]),
         ({"model_type": "roberta"}, ["added to embeddings, learned", "row_offset 2"]),
         ({"model_type": "bloom"}, ["alibi: heads 8"]),
+        (GEMMA | {"query_pre_attn_scalar": 16}, ["the softmax scale is 0.25\n"]),
+        ({"model_type": "deepseek_v4"}, ["output is turned back"]),
         (LLAMA | {"rope_scaling": YARN}, ["multiplied by 1.138629"]),
         ({"model_type": "qwen2", "num_attention_heads": 8}, ["warning: ", "num_key_value_heads"]),
     ],
@@ -69,6 +71,8 @@ def test_a_checkpoint_against_its_conversion(command):
 def test_models_are_compared_by_what_they_compute(command):
     spelt_otherwise = LLAMA | {"rope_scaling": {"rope_type": "linear", "factor": 1.0}}
     assert "are the same" in command("describe", LLAMA, spelt_otherwise).out
+    out = command("describe", GEMMA, GEMMA | {"query_pre_attn_scalar": 16}).out
+    assert "softmax_scale: 0.0625 against 0.25" in out
     dynamic = LLAMA | {"rope_scaling": {"rope_type": "dynamic", "factor": 2.0}}
     assert "frequencies at length 8192" in command("describe", LLAMA, dynamic).out
     out = command("describe", GEMMA, GEMMA | {"rope_theta": 2e6, "num_hidden_layers": 13}).out
@@ -101,3 +105,11 @@ def test_biases():
 def test_plot_writes_a_picture(command, family):
     assert command("plot", {"model_type": family}).status == 0
     assert Path("posenc.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_tower_within_a_tower(command):
+    encoder = {"vision_config": {}, "text_config": {}}
+    model = {"model_type": "t5gemma2", "encoder": encoder, "decoder": {}}
+    assert "encoder/vision: siglip" in command("describe", model).out
+    x = np.ones((4, 768), np.float32)
+    assert "--table" in command("check", model, x, x, "--tower", "encoder/vision").err
