@@ -1,6 +1,7 @@
 """`nn.fused_step` on each of its routes, against `Rope.apply_parts`."""
 
 import ctypes
+import gc
 import io
 import os
 
@@ -10,6 +11,7 @@ import pytest
 import torch
 from posenc import Blocks, InvalidError, Norm, RangeError, Rope, RopePart, nn
 from posenc.nn import _cuda, _operators, _step
+from posenc.nn._patch_rotation import Placed
 from torch._subclasses import FakeTensorMode
 from torch.testing import assert_close
 
@@ -20,20 +22,47 @@ needs_stand_in = pytest.mark.skipif(
 )
 
 
+class StandIn(ctypes.Structure):
+    """The start of the struct in tests/cuda/driver/stand_in.h."""
+
+    _fields_ = (
+        ("launches", ctypes.c_long * 5),
+        ("only_counts", ctypes.c_long),
+        ("failed_assertion", ctypes.c_char_p),
+        ("version", ctypes.c_int),
+        ("device_count", ctypes.c_int),
+        ("calls_until_failure", ctypes.c_int),
+        ("failure", ctypes.c_int),
+        ("live_objects", ctypes.c_int),
+    )
+
+    def take_assertion(self):
+        """Gives the reason that a kernel stopped for, and mends the context."""
+        reason, self.failed_assertion = self.failed_assertion, None
+        return reason.decode()
+
+
 @pytest.fixture
-def as_if_cuda(monkeypatch):
-    """Sends host tensors down the CUDA route. Returns a list that gains each launch's stream."""
-    streams, enqueue = [], posenc.cuda.Rope.apply_parts
-
-    def watched(handle, parts, **keywords):
-        streams.append(keywords["stream"])
-        return enqueue(handle, parts, **keywords)
-
+def pose_as_gpu(monkeypatch):
+    """Sends host tensors down the CUDA route."""
     monkeypatch.setattr(_cuda, "_ordinal", lambda x: 0)
-    monkeypatch.setattr(_cuda, "_stream", lambda ordinal: 0)
-    monkeypatch.setattr(_step, "is_quick", lambda x: False)
-    monkeypatch.setattr(posenc.cuda.Rope, "apply_parts", watched)
-    return streams
+    monkeypatch.setattr(_cuda, "_captured", {})
+    for module in _step, nn._rotary:
+        monkeypatch.setattr(module, "is_quick", lambda x: False)
+    monkeypatch.setattr(torch._C, "_cuda_getCurrentRawStream", lambda ordinal: 0, raising=False)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda ordinal: (9, 0))
+    monkeypatch.setattr(torch.cuda, "synchronize", lambda ordinal: None)
+    monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", lambda: False)
+    yield
+    _cuda._handles.cache_clear()
+
+
+@pytest.fixture
+def stand_in(pose_as_gpu):
+    state = StandIn.in_dll(ctypes.CDLL("libcuda.so.1"), "stand_in")
+    state.launches[:] = [0] * len(state.launches)
+    yield state
+    assert state.failed_assertion is None
 
 
 @pytest.fixture(params=["direct", "operator", "plain", pytest.param("cuda", marks=needs_stand_in)])
@@ -42,9 +71,9 @@ def route(request, monkeypatch):
         monkeypatch.setattr(_step, "is_quick", lambda x: False)
     if request.param == "plain":
         monkeypatch.setattr(_step, "is_transformed", lambda: True)
-    streams = request.getfixturevalue("as_if_cuda") if request.param == "cuda" else [0]
+    launches = request.getfixturevalue("stand_in").launches if request.param == "cuda" else [1]
     yield request.param
-    assert streams
+    assert sum(launches)
 
 
 def cache(store):
@@ -130,7 +159,7 @@ def test_runs_and_calibrated_scales(route, dtype):
     )
 
 
-def test_refusals(route):
+def test_refusals(route, request):
     x, out = torch.ones(2, 1, 32), torch.zeros(3, 1, 32)
     for part, error, words in [
         (RopePart(x, out, slots=[3, 4]), RangeError, "slot"),
@@ -143,6 +172,10 @@ def test_refusals(route):
         (RopePart(x, norm=Norm("rms", weight=torch.ones(5))), InvalidError, "weight"),
         (RopePart(x, norm=Norm("batch")), InvalidError, "rms, layer"),
     ]:
+        if route == "cuda" and error is RangeError:  # which only the kernel can see
+            nn.fused_step(ROPE, [part], dims="shd")
+            assert words in request.getfixturevalue("stand_in").take_assertion()
+            continue
         with pytest.raises(error, match=words):
             nn.fused_step(ROPE, [part], dims="shd")
     assert not out.any()
@@ -203,23 +236,75 @@ def test_a_write_is_noticed_by_autograd(route):
 
 @needs_stand_in
 @pytest.mark.parametrize("layout", ["half", "compat_gather"])
-def test_cuda_rotates_forward_and_backward(as_if_cuda, monkeypatch, layout):
-    monkeypatch.setattr(nn._rotary, "is_quick", lambda x: False)
+def test_cuda_rotates_forward_and_backward(stand_in, layout):
     rope, ids = Rope(dim=32, layout=layout), torch.randint(4_000_000, (2, 5))
     x = torch.randn(2, 5, 3, 32, dtype=torch.bfloat16).transpose(1, 2).requires_grad_()
     y = nn.rotate(rope, x, dims="bhsd", ids=ids)
     y.sum().backward()
-    assert len(as_if_cuda) == 2
+    assert sum(stand_in.launches) == 2
     assert torch.equal(y, rope.apply(x.detach(), dims="bhsd", ids=ids))
     ones = torch.ones_like(y)
     assert torch.equal(x.grad, rope.apply(ones, dims="bhsd", ids=ids, operation="backward"))
-    for call in {"ids": ids + 2**33}, {"offset": 2**33}:
-        with pytest.raises(RangeError, match="position"):
-            nn.rotate(rope, x, dims="bhsd", **call)
+    with pytest.raises(RangeError, match="offset"):
+        nn.rotate(rope, x, dims="bhsd", offset=2**33)
 
 
 @needs_stand_in
-def test_cuda_runs_on_the_current_stream(monkeypatch):
+def test_a_patched_layer_takes_one_launch_and_a_bad_id_stops_it(stand_in, monkeypatch):
+    q, k = (torch.randn(2, 5, heads, 32).transpose(1, 2) for heads in (4, 2))
+    ids = torch.randint(4_000_000, (2, 5))
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(torch.Tensor, "is_cpu", False, raising=False)
+        rotated = Placed(ROPE, "bhsd", ids).apply(None, (q, k), (), {})
+    assert sum(stand_in.launches) == 1
+    for x, y in zip((q, k), rotated, strict=True):
+        assert torch.equal(y, ROPE.apply(x, dims="bhsd", ids=ids))
+    Placed(ROPE, "bhsd", ids + 2**33).apply(None, (q, k), (), {})
+    assert "position" in stand_in.take_assertion()
+
+
+@needs_stand_in
+def test_no_array_of_a_step_is_taken_for_the_hosts(stand_in, monkeypatch):
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(torch.Tensor, "is_cpu", False, raising=False)
+        x, out, ids = torch.randn(1, 2, 1, 32), torch.zeros(1, 3, 1, 32), torch.tensor([5, 1])
+        part = RopePart(x, out, slots=[2, 0], norm=Norm("rms", weight=torch.ones(32)))
+        nn.fused_step(ROPE, [part], dims="bshd", ids=ids, offsets=[3], cu_seqlens=[0, 2])
+    assert sum(stand_in.launches) == 1 and out[0, 2].all() and not out[0, 1].any()
+
+
+@needs_stand_in
+def test_cuda_keeps_only_recent_handles_and_those_of_graphs(stand_in, monkeypatch):
+    def rotate_at(length):
+        scaling = {"scaling": "dynamic_ntk", "factor": 2, "original_length": 8}
+        nn.rotate(Rope(dim=32, layout="half", sequence_length=length, **scaling), torch.ones(1, 32))
+
+    gc.collect()
+    before = stand_in.live_objects
+    with monkeypatch.context() as capture:
+        capture.setattr(torch.cuda, "is_current_stream_capturing", lambda: True)
+        rotate_at(9)
+    each = stand_in.live_objects - before
+    for length in range(10, 100):
+        rotate_at(length)
+    assert stand_in.live_objects - before == each * (_cuda._MOST_HANDLES + 1) > 0
+
+
+@needs_stand_in
+def test_a_failing_or_old_driver_is_not_hidden(stand_in):
+    x, usual = torch.randn(3, 32), (stand_in.version, stand_in.failure)
+    stand_in.calls_until_failure, stand_in.failure = 9, 999
+    with pytest.raises(posenc.DeviceError, match="driver's cu"):
+        nn.rotate(ROPE, x)
+    stand_in.version = 10020
+    with pytest.raises(posenc.UnsupportedError, match="too old"):
+        nn.rotate(ROPE, x)
+    stand_in.version, stand_in.failure = usual
+    assert torch.equal(nn.rotate(ROPE, x), ROPE.apply(x))
+
+
+@needs_stand_in
+def test_cuda_runs_on_the_current_stream(stand_in, monkeypatch):
     """A stream that is being captured runs nothing until its graph is launched."""
     driver, handle = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p
     context, stream, graph, runnable = handle(), handle(), handle(), handle()
@@ -229,32 +314,42 @@ def test_cuda_runs_on_the_current_stream(monkeypatch):
     assert driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), device) == 0
     assert driver.cuCtxPushCurrent_v2(context) == 0
     assert driver.cuStreamCreate(ctypes.byref(stream), 0) == 0
-    current = type("Stream", (), {"cuda_stream": stream.value})
-    monkeypatch.setattr(_cuda, "_ordinal", lambda x: 0)
-    monkeypatch.setattr(_step, "is_quick", lambda x: False)
-    monkeypatch.setattr(torch.cuda, "current_stream", lambda device: current)
+    monkeypatch.setattr(torch._C, "_cuda_getCurrentRawStream", lambda ordinal: stream.value)
     out = torch.zeros(3, 32)
     assert driver.cuStreamBeginCapture_v2(stream, 0) == 0
     nn.fused_step(ROPE, [RopePart(x, out)], offset=5)
+    rotated = nn.rotate(ROPE, out)
     assert driver.cuStreamEndCapture(stream, ctypes.byref(graph)) == 0
     assert not out.any()
     assert driver.cuGraphInstantiateWithFlags(ctypes.byref(runnable), graph, ctypes.c_uint64()) == 0
     assert driver.cuGraphLaunch(runnable, stream) == 0
     assert driver.cuCtxPopCurrent_v2(ctypes.byref(context)) == 0
-    assert torch.equal(out, ROPE.apply(x, offset=5))
+    assert torch.equal(out, ROPE.apply(x, offset=5)) and torch.equal(rotated, ROPE.apply(out))
 
 
-@pytest.mark.parametrize("error", [OSError, posenc.UnsupportedError])
-def test_a_cuda_tensor_with_no_library_or_driver_goes_the_plain_way(monkeypatch, error):
-    def no_driver(*arguments, **options):
-        raise error("no library, or no driver")
+def library_that_fails(reason):
+    def bind(functions):
+        raise OSError(f"libposenc-cuda.so.1: {reason}")
 
+    return type("Functions", (), {"create": property(bind)})()
+
+
+def test_a_library_that_cannot_be_loaded_is_not_hidden(pose_as_gpu, monkeypatch):
+    monkeypatch.setattr(posenc.cuda, "_C", library_that_fails("undefined symbol: posenc_version"))
+    with pytest.raises(OSError, match="undefined symbol"):
+        nn.rotate(ROPE, torch.randn(3, 32))
+
+
+@pytest.mark.parametrize("cause", ["no library", "an old GPU"])
+def test_a_cuda_tensor_goes_the_plain_way_with(pose_as_gpu, monkeypatch, cause):
     rope, x = Rope(dim=32, layout="half", base=77), torch.randn(3, 32)
-    _cuda._handle.cache_clear()
-    monkeypatch.setattr(posenc.cuda, "Rope", no_driver)
+    if cause == "no library":
+        monkeypatch.setattr(posenc.cuda, "_C", library_that_fails("No such file or directory"))
+    else:
+        monkeypatch.setattr(torch.cuda, "get_device_capability", lambda ordinal: (7, 5))
+    monkeypatch.setattr(posenc.cuda, "Rope", None)
     monkeypatch.setattr(_operators, "_cpu", type("Cpu", (), {"VALUES": [torch.float32]}))
     monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
-    monkeypatch.setattr(_cuda, "_ordinal", lambda x: 0)
     y = nn.rotate(rope, x, offset=4_000_000)
     monkeypatch.undo()
     assert_close(y, rope.apply(x, offset=4_000_000), rtol=0, atol=1e-6)

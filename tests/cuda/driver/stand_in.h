@@ -11,18 +11,19 @@
 
 #include "fibers.h"
 
-/* Exported as `stand_in`, for tests to steer and to read. Python takes its start for `long`s. */
+/* Exported as `stand_in`, for tests to steer and to read. Python mirrors its start, in
+ * test_nn_step.py and bench/cuda/patched.py. */
 struct stand_in {
     long launches[KERNEL_COUNT];
     long only_counts; /* if 1, a launch runs nothing, so that the host's share can be timed */
+    /* A kernel's. Until a test clears it, all work in a context fails, as on a GPU. */
+    const char *failed_assertion;
     int version, device_count;
     int calls_until_failure; /* if positive, the call that counts it down to 0 returns `failure` */
     int failure;
     int live_objects;           /* contexts and allocations */
     int libraries;              /* that have been loaded. There is no way to unload one */
     const unsigned char *image; /* the last one's fat binary */
-    /* A kernel's. Until a test clears it, all work in a context fails, as on a GPU. */
-    const char *failed_assertion;
     struct extent last_grid;
     unsigned last_threads;
 };

@@ -1,13 +1,14 @@
 """CPU tensors to libposenc."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import torch
 from torch import Tensor
 
 from .._call import ids_dims
+from .._memory import DeviceMemory
 from .._tensors import new_output, view_memory
 from .._views import dtype_code, view
 from ..attention import T5
@@ -34,10 +35,12 @@ def try_rotation(
     offset: int,
     ids: Any,
     tables: Sequence[Tensor] = (),
+    launch: Callable[..., None] | None = None,
 ) -> list[Tensor] | None:
     """Rotates tensors that `is_quick` has passed, with no dispatcher and no further checks.
 
     `tables` are none, or the cosines and the sines by token and channel.
+    With a `launch` from `_cuda.launcher`, the tensors are on a GPU instead.
     It gives None for what the library refuses, which the operator then deals with or explains.
     """
     call: dict[str, Any] = {"offset": offset}
@@ -51,8 +54,11 @@ def try_rotation(
             targets.append(new_output(x, dims, _CODES[dtype] if dtype else code, None, dtype))
             outputs.append(targets[-1].array)
         if ids is not None:
-            call["ids"] = view("ids", ids, ids_dims("ids", ids.shape, source.batch, source.seq))
-        if tables:
+            order = ids_dims("ids", ids.shape, source.batch, source.seq)
+            call["ids"] = (DeviceMemory().view if launch else view)("ids", ids, order)
+        if launch:
+            launch(sources, targets, call)
+        elif tables:
             given = Tables(tables[0], tables[1], "per_channel", "by_token")._fields(False)
             rope._c.apply_tables(rope._pointer, sources, targets, len(inputs), given, call)
         else:

@@ -1,41 +1,93 @@
-"""CUDA tensors to libposenc-cuda, on the current stream."""
+"""CUDA tensors to libposenc-cuda, on the current stream.
+
+No launch has a record of faults, so a bad position or slot stops the kernel, as a bad index does.
+"""
 
 import json
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import Any, cast
 
 import torch
 from torch import Tensor
 
 from .. import cuda
-from ..errors import UnsupportedError
 from ..parts import RopePart
-from ._arguments import Call, size
-from ._plain import check_offset, require, rotation
+from ..rope import Rope
+from ._arguments import Call, key_of
+from ._modes import is_concrete, needs_gradient
+
+_MOST_HANDLES = 32  # of a device. Dynamic NTK asks for a new one at each length.
+_OLDEST_GPU = 8, 0
+# These are kept for good, since a captured graph may use them at any time.
+_captured: dict[tuple[str, int], cuda.Rope] = {}
 
 
 def _ordinal(x: Tensor) -> int | None:
-    return x.device.index if x.is_cuda else None
+    return x.get_device() if x.is_cuda else None
 
 
 def _stream(ordinal: int) -> int:
-    return int(torch.cuda.current_stream(ordinal).cuda_stream)
+    """`torch.cuda.current_stream` builds an object, in longer than a launch takes."""
+    return torch._C._cuda_getCurrentRawStream(ordinal)
+
+
+def _is_installed() -> bool:
+    """A library that is there but cannot be loaded is an error."""
+    try:
+        return bool(cuda._C.create)
+    except OSError as error:
+        if sys.platform == "linux" and "No such file" not in str(error):
+            raise
+        return False
 
 
 @cache
-def _handle(options: str, ordinal: int) -> cuda.Rope | None:
-    """Kept for good, since a captured graph may use it at any time."""
-    try:
-        return cuda.Rope(ordinal, **json.loads(options))
-    except (OSError, UnsupportedError):  # no libposenc-cuda, or too old a driver or GPU
+def _handles(ordinal: int) -> Callable[[str], cuda.Rope] | None:
+    """A device's handles by their options, or None where plain operations must serve."""
+    if not _is_installed() or torch.version.hip:
+        return None
+    if torch.cuda.get_device_capability(ordinal) < _OLDEST_GPU:
         return None
 
+    @lru_cache(_MOST_HANDLES)
+    def create(options: str) -> cuda.Rope:
+        torch.cuda.synchronize(ordinal)  # so that no launch still needs the handle that is evicted
+        return cuda.Rope(ordinal, **json.loads(options))
 
-def serves(options: str, x: Tensor) -> bool:
+    return create
+
+
+def _handle(options: str, ordinal: int) -> cuda.Rope:
+    if (handle := _captured.get((options, ordinal))) is None:
+        handle = cast(Callable[[str], cuda.Rope], _handles(ordinal))(options)
+        if torch.cuda.is_current_stream_capturing():
+            _captured[options, ordinal] = handle
+    return handle
+
+
+def serves(x: Tensor) -> bool:
     ordinal = _ordinal(x)
-    return ordinal is not None and _handle(options, ordinal) is not None
+    return ordinal is not None and _handles(ordinal) is not None
+
+
+def _enqueue(handle: cuda.Rope, ordinal: int, sources: Any, targets: Any, call: Any) -> None:
+    parts = [{"in": x, "out": out} for x, out in zip(sources, targets, strict=True)]
+    launch = {"stream": _stream(ordinal), "no_pointer_checks": True}
+    cuda._C.apply_parts(handle._pointer, parts, len(parts), call, launch)
+
+
+def launcher(rope: Rope, tensors: Sequence[Any]) -> Callable[..., None] | None:
+    """What rotates views of these tensors in one launch, if they can skip the dispatcher."""
+    if not all(is_concrete(x) for x in tensors) or (ordinal := _ordinal(tensors[0])) is None:
+        return None
+    if needs_gradient(*tensors) or any(_ordinal(x) != ordinal for x in tensors[1:]):
+        return None
+    if not _handles(ordinal):
+        return None
+    return partial(_enqueue, _handle(key_of(rope), ordinal), ordinal)
 
 
 def _dense(values: Any, dtype: torch.dtype) -> Any:
@@ -49,21 +101,7 @@ def apply_parts(parts: Sequence[RopePart], x: Tensor, call: Call) -> None:
     call = call._replace(
         offsets=_dense(call.offsets, torch.int64), cu_seqlens=_dense(call.cu_seqlens, torch.int32)
     )
-    fault = None
-    if call.has_arrays() or any(part.slots is not None for part in parts):
-        fault = x.new_zeros(cuda.Fault.BYTES // 8, dtype=torch.int64)
-    elif call.operation == "shift":
-        check_offset(call.offset, 1, 0)
-    else:
-        check_offset(call.offset, size(x, str(parts[0].dims), "s"), rotation(call.options).served)
     ordinal = cast(int, _ordinal(x))
-    cast(cuda.Rope, _handle(call.options, ordinal)).apply_parts(
-        parts,
-        stream=_stream(ordinal),
-        fault=0 if fault is None else fault.data_ptr(),
-        no_pointer_checks=True,
-        **call.keywords(),
+    _handle(call.options, ordinal).apply_parts(
+        parts, stream=_stream(ordinal), no_pointer_checks=True, **call.keywords()
     )
-    # The device skips a bad token, whose output would be whatever the memory held.
-    if fault is not None:
-        require(fault[0] == 0, "posenc: a position, a slot or cu_seqlens is out of range")

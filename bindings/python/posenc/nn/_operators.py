@@ -58,7 +58,7 @@ def _run(kind: str, x: Tensor, weights: Tensor | None, dims: str, to: str, *rest
     call, dtype = Call(*rest), getattr(torch, to)
     dtypes = x.dtype, dtype, dtype if weights is None else weights.dtype
     if all(each in _cpu.VALUES for each in dtypes):
-        if kind == "rope" and weights is None and _cuda.serves(call.options, x):
+        if kind == "rope" and weights is None and _cuda.serves(x):
             out = x.new_empty(x.shape, dtype=dtype)
             _cuda.apply_parts([RopePart(_cpu.lendable(x), out, dims=dims)], x, call)
             return out

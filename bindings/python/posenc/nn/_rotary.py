@@ -13,7 +13,7 @@ from ..config import Config
 from ..embeddings import Sinusoidal
 from ..errors import InvalidError
 from ..rope import Rope
-from . import _checkpoints, _cpu, _plain
+from . import _checkpoints, _cpu, _cuda, _plain
 from ._arguments import checked_dims, key_of, make_call, size
 from ._modes import is_quick
 from ._operators import encode
@@ -21,6 +21,19 @@ from ._operators import encode
 _QUICK = frozenset(("offset", "ids"))
 # The modules that these layouts reproduce save no frequencies.
 _WITHOUT_FREQUENCIES = "compat_swapped", "compat_roll", "compat_gather"
+
+
+def _directly(
+    rope: Rope, inputs: Sequence[Tensor], dims: str, dtype: Any, offset: int, ids: Any
+) -> list[Tensor] | None:
+    """One call of the library for all inputs, or None where they need the operator."""
+    tensors = inputs if ids is None else (*inputs, ids)
+    for x in tensors:
+        if not is_quick(x):
+            if launch := _cuda.launcher(rope, tensors):
+                return _cpu.try_rotation(rope, inputs, dims, dtype, offset, ids, launch=launch)
+            return None
+    return _cpu.try_rotation(rope, inputs, dims, dtype, offset, ids)
 
 
 def rotate(
@@ -32,22 +45,18 @@ def rotate(
     **call: Unpack[CallOptions],
 ) -> Tensor:
     """`rope.apply(x)` as an operator, for any handle. The result has `dtype`, or else that of x."""
-    if is_quick(x) and _QUICK.issuperset(call) and not rope._untrained:
+    if not torch.compiler.is_compiling() and _QUICK.issuperset(call) and not rope._untrained:
         offset, ids = call.get("offset", 0), call.get("ids")
-        if type(offset) is int and (ids is None or is_quick(ids)):
-            done = _cpu.try_rotation(rope, (x,), dims or "sd", dtype, offset, ids)
-            if done is not None:
-                return done[0]
+        done = type(offset) is int and _directly(rope, (x,), dims or "sd", dtype, offset, ids)
+        if done:
+            return done[0]
     return encode("rope", key_of(rope), x, dims, call, dtype=dtype, width=rope._options["dim"])
 
 
 def rotate_together(rope: Rope, inputs: Sequence[Tensor], dims: str, ids: Tensor) -> list[Tensor]:
     """`rotate` for Q and K. Between a model's weights each call runs cold, so one beats two."""
-    if is_quick(ids) and all(is_quick(x) for x in inputs):
-        done = _cpu.try_rotation(rope, inputs, dims, None, 0, ids)
-        if done is not None:
-            return done
-    return [rotate(rope, x, dims=dims, ids=ids) for x in inputs]
+    done = _directly(rope, inputs, dims, None, 0, ids)
+    return done or [rotate(rope, x, dims=dims, ids=ids) for x in inputs]
 
 
 class RotaryPositionalEncoding(_checkpoints.Computed):

@@ -98,7 +98,7 @@ def _run(inputs: Any, outputs: Any, numbers: Any, plan: str, *rest: Any) -> None
             f"parts are on {' and '.join(sorted(devices))}; they must share a device"
         )
     narrow = all(tensor.dtype != torch.float64 for tensor in tensors)
-    if narrow and _cuda.serves(call.options, x):
+    if narrow and _cuda.serves(x):
         _cuda.apply_parts(parts, x, call)
     elif narrow and x.is_cpu:
         find_handle("rope", call.options).apply_parts(parts, **call.keywords())
