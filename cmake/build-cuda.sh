@@ -3,13 +3,14 @@
 # shellcheck source=cmake/install-packages.sh
 . cmake/install-packages.sh
 
-# Builds these targets in build/cuda, or ends the script with the reason for skipping.
+# Builds these targets in build/cuda. It fails where there is no nvcc.
 build_for_gpu() {
-    cmake --preset cuda >/dev/null
-    if ! cmake --build --preset cuda --target help | grep -w posenc_cuda >/dev/null; then
-        echo "Skipped: CMake finds no nvcc that works here."
-        exit 0
-    fi
+    command -v make >/dev/null || export CMAKE_GENERATOR=Ninja
     echo "Building in build/cuda"
-    cmake --build --preset cuda --parallel "$(build_jobs)" --target "$@" >/dev/null
+    cmake --preset cuda -DPOSENC_CUDA=ON >/dev/null
+    # Ninja reports a compiler's errors on its standard output.
+    log=$(cmake --build --preset cuda --parallel "$(build_jobs)" --target "$@") || {
+        echo "$log" >&2
+        return 1
+    }
 }

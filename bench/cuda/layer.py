@@ -1,4 +1,4 @@
-"""One layer of Qwen3-8B between its projection and its attention, by each who can run it."""
+"""One layer of Qwen3-32B between its projection and its attention, by each who can run it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ import torch
 from posenc.cuda import DeviceArray, Rope
 from torch import Tensor
 
-Q_HEADS, KV_HEADS, DIM = 32, 8, 128
+Q_HEADS, KV_HEADS, DIM = 64, 8, 128
 BASE, EPSILON = 1e6, 1e-6
-PAGE_ROWS, POSITIONS = 16, 32768
+PAGE_ROWS, POSITIONS = 16, 4096
 
 Step = Callable[[], object]
 
@@ -20,6 +20,7 @@ Step = Callable[[], object]
 class Layer:
     """`q`, `k` and `v` are views of one projection. The rest are outputs, and what places them."""
 
+    projection: Tensor
     q: Tensor
     k: Tensor
     v: Tensor
@@ -39,13 +40,17 @@ class Layer:
             pages = tokens // PAGE_ROWS + 1
             rows = torch.randperm(pages)[:, None] * PAGE_ROWS + torch.arange(PAGE_ROWS)
             k_cache, v_cache = torch.zeros(2, pages, PAGE_ROWS, KV_HEADS, DIM).unbind()
+            slots = rows.flatten()[:tokens]
+            # flashinfer takes a token's row in its page from its position.
+            positions = torch.randint(POSITIONS // PAGE_ROWS, (tokens,)) * PAGE_ROWS
             return cls(
+                projection.flatten(1),
                 q,
                 k,
                 v,
                 weight=torch.rand(DIM, dtype=torch.bfloat16) + 0.5,
-                positions=torch.randint(POSITIONS, (tokens,)),
-                slots=rows.flatten()[:tokens],
+                positions=positions + slots % PAGE_ROWS,
+                slots=slots,
                 q_out=torch.zeros(q.shape, dtype=q.dtype),
                 k_cache=k_cache.to(cache),
                 v_cache=v_cache.to(cache),
@@ -116,7 +121,26 @@ def compiled(layer: Layer) -> Step:
 
 
 def flashinfer(layer: Layer) -> Step:
-    """Its pages go by request, so each token is a request with one page."""
+    """Its one fused kernel, for a bfloat16 cache on sm_90 or sm_100. Each token is a request."""
+    library = import_module("flashinfer.cake_fused_qk_rope_append")
+    starts = torch.arange(len(layer.slots) + 1, dtype=torch.int32, device=layer.q.device)
+    pages = (layer.slots // PAGE_ROWS).int()[:, None].repeat(1, POSITIONS // PAGE_ROWS)
+    table, lengths, weight = layer.table(), layer.positions.int() + 1, layer.weight.float()
+    return lambda: library.cake_fused_qk_rmsnorm_rope_append_paged_kv_cache(
+        *(layer.projection, table, lengths, starts, pages, layer.k_cache, layer.v_cache),
+        num_q_heads=Q_HEADS,
+        num_kv_heads=KV_HEADS,
+        qk_norm_policy=2,  # the norm comes first
+        q_norm_weight=weight,
+        k_norm_weight=weight,
+        eps=EPSILON,
+        out_q=layer.q_out,
+        clear_unused_last_page_rows=False,
+    )
+
+
+def flashinfer_unfused(layer: Layer) -> Step:
+    """For other GPUs and caches. Each token is a request with one page."""
     library = import_module("flashinfer")
     starts = torch.arange(len(layer.slots) + 1, dtype=torch.int32, device=layer.q.device)
     pages, rows = (layer.slots // PAGE_ROWS).int(), (layer.slots % PAGE_ROWS).int()
@@ -135,17 +159,19 @@ def flashinfer(layer: Layer) -> Step:
 
 
 def vllm(layer: Layer) -> Step:
+    """Its fused norm and rotation work in place, and a second kernel stores K and V."""
     ops = import_module("vllm._custom_ops")
     table, one = layer.table().bfloat16(), torch.ones(1, device=layer.q.device)
-    k = torch.empty(layer.k.shape, dtype=layer.k.dtype, device=layer.k.device)
-    kind = "auto" if layer.k_cache.dtype == k.dtype else "fp8"
+    sizes, weights = (Q_HEADS, KV_HEADS, KV_HEADS, DIM), (layer.weight, layer.weight)
+    layer.q_out = layer.q
+    kind = "auto" if layer.k_cache.dtype == layer.k.dtype else "fp8"
 
     def step() -> None:
-        ops.rms_norm(layer.q_out, layer.q, layer.weight, EPSILON)
-        ops.rms_norm(k, layer.k, layer.weight, EPSILON)
-        ops.rotary_embedding(layer.positions, layer.q_out, k, DIM, table, True)
+        ops.fused_qk_norm_rope(
+            layer.projection, *sizes, EPSILON, *weights, table, True, layer.positions
+        )
         ops.reshape_and_cache_flash(
-            k, layer.v, layer.k_cache, layer.v_cache, layer.slots, kind, one, one
+            layer.k, layer.v, layer.k_cache, layer.v_cache, layer.slots, kind, one, one
         )
 
     return step
@@ -170,5 +196,6 @@ PEERS: dict[str, Maker] = {
     "eager": eager,
     "torch.compile": compiled,
     "flashinfer": flashinfer,
+    "flashinfer, unfused": flashinfer_unfused,
     "vLLM": vllm,
 }
