@@ -68,7 +68,7 @@ func (c *Config) Warnings() ([]string, error) {
 	return c.list(func(index C.size_t) *C.char { return C.posenc_config_warning(c.object, index) })
 }
 
-// Towers returns the names of the model's parts, such as "vision", "encoder", "decoder" or "indexer".
+// Towers returns the names of the model's parts, such as "vision", "audio", "encoder" or "decoder".
 func (c *Config) Towers() ([]string, error) {
 	return c.list(func(index C.size_t) *C.char { return C.posenc_config_tower_name(c.object, index) })
 }
@@ -106,20 +106,22 @@ type Encodings int32
 
 // The encodings.
 const (
-	EncodingRope        Encodings = C.POSENC_ENCODING_ROPE
-	EncodingAlibi       Encodings = C.POSENC_ENCODING_ALIBI
-	EncodingT5          Encodings = C.POSENC_ENCODING_T5
-	EncodingTemperature Encodings = C.POSENC_ENCODING_TEMPERATURE
+	EncodingRope           Encodings = C.POSENC_ENCODING_ROPE
+	EncodingAlibi          Encodings = C.POSENC_ENCODING_ALIBI
+	EncodingT5             Encodings = C.POSENC_ENCODING_T5
+	EncodingTemperature    Encodings = C.POSENC_ENCODING_TEMPERATURE
+	EncodingOutputRotation Encodings = C.POSENC_ENCODING_OUTPUT_ROTATION // Attention's output is turned back.
 )
 
 // LayerInfo is what a config says of one layer.
 type LayerInfo struct {
-	Attends   bool // False without softmax attention, as in a Mamba layer.
-	Encodings Encodings
-	SameAs    int // The first layer that is the same as this one, and can share its handles.
-	Heads     int // Query heads.
-	KeyHeads  int
-	Dim       int // Channels of a query head.
+	Attends      bool // False without softmax attention, as in a Mamba layer.
+	Encodings    Encodings
+	SameAs       int // The first layer that is the same as this one, and can share its handles.
+	Heads        int // Query heads.
+	KeyHeads     int
+	Dim          int     // Channels of a query head.
+	SoftmaxScale float64 // The whole factor on q·k before the softmax; 0 without one.
 }
 
 // DescribeLayer returns what the config says of one layer.

@@ -26,7 +26,7 @@ func TestALayersRotationOutlivesItsConfig(t *testing.T) {
 	config := Must(Load(model("phi3")))
 	Equal(t, Must(config.Describe()), Info{Layers: 2, MaxPositions: 64, Family: "phi3"})
 	Equal(t, Must(config.DescribeLayer(1)),
-		LayerInfo{Attends: true, Encodings: EncodingRope, Heads: 2, KeyHeads: 1, Dim: 4})
+		LayerInfo{Attends: true, Encodings: EncodingRope, Heads: 2, KeyHeads: 1, Dim: 4, SoftmaxScale: 0.5})
 	options := Must(config.RopeOptions(1))
 	OK(t, config.Close())
 	Fails(t, Err(config.RopeOptions(1)), posenc.ErrClosed, "closed")
@@ -124,4 +124,13 @@ func TestAConfigGivesAddedEmbeddings(t *testing.T) {
 func TestAGGUFFileGivesItsFrequencyFactors(t *testing.T) {
 	config := Must(Load("../../testing/models/llama.gguf"))
 	Ratio(t, Must(Must(posenc.NewRope(Must(config.RopeOptions(0)))).Describe()).Frequencies[1], 0.002)
+}
+
+func TestAConfigGivesLatentAttentionsSliceAndScale(t *testing.T) {
+	config := Must(Load(model("latent")))
+	whole, slice := Must(config.RopeOptions(0)), Must(config.RopeSliceOptions(0))
+	Equal(t, []int{whole.Dim, whole.RotaryStart, slice.Dim, slice.RotaryStart}, []int{16, 12, 4, 0})
+	Equal(t, Must(config.DescribeLayer(0)).SoftmaxScale, 0.25)
+	turned := Must(Parse([]byte(`{"model_type": "deepseek_v4"}`)))
+	Equal(t, Must(turned.DescribeLayer(0)).Encodings, EncodingRope|EncodingOutputRotation)
 }

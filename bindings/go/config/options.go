@@ -12,6 +12,14 @@ func (c *Config) RopeOptions(layer int) (posenc.RopeOptions, error) {
 	})
 }
 
+// RopeSliceOptions returns a layer's rotation of a head that holds only the rotated channels, or
+// [posenc.ErrUnsupported] if it has none.
+func (c *Config) RopeSliceOptions(layer int) (posenc.RopeOptions, error) {
+	return query[posenc.RopeOptions](c, func(raw *C.posenc_rope_options, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_rope_slice_options(c.object, index(layer), raw, e)
+	})
+}
+
 // AlibiOptions returns a layer's ALiBi, or [posenc.ErrUnsupported] if it has none.
 func (c *Config) AlibiOptions(layer int) (posenc.AlibiOptions, error) {
 	return query[posenc.AlibiOptions](c, func(raw *C.posenc_alibi_options, e *C.posenc_error) C.posenc_status {

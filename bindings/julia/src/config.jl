@@ -55,7 +55,7 @@ end
 """
     towers(config)
 
-The names of the model's parts, such as "vision", "encoder", "decoder" or "indexer".
+The names of the model's parts, such as "vision", "audio", "encoder" or "decoder".
 """
 towers(config::ModelConfig) = strings(index -> Raw.posenc_config_tower_name(config.handle, index))
 
@@ -74,7 +74,8 @@ end
     describe(config, layer)
 
 What a config says of the model: `layers`, `max_positions` and `family`. Of a layer: `attends`,
-`encodings`, `same_as` (the first layer whose handles it can share), `heads`, `key_heads` and `dim`.
+`encodings`, `same_as` (the first layer whose handles it can share), `heads`, `key_heads`, `dim` and
+`softmax_scale` (the whole factor on q·k).
 """
 describe(config::ModelConfig) = query(Raw.posenc_config_describe, Raw.posenc_config_info, config)
 
@@ -94,6 +95,7 @@ const CALLERS_OWN =
 
 for (name, layer, meaning) in [
     (:rope, [:layer], "a layer's rotation, whose `layout` is `:none` if it has none"),
+    (:rope_slice, [:layer], "a layer's rotation of a head that holds only the rotated channels"),
     (:alibi, [:layer], "a layer's ALiBi. Throws if it has none"),
     (:t5, [:layer], "the relative bias of a layer's self-attention. Throws if it has none"),
     (:temperature, [:layer], "a layer's temperature, whose `formula` is `:none` if it has none"),

@@ -3,8 +3,10 @@ model(name) = joinpath(TESTING, "models", "$name.json")
 @testset "a layer's rotation outlives its config" begin
     config = ModelConfig(model("phi3"))
     @test describe(config) == (layers = 2, max_positions = 64, family = "phi3")
-    @test describe(config, 1) ==
-          (attends = true, encodings = [:rope], same_as = 0, heads = 2, key_heads = 1, dim = 4)
+    @test describe(config, 1) == (
+        attends = true, encodings = [:rope], same_as = 0, heads = 2, key_heads = 1, dim = 4,
+        softmax_scale = 0.5,
+    )
     options = rope_options(config, 1)
     close(config)
     info = describe(Rope(; sequence_length = 17, options...))
@@ -84,4 +86,14 @@ end
     for config in [ModelConfig(path), parse(ModelConfig, read(path))]
         @test describe(Rope(; rope_options(config, 0)...)).frequencies ≈ [1, 0.002]
     end
+end
+
+@testset "latent attention's slice and scale" begin
+    config = ModelConfig(joinpath(TESTING, "models", "latent.json"))
+    whole, slice = rope_options(config, 0), rope_slice_options(config, 0)
+    @test (whole.dim, whole.rotary_start, slice.dim, slice.rotary_start) == (16, 12, 4, 0)
+    @test isnothing(whole.frequency_factors)
+    @test describe(config, 0).softmax_scale == 0.25
+    turned = parse(ModelConfig, """{"model_type": "deepseek_v4"}""")
+    @test describe(turned, 0).encodings == [:rope, :output_rotation]
 end

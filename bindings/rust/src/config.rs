@@ -35,7 +35,7 @@ pub struct ConfigInfo {
 }
 
 /// What a config says of one layer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LayerInfo {
     /// False without softmax attention, as in a Mamba layer.
@@ -48,6 +48,8 @@ pub struct LayerInfo {
     pub t5: bool,
     /// Whether it uses [`Config::temperature_options`].
     pub temperature: bool,
+    /// Whether attention's output is turned back, by its rotation's inverse operation.
+    pub output_rotation: bool,
     /// The first layer that is the same as this one, and can share its handles.
     pub same_as: usize,
     /// Query heads.
@@ -56,6 +58,8 @@ pub struct LayerInfo {
     pub key_heads: usize,
     /// Channels of a query head.
     pub dim: usize,
+    /// The whole factor on q·k before the softmax; 0 without one.
+    pub softmax_scale: f64,
 }
 
 macro_rules! options_queries {
@@ -126,7 +130,7 @@ impl Config {
         })
     }
 
-    /// The names of the model's parts, such as "vision", "encoder", "decoder" or "indexer".
+    /// The names of the model's parts, such as "vision", "audio", "encoder" or "decoder".
     pub fn towers(&self) -> impl Iterator<Item = &'static str> {
         // SAFETY: it gives a static string, or NULL past the last.
         (0..).map_while(|index| unsafe {
@@ -167,16 +171,20 @@ impl Config {
             alibi: raw.encodings & sys::POSENC_ENCODING_ALIBI != 0,
             t5: raw.encodings & sys::POSENC_ENCODING_T5 != 0,
             temperature: raw.encodings & sys::POSENC_ENCODING_TEMPERATURE != 0,
+            output_rotation: raw.encodings & sys::POSENC_ENCODING_OUTPUT_ROTATION != 0,
             same_as: raw.same_as as usize,
             heads: raw.heads as usize,
             key_heads: raw.key_heads as usize,
             dim: raw.dim as usize,
+            softmax_scale: raw.softmax_scale,
         })
     }
 
     options_queries! {
         /// A layer's rotation, which is [`Layout::None`](crate::Layout::None) if it has none.
         rope_options(layer) -> RopeOptions<'_> = posenc_config_rope_options;
+        /// A layer's rotation of a head that holds only the rotated channels. Fails if it has none.
+        rope_slice_options(layer) -> RopeOptions<'_> = posenc_config_rope_slice_options;
         /// A layer's ALiBi. Fails if it has none.
         alibi_options(layer) -> AlibiOptions<'_> = posenc_config_alibi_options;
         /// The relative bias of a layer's self-attention. Fails if it has none.

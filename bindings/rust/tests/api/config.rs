@@ -128,3 +128,14 @@ fn a_gguf_file_gives_its_frequency_factors() -> Result<()> {
     assert_ratio(Rope::new(&config.rope_options(0)?)?.describe()?.frequencies[1], 0.002);
     Ok(())
 }
+
+#[test]
+fn a_config_gives_latent_attentions_slice_and_scale() -> Result<()> {
+    let config = Config::load(model("latent"))?;
+    let (whole, slice) = (config.rope_options(0)?, config.rope_slice_options(0)?);
+    assert_eq!((whole.dim, whole.rotary_start, slice.dim, slice.rotary_start), (16, 12, 4, 0));
+    let layer = config.describe_layer(0)?;
+    assert_eq!((layer.softmax_scale, layer.output_rotation), (0.25, false));
+    assert!(Config::parse(r#"{"model_type": "deepseek_v4"}"#)?.describe_layer(0)?.output_rotation);
+    Ok(())
+}
