@@ -55,6 +55,7 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     encoders/rope/spans.c
     encoders/rope/stages.c
     encoders/rope/tables.c
+    encoders/rope/tiles.c
     encoders/sinusoidal.c
     encoders/t5.c
     encoders/temperature.c

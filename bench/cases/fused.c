@@ -18,7 +18,7 @@ typedef struct {
 } fused_case;
 
 static const fused_case CASES[] = {
-    {512, POSENC_F32, POSENC_F16, false, 1.0},   {512, POSENC_F32, POSENC_Q8_0, false, 1.2},
+    {512, POSENC_F32, POSENC_F16, false, 0.7},   {512, POSENC_F32, POSENC_Q8_0, false, 0.85},
     {512, POSENC_BF16, POSENC_BF16, false, 2.2}, {512, POSENC_BF16, POSENC_F8_E4M3, false, 2.6},
     {1, POSENC_F32, POSENC_F16, false, 2.5},     {512, POSENC_F32, POSENC_Q8_0, true, 0},
     {1, POSENC_F32, POSENC_Q8_0, true, 0},

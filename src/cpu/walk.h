@@ -72,7 +72,14 @@ PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span, pen
     }
     const bool along_tokens =
         span->count > 1 && (heads == 1 || penc_abs(out->seq_stride) < penc_abs(out->head_stride));
-    penc_strips strips = {.in_step = along_tokens ? penc_stride(in, in->seq, in->seq_stride)
+    /* Every field is named, since compilers would first clear the whole with a slow instruction. */
+    penc_strips strips = {.in = NULL,
+                          .out = NULL,
+                          .in_ahead = 0,
+                          .out_ahead = 0,
+                          .table_ahead = 0,
+                          .token = 0,
+                          .in_step = along_tokens ? penc_stride(in, in->seq, in->seq_stride)
                                                   : penc_stride(in, in->heads, in->head_stride),
                           .out_step = along_tokens ? penc_stride(out, out->seq, out->seq_stride)
                                                    : penc_stride(out, out->heads, out->head_stride),

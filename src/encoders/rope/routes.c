@@ -70,12 +70,13 @@ static PENC_HOT PENC_NOINLINE void choose_stages(const posenc_rope_plan *plan, p
     const int32_t out_dtype = route->heads.out_dtype;
     const bool store_scales =
         stages & PENC_QUANTISE && penc_takes_scales(out_dtype) && !fields->out_scales;
-    route->kernel = penc_run_stages;
     route->turn_norms = turn_can_norm(plan, route);
+    route->kernel = route->turn_norms ? penc_run_with_weights : penc_run_stages;
     route->passes =
         stages & ~(route->turn_norms ? PENC_NORM_BEFORE : 0) & ~(store_scales ? PENC_SCALE : 0);
     route->last_pass = last_pass(route->passes, out_dtype);
-    const bool widens = route->passes & (PENC_UNMIX | PENC_MIX | PENC_QUANTISE);
+    const bool widens = route->passes & (PENC_UNMIX | PENC_MIX | PENC_QUANTISE) &&
+                        route->heads.in_dtype != POSENC_F32;
     route->buffered = route->passes != route->last_pass || widens;
     if (stages & PENC_ROTATE) {
         route->turn =

@@ -96,6 +96,7 @@ static void run_route(const rope_job *job, const penc_span *span, penc_route_arg
     } else if (route->stages || !route->slots.in_place) {
         const penc_pass pass = {.in = route->part.in,
                                 .out = route->part.out,
+                                .first_channel = 0,
                                 .width = route->heads.width,
                                 .streamer = streamer,
                                 .sheet_kernel = route->stages ? penc_rotate_sheet : NULL};
@@ -121,16 +122,15 @@ static void find_angles(const rope_job *job, const penc_span *span, float *scrat
 
 /* Runs the routes that have this `by_head`. Those that have it need no angles, so longer spans
    let their tiles fill whole lines. */
-static void run_routes_of(const rope_job *job, penc_share share, bool by_head) {
+static void run_routes_of(const rope_job *job, const penc_grid *grid, penc_share share,
+                          bool by_head) {
     const posenc_rope_plan *plan = job->plan;
-    penc_grid grid = job->grid;
-    grid.span_limit = by_head ? PENC_MAX_SPAN : grid.span_limit;
     penc_angles angles[PENC_MAX_SPAN];
     penc_route_arguments at;
     penc_start_arguments(plan, angles, &at);
-    const int64_t floats = by_head ? 1 : 2 * plan->pitch * grid.span_limit + 1;
+    const int64_t floats = by_head ? 1 : 2 * plan->pitch * grid->span_limit + 1;
     float *scratch = PENC_SCRATCH(float, floats);
-    penc_walk walk = penc_start_walk(&grid, share);
+    penc_walk walk = penc_start_walk(grid, share);
     while (penc_next_span(&walk)) {
         if (job->rotates && !by_head && !walk.span.repeats) {
             find_angles(job, &walk.span, scratch, angles);
@@ -145,8 +145,11 @@ static void run_routes_of(const rope_job *job, penc_share share, bool by_head) {
 
 static void run_rope_share(const void *context, penc_share share) {
     const rope_job *job = context;
-    for (int by_head = 0; by_head <= job->has_tiles_by_head; by_head++) {
-        run_routes_of(job, share, by_head);
+    run_routes_of(job, &job->grid, share, false);
+    if (job->has_tiles_by_head) {
+        penc_grid longer = job->grid;
+        longer.span_limit = PENC_MAX_SPAN;
+        run_routes_of(job, &longer, share, true);
     }
     penc_finish_streaming(job->streamer);
 }

@@ -4,66 +4,28 @@
 #include "encoders/rope/stages.h"
 
 #include "base/stack.h"
-#include "cpu/runs.h"
+#include "encoders/rope/pipeline.h"
 
-/* A token's way through a part's stages, and the group of heads that is on it. */
-typedef struct {
-    const penc_kernels *kernels;
-    const penc_route *route;
-    penc_route_arguments *at;
-    const penc_strips *given; /* all the heads of the first token that this thread takes */
-    float *buffer;
-    char *gathered, *tile; /* NULL, or the group's heads in order, for a side that has runs */
-    bool by_head;          /* the group is some tokens of one head */
-    int64_t head, token;   /* the group's, counted from `given` */
-    penc_strips heads;     /* its `in` is where the group is now */
-    _Alignas(PENC_LINE_BYTES) float means[PENC_MAX_GROUP], factors[PENC_MAX_GROUP];
-} pipeline;
-
-static inline int64_t head_step(const posenc_tensor *view) {
-    return view ? penc_stride(view, view->heads, view->head_stride) : 0;
-}
-
-static inline int64_t token_step(const posenc_tensor *view) {
-    return penc_stride(view, view->seq, view->seq_stride);
-}
-
-static inline int64_t head_bytes(const posenc_tensor *view) {
-    return penc_bytes(view->dtype, view->dim);
-}
-
-static PENC_NOINLINE void gather_group(pipeline *p) {
-    const penc_region in = penc_in_region(&p->route->part);
-    const int64_t run = penc_bytes(in.view->dtype, in.runs.length);
-    /* The heads take the place of tokens. */
-    penc_copy_runs(
-        p->gathered, (penc_run_steps){head_bytes(in.view), run, 0}, p->heads.in,
-        (penc_run_steps){p->heads.in_step, penc_bytes(in.view->dtype, in.runs.stride), 0},
-        p->heads.count, penc_run_count(in), run);
-    p->heads.in = p->gathered;
-    p->heads.in_step = head_bytes(in.view);
-    p->heads.in_ahead = 0;
-}
-
-PENC_INLINE void start_group(pipeline *p, int64_t head, int64_t token) {
+PENC_INLINE void start_group(penc_pipeline *p, int64_t head, int64_t token) {
     const penc_strips *given = p->given;
     p->head = head;
     p->token = token;
-    p->heads.in =
-        given->in + head * given->in_step + (token ? token * token_step(p->route->part.in) : 0);
-    p->heads.in_step = p->by_head ? token_step(p->route->part.in) : given->in_step;
+    p->heads.in = given->in + head * given->in_step +
+                  (token ? token * penc_token_step(p->route->part.in) : 0);
+    p->heads.in_step = p->by_head ? penc_token_step(p->route->part.in) : given->in_step;
     p->heads.in_dtype = given->in_dtype;
     p->heads.in_ahead = p->by_head ? given->in_step : given->in_ahead;
     p->heads.count =
         penc_min(p->route->group_heads, p->by_head ? p->at->tokens - token : given->count - head);
     p->heads.token = given->token + token;
     if (p->gathered) {
-        gather_group(p);
+        penc_gather_group(p);
     }
 }
 
 /* Runs a kernel from where the group is: into the output if it is the last, else the buffer. */
-PENC_INLINE void run_kernel(pipeline *p, bool is_last, penc_kernel *kernel, const void *arguments) {
+PENC_INLINE void run_kernel(penc_pipeline *p, bool is_last, penc_kernel *kernel,
+                            const void *arguments) {
     const penc_strips *given = p->given;
     penc_strips *heads = &p->heads;
     heads->out_dtype = is_last ? given->out_dtype : POSENC_F32;
@@ -72,7 +34,7 @@ PENC_INLINE void run_kernel(pipeline *p, bool is_last, penc_kernel *kernel, cons
         heads->out = (char *)p->buffer;
         heads->out_step = penc_bytes(POSENC_F32, penc_whole_lines(heads->width));
     } else if (p->tile) {
-        heads->out_step = head_bytes(p->route->part.out);
+        heads->out_step = penc_head_bytes(p->route->part.out);
         heads->out = p->tile + p->token * (p->by_head ? 1 : heads->count) * heads->out_step;
     } else {
         heads->out = given->out + p->head * given->out_step;
@@ -86,14 +48,14 @@ PENC_INLINE void run_kernel(pipeline *p, bool is_last, penc_kernel *kernel, cons
     heads->in_ahead = 0;
 }
 
-static inline void widen_group(pipeline *p) {
+static inline void widen_group(penc_pipeline *p) {
     if (p->heads.in_dtype != POSENC_F32) {
         run_kernel(p, false, p->kernels->copy, NULL);
     }
 }
 
 /* Fixed scales have one entry on each axis that they do not follow. */
-static penc_quantise_arguments scales_at(const pipeline *p, const posenc_tensor *scales,
+static penc_quantise_arguments scales_at(const penc_pipeline *p, const posenc_tensor *scales,
                                          penc_place first) {
     if (!scales) {
         return (penc_quantise_arguments){.factor = 1};
@@ -102,27 +64,32 @@ static penc_quantise_arguments scales_at(const pipeline *p, const posenc_tensor 
         penc_element(scales, penc_broadcast(scales->batch, first.batch),
                      penc_broadcast(scales->seq, first.row + p->token),
                      penc_broadcast(scales->heads, p->at->head + p->head), 0),
-        p->by_head ? token_step(scales) : head_step(scales), scales->dim > 1, .factor = 1};
+        p->by_head ? penc_token_step(scales) : penc_head_step(scales), scales->dim > 1,
+        .factor = 1};
 }
 
-static void load_group(pipeline *p) {
+static void load_group(penc_pipeline *p) {
     const penc_quantise_arguments scales =
         scales_at(p, penc_load_scales(&p->route->part), (penc_place){p->at->batch, p->at->token});
     run_kernel(p, p->route->last_pass == PENC_DEQUANTISE, p->kernels->dequantise, &scales);
 }
 
-static void store_group_quantised(pipeline *p) {
+PENC_INLINE void store_group_quantised(penc_pipeline *p) {
     const penc_part *part = &p->route->part;
-    penc_quantise_arguments scales = scales_at(p, penc_store_scales(part), p->at->place);
-    scales.fits = part->fields->out_scales;
-    scales.rounds_up = part->newer->power_of_two_scales;
-    scales.least = (float)part->newer->least_scale;
+    const posenc_tensor *view = penc_store_scales(part);
+    penc_quantise_arguments scales = {.factor = 1};
+    if (view) {
+        scales = scales_at(p, view, p->at->place);
+        scales.fits = part->fields->out_scales;
+        scales.rounds_up = part->newer->power_of_two_scales;
+        scales.least = (float)part->newer->least_scale;
+    }
     scales.factor = p->route->passes & PENC_SCALE ? 1 : p->route->scale;
     widen_group(p);
     run_kernel(p, true, p->kernels->quantise, &scales);
 }
 
-static void mix_group(pipeline *p, int stage) {
+static void mix_group(penc_pipeline *p, int stage) {
     const penc_route *route = p->route;
     const penc_hadamard_arguments arguments = {route->part.fields->hadamard,
                                                route->hadamard_factor};
@@ -134,7 +101,7 @@ static inline const char *head_of(const posenc_tensor *view, int64_t head) {
     return view ? penc_element(view, 0, 0, penc_broadcast(view->heads, head), 0) : NULL;
 }
 
-static PENC_HOT void norm_group(pipeline *p, const posenc_norm *norm, int stage) {
+static PENC_HOT void norm_group(penc_pipeline *p, const posenc_norm *norm, int stage) {
     if (!norm->across_heads) {
         const float n = (float)p->heads.width;
         const bool centred = norm->kind == POSENC_NORM_LAYER;
@@ -153,8 +120,8 @@ static PENC_HOT void norm_group(pipeline *p, const posenc_norm *norm, int stage)
             .factors = p->factors,
             .weights = head_of(norm->weight, p->at->head + p->head),
             .biases = head_of(norm->bias, p->at->head + p->head),
-            .weight_step = head_step(norm->weight),
-            .bias_step = head_step(norm->bias),
+            .weight_step = penc_head_step(norm->weight),
+            .bias_step = penc_head_step(norm->bias),
             .weight_dtype = norm->weight ? norm->weight->dtype : 0,
             .bias_dtype = norm->bias ? norm->bias->dtype : 0,
             .weight_offset = (float)norm->weight_offset};
@@ -162,7 +129,7 @@ static PENC_HOT void norm_group(pipeline *p, const posenc_norm *norm, int stage)
     }
 }
 
-PENC_INLINE void run_group(pipeline *p, int stages) {
+PENC_INLINE void run_group(penc_pipeline *p, int stages) {
     const posenc_rope_part *fields = p->route->part.fields;
     const int last = p->route->last_pass;
     if (stages & PENC_DEQUANTISE) {
@@ -198,7 +165,7 @@ PENC_INLINE void run_group(pipeline *p, int stages) {
 
 /* The sum over all of a token's heads of what its norm takes in. Nothing is kept of the stages
    before the norm, which run again when the heads are stored. */
-static float sum_across_heads(pipeline *p, bool squares, const float *means) {
+static float sum_across_heads(penc_pipeline *p, bool squares, const float *means) {
     const int stages = p->route->stages;
     const int norm = stages & (PENC_NORM_BEFORE | PENC_NORM_AFTER);
     float total = 0;
@@ -220,7 +187,7 @@ static void fill_group(float *values, float value) {
     }
 }
 
-static PENC_NOINLINE void measure_across_heads(pipeline *p, const posenc_norm *norm) {
+void penc_measure_across_heads(penc_pipeline *p, const posenc_norm *norm) {
     const float n = (float)(p->given->count * p->given->width);
     const bool centred = norm->kind == POSENC_NORM_LAYER;
     if (centred) {
@@ -230,7 +197,7 @@ static PENC_NOINLINE void measure_across_heads(pipeline *p, const posenc_norm *n
     p->kernels->invert_roots(p->factors, PENC_MAX_GROUP, n, (float)norm->epsilon);
 }
 
-PENC_INLINE void run_all_stages(pipeline *p, int64_t head, int64_t token) {
+PENC_INLINE void run_all_stages(penc_pipeline *p, int64_t head, int64_t token) {
     start_group(p, head, token);
     run_group(p, p->route->stages);
     if (p->route->last_pass == 0) {
@@ -238,53 +205,16 @@ PENC_INLINE void run_all_stages(pipeline *p, int64_t head, int64_t token) {
     }
 }
 
-/* Takes a group through its stages for each token of a tile, and then stores it in runs. */
-static PENC_NOINLINE void run_tile(pipeline *p, int64_t head) {
-    const penc_strips *given = p->given;
-    const penc_region out = penc_out_region(&p->route->part);
-    const int64_t run = penc_bytes(out.view->dtype, out.runs.length);
-    const int64_t count = p->by_head ? 1 : penc_min(p->route->group_heads, given->count - head);
-    const bool as_it_is = !p->route->stages && !p->gathered && given->in_dtype == given->out_dtype;
-    for (int64_t token = 0; !as_it_is && token < p->at->tokens;
-         token += p->by_head ? p->heads.count : 1) {
-        run_all_stages(p, head, token);
-    }
-    const penc_run_steps to = {token_step(out.view), penc_bytes(out.view->dtype, out.runs.stride),
-                               given->out_ahead};
-    const penc_run_steps from = {
-        as_it_is ? token_step(p->route->part.in) : count * head_bytes(out.view), run, 0};
-    for (int64_t n = 0; n < count; n++) {
-        penc_copy_runs(given->out + (head + n) * given->out_step, to,
-                       as_it_is ? given->in + (head + n) * given->in_step
-                                : p->tile + n * head_bytes(out.view),
-                       from, p->at->tokens, penc_run_count(out), run);
-    }
+void penc_run_all_stages(penc_pipeline *p, int64_t head, int64_t token) {
+    run_all_stages(p, head, token);
 }
 
-static PENC_NOINLINE void run_with_runs(pipeline *p, int64_t group) {
-    const penc_part *part = &p->route->part;
-    const int64_t gathered = group * head_bytes(part->in);
-    const int64_t tile = p->at->tokens * (p->by_head ? 1 : group) * head_bytes(part->out);
-    p->gathered = part->newer->in_run ? PENC_SCRATCH(char, gathered) : NULL;
-    p->tile = part->newer->out_run ? PENC_SCRATCH(char, tile) : NULL;
-    if (part->fields->norm && part->fields->norm->across_heads) {
-        measure_across_heads(p, part->fields->norm);
-    }
-    for (int64_t head = 0; head < p->given->count; head += p->by_head ? 1 : group) {
-        if (p->tile) {
-            run_tile(p, head);
-        } else {
-            run_all_stages(p, head, 0);
-        }
-    }
-}
-
-static PENC_HOT PENC_NOINLINE void run_pipeline(const penc_strips *strips,
-                                                penc_route_arguments *at) {
+PENC_HOT void penc_run_stages(const penc_strips *strips, const void *arguments) {
+    penc_route_arguments *at = (penc_route_arguments *)arguments;
     const penc_route *route = at->route;
     const penc_part *part = &route->part;
     const posenc_norm *norm = part->fields->norm;
-    pipeline p;
+    penc_pipeline p;
     p.kernels = at->rotation.rope->machine.kernels;
     p.route = route;
     p.at = at;
@@ -299,25 +229,25 @@ static PENC_HOT PENC_NOINLINE void run_pipeline(const penc_strips *strips,
     p.buffer = route->buffered ? PENC_SCRATCH(float, floats) : NULL;
     p.gathered = p.tile = NULL;
     if (PENC_UNLIKELY(part->newer->in_run | part->newer->out_run)) {
-        run_with_runs(&p, group);
+        penc_run_with_runs(&p, group);
         return;
     }
     if (norm && norm->across_heads) {
-        measure_across_heads(&p, norm);
+        penc_measure_across_heads(&p, norm);
     }
     for (int64_t head = 0; head < strips->count; head += route->group_heads) {
         run_all_stages(&p, head, 0);
     }
 }
 
-PENC_HOT void penc_run_stages(const penc_strips *strips, const void *arguments) {
+PENC_HOT void penc_run_with_weights(const penc_strips *strips, const void *arguments) {
     penc_route_arguments *at = (penc_route_arguments *)arguments;
     const penc_route *route = at->route;
     const penc_kernels *kernels = at->rotation.rope->machine.kernels;
     const float *given_weights = at->rotation.block.weights;
     _Alignas(PENC_LINE_BYTES) float weights[PENC_USUAL_DIM];
     _Alignas(PENC_LINE_BYTES) float factors[PENC_MAX_GROUP];
-    if (route->turn_norms && !given_weights) {
+    if (!given_weights) {
         penc_import_weights(at, weights);
     }
     if (route->direct) {
@@ -327,7 +257,7 @@ PENC_HOT void penc_run_stages(const penc_strips *strips, const void *arguments) 
         at->rotation.block.factors = factors;
         route->turn(strips, &at->rotation);
     } else {
-        run_pipeline(strips, at);
+        penc_run_stages(strips, at);
     }
     at->rotation.block.weights = given_weights;
 }

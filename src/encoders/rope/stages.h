@@ -7,6 +7,9 @@
 /* Takes the heads of one token, and penc_route_arguments, whose norm operands it sets. */
 penc_kernel penc_run_stages;
 
+/* The same for a route with `turn_norms`. */
+penc_kernel penc_run_with_weights;
+
 /* Gives a route with `turn_norms` its weights, in `room`. Otherwise each token imports them. */
 PENC_INLINE void penc_import_weights(penc_route_arguments *at, float *room) {
     const posenc_norm *norm = at->route->part.fields->norm;
