@@ -139,7 +139,10 @@ def _attend_in_tiles(
     # Where each distance has a row of its own, shorter tiles waste less of the products.
     rows = 0 if positions.for_queries is None else positions.for_queries.shape[2]
     is_wide = rows >= queries + keys - 1 and positions.for_keys is None
-    for s in _spans(queries, queries * (3 if is_wide else 1) // TILE_QUERIES):
+    spans = _spans(queries, queries * (3 if is_wide else 1) // TILE_QUERIES)
+    if len(spans) > 1:  # they are read often enough to repay a copy that keeps each head together
+        k, v = k.contiguous(), v.contiguous()
+    for s in spans:
         reached = slice(0, None)
         if "height" not in handle._options:  # in a window, a tile reaches nearly every row
             reach = handle.reach(s.stop - s.start, keys, offset=s.start)
