@@ -271,6 +271,14 @@ def test_t5_generates_the_same_tokens():
     assert_close(model.generate(**inputs).logits, expected, rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.parametrize("name", ["swin", "beit"])
+def test_images_of_other_sizes(name):
+    model, own, _ = build(name)
+    for size in (32, 32), (48, 32), (32, 48):
+        image = {"pixel_values": torch.randn(1, 3, *size)}
+        assert_same(model, own, image, interpolate_pos_encoding=True)
+
+
 def test_deberta_leaves_unusual_calls_to_its_own_code():
     model, own, _ = build("deberta_v3")
     x, mask = torch.randn(3, TOKENS, 32), padding()
