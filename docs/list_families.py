@@ -1,10 +1,19 @@
 """Writes families.md from src/config/catalogue. Other scripts read the catalogue through it."""
 
+import contextlib
+import json
 import re
 import textwrap
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from posenc import Config
 
 PAGE = Path(__file__).with_name("families.md")
 CATALOGUE = Path(__file__).parents[1] / "src/config/catalogue"
@@ -14,7 +23,23 @@ HEADER = """# Families
 
 These are the names that [libposenc-config](models.md) knows. `posenc_config_family()` gives the
 model types, and [The catalogue](catalogue.md) tells how to add one.
+
+Each row says what the library makes of a config that has only the model type, and perhaps its
+sizes. A real config may differ: most of all, it may have a scaling. A rotation covers a whole head,
+and the softmax scale is 1/√dim, unless the row says otherwise. Semicolons part kinds of layer.
+
+Each type is checked by running its own code in transformers or diffusers. The models that ship
+their own code were only read, and so were any others that are marked with †.
 """
+# Types of transformers or diffusers whose code no test runs.
+ONLY_READ: list[str] = []
+SIZES = {"hidden_size": 4096, "num_attention_heads": 32, "num_hidden_layers": 8}
+# A type's config gets the first of these that makes it a model.
+LEAST_KEYS: list[dict[str, Any]] = [
+    {},
+    SIZES,
+    SIZES | {"rope_theta": 1e4, "max_position_embeddings": 4096},
+]
 
 
 class Entry(NamedTuple):
@@ -67,20 +92,95 @@ def rules_of(name: str) -> str:
     return re.sub(r"\blike ([\w-]+);", lambda liked: rules_of(liked[1]), rules)
 
 
+def listed(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" + "†" * (name in ONLY_READ) for name in names)
+
+
 def paragraph(names: list[str]) -> str:
-    listed = ", ".join(f"`{name}`" for name in names)
-    return textwrap.fill(f"{listed}.", 100, break_on_hyphens=False)
+    return textwrap.fill(f"{listed(names)}.", 100, break_on_hyphens=False)
+
+
+def rotation_words(rope: Any) -> Iterator[str]:
+    yield f"{rope['layout']} pairs"
+    if rope["rotary_dim"] < rope["dim"]:
+        share = Fraction(rope["rotary_dim"], rope["dim"]).limit_denominator(8)
+        yield "in the last channels" if rope.get("rotary_start") else f"in the first {share}"
+    if "axis_count" in rope:
+        yield f"on {rope['axis_count']} axes"
+    if rope.get("scaling") == "explicit":
+        yield "with frequencies of its own"
+
+
+def layer_words(config: "Config", index: int) -> str:
+    layer = config.describe_layer(index)
+    if not layer.attends:
+        return "no attention"
+    rope = config.rope_options(index)
+    words = [" ".join(rotation_words(rope))] if "rope" in layer.encodings else []
+    names = {"alibi": "ALiBi", "t5": "T5's bias", "relative": "a relative encoding"}
+    words += [names.get(e, e.replace("_", " ")) for e in sorted(layer.encodings) if e != "rope"]
+    return ", ".join(words or ["no encoding"])
+
+
+def layers_words(config: "Config") -> str:
+    firsts = {config.describe_layer(i).same_as for i in range(config.describe().layers)}
+    return "; ".join(sorted({layer_words(config, index) for index in firsts}))
+
+
+def embedding_words(config: "Config", refusal: type[Exception]) -> str:
+    for name, query in ("table", config.learned_options), ("sinusoids", config.sinusoidal_options):
+        with contextlib.suppress(refusal):
+            options: Any = query()
+            offset = options.get("row_offset") or options.get("position_offset")
+            notes = [f"from row {offset}"] * bool(offset)
+            notes += ["with padding"] * ("has_padding" in options)
+            notes += [f"resampled ({options.get('interpolation')})"] * ("grid_width" in options)
+            return " ".join([name, *notes])
+    return ""
+
+
+def row_of(name: str) -> tuple[str, str] | None:
+    """A type's layers and its embedding, or None if it needs more keys than its sizes."""
+    # The scripts that only read the catalogue run before the library is built.
+    import posenc  # noqa: PLC0415
+
+    for keys in LEAST_KEYS:
+        with contextlib.suppress(posenc.Error), warnings.catch_warnings(action="ignore"):
+            config = posenc.Config.parse(json.dumps({"model_type": name} | keys))
+            if (layers := layers_words(config)) == "no attention":
+                return None
+            layers += ". Its own softmax scale" * ("SOFTMAX_SCALE" in rules_of(name))
+            with contextlib.suppress(posenc.Error):
+                indexer = layers_words(config.tower("indexer")).replace("; no attention", "")
+                layers += f". Indexer: {indexer}" * (indexer != "no attention")
+            return layers[0].upper() + layers[1:], embedding_words(config, posenc.Error)
+    return None
+
+
+def section(table: str) -> Iterator[str]:
+    rows = defaultdict(list)
+    for name in names_in(table):
+        rows[None if table == "wrappers" else row_of(name)].append(name)
+    others = rows.pop(None, [])
+    if rows:
+        lines = sorted(
+            f"| {row[0]} | {row[1]} | {listed(names)} |" for row, names in rows.items() if row
+        )
+        yield "\n".join(["| Layers | Added to embeddings | Types |", "| --- | --- | --- |", *lines])
+    if others:
+        yield from ["These depend on further keys of their configs:"] * bool(rows)
+        yield paragraph(others)
 
 
 def refusals(table: str) -> str:
-    rows = [f"| {', '.join(f'`{n}`' for n in e.names)} | {e.rules} |" for e in entries()[table]]
+    rows = [f"| {listed(e.names)} | {e.rules} |" for e in entries()[table]]
     return "\n".join(["| Name | Reason |", "| --- | --- |", *rows])
 
 
 def page() -> str:
     parts = [HEADER.rstrip()]
     for table, title in TITLES.items():
-        parts += [f"## {title}", paragraph(names_in(table))]
+        parts += [f"## {title}", *section(table)]
     parts += ["## Refused model types", refusals("refused_types")]
     parts += ["## GGUF architectures", paragraph(names_in("architectures"))]
     parts += ["## Refused GGUF architectures", refusals("refused_architectures")]

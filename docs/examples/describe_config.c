@@ -92,6 +92,9 @@ static void print_encodings(const posenc_config *config, int32_t layer, int32_t 
         printf("  T5 bias: %s, %" PRId64 " buckets up to distance %" PRId64 "\n",
                t5.bidirectional ? "bidirectional" : "causal", t5.buckets, t5.max_distance);
     }
+    if (encodings & POSENC_ENCODING_OUTPUT_ROTATION) {
+        printf("  attention's output is turned back by the query's position\n");
+    }
     if (encodings & POSENC_ENCODING_TEMPERATURE) {
         posenc_temperature_options temperature = {.size = sizeof temperature};
         check(posenc_config_temperature_options(config, layer, &temperature, &error));
@@ -131,8 +134,9 @@ static void print_model(const posenc_config *config) {
         }
         print_layers(config, layer, model.layers);
         if (info.attends) {
-            printf(": %" PRId64 " heads (%" PRId64 " for keys) of %" PRId64 " channels\n",
-                   info.heads, info.key_heads, info.dim);
+            printf(": %" PRId64 " heads (%" PRId64 " for keys) of %" PRId64
+                   " channels, softmax scale %.7g\n",
+                   info.heads, info.key_heads, info.dim, info.softmax_scale);
             print_encodings(config, layer, info.encodings);
         } else {
             printf(": no attention\n");

@@ -1,4 +1,4 @@
-"""Where the library departs from transformers on purpose. docs/models.md gives the reasons."""
+"""Where the library departs from transformers on purpose. docs/model-details.md says why."""
 
 import copy
 import re

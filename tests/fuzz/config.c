@@ -2,6 +2,7 @@
 #include "require.h"
 #include "segments.h"
 
+#include <float.h>
 #include <posenc/config.h>
 
 static posenc_error error;
@@ -87,6 +88,8 @@ static void use_layers(const posenc_config *config) {
             create_rope(config, layer, 0);
             create_rope(config, layer, 1 << 20);
             create_temperature(config, layer);
+            require(info.softmax_scale >= 0 && info.softmax_scale <= DBL_MAX,
+                    "a softmax scale is finite");
             require(creates_alibi(config, layer) == !!(info.encodings & POSENC_ENCODING_ALIBI) &&
                         creates_t5(config, layer) == !!(info.encodings & POSENC_ENCODING_T5),
                     "just the biases that a layer names can be created");

@@ -74,7 +74,7 @@ def key_rules(config_class: Any, words: set[str]) -> Iterator[str]:
         defaults = rope_defaults(config_class, words) | defaults
     formulas = {key: spelled(value) for key, value in defaults.items()}
     # Some classes derive a size from the others where it is null.
-    heads = defaults.get("num_attention_heads", 1)
+    heads: Any = defaults.get("num_attention_heads", 1)
     for key in formulas.keys() & {"head_dim", "num_key_value_heads"}:
         if getattr(built(config_class, **{key: None}, hidden_size=64 * heads), key, None):
             formulas[key] += f" if not null({key})"

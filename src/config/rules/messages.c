@@ -14,55 +14,57 @@ static void append(pcfg_statement *statement, const char *format, ...) {
     va_end(arguments);
 }
 
-static void append_excerpt(pcfg_statement *statement, pcfg_text text) {
+static pcfg_excerpt excerpt_of(pcfg_text text) {
     char whole[sizeof(pcfg_excerpt) + 1] = "";
     memcpy(whole, text.start, text.length < sizeof whole ? text.length : sizeof whole - 1);
-    append(statement, "%s", pcfg_quote(whole).text);
+    return pcfg_quote(whole);
 }
 
-/* Appends the way from one object or list to `target`, if it lies within `depth` steps. */
-static bool append_path(pcfg_statement *path, json_object *from, const json_object *target,
-                        int depth) {
-    const size_t length = strlen(path->text);
-    if (from == target || depth == 0) {
-        return from == target;
+/* A key, or else the index of an entry. */
+typedef struct {
+    const char *key;
+    size_t index;
+} path_step;
+
+/* Fills `steps` with the way to `target`, and returns their number, or -1 if there is no room. */
+static int find_path(json_object *from, const json_object *target, path_step *steps, int room) {
+    if (from == target || room == 0) {
+        return from == target ? 0 : -1;
     }
-    const size_t entries =
-        json_object_is_type(from, json_type_array) ? json_object_array_length(from) : 0;
-    for (size_t i = 0; i < entries; i++) {
-        if (json_object_array_get_idx(from, i) == target) {
-            path->text[length - 1] = '\0';
-            append(path, "[%d].", (int)i);
-            return true;
+    int found = -1;
+    if (json_object_is_type(from, json_type_array)) {
+        for (size_t i = 0; found < 0 && i < json_object_array_length(from); i++) {
+            *steps = (path_step){.index = i};
+            found = find_path(json_object_array_get_idx(from, i), target, steps + 1, room - 1);
+        }
+    } else if (json_object_is_type(from, json_type_object)) {
+        struct json_object_iterator at = json_object_iter_begin(from);
+        const struct json_object_iterator end = json_object_iter_end(from);
+        for (; found < 0 && !json_object_iter_equal(&at, &end); json_object_iter_next(&at)) {
+            *steps = (path_step){.key = json_object_iter_peek_name(&at)};
+            found = find_path(json_object_iter_peek_value(&at), target, steps + 1, room - 1);
         }
     }
-    for (struct lh_entry *member = json_object_is_type(from, json_type_object)
-                                       ? json_object_get_object(from)->head
-                                       : NULL;
-         member; member = member->next) {
-        json_object *inner = lh_entry_v(member);
-        if (json_object_is_type(inner, json_type_object) ||
-            json_object_is_type(inner, json_type_array)) {
-            append_excerpt(path, pcfg_text_of(lh_entry_k(member)));
-            append(path, ".");
-            if (append_path(path, inner, target, depth - 1)) {
-                return true;
-            }
-            path->text[length] = '\0';
-        }
-    }
-    return false;
+    return found < 0 ? found : found + 1;
 }
 
 void pcfg_name(const pcfg_value *value, pcfg_statement *statement) {
-    enum { DEEPEST_KEY = 12 };
     const pcfg_origin *origin = &value->origin;
+    path_step steps[12];
+    const int count = origin->holder ? find_path(value->source->root, origin->holder, steps,
+                                                 (int)PCFG_COUNT(steps))
+                                     : 0;
     snprintf(statement->text, sizeof statement->text, "%s",
              value->source->prefix ? value->source->prefix : "");
-    if (origin->holder) {
-        append_path(statement, value->source->root, origin->holder, DEEPEST_KEY);
+    for (int i = 0; i < count; i++) {
+        if (steps[i].key) {
+            append(statement, "%s%s", i ? "." : "", pcfg_quote(steps[i].key).text);
+        } else {
+            append(statement, "[%d]", (int)steps[i].index);
+        }
     }
-    append_excerpt(statement, origin->key.start ? origin->key : pcfg_text_of("a value"));
+    append(statement, "%s%s", count > 0 ? "." : "",
+           origin->key.start ? excerpt_of(origin->key).text : "a value");
     if (origin->entry) {
         append(statement, "[%d]", (int)origin->entry - 1);
     }
@@ -78,7 +80,7 @@ void pcfg_state(const pcfg_value *value, pcfg_statement *statement) {
         if (!shown) {
             pcfg_fail(value->source->fault, POSENC_ERROR_MEMORY, "no memory to read the config");
         }
-        append_excerpt(statement, pcfg_text_of(shown ? shown : ""));
+        append(statement, "%s", pcfg_quote(shown ? shown : "").text);
     } else if (!value->type || origin->is_computed) {
         append(statement, origin->is_null ? "null" : "missing");
     } else if (value->type <= IS_NUMBER) {
