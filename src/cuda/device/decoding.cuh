@@ -30,7 +30,8 @@ PENC_DEVICE void step_for_decoding(const penc_gpu_arguments &a) {
         head = decoded(part, got);
         apply_stages(head, rotation, part, part.stages & PENC_NORM_BEFORE, got.index, totals{});
     }
-    if (!start_token(a, tokens, rotation, t, PENC_GPU_WARP) || !mine.exists || is_outdone(t, a.parts[mine.part])) {
+    if (!start_token(a, tokens, rotation, t, PENC_GPU_WARP) || !mine.exists ||
+        is_outdone(t, a.parts[mine.part])) {
         return;
     }
     part = a.parts[mine.part];

@@ -17,9 +17,10 @@ static_assert(sizeof(penc_gpu_arguments) <= 4096, "the limit on a kernel's param
 constexpr int THREADS = PENC_GPU_MOST_WARPS * PENC_GPU_WARP;
 constexpr int WIDE_THREADS = PENC_GPU_MOST_WIDE_WARPS * PENC_GPU_WARP;
 
-/* The bounds are those under which ptxas spills for no GPU. */
+/* The bounds are those under which ptxas spills for no GPU. Left to itself, it fits three blocks of
+   the second kernel on a multiprocessor. */
 PENC_KERNEL(posenc_step_64, step_in_registers<2>, THREADS, 4)
-PENC_KERNEL(posenc_step_128, step_in_registers<4>, THREADS, 3)
+PENC_KERNEL(posenc_step_128, step_in_registers<4>, THREADS)
 PENC_KERNEL(posenc_step_256, step_in_registers<8>, WIDE_THREADS, 3)
 PENC_KERNEL(posenc_step_any, step_in_rows, THREADS, 3)
 PENC_KERNEL(posenc_step_decoding, step_for_decoding,

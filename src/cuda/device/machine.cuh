@@ -26,6 +26,7 @@ PENC_DEVICE bool has_fp8_instructions() {
 /* Fails an assertion, whatever NDEBUG says, so that the driver prints the reason. */
 PENC_DEVICE void stop_kernel(const char *reason) {
     __assert_fail(reason, "libposenc-cuda", 0, "posenc_cuda_rope_apply_parts");
+    __trap(); /* This shows ptxas that no register must outlive the call. */
 }
 
 PENC_DEVICE void prefetch(const void *address) {

@@ -232,7 +232,8 @@ template <int Chunks> PENC_DEVICE void step_in_registers(const penc_gpu_argument
     const task mine = find_task(a, int(blockIdx.y) * warps() + warp());
     const penc_gpu_part &part = a.parts[mine.part];
     auto got = fetch<Chunks, PENC_GPU_RUN>(part, t, mine);
-    if (!start_token(a, a.tokens, a.rotation, t, int(blockDim.x)) || !mine.exists || is_outdone(t, part)) {
+    if (!start_token(a, a.tokens, a.rotation, t, int(blockDim.x)) || !mine.exists ||
+        is_outdone(t, part)) {
         return;
     }
     if (part.copies) {
