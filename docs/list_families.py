@@ -74,6 +74,7 @@ TITLES = {
     "embedding_families": "Models that add a table or sinusoids",
     "vision_families": "Vision encoders that rotate",
     "audio_families": "Speech and audio models",
+    "relative_families": "Models with a relative encoding",
     "diffusion_families": "Diffusion models",
     "wrappers": "Models that hold a text model",
     "remote_families": "Models that ship their own code, and publishers' own files",

@@ -92,6 +92,12 @@ static void print_encodings(const posenc_config *config, int32_t layer, int32_t 
         printf("  T5 bias: %s, %" PRId64 " buckets up to distance %" PRId64 "\n",
                t5.bidirectional ? "bidirectional" : "causal", t5.buckets, t5.max_distance);
     }
+    if (encodings & POSENC_ENCODING_RELATIVE) {
+        posenc_relative_options relative = {.size = sizeof relative};
+        check(posenc_config_relative_options(config, layer, &relative, &error));
+        static const char *const maps[] = {"explicit", "clipped", "DeBERTa's", "T5's", "a window"};
+        printf("  relative terms, whose map is %s\n", maps[relative.map]);
+    }
     if (encodings & POSENC_ENCODING_OUTPUT_ROTATION) {
         printf("  attention's output is turned back by the query's position\n");
     }

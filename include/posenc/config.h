@@ -106,7 +106,8 @@ enum posenc_encodings {
     POSENC_ENCODING_TEMPERATURE = 8, /**< See posenc_config_temperature_options(). */
     /** Attention's output is turned back by the query's position, as in DeepSeek V4, whose values
      *  are its rotated keys. Apply the layer's rotation to the output, with #POSENC_OP_INVERSE. */
-    POSENC_ENCODING_OUTPUT_ROTATION = 16
+    POSENC_ENCODING_OUTPUT_ROTATION = 16,
+    POSENC_ENCODING_RELATIVE = 32 /**< See posenc_config_relative_options(). */
 };
 
 /** What a config says of one layer. A growing struct: set `size` before the call. */
@@ -157,6 +158,14 @@ POSENC_API posenc_status posenc_config_alibi_options(const posenc_config *config
  */
 POSENC_API posenc_status posenc_config_t5_options(const posenc_config *config, int32_t layer,
                                                   posenc_t5_options *options, posenc_error *error);
+
+/** Fills the map of a layer's relative encoding, whose rows are those of the model's own weights.
+ *  It also describes a layer with #POSENC_ENCODING_T5, for a caller who prefers this encoder.
+ *  @return #POSENC_ERROR_UNSUPPORTED if the layer has neither.
+ */
+POSENC_API posenc_status posenc_config_relative_options(const posenc_config *config, int32_t layer,
+                                                        posenc_relative_options *options,
+                                                        posenc_error *error);
 
 /** Fills a layer's temperature, which is #POSENC_TEMPERATURE_NONE if it has none. */
 POSENC_API posenc_status posenc_config_temperature_options(const posenc_config *config,

@@ -7,6 +7,7 @@ posenc_add_library(posenc_config config SOURCES
     catalogue/facts.c
     catalogue/gguf.c
     catalogue/gguf_traits.c
+    catalogue/relative.c
     catalogue/remote.c
     catalogue/text.c
     catalogue/traits.c
@@ -35,6 +36,7 @@ posenc_add_library(posenc_config config SOURCES
     resolve/embedding.c
     resolve/layers.c
     resolve/placement.c
+    resolve/relative.c
     resolve/rotation.c
     resolve/scaling.c
     rules/formula.c

@@ -1,5 +1,5 @@
 foreach(suite attention calls embeddings families files layers position_refusals positions publishers
-              refusals remote rope towers vision warnings)
+              refusals relative remote rope towers vision warnings)
     posenc_add_test(config_${suite} SOURCES test_${suite}.c fixtures.c LIBRARIES posenc::config)
 endforeach()
 target_sources(test_config_calls PRIVATE same_limits.c)

@@ -179,8 +179,7 @@ static void what_cannot_be_an_embedding_is_refused(void **state) {
         {OF("gpt2", "'n_embd': 70000"), "n_embd|65536"},
         {OF("bart", "'decoder_attention_heads': 2000"), "decoder_attention_heads"}};
     static const char *const unsupported[][2] = {
-        {OF("bert", "'position_embedding_type': 'relative_key'"),
-         "relative_key|'absolute', 'alibi'"},
+        {OF("bert", "'position_embedding_type': 'rotary'"), "rotary|'absolute', 'alibi'"},
         {OF("roberta", "'position_embedding_type': 'alibi'"), "position_embedding_type"},
         {OF("mpnet", "'relative_attention_num_buckets': 64"), "relative_attention_num_buckets"}};
     refuse_all(invalid, COUNT_OF(invalid), POSENC_ERROR_INVALID);

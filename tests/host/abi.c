@@ -99,6 +99,7 @@ static void constants_keep_their_values(void **state) {
         PIN(POSENC_ENCODING_T5, 4),
         PIN(POSENC_ENCODING_TEMPERATURE, 8),
         PIN(POSENC_ENCODING_OUTPUT_ROTATION, 16),
+        PIN(POSENC_ENCODING_RELATIVE, 32),
         PIN(POSENC_SEGMENT_TEXT, 1),
         PIN(POSENC_SEGMENT_IMAGE, 2),
         PIN(POSENC_SEGMENT_VIDEO, 3),

@@ -717,6 +717,11 @@ static void run_posenc_config_t5_options(void *f, const c_value *a, c_value *r) 
     r->int32 = (int32_t)(__extension__(__typeof__(&posenc_config_t5_options))f)(a[0].pointer, a[1].int32, a[2].pointer, a[3].pointer);
 }
 
+static void run_posenc_config_relative_options(void *f, const c_value *a, c_value *r) {
+    (void)a, (void)r;
+    r->int32 = (int32_t)(__extension__(__typeof__(&posenc_config_relative_options))f)(a[0].pointer, a[1].int32, a[2].pointer, a[3].pointer);
+}
+
 static void run_posenc_config_temperature_options(void *f, const c_value *a, c_value *r) {
     (void)a, (void)r;
     r->int32 = (int32_t)(__extension__(__typeof__(&posenc_config_temperature_options))f)(a[0].pointer, a[1].int32, a[2].pointer, a[3].pointer);
@@ -1107,6 +1112,11 @@ static c_function functions[] = {
         {"config", POINTER_TO(&type_posenc_config), 0},
         {"layer", &type_int32_t, 0},
         {"options", POINTER_TO(&type_posenc_t5_options), 0},
+        {0}}, 3, NULL},
+    {"posenc_config_relative_options", run_posenc_config_relative_options, NULL, {
+        {"config", POINTER_TO(&type_posenc_config), 0},
+        {"layer", &type_int32_t, 0},
+        {"options", POINTER_TO(&type_posenc_relative_options), 0},
         {0}}, 3, NULL},
     {"posenc_config_temperature_options", run_posenc_config_temperature_options, NULL, {
         {"config", POINTER_TO(&type_posenc_config), 0},

@@ -91,6 +91,7 @@ POSENC_ENCODING_ALIBI = 2
 POSENC_ENCODING_T5 = 4
 POSENC_ENCODING_TEMPERATURE = 8
 POSENC_ENCODING_OUTPUT_ROTATION = 16
+POSENC_ENCODING_RELATIVE = 32
 POSENC_SEGMENT_TEXT = 1
 POSENC_SEGMENT_IMAGE = 2
 POSENC_SEGMENT_VIDEO = 3
@@ -126,7 +127,7 @@ Beyond = Literal["clamp", "nothing", "refuse"]
 Part = Literal["near", "far_query", "far_key"]
 Order = Literal["interleaved", "sin_cos", "cos_sin"]
 Formula = Literal["llama4", "ministral3", "log_n", "none"]
-Encoding = Literal["rope", "alibi", "t5", "temperature", "output_rotation"]
+Encoding = Literal["rope", "alibi", "t5", "temperature", "output_rotation", "relative"]
 SegmentKind = Literal["text", "image", "video"]
 Cause = Literal["none", "position", "slot", "sequences"]
 ENUMS: dict[str, dict[str, int]] = {
@@ -163,7 +164,14 @@ ENUMS: dict[str, dict[str, int]] = {
     "part": {"near": 1, "far_query": 2, "far_key": 3},
     "order": {"interleaved": 0, "sin_cos": 1, "cos_sin": 2},
     "formula": {"llama4": 1, "ministral3": 2, "log_n": 3, "none": 4},
-    "encoding": {"rope": 1, "alibi": 2, "t5": 4, "temperature": 8, "output_rotation": 16},
+    "encoding": {
+        "rope": 1,
+        "alibi": 2,
+        "t5": 4,
+        "temperature": 8,
+        "output_rotation": 16,
+        "relative": 32,
+    },
     "segment_kind": {"text": 1, "image": 2, "video": 3},
     "cause": {"none": 0, "position": 1, "slot": 2, "sequences": 3},
 }

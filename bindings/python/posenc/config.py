@@ -181,6 +181,10 @@ class Config(Resource):
         """For `Alibi`. Raises `UnsupportedError` if the layer has none."""
         return self._ask(_abi.AlibiOptions, _C.alibi_options, layer)
 
+    def relative_options(self, layer: int) -> _abi.RelativeOptions:
+        """For `Relative`. Raises `UnsupportedError` if the layer has none."""
+        return self._ask(_abi.RelativeOptions, _C.relative_options, layer)
+
     def t5_options(self, layer: int) -> _abi.T5Options:
         """For `T5`. Raises `UnsupportedError` if the layer has none."""
         return self._ask(_abi.T5Options, _C.t5_options, layer)

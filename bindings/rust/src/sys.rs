@@ -981,6 +981,7 @@ pub const POSENC_ENCODING_ALIBI: posenc_encodings = 2;
 pub const POSENC_ENCODING_T5: posenc_encodings = 4;
 pub const POSENC_ENCODING_TEMPERATURE: posenc_encodings = 8;
 pub const POSENC_ENCODING_OUTPUT_ROTATION: posenc_encodings = 16;
+pub const POSENC_ENCODING_RELATIVE: posenc_encodings = 32;
 pub type posenc_encodings = i32;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, PartialEq)]
@@ -1032,6 +1033,14 @@ unsafe extern "C" {
         config: *const posenc_config,
         layer: i32,
         options: *mut posenc_t5_options,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
+    pub fn posenc_config_relative_options(
+        config: *const posenc_config,
+        layer: i32,
+        options: *mut posenc_relative_options,
         error: *mut posenc_error,
     ) -> posenc_status;
 }

@@ -2,8 +2,9 @@
 #include "catalogue.h"
 
 static const pcfg_entry *const family_tables[] = {
-    pcfg_text_families,      pcfg_remote_families, pcfg_embedding_families, pcfg_vision_families,
-    pcfg_diffusion_families, pcfg_audio_families,  pcfg_wrappers,           NULL};
+    pcfg_text_families,     pcfg_remote_families,    pcfg_embedding_families,
+    pcfg_vision_families,   pcfg_diffusion_families, pcfg_audio_families,
+    pcfg_relative_families, pcfg_wrappers,           NULL};
 static const pcfg_entry *const trait_tables[] = {pcfg_facts, pcfg_traits, pcfg_gguf_traits, NULL};
 
 typedef struct {

@@ -15,8 +15,8 @@ typedef struct {
 /* Each table ends with an entry that has no names. */
 extern const pcfg_entry pcfg_facts[], pcfg_traits[], pcfg_defaults[];
 extern const pcfg_entry pcfg_text_families[], pcfg_remote_families[], pcfg_embedding_families[],
-    pcfg_vision_families[], pcfg_diffusion_families[], pcfg_audio_families[], pcfg_wrappers[],
-    pcfg_refused_types[];
+    pcfg_vision_families[], pcfg_diffusion_families[], pcfg_audio_families[],
+    pcfg_relative_families[], pcfg_wrappers[], pcfg_refused_types[];
 extern const pcfg_entry pcfg_gguf_traits[], pcfg_architectures[], pcfg_refused_architectures[];
 
 /* Adds static rules, and those of each entry that they are `like`. */

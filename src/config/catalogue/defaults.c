@@ -61,6 +61,10 @@ const pcfg_entry pcfg_defaults[] = {
      "encoder_attention_heads = 16; encoder_layers = 12; hidden_size = d_model;"
      "max_position_embeddings = 1024; num_attention_heads = encoder_attention_heads;"
      "num_hidden_layers = encoder_layers; scale_embedding = false;"},
+    {NAMES("beit", "data2vec-vision"),
+     "hidden_size = 768; image_size = 224; num_attention_heads = 12; num_hidden_layers = 12;"
+     "patch_size = 16; use_absolute_position_embeddings = false;"
+     "use_relative_position_bias = false; use_shared_relative_position_bias = false;"},
     {NAMES("bert", "ernie"),
      "hidden_size = 768; max_position_embeddings = 512; num_attention_heads = 12;"
      "num_hidden_layers = 12;"},
@@ -169,8 +173,21 @@ const pcfg_entry pcfg_defaults[] = {
      "d_model = 2048; hidden_size = d_model; max_position_embeddings = max_seq_len;"
      "max_seq_len = 2048; n_heads = 16; n_layers = 24; num_attention_heads = n_heads;"
      "num_hidden_layers = n_layers;"},
+    {NAMES("deberta"),
+     "hidden_size = 768; max_position_embeddings = 512; max_relative_positions = -1;"
+     "num_attention_heads = 12; num_hidden_layers = 12; position_biased_input = true;"
+     "relative_attention = false;"},
+    {NAMES("deberta-v2"),
+     "hidden_size = 1536; max_position_embeddings = 512; max_relative_positions = -1;"
+     "num_attention_heads = 24; num_hidden_layers = 24; position_biased_input = true;"
+     "relative_attention = false;"},
     {NAMES("deepseek_ocr2"),
      "TEXT_TYPE = 'deepseek_ocr2_text'; VISION_TYPE = 'deepseek_ocr2_vision';"},
+    {NAMES("deepseek_ocr2_sam_vision_model", "got_ocr2_vision", "sam_hq_vision_model",
+           "sam_vision_model", "unlimited_ocr_sam_vision_model"),
+     "global_attn_indexes = [2, 5, 8, 11]; hidden_size = 768; image_size = 1024;"
+     "num_attention_heads = 12; num_hidden_layers = 12; patch_size = 16; use_abs_pos = true;"
+     "use_rel_pos = true; window_size = 14;"},
     {NAMES("deepseek_v2"),
      "hidden_size = 4096; max_position_embeddings = 2048; num_attention_heads = 32;"
      "num_hidden_layers = 32; qk_nope_head_dim = 128; qk_rope_head_dim = 64;"},
@@ -228,6 +245,10 @@ const pcfg_entry pcfg_defaults[] = {
     {NAMES("doge"),
      "hidden_size = 1024; max_position_embeddings = 2048; num_attention_heads = 8;"
      "num_hidden_layers = 32;"},
+    {NAMES("donut-swin", "maskformer-swin", "swin", "swinv2"),
+     "depths = [2, 2, 6, 2]; embed_dim = 96; image_size = 224; num_attention_heads = num_heads;"
+     "num_heads = [3, 6, 12, 24]; num_hidden_layers = num_layers; patch_size = 4;"
+     "use_absolute_embeddings = false; window_size = 7;"},
     {NAMES("dots1"),
      "hidden_size = 4608; max_position_embeddings = 2048; num_attention_heads = 32;"
      "num_hidden_layers = 62; num_key_value_heads = 32 if not null(num_key_value_heads);"},
@@ -420,6 +441,15 @@ const pcfg_entry pcfg_defaults[] = {
      "ENCODER_TYPE = 'granite_speech_encoder';"
      "PROJECTOR_TYPE = projector_config.model_type | 'blip_2_qformer';"
      "TEXT_TYPE = text_config.model_type | 'granite';"},
+    {NAMES("granite_speech5_ctc"),
+     "ENCODER_TYPE = 'granite_speech5_encoder';"},
+    {NAMES("granite_speech5_encoder"),
+     "hidden_size = 1024; max_position_embeddings = 512; num_attention_heads = 8;"
+     "num_hidden_layers = 16;"},
+    {NAMES("granite_speech_encoder", "granite_speech_plus_encoder"),
+     "hidden_dim = 1024; hidden_size = hidden_dim; max_pos_emb = 512;"
+     "num_attention_heads = num_heads; num_heads = 8; num_hidden_layers = num_layers;"
+     "num_layers = 10;"},
     {NAMES("granite_speech_plus"),
      "ENCODER_TYPE = 'granite_speech_plus_encoder';"
      "PROJECTOR_TYPE = projector_config.model_type | 'blip_2_qformer';"
@@ -502,6 +532,10 @@ const pcfg_entry pcfg_defaults[] = {
      "rope_parameters = {'full_attention': {'rope_type': 'default', 'rope_theta': 500000.0, "
      "'partial_rotary_factor': 0.5}, 'sliding_attention': {'rope_type': 'default', 'rope_theta': "
      "10000.0, 'partial_rotary_factor': 1.0}};"},
+    {NAMES("layoutlmv2", "layoutlmv3"),
+     "has_relative_attention_bias = true; has_spatial_attention_bias = true; hidden_size = 768;"
+     "max_position_embeddings = 512; max_rel_2d_pos = 256; max_rel_pos = 128;"
+     "num_attention_heads = 12; num_hidden_layers = 12; rel_2d_pos_bins = 64; rel_pos_bins = 32;"},
     {NAMES("lfm2"),
      "hidden_size = 2560; max_position_embeddings = 128000; num_attention_heads = 32;"
      "num_hidden_layers = 32; num_key_value_heads = 8; rope_theta = 1000000;"},
@@ -634,6 +668,11 @@ const pcfg_entry pcfg_defaults[] = {
     {NAMES("nemotron"),
      "hidden_size = 6144; max_position_embeddings = 4096; num_attention_heads = 48;"
      "num_hidden_layers = 32; partial_rotary_factor = 0.5;"},
+    {NAMES("nemotron_asr_streaming"),
+     "ENCODER_TYPE = 'nemotron_asr_streaming_encoder';"},
+    {NAMES("nemotron_asr_streaming_encoder", "parakeet_encoder"),
+     "hidden_size = 1024; max_position_embeddings = 5000; num_attention_heads = 8;"
+     "num_hidden_layers = 24;"},
     {NAMES("nemotron_h"),
      "head_dim = 128; hidden_size = 4096; layer_types = layers_block_type;"
      "max_position_embeddings = 4096; num_attention_heads = 32; num_key_value_heads = 8;"
@@ -674,6 +713,8 @@ const pcfg_entry pcfg_defaults[] = {
     {NAMES("paligemma"),
      "TEXT_TYPE = text_config.model_type | 'gemma';"
      "VISION_TYPE = vision_config.model_type | 'siglip_vision_model';"},
+    {NAMES("parakeet_ctc", "parakeet_rnnt", "parakeet_tdt"),
+     "ENCODER_TYPE = 'parakeet_encoder';"},
     {NAMES("perception_lm"),
      "TEXT_TYPE = text_config.model_type | 'llama';"
      "VISION_TYPE = vision_config.model_type | 'timm_wrapper';"},
@@ -698,6 +739,10 @@ const pcfg_entry pcfg_defaults[] = {
      "encoder_attention_heads = 12; encoder_layers = 6; hidden_size = d_model;"
      "max_position_embeddings = 1024; num_attention_heads = encoder_attention_heads;"
      "num_hidden_layers = encoder_layers; scale_embedding = true;"},
+    {NAMES("pop2piano"),
+     "d_kv = 64; d_model = 512; hidden_size = d_model; num_attention_heads = num_heads;"
+     "num_heads = 8; num_hidden_layers = num_layers; num_layers = 6;"
+     "relative_attention_max_distance = 128; relative_attention_num_buckets = 32;"},
     {NAMES("pp_chart2table"),
      "TEXT_TYPE = text_config.model_type | 'qwen2'; VISION_TYPE = 'pp_chart2table_vision';"},
     {NAMES("qianfan_ocr"),
@@ -798,10 +843,33 @@ const pcfg_entry pcfg_defaults[] = {
     {NAMES("roformer"),
      "hidden_size = 768; max_position_embeddings = 1536; num_attention_heads = 12;"
      "num_hidden_layers = 12; rotary_value = false;"},
+    {NAMES("sam"),
+     "MASK_DECODER_TYPE = 'sam_mask_decoder'; PROMPT_ENCODER_TYPE = 'sam_prompt_encoder';"
+     "VISION_TYPE = 'sam_vision_model';"},
+    {NAMES("sam_hq"),
+     "MASK_DECODER_TYPE = 'sam_hq_mask_decoder'; PROMPT_ENCODER_TYPE = 'sam_hq_prompt_encoder';"
+     "VISION_TYPE = 'sam_hq_vision_model';"},
+    {NAMES("seamless_m4t"),
+     "decoder_attention_heads = 16; decoder_layers = 24; encoder_attention_heads = 16;"
+     "encoder_layers = 24; hidden_size = 1024; max_position_embeddings = 1024;"
+     "num_attention_heads = decoder_attention_heads; num_hidden_layers = decoder_layers;"
+     "pad_token_id = 0; scale_embedding = true;"},
+    {NAMES("seamless_m4t_v2"),
+     "decoder_attention_heads = 16; decoder_layers = 24; encoder_attention_heads = 16;"
+     "encoder_layers = 24; hidden_size = 1024; max_position_embeddings = 4096;"
+     "num_attention_heads = decoder_attention_heads; num_hidden_layers = decoder_layers;"
+     "pad_token_id = 0; scale_embedding = true;"},
     {NAMES("seed_oss"),
      "head_dim = 128 if not null(head_dim); hidden_size = 4096; max_position_embeddings = 524288;"
      "num_attention_heads = 80; num_hidden_layers = 64;"
      "num_key_value_heads = 8 if not null(num_key_value_heads);"},
+    {NAMES("seggpt"),
+     "hidden_size = 1024; image_size = [896, 448]; num_attention_heads = 16;"
+     "num_hidden_layers = 24; patch_size = 16; use_relative_position_embeddings = true;"},
+    {NAMES("sew-d"),
+     "hidden_size = 768; max_position_embeddings = 512; num_attention_heads = 12;"
+     "num_hidden_layers = 12; pos_att_type = ['p2c', 'c2p']; position_buckets = 256;"
+     "relative_attention = true;"},
     {NAMES("shieldgemma2"),
      "TEXT_TYPE = text_config.model_type | 'gemma3_text';"
      "VISION_TYPE = vision_config.model_type | 'siglip_vision_model';"},
@@ -843,6 +911,15 @@ const pcfg_entry pcfg_defaults[] = {
      "num_hidden_layers = 45; num_key_value_heads = 8; num_mtp_layers = num_nextn_predict_layers;"},
     {NAMES("step3p7"),
      "TEXT_TYPE = 'step3p5'; VISION_TYPE = 'step3p5_vision';"},
+    {NAMES("swin2sr"),
+     "depths = [6, 6, 6, 6, 6, 6]; embed_dim = 180; hidden_size = embed_dim; image_size = 64;"
+     "num_attention_heads = num_heads; num_heads = [6, 6, 6, 6, 6, 6];"
+     "num_hidden_layers = num_layers; patch_size = 1; use_absolute_embeddings = false;"
+     "window_size = 8;"},
+    {NAMES("switch_transformers"),
+     "d_kv = 64; d_model = 768; hidden_size = d_model; num_attention_heads = num_heads;"
+     "num_decoder_layers = 12; num_heads = 12; num_hidden_layers = num_layers; num_layers = 12;"
+     "relative_attention_max_distance = 128; relative_attention_num_buckets = 32;"},
     {NAMES("t5"),
      "d_kv = 64; d_model = 512; head_dim = d_kv; hidden_size = d_model;"
      "num_attention_heads = num_heads; num_heads = 8; num_hidden_layers = num_layers;"
@@ -866,6 +943,12 @@ const pcfg_entry pcfg_defaults[] = {
      "'vibevoice_acoustic_tokenizer_encoder'; TEXT_TYPE = text_config.model_type | 'qwen2';"},
     {NAMES("video_llama_3"),
      "TEXT_TYPE = text_config.model_type | 'qwen2'; VISION_TYPE = 'video_llama_3_vision';"},
+    {NAMES("vitdet"),
+     "hidden_size = 768; image_size = 224; num_attention_heads = 12; num_hidden_layers = 12;"
+     "patch_size = 16; use_absolute_position_embeddings = true;"
+     "use_relative_position_embeddings = false; window_block_indices = []; window_size = 0;"},
+    {NAMES("vits"),
+     "hidden_size = 192; num_attention_heads = 2; num_hidden_layers = 6; window_size = 4;"},
     {NAMES("voxtral"),
      "AUDIO_TYPE = audio_config.model_type | 'voxtral_encoder';"
      "TEXT_TYPE = text_config.model_type | 'llama';"},
@@ -876,6 +959,16 @@ const pcfg_entry pcfg_defaults[] = {
      "head_dim = 64; hidden_size = d_model | (1280); max_position_embeddings = 1500;"
      "num_attention_heads = encoder_attention_heads | (32);"
      "num_hidden_layers = encoder_layers | (32); num_key_value_heads = num_attention_heads;"},
+    {NAMES("wav2vec2-bert"),
+     "hidden_size = 1024; left_max_position_embeddings = 64; max_source_positions = 5000;"
+     "num_attention_heads = 16; num_hidden_layers = 24;"
+     "position_embeddings_type = 'relative_key'; right_max_position_embeddings = 8;"},
+    {NAMES("wav2vec2-conformer"),
+     "hidden_size = 768; max_source_positions = 5000; num_attention_heads = 12;"
+     "num_hidden_layers = 12; position_embeddings_type = 'relative';"},
+    {NAMES("wavlm"),
+     "hidden_size = 768; max_bucket_distance = 800; num_attention_heads = 12; num_buckets = 320;"
+     "num_hidden_layers = 12;"},
     {NAMES("whisper"),
      "d_model = 384; decoder_attention_heads = 6; decoder_layers = 4;"
      "encoder_attention_heads = 6; encoder_layers = 4; hidden_size = d_model;"
@@ -890,6 +983,9 @@ const pcfg_entry pcfg_defaults[] = {
     {NAMES("xlm-roberta-xl"),
      "hidden_size = 2560; max_position_embeddings = 514; num_attention_heads = 32;"
      "num_hidden_layers = 36; pad_token_id = 1;"},
+    {NAMES("xlnet"),
+     "bi_data = false; clamp_len = -1; d_model = 1024; hidden_size = d_model; n_head = 16;"
+     "n_layer = 24; num_attention_heads = n_head; num_hidden_layers = n_layer;"},
     {NAMES("youtu"),
      "hidden_size = 2048; max_position_embeddings = 131072; num_attention_heads = 16;"
      "num_hidden_layers = 32; num_key_value_heads = 16; qk_nope_head_dim = 128;"

@@ -88,6 +88,11 @@ const pcfg_entry pcfg_facts[] = {
     {NAMES("any_bias"),
      "ALIBI = false; ALIBI_MAX_BIAS = none; ALIBI_SCALE = none;"
      "T5_BUCKETS = none; T5_MAX_DISTANCE = 128; T5_TABLE_PER_LAYER = false;"
+     /* RELATIVE is 'clipped', 'deberta', 't5' or 'window', and each reads its own facts, as
+      * posenc/relative.h says. BEYOND is 'nothing' or 'refuse', or none to clamp. */
+     "RELATIVE = none; LOWEST = none; HIGHEST = none; REVERSED = false; BEYOND = none;"
+     "BUCKETS = none; BUCKETS_END = none; SPATIAL_BUCKETS = none; SPATIAL_BUCKETS_END = none;"
+     "WINDOW_HEIGHT = none; WINDOW_WIDTH = none; SEPARATE_AXES = false;"
      /* TEMPERATURE is 'llama4', 'ministral3' or 'log_n'. */
      "TEMPERATURE = none; TEMPERATURE_LENGTH = none; TEMPERATURE_BETA = none;"},
 

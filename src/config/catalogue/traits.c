@@ -126,6 +126,17 @@ const pcfg_entry pcfg_traits[] = {
      "DIM = head_dim | attention_head_dim; LAYOUT = 'interleaved'; AXES = 'axial';"
      "TEXT_IDS = 'refused';"},
 
+    /* Relative encodings with a row for each distance of up to SPAN, either way */
+    {NAMES("clipped_distances"),
+     "ROTATES = false; KEY_HEADS = HEADS; RELATIVE = 'clipped';"
+     "HIGHEST = whole(need(SPAN), 0, 536870911); LOWEST = 0 - SPAN;"},
+    /* As in Transformer-XL, the rows are projected sinusoids, from the greatest distance down. */
+    {NAMES("unclipped_distances"), "like clipped_distances; REVERSED = true; BEYOND = 'refuse';"},
+    /* The convolution over a speech model's frames is one of its layers, and no encoding. */
+    {NAMES("convolves_frames"),
+     "IDLE_KEYS = ['num_conv_pos_embeddings', 'num_conv_pos_embedding_groups',"
+     "  'rotary_embedding_base'];"},
+
     /* Added embeddings */
     {NAMES("learned_table"), "TABLE = 'learned'; ROTATES = false; KEY_HEADS = HEADS;"},
     {NAMES("sinusoids"), "like learned_table; TABLE = 'sinusoids';"},
@@ -137,11 +148,15 @@ const pcfg_entry pcfg_traits[] = {
     /* The key may name another encoding in place of the table, if EMBEDDING_TYPES has it. */
     {NAMES("position_embedding_type"),
      "like learned_table; EMBEDDING_TYPE = position_embedding_type | 'absolute';"
+     "like clipped_distances; SPAN = POSITIONS - 1; BEYOND = 'refuse';"
+     "RELATIVE = 'clipped' if EMBEDDING_TYPE in ['relative_key', 'relative_key_query']"
+     "  and FAMILY in ['albert', 'bert', 'bert-generation', 'camembert', 'data2vec-text', 'electra',"
+     "    'ernie', 'megatron-bert', 'roberta', 'roberta-prelayernorm', 'xlm-roberta', 'xlm-roberta-xl'];"
      "EMBEDDING_TYPES = ['absolute']; ROTATION_IS_OPTIONAL = 'rotary' in EMBEDDING_TYPES;"
      "TABLE = 'learned' if EMBEDDING_TYPE == 'absolute';"
      "ALIBI = EMBEDDING_TYPE == 'alibi'; ROTATES = EMBEDDING_TYPE == 'rotary';"
      "refuse(EMBEDDING_TYPE, 'for {FAMILY} it must be one of {EMBEDDING_TYPES}')"
-     "  if not EMBEDDING_TYPE in EMBEDDING_TYPES;"},
+     "  if not EMBEDDING_TYPE in EMBEDDING_TYPES and not given(RELATIVE);"},
     /* A size in pixels is one number, or a height and a width. */
     {NAMES("table_of_patches"),
      "like learned_table; RESAMPLING = 'bicubic'; GRID_IDS = 'i'; TEXT_IDS = 'refused';"

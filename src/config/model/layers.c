@@ -71,6 +71,7 @@ static void complete(pcfg_layer *layer) {
         (layer->rope.layout != POSENC_LAYOUT_NONE ? POSENC_ENCODING_ROPE : 0) |
         (layer->alibi.heads ? POSENC_ENCODING_ALIBI : 0) |
         (layer->t5.heads ? POSENC_ENCODING_T5 : 0) |
+        (layer->relative.map ? POSENC_ENCODING_RELATIVE : 0) |
         (layer->temperature.formula != POSENC_TEMPERATURE_NONE ? POSENC_ENCODING_TEMPERATURE : 0);
 }
 
@@ -80,7 +81,7 @@ static void complete(pcfg_layer *layer) {
 static void clear_padding(pcfg_layer *layer) {
     // NOLINTBEGIN(bugprone-sizeof-expression): one is a pointer to a struct
     const size_t ends[] = {END_OF(rope.pair_axes), END_OF(rope.frequency_factors),
-                           END_OF(alibi.slopes), END_OF(t5.weights)};
+                           END_OF(alibi.slopes), END_OF(t5.weights), END_OF(relative.axes)};
     // NOLINTEND(bugprone-sizeof-expression)
     for (size_t i = 0; i < PCFG_COUNT(ends); i++) {
         memset((char *)layer + ends[i], 0, -ends[i] % _Alignof(pcfg_layer));

@@ -34,6 +34,7 @@ typedef struct {
     posenc_rope_options rope;
     posenc_alibi_options alibi;
     posenc_t5_options t5;
+    posenc_relative_options relative;
     posenc_temperature_options temperature;
 } pcfg_layer;
 

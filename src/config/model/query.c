@@ -169,6 +169,23 @@ posenc_status posenc_config_t5_options(const posenc_config *config, int32_t laye
     return pcfg_report(&fault, error);
 }
 
+posenc_status posenc_config_relative_options(const posenc_config *config, int32_t layer,
+                                             posenc_relative_options *options,
+                                             posenc_error *error) {
+    posenc_error fault = {0};
+    const pcfg_layer *found =
+        layer_for(config, layer, options, SIZES(posenc_relative_options, axes), "options", &fault);
+    if (found && uses(found, POSENC_ENCODING_RELATIVE | POSENC_ENCODING_T5, "relative encoding",
+                      layer, &fault)) {
+        const posenc_relative_options t5 = {.map = POSENC_RELATIVE_T5,
+                                            .bidirectional = found->t5.bidirectional,
+                                            .buckets = found->t5.buckets,
+                                            .max_distance = found->t5.max_distance};
+        overwrite_options(options, found->t5.heads ? &t5 : &found->relative, sizeof t5, &fault);
+    }
+    return pcfg_report(&fault, error);
+}
+
 posenc_status posenc_config_temperature_options(const posenc_config *config, int32_t layer,
                                                 posenc_temperature_options *options,
                                                 posenc_error *error) {

@@ -25,6 +25,7 @@ void pcfg_resolve_biases(pcfg_rules *rules, const pcfg_plan *plan, pcfg_layer *l
     if (pcfg_fact(rules, "T5_BUCKETS")->type) {
         read_t5_bias(rules, plan, &layer->t5);
     }
+    pcfg_resolve_relative(rules, &layer->relative);
     /* The words are in the order of enum posenc_temperatures. */
     posenc_temperature_options *temperature = &layer->temperature;
     temperature->formula = pcfg_choice(pcfg_fact(rules, "TEMPERATURE"), "llama4 ministral3 log_n");

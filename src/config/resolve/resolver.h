@@ -54,6 +54,8 @@ void pcfg_resolve_rotation(pcfg_resolver *resolver, pcfg_plan *plan, posenc_rope
 void pcfg_resolve_scaling(pcfg_resolver *resolver, posenc_rope_options *options);
 /* biases.c: all that a layer may have beside a rotation. */
 void pcfg_resolve_biases(pcfg_rules *rules, const pcfg_plan *plan, pcfg_layer *layer);
+/* relative.c: leaves the options zero unless the layer has a relative encoding. */
+void pcfg_resolve_relative(pcfg_rules *rules, posenc_relative_options *options);
 /* embedding.c: returns the positions of what the model adds to its embeddings, or 0. */
 int64_t pcfg_resolve_embedding(pcfg_rules *rules);
 /* placement.c: leaves the description's placement alone unless the rules have one. */

@@ -77,6 +77,23 @@ static void call_first_nonzero(function_call *call) {
     }
 }
 
+/* For a list of each stage's layers: how many there are in all, or which stage has this layer. */
+static void call_of_stages(function_call *call) {
+    const int64_t stages = pcfg_length(call->x);
+    if (call->x->type != IS_LIST || stages > 64) {
+        pcfg_refuse(call->x, POSENC_ERROR_INVALID, "it must be a list of at most 64 stages");
+        return;
+    }
+    int64_t layers = 0, ended = 0;
+    for (int64_t i = 0; i < stages; i++) {
+        call->y = *call->x;
+        pcfg_select(call->rules, &call->y, i);
+        layers += pcfg_integer(&call->y, 0, 1, MAX_LAYERS);
+        ended += is_named(call, "stage") && layers <= layer_of(call);
+    }
+    pcfg_compute(call->x, IS_NUMBER, (double)(is_named(call, "sum") ? layers : ended));
+}
+
 static void call_over(function_call *call) {
     if (!pcfg_holds(call->x, IS_OBJECT)) {
         *call->x = call->y;
@@ -169,6 +186,7 @@ static const struct {
                  {"filled", call_filled},
                  {"whole", call_whole},
                  {"cycle", call_cycle},
+                 {"sum stage", call_of_stages},
                  {"over", call_over},
                  {"first_nonzero", call_first_nonzero},
                  {"frequency", call_frequency},

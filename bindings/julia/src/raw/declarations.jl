@@ -844,6 +844,7 @@ const POSENC_ENCODING_ALIBI = 2
 const POSENC_ENCODING_T5 = 4
 const POSENC_ENCODING_TEMPERATURE = 8
 const POSENC_ENCODING_OUTPUT_ROTATION = 16
+const POSENC_ENCODING_RELATIVE = 32
 
 @kwdef struct posenc_config_layer_info <: Growing
     size::UInt32 = sizeof(posenc_config_layer_info)
@@ -888,6 +889,13 @@ end
     config::Ptr{posenc_config},
     layer::Int32,
     options::Ptr{posenc_t5_options},
+    error::Ptr{posenc_error},
+)::Int32
+
+@declare libposenc_config posenc_config_relative_options(
+    config::Ptr{posenc_config},
+    layer::Int32,
+    options::Ptr{posenc_relative_options},
     error::Ptr{posenc_error},
 )::Int32
 
