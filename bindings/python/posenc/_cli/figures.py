@@ -13,6 +13,7 @@ from ..attention import T5, Alibi, Temperature
 from ..config import Config
 from ..embeddings import Sinusoidal
 from ..errors import UnsupportedError
+from ..relative import Relative
 from . import models
 from .dumps import spread
 from .pairing import Options, handle
@@ -105,6 +106,17 @@ def _t5(options: Options, table: Values | None, axes: Axes) -> None:
     axes.set(xlabel="key's position minus query's", ylabel=label)
 
 
+def _relative(options: Options, axes: Axes) -> None:
+    reach = min(options.get("max_distance", 512) * 5 // 4, 2**16)
+    limits = options.get("lowest", 0), options.get("highest", 0)
+    span = np.clip(limits, -reach, reach) if options["map"] == "clipped" else (-reach, reach)
+    distances, handle = np.arange(span[0], span[1] + 1), Relative(**options)
+    table = np.arange(handle.rows, dtype=np.float32)[:, None]
+    rows = handle.fill(np.empty((1, 1, 1, len(distances)), "f4"), table=table, key_ids=-distances)
+    axes.step(distances, rows.ravel(), where="mid")
+    axes.set(xlabel="query's position minus key's", ylabel="the row of the relative terms")
+
+
 def _temperature(options: Options, longest: int, axes: Axes) -> None:
     positions = np.unique(np.geomspace(1, longest, 1000).astype(np.int64))
     ones = np.ones((len(positions), 1), np.float32)
@@ -138,6 +150,10 @@ def _panels(config: Config, layer: int, table: Values | None) -> Iterator[Panel]
         yield partial(_alibi, dict(config.alibi_options(layer)), longest)
     if "t5" in encodings:
         yield partial(_t5, dict(config.t5_options(layer)), table)
+    if "relative" in encodings and "t5" not in encodings:
+        relative: Options = dict(config.relative_options(layer))
+        if relative["map"] != "window" and "spatial_buckets" not in relative:  # so one axis
+            yield partial(_relative, relative)
     if "temperature" in encodings:
         yield partial(_temperature, dict(config.temperature_options(layer)), longest)
 
@@ -148,7 +164,9 @@ def draw(config: Config, groups: list[list[int]], table: Values | None) -> Figur
     if sinusoids := models.added_encodings(config).get("sinusoidal"):
         rows["added to the embeddings"] = [partial(_sinusoids, sinusoids)]
     if not (rows := {title: panels for title, panels in rows.items() if panels}):
-        raise UnsupportedError("there is nothing to draw: no rotation, bias or sinusoids")
+        raise UnsupportedError(
+            "there is nothing to draw: no rotation, bias on one axis or sinusoids"
+        )
     if len(rows) > 12:
         raise UnsupportedError(f"there are {len(rows)} kinds of layer; choose one with --layer")
     width = max(7, 5.2 * max(map(len, rows.values())))

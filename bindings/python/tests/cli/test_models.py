@@ -15,6 +15,8 @@ LLAMA = {
     "max_position_embeddings": 4096,
     "rope_theta": 5e5,
 }
+DEBERTA = {"model_type": "deberta-v2", "relative_attention": True, "position_buckets": 256}
+DEBERTA |= {"pos_att_type": ["p2c", "c2p"]}
 YARN = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 1024}
 
 
@@ -44,6 +46,7 @@ def test_equal_layers_are_grouped(command):
         ({"model_type": "t5"}, ["encoder: t5", "decoder: t5", "t5: bidirectional True"]),
         ({"model_type": "roberta"}, ["added to embeddings, learned", "row_offset 2"]),
         ({"model_type": "bloom"}, ["alibi: heads 8"]),
+        (DEBERTA, ["relative: map deberta, buckets 256"]),
         (GEMMA | {"query_pre_attn_scalar": 16}, ["the softmax scale is 0.25\n"]),
         ({"model_type": "deepseek_v4"}, ["output is turned back"]),
         (LLAMA | {"rope_scaling": YARN}, ["multiplied by 1.138629"]),
@@ -113,3 +116,9 @@ def test_a_tower_within_a_tower(command):
     assert "encoder/vision: siglip" in command("describe", model).out
     x = np.ones((4, 768), np.float32)
     assert "--table" in command("check", model, x, x, "--tower", "encoder/vision").err
+
+
+def test_a_relative_map_is_drawn():
+    (line,) = draw(posenc.Config(DEBERTA), [[0]], None).axes[0].lines
+    rows = dict(line.get_xydata())
+    assert (rows[-640], rows[-1], rows[0], rows[100], rows[640]) == (0, 255, 256, 356, 511)
