@@ -21,7 +21,8 @@ extern "C" {
 /** A parsed model config. */
 typedef struct posenc_config posenc_config;
 
-/** Reads the UTF-8 JSON or GGUF file at `path` into a config, which the caller destroys.
+/** Reads the UTF-8 JSON or GGUF file at `path` into a config, which the caller destroys. The JSON
+ *  may be a config.json of transformers or diffusers, or a publisher's own, such as params.json.
  *  The path goes to `fopen` as it is, so on Windows it is in the program's code page.
  *
  *  A GGUF file (version 2 or 3, little-endian) gives the model's encoding for the file's weights,

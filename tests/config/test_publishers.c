@@ -14,7 +14,8 @@ static void params_json_has_interleaved_pairs(void **state) {
     assert_int_equal(options_of(config, 1).layout, POSENC_LAYOUT_INTERLEAVED);
     assert_int_equal(layer_of(config, 1).key_heads, 1);
     assert_frequencies(rope_of(config, 1, 0), 1, 0.001);
-    assert_frequencies(rope_of(parsed(PARAMS("'multiple_of': 256")), 0, 0), 1, 0.01);
+    assert_frequencies(
+        rope_of(parsed(PARAMS("'multiple_of': 256, 'model_type': 'transformer'")), 0, 0), 1, 0.01);
     assert_null(posenc_config_warning(config, 0));
 }
 
@@ -105,6 +106,9 @@ static void kimis_tower_pairs_channels_as_its_weights_do(void **state) {
         assert_relative(rope.frequencies[pair], pair < 2 ? 1 : 0.01, 1e-12);
     }
     assert_null(posenc_config_warning(own, 0));
+    posenc_sinusoidal_options sinusoids = {.size = sizeof sinusoids};
+    assert_refused(posenc_config_sinusoidal_options(own, &sinusoids, &last_error),
+                   POSENC_ERROR_UNSUPPORTED, "only a video");
     assert_int_equal(options_of(tower_of(parsed(VISION("kimi_k25", "")), "vision"), 0).layout,
                      POSENC_LAYOUT_HALF);
 }

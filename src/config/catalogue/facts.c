@@ -7,8 +7,10 @@ const pcfg_entry pcfg_facts[] = {
     /* The model type of a whole file. Wan's own config calls its task a model type. */
     {NAMES("file_type"),
      "TYPE = _class_name if _class_name in ['WanModel', 'VaceWanModel']"
-     "  else speculators_model_type | model_type | _class_name"
-     "  | ('mistral_params' if given(dim) and given(n_layers) and given(n_heads));"},
+     "  else 'mistral_params' if IS_PARAMS and (NAMED_TYPE | 'transformer') == 'transformer'"
+     "  else NAMED_TYPE;"
+     "NAMED_TYPE = speculators_model_type | model_type | _class_name;"
+     "IS_PARAMS = given(dim) and given(n_layers) and given(n_heads);"},
 
     {NAMES("any_model"),
      "like any_sizes; like any_layers; like any_rotation; like any_bias; like any_embedding;"
@@ -96,7 +98,7 @@ const pcfg_entry pcfg_facts[] = {
      /* TEMPERATURE is 'llama4', 'ministral3' or 'log_n'. */
      "TEMPERATURE = none; TEMPERATURE_LENGTH = none; TEMPERATURE_BETA = none;"},
 
-    /* TABLE is 'learned' or 'sinusoids'. TABLE_REFUSAL says why it cannot be described. */
+    /* TABLE is 'learned' or 'sinusoids'. A refusal says why one cannot be described. */
     {NAMES("any_embedding"),
      "TABLE = none; TABLE_REFUSAL = none; TABLE_DIM = HIDDEN; TABLE_POSITIONS = POSITIONS;"
      "FIRST_ROW = 0; PADDING_ROW = none; CLASS_TOKENS = 0; SCALES_TOKENS = false;"
@@ -105,7 +107,7 @@ const pcfg_entry pcfg_facts[] = {
      "ANTIALIAS = false; ALIGN_CORNERS = false;"
      /* SINUSOID_ORDER may also be 'interleaved' or 'cos_sin'. */
      "SINUSOID_ORDER = 'sin_cos'; SINUSOID_BASE = none; SINUSOID_AXES = none;"
-     "SINUSOIDS_END_AT_BASE = false;"},
+     "SINUSOIDS_END_AT_BASE = false; SINUSOID_REFUSAL = none;"},
 
     /* model/placement.h describes these. GRID_IDS has a letter for each axis, as in 'tyx'.
      * TEXT_IDS is 'refused', 'zero', 'last_axis' or 'beyond_grids', or none for a prompt.

@@ -104,7 +104,7 @@ const pcfg_entry pcfg_remote_families[] = {
      "refuse(use_scaled_rope, 'the factor is 8 or 32, and only config.json tells which')"
      "  if use_scaled_rope;"},
     {NAMES("mistral_params_vision"), "like pixtral; LAYOUT = 'interleaved';"},
-    {NAMES("qwen3_asr_text"), "like qwen3_vl_text; rope_theta = 5000000;"},
+    {NAMES("qwen3_asr_text"), "like qwen3_vl_text; rope_theta = none;"},
     /* Wan's own config.json */
     {NAMES("VaceWanModel", "WanModel"),
      "like WanTransformer3DModel; HIDDEN = need(dim); HEADS = need(num_heads); DIM = SPLIT_DIM;"

@@ -54,6 +54,8 @@ const pcfg_entry pcfg_vision_families[] = {
     /* Moonshot's own file has vt_ keys, and weights for its own code. */
     {NAMES("kimi_k25_vision"),
      "like moonvit; VIDEO_TIME = 'steps';"
+     "SINUSOID_REFUSAL = 'only a video of several steps gets them, by its step and not by its ids. "
+     "They have the table's width, with all sines first';"
      "LAYOUT = 'interleaved' if given(vt_hidden_size) else 'half';"
      "hidden_size = vt_hidden_size | usual; num_hidden_layers = vt_num_hidden_layers | usual;"
      "num_attention_heads = vt_num_attention_heads | usual;"

@@ -48,7 +48,7 @@ struct posenc_config {
     bool has_t5_table_per_layer;    /* Then no layer can share another's handles. */
     posenc_learned_options learned; /* Each is zero unless it is added to the embeddings. */
     posenc_sinusoidal_options sinusoidal;
-    const char *table_refusal; /* Why a table that is added cannot be described. */
+    const char *table_refusal, *sinusoid_refusal; /* Why what is added cannot be described. */
 
     /* Only this folder touches the rest. */
     const pcfg_layer *distinct_layers[MAX_DISTINCT_LAYERS];

@@ -198,7 +198,13 @@ posenc_status posenc_config_temperature_options(const posenc_config *config, int
     return pcfg_report(&fault, error);
 }
 
-static bool adds(const posenc_config *config, int64_t dim, const char *name, posenc_error *fault) {
+static bool adds(const posenc_config *config, int64_t dim, const char *refusal, const char *name,
+                 posenc_error *fault) {
+    if (refusal) {
+        return pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED,
+                         "the %s of this %s cannot be described: %s", name, config->info.family,
+                         refusal);
+    }
     return dim != 0 ||
            pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED, "the library knows of no %s in this %s%s",
                      name, config->info.family,
@@ -209,10 +215,7 @@ posenc_status posenc_config_learned_options(const posenc_config *config,
                                             posenc_learned_options *options, posenc_error *error) {
     posenc_error fault = {0};
     if (can_fill(config, options, SIZES(posenc_learned_options, weights), "options", &fault) &&
-        (!config->table_refusal ||
-         pcfg_fail(&fault, POSENC_ERROR_UNSUPPORTED, "no one table describes this %s: %s",
-                   config->info.family, config->table_refusal)) &&
-        adds(config, config->learned.dim, "learned table", &fault)) {
+        adds(config, config->learned.dim, config->table_refusal, "learned table", &fault)) {
         posenc_learned_options learned = config->learned;
         learned.weights = options->weights;
         overwrite_options(options, &learned, sizeof learned, &fault);
@@ -225,7 +228,7 @@ posenc_status posenc_config_sinusoidal_options(const posenc_config *config,
                                                posenc_error *error) {
     posenc_error fault = {0};
     if (can_fill(config, options, SIZES(posenc_sinusoidal_options, reserved), "options", &fault) &&
-        adds(config, config->sinusoidal.dim, "sinusoids", &fault)) {
+        adds(config, config->sinusoidal.dim, config->sinusoid_refusal, "sinusoids", &fault)) {
         posenc_sinusoidal_options sinusoidal = config->sinusoidal;
         sinusoidal.cache_positions = options->cache_positions;
         overwrite_options(options, &sinusoidal, sizeof sinusoidal, &fault);

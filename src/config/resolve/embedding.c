@@ -44,11 +44,16 @@ static void read_sinusoids(pcfg_rules *rules, const posenc_learned_options *tabl
     }
 }
 
+static const char *read_refusal(pcfg_rules *rules, const char *fact) {
+    const pcfg_text reason = pcfg_string(pcfg_fact(rules, fact));
+    return pcfg_keep_text(rules->source.config, reason.start, reason.length);
+}
+
 int64_t pcfg_resolve_embedding(pcfg_rules *rules) {
     posenc_config *config = rules->source.config;
-    const pcfg_text refusal = pcfg_string(pcfg_fact(rules, "TABLE_REFUSAL"));
     const int kind = pcfg_choice(pcfg_fact(rules, "TABLE"), "learned sinusoids");
-    config->table_refusal = pcfg_keep_text(config, refusal.start, refusal.length);
+    config->table_refusal = read_refusal(rules, "TABLE_REFUSAL");
+    config->sinusoid_refusal = read_refusal(rules, "SINUSOID_REFUSAL");
     if (!kind) {
         return 0;
     }
