@@ -1,6 +1,8 @@
 /* What cannot be established is refused, with a message that names the key. */
 #include "fixtures.h"
 
+#include <stdio.h>
+
 #define LLAMA(keys) OF("llama", keys)
 #define SCALING(keys) LLAMA(TINY ", 'rope_scaling': {" keys "}")
 
@@ -123,10 +125,26 @@ static void an_absurd_value_names_its_key(void **state) {
          "rope_parameters.sliding_attention is missing"},
         {OF("cohere_compass_text", "'rope_parameters': null"), "rope_parameters is missing"},
         {OF("exaone4", "'sliding_window_pattern': 'LLX'"), "sliding_window_pattern"},
+        {OF("cohere2_moe", "'sliding_window_pattern': 0"), "sliding_window_pattern is 0"},
         {OF("nemotron_h", "'hybrid_override_pattern': ''"), "hybrid_override_pattern"},
         {OF("hrm_text", "'H_cycles': 60000, 'L_cycles': 60000"), "H_cycles"},
         {OF("t5", "'relative_attention_max_distance': 16"), "relative_attention_max_distance"}};
     refuse_all(cases, COUNT_OF(cases), POSENC_ERROR_INVALID);
+}
+
+static void nested_models_and_lists_of_layers_have_limits(void **state) {
+    (void)state;
+#define LLAVA(inner) OF("llava", "'text_config': " inner)
+    char fixture[4096], *end = fixture + sprintf(fixture, "{'model_type': 'bamba'");
+    for (int i = 0; i <= 1024; i++) {
+        end += sprintf(end, "%s1", i ? "," : ", 'attn_layer_indices': [");
+    }
+    memcpy(end, "]}", sizeof "]}");
+    const char *const cases[][2] = {
+        {fixture, "attn_layer_indices|1024 entries"},
+        {LLAVA(LLAVA(LLAVA(LLAVA(LLAVA(LLAVA("{}")))))), "more than 6 models"}};
+    refuse_all(cases, COUNT_OF(cases), POSENC_ERROR_RANGE);
+    assert_string_equal(info_of(parsed(LLAVA(LLAVA(LLAVA(LLAVA(LLAVA("{}"))))))).family, "llama");
 }
 
 static void a_long_name_is_cut_between_characters(void **state) {
@@ -147,6 +165,7 @@ int main(void) {
         TEST(a_second_block_may_not_hide_the_only_base),
         TEST(a_wrong_type_names_its_key),
         TEST(an_absurd_value_names_its_key),
+        TEST(nested_models_and_lists_of_layers_have_limits),
         TEST(a_long_name_is_cut_between_characters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
