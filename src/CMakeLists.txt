@@ -37,6 +37,7 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     encoders/alibi.c
     encoders/learned.c
     encoders/relative/calls.c
+    encoders/relative/cells.c
     encoders/relative/create.c
     encoders/relative/gradient.c
     encoders/relative/lines.c

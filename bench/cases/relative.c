@@ -15,6 +15,8 @@ static const posenc_relative_options BEIT = {
     .map = POSENC_RELATIVE_WINDOW, .height = 14, .width = 14, .class_tokens = 1};
 static const posenc_relative_options SAM = {
     .map = POSENC_RELATIVE_WINDOW, .height = 64, .width = 64, .separate_axes = 1};
+static const posenc_relative_options SAM_WINDOW = {
+    .map = POSENC_RELATIVE_WINDOW, .height = 14, .width = 14, .separate_axes = 1};
 
 typedef struct {
     const char *name;
@@ -39,6 +41,7 @@ static const relative_case CASES[] = {
     {"beit/table-no-input", &BEIT, TABLE | NO_INPUT, 1, 12, 197, 197, 0, 0},
     {"sam-768x4096-one-head/by_query-no-input", &SAM, BY_QUERY | NO_INPUT, 1, 1, 768, 4096, 1024,
      0},
+    {"sam-25-windows/by_query-no-input", &SAM_WINDOW, BY_QUERY | NO_INPUT, 25, 1, 196, 196, 0, 0},
     {"shaw-1x8192/by_query", &SHAW, BY_QUERY, 1, 16, 1, 8192, 8191, 0},
 };
 

@@ -256,6 +256,9 @@ typedef struct {
     void (*find_windows)(penc_tile_rows *tile, int64_t count, int64_t width);
     void (*look_up)(const penc_look_up_arguments *arguments);
     penc_kernel *terms;
+    /* out[strip][i] = in[strip][i] + scale × ys[strip] + scale × xs[i], for float32 strips that
+     * fill a vector. */
+    void (*add_sides)(const penc_strips *strips, const float *ys, const float *xs, float scale);
     void (*dots)(const penc_dots_arguments *arguments);
     void (*sincos)(const penc_sincos_arguments *arguments);
     /* Alternates `count` entries of each input. An input may be the upper half of `out`. */

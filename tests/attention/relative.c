@@ -269,6 +269,43 @@ static void tiles_with_slivers_give_the_bits_of_a_whole_streamed_call(void **sta
     }
 }
 
+/* Whole rows of cells take a path of their own, unless the keys have ids. */
+static void rows_of_cells_give_the_bits_of_keys_with_ids(void **state) {
+    const int32_t isa = require_isa(state);
+    for (int number = 0; number < property_cases(40); number++) {
+        describe_case("%d", number);
+        struct random random = random_stream((uint64_t)number);
+        const int64_t width = random_int(&random, 4, 40);
+        const struct shape shape =
+            SHAPE(2, random_int(&random, 1, 30), 2, width * random_int(&random, 1, 4));
+        const posenc_relative *sam = new_relative(
+            RELATIVE_MAP(WINDOW, .isa = isa, .height = 9, .width = width, .separate_axes = 1));
+        posenc_call call = *CALL(.offset = random_int(&random, 0, 6),
+                                 .key_offset = width * random_int(&random, 0, 5), .workers = 3);
+        posenc_relative_terms terms = *TERMS(.scale = 0.3);
+        int64_t rows;
+        assert_ok(posenc_relative_reach(sam, 2, shape.seq, shape.dim, &call, &terms.first_row,
+                                        &rows, &last_error));
+        const posenc_tensor by_query =
+            new_strided_tensor(&random, random_dtype(&random), SHAPE(2, shape.seq, 2, rows));
+        const posenc_tensor out = new_strided_tensor(&random, POSENC_F32, shape);
+        fill_random(&random, &by_query, -2, 2);
+        fill_random(&random, &out, -2, 2);
+        terms.by_query = &by_query;
+        const posenc_tensor expected = clone_tensor(&out);
+        assert_ok(posenc_relative_apply_ex(
+            sam, &terms, number % 2 ? &expected : NULL, &expected,
+            CHANGED(call, it.key_ids = counting_ids(shape.dim); it.workers = 0), &last_error));
+        for (; call.worker < 3; call.worker++) {
+            assert_ok(posenc_relative_apply_ex(sam, &terms, number % 2 ? &out : NULL, &out, &call,
+                                               &last_error));
+        }
+        assert_same_bits(&out, &expected);
+        assert_gaps_untouched(&out);
+        end_case();
+    }
+}
+
 static void a_score_with_no_term_keeps_its_bits_whatever_the_terms_hold(void **state) {
     const posenc_relative *relative =
         new_relative(RELATIVE_MAP(CLIPPED, .isa = require_isa(state), .lowest = 50, .highest = 69,
@@ -301,6 +338,7 @@ int main(void) {
         ISA_TESTS(random_calls_match_the_reference_and_the_portable_bits),
         ISA_TESTS(gradients_match_the_reference_and_the_portable_bits_in_shares),
         ISA_TESTS(tiles_with_slivers_give_the_bits_of_a_whole_streamed_call),
+        ISA_TESTS(rows_of_cells_give_the_bits_of_keys_with_ids),
         ISA_TESTS(a_score_with_no_term_keeps_its_bits_whatever_the_terms_hold),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

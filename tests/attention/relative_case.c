@@ -49,8 +49,7 @@ static posenc_relative_options random_map(struct random *random, struct shape sh
     return o;
 }
 
-/* Ids that count up, on one axis. */
-static const posenc_tensor *counting_ids(int64_t count) {
+const posenc_tensor *counting_ids(int64_t count) {
     posenc_tensor ids = new_tensor(POSENC_I64, SHAPE(1, count, 1, 1));
     for (int64_t n = 0; n < count; n++) {
         set_element(&ids, 0, n, 0, 0, (double)n);

@@ -18,6 +18,9 @@ struct relative_case {
     int64_t held;                /* by each term */
 };
 
+/* Ids that count up from 0, on one axis. */
+const posenc_tensor *counting_ids(int64_t count);
+
 /* Everything that it points to is guarded memory. */
 struct relative_case random_relative_case(struct random *random, int32_t isa);
 

@@ -162,6 +162,8 @@ posenc_status posenc_relative_apply_ex(const posenc_relative *handle,
     if (job.scores.call.operation == POSENC_OP_BACKWARD ||
         (penc_is_one_line(handle) && job.terms.table && !has_products && !job.terms.gate)) {
         penc_add_table_lines(&job);
+    } else if (penc_has_rows_of_cells(&job)) {
+        penc_add_rows_of_cells(&job);
     } else {
         penc_add_term_tiles(&job);
     }

@@ -40,6 +40,10 @@ static inline bool penc_is_one_line(const posenc_relative *map) {
 /* Adds a table alone to the scores of a map that is one line, or copies them backward. */
 void penc_add_table_lines(const penc_relative_job *job);
 
+/* Adds `by_query` alone over a window's separate axes, where the first function allows it. */
+bool penc_has_rows_of_cells(const penc_relative_job *job);
+void penc_add_rows_of_cells(const penc_relative_job *job);
+
 /* Adds any terms. */
 void penc_add_term_tiles(const penc_relative_job *job);
 

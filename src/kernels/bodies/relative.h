@@ -270,4 +270,21 @@ static void terms_kernel(const penc_strips *strips, const void *arguments) {
     }
 }
 
+static void add_sides_kernel(const penc_strips *given, const float *ys, const float *xs,
+                             float scale) {
+    const penc_strips strips = *given;
+    const int64_t last = strips.width - LANES;
+    for (int64_t n = 0; n < strips.count; n++) {
+        const strip s = strip_at(&strips, n);
+        const float *in = (const float *)s.in;
+        const vf y = vf_set(ys[n] * scale);
+        const vf tail = load_floats(in, last, LANES) + y + load_floats(xs, last, LANES) * scale;
+        for (int64_t i = 0; i < last; i += LANES) {
+            store(POSENC_F32, s.out, i,
+                  load_floats(in, i, LANES) + y + load_floats(xs, i, LANES) * scale, LANES);
+        }
+        store(POSENC_F32, s.out, last, tail, LANES);
+    }
+}
+
 #endif
