@@ -110,6 +110,7 @@ const (
 	EncodingAlibi          Encodings = C.POSENC_ENCODING_ALIBI
 	EncodingT5             Encodings = C.POSENC_ENCODING_T5
 	EncodingTemperature    Encodings = C.POSENC_ENCODING_TEMPERATURE
+	EncodingRelative       Encodings = C.POSENC_ENCODING_RELATIVE
 	EncodingOutputRotation Encodings = C.POSENC_ENCODING_OUTPUT_ROTATION // Attention's output is turned back.
 )
 

@@ -134,3 +134,10 @@ func TestAConfigGivesLatentAttentionsSliceAndScale(t *testing.T) {
 	turned := Must(Parse([]byte(`{"model_type": "deepseek_v4"}`)))
 	Equal(t, Must(turned.DescribeLayer(0)).Encodings, EncodingRope|EncodingOutputRotation)
 }
+
+func TestAConfigGivesARelativeMap(t *testing.T) {
+	config := Must(Load(model("deberta")))
+	Equal(t, Must(config.DescribeLayer(0)).Encodings, EncodingRelative)
+	Equal(t, Must(config.RelativeOptions(0)), posenc.RelativeOptions{Map: posenc.RelativeDeBERTa, Buckets: 8, MaxDistance: 64})
+	Fails(t, Err(Must(Load(model("phi3"))).RelativeOptions(0)), posenc.ErrUnsupported, "layer")
+}

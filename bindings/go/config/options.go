@@ -35,6 +35,14 @@ func (c *Config) T5Options(layer int) (posenc.T5Options, error) {
 	})
 }
 
+// RelativeOptions returns the map of a layer's relative encoding or of its T5 bias, or
+// [posenc.ErrUnsupported] if it has neither.
+func (c *Config) RelativeOptions(layer int) (posenc.RelativeOptions, error) {
+	return query[posenc.RelativeOptions](c, func(raw *C.posenc_relative_options, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_relative_options(c.object, index(layer), raw, e)
+	})
+}
+
 // TemperatureOptions returns a layer's temperature, which is [posenc.TemperatureNone] if it has none.
 func (c *Config) TemperatureOptions(layer int) (posenc.TemperatureOptions, error) {
 	return query[posenc.TemperatureOptions](c, func(raw *C.posenc_temperature_options, e *C.posenc_error) C.posenc_status {

@@ -9,7 +9,7 @@ module Posenc
 export Rope, Sinusoidal, Learned, Alibi, T5, Temperature, Rerope, Tables, ModelConfig, PosencError
 export apply, apply!, apply_part!, export_tables!, move_rows!, accumulate_gradient!
 export rope_options, rope_slice_options, alibi_options, t5_options, temperature_options
-export learned_options, sinusoidal_options, Relative, RopePart, RopePlan, CudaRope
+export learned_options, sinusoidal_options, relative_options, Relative, RopePart, RopePlan, CudaRope
 public Raw, describe, dtype, families, resolve_isa, slopes, version, weights
 public Segment, positions, reach, rows, resample, resample!, tower, towers, warnings
 public Norm, Float8E4M3, Float8E5M2, Q8_0, Q4_0

@@ -98,6 +98,7 @@ for (name, layer, meaning) in [
     (:rope_slice, [:layer], "a layer's rotation of a head that holds only the rotated channels"),
     (:alibi, [:layer], "a layer's ALiBi. Throws if it has none"),
     (:t5, [:layer], "the relative bias of a layer's self-attention. Throws if it has none"),
+    (:relative, [:layer], "the map of a layer's relative encoding. Throws if it has none"),
     (:temperature, [:layer], "a layer's temperature, whose `formula` is `:none` if it has none"),
     (:learned, [], "the table that is added to the embeddings. Throws if none is"),
     (:sinusoidal, [], "the sinusoids that are added to the embeddings. Throws if none are"),

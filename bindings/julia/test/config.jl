@@ -97,3 +97,11 @@ end
     turned = parse(ModelConfig, """{"model_type": "deepseek_v4"}""")
     @test describe(turned, 0).encodings == [:rope, :output_rotation]
 end
+
+@testset "a relative map" begin
+    config = ModelConfig(joinpath(TESTING, "models", "deberta.json"))
+    @test describe(config, 0).encodings == [:relative]
+    options = relative_options(config, 0)
+    @test (options.map, options.buckets, options.max_distance) == (:deberta, 8, 64)
+    @test Posenc.rows(Relative(; options...)) == 16
+end

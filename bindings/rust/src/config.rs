@@ -7,8 +7,8 @@ use crate::error::check;
 use crate::handle::Handle;
 use crate::sys::{self, posenc_config, posenc_error, posenc_status};
 use crate::{
-    AlibiOptions, Error, LearnedOptions, Result, RopeOptions, SinusoidalOptions, Status, T5Options,
-    TemperatureOptions,
+    AlibiOptions, Error, LearnedOptions, RelativeOptions, Result, RopeOptions, SinusoidalOptions,
+    Status, T5Options, TemperatureOptions,
 };
 
 /// A model's `config.json` or GGUF file, read as exactly its positional encoding.
@@ -48,6 +48,8 @@ pub struct LayerInfo {
     pub t5: bool,
     /// Whether it uses [`Config::temperature_options`].
     pub temperature: bool,
+    /// Whether it uses [`Config::relative_options`].
+    pub relative: bool,
     /// Whether attention's output is turned back, by its rotation's inverse operation.
     pub output_rotation: bool,
     /// The first layer that is the same as this one, and can share its handles.
@@ -171,6 +173,7 @@ impl Config {
             alibi: raw.encodings & sys::POSENC_ENCODING_ALIBI != 0,
             t5: raw.encodings & sys::POSENC_ENCODING_T5 != 0,
             temperature: raw.encodings & sys::POSENC_ENCODING_TEMPERATURE != 0,
+            relative: raw.encodings & sys::POSENC_ENCODING_RELATIVE != 0,
             output_rotation: raw.encodings & sys::POSENC_ENCODING_OUTPUT_ROTATION != 0,
             same_as: raw.same_as as usize,
             heads: raw.heads as usize,
@@ -189,6 +192,8 @@ impl Config {
         alibi_options(layer) -> AlibiOptions<'_> = posenc_config_alibi_options;
         /// The relative bias of a layer's self-attention. Fails if it has none.
         t5_options(layer) -> T5Options = posenc_config_t5_options;
+        /// The map of a layer's relative encoding, or of its T5 bias. Fails if it has neither.
+        relative_options(layer) -> RelativeOptions<'_> = posenc_config_relative_options;
         /// A layer's temperature, which is [`Formula::None`](crate::Formula::None) if it has none.
         temperature_options(layer) -> TemperatureOptions = posenc_config_temperature_options;
         /// The table that is added to the embeddings. Fails if there is none.

@@ -135,7 +135,7 @@ macro_rules! options {
 
             /// # Safety
             /// The arrays of `raw` have the lengths that it gives, and outlive the result.
-            #[allow(dead_code, reason = "only a config gives options")]
+            #[cfg_attr(not(feature = "config"), allow(dead_code))]
             pub(crate) unsafe fn from_raw(raw: &$crate::sys::$raw) -> $crate::Result<Self> {
                 use $crate::options::*;
                 Ok(Self {

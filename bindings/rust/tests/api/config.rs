@@ -139,3 +139,18 @@ fn a_config_gives_latent_attentions_slice_and_scale() -> Result<()> {
     assert!(Config::parse(r#"{"model_type": "deepseek_v4"}"#)?.describe_layer(0)?.output_rotation);
     Ok(())
 }
+
+#[test]
+fn a_config_gives_a_relative_map() -> Result<()> {
+    let config = Config::load(model("deberta"))?;
+    assert!(config.describe_layer(0)?.relative);
+    let map = RelativeOptions {
+        map: RelativeMap::Deberta,
+        buckets: 8,
+        max_distance: 64,
+        ..Default::default()
+    };
+    assert_eq!(config.relative_options(0)?, map);
+    assert_fails(Config::load(model("phi3"))?.relative_options(0), Status::Unsupported, "layer");
+    Ok(())
+}
