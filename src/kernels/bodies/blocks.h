@@ -11,7 +11,7 @@ enum {
     SCALE_BYTES = 2,
     HALF_NAN = 0x7e00,
     NIBBLE_ZERO = 8,
-    GROUP_BLOCKS = 32
+    GROUP_BLOCKS = LANES < 16 ? 32 : 16 /* which fit a stack frame */
 };
 
 /* Blocks whose scales are found together, a lane each. Finding a vector of scales is one long
@@ -111,6 +111,16 @@ PENC_INLINE void store_blocks(int dtype, penc_strips strips, block_group *group)
                 count = 0;
             }
         }
+    }
+}
+
+/* Not inlined, since the group takes most of a frame. */
+static PENC_NOINLINE void quantise_to_blocks(const penc_strips *strips) {
+    block_group group;
+    if (strips->out_dtype == POSENC_Q8_0) {
+        store_blocks(POSENC_Q8_0, copy_of(strips), &group);
+    } else {
+        store_blocks(POSENC_Q4_0, copy_of(strips), &group);
     }
 }
 

@@ -147,7 +147,6 @@ static void find_head_scales(const penc_strips *strips, const penc_quantise_argu
 
 static void quantise_kernel(const penc_strips *strips, const void *arguments) {
     const penc_quantise_arguments *a = arguments;
-    block_group group;
     if (a->fits) {
         find_head_scales(strips, a);
     }
@@ -161,11 +160,8 @@ static void quantise_kernel(const penc_strips *strips, const void *arguments) {
     case POSENC_I8:
         narrow_strips(POSENC_I8, copy_of(strips), *a);
         break;
-    case POSENC_Q8_0:
-        store_blocks(POSENC_Q8_0, copy_of(strips), &group);
-        break;
     default:
-        store_blocks(POSENC_Q4_0, copy_of(strips), &group);
+        quantise_to_blocks(strips);
     }
 }
 
