@@ -126,7 +126,61 @@ void additive_row(bench *b, const char *prefix, const additive_case *c, int32_t 
     buffer_free(weights.data);
 }
 
+typedef struct {
+    posenc_learned *handle;
+    int64_t height, width;
+    posenc_tensor out;
+} resample_job;
+
+static void run_resample(void *state) {
+    const resample_job *job = state;
+    posenc_error error;
+    bench_require(posenc_learned_resample(job->handle, job->height, job->width, &job->out, &error),
+                  &error);
+}
+
+/* Bicubic and antialiased. All the table's rows are alike, so the result's must be too. */
+static void resample_row(bench *b, int from_height, int from_width, int height, int width,
+                         int dim) {
+    bench_row row;
+    if (!bench_wanted(b, &row, "resample/%dx%d-to-%dx%d-width-%d", from_height, from_width, height,
+                      width, dim)) {
+        return;
+    }
+    const posenc_tensor table =
+        buffer_view(POSENC_F32, 1, (int64_t)from_height * from_width, 1, dim);
+    for (int64_t i = 0; i < table.seq * dim; i++) {
+        buffer_write(table.data, POSENC_F32, (size_t)i, (float)buffer_value((size_t)(i % dim)));
+    }
+    const posenc_learned_options options = {.size = sizeof options,
+                                            .threads = 1,
+                                            .isa = b->isa,
+                                            .weights = &table,
+                                            .interpolation = POSENC_INTERPOLATION_BICUBIC,
+                                            .antialias = 1,
+                                            .grid_height = from_height,
+                                            .grid_width = from_width};
+    resample_job job = {NULL, height, width,
+                        buffer_view(POSENC_F32, 1, (int64_t)height * width, 1, dim)};
+    posenc_error error;
+    bench_require(posenc_learned_create(&options, &job.handle, &error), &error);
+    bench_contender *libposenc = bench_add(&row, "libposenc", run_resample, &job);
+    run_resample(&job);
+    for (int64_t i = 0; i < job.out.seq * dim; i++) {
+        const double miss =
+            buffer_read(job.out.data, POSENC_F32, (size_t)i) - buffer_value((size_t)(i % dim));
+        libposenc->error = worse_error(libposenc->error, fabs(miss));
+    }
+    libposenc->tolerance = 1e-5;
+    bench_measure(b, &row);
+    posenc_learned_destroy(job.handle);
+    buffer_free(table.data);
+    buffer_free(job.out.data);
+}
+
 void additive_suite(bench *b) {
+    resample_row(b, 14, 14, 32, 32, 768);
+    resample_row(b, 2000, 16, 16, 2000, 16);
     for (int learned = 0; learned < 2; learned++) {
         for (size_t i = 0; i < BENCH_COUNT(CASES); i++) {
             for (int32_t dtype = POSENC_F32; dtype <= POSENC_BF16; dtype++) {

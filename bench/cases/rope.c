@@ -28,11 +28,13 @@ static const rope_case DECODING[] = {
 static const rope_case SHAPES[] = {
     {"32", .seq = 32},
     {"512-width-64", .seq = 512, .dim = 64},
+    {"512-width-72", .seq = 512, .dim = 72},
     {"512-width-80", .seq = 512, .dim = 80},
     {"512-width-96", .seq = 512, .dim = 96},
     {"512-width-256", .seq = 512, .heads = 16, .dim = 256},
     {"512-partial-32-of-80", .seq = 512, .dim = 80, .rotary_dim = 32},
     {"512-partial-64-of-128", .seq = 512, .rotary_dim = 64},
+    {"512-partial-head-major", .seq = 512, .rotary_dim = 64, .head_major = true},
     {"512-one-head-of-896", .seq = 512, .heads = 1, .dim = 896},
     {"512-fused-qkv", .seq = 512, .key_heads = 8, .fused = true, .in_place = true, .peer_aim = 0.5},
     {"512-scattered-ids", .seq = 512, .scattered = true},
