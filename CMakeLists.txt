@@ -3,7 +3,8 @@ project(posenc VERSION 1.2.0 LANGUAGES C
         DESCRIPTION "Every transformer positional encoding in one C library")
 
 if(MSVC)
-    message(FATAL_ERROR "libposenc needs GCC or Clang. On Windows, build it with MinGW-w64.")
+    message(FATAL_ERROR "libposenc needs a compiler with GCC's command line, which cl and clang-cl "
+                        "lack. On Windows, build it with MinGW-w64.")
 endif()
 
 set(POSENC_OPENMP AUTO CACHE STRING "Use OpenMP for large calls: ON, OFF or AUTO")

@@ -15,7 +15,12 @@ if(NOT POSENC_SHARED)
     set(pc_libraries -lm)
     set(pc_dl -ldl)
     if(POSENC_OPENMP)
-        string(APPEND pc_libraries " ${OpenMP_C_FLAGS} -pthread")
+        # Apple's Clang takes OpenMP as a flag of the compiler alone, so the library is named.
+        list(JOIN OpenMP_C_LIBRARIES " " openmp)
+        if(NOT APPLE)
+            set(openmp "${OpenMP_C_FLAGS}")
+        endif()
+        string(APPEND pc_libraries " ${openmp} -pthread")
     endif()
 endif()
 
@@ -42,7 +47,7 @@ foreach(name IN ITEMS config cuda)
         install(FILES include/posenc/${name}.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/posenc"
                 COMPONENT development)
         # A program's own search path does not serve its libraries' dependencies.
-        set_property(TARGET posenc_${name} APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+        set_property(TARGET posenc_${name} APPEND PROPERTY INSTALL_RPATH "${POSENC_OWN_FOLDER}")
     endif()
 endforeach()
 

@@ -15,6 +15,13 @@ if(POSENC_TARGETS_I386)
     list(APPEND POSENC_EXACT_MATH -msse2 -mfpmath=sse)
 endif()
 
+# In a library's search path, this names the folder that the library lies in.
+if(APPLE)
+    set(POSENC_OWN_FOLDER "@loader_path" CACHE INTERNAL "")
+else()
+    set(POSENC_OWN_FOLDER "$ORIGIN" CACHE INTERNAL "")
+endif()
+
 function(posenc_warnings target)
     set_target_properties(${target} PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON)
     target_compile_options(${target} PRIVATE

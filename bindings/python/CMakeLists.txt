@@ -17,14 +17,16 @@ install(TARGETS _native DESTINATION posenc)
 
 set(POSENC_SHARED ON)
 set(POSENC_CUDA OFF CACHE STRING "Whether the wheel also holds libposenc-cuda")
-# The package loads the core first, so libposenc-config finds it without a search path.
-set(CMAKE_SKIP_RPATH ON)
 add_subdirectory(libposenc EXCLUDE_FROM_ALL)
 add_custom_target(wheel_libraries ALL)
 
 foreach(library posenc::posenc posenc::config posenc::cuda)
     if(TARGET ${library})
         add_dependencies(wheel_libraries ${library})
+        # auditwheel follows this path from one library to the next.
+        get_target_property(target ${library} ALIASED_TARGET)
+        set_target_properties(${target} PROPERTIES
+            BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${POSENC_OWN_FOLDER}")
         # A wheel holds no symbolic links, so each library is stored under its soname.
         set(name "$<TARGET_SONAME_FILE_NAME:${library}>")
         if(WIN32)

@@ -14,7 +14,7 @@ void penc_geometric_frequencies(double base, double span, int64_t count, double 
 posenc_status penc_check_frequencies(const double *frequencies, int64_t count, const char *cause,
                                      posenc_error *error) {
     for (int64_t i = 0; i < count; i++) {
-        if (!(fabs(frequencies[i]) <= PENC_MAX_FREQUENCY)) {
+        if (!(fabs(frequencies[i]) <= (double)PENC_MAX_FREQUENCY)) {
             return PENC_FAIL(
                 error, isfinite(frequencies[i]) ? POSENC_ERROR_RANGE : POSENC_ERROR_INVALID,
                 "frequency %" PRId64 " is %g, from %s; it must be finite and within +-%d", i,

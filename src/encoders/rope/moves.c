@@ -92,7 +92,7 @@ static void move_share(const void *context, penc_share share) {
     const penc_positions *positions = &plan->step.positions;
     const bool one_distance = !penc_has_arrays(positions);
     float *scratch = PENC_SCRATCH(float, 2 * plan->pitch + 1);
-    penc_angles angles;
+    penc_angles angles = {NULL, NULL};
     penc_route_arguments at;
     penc_start_arguments(plan, &angles, &at);
     for (int64_t i = 0; i < positions->batch * positions->seq; i++) {

@@ -38,9 +38,9 @@ static void ramp_kernel(double first, double step, float *out, int64_t count) {
     static const double lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
     vd low = vd_set(first) + vd_set(step) * vd_load(lane_numbers);
     for (int64_t i = 0; i < count; i += LANES) {
-        const vd high = low + vd_set(step * DOUBLE_LANES);
+        const vd high = low + vd_set(step * (double)DOUBLE_LANES);
         vf_store(POSENC_F32, out + i, vf_from_doubles(low, high));
-        low = low + vd_set(step * LANES);
+        low = low + vd_set(step * (double)LANES);
     }
 }
 

@@ -41,7 +41,7 @@ PENC_INLINE vs sign_largest(block_group *group, int64_t first, int64_t count, vs
 PENC_INLINE vs block_code(int dtype, const char *in, float inverse, int k) {
     const vf x = load(POSENC_F32, in, k * LANES, LANES) * inverse;
     if (dtype == POSENC_Q4_0) {
-        return vs_min(PENC_CONVERT(x + (NIBBLE_ZERO + 0.5F), vs), vs_set(15));
+        return vs_min(PENC_CONVERT(x + ((float)NIBBLE_ZERO + 0.5F), vs), vs_set(15));
     }
     /* Just under a half, or a value just under a half would round up to 1 in the sum. */
     return PENC_CONVERT(x + (vf)(((vs)x & ~MAGNITUDE_BITS) | bits_of(0x1.fffffep-2F)), vs);
