@@ -21,7 +21,8 @@ static void random_parts_match_alone(void **state) {
     if (stand_in) {
         memset(stand_in->launches, 0, sizeof stand_in->launches);
     }
-    for (int number = 0; number < property_cases(2000); number++) {
+    enum { FOR_EVERY_KERNEL = 300 };
+    for (int number = 0; number < property_cases(2000) || number < FOR_EVERY_KERNEL; number++) {
         const struct parts_case *c = random_parts_case(number);
         for (size_t i = 0; i < c->count; i++) {
             if (may_fit_registers(&c->parts[i])) {
@@ -212,15 +213,13 @@ static void offsets_take_64_bits(void **state) {
     }
 }
 
-int run_bits_tests(void) {
-    const struct CMUnitTest tests[] = {TEST(offsets_take_64_bits),
-                                       TEST(layers_of_models_match),
-                                       TEST(decoding_steps_match),
-                                       TEST(a_row_keeps_the_last_token_that_names_it),
-                                       TEST(heads_wider_than_a_row_match),
-                                       TEST(stores_round_as_on_the_cpu),
-                                       TEST(large_calls_match),
-                                       TEST(random_parts_match_alone),
-                                       TEST(random_calls_match)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+const struct CMUnitTest bits_tests[] = {TEST(offsets_take_64_bits),
+                                        TEST(layers_of_models_match),
+                                        TEST(decoding_steps_match),
+                                        TEST(a_row_keeps_the_last_token_that_names_it),
+                                        TEST(heads_wider_than_a_row_match),
+                                        TEST(stores_round_as_on_the_cpu),
+                                        TEST(large_calls_match),
+                                        TEST(random_parts_match_alone),
+                                        TEST(random_calls_match),
+                                        {0}};

@@ -212,16 +212,14 @@ static void a_record_keeps_its_first_fault(void **state) {
     assert_true(fault.count == 2 && fault.value == 101);
 }
 
-int run_fault_tests(void) {
-    const struct CMUnitTest tests[] = {
-        TEST(a_bad_slot_of_one_part_skips_the_token_in_all),
-        TEST(a_shared_array_must_suit_the_smallest_output),
-        TEST(a_slot_in_place_must_be_the_tokens_own),
-        TEST(a_bad_id_on_any_axis_skips_its_token),
-        TEST(offsets_do_not_wrap_round),
-        TEST(a_position_beyond_the_handles_length_is_bad),
-        TEST(malformed_packing_is_recorded),
-        TEST(further_launches_skip_the_same_tokens_and_count_them_once),
-        TEST(a_record_keeps_its_first_fault)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+const struct CMUnitTest fault_tests[] = {
+    TEST(a_bad_slot_of_one_part_skips_the_token_in_all),
+    TEST(a_shared_array_must_suit_the_smallest_output),
+    TEST(a_slot_in_place_must_be_the_tokens_own),
+    TEST(a_bad_id_on_any_axis_skips_its_token),
+    TEST(offsets_do_not_wrap_round),
+    TEST(a_position_beyond_the_handles_length_is_bad),
+    TEST(malformed_packing_is_recorded),
+    TEST(further_launches_skip_the_same_tokens_and_count_them_once),
+    TEST(a_record_keeps_its_first_fault),
+    {0}};

@@ -239,15 +239,13 @@ static void a_handle_describes_itself_as_the_cpus_does(void **state) {
     assert_memory_equal(info.frequencies, expected.frequencies, 32 * sizeof(double));
 }
 
-int run_launch_tests(void) {
-    const struct CMUnitTest tests[] = {TEST(a_graph_of_one_node_replays_with_new_arrays),
-                                       TEST(another_handle_may_be_destroyed_during_a_capture),
-                                       TEST(a_thread_needs_no_context_and_is_left_with_none),
-                                       TEST(host_memory_is_refused_by_name),
-                                       TEST(bad_structs_are_refused_at_once),
-                                       TEST(a_handle_needs_its_arguments),
-                                       TEST(a_call_has_at_most_32_arrays_of_slots),
-                                       TEST(empty_parts_are_passed_over),
-                                       TEST(a_handle_describes_itself_as_the_cpus_does)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+const struct CMUnitTest launch_tests[] = {TEST(a_graph_of_one_node_replays_with_new_arrays),
+                                          TEST(another_handle_may_be_destroyed_during_a_capture),
+                                          TEST(a_thread_needs_no_context_and_is_left_with_none),
+                                          TEST(host_memory_is_refused_by_name),
+                                          TEST(bad_structs_are_refused_at_once),
+                                          TEST(a_handle_needs_its_arguments),
+                                          TEST(a_call_has_at_most_32_arrays_of_slots),
+                                          TEST(empty_parts_are_passed_over),
+                                          TEST(a_handle_describes_itself_as_the_cpus_does),
+                                          {0}};

@@ -4,8 +4,8 @@
 
 #include "device.h"
 
-int run_bits_tests(void);
-int run_fault_tests(void);
-int run_launch_tests(void);
+/* They run as one group, since the offline cmocka ends the program after its first. Each list ends
+ * in an entry with no name. */
+extern const struct CMUnitTest launch_tests[], fault_tests[], bits_tests[];
 
 #endif

@@ -69,7 +69,8 @@ class Rope(Resource):
     ) -> None:
         """Enqueues the fused step on `stream`. Every array is a `DeviceArray` or a torch tensor.
 
-        `fault` is 0, or the address of `Fault.BYTES` zeroed bytes, where bad tokens are recorded.
+        `fault` is the address of `Fault.BYTES` zeroed bytes, where bad tokens are recorded. Without
+        it, a bad token stops the kernel, and all later work on the device fails.
         """
         launch = {"stream": index(stream), "fault": index(fault)}
         launch["no_pointer_checks"] = no_pointer_checks

@@ -9,7 +9,7 @@ static void finish_current(void) {
 }
 
 static _Noreturn void run_the_rest(void) {
-    while (current < end) {
+    while (current < end && current->name) {
         printf("[ RUN      ] %s\n", current->name);
         fflush(stdout);
         current_state = current->state;
