@@ -12,6 +12,8 @@ enum {
     SHORTEST_STRETCH = 2048,
     /* Small enough that loads and streamed stores overlap. */
     BYTES_AT_ONCE = 4096,
+    /* Narrower heads gain nothing from shorter bursts. */
+    WIDE_HEAD = 128,
     WIDEST_STRIP_BYTES = 16 << 10
 };
 
@@ -57,7 +59,10 @@ void penc_stream_strips(const penc_streamer *streamer, const penc_strips *strips
     penc_strips some = *strips;
     some.out = fresh;
     some.out_step = strip_bytes(strips);
-    const int64_t at_once = penc_max(BYTES_AT_ONCE / some.out_step, 1);
+    const bool float_heads = strips->token_step == 0 && strips->width >= WIDE_HEAD &&
+                             strips->in_dtype == POSENC_F32 && strips->out_dtype == POSENC_F32;
+    const int64_t burst = float_heads ? streamer->float_heads_at_once : BYTES_AT_ONCE;
+    const int64_t at_once = penc_max(burst / some.out_step, 1);
     for (int64_t first = 0; first < strips->count; first += stretch) {
         char *to = strips->out + first * strips->out_step;
         const uintptr_t end = (uintptr_t)(to + stretch * some.out_step);

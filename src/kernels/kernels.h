@@ -216,6 +216,8 @@ typedef struct {
     void (*copy_lines)(char *to, const char *from, int64_t bytes);
     /* Orders this thread's streamed stores before whatever it does next. */
     void (*finish)(void);
+    /* The most bytes of a token's wide float32 heads that a kernel makes between two copies. */
+    int64_t float_heads_at_once;
 } penc_streamer;
 
 /* What a kernel does to the heads of one token. */

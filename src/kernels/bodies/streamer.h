@@ -14,6 +14,9 @@ static void finish_streaming(void) {
     _mm_sfence();
 }
 
-static const penc_streamer line_streamer = {stream_lines, finish_streaming};
+/* Float32 waits for memory alone, and under AVX2 its loads overlap only with short bursts of
+ * stores. */
+static const penc_streamer line_streamer = {stream_lines, finish_streaming,
+                                            LANES == 8 ? 1024 : 4096};
 
 #endif
