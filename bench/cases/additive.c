@@ -172,8 +172,12 @@ static void resample_row(bench *b, int from_height, int from_width, int height, 
         libposenc->error = worse_error(libposenc->error, fabs(miss));
     }
     libposenc->tolerance = 1e-5;
+    const posenc_tensor copy = buffer_view(POSENC_F32, 1, job.out.seq, 1, dim);
+    row.bytes = (size_t)(job.out.seq * dim) * sizeof(float);
+    bench_add_memcpy(&row, "memcpy", copy.data, job.out.data, 1);
     bench_measure(b, &row);
     posenc_learned_destroy(job.handle);
+    buffer_free(copy.data);
     buffer_free(table.data);
     buffer_free(job.out.data);
 }
