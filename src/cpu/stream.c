@@ -12,7 +12,7 @@ enum {
     SHORTEST_STRETCH = 2048,
     /* Small enough that loads and streamed stores overlap. */
     BYTES_AT_ONCE = 4096,
-    /* Narrower heads gain nothing from shorter bursts. */
+    /* Narrower heads do best in bursts twice as long. */
     WIDE_HEAD = 128,
     WIDEST_STRIP_BYTES = 16 << 10
 };
@@ -49,6 +49,15 @@ static int64_t write_out(const penc_streamer *streamer, char *to, const char *fr
     return lead + whole;
 }
 
+static int64_t burst_bytes(const penc_streamer *streamer, const penc_strips *strips) {
+    if (strips->token_step != 0 || strips->in_dtype != POSENC_F32 ||
+        strips->out_dtype != POSENC_F32) {
+        return BYTES_AT_ONCE;
+    }
+    return penc_min(streamer->float_heads_at_once * (strips->width < WIDE_HEAD ? 2 : 1),
+                    BYTES_AT_ONCE);
+}
+
 void penc_stream_strips(const penc_streamer *streamer, const penc_strips *strips,
                         penc_kernel *kernel, const void *arguments) {
     /* The bytes of an unfinished line wait just before the fresh ones. */
@@ -59,10 +68,7 @@ void penc_stream_strips(const penc_streamer *streamer, const penc_strips *strips
     penc_strips some = *strips;
     some.out = fresh;
     some.out_step = strip_bytes(strips);
-    const bool float_heads = strips->token_step == 0 && strips->width >= WIDE_HEAD &&
-                             strips->in_dtype == POSENC_F32 && strips->out_dtype == POSENC_F32;
-    const int64_t burst = float_heads ? streamer->float_heads_at_once : BYTES_AT_ONCE;
-    const int64_t at_once = penc_max(burst / some.out_step, 1);
+    const int64_t at_once = penc_max(burst_bytes(streamer, strips) / some.out_step, 1);
     for (int64_t first = 0; first < strips->count; first += stretch) {
         char *to = strips->out + first * strips->out_step;
         const uintptr_t end = (uintptr_t)(to + stretch * some.out_step);
