@@ -181,6 +181,45 @@ static void so_do_creation_refusals_and_many_views_or_keys(void **state) {
     assert_int_equal(chores.surprises, 0);
 }
 
+struct relative_errand {
+    const posenc_relative *relative;
+    posenc_relative_terms terms;
+    posenc_tensor scores;
+    posenc_status status;
+};
+
+static void add_terms(void *argument) {
+    struct relative_errand *errand = argument;
+    errand->status =
+        posenc_relative_apply(errand->relative, &errand->terms, NULL, &errand->scores, 0, NULL);
+}
+
+/* The largest tiles, with each set of terms. Scores of 24 MiB are streamed through a buffer more.
+ */
+static void so_do_the_relative_encoders_tiles(void **state) {
+    require_plain_frames();
+    enum { QUERIES = 256, HEADS = 24, TILE_KEYS = 2048, ROWS = 64 };
+    struct relative_errand errand = {
+        .relative = new_relative(
+            RELATIVE_MAP(DEBERTA, .threads = 1, .isa = require_isa(state), .buckets = ROWS / 2))};
+    const posenc_tensor all = new_tensor(POSENC_BF16, SHAPE(1, QUERIES, HEADS, TILE_KEYS));
+    const posenc_tensor table = new_tensor(POSENC_BF16, SHAPE(1, ROWS, 1, HEADS));
+    for (int has = 1; has < 4; has++) {
+        const int64_t heads = has & 2 ? 1 : HEADS;
+        const posenc_tensor by_query = {table.data, POSENC_BF16, 0, 1, QUERIES,
+                                        heads,      ROWS,        0, 0, 0};
+        errand.scores = slice_heads(&all, 0, heads);
+        errand.terms = (posenc_relative_terms){
+            .size = sizeof errand.terms,
+            .table = has & 1 ? CHANGED(table, it.dim = heads) : NULL,
+            .by_query = &by_query,
+            .by_key = has & 2 ? CHANGED(by_query, it.seq = TILE_KEYS) : NULL,
+            .gate = CHANGED(by_query, it.dim = 1)};
+        assert_in_range(stack_used_by(add_terms, &errand), 1, NARROW_STACK);
+        assert_int_equal(errand.status, POSENC_OK);
+    }
+}
+
 struct fiber {
     const struct tour *tour;
     int stopped, jumped;
@@ -244,6 +283,7 @@ int main(void) {
         ISA_TESTS(every_call_runs_on_128_kib),
         ISA_TESTS(heads_of_512_channels_run_on_32_kib),
         ISA_TESTS(so_do_creation_refusals_and_many_views_or_keys),
+        ISA_TESTS(so_do_the_relative_encoders_tiles),
         ISA_TESTS(no_call_jumps_a_guard_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
