@@ -55,8 +55,7 @@ static bool is_class_key(const penc_relative_job *job, const penc_keys *keys, in
 void penc_place_keys(const penc_relative_job *job, int64_t batch, int64_t first, int64_t count,
                      double *room, penc_keys *keys) {
     const int64_t listed = penc_lists_keys(job) ? count : 1;
-    keys->batch = batch;
-    keys->count = count;
+    *keys = (penc_keys){.batch = batch, .count = count};
     for (int axis = 0; axis < job->map->bias.axes; axis++) {
         double only;
         double *given = listed > 1 ? room + axis * count : &only;
