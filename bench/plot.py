@@ -1,51 +1,60 @@
-"""Draws every contender's time over memcpy's, for the target cases."""
+"""Draws what a user gains: faster relative models, exact long positions and the fused step."""
 
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-PANELS = {"f32/half": "float32, half", "f16/interleaved": "float16, interleaved"}
-STYLES = {
-    "libposenc": ("#0072b2", "o"),
-    "ggml": ("#d55e00", "s"),
-    "onnxruntime": ("#009e73", "D"),
-    "torch": ("#cc79a7", "v"),
-    "torch.compile": ("#e69f00", "^"),
-}
+OURS, OTHERS = "#0072b2", "#999999"
+NAMES = {"onnxruntime": "ONNX Runtime", "torch": "PyTorch"}
+FUSED_CASE = "fused/512/f32-to-f16"
+
+
+def draw_bars(axes: Axes, values: dict[str, float], title: str, unit: str, style: str) -> None:
+    colours = [OTHERS if "libposenc" in values and name != "libposenc" else OURS for name in values]
+    bars = axes.barh([NAMES.get(name, name) for name in values], values.values(), color=colours)
+    axes.bar_label(bars, fmt=style, padding=2)
+    axes.invert_yaxis()
+    axes.set(title=title, xlabel=unit)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def model_speedups(table: str) -> dict[str, float]:
+    """Reads the rows that relative_models.py prints."""
+    rows = [line.split("|")[1:] for line in table.splitlines() if " ms |" in line]
+    labels = (row[0].strip().split(", ") for row in rows)
+    speedups = (float(row[2].split()[0]) for row in rows)
+    return {f"{label[0]}, {label[-1]}": x for label, x in zip(labels, speedups, strict=True)}
+
+
+def errors_at_1m(rows: list[dict[str, Any]]) -> dict[str, float]:
+    worst: dict[str, float] = {}
+    for row in rows:
+        for contender in row["contenders"] if "/f32/" in row["name"] else ():
+            if error := contender.get("error_at_1m"):
+                worst[contender["name"]] = max(worst.get(contender["name"], 0), error)
+    return worst
 
 
 def over_memcpy(row: dict[str, Any]) -> dict[str, float]:
-    own = row["contenders"][1]["ratio"]["median"]
-    timed = (c for c in row["contenders"] if "ratio" in c)
-    return {c["name"]: own / c["ratio"]["median"] for c in timed}
+    ours, memcpy, *peers = row["contenders"]
+    own = memcpy["ratio"]["median"]
+    return {ours["name"]: own} | {
+        peer["name"]: own / peer["ratio"]["median"] for peer in peers if "ratio" in peer
+    }
 
 
-def draw(results: dict[str, Any], path: Path) -> None:
-    targets = {row["name"]: row for row in results["rows"] if row["name"].startswith("target/")}
-    shapes = list(dict.fromkeys(name.split("/")[1] for name in targets))
-    figure = Figure(figsize=(8, 3.1), layout="constrained")
-    panels = figure.subplots(1, len(PANELS), sharex=True, sharey=True)
-    legend = {}
-    for axes, (kind, title) in zip(panels, PANELS.items(), strict=True):
-        for line, shape in enumerate(shapes):
-            row = targets.get(f"target/{shape}/{kind}")
-            for name, ratio in over_memcpy(row).items() if row else ():
-                if name in STYLES:
-                    colour, marker = STYLES[name]
-                    # Each has its own height, so that equal times hide none.
-                    height = line + 0.11 * (list(STYLES).index(name) - 2)
-                    legend[name] = axes.plot(ratio, height, marker, color=colour)[0]
-        axes.axvline(1, color="0.3", linewidth=1)
-        axes.set_xscale("log", base=2)
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.set_yticks(range(len(shapes)), shapes)
-        axes.set(title=title, xlabel="time over memcpy", ylim=(len(shapes) - 0.5, -0.5))
-        axes.grid(color="0.92")
-    figure.legend(
-        legend.values(), legend.keys(), loc="outside lower center", ncols=len(STYLES), frameon=False
-    )
+def draw(results: dict[str, Any], models: str, path: Path) -> None:
+    figure = Figure(figsize=(11, 2.9), layout="constrained")
+    relative, exact, fused = figure.subplots(1, 3)
+    draw_bars(relative, model_speedups(models), "Patched models", "speed-up", "%.1f×")
+    exact.set_xscale("log")
+    errors = errors_at_1m(results["rows"])
+    draw_bars(exact, errors, "RoPE at position 1,000,000", "float32 error", "%.0e")
+    step = next(row for row in results["rows"] if row["name"] == FUSED_CASE)
+    draw_bars(fused, over_memcpy(step), "The fused step, 512 tokens", "time over memcpy", "%.1f")
     # Text stays text, and equal results give an equal file.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "posenc"}):
         figure.savefig(path, metadata={"Date": None})

@@ -1,4 +1,4 @@
-"""Turns the benchmark's JSON into Markdown tables, and a plot of the target cases."""
+"""Turns the benchmark's JSON into Markdown tables, and into the README's plot."""
 
 import argparse
 import json
@@ -145,7 +145,10 @@ def main() -> None:
     parser.add_argument("results", type=Path, help="from bench/run --json")
     parser.add_argument("--groups", nargs="*", help="those to give in full (default: all)")
     parser.add_argument("--plot", type=Path, help="an .svg or .png to write; needs matplotlib")
+    parser.add_argument("--models", type=Path, help="for the plot: what relative_models.py printed")
     options = parser.parse_args()
+    if options.plot and not options.models:
+        parser.error("--plot needs --models")
     try:
         results = json.loads(options.results.read_text())
     except (OSError, ValueError) as error:
@@ -155,14 +158,14 @@ def main() -> None:
         parser.error(f"{options.results} is from --check, and has no times")
     if not all(c.get("agrees", True) for row in rows for c in row["contenders"]):
         parser.error(f"{options.results} has wrong outputs, so its times mean nothing")
-    for group in (options.groups or []) + ["target"] * bool(options.plot):
+    for group in (options.groups or []) + ["target", "fused"] * bool(options.plot):
         if group not in map(group_of, rows):
             parser.error(f"{options.results} has no case in the group '{group}'")
     print("\n\n".join(sections(results, options.groups)))
     if options.plot:
         from plot import draw
 
-        draw(results, options.plot)
+        draw(results, options.models.read_text(), options.plot)
 
 
 if __name__ == "__main__":
