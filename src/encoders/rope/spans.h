@@ -14,7 +14,7 @@ static inline penc_angles penc_oriented(const penc_step *step, penc_angles angle
 
 /* Starts at the first head of one token. A copy of a whole struct here would stall on its stores.
  */
-PENC_INLINE void penc_start_arguments(const posenc_rope_plan *plan, const penc_angles *angles,
+PENC_INLINE void penc_start_arguments(const posenc_rope_plan *plan, penc_angles *angles,
                                       penc_route_arguments *at) {
     at->rotation.block.angles = angles;
     at->rotation.block.width = plan->rope->rotation.block;
