@@ -11,7 +11,7 @@ endif()
 
 if(POSENC_INSTALL)
     # The pages keep their places, since they link to each other.
-    file(GLOB pages RELATIVE "${PROJECT_SOURCE_DIR}" *.md *.png *.svg ../README.md
+    file(GLOB pages RELATIVE "${PROJECT_SOURCE_DIR}" *.md *.png *.svg ../*.md
          ../bench/README.md ../bindings/*/README.md)
     foreach(page IN LISTS pages)
         cmake_path(GET page PARENT_PATH folder)

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.21)
 if(NOT TARGET posenc::posenc)
     project(posenc_examples LANGUAGES C)
-    find_package(posenc 1.1 REQUIRED OPTIONAL_COMPONENTS config cuda)
+    find_package(posenc 1.2 REQUIRED OPTIONAL_COMPONENTS config cuda)
     find_package(CUDAToolkit QUIET)
     enable_testing()
 endif()
