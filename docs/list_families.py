@@ -26,7 +26,7 @@ model types, and [The catalogue](catalogue.md) tells how to add one.
 
 Each row says what the library makes of a config that has only the model type, and perhaps its
 sizes. A real config may differ: most of all, it may have a scaling. A rotation covers a whole head,
-and the softmax scale is 1/√dim, unless the row says otherwise. Semicolons part kinds of layer.
+and the softmax scale is 1/√dim, unless the row says otherwise. Semicolons separate kinds of layer.
 
 Each type is checked by running its own code in transformers or diffusers. The models that ship
 their own code were only read, and so were any others that are marked with †.

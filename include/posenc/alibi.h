@@ -21,9 +21,10 @@ typedef struct posenc_alibi_options {
     int32_t isa;      /**< One of #posenc_isas. */
     int32_t reserved; /**< Zero. */
     int64_t heads;    /**< Heads of the whole model, at most 65,536. */
-    /** The model's head that a view's head 0 is. A view's `heads` gives the size of the shard. */
+    /** Which of the model's heads is head 0 of a view. Set it where each process holds only some
+     *  of the heads. A view's `heads` says how many it holds. */
     int64_t first_head;
-    double max_bias;      /**< B. 0: 8. It must be zero beside `slopes`. */
+    double max_bias;      /**< B. 0: 8. It must be zero if `slopes` is given. */
     double scale;         /**< Multiplies each slope. Falcon's is 1 / sqrt(head width). 0: 1. */
     const double *slopes; /**< NULL, or the caller's own: one for each head of the whole model. */
 } posenc_alibi_options;

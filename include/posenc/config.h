@@ -25,16 +25,16 @@ typedef struct posenc_config posenc_config;
  *  may be a config.json of transformers or diffusers, or a publisher's own, such as params.json.
  *  The path goes to `fopen` as it is, so on Windows it is in the program's code page.
  *
- *  A GGUF file (version 2 or 3, little-endian) gives the model's encoding for the file's weights,
- *  whose pairing may differ from config.json's. Only its header and its factors are read. Of a
- * split model, give the first shard: the others are looked for beside it, if they can matter.
+ *  A GGUF file (version 2 or 3, little-endian) gives the encoding that suits that file's weights,
+ *  whose pairing may differ from config.json's. Only its header and its frequency factors are read.
+ *  If the model is split, give the first shard. Any other shard that is needed must lie beside it.
  *  @return #POSENC_ERROR_IO if it cannot be read; otherwise as posenc_config_parse().
  */
 POSENC_API posenc_status posenc_config_load(const char *path, posenc_config **config,
                                             posenc_error *error);
 
 /** Reads `length` bytes of UTF-8 JSON into a config, which the caller destroys. The bytes may
- *  also be a whole GGUF file, such as a mapping of it, unless another shard can matter.
+ *  also be a whole GGUF file, such as a mapping of it, unless another shard is needed too.
  *  @return #POSENC_ERROR_INVALID for bad JSON, a damaged GGUF file or a bad value;
  *          #POSENC_ERROR_UNSUPPORTED for an unknown model type, architecture, rope type or rope
  *          key; #POSENC_ERROR_RANGE for JSON above 16 MiB, 64 levels of nesting, 500,000 values or
@@ -71,17 +71,18 @@ POSENC_API const char *posenc_config_family(size_t index);
  */
 POSENC_API const char *posenc_config_warning(const posenc_config *config, size_t index);
 
-/** Finds a part of the model, such as "vision", "audio", "encoder", "decoder", "indexer", or "mtp"
- *  for the layers that predict further tokens. The config itself is the text model, or the only
- *  tower of a model that has one. A tower answers every query of a config, and has warnings and
- *  perhaps towers of its own. It lives as long as `config`, and must not be destroyed.
- *  @return #POSENC_ERROR_UNSUPPORTED if the model has no tower of that name, or one that the
- * library cannot describe; or as posenc_config_parse(), for a tower whose keys cannot be read.
+/** Finds a tower, which is a model within the model: "vision", "audio", "encoder", "decoder",
+ *  "indexer", "mtp" for the layers that predict further tokens, and so on. The config itself is the
+ *  text model, or the only tower of a model that has one. A tower answers every query of a config,
+ *  and has warnings and perhaps towers of its own. It lives as long as `config`, and must not be
+ *  destroyed.
+ *  @return #POSENC_ERROR_UNSUPPORTED if the model has no tower of that name, or if the library
+ *          cannot describe it; or as posenc_config_parse(), for a tower whose keys cannot be read.
  */
 POSENC_API posenc_status posenc_config_tower(const posenc_config *config, const char *name,
                                              const posenc_config **tower, posenc_error *error);
 
-/** Lists every part of the model that has positions, whether or not the library can describe it.
+/** Lists every tower of the model that has positions, whether or not the library can describe it.
  *  @return The name of the tower with this index, as a static string; or NULL past the last, and
  *          for a NULL config.
  */
@@ -179,10 +180,9 @@ POSENC_API posenc_status posenc_config_temperature_options(const posenc_config *
  *
  *  A text's first token has position 0. Where a table has a padding row, as RoBERTa's does, give
  *  padding tokens `padding_position` and do not count them. An image's patches go row by row,
- *  after its class tokens (before, in Llama 4). `input_scale` is for rows of the token table as
- * they are stored.
- *  @return #POSENC_ERROR_UNSUPPORTED if no table is added, or more than one, which the message
- * says.
+ *  after its class tokens (before, in Llama 4). `input_scale` applies to the rows of the token
+ *  table as the checkpoint stores them.
+ *  @return #POSENC_ERROR_UNSUPPORTED if the model adds no table, or more than one.
  */
 POSENC_API posenc_status posenc_config_learned_options(const posenc_config *config,
                                                        posenc_learned_options *options,
@@ -215,10 +215,10 @@ typedef struct posenc_segment {
     double seconds_per_frame;
 } posenc_segment;
 
-/** What a list of segments comes to. A growing struct: set `size` before the call. */
+/** The size of the ids for a list of segments. A growing struct: set `size` before the call. */
 typedef struct posenc_positions_info {
     uint32_t size;      /**< `sizeof(posenc_positions_info)`. */
-    int32_t fractional; /**< 1 if some id is no whole number, so that ids must be F32 or F64. */
+    int32_t fractional; /**< 1 if some id has a fraction, so that ids must be F32 or F64. */
     int64_t tokens;     /**< Tokens, after any merging, without class and register tokens. */
     int64_t axes;       /**< Ids of each token. */
     /** The position that decoding goes on from, on every axis: one more than the largest id, and

@@ -15,7 +15,7 @@ extern "C" {
 
 /** How a table is resampled: the `mode` of PyTorch's `interpolate`. */
 enum posenc_interpolations {
-    POSENC_INTERPOLATION_NONE = 0,     /**< The table is no grid. */
+    POSENC_INTERPOLATION_NONE = 0,     /**< The table is not a grid. */
     POSENC_INTERPOLATION_BILINEAR = 1, /**< SigLIP 2, Qwen3-VL. */
     /** Keys' cubic with a = -0.75, or -0.5 under `antialias`: ViT, CLIP, DINOv2. */
     POSENC_INTERPOLATION_BICUBIC = 2
@@ -47,8 +47,9 @@ typedef struct posenc_learned_options {
     int64_t grid_width;  /**< Patches across the grid. */
     /** 0: the outer edges of the two grids meet. 1: the centres of their corner patches do. */
     int32_t align_corners;
-    /** 1 widens the filter by the factor by which an axis shrinks. It also drops what lies beyond
-     *  the edge, which otherwise repeats the edge, so it changes a bicubic enlargement too. */
+    /** 1 widens the filter by the factor by which an axis shrinks. The filter then also ignores
+     *  points beyond the edge, where it would otherwise repeat the edge, so even a bicubic
+     *  enlargement changes. */
     int32_t antialias;
 } posenc_learned_options;
 
@@ -60,7 +61,7 @@ POSENC_API posenc_status posenc_learned_create(const posenc_learned_options *opt
                                                posenc_learned **handle, posenc_error *error);
 
 /** Computes `out = in × input_scale + row`, with each sequence's first token at `offset`.
- *  A NULL `in` gives the rows alone. Each head of a token gets the same.
+ *  A NULL `in` gives the rows alone. Each head of a token gets the same row.
  *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a size, or for a
  *          position that has no row.
  */

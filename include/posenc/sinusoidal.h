@@ -47,7 +47,7 @@ typedef struct posenc_sinusoidal_options {
     int64_t padding_position;
     int32_t has_padding; /**< 1 if there is a `padding_position`. */
     int32_t axis_count;  /**< Axes of a position, at most 8. 0: one. */
-    /** Channels of each axis: `axis_count` entries that sum to `dim`. NULL: equal shares. With
+    /** Channels of each axis: `axis_count` entries that sum to `dim`. NULL: equal widths. With
      *  several axes, each has an even number. */
     const int32_t *axis_dims;
 } posenc_sinusoidal_options;
@@ -60,7 +60,7 @@ POSENC_API posenc_status posenc_sinusoidal_create(const posenc_sinusoidal_option
                                                   posenc_sinusoidal **handle, posenc_error *error);
 
 /** Computes `out = in × input_scale + encoding`, with each sequence's first token at `offset`.
- *  A NULL `in` gives the encoding alone. Each head of a token gets the same.
+ *  A NULL `in` gives the encoding alone. Each head of a token gets the same encoding.
  *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position or a size.
  */
 POSENC_API posenc_status posenc_sinusoidal_apply(const posenc_sinusoidal *handle,
