@@ -25,6 +25,11 @@ set(DOXYGEN_VERBATIM_HEADERS NO)
 set(DOXYGEN_GENERATE_TREEVIEW YES)
 set(DOXYGEN_HTML_EXTRA_STYLESHEET "${CMAKE_CURRENT_SOURCE_DIR}/style.css")
 
+# The pages' links are written for a repository's browser, and the filter fits them to the site.
+set(DOXYGEN_FILTER_PATTERNS "*.md=sed -E -f docs/site/links.sed")
+file(GLOB DOXYGEN_HTML_EXTRA_FILES CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/examples/*.[ch]"
+     "${PROJECT_SOURCE_DIR}/bindings/go/example_test.go")
+
 # The site lists the pages in the order in which the README links to them.
 file(STRINGS "${PROJECT_SOURCE_DIR}/README.md" rows REGEX "^\\| \\[")
 string(REGEX MATCHALL "[a-z/-]+(README)?\\.md" pages "${rows}")
