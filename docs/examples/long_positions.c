@@ -8,7 +8,7 @@ static const double base = 10000;
 
 /* Rotates one head, and returns the worst pair's error as a fraction of that pair's length. */
 static double worst_error(const posenc_rope *rope, int64_t position) {
-    float head[DIM], rotated[DIM];
+    float head[DIM], rotated[DIM] = {0};
     fill(head, DIM, 1);
     const posenc_tensor in = posenc_tensor_bshd(head, POSENC_F32, 1, 1, 1, DIM);
     const posenc_tensor out = posenc_tensor_bshd(rotated, POSENC_F32, 1, 1, 1, DIM);

@@ -12,7 +12,7 @@ static double decay(int pair) {
 
 /* `sign` is 1 for queries and -1 for keys. */
 static void apply_xpos(const posenc_rope *rope, const posenc_tensor *x, int sign) {
-    float cosines[TOKENS][PAIRS], sines[TOKENS][PAIRS];
+    static float cosines[TOKENS][PAIRS], sines[TOKENS][PAIRS];
     const posenc_rope_tables tables = {
         .size = sizeof tables,
         .columns = POSENC_TABLE_PER_PAIR,
