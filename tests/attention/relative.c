@@ -227,6 +227,37 @@ static void gradients_match_the_reference_and_the_portable_bits_in_shares(void *
     }
 }
 
+/* The keys' positions are listed on the stack, so more axes must mean fewer keys at a time. */
+static void by_keys_gradient_takes_many_keys_on_eight_axes(void **state) {
+    enum { AXES = 8, KEYS = 256 };
+    posenc_relative_axis axes[AXES];
+    int32_t rows[AXES][2];
+    static double bits[KEYS * AXES];
+    static double expected[KEYS * KEYS];
+    for (int a = 0; a < AXES; a++) { /* The row of key j is j, a bit from each axis. */
+        rows[a][0] = 1 << a;
+        rows[a][1] = 0;
+        axes[a] = (posenc_relative_axis){-1, 2, rows[a]};
+        for (int j = 0; j < KEYS; j++) {
+            bits[j * AXES + a] = j >> a & 1;
+        }
+    }
+    struct random random = random_stream(0);
+    const posenc_tensor gradient = random_tensor(&random, POSENC_F32, SHAPE(1, 1, 1, KEYS));
+    const posenc_tensor by_key = new_tensor(POSENC_F32, SHAPE(1, KEYS, 1, KEYS));
+    fill_random(&random, &by_key, 0, 0);
+    for (int j = 0; j < KEYS; j++) {
+        expected[j * KEYS + j] = get_element(&gradient, 0, 0, 0, j);
+    }
+    assert_ok(posenc_relative_accumulate_gradient(
+        new_relative(RELATIVE(.isa = require_isa(state), .axis_count = AXES, .axes = axes)),
+        TERMS(.scale = 1), &gradient, GRADIENTS(.by_key = &by_key),
+        CALL(.ids = new_ids(POSENC_I32, 1, AXES, bits),
+             .key_ids = new_ids(POSENC_I32, KEYS, AXES, bits)),
+        &last_error));
+    assert_values(&by_key, expected, 0);
+}
+
 /* An output of 24 MiB is written past the caches, which no other test of these kernels reaches. */
 static void tiles_with_slivers_give_the_bits_of_a_whole_streamed_call(void **state) {
     enum { TOKENS = 1030, HEADS = 6, ROWS = 512, TILE = 300 };
@@ -337,6 +368,7 @@ int main(void) {
         TEST(a_distance_on_debertas_edge_is_in_the_lower_bucket),
         ISA_TESTS(random_calls_match_the_reference_and_the_portable_bits),
         ISA_TESTS(gradients_match_the_reference_and_the_portable_bits_in_shares),
+        ISA_TESTS(by_keys_gradient_takes_many_keys_on_eight_axes),
         ISA_TESTS(tiles_with_slivers_give_the_bits_of_a_whole_streamed_call),
         ISA_TESTS(rows_of_cells_give_the_bits_of_keys_with_ids),
         ISA_TESTS(a_score_with_no_term_keeps_its_bits_whatever_the_terms_hold),

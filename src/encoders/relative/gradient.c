@@ -8,7 +8,7 @@
 
 enum {
     GRADIENT_KEYS = 2048,
-    BY_KEY_KEYS = 128,   /* so few keep their rows in L1 from one query to the next */
+    BY_KEY_KEYS = 128,  /* so few keep their rows in L1 from one query to the next */
     LINE_QUERIES = 256, /* consecutive ones share a line of rows */
     SHORTEST_STRETCH_SUMMED = 8,
     /* So many rows of a table are summed in double, since a bucket may take most of the scores. */
@@ -192,10 +192,10 @@ static void add_head_gradients(gradient_strip strip) {
     const penc_relative_job *job = strip.job;
     const posenc_tensor *scores = job->scores.in;
     const posenc_relative_gradients *gradients = strip.gradients;
-    const int64_t at_once = gradients->by_key ? BY_KEY_KEYS
-                            : goes_by_runs(&strip) && !penc_lists_keys(job)
-                                ? GRADIENT_KEYS
-                                : PENC_KEY_POSITIONS / job->map->bias.axes;
+    const int64_t most = goes_by_runs(&strip) && !penc_lists_keys(job)
+                             ? GRADIENT_KEYS
+                             : PENC_KEY_POSITIONS / job->map->bias.axes;
+    const int64_t at_once = gradients->by_key ? penc_min(most, BY_KEY_KEYS) : most;
     strip.rows = PENC_SCRATCH(int32_t, PENC_KEY_POSITIONS + LINE_QUERIES);
     double *room = PENC_SCRATCH(double, penc_lists_keys(job) ? PENC_KEY_POSITIONS : 1);
     float *widened = PENC_SCRATCH(float, scores->dtype == POSENC_F32 ? 1 : at_once);
