@@ -109,9 +109,9 @@ static PENC_NOINLINE posenc_status check_newer_fields(const penc_part *whole, po
         return FAIL_PART(INVALID, "%s is set; it must be zero",
                          part->unused ? "unused" : "reserved");
     }
-    if (!(part->least_scale >= 0 && part->least_scale <= FLT_MAX)) {
-        return FAIL_PART(INVALID,
-                         "least_scale is %g; it must be finite in float32, and not negative",
+    /* A larger scale would be raised to an infinite power of two. */
+    if (!(part->least_scale >= 0 && part->least_scale <= 0x1p127)) {
+        return FAIL_PART(INVALID, "least_scale is %g; it must be from 0 to 2^127",
                          part->least_scale);
     }
     if ((part->least_scale != 0 || part->power_of_two_scales) && !part->out_scales) {

@@ -315,6 +315,7 @@ static void fixed_and_rounded_scales_are_checked(void **state) {
     K_REFUSED(INVALID, "fixed_scales|overlap", fix_scales(), scales.data = memory.cache + 9);
     K_REFUSED(INVALID, "least_scale|out_scales", fix_scales(), k->least_scale = 1);
     K_REFUSED(INVALID, "power_of_two_scales|out_scales", fix_scales(), k->power_of_two_scales = 1);
+    K_REFUSED(INVALID, "least_scale|2^127", k->least_scale = 3e38);
     K_REFUSED(INVALID, "least_scale|-1", k->least_scale = -1);
     K_REFUSED(INVALID, "least_scale|nan", k->least_scale = NOT_A_NUMBER);
     K_REFUSED(INVALID, "power_of_two_scales|2", k->power_of_two_scales = 2);
