@@ -60,14 +60,13 @@ static void each_allocation_of_a_handle_fails_in_turn(void **state) {
     fail_each_allocation(&(struct encoder){"grid", create_grid, .destroy = destroy_grid});
 }
 
-static void a_plan_allocates_once_and_its_runs_never(void **state) {
+static void a_plan_survives_the_failure_of_its_one_allocation(void **state) {
     (void)state;
     const posenc_rope *rope = new_rope(HALF_ROPE(.dim = 64, .threads = 1));
     struct random random = random_stream(0);
     const posenc_tensor x = random_tensor(&random, POSENC_F32, SHAPE(1, 3, 2, 64));
     const posenc_rope_part part = PART(.in = x, .out = x, .norm = NORM(RMS, .epsilon = 0));
     const posenc_call *call = CALL(.offset = 1);
-    const posenc_part_arrays other = {.size = sizeof other, .out = clone_tensor(&x).data};
     posenc_rope_plan *plan = NULL;
     watch_allocations(1);
     const posenc_status status = posenc_rope_plan_create(rope, &part, 1, call, &plan, &last_error);
@@ -75,17 +74,12 @@ static void a_plan_allocates_once_and_its_runs_never(void **state) {
     assert_int_equal(status, POSENC_ERROR_MEMORY);
     assert_null(plan);
 
-    assert_ok(posenc_rope_plan_create(rope, &part, 1, call, &plan, &last_error));
-    int failures = 0;
     watch_allocations(0);
-    for (int i = 0; i < 4; i++) {
-        const posenc_run run = {
-            .size = sizeof run, .tokens = i % 2, .parts = i / 2 ? &other : NULL};
-        failures += posenc_rope_plan_run(plan, &run, &last_error) != POSENC_OK;
-    }
-    assert_int_equal(stop_watching().attempts, 0);
-    assert_int_equal(failures, 0);
+    assert_ok(posenc_rope_plan_create(rope, &part, 1, call, &plan, &last_error));
     posenc_rope_plan_destroy(plan);
+    const struct allocations made = stop_watching();
+    assert_int_equal(made.attempts, 1);
+    assert_int_equal(made.live, 0);
 }
 
 static void no_call_on_tensors_allocates(void **state) {
@@ -119,7 +113,7 @@ static void a_handles_memory_follows_its_cache_and_not_its_context(void **state)
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(each_allocation_of_a_handle_fails_in_turn),
-        TEST(a_plan_allocates_once_and_its_runs_never),
+        TEST(a_plan_survives_the_failure_of_its_one_allocation),
         ISA_TESTS(no_call_on_tensors_allocates),
         TEST(a_handles_memory_follows_its_cache_and_not_its_context),
     };

@@ -31,6 +31,25 @@ static void views_that_span_2_gib_are_refused(void **state) {
     }
 }
 
+static void runs_and_cuts_that_span_2_gib_are_refused(void **state) {
+    (void)state;
+    const posenc_rope *rope = new_rope(HALF_ROPE(.dim = 2));
+    const posenc_tensor in = new_tensor(POSENC_F32, SHAPE(1, 1, 1, 2));
+    const posenc_tensor out = new_tensor(POSENC_F32, SHAPE(1, 1, 1, 2));
+    /* The second stride would wrap to that of a dense head. */
+    for (int64_t stride = 1 << 29; stride <= 1 << 30; stride *= 2) {
+        const posenc_rope_part part = {
+            .size = sizeof part, .in = in, .out = out, .out_run = 1, .out_run_stride = stride + 1};
+        assert_refused(posenc_rope_apply_parts(rope, &part, 1, CALL(.offset = 0), &last_error),
+                       RANGE, "out_run_stride");
+        assert_beyond_reach(posenc_tensor_narrow(CHANGED(in, it.seq = 2; it.seq_stride = stride),
+                                                 POSENC_ALONG_SEQ, 1, 1, &(posenc_tensor){0},
+                                                 &last_error),
+                            "extent");
+    }
+    assert_untouched(&out);
+}
+
 /* Only the pool's first row exists, and only that is written. */
 static void a_view_just_below_2_gib_is_accepted(void **state) {
     (void)state;
@@ -123,7 +142,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(views_that_span_2_gib_are_refused), TEST(a_view_just_below_2_gib_is_accepted),
         TEST(arrays_of_2_gib_are_refused),       TEST(handles_of_2_gib_are_refused),
-        TEST(padding_may_hold_anything),
+        TEST(padding_may_hold_anything),         TEST(runs_and_cuts_that_span_2_gib_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

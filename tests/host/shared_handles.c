@@ -1,5 +1,6 @@
 /* Many threads use one handle at once. ThreadSanitizer runs this too. */
 #include "parts/case.h"
+#include "parts/step.h"
 #include "workload.h"
 
 #include <pthread.h>
@@ -14,6 +15,7 @@ struct worker {
     posenc_tensor out;
     const posenc_rope *rope;
     const struct parts_case *step;
+    const posenc_rope_plan *plan; /* NULL, or that of the step */
     int number, faults;
 };
 
@@ -95,8 +97,11 @@ static void *run_share(void *argument) {
     call.worker = worker->number;
     call.workers = THREADS;
     pthread_barrier_wait(worker->start);
-    worker->faults +=
-        posenc_rope_apply_parts(worker->rope, step->parts, step->count, &call, NULL) != POSENC_OK;
+    const posenc_status status =
+        worker->plan ? posenc_rope_plan_run(worker->plan,
+                                            RUN(.worker = call.worker, .workers = THREADS), NULL)
+                     : posenc_rope_apply_parts(worker->rope, step->parts, step->count, &call, NULL);
+    worker->faults += status != POSENC_OK;
     return NULL;
 }
 
@@ -106,9 +111,11 @@ static void threads_share_one_fused_step(void **state) {
         const struct parts_case *step = random_parts_case(number);
         const struct parts_case *expected = expected_result(step);
         const posenc_rope *rope = new_rope(CHANGED(step->options, it.isa = isa));
+        const posenc_rope_plan *plan =
+            number % 2 ? new_plan(rope, step->parts, step->count, &step->call) : NULL;
         struct worker workers[THREADS];
         for (int i = 0; i < THREADS; i++) {
-            workers[i] = (struct worker){.rope = rope, .step = step};
+            workers[i] = (struct worker){.rope = rope, .step = step, .plan = plan};
         }
         run_workers(workers, run_share);
         assert_same_memory(step, expected);
@@ -116,11 +123,42 @@ static void threads_share_one_fused_step(void **state) {
     }
 }
 
+/* Each move reads the row that the one before it wrote. */
+static posenc_status move_rows(const posenc_rope *rope, const posenc_tensor *cache, int32_t worker,
+                               int32_t workers) {
+    return posenc_rope_move_rows(
+        rope, &PART(.in = *cache, .out = *cache), 1, INT64S(0, 1, 2), INT64S(1, 2, 0), 3,
+        CALL(.operation = POSENC_OP_SHIFT, .offset = 7, .worker = worker, .workers = workers),
+        NULL);
+}
+
+static void *move_share(void *argument) {
+    struct worker *worker = argument;
+    pthread_barrier_wait(worker->start);
+    worker->faults += move_rows(worker->rope, &worker->out, worker->number, THREADS) != POSENC_OK;
+    return NULL;
+}
+
+static void threads_share_one_chain_of_moves(void **state) {
+    const posenc_rope *rope = new_rope(HALF_ROPE(.dim = 70, .isa = require_isa(state)));
+    struct random random = random_stream(0);
+    const posenc_tensor cache = random_tensor(&random, POSENC_F16, SHAPE(2, 3, 11, 70));
+    const posenc_tensor expected = clone_tensor(&cache);
+    assert_int_equal(move_rows(rope, &expected, 0, 0), POSENC_OK);
+    struct worker workers[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        workers[i] = (struct worker){.rope = rope, .out = cache};
+    }
+    run_workers(workers, move_share);
+    assert_same_bits(&cache, &expected);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(threads_create_their_first_handles_at_once),
         ISA_TESTS(each_thread_gets_the_same_bits_and_its_own_errors),
         ISA_TESTS(threads_share_one_fused_step),
+        ISA_TESTS(threads_share_one_chain_of_moves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 #include "core/fixtures.h"
 #include "own_stack.h"
 #include "parts/case.h"
+#include "parts/step.h"
 #include "tour.h"
 
 #include <signal.h>
@@ -70,7 +71,7 @@ static struct {
     const posenc_t5 *t5;
     const posenc_relative *relative[2]; /* without a class token, and with one */
     const posenc_rerope *rerope;
-    posenc_tensor q, k, scores, gradient, key_ids;
+    posenc_tensor q, k, scores, weights, gradient, key_ids;
     const struct parts_case *steps[STEPS];
     const posenc_rope *step_ropes[STEPS];
     int surprises;
@@ -117,8 +118,10 @@ static void run_chores(void *argument) {
         expect(POSENC_OK, posenc_t5_apply_ex(chores.t5, scores, scores, keys, &error));
         expect(POSENC_OK,
                posenc_t5_accumulate_gradient(chores.t5, scores, &chores.gradient, keys, &error));
-        const posenc_relative_terms terms = {
-            .size = sizeof terms, .by_query = &chores.q, .by_key = &chores.k};
+        const posenc_relative_terms terms = {.size = sizeof terms,
+                                             .table = by_id ? &chores.weights : NULL,
+                                             .by_query = &chores.q,
+                                             .by_key = &chores.k};
         const posenc_relative_gradients gradients = {.size = sizeof gradients,
                                                      .table = &chores.gradient};
         for (int i = 0; i < 2; i++) {
@@ -170,6 +173,7 @@ static void so_do_creation_refusals_and_many_views_or_keys(void **state) {
     chores.key_ids =
         *CHANGED(*new_ids(POSENC_I32, 1, 1, DOUBLES(KEYS - 1)), it.seq = KEYS; it.seq_stride = 0);
     chores.scores = new_tensor(POSENC_F16, SHAPE(1, 2, 1, KEYS));
+    chores.weights = weights;
     chores.gradient = clone_tensor(&weights);
     for (int i = 0; i < STEPS; i++) {
         const struct parts_case *c = random_parts_case(i);
@@ -218,6 +222,93 @@ static void so_do_the_relative_encoders_tiles(void **state) {
         assert_in_range(stack_used_by(add_terms, &errand), 1, NARROW_STACK);
         assert_int_equal(errand.status, POSENC_OK);
     }
+}
+
+enum { CACHES = 20, CACHE_TOKENS = 70, CACHE_HEADS = 2, WIDEST_RUNS = 2048 };
+
+/* A call takes the most stack if it has many parts, tokens and stages, and runs on both sides. */
+struct caches {
+    const posenc_rope *rope, *shifter; /* Not every layout can shift. */
+    posenc_rope_part stores[CACHES], moves[CACHES];
+    const posenc_rope_plan *plan;
+    posenc_part_arrays others[CACHES];
+    const posenc_tensor *ids;
+    int failures;
+};
+
+static void store_and_move(void *argument) {
+    struct caches *c = argument;
+    const posenc_call *shift = CALL(.operation = POSENC_OP_SHIFT, .offset = 1000);
+    const posenc_status statuses[] = {
+        posenc_rope_apply_parts(c->rope, c->stores, CACHES, CALL(.ids = c->ids), &last_error),
+        posenc_rope_apply_parts(c->rope, c->stores, CACHES, CALL(.workers = 2), &last_error),
+        posenc_rope_apply_parts(c->shifter, c->moves, CACHES, shift, &last_error),
+        posenc_rope_plan_run(c->plan, RUN(.workers = 2), &last_error),
+        posenc_rope_move_rows(c->shifter, c->moves, CACHES, INT64S(1), INT64S(0), 1, shift,
+                              &last_error)};
+    for (size_t i = 0; i < COUNT_OF(statuses); i++) {
+        c->failures += statuses[i] != POSENC_OK;
+    }
+}
+
+static void store_to_other_buffers(void *argument) {
+    struct caches *c = argument;
+    c->failures += posenc_rope_plan_run(c->plan, RUN(.parts = c->others), &last_error) != POSENC_OK;
+}
+
+static void assert_caches_fit(int32_t isa, int32_t layout, int64_t dim, int64_t rotated,
+                              size_t stack) {
+    static struct caches c;
+    static int64_t slots[CACHE_TOKENS];
+    static double ids[CACHE_TOKENS * 2];
+    for (int64_t i = 0; i < CACHE_TOKENS; i++) {
+        slots[i] = i;
+        ids[2 * i] = 0.5;
+    }
+    const int32_t dtypes[] = {POSENC_F32, POSENC_BF16, POSENC_F8_E4M3, POSENC_Q4_0};
+    const struct shape shape = SHAPE(1, CACHE_TOKENS, CACHE_HEADS, dim);
+    const posenc_tensor in = new_tensor(POSENC_F32, shape);
+    const posenc_tensor weight = new_tensor(POSENC_F16, SHAPE(1, 1, 1, dim));
+    const posenc_norm *norm = NORM(RMS, .weight = &weight);
+    for (int i = 0; i < CACHES; i++) {
+        posenc_rope_part part =
+            PART(.in = in, .out = new_tensor(dtypes[i % 4], shape), .slots = slots, .in_run = 2,
+                 .in_run_stride = 2, .hadamard = 32, .norm = i / 4 % 2 ? norm : NULL,
+                 .no_rotation = i / 8 % 2);
+        part.out.seq_stride = part.out_run = dtype_block(part.out.dtype);
+        part.out.head_stride = CACHE_TOKENS * dim;
+        part.out_run_stride = CACHE_TOKENS * part.out_run;
+        c.stores[i] = part;
+        c.moves[i] =
+            *CHANGED(part, it.in = it.out; it.in_run = it.out_run;
+                     it.in_run_stride = it.out_run_stride; it.slots = NULL; it.norm = NULL);
+        c.others[i] = ARRAYS(.slots = guarded_copy(slots, sizeof slots));
+    }
+    c.rope =
+        new_rope(ROPE(.threads = 1, .isa = isa, .layout = layout, .dim = dim, .rotary_dim = rotated,
+                      .cache_positions = 1, .axis_count = 2, .axis_layout = POSENC_AXES_SECTIONS,
+                      .sections = INT32S(1, (int32_t)rotated / 2 - 1)));
+    c.shifter = new_rope(HALF_ROPE(.threads = 1, .isa = isa, .dim = dim, .rotary_dim = rotated,
+                                   .cache_positions = 1));
+    c.plan = new_plan(c.rope, c.stores, CACHES, CALL(.offset = 0));
+    c.ids = new_ids(POSENC_F64, CACHE_TOKENS, 2, ids);
+    c.failures = 0;
+    assert_in_range(stack_used_by(store_and_move, &c), 1, stack);
+    /* plan.h allows such a run 1 KiB more for each part. */
+    assert_in_range(stack_used_by(store_to_other_buffers, &c), 1, stack + CACHES * 1024);
+    check_ok(HERE, c.failures);
+    end_case();
+}
+
+static void so_do_caches_in_runs_with_their_plans_and_moves(void **state) {
+    require_plain_frames();
+    const int32_t isa = require_isa(state);
+    for (int64_t dim = 128; dim <= NARROW; dim *= 2) {
+        assert_caches_fit(isa, POSENC_LAYOUT_HALF, dim, dim, NARROW_STACK);
+        assert_caches_fit(isa, POSENC_LAYOUT_COMPAT_GATHER, dim, dim / 2, NARROW_STACK);
+    }
+    assert_caches_fit(isa, POSENC_LAYOUT_COMPAT_GATHER, NARROW, NARROW, NARROW_STACK);
+    assert_caches_fit(isa, POSENC_LAYOUT_HALF, WIDEST_RUNS, WIDEST_RUNS, WIDE_STACK);
 }
 
 struct fiber {
@@ -284,6 +375,7 @@ int main(void) {
         ISA_TESTS(heads_of_512_channels_run_on_32_kib),
         ISA_TESTS(so_do_creation_refusals_and_many_views_or_keys),
         ISA_TESTS(so_do_the_relative_encoders_tiles),
+        ISA_TESTS(so_do_caches_in_runs_with_their_plans_and_moves),
         ISA_TESTS(no_call_jumps_a_guard_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

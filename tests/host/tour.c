@@ -4,7 +4,7 @@
 
 #include <fenv.h>
 
-enum { TOKENS = 2, MAX_ENCODERS = 12, FUSED_HEADS = 2 };
+enum { TOKENS = 2, MAX_ENCODERS = 12, FUSED_HEADS = 2, MAP_ROWS = 16, WIDEST_RUNS = 2048 };
 
 struct tour {
     const void *handles[MAX_ENCODERS];
@@ -16,6 +16,10 @@ struct tour {
     posenc_tensor learned_gradient, t5_gradient;
     const posenc_tensor *ids, *fractional_ids;
     posenc_tensor projection, cache, scales, weight;
+    const posenc_rope_plan *plan;
+    posenc_tensor planned_out, other_out;
+    const posenc_relative *maps[2]; /* without a class token, and with one */
+    posenc_tensor products, products_gradient;
 };
 
 static const void *handle_named(const struct tour *tour, const char *name) {
@@ -50,6 +54,10 @@ const struct tour *new_tour(int32_t isa, int64_t width) {
     tour.cache = new_tensor(POSENC_F32, shape_of(&tour.projection));
     tour.scales = new_tensor(POSENC_F32, SHAPE(1, TOKENS, FUSED_HEADS, 1));
     tour.weight = random_tensor(&random, POSENC_F16, SHAPE(1, 1, 1, width));
+    tour.planned_out = new_tensor(POSENC_F16, shape_of(&tour.projection));
+    tour.other_out = new_tensor(POSENC_F16, shape_of(&tour.projection));
+    tour.products = random_tensor(&random, POSENC_BF16, SHAPE(1, width, 1, MAP_ROWS));
+    tour.products_gradient = random_tensor(&random, POSENC_F32, shape_of(&tour.products));
     for (int i = 0; i < 2; i++) {
         shape.dim = i ? width : width / 2;
         tour.tables[i] =
@@ -71,6 +79,14 @@ const struct tour *new_tour(int32_t isa, int64_t width) {
                                       .axis_layout = POSENC_AXES_SECTIONS,
                                       .sections = INT32S(1, (int32_t)width / 2 - 1)));
     }
+    for (int i = 0; i < 2; i++) {
+        tour.maps[i] = new_relative(
+            RELATIVE_MAP(CLIPPED, .threads = 1, .isa = isa, .lowest = -9, .class_tokens = i));
+    }
+    tour.plan = new_plan(tour.ropes[0],
+                         &PART(.in = tour.projection, .out = tour.planned_out, .scale = 0.3,
+                               .norm = NORM(RMS, .weight = &tour.weight, .epsilon = 0.1)),
+                         1, CALL(.offset = 0));
     return guarded_copy(&tour, sizeof tour);
 }
 
@@ -123,6 +139,55 @@ static void run_fused_step(const struct tour *tour, int layout, int32_t dtype, s
     VISIT(posenc_rope_apply_parts(rope, &part, 1, last, walk->error));
 }
 
+/* Stores to a cache in the shortest runs that its dtype allows, and then moves a row in it. */
+static void run_packed_cache(const struct tour *tour, int32_t dtype, struct walk *walk) {
+    const posenc_rope *rope = tour->ropes[0];
+    const posenc_tensor per_channel = slice_seq(&tour->in, 0, 1);
+    posenc_rope_part part = PART(.in = tour->projection, .out = tour->cache, .hadamard = 2);
+    part.out.dtype = dtype;
+    part.fixed_scales = dtype >= POSENC_F8_E4M3 && dtype <= POSENC_I8 ? &per_channel : NULL;
+    if (part.in.dim <= WIDEST_RUNS) {
+        part.out.seq_stride = part.out_run = dtype_block(dtype);
+        part.out.head_stride = TOKENS * part.in.dim;
+        part.out_run_stride = TOKENS * part.out_run;
+    }
+    VISIT(posenc_rope_apply_parts(rope, &part, 1, CALL(.offset = 0), walk->error));
+    part.in = part.out;
+    part.in_run = part.out_run;
+    part.in_run_stride = part.out_run_stride;
+    VISIT(posenc_rope_move_rows(rope, &part, 1, INT64S(1, 0), INT64S(0, 1), TOKENS,
+                                CALL(.operation = POSENC_OP_SHIFT, .ids = tour->ids), walk->error));
+}
+
+/* One token is run with its angles cached and with them computed, and then all the tokens are. */
+static void run_plan(const struct tour *tour, struct walk *walk) {
+    const posenc_part_arrays other = ARRAYS(.out = tour->other_out.data);
+    for (int i = 0; i < 6; i++) {
+        VISIT(posenc_rope_plan_run(
+            tour->plan, RUN(.offset = i % 3, .tokens = i % 3 < 2, .parts = i < 3 ? NULL : &other),
+            walk->error));
+    }
+}
+
+static void run_relative(const struct tour *tour, const posenc_tensor *out, struct walk *walk) {
+    const posenc_tensor by_query = slice_seq(&tour->products, 0, TOKENS);
+    const posenc_tensor gate = slice_dim(&by_query, 0, 1);
+    const posenc_tensor table = posenc_tensor_bshd(gate.data, POSENC_BF16, 1, MAP_ROWS, 1, 1);
+    const posenc_relative_terms terms = {.size = sizeof terms,
+                                         .scale = 0.3,
+                                         .table = &table,
+                                         .by_query = &by_query,
+                                         .by_key = &tour->products,
+                                         .gate = &gate};
+    const posenc_relative_gradients gradients = {
+        .size = sizeof gradients, .table = &tour->t5_gradient, .by_key = &tour->products_gradient};
+    for (int i = 0; i < 2; i++) {
+        VISIT(posenc_relative_apply(tour->maps[i], &terms, out, out, 3, walk->error));
+        VISIT(posenc_relative_accumulate_gradient(tour->maps[i], &terms, out, &gradients,
+                                                  CALL(.offset = 3), walk->error));
+    }
+}
+
 static void walk_tour(const struct tour *tour, struct walk *walk) {
     const posenc_call *call = CALL(.offset = 0);
     for (const posenc_tensor *out = tour->out; out < tour->out + VALUE_DTYPE_COUNT; out++) {
@@ -145,10 +210,15 @@ static void walk_tour(const struct tour *tour, struct walk *walk) {
                                     CALL(.ids = tour->fractional_ids), walk->error));
         VISIT(posenc_rerope_rotate(handle_named(tour, "rerope"), out, out, POSENC_REROPE_FAR_KEY,
                                    call, walk->error));
+        run_relative(tour, out, walk);
     }
+    run_plan(tour, walk);
     for (int32_t dtype = POSENC_F32; dtype <= POSENC_Q4_0; dtype++) {
         const bool holds_values = dtype <= POSENC_BF16 || dtype >= POSENC_F8_E4M3;
         const bool fits = tour->cache.dim % dtype_block(dtype) == 0;
+        if (holds_values && fits) {
+            run_packed_cache(tour, dtype, walk);
+        }
         for (int layout = 0; holds_values && fits && layout < LAYOUT_COUNT; layout++) {
             run_fused_step(tour, layout, dtype, walk);
         }
@@ -181,6 +251,9 @@ void assert_same_outputs(const struct tour *a, const struct tour *b) {
     }
     assert_same_bits(&a->learned_gradient, &b->learned_gradient);
     assert_same_bits(&a->t5_gradient, &b->t5_gradient);
+    assert_same_bits(&a->products_gradient, &b->products_gradient);
+    assert_same_bits(&a->planned_out, &b->planned_out);
+    assert_same_bits(&a->other_out, &b->other_out);
     assert_same_bits(&a->scales, &b->scales);
     assert_same_bits(&a->cache, &b->cache);
 }

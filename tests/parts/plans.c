@@ -2,16 +2,6 @@
 #include "case.h"
 #include "step.h"
 
-#define RUN(...) (&(posenc_run){.size = sizeof(posenc_run), __VA_ARGS__})
-#define ARRAYS(...) ((posenc_part_arrays){.size = sizeof(posenc_part_arrays), __VA_ARGS__})
-
-static posenc_rope_plan *new_plan(const posenc_rope *rope, const posenc_rope_part *parts,
-                                  size_t count, const posenc_call *call) {
-    posenc_rope_plan *plan = NULL;
-    assert_ok(posenc_rope_plan_create(rope, parts, count, call, &plan, &last_error));
-    return plan;
-}
-
 static void wipe(const void *structure, size_t size) {
     if (structure) {
         memset((void *)structure, 0xff, size);
@@ -19,14 +9,15 @@ static void wipe(const void *structure, size_t size) {
 }
 
 /* Plans a case from structs that are then overwritten. */
-static posenc_rope_plan *plan_of(const struct parts_case *c, const posenc_call *call) {
+static const posenc_rope_plan *plan_of(const struct parts_case *c, const posenc_call *call) {
     unsigned char *starts[MAX_BUFFERS];
     for (size_t i = 0; i < c->buffer_count; i++) {
         starts[i] = c->buffers[i].bytes;
     }
     struct parts_case *twin = relocated_case(c, starts);
     twin->call = *CHANGED(*call, it.ids = twin->call.ids);
-    posenc_rope_plan *plan = new_plan(new_rope(&c->options), twin->parts, c->count, &twin->call);
+    const posenc_rope_plan *plan =
+        new_plan(new_rope(&c->options), twin->parts, c->count, &twin->call);
     for (const posenc_rope_part *part = twin->parts; part < twin->parts + c->count; part++) {
         wipe(part->fixed_scales, sizeof(posenc_tensor));
         wipe(part->in_scales, sizeof(posenc_tensor));
@@ -67,7 +58,7 @@ static void a_plan_gives_the_specified_bits_however_it_is_run(void **state) {
         const struct parts_case *c = random_parts_case(number);
         const struct parts_case *before = copy_of_case(c);
         const struct parts_case *expected = expected_result(c);
-        posenc_rope_plan *plan = plan_of(c, &c->call);
+        const posenc_rope_plan *plan = plan_of(c, &c->call);
 
         const struct parts_case *other = copy_of_case(c);
         assert_ok(posenc_rope_plan_run(plan, run_on(other), &last_error));
@@ -83,13 +74,11 @@ static void a_plan_gives_the_specified_bits_however_it_is_run(void **state) {
                 posenc_rope_plan_run(plan, RUN(.worker = worker, .workers = workers), &last_error));
         }
         check_same_memory(HERE, "the workers' shares", c, expected);
-        posenc_rope_plan_destroy(plan);
 
         restore_memory(c, before);
         plan = plan_of(c, CHANGED(c->call, it.offset -= 77));
         assert_ok(posenc_rope_plan_run(plan, RUN(.offset = 77), &last_error));
         check_same_memory(HERE, "a run with an offset", c, expected);
-        posenc_rope_plan_destroy(plan);
         end_case();
     }
 }
@@ -108,7 +97,7 @@ static void a_run_takes_the_first_tokens_of_what_the_arrays_now_hold(void **stat
         int64_t slots[BATCH * SEQ];
         const posenc_rope_part part = PART(.in = in, .out = cache, .paged = 1, .slots = slots,
                                            .norm = NORM(RMS, .weight = &weight));
-        posenc_rope_plan *plan = new_plan(rope, &part, 1, CALL(.offset = 10));
+        const posenc_rope_plan *plan = new_plan(rope, &part, 1, CALL(.offset = 10));
         for (int64_t tokens = 1; tokens <= SEQ; tokens++) {
             describe_case("%d x %d tokens", (int)batch, (int)tokens);
             fill_random(&random, &in, -1, 1);
@@ -126,7 +115,6 @@ static void a_run_takes_the_first_tokens_of_what_the_arrays_now_hold(void **stat
                                            &last_error));
             assert_same_bits(&cache, &expected);
         }
-        posenc_rope_plan_destroy(plan);
     }
 }
 
@@ -142,18 +130,18 @@ static void bad_plans_and_runs_are_refused(void **state) {
     const posenc_rope_part parts[] = {PART(.in = in, .out = out),
                                       PART(.in = in, .out = cache, .paged = 1, .slots = &slot)};
     const posenc_call *call = CALL(.offset = 1);
-    posenc_rope_plan *plan = NULL;
-    assert_refused(posenc_rope_plan_create(NULL, parts, 2, call, &plan, &last_error), INVALID,
+    posenc_rope_plan *none = NULL;
+    assert_refused(posenc_rope_plan_create(NULL, parts, 2, call, &none, &last_error), INVALID,
                    "handle");
     assert_refused(posenc_rope_plan_create(rope, parts, 2, call, NULL, &last_error), INVALID,
                    "plan");
     assert_refused(posenc_rope_plan_create(rope, (posenc_rope_part[]){parts[0], parts[0]}, 2, call,
-                                           &plan, &last_error),
+                                           &none, &last_error),
                    INVALID, "overlaps");
-    assert_null(plan);
+    assert_null(none);
     posenc_rope_plan_destroy(NULL);
 
-    plan = new_plan(rope, parts, 2, call);
+    const posenc_rope_plan *plan = new_plan(rope, parts, 2, call);
 #define assert_run_refused(run, status, words)                                                     \
     assert_refused(posenc_rope_plan_run(plan, run, &last_error), status, words)
 #define SECOND(...) RUN(.parts = (posenc_part_arrays[]){ARRAYS(.in = NULL), ARRAYS(__VA_ARGS__)})
@@ -180,7 +168,6 @@ static void bad_plans_and_runs_are_refused(void **state) {
     assert_run_refused(RUN(.parts = (posenc_part_arrays[2]){{0}}), INVALID, "run.parts[0].size");
     assert_untouched(&out);
     assert_untouched(&cache);
-    posenc_rope_plan_destroy(plan);
 }
 
 static void a_bad_slot_in_the_last_of_many_parts_stops_them_all(void **state) {
@@ -201,7 +188,7 @@ static void a_bad_slot_in_the_last_of_many_parts_stops_them_all(void **state) {
     int64_t slot = 1;
     parts[COUNT - 1].slots = &slot;
     const posenc_call *call = CALL(.offset = 3);
-    posenc_rope_plan *plan = new_plan(rope, parts, COUNT, call);
+    const posenc_rope_plan *plan = new_plan(rope, parts, COUNT, call);
     assert_refused(posenc_rope_apply_parts(rope, parts, COUNT, call, &last_error), RANGE,
                    "parts[69]");
     assert_run_refused(RUN(.offset = 0), RANGE, "parts[69]");
@@ -213,7 +200,6 @@ static void a_bad_slot_in_the_last_of_many_parts_stops_them_all(void **state) {
     fill_random(&random, &out, -1, 1);
     assert_ok(posenc_rope_apply_parts(rope, parts, COUNT, call, &last_error));
     assert_same_bits(&out, &expected);
-    posenc_rope_plan_destroy(plan);
 }
 
 int main(void) {

@@ -65,10 +65,26 @@ static void a_repeat_is_found_far_into_a_large_pool(void **state) {
              .out = random_tensor(&random, POSENC_F16, SHAPE(1, POOL, 1, 2))));
 }
 
+/* An engine may have no pages yet, or no heads on this rank. */
+static void empty_views_take_any_dtype_and_any_other_size(void **state) {
+    (void)state;
+    const posenc_rope *rope = new_rope(HALF_ROPE(.dim = DIM));
+    const posenc_tensor no_pages = posenc_tensor_bshd(NULL, POSENC_F16, 0, ROWS, HEADS, DIM);
+    const posenc_rope_part part = PART(.in = new_tensor(POSENC_Q4_0, SHAPE(1, 1, HEADS, DIM)),
+                                       .out = no_pages, .paged = 1, .slots = INT64S(-1));
+    run_part(rope, part, CALL(.offset = 1));
+    assert_refused(posenc_rope_apply_parts(rope, CHANGED(part, it.slots = INT64S(0)), 1,
+                                           CALL(.offset = 1), &last_error),
+                   RANGE, "slots[0]|0 rows");
+    const posenc_tensor no_heads = posenc_tensor_bshd(NULL, POSENC_F16, INT64_MAX, SEQ, 0, DIM);
+    assert_ok(posenc_rope_apply(rope, &no_heads, &no_heads, 1, &last_error));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_last_token_stays_on_any_threads_and_workers),
         TEST(a_repeat_is_found_far_into_a_large_pool),
+        TEST(empty_views_take_any_dtype_and_any_other_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

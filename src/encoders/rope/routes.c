@@ -52,10 +52,12 @@ static void size_groups(penc_route *route) {
         const int64_t head = penc_bytes(part->out->dtype, dim);
         const int64_t in_line =
             PENC_LINE_BYTES / penc_bytes(part->out->dtype, part->newer->out_run);
-        const int64_t tokens =
-            norm && norm->across_heads ? 1 : penc_min(in_line, TILE_BYTES / head);
+        /* Angles and a norm's weights are on the stack too, which leaves less of it for a tile. */
+        const bool has_operands = norm || route->stages & PENC_ROTATE;
+        const int64_t tile = has_operands ? TILE_BYTES - bytes : TILE_BYTES;
+        const int64_t tokens = norm && norm->across_heads ? 1 : penc_min(in_line, tile / head);
         route->tile_tokens = (int32_t)penc_max(tokens, 1);
-        route->by_head = !norm && !(route->stages & PENC_ROTATE) && tokens > 1;
+        route->by_head = !has_operands && tokens > 1;
         bytes += route->by_head ? head : route->tile_tokens * head;
         room = route->by_head ? GROUP_BYTES / 2 : GROUP_BYTES;
     }
@@ -71,7 +73,7 @@ static PENC_HOT PENC_NOINLINE void choose_stages(const posenc_rope_plan *plan, p
     const bool store_scales =
         stages & PENC_QUANTISE && penc_takes_scales(out_dtype) && !fields->out_scales;
     route->turn_norms = turn_can_norm(plan, route);
-    route->kernel = route->turn_norms ? penc_run_with_weights : penc_run_stages;
+    route->kernel = route->turn_norms ? penc_import_and_run_normed : penc_run_stages;
     route->passes =
         stages & ~(route->turn_norms ? PENC_NORM_BEFORE : 0) & ~(store_scales ? PENC_SCALE : 0);
     route->last_pass = last_pass(route->passes, out_dtype);
@@ -108,7 +110,7 @@ PENC_INLINE void choose_route(const posenc_rope_plan *plan, penc_route *restrict
     heads->count = in->heads;
     heads->width = in->dim;
     heads->in_dtype = in->dtype;
-    heads->out_dtype = out->dtype;
+    heads->out_dtype = part->out->dtype;
     route->slots = penc_slots_of(part);
     route->out_batch_step = penc_stride(out, out->batch, out->batch_stride);
     route->out_row_step = penc_stride(out, out->seq, out->seq_stride);

@@ -45,7 +45,7 @@ static PENC_NOINLINE void run_uncached_token(const posenc_rope_plan *plan, doubl
 /* `shares` is the call whose threads and workers apply. */
 PENC_INLINE posenc_status run_routes(const posenc_rope_plan *plan, const penc_positions *positions,
                                      const posenc_call *shares, posenc_error *error) {
-    const bool one_token = positions->batch * positions->seq == 1;
+    const bool one_token = positions->batch == 1 && positions->seq == 1;
     const double position = positions->lowest;
     PENC_TRY(check_slots(plan, positions, one_token, error));
     if (!one_token || position != positions->highest || !penc_needs_no_walk(plan, shares)) {

@@ -56,6 +56,7 @@ static void run_by_token(const rope_job *job, const penc_span *span, const penc_
     const bool streams = streamer && penc_can_stream(&heads);
     at->batch = span->batch;
     const bool imports = route->staged && route->turn_norms && span->count > 1;
+    penc_kernel *kernel = imports ? penc_run_normed : route->kernel;
     float *weights = imports ? PENC_SCRATCH(float, heads.width) : NULL;
     if (imports) {
         penc_import_weights(at, weights);
@@ -74,7 +75,7 @@ static void run_by_token(const rope_job *job, const penc_span *span, const penc_
         heads.out =
             route->heads.out + penc_place_bytes(route, at->place) + at->head * heads.out_step;
         heads.out_ahead = streams || route->slots.in_place ? 0 : bytes_to_next(job, at);
-        penc_run_strips(streams ? streamer : NULL, &heads, route->kernel, at);
+        penc_run_strips(streams ? streamer : NULL, &heads, kernel, at);
     }
     at->rotation.block.weights = NULL;
 }

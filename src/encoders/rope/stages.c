@@ -240,24 +240,29 @@ PENC_HOT void penc_run_stages(const penc_strips *strips, const void *arguments) 
     }
 }
 
-PENC_HOT void penc_run_with_weights(const penc_strips *strips, const void *arguments) {
-    penc_route_arguments *at = (penc_route_arguments *)arguments;
+PENC_INLINE void run_normed(const penc_strips *strips, penc_route_arguments *at) {
     const penc_route *route = at->route;
-    const penc_kernels *kernels = at->rotation.rope->machine.kernels;
-    const float *given_weights = at->rotation.block.weights;
-    _Alignas(PENC_LINE_BYTES) float weights[PENC_USUAL_DIM];
-    _Alignas(PENC_LINE_BYTES) float factors[PENC_MAX_GROUP];
-    if (!given_weights) {
-        penc_import_weights(at, weights);
-    }
-    if (route->direct) {
-        kernels->sum(strips, true, NULL, factors);
-        kernels->invert_roots(factors, strips->count, (float)strips->width,
-                              (float)route->part.fields->norm->epsilon);
-        at->rotation.block.factors = factors;
-        route->turn(strips, &at->rotation);
-    } else {
+    if (!route->direct) {
         penc_run_stages(strips, at);
+        return;
     }
-    at->rotation.block.weights = given_weights;
+    const penc_kernels *kernels = at->rotation.rope->machine.kernels;
+    _Alignas(PENC_LINE_BYTES) float factors[PENC_MAX_GROUP];
+    kernels->sum(strips, true, NULL, factors);
+    kernels->invert_roots(factors, strips->count, (float)strips->width,
+                          (float)route->part.fields->norm->epsilon);
+    at->rotation.block.factors = factors;
+    route->turn(strips, &at->rotation);
+}
+
+void penc_run_normed(const penc_strips *strips, const void *arguments) {
+    run_normed(strips, (penc_route_arguments *)arguments);
+}
+
+PENC_HOT void penc_import_and_run_normed(const penc_strips *strips, const void *arguments) {
+    penc_route_arguments *at = (penc_route_arguments *)arguments;
+    _Alignas(PENC_LINE_BYTES) float weights[PENC_USUAL_DIM];
+    penc_import_weights(at, weights);
+    run_normed(strips, at);
+    at->rotation.block.weights = NULL;
 }

@@ -7,10 +7,11 @@
 /* Takes the heads of one token, and penc_route_arguments, whose norm operands it sets. */
 penc_kernel penc_run_stages;
 
-/* The same for a route with `turn_norms`. */
-penc_kernel penc_run_with_weights;
+/* These run a route that has `turn_norms`. The first needs penc_import_weights to have been called,
+   so that many tokens can use one import. The second serves a single token. */
+penc_kernel penc_run_normed, penc_import_and_run_normed;
 
-/* Gives a route with `turn_norms` its weights, in `room`. Otherwise each token imports them. */
+/* Converts the norm's weights to float32 in `room`, where the rotation's kernel then finds them. */
 PENC_INLINE void penc_import_weights(penc_route_arguments *at, float *room) {
     const posenc_norm *norm = at->route->part.fields->norm;
     at->rotation.rope->machine.kernels->import(norm->weight->data, norm->weight->dtype,
