@@ -2,7 +2,7 @@ add_library(fuzz_shared STATIC config.c draw.c segments.c views.c)
 target_link_libraries(fuzz_shared PUBLIC posenc::config m)
 posenc_warnings(fuzz_shared)
 
-add_executable(fuzz_calls calls.c options.c parts.c)
+add_executable(fuzz_calls calls.c options.c parts.c relative.c steps.c)
 add_executable(fuzz_config json.c)
 add_executable(fuzz_gguf gguf.c ../config/gguf/writer.c)
 

@@ -1,66 +1,8 @@
 /* Any options and calls. Each input runs twice, on the portable kernels without a cache and on the
-   best ones with a cache and in workers' shares, and must give the same statuses and bits. A
-   failure must write nothing. */
-#include "draw.h"
+   best ones with a cache, with plans and in workers' shares. Both runs must give the same statuses
+   and bits, and a failure must write nothing. */
 #include "options.h"
-#include "parts.h"
-#include "require.h"
-#include "views.h"
-
-#include <posenc/posenc.h>
-
-typedef struct {
-    int32_t isa;
-    int64_t cache_positions;
-    int32_t workers;
-    uint64_t outcome; /* a hash of the statuses and of the memory after each call */
-    uint64_t before;
-    bool has_lone_share; /* Its bits are unspecified, and stay in the memory. */
-    posenc_error error;
-} trial;
-
-static bool created(trial *t, posenc_status status) {
-    t->outcome = t->outcome * 31 + (uint64_t)status;
-    return succeeded(status, &t->error);
-}
-
-static void judge(trial *t, posenc_status status) {
-    if (!created(t, status)) {
-        require(digest_views(false) == t->before, "a failure writes nothing");
-    } else if (!t->has_lone_share) {
-        t->outcome ^= digest_views(true);
-    }
-}
-
-/* Calls `function`, whose last argument is the error. */
-#define CALL(t, function, ...)                                                                     \
-    ((t)->before = digest_views(false), judge(t, function(__VA_ARGS__, &(t)->error)))
-
-static posenc_call first_share(const trial *t, const posenc_call *call) {
-    posenc_call share = *call;
-    if (call->size == sizeof *call && !call->worker && !call->workers && call->threads <= 1 &&
-        !is_any_row_named_twice()) {
-        share.workers = t->workers;
-    }
-    return share;
-}
-
-/* The same for one that also takes `call`, share by share. */
-#define SHARE(t, function, call, ...)                                                              \
-    do {                                                                                           \
-        posenc_call share = first_share(t, call);                                                  \
-        (t)->before = digest_views(false);                                                         \
-        const posenc_status first = function(__VA_ARGS__, &share, &(t)->error);                    \
-        while (!(call)->workers && share.workers && ++share.worker < share.workers) {              \
-            require(function(__VA_ARGS__, &share, NULL) == first, "workers get one status");       \
-        }                                                                                          \
-        (t)->has_lone_share |= (call)->workers > 1 && first == POSENC_OK;                          \
-        judge(t, first);                                                                           \
-    } while (0)
-
-static posenc_tensor draw_output(const posenc_tensor *in, shape wanted) {
-    return draw_below(3) == 2 ? *in : draw_values(wanted);
-}
+#include "trial.h"
 
 static void use_tables(trial *t, const posenc_rope *rope, const posenc_tensor *in,
                        const posenc_tensor *out, size_t count, const posenc_call *call) {
@@ -80,14 +22,6 @@ static void use_tables(trial *t, const posenc_rope *rope, const posenc_tensor *i
     SHARE(t, posenc_rope_apply_tables, call, rope, in, out, count, &tables);
     const posenc_call *places = draw_below(2) ? draw_call(&tables.cos, info.axis_count, 0) : &plain;
     SHARE(t, posenc_rope_export_tables, places, rope, &tables);
-}
-
-static posenc_rope *draw_rope(trial *t, posenc_rope_options *options) {
-    *options = draw_rope_options();
-    options->isa = t->isa;
-    options->cache_positions = t->cache_positions;
-    posenc_rope *rope;
-    return created(t, posenc_rope_create(options, &rope, &t->error)) ? rope : NULL;
 }
 
 static void fuzz_rope(trial *t) {
@@ -121,21 +55,10 @@ static void fuzz_rope(trial *t) {
     posenc_rope_destroy(rope);
 }
 
-static void fuzz_parts(trial *t) {
-    posenc_rope_options options;
-    posenc_rope *rope = draw_rope(t, &options);
-    if (!rope) {
-        return;
-    }
-    const step s = draw_step(&options);
-    SHARE(t, posenc_rope_apply_parts, s.call, rope, s.parts, s.count);
-    posenc_rope_destroy(rope);
-}
-
 static void fuzz_rerope(trial *t) {
     posenc_rope_options rope = draw_rope_options();
     rope.cache_positions = t->cache_positions;
-    rope.amplitude *= draw_below(8) == 7 ? 0x1p58 : 1;
+    rope.amplitude *= draw_below(8) == 7 ? 0x1p55 : 1; /* either side of the limit, 2^56 */
     posenc_rerope_options options = {
         .size = draw_size(sizeof options), .isa = t->isa, .rope = &rope};
     options.window = draw_int(1, 12);
@@ -298,84 +221,6 @@ static void fuzz_t5(trial *t) {
     }
 }
 
-static void draw_map(posenc_relative_options *options) {
-    options->map = draw_int32(POSENC_RELATIVE_EXPLICIT, POSENC_RELATIVE_WINDOW);
-    options->class_tokens = draw_below(4) == 3 ? draw_int(1, 2) : 0;
-    if (options->map == POSENC_RELATIVE_EXPLICIT) {
-        const int count = 1 + draw_below(3);
-        posenc_relative_axis *axes = scratch((size_t)count * sizeof *axes);
-        for (int a = 0; a < count; a++) {
-            const int entries = 1 + draw_below(20);
-            const int slope = draw_below(3);
-            int32_t *rows = scratch((size_t)entries * sizeof *rows);
-            for (int n = 0; n < entries; n++) {
-                rows[n] = slope ? slope * n : draw_int32(-1, 20);
-            }
-            axes[a] = (posenc_relative_axis){draw_int(-20, 3), entries, rows};
-        }
-        options->axis_count = count;
-        options->axes = axes;
-        options->separate_axes = draw_int32(0, 1);
-    } else if (options->map == POSENC_RELATIVE_CLIPPED) {
-        options->lowest = draw_int(-30, 0);
-        options->highest = draw_int(0, 30);
-        options->reversed = draw_int32(0, 1);
-        options->beyond = draw_int32(0, POSENC_BEYOND_REFUSE);
-    } else if (options->map == POSENC_RELATIVE_WINDOW) {
-        options->height = draw_int(4, 9);
-        options->width = draw_int(4, 9);
-        options->separate_axes = draw_int32(0, 1);
-    } else {
-        options->buckets = draw_int(4, 30);
-        options->max_distance = draw_int(0, 60);
-        options->spatial_buckets = draw_below(4) == 3 ? draw_int(2, 8) : 0;
-    }
-}
-
-static void fuzz_relative(trial *t) {
-    posenc_relative_options options = {.size = draw_size(sizeof options), .isa = t->isa};
-    draw_map(&options);
-    posenc_relative *relative;
-    if (!created(t, posenc_relative_create(&options, &relative, &t->error))) {
-        return;
-    }
-    const shape s = {1 + draw_below(2), 1 + draw_below(18), 1 + draw_below(2), 1 + draw_below(40)};
-    const posenc_tensor in = draw_values(s);
-    const posenc_tensor out = draw_output(&in, s);
-    const int32_t axes = options.height ? 2 : options.axes ? (int32_t)options.axis_count : 1;
-    posenc_call *call = draw_call(&out, axes, s.dim);
-    call->key_ids = draw_below(2)
-                        ? call->key_ids
-                        : draw_call(&(posenc_tensor){.batch = s.batch, .seq = s.dim}, axes, 0)->ids;
-    posenc_relative_terms terms = {.size = draw_size(sizeof terms), .scale = draw_real(0.25)};
-    int64_t rows = 0;
-    if (out.batch == s.batch && out.seq == s.seq) {
-        CALL(t, posenc_relative_reach, relative, s.batch, s.seq, s.dim, call, &terms.first_row,
-             &rows);
-    }
-    terms.first_row = draw_usually(terms.first_row);
-    rows = rows < 300 ? rows : 1;
-    const shape shapes[] = {{1, rows, 1, s.heads},
-                            {s.batch, s.seq, s.heads, rows},
-                            {s.batch, s.dim, s.heads, rows},
-                            {s.batch, s.seq, s.heads, 1}};
-    posenc_relative_gradients gradients = {.size = sizeof gradients};
-    const posenc_tensor **fields[] = {&terms.table,      &terms.by_query,  &terms.by_key,
-                                      &terms.gate,       &gradients.table, &gradients.by_query,
-                                      &gradients.by_key, &gradients.gate};
-    posenc_tensor views[8];
-    for (int i = 0; i < 8; i++) {
-        if (draw_below(2)) {
-            views[i] = i < 4 ? draw_values(shapes[i]) : draw_view(shapes[i - 4], POSENC_F32);
-            *fields[i] = views + i;
-        }
-    }
-    const posenc_tensor *given = draw_below(4) == 3 ? NULL : &in;
-    SHARE(t, posenc_relative_apply_ex, call, relative, &terms, given, &out);
-    SHARE(t, posenc_relative_accumulate_gradient, call, relative, &terms, &out, &gradients);
-    posenc_relative_destroy(relative);
-}
-
 static void fuzz_temperature(trial *t) {
     posenc_temperature_options options = {.size = draw_size(sizeof options), .isa = t->isa};
     options.formula = draw_int32(POSENC_TEMPERATURE_LLAMA4, POSENC_TEMPERATURE_NONE);
@@ -392,8 +237,9 @@ static void fuzz_temperature(trial *t) {
 
 static uint64_t outcome_of(const uint8_t *data, size_t size, trial t) {
     static void (*const fuzzers[])(trial *) = {
-        fuzz_rope, fuzz_rope,        fuzz_rerope, fuzz_sinusoidal, fuzz_learned,  fuzz_alibi,
-        fuzz_t5,   fuzz_temperature, fuzz_parts,  fuzz_parts,      fuzz_resample, fuzz_relative};
+        fuzz_rope,     fuzz_rope,     fuzz_rerope,      fuzz_sinusoidal, fuzz_learned,
+        fuzz_alibi,    fuzz_t5,       fuzz_temperature, fuzz_parts,      fuzz_parts,
+        fuzz_resample, fuzz_relative, fuzz_plan,        fuzz_moves,      fuzz_narrow};
     start_drawing(data, size);
     fuzzers[draw_below(sizeof fuzzers / sizeof *fuzzers)](&t);
     forget_views();
@@ -402,9 +248,11 @@ static uint64_t outcome_of(const uint8_t *data, size_t size, trial t) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    require(outcome_of(data, size, (trial){.isa = POSENC_ISA_PORTABLE, .cache_positions = -1}) ==
-                outcome_of(data, size,
-                           (trial){.isa = POSENC_ISA_AUTO, .cache_positions = 8, .workers = 3}),
-            "the same bits on any instruction set, cached or not, whole or in shares");
+    require(
+        outcome_of(data, size, (trial){.isa = POSENC_ISA_PORTABLE, .cache_positions = -1}) ==
+            outcome_of(
+                data, size,
+                (trial){.isa = POSENC_ISA_AUTO, .cache_positions = 8, .workers = 3, .plans = true}),
+        "the same bits on any instruction set, however the call is made");
     return 0;
 }

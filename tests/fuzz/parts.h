@@ -14,4 +14,12 @@ typedef struct {
 /* The arguments of a fused step, for a handle with these options. Any field may be malformed. */
 step draw_step(const posenc_rope_options *options);
 
+enum { CACHE_ROWS = 6 };
+
+/* The same for `moves` moves of rows, in caches that mostly have CACHE_ROWS rows. */
+step draw_caches(const posenc_rope_options *options, int64_t moves);
+
+/* In any dtype that a part takes. Unless `layout` is NULL, the view may have runs. */
+posenc_tensor draw_any_values(shape wanted, runs *layout);
+
 #endif

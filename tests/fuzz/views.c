@@ -15,7 +15,6 @@ typedef struct {
 
 static memory memories[MAX_VIEWS];
 static int memory_count;
-static bool row_named_twice;
 
 static int64_t block_of(int32_t dtype) {
     return dtype == POSENC_Q8_0 || dtype == POSENC_Q4_0 ? 32 : 1;
@@ -32,14 +31,26 @@ shape draw_shape(int64_t heads, int64_t dim) {
     return (shape){batch, 1 + draw_below(draw_rarely() ? 80 : 6), heads, dim};
 }
 
-static void draw_strides(posenc_tensor *view) {
-    int64_t *strides[] = {&view->head_stride, &view->seq_stride, &view->batch_stride};
-    const int64_t sizes[] = {view->heads, view->seq, view->batch};
-    const int first = draw_below(3);
-    const int turn = 1 + draw_below(2);
-    uint64_t inside = (uint64_t)view->dim;
-    for (int i = 0; i < 3; i++) {
-        const int axis = (first + i * turn) % 3;
+/* A run that does not divide the head is refused, so such a view may lie as any other does. */
+static int64_t run_length(const posenc_tensor *view, const runs *layout) {
+    return layout->length > 0 && view->dim % layout->length == 0 ? layout->length : view->dim;
+}
+
+static int64_t run_count(const posenc_tensor *view, const runs *layout) {
+    return view->dim > 0 ? view->dim / run_length(view, layout) : 1;
+}
+
+static void draw_strides(posenc_tensor *view, runs *layout) {
+    int64_t *strides[] = {&view->head_stride, &view->seq_stride, &view->batch_stride,
+                          &layout->stride};
+    const int64_t sizes[] = {view->heads, view->seq, view->batch, run_count(view, layout)};
+    const int axes = layout->length ? 4 : 3;
+    int order[] = {0, 1, 2, 3};
+    uint64_t inside = (uint64_t)run_length(view, layout);
+    for (int i = 0; i < axes; i++) {
+        const int chosen = i + draw_below(axes - i);
+        const int axis = order[chosen];
+        order[chosen] = order[i];
         const int style = draw_below(16);
         inside += style % 4 == 3 ? (uint64_t)block_of(view->dtype) : 0;
         *strides[axis] =
@@ -48,14 +59,21 @@ static void draw_strides(posenc_tensor *view) {
     }
 }
 
-static void give_memory(posenc_tensor *view) {
-    const int64_t sizes[] = {view->heads, view->seq, view->batch};
-    const int64_t strides[] = {view->head_stride, view->seq_stride, view->batch_stride};
-    double count = (double)view->dim;
+static memory *new_memory(int64_t elements, int32_t dtype) {
+    require(memory_count < MAX_VIEWS, "the fuzzer has room for its views");
+    memories[memory_count] = (memory){scratch((size_t)elements * size_of(dtype)), elements, dtype};
+    return &memories[memory_count++];
+}
+
+static void give_memory(posenc_tensor *view, const runs *layout) {
+    const int64_t sizes[] = {view->heads, view->seq, view->batch, run_count(view, layout)};
+    const int64_t strides[] = {view->head_stride, view->seq_stride, view->batch_stride,
+                               layout->stride};
+    double count = (double)run_length(view, layout);
     double before = 0;
     double after = count;
     bool has_elements = view->dim > 0;
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 4; i++) {
         const double reach = ((double)sizes[i] - 1) * (double)strides[i];
         *(reach < 0 ? &before : &after) += fabs(reach);
         count *= (double)sizes[i];
@@ -64,41 +82,44 @@ static void give_memory(posenc_tensor *view) {
     const double most = fmax(count, before + after);
     if (!has_elements || most > MAX_ELEMENTS) {
         /* Only a view that is empty, negative or past the limit may have a pointer to nothing. */
-        view->data = !has_elements || most > 0x1p50 ? scratch(1) : NULL;
+        view->data = !has_elements || most > 0x1p51 ? scratch(1) : NULL;
         return;
     }
-    require(memory_count < MAX_VIEWS, "the fuzzer has room for its views");
-    memory *own = &memories[memory_count++];
     const int64_t block = block_of(view->dtype);
-    const size_t size = size_of(view->dtype);
-    *own = (memory){.elements = ((int64_t)(before + after) - 1) / block + 1, .dtype = view->dtype};
-    own->bytes = scratch((size_t)own->elements * size);
-    view->data = own->bytes + (size_t)((int64_t)before / block) * size;
-    if (block > 1) {
-        *own = (memory){own->bytes, own->elements * (int64_t)size, POSENC_I8};
-    }
+    const int64_t size = (int64_t)size_of(view->dtype);
+    const int64_t blocks = ((int64_t)(before + after) - 1) / block + 1;
+    const memory *own =
+        block > 1 ? new_memory(blocks * size, POSENC_I8) : new_memory(blocks, view->dtype);
+    view->data = own->bytes + (int64_t)before / block * size;
 }
 
-posenc_tensor draw_view(shape wanted, int32_t dtype) {
+static posenc_tensor draw_view_in_runs(shape wanted, int32_t dtype, runs *layout) {
     posenc_tensor view = {NULL, dtype, 0, wanted.batch, wanted.seq, wanted.heads, wanted.dim,
                           0,    0,     0};
-    const int flaw = draw_rarely() ? draw_below(8) : -1;
+    const int flaw = draw_rarely() ? draw_below(9) : -1;
     int64_t *sizes[] = {&view.batch, &view.seq, &view.heads, &view.dim};
     if (flaw >= 0 && flaw < 4) {
         *sizes[flaw] = draw_int(0, 5);
+    } else if (flaw == 8) { /* An empty view's other sizes have no limit. */
+        view.batch = draw_below(2) ? INT64_MAX : view.batch;
+        *sizes[1 + draw_below(3)] = 0;
     }
     view.dtype = flaw == 4 ? draw_int32(0, POSENC_Q4_0 + 1) : dtype;
     view.device = flaw == 5;
-    draw_strides(&view);
-    give_memory(&view);
+    draw_strides(&view, layout);
+    give_memory(&view, layout);
     const bool misaligned = flaw == 7 && size_of(view.dtype) > 1;
     view.data = flaw == 6 || !view.data ? NULL : (char *)view.data + misaligned;
     return view;
 }
 
-posenc_tensor draw_values_of(shape wanted, int32_t dtype) {
+posenc_tensor draw_view(shape wanted, int32_t dtype) {
+    return draw_view_in_runs(wanted, dtype, &(runs){0});
+}
+
+posenc_tensor draw_values_in_runs(shape wanted, int32_t dtype, runs *layout) {
     const int index = memory_count;
-    const posenc_tensor view = draw_view(wanted, dtype);
+    const posenc_tensor view = draw_view_in_runs(wanted, dtype, layout);
     uint32_t state = (uint32_t)draw_below(256);
     const memory own = index < memory_count ? memories[index] : (memory){0};
     /* Random bits, so infinities, NaNs and subnormals come too. */
@@ -107,6 +128,10 @@ posenc_tensor draw_values_of(shape wanted, int32_t dtype) {
         own.bytes[i] = (unsigned char)(state >> 24);
     }
     return view;
+}
+
+posenc_tensor draw_values_of(shape wanted, int32_t dtype) {
+    return draw_values_in_runs(wanted, dtype, &(runs){0});
 }
 
 posenc_tensor draw_values(shape wanted) {
@@ -157,7 +182,7 @@ static bool is_modest(const posenc_tensor *tokens) {
     return tokens->batch >= 0 && tokens->batch <= 64 && tokens->seq >= 0 && tokens->seq <= 128;
 }
 
-static int64_t *draw_array(int64_t count, int64_t first, int64_t last) {
+int64_t *draw_array(int64_t count, int64_t first, int64_t last) {
     int64_t *entries = scratch((size_t)count * sizeof *entries);
     for (int64_t i = 0; i < count; i++) {
         entries[i] = draw_int(first, last);
@@ -170,20 +195,27 @@ const int64_t *draw_slots(const posenc_tensor *tokens, int64_t rows) {
         return NULL;
     }
     const int64_t count = tokens->batch * tokens->seq;
-    const bool may_repeat = draw_below(4) == 3;
+    rows = rows < 0 ? 0 : rows;
     int64_t *slots = draw_array(count, -1, rows - 1);
-    uint64_t named = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const uint64_t row = slots[i] >= 0 && slots[i] < rows ? (uint64_t)1 << slots[i] : 0;
-        slots[i] = named & row && !may_repeat ? -1 : slots[i];
-        row_named_twice |= named & row && may_repeat;
-        named |= row;
+    /* Only neighbouring rows are stored in runs together. */
+    const bool in_order = rows != 0 && draw_below(2);
+    for (int64_t i = 1; in_order && i < count; i++) {
+        slots[i] = slots[i - 1] >= 0 && slots[i - 1] < rows - 1 ? slots[i - 1] + 1 : slots[i];
     }
     return slots;
 }
 
-bool is_any_row_named_twice(void) {
-    return row_named_twice;
+void *copy_of_memory(const void *data) {
+    for (const memory *own = memories; own < memories + memory_count; own++) {
+        const size_t size = (size_t)own->elements * size_of(own->dtype);
+        const uintptr_t place = (uintptr_t)data - (uintptr_t)own->bytes;
+        if (place < size) {
+            memory *copy = new_memory(own->elements, own->dtype);
+            memcpy(copy->bytes, own->bytes, size);
+            return copy->bytes + place;
+        }
+    }
+    return NULL;
 }
 
 static void draw_packing(posenc_call *call, int64_t seq) {
@@ -248,5 +280,4 @@ uint64_t digest_views(bool any_nan) {
 
 void forget_views(void) {
     memory_count = 0;
-    row_named_twice = false;
 }
