@@ -38,11 +38,11 @@ static void run_copy(void *state) {
 
 static void run_threaded_copy(void *state) {
     const copy *c = state;
-    size_t share = c->bytes / (size_t)c->threads / 64 * 64;
+    size_t portion = c->bytes / (size_t)c->threads / 64 * 64;
 #pragma omp parallel for num_threads(c->threads) schedule(static)
     for (int i = 0; i < c->threads; i++) {
-        size_t start = share * (size_t)i;
-        memcpy(c->to + start, c->from + start, i == c->threads - 1 ? c->bytes - start : share);
+        size_t start = portion * (size_t)i;
+        memcpy(c->to + start, c->from + start, i == c->threads - 1 ? c->bytes - start : portion);
     }
 }
 

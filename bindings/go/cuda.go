@@ -32,7 +32,7 @@ type CUDAFault struct {
 // CUDALaunch says where a call is enqueued.
 type CUDALaunch struct {
 	Stream          uintptr    // A CUstream or cudaStream_t. 0: the legacy default stream.
-	Fault           *CUDAFault // Nil, or in device memory.
+	Fault           *CUDAFault // In device memory. If it is nil, a bad token stops the kernel.
 	NoPointerChecks bool       // Saves the host from asking the driver about each pointer.
 }
 

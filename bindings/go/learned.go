@@ -13,7 +13,7 @@ type Interpolation int32
 
 // The interpolations.
 const (
-	InterpolationNone     Interpolation = C.POSENC_INTERPOLATION_NONE     // The table is no grid.
+	InterpolationNone     Interpolation = C.POSENC_INTERPOLATION_NONE     // The table is not a grid.
 	InterpolationBilinear Interpolation = C.POSENC_INTERPOLATION_BILINEAR // SigLIP 2, Qwen3-VL.
 	InterpolationBicubic  Interpolation = C.POSENC_INTERPOLATION_BICUBIC  // ViT, CLIP, DINOv2.
 )

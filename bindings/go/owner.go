@@ -78,7 +78,7 @@ func (o owner[P]) weightsAs(fill func(*scope, P, *C.posenc_tensor) C.posenc_stat
 	err = o.use(func(s *scope, object P) C.posenc_status {
 		tensor := put(s, C.posenc_tensor{})
 		status := fill(s, object, tensor)
-		weights = o.weights.part(tensor)
+		weights = o.weights.within(tensor)
 		return status
 	})
 	return weights, err
@@ -86,7 +86,7 @@ func (o owner[P]) weightsAs(fill func(*scope, P, *C.posenc_tensor) C.posenc_stat
 
 func worker[E owns[P], P any](e *E, index, count int) *E {
 	o := of(e)
-	o.handle, o.worker, o.workers = o.handle.Part(), index, count
-	share := E(o)
-	return &share
+	o.handle, o.worker, o.workers = o.handle.Borrow(), index, count
+	encoding := E(o)
+	return &encoding
 }

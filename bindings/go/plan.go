@@ -35,7 +35,7 @@ type Run struct {
 	Offset          int64 // Added to the planned call's.
 	Tokens          int   // Runs only the first so many tokens of each sequence. 0: all.
 	Threads         int   // Most threads for this run; 0: the planned call's.
-	Worker, Workers int   // Runs only one share, as [Rope.Worker] does.
+	Worker, Workers int   // Runs only one portion, as [Rope.Worker] does.
 }
 
 // Run checks the slots and the positions, and gives the bits of ApplyParts. It allocates nothing.

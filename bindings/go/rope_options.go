@@ -73,7 +73,7 @@ type RopeOptions struct {
 	Mscale              float64   // YaRN.
 	MscaleAllDim        float64   // YaRN.
 	LongAmplitude       float64   // LongRoPE: the amplitude of a long handle. 0: as if short.
-	Fraction            float64   // Proportional: the share of pairs that turn. 0: all.
+	Fraction            float64   // Proportional: the fraction of the pairs that turn. 0: all.
 	NoTruncate          bool      // YaRN: keeps the ramp's ends from being rounded outward.
 	ShortFactors        []float64 `count:"PairCount"` // LongRoPE: a divisor for each pair.
 	LongFactors         []float64 `count:"PairCount"` // LongRoPE: a divisor for each pair.

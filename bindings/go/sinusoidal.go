@@ -29,7 +29,7 @@ type SinusoidalOptions struct {
 	PaddingPosition int64 // With HasPadding: the position, before that, whose encoding is zero.
 	HasPadding      bool
 	AxisCount       int     // Axes of a position. 0: as many as AxisDims, or one.
-	AxisDims        []int32 `count:"AxisCount"` // The run of channels of each axis. None: equal shares.
+	AxisDims        []int32 `count:"AxisCount"` // The run of channels of each axis. None: equal widths.
 }
 
 // Sinusoidal adds sinusoids to embeddings.

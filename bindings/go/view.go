@@ -53,7 +53,7 @@ func (v View) Narrow(axis Axis, start, end int) (View, error) {
 	if status != C.POSENC_OK {
 		return View{}, toError(status, s.failure)
 	}
-	return v.part(tensor), nil
+	return v.within(tensor), nil
 }
 
 func (s *scope) tensor(v View) C.posenc_tensor {
@@ -90,8 +90,8 @@ func (s *scope) views(views []View) *C.posenc_tensor {
 	return unsafe.SliceData(tensors)
 }
 
-// part returns the view of the same buffer that the library describes as tensor.
-func (v View) part(tensor *C.posenc_tensor) View {
+// within returns the view of the same buffer that the library describes as tensor.
+func (v View) within(tensor *C.posenc_tensor) View {
 	if v.shape = shapeOf(tensor); !v.shape.isEmpty() {
 		v.shape.Start = int(uintptr(tensor.data)-uintptr(v.buffer)) / v.elementBytes * blockLength(v.dtype)
 	}

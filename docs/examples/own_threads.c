@@ -18,7 +18,7 @@ typedef struct {
     posenc_error error;
 } worker;
 
-static void *run_share(void *argument) {
+static void *run_portion(void *argument) {
     worker *own = argument;
     const posenc_call call = {
         .size = sizeof call, .offset = OFFSET, .worker = own->index, .workers = WORKERS};
@@ -44,13 +44,13 @@ int main(void) {
     worker workers[WORKERS];
     for (int i = 0; i < WORKERS; i++) {
         workers[i].index = i;
-        expect(pthread_create(&threads[i], NULL, run_share, &workers[i]) == 0, "a thread starts");
+        expect(pthread_create(&threads[i], NULL, run_portion, &workers[i]) == 0, "a thread starts");
     }
     for (int i = 0; i < WORKERS; i++) {
         pthread_join(threads[i], NULL);
         expect(workers[i].status == POSENC_OK, workers[i].error.message);
     }
-    expect(same_bits(cache, expected, sizeof cache), "the shares equal one call");
+    expect(same_bits(cache, expected, sizeof cache), "the portions equal one call");
     printf("%d threads gave the bits of one call\n", WORKERS);
     posenc_rope_destroy(rope);
     return 0;

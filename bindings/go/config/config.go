@@ -68,7 +68,7 @@ func (c *Config) Warnings() ([]string, error) {
 	return c.list(func(index C.size_t) *C.char { return C.posenc_config_warning(c.object, index) })
 }
 
-// Towers returns the names of the model's parts, such as "vision", "audio", "encoder" or "decoder".
+// Towers returns the names of the model's towers, such as "vision", "audio", "encoder" or "decoder".
 func (c *Config) Towers() ([]string, error) {
 	return c.list(func(index C.size_t) *C.char { return C.posenc_config_tower_name(c.object, index) })
 }
@@ -84,7 +84,7 @@ func (c *Config) Tower(name string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Config{c.handle.Part(), tower}, nil
+	return &Config{c.handle.Borrow(), tower}, nil
 }
 
 // Info is what a config says of the whole model.

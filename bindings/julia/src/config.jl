@@ -55,7 +55,7 @@ end
 """
     towers(config)
 
-The names of the model's parts, such as "vision", "audio", "encoder" or "decoder".
+The names of the model's towers, such as "vision", "audio", "encoder" or "decoder".
 """
 towers(config::ModelConfig) = strings(index -> Raw.posenc_config_tower_name(config.handle, index))
 

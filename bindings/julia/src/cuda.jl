@@ -24,7 +24,8 @@ describe(rope::CudaRope) = query(Raw.posenc_cuda_rope_describe, Raw.posenc_rope_
 Enqueue the fused step on `stream`, a pointer. Every array is in device memory: make it with
 `unsafe_wrap(Array, Ptr{T}(address), dims)`, and never index or show it. `slots` and `offsets` are
 dense `Int64`, and `cu_seqlens` dense `Int32`. `fault` is null, or points to a zeroed
-`Raw.posenc_cuda_fault` on the device, where bad tokens are recorded.
+`Raw.posenc_cuda_fault` on the device, where bad tokens are recorded. Without it, a bad token stops
+the kernel.
 """
 function apply!(
     rope::CudaRope, parts::Parts; stream::Ptr = C_NULL, fault::Ptr = C_NULL,

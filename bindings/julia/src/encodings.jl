@@ -33,7 +33,7 @@ index, from 0, in its sequence. The keywords are:
   paged KV cache. -1 skips the token.
 - `operation`: `:forward`, `:backward`, `:inverse`, or `:shift` by the position less the index.
 - `threads`: most threads for this call.
-- `worker`, `workers`: run only share `worker`, from 0, of `workers`, each on a task of your own.
+- `worker`, `workers`: run only portion `worker`, from 0, of `workers`, each on a task of your own.
 """
 apply!(encoding::Encoding, x; call...) = apply!(x, encoding, x; call...)
 

@@ -45,7 +45,7 @@ end
     @test_fails :invalid "" stored(view(blocks, 3:3, :, :, :), x; no_rotation = true)
 end
 
-@testset "workers share a call" begin
+@testset "workers divide a call" begin
     rope, x = Rope(; PLAIN...), repeat(tokens(X), 1, 1, 1, 64)
     @sync for worker in 0:2
         Threads.@spawn apply!(rope, [RopePart(x)]; offset = 1, worker, workers = 3)

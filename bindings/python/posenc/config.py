@@ -149,7 +149,7 @@ class Config(Resource):
         return self
 
     def towers(self) -> list[str]:
-        """The names of the model's parts, such as "vision", "encoder", "decoder" or "indexer"."""
+        """The names of the model's towers, such as "vision", "encoder", "decoder" or "indexer"."""
         return _strings(_C.tower_name, self._open_pointer())
 
     def tower(self, name: str) -> Self:

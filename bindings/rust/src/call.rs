@@ -49,7 +49,7 @@ pub struct Call<'a> {
     /// RoPE only: empty, or an entry for each view. An entry names each token's row (`seq` index)
     /// in that output, as in a paged KV cache; -1 skips the token.
     pub slots: &'a [Option<&'a [i64]>],
-    /// Shares the call among threads of the caller's own. `threads` is then 0 or 1.
+    /// Divides the call among threads of the caller's own. `threads` is then 0 or 1.
     pub pool: Option<Pool<'a>>,
     #[doc(hidden)]
     pub _growing: Growing,
@@ -104,22 +104,22 @@ impl<H> Handle<H> {
         function: impl Fn(*const sys::posenc_call, *mut sys::posenc_error) -> sys::posenc_status,
     ) -> Result<()> {
         call.with_raw(views, |raw| {
-            self.share_out(call, |worker, workers, error| {
+            self.run_portions(call, |worker, workers, error| {
                 function(&sys::posenc_call { worker, workers, ..raw }, error)
             })
         })
     }
 
-    /// Runs `function(worker, workers, error)` for each share of the call that is this handle's.
-    pub(crate) fn share_out(
+    /// Runs `function(worker, workers, error)` for each portion of the call that is this handle's.
+    pub(crate) fn run_portions(
         &self,
         call: &Call<'_>,
         function: impl Fn(i32, i32, *mut sys::posenc_error) -> sys::posenc_status,
     ) -> Result<()> {
-        let share = |worker, workers| check(|error| function(worker, workers, error));
-        match (call.pool, self.share) {
-            (None, (worker, workers)) => share(worker, workers),
-            (Some(pool), (0, 0)) => pool.run(&|worker| share(worker, pool.threads)),
+        let portion = |worker, workers| check(|error| function(worker, workers, error));
+        match (call.pool, self.portion) {
+            (None, (worker, workers)) => portion(worker, workers),
+            (Some(pool), (0, 0)) => pool.run(&|worker| portion(worker, pool.threads)),
             _ => Err(Error::new(Status::Invalid, "a worker's call cannot have a pool")),
         }
     }

@@ -132,7 +132,7 @@ impl Config {
         })
     }
 
-    /// The names of the model's parts, such as "vision", "audio", "encoder" or "decoder".
+    /// The names of the model's towers, such as "vision", "audio", "encoder" or "decoder".
     pub fn towers(&self) -> impl Iterator<Item = &'static str> {
         // SAFETY: it gives a static string, or NULL past the last.
         (0..).map_while(|index| unsafe {

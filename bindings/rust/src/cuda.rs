@@ -46,7 +46,7 @@ pub struct Call<'a> {
     pub ids: Option<Ids<'a>>,
     /// A `CUstream` or `cudaStream_t`. Null: the legacy default stream.
     pub stream: *mut c_void,
-    /// Null, or where bad tokens are recorded.
+    /// Where bad tokens are recorded. If it is null, a bad token stops the kernel.
     pub fault: *mut Fault,
     /// Saves the host from asking the driver about each pointer.
     pub no_pointer_checks: bool,

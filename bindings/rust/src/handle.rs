@@ -13,7 +13,7 @@ pub(crate) struct Handle<H> {
     raw: *mut H,
     destroy: unsafe extern "C" fn(*mut H),
     /// The `worker` and `workers` of each call.
-    pub(crate) share: (i32, i32),
+    pub(crate) portion: (i32, i32),
 }
 
 // SAFETY: the library's objects are immutable, and tied to no thread.
@@ -29,7 +29,7 @@ impl<H> Handle<H> {
     ) -> Result<Self> {
         let mut raw = ptr::null_mut();
         check(|error| create(&mut raw, error))?;
-        Ok(Self { raw, destroy, share: (0, 0) })
+        Ok(Self { raw, destroy, portion: (0, 0) })
     }
 
     /// Runs a constructor on options that are from `to_raw`, and whose weights outlive the result.

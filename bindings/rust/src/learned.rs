@@ -8,7 +8,7 @@ c_enum! {
     /// How a table is resampled: the `mode` of PyTorch's `interpolate`.
     #[derive(Default)]
     LearnedInterpolation {
-        /// The table is no grid.
+        /// The table is not a grid.
         #[default]
         None = POSENC_INTERPOLATION_NONE,
         /// SigLIP 2, Qwen3-VL.

@@ -46,12 +46,12 @@ macro_rules! growing {
 macro_rules! worker_method {
     () => {
         /// This handle, for one of several threads that each make the same call, on views from
-        /// [`ViewMut::from_raw`](crate::ViewMut::from_raw). It runs only share `worker`, from 0,
+        /// [`ViewMut::from_raw`](crate::ViewMut::from_raw). It runs only portion `worker`, from 0,
         /// of `workers`. A call's [`Pool`](crate::Pool) does the same from safe code.
         pub fn worker(&self, worker: i32, workers: i32) -> impl std::ops::Deref<Target = Self> {
             // SAFETY: the copy borrows `self`, is only read, and is never dropped.
             let mut copy = std::mem::ManuallyDrop::new(unsafe { std::ptr::read(self) });
-            copy.handle.share = (worker, workers);
+            copy.handle.portion = (worker, workers);
             copy
         }
     };

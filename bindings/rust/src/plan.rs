@@ -119,7 +119,7 @@ impl RopePlan<'_> {
         }
         with_array(parts.iter().map(|part| split_part(part).1), |parts| {
             // SAFETY: every address is replaced by that of a borrowed array of the planned shape.
-            self.handle.share_out(call, |worker, workers, error| unsafe {
+            self.handle.run_portions(call, |worker, workers, error| unsafe {
                 let run = sys::posenc_run { tokens, parts, worker, workers, ..run };
                 sys::posenc_rope_plan_run(self.handle.raw(), &run, error)
             })

@@ -110,7 +110,7 @@ options! {
         mscale_all_dim: f64,
         /// LongRoPE: the amplitude of a long handle. 0: as if short.
         long_amplitude: f64,
-        /// Proportional: the share of pairs that turn. 0: all.
+        /// Proportional: the fraction of the pairs that turn. 0: all.
         fraction: f64,
         /// YaRN: keeps the ramp's ends from being rounded outward.
         no_truncate: bool,

@@ -39,7 +39,7 @@ options! {
         padding_position: Option<i64> => has_padding,
         /// Axes of a position, each with its own run of channels. 0: as `axis_dims`, or one.
         axis_count: i32,
-        /// Channels of each axis. Empty: equal shares.
+        /// Channels of each axis. Empty: equal widths.
         axis_dims: &'a [i32] => axis_count,
     }
 }

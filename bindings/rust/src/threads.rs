@@ -1,4 +1,4 @@
-//! Shares a call among threads of the caller's own.
+//! Divides a call among threads of the caller's own.
 
 use std::fmt;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
@@ -6,16 +6,16 @@ use std::sync::{Arc, RwLock};
 
 use crate::Result;
 
-/// Work for another thread: it runs shares of a call, if any are left by then.
+/// Work for another thread: it runs portions of a call, if any are left by then.
 pub type Job = Box<dyn FnOnce() + Send>;
 
 /// Threads of the caller's own, which run a call in place of OpenMP's.
 ///
-/// The calling thread takes shares too, and the call returns once all are done. So the views stay
+/// The calling thread takes portions too, and the call returns once all are done. So the views stay
 /// borrowed throughout, and a job that starts late or never does no harm.
 #[derive(Clone, Copy)]
 pub struct Pool<'a> {
-    /// The number of shares, and so one more than the number of jobs.
+    /// The number of portions, and so one more than the number of jobs.
     pub threads: i32,
     /// Hands a job to a thread, as `rayon::spawn` does. It must not wait for any job to finish.
     pub spawn: &'a (dyn Fn(Job) + Sync),
@@ -30,17 +30,17 @@ impl fmt::Debug for Pool<'_> {
 /// A call in progress, which its jobs may outlive.
 struct Work(*const dyn Fn());
 
-// SAFETY: it only has the library run distinct shares of one call, which the library allows.
+// SAFETY: it only has the library run distinct portions of one call, which the library allows.
 unsafe impl Send for Work {}
 // SAFETY: as above.
 unsafe impl Sync for Work {}
 
 impl Pool<'_> {
-    /// Runs `share(worker)` once for each worker.
+    /// Runs `portion(worker)` once for each worker.
     ///
     /// Views are like `Cell`s, which code on this thread may write at any time. So the jobs wait
     /// while `spawn` runs, and this thread runs nothing of the caller's until they have finished.
-    pub(crate) fn run(&self, share: &dyn Fn(i32) -> Result<()>) -> Result<()> {
+    pub(crate) fn run(&self, portion: &dyn Fn(i32) -> Result<()>) -> Result<()> {
         let (gate, caller) = (Arc::new(RwLock::new(None::<Work>)), std::thread::current().id());
         let mut closed = gate.write().unwrap();
         for _ in 1..self.threads {
@@ -56,12 +56,12 @@ impl Pool<'_> {
         }
         let next = AtomicI64::new(1);
         let take = || Some(next.fetch_add(1, Relaxed)).filter(|&taken| taken < self.threads.into());
-        // Every share gets the same status, so that of the first is the call's.
-        let rest = || std::iter::from_fn(take).for_each(|worker| drop(share(worker as i32)));
+        // Every portion gets the same status, so that of the first is the call's.
+        let rest = || std::iter::from_fn(take).for_each(|worker| drop(portion(worker as i32)));
         // SAFETY: this only erases the lifetime.
         *closed = Some(Work(unsafe { std::mem::transmute::<&dyn Fn(), *const dyn Fn()>(&rest) }));
         drop(closed);
-        let result = share(0);
+        let result = portion(0);
         rest();
         *gate.write().unwrap() = None;
         result

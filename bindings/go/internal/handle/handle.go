@@ -25,8 +25,8 @@ func New(whole *Handle, destroy func()) *Handle {
 	return h
 }
 
-// Part returns a handle that closes with this one, and frees nothing itself.
-func (h *Handle) Part() *Handle {
+// Borrow returns a handle that closes with this one, and frees nothing itself.
+func (h *Handle) Borrow() *Handle {
 	if h == nil {
 		return nil
 	}

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser, tower: bool = True) -> None:
     parser.add_argument("model", help=MODEL_HELP)
     parser.add_argument("--family", help="read it as this known model type, whatever it says")
     if tower:
-        parser.add_argument("--tower", help="a part of the model, such as vision or encoder/vision")
+        parser.add_argument("--tower", help="the tower to read, such as vision or encoder/vision")
 
 
 def load(path: str, family: str | None, tower: str | None = None) -> Config:

@@ -26,7 +26,7 @@ fn run_on(spawn: &(dyn Fn(Job) + Sync)) -> Result<()> {
 }
 
 #[test]
-fn a_pool_shares_a_call_from_safe_code() -> Result<()> {
+fn a_pool_divides_a_call_from_safe_code() -> Result<()> {
     thread::scope(|scope| run_on(&|job| drop(scope.spawn(job))))
 }
 
@@ -41,10 +41,10 @@ fn a_pools_jobs_may_run_at_once_late_or_never() -> Result<()> {
 }
 
 #[test]
-fn workers_share_a_call() -> Result<()> {
+fn workers_divide_a_call() -> Result<()> {
     let (rope, shape, mut buffer) = (Rope::new(&plain())?, Shape::bshd(64, 1, 1, 4), X.repeat(64));
     let address = buffer.as_mut_ptr().expose_provenance();
-    let share = |worker| {
+    let portion = |worker| {
         let raw =
             ptr::slice_from_raw_parts_mut(ptr::with_exposed_provenance_mut::<f32>(address), 256);
         // SAFETY: the buffer outlives the workers, which make the same call.
@@ -52,15 +52,15 @@ fn workers_share_a_call() -> Result<()> {
         rope.worker(worker, 2).apply_parts(&[RopePart::new(view, view)], &Call::at(1))
     };
     thread::scope(|scope| {
-        let other = scope.spawn(|| share(1));
-        share(0).and(other.join().unwrap())
+        let other = scope.spawn(|| portion(1));
+        portion(0).and(other.join().unwrap())
     })?;
     assert_close(&buffer, &R.repeat(64));
     Ok(())
 }
 
 #[test]
-fn each_encoding_runs_only_its_workers_share() -> Result<()> {
+fn each_encoding_runs_only_its_workers_portion() -> Result<()> {
     let (shape, x) = (Shape::bshd(64, 4, 1, 4), X.repeat(256));
     let x = View::new(&x, shape)?;
     let check = |apply: &dyn Fn(i32, i32, ViewMut<'_>) -> Result<()>| -> Result<()> {
