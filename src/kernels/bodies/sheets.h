@@ -19,9 +19,10 @@ PENC_INLINE int twins_in_step(turn_kind kind) {
 }
 
 PENC_INLINE void arrange(formats f, turn_kind kind, turn_operands o, twin *arranged) {
+    const int sides = twins_in_step(kind) / 2;
     for (int64_t pair = 0; pair < o.pairs; pair += STEP_PAIRS) {
         PENC_UNROLL
-        for (int which = 0; which < twins_in_step(kind) / 2; which++) {
+        for (int which = 0; which < sides; which++) {
             const side by = load_side(f, kind, o, which, penc_min(pair, o.pairs - STEP_PAIRS));
             *arranged++ = by.cos;
             *arranged++ = by.sin;
