@@ -144,6 +144,9 @@ static void what_cannot_be_established_is_refused(void **state) {
         {OF("phi3small", TINY ", 'rope_embedding_base': 1e6, 'rope_position_scale': 2"),
          "rope_position_scale is 2|code of its own"},
         {OF("llama", "'auto_map': {}, 'rope_interleaved': true"), "rope_interleaved|of its own"},
+        {OF("llama", "'auto_map': {}, 'use_dynamic_ntk': true"), "use_dynamic_ntk|of its own"},
+        {OF("llama", "'auto_map': {}, 'use_logn_attn': true"), "use_logn_attn|of its own"},
+        {OF("llama", "'auto_map': {}, 'position_embedding_type': 'alibi'"), "alibi|of its own"},
         {OF("llava", "'auto_map': {}, 'text_config': {'rope_ratio': 5}"), "text_config.rope_ratio"},
         {BAICHUAN(2048), "hidden_size is 2048|ALiBi"},
         {OF("internlm", TINY ", 'rotary': {'type': 'spiral'}"), "rotary.type|spiral"}};

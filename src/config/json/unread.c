@@ -210,6 +210,12 @@ static bool is_heeded(const key_search *in, const pcfg_value *value, pcfg_meanin
            (meaning == MEANS_SOMETHING_ELSE && pcfg_rule_for(rules, value->origin.key.start));
 }
 
+/* Many keys with "pos" in them are about something else, but these can only change the encoding. */
+static bool names_an_encoding(const pcfg_value *value) {
+    return pcfg_mentions(value->origin.key.start, "ntk yarn xpos logn") ||
+           (value->type == IS_TEXT && pcfg_among(value->text, "alibi rope rotary"));
+}
+
 static void check_unread_key(const pcfg_value *value, const void *context) {
     key_search in = *(const key_search *)context;
     const char *key = value->origin.key.start;
@@ -234,7 +240,7 @@ static void check_unread_key(const pcfg_value *value, const void *context) {
         return;
     }
     if (in.model->has_own_code && !in.is_forced && meaning > LAST_SIZE_MEANING &&
-        meaning != MEANS_SOMETHING_ELSE) {
+        (meaning != MEANS_SOMETHING_ELSE || names_an_encoding(value))) {
         pcfg_refuse(value, POSENC_ERROR_UNSUPPORTED,
                     "%s as it is known here does not follow that, but this model ships code of "
                     "its own, which may. Remove the key if that code does not read it",
