@@ -46,6 +46,9 @@ static void params_json_has_towers(void **state) {
     assert_refused(posenc_config_tower(config, "audio", &tower, &last_error),
                    POSENC_ERROR_UNSUPPORTED, "multimodal.whisper_model_args");
     assert_null(posenc_config_tower_name(config, 2));
+    config = parsed(PARAMS("'rope_theta': 1e6, 'multimodal': {'audio_model_args': {}}"));
+    assert_refused(posenc_config_tower(config, "audio", &tower, &last_error),
+                   POSENC_ERROR_UNSUPPORTED, "multimodal|not known");
 }
 
 static void what_params_json_leaves_open_is_refused(void **state) {

@@ -103,9 +103,14 @@ static void a_part_that_cannot_be_described_is_listed_and_refused(void **state) 
         {OF("minicpmv", TINY ", 'vision_config': {'model_type': 'siglip_vision_model'}"), "vision",
          "siglip_vision_model|buckets"},
         {OF("minicpmo", TINY ", 'tts_config': {}"), "tts", "minicpmo|tts_config|not known"},
-        {OF("llama", "'visual': {}"), "vision", "llama|visual"},
-        {OF("llama", "'sound_tower': {}"), "audio", "sound_tower"},
+        {OF("llama", "'visual': {'width': 8}"), "vision", "llama|visual"},
+        {OF("llama", "'sound_tower': {'width': 8}"), "audio", "sound_tower"},
         {OF("llama", "'a': {'n_heads': 2}, 'b': {'num_heads': 2}"), "other_2", "of b "},
+        {OF("llama", "'experts': [null, {'n_heads': 2}]"), "other", "of experts "},
+        {OF("llama", "'modules': {'a': {'heads': 2}}"), "other", "of modules "},
+        {OF("llama", "'ear': {'encoder_attention_heads': 2}"), "other", "of ear "},
+        {OF("llama", "'ear': {'model_type': 'whisper'}"), "other", "of ear "},
+        {OF("llama", "'text_encoder_2': {'n_heads': 2}"), "other", "of text_encoder_2 "},
         {OF("llava", "'text_config': {}, 'vision_config': {'model_type': 'idefics3_vision'}"),
          "vision", "idefics3_vision|buckets"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -115,10 +120,25 @@ static void a_part_that_cannot_be_described_is_listed_and_refused(void **state) 
     }
 }
 
+#define HEADED(key) "'" key "': {'n_heads': 2}, "
+#define EIGHT_HEADED                                                                               \
+    HEADED("a") HEADED("b") HEADED("c") HEADED("d") HEADED("e") HEADED("f") HEADED("g") HEADED("h")
+
+static void towers_beyond_the_spare_names_are_refused(void **state) {
+    (void)state;
+    assert_string_equal(posenc_config_tower_name(parsed(OF("llama", EIGHT_HEADED TINY)), 7),
+                        "other_8");
+    posenc_config *config = NULL;
+    assert_refused(try_parse(OF("llama", EIGHT_HEADED HEADED("ninth") TINY), &config),
+                   POSENC_ERROR_RANGE, "ninth|limit is 8");
+}
+
 static void what_is_no_part_is_not_listed(void **state) {
     (void)state;
     static const char *const fixtures[] = {
         OF("llama", "'quantization_config': {'bits': 4}, 'id2label': {}, 'vision_config': null"),
+        OF("llama", "'kwargs': {'model_type': 'llama'}, 'n_heads': [32, 32]"),
+        OF("pixtral", "'vision_config': {}"),
         OF("kimi_linear", "'linear_attn_config': {'num_heads': 2}"),
         OF("gemma4", "'text_config': {}, 'audio_config': null")};
     for (size_t i = 0; i < COUNT_OF(fixtures); i++) {
@@ -148,6 +168,7 @@ int main(void) {
         TEST(an_indexer_has_its_models_layers_and_angles),
         TEST(an_indexer_has_its_own_faults),
         TEST(a_part_that_cannot_be_described_is_listed_and_refused),
+        TEST(towers_beyond_the_spare_names_are_refused),
         TEST(what_is_no_part_is_not_listed),
         TEST(parts_with_objects_of_their_own_may_make_up_the_model),
     };

@@ -98,7 +98,7 @@ const pcfg_entry pcfg_remote_families[] = {
      "TEMPERATURE_BETA = need(llama_4_scaling.beta);"
      "TEMPERATURE_LENGTH = llama_4_scaling.original_max_position_embeddings;"
      "VISION_CONFIG = vision_encoder; VISION_TYPE = 'mistral_params_vision';"
-     "AUDIO_CONFIG = multimodal.whisper_model_args;"
+     "AUDIO_CONFIG = multimodal.whisper_model_args | multimodal;"
      "only(yarn, ['factor', 'original_max_position_embeddings', 'beta', 'alpha', 'apply_scale'],"
      "  'that key could change the rotation, and is not known');"
      "refuse(use_scaled_rope, 'the factor is 8 or 32, and only config.json tells which')"

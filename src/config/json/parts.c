@@ -1,4 +1,5 @@
 /* Lists each part of a model that has an object of its own, and reads it as a model. */
+#include "catalogue/catalogue.h"
 #include "front_end.h"
 #include "meaning.h"
 
@@ -21,7 +22,8 @@ static const char *const part_names[] = {
 // clang-format on
 
 /* For the parts under any other key. */
-static const char *const spare_names[] = {"other", "other_2", "other_3", "other_4"};
+static const char *const spare_names[] = {"other",   "other_2", "other_3", "other_4",
+                                          "other_5", "other_6", "other_7", "other_8"};
 static const char vision_words[] = "vision visual vit",
                   audio_words[] = "audio speech sound whisper";
 
@@ -32,6 +34,18 @@ static void refuse_part(const pcfg_resolver *holder, const pcfg_value *object,
     pcfg_fail(&tower->fault, POSENC_ERROR_UNSUPPORTED,
               "what the code of %s does with the positions of %s is not known", holder->family,
               key.text);
+}
+
+/* For an object that the family's class does not know. An empty one can only stand for the defaults
+ * of code that the model ships. */
+static bool may_be_part(const pcfg_resolver *holder, const pcfg_value *object) {
+    return object->type == IS_OBJECT &&
+           (holder->has_own_code || json_object_object_length(object->origin.json) > 0);
+}
+
+static bool is_text_model(pcfg_rules *rules, const pcfg_value *object) {
+    return pcfg_rule_for(rules, "TEXT_TYPE") &&
+           pcfg_fact(rules, "TEXT_CONFIG")->origin.json == object->origin.json;
 }
 
 /* Spells a name in capitals, with an ending. */
@@ -57,9 +71,8 @@ static void read_named_part(pcfg_resolver *holder, const char *name, int depth) 
     }
     /* Where the file leaves a part out, the model's class makes one of its own. */
     const bool has_type = pcfg_rule_for(rules, fact_of_part(name, "_TYPE", fact));
-    const bool is_there =
-        object->type == IS_OBJECT ||
-        (has_type && (object->type || (object == &usual && !usual.origin.is_null)));
+    const bool is_there = has_type ? object->type || (object == &usual && !usual.origin.is_null)
+                                   : may_be_part(holder, object) && !is_text_model(rules, object);
     posenc_config *tower = is_there ? pcfg_add_tower(model, name) : NULL;
     if (!tower) {
         return;
@@ -78,30 +91,67 @@ static void read_named_part(pcfg_resolver *holder, const char *name, int depth) 
     rules->source.config = model;
 }
 
-static void note_heads(const pcfg_value *member, const void *has_heads) {
-    *(bool *)has_heads |= pcfg_meaning_of(member->origin.key.start, false) == MEANS_HEADS;
+/* These objects hold settings of the model itself, or a copy of another object. */
+static bool is_key_of_settings(const char *key) {
+    return pcfg_mentions(key, "attn attention dict") || strcmp(key, "text_config") == 0;
 }
 
-/* An object that nothing has read is a part if its key or its heads say so. */
+typedef struct {
+    const pcfg_resolver *holder;
+    bool *is_found;
+} model_search;
+
+/* Looks at any depth for a number of heads, or for the type of another model. */
+static void find_model(const pcfg_value *value, const void *context) {
+    const model_search *search = context;
+    const char *key = value->origin.key.start;
+    if (value->type == IS_NUMBER) {
+        *search->is_found |=
+            strstr(key, "head") && (strstr(key, "attention_heads") || strcmp(key, "heads") == 0 ||
+                                    pcfg_meaning_of(key, false) == MEANS_HEADS);
+    } else if (value->type == IS_TEXT) {
+        *search->is_found |= strcmp(key, "model_type") == 0 && pcfg_is_family(value->text) &&
+                             !pcfg_same_text(value->text, pcfg_text_of(search->holder->family));
+    } else if (value->type && !is_key_of_settings(key)) {
+        pcfg_value inner = *value;
+        inner.origin.is_in_list = true; /* So that it does not count as read. */
+        const int64_t entries = value->type == IS_LIST ? pcfg_length(&inner) : 0;
+        if (value->type == IS_OBJECT) {
+            pcfg_each(&inner, find_model, search);
+        }
+        for (int64_t i = 0; i < entries && !*search->is_found; i++) {
+            pcfg_hold(&inner, json_object_array_get_idx(value->origin.json, (size_t)i));
+            if (inner.type == IS_OBJECT) {
+                find_model(&inner, search);
+            }
+        }
+    }
+}
+
+/* An object or a list that nothing has read is a part if its key or its contents say so. */
 static void list_unknown_part(const pcfg_value *member, const void *context) {
     const pcfg_resolver *holder = context;
     posenc_config *model = holder->rules.source.config;
     const char *key = member->origin.key.start;
-    if (member->type != IS_OBJECT || pcfg_was_read(member) ||
-        pcfg_mentions(key, "attn attention dict text")) {
+    if ((member->type != IS_OBJECT && member->type != IS_LIST) || pcfg_was_read(member) ||
+        is_key_of_settings(key)) {
         return;
     }
-    const char *name = pcfg_mentions(key, vision_words)  ? "vision"
-                       : pcfg_mentions(key, audio_words) ? "audio"
-                                                         : NULL;
+    const char *name = !may_be_part(holder, member)       ? NULL
+                       : pcfg_mentions(key, vision_words) ? "vision"
+                       : pcfg_mentions(key, audio_words)  ? "audio"
+                                                          : NULL;
     bool is_part = name != NULL;
-    pcfg_each(member, note_heads, &is_part);
+    find_model(member, &(model_search){holder, &is_part});
     posenc_config *tower = name ? pcfg_add_tower(model, name) : NULL;
     for (size_t i = 0; is_part && !tower && i < PCFG_COUNT(spare_names); i++) {
         tower = pcfg_add_tower(model, spare_names[i]);
     }
     if (tower) {
         refuse_part(holder, member, tower);
+    } else if (is_part) {
+        pcfg_refuse(member, POSENC_ERROR_RANGE, "the limit is %d towers under unknown keys",
+                    (int)PCFG_COUNT(spare_names));
     }
 }
 
