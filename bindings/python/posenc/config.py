@@ -66,14 +66,20 @@ class _HasDict(Protocol):
 
 Source: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | _HasDict
 _WEIGHTS = ".safetensors", ".bin", ".pt", ".pth", ".h5", ".msgpack"
+_TRAINING_STATE = "training_args", "optimizer", "scheduler", "scaler", "rng_state"
 
 
 def _file_in(folder: Path) -> Path:
-    """A config.json does not describe GGUF weights, whose rows the converter may have permuted."""
+    """The file that describes the weights, since each format orders their rows in its own way."""
     files = list(folder.glob("*.gguf"))
-    has_other_weights = any(path.suffix in _WEIGHTS for path in folder.iterdir())
-    if (folder / "config.json").exists() and (has_other_weights or not files):
-        return folder / "config.json"
+    names = [path.name for path in folder.iterdir()]
+    weights = [n for n in names if n.endswith(_WEIGHTS) and not n.startswith(_TRAINING_STATE)]
+    only_consolidated = bool(weights) and all(n.startswith("consolidated") for n in weights)
+    if weights or not files:
+        if "params.json" in names and (only_consolidated or "config.json" not in names):
+            return folder / "params.json"
+        if "config.json" in names:
+            return folder / "config.json"
     if len(files) != 1:
         lacks = (
             "no weights for its config.json"

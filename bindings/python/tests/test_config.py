@@ -160,10 +160,22 @@ def test_gguf_from_a_path_and_from_a_mapping():
 def test_a_folder_is_read_from_the_file_that_describes_its_weights(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "llama"}')
     (tmp_path / "model.gguf").write_bytes(b"GGUF")
+    (tmp_path / "training_args.bin").touch()
     with pytest.raises(posenc.Error, match="GGUF"):
         posenc.Config(tmp_path)
     (tmp_path / "model.safetensors").touch()
     assert posenc.Config(tmp_path).describe().family == "llama"
+
+
+def test_consolidated_weights_are_described_by_params_json(tmp_path):
+    params = '{"dim": 8, "n_layers": 2, "n_heads": 2, "rope_theta": 1e6}'
+    (tmp_path / "params.json").write_text(params)
+    assert posenc.Config(tmp_path).rope_options(0)["layout"] == "interleaved"
+    (tmp_path / "config.json").write_text('{"model_type": "mistral"}')
+    (tmp_path / "consolidated.safetensors").touch()
+    assert posenc.Config(tmp_path).rope_options(0)["layout"] == "interleaved"
+    (tmp_path / "model.safetensors").touch()
+    assert posenc.Config(tmp_path).rope_options(0)["layout"] == "half"
 
 
 def test_the_rotated_slice_of_latent_attention():
