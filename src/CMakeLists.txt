@@ -51,6 +51,7 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     encoders/rope/create.c
     encoders/rope/heads.c
     encoders/rope/moves.c
+    encoders/rope/norm_backward.c
     encoders/rope/routes.c
     encoders/rope/run.c
     encoders/rope/spans.c

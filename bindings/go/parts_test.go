@@ -11,6 +11,14 @@ func applyPart(part RopePart) error {
 	return Must(NewRope(plain)).ApplyParts([]RopePart{part}, Call{Offset: 1})
 }
 
+func TestNormBackward(t *testing.T) {
+	gradient, weight := rowOf[float32](27, 0, 0, 0), rowOf[float32](1, 1, 1, 1)
+	norm := Norm{Kind: NormRMS, Epsilon: 1.5} // The root is 3.
+	OK(t, Must(NewRope(plain)).NormBackward(norm, rowOf(x...), gradient, weight, View{}))
+	holds(t, gradient, []float32{8.75, -0.5, -0.75, -1})
+	holds(t, weight, []float32{10, 1, 1, 1})
+}
+
 func TestNorms(t *testing.T) {
 	twos := rowOf[float32](2, 2, 2, 2)
 	normed := func(in View, norm Norm) View {

@@ -199,6 +199,24 @@ POSENC_API posenc_status posenc_rope_move_rows(const posenc_rope *handle,
                                                const int64_t *from, const int64_t *to, size_t moves,
                                                const posenc_call *call, posenc_error *error);
 
+/** The backward pass of a part's norm, which #POSENC_OP_BACKWARD leaves out.
+ *
+ *  `in` is what entered the norm, in float32, float16 or bfloat16. `gradient` is float32 and shaped
+ *  as `in`. It holds the gradient of the norm's result, and is replaced by the gradient of `in`.
+ *
+ *  `weight_gradient` and `bias_gradient` are each NULL, or float32 of 1 × 1 × heads × dim, and are
+ *  added to. They have a row for each head even where the heads share one weight, whose gradient is
+ *  the sum of those rows. So threads share out the heads, and the result does not depend on their
+ *  number. The handle gives only the threads and the instruction set.
+ *  @return #POSENC_ERROR_INVALID for a bad norm or view, or for a gradient that overlaps any view.
+ */
+POSENC_API posenc_status posenc_rope_norm_backward(const posenc_rope *handle,
+                                                   const posenc_norm *norm, const posenc_tensor *in,
+                                                   const posenc_tensor *gradient,
+                                                   const posenc_tensor *weight_gradient,
+                                                   const posenc_tensor *bias_gradient,
+                                                   posenc_error *error);
+
 /** Frees a handle. NULL is fine. */
 POSENC_API void posenc_rope_destroy(posenc_rope *handle);
 

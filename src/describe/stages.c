@@ -6,7 +6,8 @@
 #include "describe/call.h"
 
 #define FAIL_PART(status, format, ...)                                                             \
-    PENC_FAIL(error, POSENC_ERROR_##status, "parts[%d]." format, index, __VA_ARGS__)
+    PENC_FAIL(error, POSENC_ERROR_##status, "%s." format,                                          \
+              penc_spell((penc_name){"parts#", index}).text, __VA_ARGS__)
 
 #define TRY_FLAG(value, field)                                                                     \
     PENC_TRY((uint32_t)(value) <= 1                                                                \
@@ -57,6 +58,11 @@ static PENC_HOT posenc_status check_norm(const posenc_rope_part *part, int index
     PENC_TRY(
         check_norm_view(norm->weight, (penc_name){"parts#.norm.weight", index}, &part->in, error));
     return check_norm_view(norm->bias, (penc_name){"parts#.norm.bias", index}, &part->in, error);
+}
+
+posenc_status penc_check_norm(const posenc_norm *norm, const posenc_tensor *in,
+                              posenc_error *error) {
+    return check_norm(&(posenc_rope_part){.in = *in, .norm = norm}, -1, error);
 }
 
 static posenc_status check_float32(const posenc_tensor *scales, int role, penc_name name,

@@ -11,6 +11,10 @@
 /* A head goes through a float32 copy on the stack. */
 enum { PENC_MAX_STAGED_DIM = PENC_MAX_ROTARY_DIM };
 
+/* Checks a norm that belongs to no part, for a checked input. */
+posenc_status penc_check_norm(const posenc_norm *norm, const posenc_tensor *in,
+                              posenc_error *error);
+
 /* For a part whose views and norm are checked. `rotates` is false under POSENC_LAYOUT_NONE. */
 PENC_INLINE int penc_stages_of(const penc_part *part, bool rotates, int32_t operation) {
     const posenc_rope_part *fields = part->fields;

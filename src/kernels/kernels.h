@@ -91,6 +91,17 @@ typedef struct {
     float weight_offset;
 } penc_norm_arguments;
 
+/* One head in a norm's backward pass. With u = (in - mean) × factor and h = gradient × weight, the
+   gradient becomes (h - along_ones - u × along_unit) × factor. */
+typedef struct {
+    const char *in, *weights; /* the weights may be NULL */
+    float *gradient;
+    float *weight_gradient, *bias_gradient; /* each is NULL, or is added to */
+    int64_t width;
+    int32_t in_dtype, weight_dtype;
+    float weight_offset, mean, factor, along_ones, along_unit;
+} penc_norm_head;
+
 /* From float32 to float32. */
 typedef struct {
     int64_t width;
@@ -273,6 +284,9 @@ typedef struct {
     /* Turns each sum of squares into 1 / √(sum / n + epsilon), or 0 where the root is 0. */
     void (*invert_roots)(float *sums, int64_t count, float n, float epsilon);
     penc_kernel *norm;
+    /* Adds the sum of h to totals[0], and the sum of h × (in - mean) to totals[1]. */
+    void (*project_norm)(const penc_norm_head *head, float *totals);
+    void (*norm_backward)(const penc_norm_head *head);
     penc_kernel *hadamard;
     penc_kernel *quantise;
     penc_kernel *dequantise;

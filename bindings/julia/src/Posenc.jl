@@ -7,7 +7,7 @@ from 0, as they do there and in checkpoints.
 module Posenc
 
 export Rope, Sinusoidal, Learned, Alibi, T5, Temperature, Rerope, Tables, ModelConfig, PosencError
-export apply, apply!, apply_part!, export_tables!, move_rows!, accumulate_gradient!
+export apply, apply!, apply_part!, export_tables!, move_rows!, norm_backward!, accumulate_gradient!
 export rope_options, rope_slice_options, alibi_options, t5_options, temperature_options
 export learned_options, sinusoidal_options, relative_options, Relative, RopePart, RopePlan, CudaRope
 public Raw, describe, dtype, families, resolve_isa, slopes, version, weights

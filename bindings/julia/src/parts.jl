@@ -140,3 +140,20 @@ function move_rows!(rope::Rope, parts::Parts, from, to; call...)
         check(Raw.posenc_rope_move_rows, rope.handle, structs, count, rows..., raw)
     end
 end
+
+"""
+    norm_backward!(gradient, rope, norm, x; weight_gradient, bias_gradient)
+
+Replace the `Float32` gradient of a [`Norm`](@ref)'s result with the gradient of its input `x`. Add
+to the gradients of the weight and the bias, if they are given, as `Float32` of `(dim, heads)`.
+"""
+function norm_backward!(
+    gradient, rope::Rope, norm::Norm, x; weight_gradient = nothing, bias_gradient = nothing,
+)
+    roots = Any[gradient, norm, x, weight_gradient, bias_gradient]
+    views = tensor(x, HEADS), tensor(gradient, HEADS)
+    sums = tensor(weight_gradient, CHANNELS), tensor(bias_gradient, CHANNELS)
+    pointers = map(value -> rooted(value, roots), (raw_norm(norm, roots), views..., sums...))
+    GC.@preserve roots check(Raw.posenc_rope_norm_backward, rope.handle, pointers...)
+    return gradient
+end

@@ -6,6 +6,14 @@ function stored(out, x; stages...)
     return out
 end
 
+@testset "a norm's backward pass" begin
+    gradient, weight_gradient = tokens(Float32[27, 0, 0, 0]), ones(Float32, 4)
+    norm = Norm(:rms; epsilon = 1.5) # the root is 3
+    norm_backward!(gradient, Rope(; PLAIN...), norm, tokens(X); weight_gradient)
+    @test near(gradient, [8.75, -0.5, -0.75, -1])
+    @test near(weight_gradient, [10, 1, 1, 1])
+end
+
 @testset "norms" begin
     normed(x, norm) = stored(blank(size(x)...), x; norm, no_rotation = !norm.after_rotation)
     twos, epsilon = fill(2f0, 4), 1.5 # the root is 3

@@ -477,6 +477,11 @@ static void run_posenc_rope_move_rows(void *f, const c_value *a, c_value *r) {
     r->int32 = (int32_t)(__extension__(__typeof__(&posenc_rope_move_rows))f)(a[0].pointer, a[1].pointer, a[2].size, a[3].pointer, a[4].pointer, a[5].size, a[6].pointer, a[7].pointer);
 }
 
+static void run_posenc_rope_norm_backward(void *f, const c_value *a, c_value *r) {
+    (void)a, (void)r;
+    r->int32 = (int32_t)(__extension__(__typeof__(&posenc_rope_norm_backward))f)(a[0].pointer, a[1].pointer, a[2].pointer, a[3].pointer, a[4].pointer, a[5].pointer, a[6].pointer);
+}
+
 static void run_posenc_rope_destroy(void *f, const c_value *a, c_value *r) {
     (void)a, (void)r;
     (__extension__(__typeof__(&posenc_rope_destroy))f)(a[0].pointer);
@@ -875,6 +880,14 @@ static c_function functions[] = {
         {"moves", &type_size_t, 0},
         {"call", POINTER_TO(&type_posenc_call), 0},
         {0}}, 7, NULL},
+    {"posenc_rope_norm_backward", run_posenc_rope_norm_backward, NULL, {
+        {"handle", POINTER_TO(&type_posenc_rope), 0},
+        {"norm", POINTER_TO(&type_posenc_norm), 0},
+        {"in", POINTER_TO(&type_posenc_tensor), 0},
+        {"gradient", POINTER_TO(&type_posenc_tensor), 0},
+        {"weight_gradient", POINTER_TO(&type_posenc_tensor), 0},
+        {"bias_gradient", POINTER_TO(&type_posenc_tensor), 0},
+        {0}}, 6, NULL},
     {"posenc_rope_destroy", run_posenc_rope_destroy, &type_void, {
         {"handle", POINTER_TO(&type_posenc_rope), 0},
         {0}}, 1, NULL},

@@ -110,7 +110,7 @@ def _view_scales(memory: Memory, name: str, scales: Any, dims: str, writes: bool
     return memory.view(name, scales, dims if has_channels else dims.replace("d", ""), writes)
 
 
-def _norm_fields(memory: Memory, name: str, norm: Norm) -> dict[str, Any]:
+def norm_fields(memory: Memory, name: str, norm: Norm) -> dict[str, Any]:
     fields = {**vars(norm), "kind": enum_value("norm_kind", norm.kind, f"{name}.kind")}
     for field in "weight", "bias":
         if fields[field] is not None:
@@ -136,7 +136,7 @@ def _part_fields(memory: Memory, name: str, part: RopePart, dims: str) -> tuple[
         fields |= {"in_run": source.run, "in_run_stride": source.run_stride}
         fields |= {"out_run": target.run, "out_run_stride": target.run_stride}
     if part.norm is not None:
-        fields["norm"] = _norm_fields(memory, f"{name}.norm", part.norm)
+        fields["norm"] = norm_fields(memory, f"{name}.norm", part.norm)
     if part.in_scales is not None:
         fields["in_scales"] = _view_scales(memory, f"{name}.in_scales", part.in_scales, dims, False)
     if (scales := part.out_scales) is not None:

@@ -12,7 +12,7 @@ from ._memory import HOST
 from ._structs import enum_value
 from ._views import Array, Integers, output, view
 from .errors import InvalidError
-from .parts import RopePart, describe_step
+from .parts import Norm, RopePart, describe_step, norm_fields
 from .plans import Plan
 
 
@@ -135,6 +135,25 @@ class Rope(Elementwise):
         tokens = Tokens(1 if parts[0].paged else structs[0]["in"].batch, moves)
         placement = place_tokens({"operation": "shift", **call}, tokens)
         self._c.move_rows(self._open_pointer(), structs, len(structs), *rows, moves, placement)
+
+    def norm_backward(
+        self,
+        norm: Norm,
+        x: Array,
+        gradient: Array,
+        weight_gradient: "Array | None" = None,
+        bias_gradient: "Array | None" = None,
+        *,
+        dims: str | None = None,
+    ) -> None:
+        """Replaces the float32 `gradient` of a norm's result with the gradient of its input `x`.
+
+        It adds to the other two gradients, which are float32 [heads, dim] even for a shared weight.
+        """
+        named = ("weight_gradient", weight_gradient), ("bias_gradient", bias_gradient)
+        sums = (None if each is None else view(name, each, ".hd", True) for name, each in named)
+        views = view("x", x, dims), view("gradient", gradient, dims, True), *sums
+        self._c.norm_backward(self._open_pointer(), norm_fields(HOST, "norm", norm), *views)
 
     def export_tables(self, tables: Tables, **call: Unpack[CallOptions]) -> Tables:
         """Writes the cosines and sines, times the amplitude, into `tables`, and returns them."""

@@ -32,7 +32,7 @@ macro_rules! setters {
 /// A norm over the channels of each head.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
-pub struct Norm<'a>(sys::posenc_norm, PhantomData<&'a View<'a>>);
+pub struct Norm<'a>(pub(crate) sys::posenc_norm, PhantomData<&'a View<'a>>);
 
 impl<'a> Norm<'a> {
     /// `epsilon` is added to the mean square or the variance.

@@ -1,7 +1,7 @@
-use crate::error::check_length;
+use crate::error::{check, check_length};
 use crate::handle::{Handle, Query};
 use crate::options::Field;
-use crate::parts::RopePart;
+use crate::parts::{Norm, RopePart};
 use crate::{Call, Isa, Operation, Result, RopeOptions, View, ViewMut, sys};
 
 /// Rotary position embedding with one fixed set of frequencies.
@@ -135,6 +135,26 @@ impl Rope {
         // SAFETY: each part has checked its arrays, and `run` has checked the call's.
         self.handle.run(&call, placed.as_slice(), |call, error| unsafe {
             sys::posenc_rope_move_rows(rope, first, count, from, to, moves, call, error)
+        })
+    }
+
+    /// Replaces the f32 `gradient` of a norm's result with the gradient of its `input`. Adds to the
+    /// gradients of the `weight` and the `bias`, which are f32 of 1 × 1 × heads × dim.
+    pub fn norm_backward<'a>(
+        &self,
+        norm: &Norm<'_>,
+        input: impl Into<View<'a>>,
+        gradient: ViewMut<'_>,
+        weight: Option<ViewMut<'_>>,
+        bias: Option<ViewMut<'_>>,
+    ) -> Result<()> {
+        let (rope, input) = (self.handle.raw(), input.into());
+        let weight = weight.as_ref().map_or(std::ptr::null(), |view| view.raw());
+        let bias = bias.as_ref().map_or(std::ptr::null(), |view| view.raw());
+        // SAFETY: each view has checked its bounds, and outlives the call.
+        check(|error| unsafe {
+            let (input, gradient) = (input.raw(), gradient.raw());
+            sys::posenc_rope_norm_backward(rope, &norm.0, input, gradient, weight, bias, error)
         })
     }
 

@@ -428,6 +428,17 @@ unsafe extern "C" {
     ) -> posenc_status;
 }
 unsafe extern "C" {
+    pub fn posenc_rope_norm_backward(
+        handle: *const posenc_rope,
+        norm: *const posenc_norm,
+        in_: *const posenc_tensor,
+        gradient: *const posenc_tensor,
+        weight_gradient: *const posenc_tensor,
+        bias_gradient: *const posenc_tensor,
+        error: *mut posenc_error,
+    ) -> posenc_status;
+}
+unsafe extern "C" {
     pub fn posenc_rope_destroy(handle: *mut posenc_rope);
 }
 #[repr(C)]

@@ -8,6 +8,7 @@
 #include "kernels/bodies/elementwise.h"
 #include "kernels/bodies/hadamard.h"
 #include "kernels/bodies/norm.h"
+#include "kernels/bodies/norm_backward.h"
 #include "kernels/bodies/quantise.h"
 #include "kernels/bodies/relative.h"
 #include "kernels/bodies/rotations.h"
@@ -47,6 +48,8 @@
     .sum = sum_kernel,                                                                             \
     .invert_roots = invert_roots_kernel,                                                           \
     .norm = norm_kernel,                                                                           \
+    .project_norm = project_norm_kernel,                                                           \
+    .norm_backward = norm_backward_kernel,                                                         \
     .hadamard = hadamard_kernel,                                                                   \
     .quantise = quantise_kernel,                                                                   \
     .dequantise = dequantise_kernel,                                                               \

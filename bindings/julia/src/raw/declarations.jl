@@ -364,6 +364,16 @@ abstract type posenc_rope end
     error::Ptr{posenc_error},
 )::Int32
 
+@declare libposenc posenc_rope_norm_backward(
+    handle::Ptr{posenc_rope},
+    norm::Ptr{posenc_norm},
+    in::Ptr{posenc_tensor},
+    gradient::Ptr{posenc_tensor},
+    weight_gradient::Ptr{posenc_tensor},
+    bias_gradient::Ptr{posenc_tensor},
+    error::Ptr{posenc_error},
+)::Int32
+
 @declare libposenc posenc_rope_destroy(
     handle::Ptr{posenc_rope},
 )::Cvoid

@@ -11,6 +11,17 @@ fn run(part: RopePart<'_>) -> Result<()> {
 }
 
 #[test]
+fn a_norm_passes_gradients_back() -> Result<()> {
+    let (head, mut gradient, mut weight) = (Shape::matrix(1, 4), [27f32, 0.0, 0.0, 0.0], [1f32; 4]);
+    let (to, sums) = (ViewMut::new(&mut gradient, head)?, ViewMut::new(&mut weight, head)?);
+    let norm = Norm::new(NormKind::Rms, 1.5); // the root is 3
+    Rope::new(&plain())?.norm_backward(&norm, View::new(&X, head)?, to, Some(sums), None)?;
+    assert_close(&gradient, &[8.75, -0.5, -0.75, -1.0]);
+    assert_close(&weight, &[10.0, 1.0, 1.0, 1.0]);
+    Ok(())
+}
+
+#[test]
 fn norms() -> Result<()> {
     let (head, heads) = (Shape::matrix(1, 4), Shape::bshd(1, 1, 2, 2));
     let (x, twos) = (View::new(&X, head)?, View::new(&[2.0; 4], head)?);
