@@ -4,6 +4,7 @@ import copy
 import pickle
 import sys
 
+import onnxruntime
 import posenc
 import pytest
 import torch
@@ -28,6 +29,21 @@ HEAD = {"head_dim": 32}
 LLAMA3 = {"factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
 BOTH_KINDS = {"layer_types": ["sliding_attention", "full_attention"], "sliding_window": 6}
 EXPERTS = {"num_experts": 2, "num_experts_per_tok": 2, "moe_intermediate_size": 8}
+LATENT = {
+    "num_key_value_heads": 4,
+    "kv_lora_rank": 8,
+    "q_lora_rank": 8,
+    "qk_rope_head_dim": 8,
+    "qk_nope_head_dim": 16,
+    "v_head_dim": 16,
+    "first_k_dense_replace": 2,
+}
+LLAMA4 = {
+    "no_rope_layers": [1, 0],
+    "moe_layers": [],
+    "intermediate_size_mlp": 16,
+    "attn_temperature_tuning": False,
+}
 
 
 def scaled(rope_type, **keys):
@@ -52,6 +68,9 @@ FAMILIES = {
     "olmo2": {},
     "gpt_neox": {"num_key_value_heads": 4},
     "granite": {},
+    "deepseek_v2": LATENT | scaled("yarn", factor=4.0, original_max_position_embeddings=512),
+    "deepseek_v3": LATENT,
+    "llama4_text": HEAD | LLAMA4,
 }
 TOKENS = torch.randint(2, 64, (2, 12), generator=torch.Generator().manual_seed(0))
 
@@ -114,6 +133,27 @@ def test_frequencies_that_follow_the_length(family, keys):
     posenc.patch(model)
     for start in 0, 4, 5, 40, 20, 4, 0, 20:
         assert_close(logits(model, start), logits(other, start), rtol=0, atol=2e-4)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_patched_llama_exports_with_its_exact_angles():
+    model, seq = build(num_hidden_layers=1, use_cache=False), torch.export.Dim.DYNAMIC
+    posenc.patch(model)
+
+    def inputs(length):
+        tokens = TOKENS[:1, :length].clone()
+        ids = FAR + torch.arange(length)[None]
+        return {"input_ids": tokens, "attention_mask": tokens * 0 + 1, "position_ids": ids}
+
+    shapes = {name: {1: seq} for name in inputs(5)}
+    program = torch.onnx.export(model, kwargs=inputs(5), dynamic_shapes=shapes, verbose=False)
+    assert {node.domain for node in program.model_proto.graph.node} == {""}
+    session = onnxruntime.InferenceSession(program.model_proto.SerializeToString())
+    for given in inputs(3), inputs(12):
+        (ours,) = session.run(None, {name: value.numpy() for name, value in given.items()})
+        expected = model(**given).logits
+        assert_close(torch.from_numpy(ours), expected, rtol=0, atol=1e-4)
+        assert_close(program.exported_program.module()(**given).logits, expected)
 
 
 def test_a_model_whose_frequencies_were_rounded_with_its_weights():

@@ -28,21 +28,24 @@ class Patch:
 
 
 def patch(model: Any, *, family: str | None = None) -> Patch:
-    """Makes one transformers model use libposenc for its rotary and its relative encodings.
+    """Makes one transformers or diffusers model use libposenc for its positional encodings.
 
     No other model changes, and nor do this one's weights, state dict or config. The model's own
     code is first compared with ours on a few tokens. Where they differ, or the model is built in
     another way, `UnsupportedError` says why and the model is left as it was.
     `family` is that of `Config`, which describes the rotation.
     """
-    if not hasattr(model, "get_decoder"):
-        raise TypeError(f"model is a {type(model).__name__}, not a transformers model")
-    from .nn import _patch, _patch_classes, _patch_relative
+    from .nn import _patch, _patch_classes, _patch_relative, _patch_towers
 
+    if not hasattr(model, "get_decoder") and not _patch_towers.diffusion_class(model):
+        raise TypeError(
+            f"model is a {type(model).__name__}, not a transformers model or the transformer of "
+            "diffusers' FLUX or Wan"
+        )
     if _patch_classes.patched(model):
         return Patch(model, applied=False)
     try:
-        rotates = _patch.install(model.get_decoder(), family)
+        rotates = _patch.install(model, family)
         if not (_patch_relative.install(model) or rotates):
             raise UnsupportedError(
                 "it has no rotary module whose tables go to apply_rotary_pos_emb, and no relative "

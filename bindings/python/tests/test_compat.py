@@ -1,4 +1,4 @@
-"""The drop-ins, against outputs, gradients and training losses recorded from their namesakes."""
+"""The drop-ins, against outputs, gradients and training losses recorded from the originals."""
 
 import copy
 import io
@@ -119,7 +119,7 @@ def test_recorded_outputs_and_gradients(case, dtype):
         assert_close(x.grad, recorded("input_gradient"), **close)
 
 
-def test_state_dicts_have_their_namesakes_entries():
+def test_state_dicts_have_the_originals_entries():
     shapes = {
         name: {key: tuple(value.shape) for key, value in Encoded(name).state_dict().items()}
         for name in CLASSES
@@ -138,13 +138,13 @@ def test_dtypes_are_promoted_as_in_torch(name):
     for given, result in (torch.bfloat16, torch.float32), (torch.float64, torch.float64):
         assert_close(Encoded(name)(x.to(given)), exact.to(result), **LOOSE)
     narrow = torch.bfloat16 if name in ("swapped", "tiled") else torch.float32
-    # Their tables are rounded with the module, as their namesakes' are.
+    # Their tables are rounded with the module, as the originals' are.
     by_rounded_tables = Encoded(name).bfloat16().float()(x.float())
     assert torch.equal(Encoded(name).bfloat16()(x), by_rounded_tables.to(narrow))
 
 
 def by_buffers(name, x, buffers):
-    """What the namesakes of `Encoded("swapped")` and `Encoded("tiled")` compute."""
+    """What the originals of `Encoded("swapped")` and `Encoded("tiled")` compute."""
     if name == "swapped":
         real, imaginary = buffers["encoder.pe"][0, 0, 3 : 3 + x.shape[1]].chunk(2, 1)
         u, v = x.chunk(2, 2)
@@ -266,7 +266,7 @@ def test_they_script_and_are_saved_without_python(torchscript):
 
 
 @pytest.mark.parametrize("name", ["roll", "learned", "tables", "gather"])
-def test_they_trace_symbolically_where_their_namesakes_do(name):
+def test_they_trace_symbolically_where_the_originals_do(name):
     model = Encoded(name)
     traced = torch.fx.symbolic_trace(model)
     for x in torch.randn(2, 5, 16), torch.randn(1, 9, 16):
@@ -331,7 +331,7 @@ def test_a_learned_table_does_not_return_too_few_rows():
         itformer.LearnablePositionalEmbedding(4, 8)(torch.ones(1, 3, 4), 7)
 
 
-def test_odd_widths_raise_what_their_namesakes_do():
+def test_odd_widths_raise_what_the_originals_do():
     for kind in itformer.RotaryPositionalEncoding, itformer.ReRoPE:
         with pytest.raises(AssertionError, match="even"):
             kind(5)

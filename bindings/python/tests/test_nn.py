@@ -109,9 +109,11 @@ def test_dtypes(dtype):
     wide.sum().backward()
     assert (wide.dtype, x.grad.dtype) == (torch.float32, dtype)
     for module in SinusoidalPositionalEncoding(8), LearnablePositionalEmbedding(8):
-        exact = module(x, 4000)
+        exact = module(x.float(), 4000)
         assert (exact.dtype, exact.shape) == (torch.float32, (1, 3, 8))
         assert torch.equal(module.to(dtype)(x, 4000), exact.to(dtype))
+    assert SinusoidalPositionalEncoding(8)(x).dtype == dtype
+    assert SinusoidalPositionalEncoding(8)(x.long()).dtype == torch.float32
     module(x, 1).sum().backward()
     assert module.pe.grad.dtype == dtype
     assert module.pe.grad[0, 0, :5, 0].tolist() == [0, 1, 1, 1, 0]
@@ -211,3 +213,35 @@ def test_a_handle_does_not_drop_its_weights_gradient_or_a_tangent():
     forward_ad = torch.autograd.forward_ad
     with forward_ad.dual_level(), pytest.raises(posenc.UnsupportedError, match="tangent"):
         posenc.Rope(dim=4, layout="half").apply(forward_ad.make_dual(x, x.clone()))
+
+
+def test_ids_place_the_rows_of_a_padded_batch():
+    x, ids = torch.empty(2, 3, 8), torch.tensor([[0, 0, 1], [4, 5, 0]])
+    learned = LearnablePositionalEmbedding(8, 9)
+    for module in SinusoidalPositionalEncoding(8), learned:
+        rows = module(torch.empty(1, 9, 8))[0]
+        assert torch.equal(module(x, 3, ids=ids), rows[ids + 3])
+        assert torch.equal(module(x, ids=[2, 0, 1]), rows[None, [2, 0, 1]])
+    for offset in -1, 4:
+        with pytest.raises(posenc.RangeError, match="9 rows"):
+            learned(x, offset, ids=ids)
+
+
+@pytest.mark.parametrize(
+    "scaling",
+    [
+        {"rope_type": "dynamic", "factor": 2.0},
+        {"rope_type": "longrope", "short_factor": [1, 2], "long_factor": [3, 9], "factor": 4.0},
+    ],
+    ids=str,
+)
+def test_a_module_from_a_config_follows_the_length(scaling):
+    sizes = {"hidden_size": 4, "num_attention_heads": 1, "max_position_embeddings": 8}
+    scaling = scaling | {"original_max_position_embeddings": 8}
+    config = posenc.Config({"model_type": "llama", "rope_scaling": scaling, **sizes})
+    module, x = RotaryPositionalEncoding.from_config(config), torch.randn(1, 3, 4)
+    for offset in 0, 6, 40, 2:
+        rope = posenc.Rope(**config.rope_options(0) | {"sequence_length": offset + 3})
+        expected = rope.apply(x, dims="bsd", offset=offset)
+        assert torch.equal(module(x, offset), expected)
+        assert torch.equal(module(x, ids=offset + torch.arange(3)), expected)

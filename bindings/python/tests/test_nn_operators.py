@@ -292,9 +292,9 @@ def test_inductor_decodes_into_a_cache():
             assert_close((compiled(*ours), ours), (step(*theirs), theirs), rtol=0, atol=0)
 
 
-def test_an_export_runs_without_its_handles(monkeypatch):
+def test_a_strict_export_runs_without_its_handles(monkeypatch):
     model, seq = Attention(), torch.export.Dim("seq", max=32)
-    program = torch.export.export(model, inputs(), dynamic_shapes=({1: seq}, {0: seq}))
+    program = torch.export.export(model, inputs(), dynamic_shapes=({1: seq}, {0: seq}), strict=True)
     assert all(f"posenc.{name}" in str(program.graph) for name in (*_plain.FORMULAS, "fused_step"))
     example = inputs(9)
     assert_close(program.run_decompositions().module()(*example), model(*example))

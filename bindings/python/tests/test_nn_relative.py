@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from posenc import InvalidError, nn
+from posenc import Error, InvalidError, nn
 from torch.testing import assert_close
 
 LINE = torch.arange(6)[:, None] - torch.arange(6)
@@ -65,6 +65,39 @@ def test_values_and_gradients(name, dtype):
     inputs = leaves(module, dtype)
     ours, expected = by_module(module, *inputs), by_formula(axes, *inputs)
     assert_close(with_gradients(ours, inputs), with_gradients(expected, inputs))
+
+
+@pytest.mark.parametrize(
+    ("options", "axes"),
+    [
+        ({"map": "clipped", "lowest": -2, "highest": 3, "reversed": True, "beyond": "nothing"}, 1),
+        ({"map": "clipped", "lowest": -1, "highest": 4, "beyond": "refuse"}, 1),
+        ({"map": "clipped", "lowest": -3, "highest": 3, "beyond": "refuse", "class_tokens": 2}, 1),
+        ({"map": "deberta", "buckets": 4, "max_distance": 9}, 1),
+        ({"map": "t5", "buckets": 8, "max_distance": 9}, 1),
+        ({"map": "t5", "buckets": 8, "bidirectional": True, "spatial_buckets": 4}, 3),
+        ({"map": "window", "height": 2, "width": 3, "class_tokens": 2}, 2),
+        ({"map": "window", "height": 4, "width": 3, "separate_axes": True}, 2),
+        ({"axes": [{"lowest": 0, "rows": [0, 3]}, {"lowest": -1, "rows": [2, -1, 1]}]}, 2),
+    ],
+    ids=str,
+)
+def test_plain_rows_are_the_librarys_and_so_are_the_refusals(options, axes):
+    module, scores = nn.RelativeBias(2, **options), torch.zeros(2, 2, 3, 4)
+
+    def outcome(scores, call):
+        try:
+            return module(scores, **call).float()
+        except Error:
+            return None
+
+    calls = [{"offset": offset, "key_offset": offset // 2} for offset in range(-2, 16)]
+    for low, high in (0, 2), (-1, 2), (0, 5), (-9, 30):
+        for count in {1, axes}:
+            ids, key_ids = (torch.randint(low, high, (2, tokens, count)) for tokens in (3, 4))
+            calls += [{"ids": ids, "key_ids": key_ids}, {"ids": ids + 0.5, "key_ids": key_ids}]
+    for call in calls:
+        assert_close(outcome(scores.double(), call), outcome(scores, call), msg=str(call))
 
 
 def test_second_derivatives_transforms_and_graphs():

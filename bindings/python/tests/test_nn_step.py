@@ -47,8 +47,8 @@ def pose_as_gpu(monkeypatch):
     """Sends host tensors down the CUDA route."""
     monkeypatch.setattr(_cuda, "_ordinal", lambda x: 0)
     monkeypatch.setattr(_cuda, "_captured", {})
-    for module in _step, nn._rotary:
-        monkeypatch.setattr(module, "is_quick", lambda x: False)
+    monkeypatch.setattr(_step, "is_quick", lambda x: False)
+    monkeypatch.setattr(nn._rotary, "is_concrete", lambda x: False)
     monkeypatch.setattr(torch._C, "_cuda_getCurrentRawStream", lambda ordinal: 0, raising=False)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda ordinal: (9, 0))
     monkeypatch.setattr(torch.cuda, "synchronize", lambda ordinal: None)
@@ -189,6 +189,26 @@ def test_gradients_reach_inputs_and_weights():
     leaves = [torch.randn(shape, requires_grad=True) for shape in [(2, 1, 32), (32,), (32,)]]
     assert torch.autograd.gradcheck(step, [leaf.double() for leaf in leaves], fast_mode=True)
     assert_close(step(*leaves), step(*(leaf.detach() for leaf in leaves)))
+
+
+@pytest.mark.parametrize("kind", ["rms", "layer"])
+@pytest.mark.parametrize("flags", [{}, {"after_rotation": True}, {"across_heads": True}], ids=str)
+def test_the_librarys_backward_pass_is_the_plain_one(kind, flags, monkeypatch):
+    def gradients(dtype, twice=False):
+        x, weight, bias = given = [leaf.to(dtype, copy=True).requires_grad_() for leaf in leaves]
+        norm = Norm(kind, 1e-6, weight, bias, weight_offset=1, **flags)
+        parts = [RopePart(x, norm=norm, hadamard=4, scale=0.5), RopePart(x, no_rotation=True)]
+        y, v = nn.fused_step(ROPE, parts, dims="bhsd", ids=[4, 900, 2, 7, 1])
+        found = torch.autograd.grad((y.sin() * v).sum(), given, create_graph=twice)
+        found = torch.autograd.grad(found[0].sum(), given) if twice else found
+        return [each.float() for each in (y, *found)]
+
+    leaves = [torch.randn(shape) for shape in [(2, 3, 5, 32), (32,), (3, 32)]]
+    close = {"rtol": 1e-4, "atol": 1e-4}
+    assert_close(gradients(torch.float32, True), gradients(torch.float64, True), **close)
+    expected = gradients(torch.float64)
+    monkeypatch.setattr(_step._plain_step, "_normalise", None)
+    assert_close(gradients(torch.float32), expected, **close)
 
 
 class Step(torch.nn.Module):

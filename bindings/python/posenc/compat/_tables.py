@@ -1,6 +1,6 @@
 """What the drop-ins share.
 
-A class that has buffers reads them on every call, as its namesake does. Nothing is remembered about
+A class that has buffers reads them on every call, as the original does. Nothing is remembered about
 them, so they may be swapped, edited, converted or trained in any way.
 
 TorchScript compiles all but what stands under `if not torch.jit.is_scripting()`. What branches on a
@@ -10,16 +10,22 @@ tensor's shape or device is given to `torch.fx.wrap`, so that a symbolic trace c
 # TorchScript skips a branch only if `is_scripting` is its whole condition.
 # ruff: noqa: SIM102
 import operator
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
+from .._abi import Layout
+from .._tensors import new_output
+from .._views import view
 from ..errors import Error
 from ..nn import _checkpoints, _cpu, _plain
-from ..nn._arguments import find_handle
-from ..nn._modes import is_concrete, is_jit_tracing, is_quick, needs_gradient
+from ..nn._modes import are_quick, is_concrete, is_exported, needs_gradient
 from ..nn._operators import encode
-from ..rope import Rope, Tables
+from ..rope import Rope
 
 # For any number of dimensions in which the last two are the tokens and their channels.
 DIMS = {2: "sd", 3: "bsd", 4: "bhsd"}
@@ -35,7 +41,7 @@ def turn(x: Tensor, sin: Tensor, cos: Tensor, layout: str) -> Tensor:
 
 def _suits_kernels(x: Tensor, sin: Tensor, cos: Tensor) -> bool:
     """CUDA's take no tables, and none takes shapes that merely broadcast."""
-    if is_jit_tracing() or x.ndim not in DIMS or sin.shape != cos.shape or sin.dtype != cos.dtype:
+    if is_exported() or x.ndim not in DIMS or sin.shape != cos.shape or sin.dtype != cos.dtype:
         return False
     by_token = sin.shape[-2:] == x.shape[-2:] and x.shape[-1] % 2 == 0 and x.numel() > 0
     batched = sin.ndim == x.ndim == 3 and sin.shape[0] in (1, x.shape[0])
@@ -43,16 +49,51 @@ def _suits_kernels(x: Tensor, sin: Tensor, cos: Tensor) -> bool:
     return by_token and (sin.ndim == 2 or batched) and served
 
 
+@lru_cache(maxsize=32)
+def _handle(layout: str, dim: int, base: float = 10000) -> Rope:
+    return Rope(layout=cast(Layout, layout), dim=dim, base=base, cache_positions=-1)
+
+
 def _turn_in_kernels(x: Tensor, sin: Tensor, cos: Tensor, layout: str) -> Tensor:
     dim, dims = operator.index(x.shape[-1]), DIMS[x.ndim]
-    options = f'{{"layout": "{layout}", "dim": {dim}, "cache_positions": -1}}'
     dtype = torch.promote_types(x.dtype, sin.dtype)
-    if is_quick(x) and is_quick(sin) and is_quick(cos):
-        rope = find_handle("rope", options)
-        if done := _cpu.try_rotation(rope, (x,), dims, dtype, 0, None, (cos, sin)):
-            return done[0]
+    if are_quick(x, sin, cos):
+        with suppress(Error):  # strides that only the operator takes
+            views = _cpu.view_table(cos, ".bsd"), _cpu.view_table(sin, ".bsd")
+            fields = _cpu.table_fields(*views, "per_channel", "by_token")
+            if done := _cpu.try_rotation(_handle(layout, dim), (x,), dims, dtype, {}, None, fields):
+                return done[0]
+    options = f'{{"layout": "{layout}", "dim": {dim}, "cache_positions": -1}}'
     tables = torch.cat((sin, cos), -1).view(-1, x.shape[-2], 2 * dim)
     return encode("rope", options, x, dims, {}, weights=tables, dtype=dtype)
+
+
+def try_joined(
+    inputs: Sequence[Tensor], table: Tensor, layout: str, offset: int | None = None
+) -> list[Tensor] | None:
+    """Turns inputs by a table whose rows are sines and then cosines, or gives None.
+
+    With an `offset`, the table has a row for each position and a column for each pair. Without
+    one, it has a row for each token and a column for each channel.
+    """
+    x, last = inputs[0], inputs[-1]
+    if not (are_quick(*inputs, table) and x.dtype is last.dtype is table.dtype):
+        return None
+    shape, rank = x.shape, table.ndim
+    try:
+        if offset is None:
+            rows, kinds = _cpu.view_table(table, ".bsd"), ("per_channel", "by_token")
+            fits = rows.dim == 2 * shape[-1] and (rank == 2 or rank == len(shape) == 3)
+        else:
+            rows, kinds = _cpu.view_table(table, "bhsd"), ("per_pair", "by_position")
+            fits = rows.dim == shape[-1] and len(shape) == 3
+        if not fits:
+            return None
+        rope, dims = _handle(layout, shape[-1]), DIMS[len(shape)]
+        fields = _cpu.table_fields(*_cpu.cosines_and_sines(rows), *kinds)
+    except (Error, LookupError):  # a dtype or a shape that only plain operations take
+        return None
+    return _cpu.try_rotation(rope, inputs, dims, None, {"offset": offset}, None, fields)
 
 
 def continues(rope: Rope, sin: Tensor, cos: Tensor) -> bool:
@@ -64,18 +105,22 @@ def continues(rope: Rope, sin: Tensor, cos: Tensor) -> bool:
     )
 
 
-def try_export(dim: int, base: float, ids: Tensor, dtype: torch.dtype) -> Tensor | None:
-    """[ids, 2, dim] from the kernels: sines, then cosines, for adjacent pairs. Else None."""
-    if not is_quick(ids) or dtype not in _cpu.VALUES:
-        return None
-    options = f'{{"layout": "interleaved", "dim": {dim}, "base": {base}, "cache_positions": -1}}'
-    both = ids.new_empty((ids.numel(), 2, dim), dtype=dtype)
-    tables = Tables(both[:, 1], both[:, 0], "per_channel", "by_token")
+def try_export(dim: int, base: float, like: Tensor, dtype: Any, pos: Tensor | int) -> Tensor | None:
+    """The kernels' sines and then cosines for adjacent pairs, or None.
+
+    They are [..., 2 × dim] for positions `pos`, or [pos, 2 × dim] for so many from 0.
+    """
     try:
-        find_handle("rope", options).export_tables(tables, ids=ids.flatten())
-    except Error:  # a width, a dtype or a position that only plain operations take
+        rope, call = _handle("interleaved", dim, base), {}
+        shape = (pos,) if isinstance(pos, int) else pos.shape
+        if not isinstance(pos, int):
+            call["ids"] = view("ids", pos, ".bs")
+        both = new_output(like, ".bsd", _cpu.CODES[dtype], (*shape, 2 * dim), dtype)
+        fields = _cpu.table_fields(*_cpu.cosines_and_sines(both), "per_channel", "by_token")
+        rope._c.export_tables(rope._pointer, fields, call)
+    except (Error, KeyError):  # a shape, a dtype or a position that only plain operations take
         return None
-    return both
+    return cast(Tensor, both.array)
 
 
 def sinusoids(length: int, frequencies: Tensor) -> tuple[Tensor, Tensor]:

@@ -46,19 +46,20 @@ class RotaryEmbedding(torch.nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The sines and the cosines from position 0, each [batch, seq, dim] in the dtype of x."""
         batch, length, _ = x.shape
-        tables = _tables_like(x, length, self.dim, self.temperature)
-        return tables[0].expand(batch, -1, -1), tables[1].expand(batch, -1, -1)
+        sin, cos = _tables_like(x, length, self.dim, self.temperature)
+        return sin.expand(batch, -1, -1), cos.expand(batch, -1, -1)
 
 
-def _tables_like(x: Tensor, length: int, dim: int, base: float) -> Tensor:
+def _tables_like(x: Tensor, length: int, dim: int, base: float) -> tuple[Tensor, Tensor]:
     if not torch.jit.is_scripting():  # type: ignore[attr-defined]
         if is_concrete(x) and x.is_cpu:
-            both = try_export(dim, base, torch.arange(length, device=x.device), x.dtype)
-            if both is not None:
-                return both.transpose(0, 1).contiguous()
+            joined = try_export(dim, base, x, x.dtype, length)
+            if joined is not None:
+                return joined[:, :dim].contiguous(), joined[:, dim:].contiguous()
     pairs = torch.arange(dim // 2, dtype=torch.float64, device=_plain.exact_device(x.device))
     sin, cos = sinusoids(length, base ** (pairs * -2 / dim))
-    return _plain.narrow(torch.stack((sin, cos)), x).repeat_interleave(2, 2)
+    both = _plain.narrow(torch.stack((sin, cos)), x).repeat_interleave(2, 2)
+    return both[0], both[1]
 
 
 class InterleavedRoPE(torch.nn.Module):

@@ -8,9 +8,10 @@ from torch import Tensor
 from ..embeddings import Sinusoidal
 from ..nn import _checkpoints, _plain, rotate
 from ..nn._embeddings import initial_table, sinusoids
-from ..nn._modes import is_quick
+from ..nn._modes import are_quick
+from ..nn._shards import assign
 from ..rope import Rope
-from ._tables import continues, refined, try_export, turn
+from ._tables import continues, refined, try_export, try_joined, turn
 
 __all__ = [
     "LearnablePositionalEmbedding",
@@ -25,14 +26,26 @@ torch.fx.wrap("turn")
 
 def _require_even(name: str, width: int) -> None:
     if width % 2:
-        raise AssertionError(f"{name} is {width}; it must be even")  # as its namesake's `assert`
+        raise AssertionError(f"{name} is {width}; it must be even")  # as the original's `assert`
+
+
+def _sines_then_cosines(d_model: int, max_len: int) -> Tensor:
+    table = initial_table(d_model, max_len)
+    return torch.cat((table[:, 0::2], table[:, 1::2]), 1)
+
+
+class _Sinusoids(torch.nn.Module):
+    pe: Tensor
+
+    def reset_parameters(self) -> None:
+        assign(self.pe, initial_table(self.pe.shape[3], self.pe.shape[2]))
 
 
 class RotaryPositionalEncoding(torch.nn.Module):
     """RoPE on channels i and i + d/2, with the sine and the cosine exchanged.
 
     A pair turns by π/2 - a instead of a. That is still a rotation, and q·k depends only on the
-    distance, but position 0 is not the identity. Unlike its namesake, it works past `max_len`.
+    distance, but position 0 is not the identity. Unlike the original, it works past `max_len`.
     A new model should use `posenc.nn.RotaryPositionalEncoding(d_model, layout="half")`.
     """
 
@@ -42,13 +55,18 @@ class RotaryPositionalEncoding(torch.nn.Module):
         super().__init__()
         _require_even("d_model", d_model)
         self._rope = Rope(dim=d_model, layout="compat_swapped", cache_positions=-1)
-        table = initial_table(d_model, max_len)
-        self.register_buffer("pe", torch.cat((table[:, 0::2], table[:, 1::2]), 1)[None, None])
+        self.register_buffer("pe", _sines_then_cosines(d_model, max_len)[None, None])
+
+    def reset_parameters(self) -> None:
+        assign(self.pe, _sines_then_cosines(self.pe.shape[3], self.pe.shape[2]))
 
     def forward(self, x: Tensor, offset: int = 0) -> Tensor:
         """Turns [batch, seq, d_model], whose first token is at `offset`."""
         pe, end = self.pe, offset + x.shape[1]
         if not torch.jit.is_scripting():  # type: ignore[attr-defined]
+            done = type(offset) is int and try_joined((x,), pe, "compat_swapped", offset)
+            if done:
+                return done[0]
             if end > pe.shape[2] and x.ndim == 3 and continues(self._rope, *pe[0, 0].chunk(2, 1)):
                 dtype = torch.promote_types(x.dtype, pe.dtype)
                 return rotate(self._rope, x, dims="bsd", dtype=dtype, offset=offset)
@@ -69,6 +87,7 @@ class ReRoPE:
         self.dim = dim
         self.theta = self._compute_base_theta(dim)
         self._exact_theta = _frequencies(dim)
+        self._rounded_theta = self._exact_theta.float()
 
     @staticmethod
     def _compute_base_theta(dim: int) -> Tensor:
@@ -76,21 +95,25 @@ class ReRoPE:
 
     def forward(self, pos: Tensor) -> Tensor:
         """[..., 2 × dim] for positions of any shape: a sine for each channel, and then a cosine."""
-        return _tables_at(pos, self.theta, self._exact_theta)
+        return _tables_at(pos, self.theta, self._exact_theta, self._rounded_theta)
 
     @staticmethod
     def apply_rotary_embedding(query: Tensor, key: Tensor, sincos: Tensor) -> tuple[Tensor, Tensor]:
         """Mixes both, by the tables that `forward` gave or any others."""
+        if not torch.jit.is_scripting():  # type: ignore[attr-defined]
+            done = try_joined((query, key), sincos, "compat_roll")
+            if done:
+                return done[0], done[1]
         sin, cos = sincos[..., : query.shape[-1]], sincos[..., query.shape[-1] :]
         return turn(query, sin, cos, "compat_roll"), turn(key, sin, cos, "compat_roll")
 
 
-def _tables_at(pos: Tensor, theta: Tensor, exact_theta: Tensor) -> Tensor:
+def _tables_at(pos: Tensor, theta: Tensor, exact_theta: Tensor, rounded_theta: Tensor) -> Tensor:
     dtype = torch.promote_types(pos.dtype, theta.dtype)
-    if is_quick(theta) and theta.dtype == torch.float32 and theta.equal(exact_theta.float()):
-        both = try_export(len(theta), 10000, pos, dtype)
+    if are_quick(pos, theta) and theta.dtype is torch.float32 and theta.equal(rounded_theta):
+        both = try_export(theta.shape[0], 10000, pos, dtype, pos)
         if both is not None:
-            return both.view(*pos.shape, 2 * len(theta))
+            return both
     where = _plain.widen(pos)[..., None]
     angles = where * refined(theta, exact_theta).to(where.device)
     return torch.cat((angles.sin(), angles.cos()), -1).to(dtype).to(pos.device)
@@ -100,10 +123,10 @@ def _frequencies(dim: int) -> Tensor:
     return _checkpoints.geometric(10000, dim // 2).repeat_interleave(2)
 
 
-class LearnablePositionalEmbedding(torch.nn.Module):
+class LearnablePositionalEmbedding(_Sinusoids):
     """A trained table that starts as sinusoids. It returns the rows alone, for the caller to add.
 
-    Past `max_len` it raises, where its namesake returns too few rows, of which one would broadcast.
+    Past `max_len` it raises, where the original returns too few rows, of which one would broadcast.
     """
 
     def __init__(self, d_model: int, max_len: int = 5000) -> None:
@@ -116,13 +139,11 @@ class LearnablePositionalEmbedding(torch.nn.Module):
         return self.pe[0].narrow(1, offset, x.shape[1])
 
 
-class SinusoidalPositionalEncoding(torch.nn.Module):
+class SinusoidalPositionalEncoding(_Sinusoids):
     """The original Transformer's sinusoids. It returns them alone, for the caller to add.
 
     A new model should use `posenc.nn.SinusoidalPositionalEncoding`, which saves no table.
     """
-
-    pe: Tensor
 
     def __init__(self, d_model: int, max_len: int = 5000) -> None:
         super().__init__()
@@ -133,7 +154,7 @@ class SinusoidalPositionalEncoding(torch.nn.Module):
         )
 
     def _build_encoding(self, start: int, end: int, device: torch.device) -> Tensor:
-        return sinusoids(self._sinusoidal, end - start, start, torch.float32, device)
+        return sinusoids(self._sinusoidal, (1, end - start), torch.float32, device, offset=start)[0]
 
     def forward(self, x: Tensor, offset: int = 0) -> Tensor:
         """[1, seq, d_model] at any position, with the dtype and device of x."""

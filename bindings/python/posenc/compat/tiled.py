@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from ..nn import _checkpoints, _plain, rotate
+from ..nn._shards import assign
 from ..rope import Rope
 from ._tables import DIMS, continues, refined, sinusoids, turn
 
@@ -14,7 +15,7 @@ class RotaryEmbedding(torch.nn.Module):
     """Not a rotation: it pairs adjacent channels, but its tables are laid out for halves.
 
     A pair's two channels get different angles. So lengths change, and q·k depends on more than the
-    distance. As in its namesake, a loaded `inv_freq` is kept but does not change the tables.
+    distance. As in the original, a loaded `inv_freq` is kept but does not change the tables.
 
     A new model should use `posenc.nn.RotaryPositionalEncoding(dim, layout="interleaved")`.
     Beware that its `forward` takes an offset where this one takes `seq_len`.
@@ -28,9 +29,12 @@ class RotaryEmbedding(torch.nn.Module):
         super().__init__()
         self.dim, self.max_seq_len, self.base = dim, max_seq_len, base
         self._rope = Rope(dim=dim, layout="compat_tiled", base=base, cache_positions=-1)
-        frequencies = _checkpoints.geometric(base, dim // 2).tolist()
-        self.register_buffer("inv_freq", torch.tensor(frequencies, dtype=torch.float32))
-        self._init_cos_sin_cache(max_seq_len)
+        self.register_buffer("inv_freq", torch.empty(dim // 2, dtype=torch.float32))
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        assign(self.inv_freq, _checkpoints.geometric(self.base, self.dim // 2).float())
+        self._init_cos_sin_cache(self.max_seq_len)
 
     def _init_cos_sin_cache(self, seq_len: int) -> None:
         """Rebuilds the tables from `inv_freq`, for so many positions."""
@@ -45,7 +49,7 @@ class RotaryEmbedding(torch.nn.Module):
         return _plain.partners(x, "compat_tiled")
 
     def forward(self, x: Tensor, seq_len: int) -> Tensor:
-        """Mixes [..., seq_len, dim] from position 0. Unlike its namesake, it has no longest x."""
+        """Mixes [..., seq_len, dim] from position 0. Unlike the original, it has no longest x."""
         sin, cos = self.sin_cached[:seq_len], self.cos_cached[:seq_len]
         if not torch.jit.is_scripting():  # type: ignore[attr-defined]
             own = type(self).rotate_half is RotaryEmbedding.rotate_half

@@ -1,6 +1,6 @@
 """PyTorch modules and functions, for any device, with autograd, `torch.compile` and `torch.func`.
 
-Importing this registers the operators `torch.ops.posenc`, which an exported program needs.
+Importing this registers the operators `torch.ops.posenc`, which a strict export needs.
 To replace a class of ITFormer, Cerebros or tiled.py without other changes, see `posenc.compat`.
 """
 

@@ -17,6 +17,7 @@ from ..embeddings import Sinusoidal
 from ..errors import InvalidError, RangeError
 from ..relative import Relative
 from ..rope import Rope
+from ._modes import whole
 
 _CLASSES = {
     "rope": Rope,
@@ -119,7 +120,8 @@ def checked_dims(name: str, x: Tensor, dims: str | None, letters: str = "bshd") 
 def as_tensor(values: Any, device: torch.device) -> Tensor:
     # NumPy keeps a list's floats in float64.
     tensor = values if isinstance(values, Tensor) else torch.from_numpy(np.array(values))
-    return tensor.to(device)
+    result: Tensor = whole(tensor).to(device)
+    return result
 
 
 def as_integers(name: str, values: Any, device: torch.device) -> Tensor:

@@ -12,7 +12,9 @@ from .._call import CallOptions
 from ..attention import T5, Alibi, Temperature
 from ..errors import InvalidError
 from ..relative import Relative
+from . import _cpu
 from ._arguments import as_ids, checked_dims, key_of, make_call, rearrange, size
+from ._modes import is_quick
 from ._operators import encode
 from ._relative_terms import Terms, add_terms
 
@@ -41,6 +43,13 @@ class _Bias(torch.nn.Module):
     def _add(self, scores: Tensor, dims: str, call: CallOptions) -> Tensor:
         raise NotImplementedError
 
+    def _add_directly(self, scores: Tensor, heads: int, offset: int) -> Tensor | None:
+        """One call of the library, or None where the scores need the operator."""
+        raise NotImplementedError
+
+    def reset_parameters(self) -> None:
+        """A bias without weights has nothing to reset, but FSDP calls this on each module."""
+
     @abstractmethod
     def _model_tensor(self) -> Tensor:
         """A tensor that has followed the module's `to()`."""
@@ -50,6 +59,12 @@ class _Bias(torch.nn.Module):
 
         The first query is at `offset`. Where no position is given, queries are the last keys.
         """
+        if dims == "bhsd" and len(call) == ("offset" in call) and is_quick(scores):
+            _, heads, queries, keys = scores.shape if scores.ndim == 4 else (0, 0, 1, 0)
+            offset = call.get("offset", keys - queries)
+            is_plain = type(offset) is int and offset >= 0
+            if is_plain and (done := self._add_directly(scores, heads, offset)) is not None:
+                return done
         dims = checked_dims("scores", scores, dims)
         return self._add(scores, dims, with_queries_placed(scores, dims, call))
 
@@ -81,6 +96,11 @@ class AlibiBias(_Bias):
     def _model_tensor(self) -> Tensor:
         return self._like
 
+    def _add_directly(self, scores: Tensor, heads: int, offset: int) -> Tensor | None:
+        alibi = self.alibi  # which refuses too many heads itself
+        is_whole = self._is_shard or heads == alibi._options["heads"]
+        return _cpu.try_bias(alibi, scores, None, offset) if is_whole else None
+
     def _add(self, scores: Tensor, dims: str, call: CallOptions) -> Tensor:
         if (heads := size(scores, dims, "h")) > self.heads:
             raise InvalidError(f"scores has {heads} heads; it must have at most {self.heads}")
@@ -103,7 +123,16 @@ class T5Bias(_Bias):
         weights = np.zeros((buckets, heads), np.float32)
         handle = T5(weights, bidirectional=bidirectional, max_distance=max_distance)
         self._key, self._options = handle._key, handle._options
+        self._map = Relative(map="t5", buckets=buckets, **handle._options)
         self.weight = torch.nn.Parameter(torch.randn(buckets, heads))
+
+    def reset_parameters(self) -> None:
+        torch.nn.init.normal_(self.weight)
+
+    def _add_directly(self, scores: Tensor, heads: int, offset: int) -> Tensor | None:
+        weight = self.weight
+        fits = is_quick(weight) and weight.shape == (self._map._options["buckets"], heads)
+        return _cpu.try_bias(self._map, scores, weight, offset) if fits else None
 
     @property
     def heads(self) -> int:
@@ -136,6 +165,10 @@ class RelativeBias(_Bias):
         self._rows: int = self.relative.rows
         weight = torch.nn.Parameter(0.02 * torch.randn(self._rows, heads)) if heads else None
         self.register_parameter("weight", weight)
+
+    def reset_parameters(self) -> None:
+        if self.weight is not None:
+            torch.nn.init.normal_(self.weight, std=0.02)
 
     @property
     def rows(self) -> int:
@@ -220,6 +253,9 @@ class QueryTemperature(torch.nn.Module):
     def __init__(self, **options: Unpack[TemperatureOptions]) -> None:
         super().__init__()
         self.temperature = Temperature(**options)
+
+    def reset_parameters(self) -> None:
+        """There is nothing to reset, but FSDP calls this on a module from the meta device."""
 
     def extra_repr(self) -> str:
         return repr(self.temperature)

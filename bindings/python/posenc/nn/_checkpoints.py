@@ -36,6 +36,9 @@ class Computed(torch.nn.Module):
     def _use(self, handle: Any) -> None:
         self._handle = handle
 
+    def reset_parameters(self) -> None:
+        """There is nothing to reset, but FSDP calls this on a module from the meta device."""
+
     def extra_repr(self) -> str:
         return f"{self.d_model}, max_len={self.max_len}"
 

@@ -2,13 +2,17 @@
 
 import json
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 import torch
 from torch import Tensor
 
+from .._abi import POSENC_ALONG_DIM, Columns, Rows
 from .._call import ids_dims
+from .._library import Functions
 from .._memory import DeviceMemory
+from .._native import View
+from .._structs import enum_value
 from .._tensors import new_output, view_memory
 from .._views import dtype_code, view
 from ..attention import T5
@@ -17,7 +21,13 @@ from ..rope import Rope, Tables
 from ._arguments import Call, find_handle
 
 VALUES = torch.float32, torch.float16, torch.bfloat16
-_CODES = {dtype: dtype_code("x", dtype) for dtype in VALUES}
+CODES = {dtype: dtype_code("x", dtype) for dtype in VALUES}
+_TENSOR = Functions("posenc_tensor_")
+_TABLE_KINDS = {
+    name: enum_value(field, name)
+    for field, kind in (("columns", Columns), ("rows", Rows))
+    for name in get_args(kind)
+}
 
 
 def lendable(x: Tensor) -> Tensor:
@@ -27,45 +37,86 @@ def lendable(x: Tensor) -> Tensor:
     return x.clone(memory_format=torch.contiguous_format)
 
 
+def table_fields(cos: Any, sin: Any, columns: str, rows: str) -> dict[str, Any]:
+    """A `posenc_rope_tables` of two views."""
+    return {"cos": cos, "sin": sin, "columns": _TABLE_KINDS[columns], "rows": _TABLE_KINDS[rows]}
+
+
+def view_table(table: Tensor, dims: str) -> View:
+    """The view of a tensor that `is_quick` has passed."""
+    return view_memory("table", table, dims, CODES[table.dtype])
+
+
+def cosines_and_sines(table: View) -> tuple[Any, View]:
+    """Splits the view of a table whose rows are sines and then cosines, faster than `chunk`."""
+    half = table.dim // 2
+    (cos,) = _TENSOR.narrow(table, POSENC_ALONG_DIM, half, half, ...)
+    table.dim = half
+    return cos, table
+
+
 def try_rotation(
     rope: Rope,
     inputs: Sequence[Tensor],
     dims: str,
     dtype: Any,
-    offset: int,
+    call: dict[str, Any],
     ids: Any,
-    tables: Sequence[Tensor] = (),
+    tables: dict[str, Any] | None = None,
     launch: Callable[..., None] | None = None,
 ) -> list[Tensor] | None:
     """Rotates tensors that `is_quick` has passed, with no dispatcher and no further checks.
 
-    `tables` are none, or the cosines and the sines by token and channel.
+    `call` has the numbers of a `posenc_call`, and `tables` the fields of `posenc_rope_tables`.
     With a `launch` from `_cuda.launcher`, the tensors are on a GPU instead.
     It gives None for what the library refuses, which the operator then deals with or explains.
     """
-    call: dict[str, Any] = {"offset": offset}
     sources, targets, outputs = [], [], []
     try:
         for x in inputs:
             if x.is_neg():
                 return None
-            code = _CODES[x.dtype]
+            code = CODES[x.dtype]
             sources.append(source := view_memory("x", x, dims, code))
-            targets.append(new_output(x, dims, _CODES[dtype] if dtype else code, None, dtype))
+            targets.append(new_output(x, dims, CODES[dtype] if dtype else code, None, dtype))
             outputs.append(targets[-1].array)
         if ids is not None:
             order = ids_dims("ids", ids.shape, source.batch, source.seq)
-            call["ids"] = (DeviceMemory().view if launch else view)("ids", ids, order)
+            call = {**call, "ids": (DeviceMemory().view if launch else view)("ids", ids, order)}
         if launch:
             launch(sources, targets, call)
         elif tables:
-            given = Tables(tables[0], tables[1], "per_channel", "by_token")._fields(False)
-            rope._c.apply_tables(rope._pointer, sources, targets, len(inputs), given, call)
+            rope._c.apply_tables(rope._pointer, sources, targets, len(inputs), tables, call)
         else:
             rope._c.apply_ex(rope._pointer, sources, targets, len(inputs), call)
     except (Error, KeyError, RuntimeError):  # the last from a sparse or nested tensor
         return None
     return outputs
+
+
+def try_sinusoids(handle: Any, x: Tensor, dtype: torch.dtype, offset: int) -> Tensor | None:
+    """[1, seq, dim] for the tokens of x, or None as from `try_rotation`."""
+    try:
+        out = new_output(x, "bsd", CODES[dtype], (1, x.shape[1], handle._options["dim"]), dtype)
+        handle._at_offset(handle._pointer, None, out, offset)
+    except (Error, KeyError, RuntimeError):
+        return None
+    return cast(Tensor, out.array)
+
+
+def try_bias(handle: Any, scores: Tensor, table: Tensor | None, offset: int) -> Tensor | None:
+    """ "bhsd" scores plus ALiBi's bias or a relative `table`, or None as from `try_rotation`."""
+    try:
+        code = CODES[scores.dtype]
+        source, out = view_memory("scores", scores, "bhsd", code), new_output(scores, "bhsd", code)
+        if table is None:
+            handle._at_offset(handle._pointer, source, out, offset)
+        else:
+            terms = {"table": view_table(table, "sd")}
+            handle._at_offset(handle._pointer, terms, source, out, offset)
+    except (Error, KeyError, RuntimeError):
+        return None
+    return None if scores.is_neg() else cast(Tensor, out.array)
 
 
 def encode(

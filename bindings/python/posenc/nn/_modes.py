@@ -11,6 +11,7 @@ _has_torch_function = torch.overrides.has_torch_function_unary
 _in_functorch = torch._C._are_functorch_transforms_active
 _dispatch_modes = torch._C._len_torch_dispatch_stack
 _is_tracing = torch._C._is_tracing
+_is_exporting = torch.compiler.is_exporting
 
 
 def is_transformed() -> bool:
@@ -32,7 +33,7 @@ def is_recorded(x: Tensor) -> bool:
 
 def is_concrete(x: Tensor) -> bool:
     """Whether x holds values, and nothing records or transforms what is done with them."""
-    return not (is_recorded(x) or is_transformed())
+    return not (is_recorded(x) or _in_functorch() or forward_ad._current_level >= 0)
 
 
 def is_quick(x: Any) -> bool:
@@ -40,9 +41,33 @@ def is_quick(x: Any) -> bool:
     return is_concrete(x) and x.is_cpu and not (x.requires_grad and torch.is_grad_enabled())
 
 
+def are_quick(first: Tensor, *others: Tensor) -> bool:
+    """`is_quick` for each, asking only once about PyTorch's modes. No other may be negated."""
+    if not is_quick(first):
+        return False
+    for x in others:
+        if type(x) is not Tensor or not x.is_cpu or x.requires_grad or x.is_neg():
+            return False
+    return True
+
+
+def is_sharded(x: object) -> bool:
+    """Whether x is a `DTensor`, whose module takes too long to import for every user."""
+    return type(x) is not Tensor and hasattr(x, "placements")
+
+
+def whole(x: Any) -> Any:
+    """x, or all the values of a `DTensor`."""
+    return x.full_tensor() if is_sharded(x) else x
+
+
 def needs_gradient(*values: object) -> bool:
     return torch.is_grad_enabled() and any(getattr(x, "requires_grad", False) for x in values)
 
 
-def is_jit_tracing() -> bool:
-    return not _is_compiling() and bool(_is_tracing())
+def is_exported() -> bool:
+    """Whether a program is being recorded that must run without Python, and so without us.
+
+    Dynamo cannot follow the plain operations' set-up, so a strict export keeps our operators.
+    """
+    return not torch.compiler.is_dynamo_compiling() and (_is_tracing() or _is_exporting())

@@ -4,6 +4,7 @@ Each is its handle's `apply`, and all have one schema. `weights` are T5's or, fo
 use instead of its own: [batch or 1, seq, a sine for each channel and then a cosine].
 """
 
+import json
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -15,7 +16,8 @@ from ..errors import InvalidError
 from ..parts import RopePart
 from . import _cpu, _cuda, _plain
 from ._arguments import SCHEMA, Call, checked_dims, make_call, size
-from ._modes import is_jit_tracing, is_transformed, needs_gradient
+from ._modes import is_exported, is_sharded, is_transformed, needs_gradient
+from ._shards import Shards
 
 LIBRARY = torch.library.Library("posenc", "DEF")  # type: ignore[no-untyped-call]
 
@@ -161,8 +163,18 @@ def encode(
 def dispatch(
     kind: str, x: Tensor, weights: Tensor | None, dims: str, dtype: torch.dtype, call: Call
 ) -> Tensor:
-    """Calls the operator `kind`, or its plain operations for a tracer that cannot keep it."""
-    if is_jit_tracing():  # TorchScript runs where there is no Python
+    """Calls the operator `kind` on this rank's tensors, or its plain operations for an export."""
+    if is_sharded(x):
+        shards = Shards(x, dims)
+        if kind == "alibi" and (skipped := shards.start("h")):
+            fields = json.loads(call.options)
+            fields["first_head"] = min(fields.get("first_head", 0) + skipped, fields["heads"] - 1)
+            call = call._replace(options=json.dumps(fields))
+        x, weights = shards.local(x, dims), shards.local(weights, "rh" if kind == "t5" else "bs")
+        # Tables have a row for each token, so they need no positions.
+        call = call if kind == "rope" and weights is not None else shards.call(call)
+        return shards.joined(dispatch(kind, x, weights, dims, dtype, call))
+    if is_exported():
         return _plain.encode(kind, x, weights, dims, dtype, call)
     result: Tensor = _OPERATORS[kind](x, weights, dims, _name(dtype), *call)
     return result

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ._modes import is_recorded
+from ._patch_classes import worker_of
 from ._plain import require
 
 
@@ -14,7 +15,11 @@ class Basis:
     """The code, settings and buffers that a rotary module's tables and their use depend on."""
 
     def __init__(self, rotary: Any, users: list[Any], reads_config: bool) -> None:
-        self.modules = list({type(module): module for module in (rotary, *users)}.values())
+        self.modules = list(
+            {type(each): each for each in map(worker_of, (rotary, *users))}.values()
+        )
+        # diffusers lets a program give any attention module another processor at any time.
+        self.processors = [(user, user.processor) for user in users if worker_of(user) is not user]
         plain = int, float, str, list, tuple, dict
         self.settings = {
             name: copy.deepcopy(value)
@@ -27,6 +32,7 @@ class Basis:
     def holds(self, rotary: Any) -> bool:
         return (
             all(module._has_checked_code() for module in self.modules)
+            and all(user.processor is processor for user, processor in self.processors)
             and all(getattr(rotary, name) == value for name, value in self.settings.items())
             and (self.parameters is None or self.parameters == rotary.config.rope_parameters)
             and all(self._holds_buffer(name, getattr(rotary, name)) for name in self.buffers)

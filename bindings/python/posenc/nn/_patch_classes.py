@@ -33,8 +33,15 @@ def become(module: Any, kind: Any) -> None:
         module._old_forward = MethodType(kind.forward, module)
 
 
+def worker_of(module: Any) -> Any:
+    """What holds a module's code. An attention module of diffusers hands over to a processor."""
+    processor = getattr(module, "processor", None)
+    return processor if callable(processor) else module
+
+
 def patched(model: Module) -> list[Any]:
-    return [module for module in model.modules() if "_unpatched" in vars(type(module))]
+    workers = dict.fromkeys(map(worker_of, model.modules()))
+    return [worker for worker in workers if "_unpatched" in vars(type(worker))]
 
 
 def unpatch(model: Module) -> None:

@@ -17,11 +17,11 @@ import torch
 from torch import Tensor
 from torch._C import _functorch
 
-from ..attention import T5
 from ..errors import InvalidError, RangeError, UnsupportedError
+from ..relative import Relative
 from ..rope import Rope
 from ._arguments import Call, find_handle, rearrange
-from ._modes import is_concrete, is_jit_tracing, is_recorded
+from ._modes import is_concrete, is_exported, is_recorded
 
 _LIMIT = 2**32
 
@@ -45,17 +45,23 @@ def _kept(values: tuple[float, ...], dtype: torch.dtype, device: torch.device) -
         return torch.tensor(values, dtype=dtype, device=device)
 
 
-def _constant(values: tuple[float, ...], dtype: torch.dtype, beside: Tensor) -> Tensor:
+def constant(values: tuple[float, ...], dtype: torch.dtype, beside: Tensor) -> Tensor:
     """Copied to a device only once, unless it belongs to a trace."""
     if is_concrete(beside):
         return _kept(values, dtype, beside.device)
     return torch.tensor(values, dtype=dtype, device=beside.device)
 
 
+def of_all_samples(x: Tensor) -> Tensor:
+    """The tensor that `torch.func` has wrapped, which holds all the samples of a `vmap`."""
+    while not torch.compiler.is_compiling() and _functorch.is_functorch_wrapped_tensor(x):
+        x = _functorch.get_unwrapped(x)
+    return x
+
+
 def require(holds: Tensor, message: str) -> None:
     """Checks values. A graph checks them when it runs, and a GPU when it gets there."""
-    while not torch.compiler.is_compiling() and _functorch.is_functorch_wrapped_tensor(holds):
-        holds = _functorch.get_unwrapped(holds)  # which holds all the samples of a `vmap`
+    holds = of_all_samples(holds)
     if is_recorded(holds) or not holds.is_cpu:
         torch._assert_async(holds.all(), message)
     elif not holds.all():
@@ -63,10 +69,12 @@ def require(holds: Tensor, message: str) -> None:
 
 
 def checked(values: Tensor, holds: Tensor, message: str) -> Tensor:
-    """`values`, after `require`. `torch.jit.trace` drops assertions, but keeps a bad index."""
+    """`values`, after `require`. ONNX and TorchScript drop assertions, but keep a bad index."""
     require(holds, message)
-    if is_jit_tracing():
-        return values + values.new_zeros(1).index_select(0, (~holds).sum().clamp(max=1)[None])
+    if is_exported():
+        return values + values.new_zeros(1).index_select(
+            0, (~holds).long().sum().clamp(max=1)[None]
+        )
     return values
 
 
@@ -163,16 +171,16 @@ def angles(rope: Rotation, where: Tensor, frequencies: Tensor | None = None) -> 
     if where.shape[2] not in (1, rope.axes):
         raise InvalidError(f"ids has {where.shape[2]} axes; the handle has {rope.axes}")
     if where.shape[2] > 1:
-        where = where.index_select(2, _constant(rope.pair_axes, torch.int64, where))
+        where = where.index_select(2, constant(rope.pair_axes, torch.int64, where))
     if frequencies is None:
-        frequencies = _constant(rope.frequencies, torch.float64, where)
+        frequencies = constant(rope.frequencies, torch.float64, where)
     if rope.float32_angles:
         return (where.float() * frequencies.float()).double()
     return where * frequencies
 
 
 def per_channel(rope: Rotation, pairs: Tensor) -> Tensor:
-    return pairs.index_select(-1, _constant(rope.columns, torch.int64, pairs))
+    return pairs.index_select(-1, constant(rope.columns, torch.int64, pairs))
 
 
 def partners(x: Tensor, layout: str, block: int = 0) -> Tensor:
@@ -231,7 +239,7 @@ def _sinusoidal(x: Tensor, weights: Tensor | None, call: Call) -> Tensor:
         raise UnsupportedError(f"{min(unknown)} is set, which only the CPU's kernels follow")
     dim, where = fields["dim"], positions(call, x, x.shape[1])
     rates = tuple(fields.get("base", 1e4) ** (-channel / dim) for channel in range(0, dim, 2))
-    turned = where * _constant(rates, torch.float64, where)
+    turned = where * constant(rates, torch.float64, where)
     table = torch.stack((turned.sin(), turned.cos()), 3).flatten(2)[:, :, None, :dim]
     return x + narrow(table, x)
 
@@ -248,38 +256,56 @@ def _temperature(x: Tensor, weights: Tensor | None, call: Call) -> Tensor:
     return x * narrow(factor[..., None], x)
 
 
-def _distances(scores: Tensor, call: Call) -> Tensor:
-    """[batch or 1, queries, keys]: how far each key is ahead of each query."""
+def query_and_key_positions(x: Tensor, call: Call, queries: int, keys: int) -> list[Tensor]:
     of_keys = Call(call.options, offset=call.key_offset, ids=call.key_ids)
-    keys = positions(of_keys, scores, scores.shape[3])
-    return keys.transpose(1, 2) - positions(call, scores, scores.shape[1])
+    return [positions(call, x, queries), positions(of_keys, x, keys)]
+
+
+def _distances(scores: Tensor, call: Call) -> Tensor:
+    """[batch or 1, queries, keys]: each query's position less each key's."""
+    queries, keys = query_and_key_positions(scores, call, scores.shape[1], scores.shape[3])
+    return queries - keys.transpose(1, 2)
 
 
 def _alibi(scores: Tensor, weights: Tensor | None, call: Call) -> Tensor:
     slopes = find_handle("alibi", call.options).slopes()[: scores.shape[2]]
     distances = narrow(_distances(scores, call).abs(), scores)
-    return scores - distances[:, :, None] * _constant(slopes, scores.dtype, scores)[:, None]
+    return scores - distances[:, :, None] * constant(slopes, scores.dtype, scores)[:, None]
 
 
 @lru_cache(maxsize=16)
-def _bucket_starts(options: str, buckets: int, count: int) -> tuple[int, ...]:
-    """How far behind its query a key must be for each of `count` buckets but the first."""
-    numbered = T5(np.arange(buckets, dtype=np.float32)[:, None], **json.loads(options))
+def _steps(**options: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The distances at which the library's map changes its bucket, and the buckets around them."""
+    handle = Relative(**options)
 
     def bucket(distance: int) -> int:
-        return int(numbered.fill(np.empty((1, 1, 1, 1), np.float32), offset=distance).item())
+        return handle.reach(1, 1, offset=distance).start
 
-    return tuple(bisect_left(range(_LIMIT), each, key=bucket) for each in range(1, count))
+    def edges(low: int, high: int) -> tuple[int, ...]:
+        if bucket(low) == bucket(high):  # on each side of 0, no bucket comes twice
+            return ()
+        middle = (low + high) // 2
+        return (high,) if middle == low else edges(low, middle) + edges(middle, high)
+
+    starts = edges(-_LIMIT, 0) + edges(0, _LIMIT)
+    return starts, tuple(map(bucket, (-_LIMIT, *starts)))
+
+
+def bucket_of(distance: Tensor, kind: str, count: int, farthest: int, both_ways: bool) -> Tensor:
+    """The bucket of each whole distance, in T5's map or DeBERTa's."""
+    starts, buckets = _steps(
+        map=kind, buckets=count, max_distance=farthest, bidirectional=both_ways
+    )
+    edges = constant(starts, distance.dtype, distance)
+    step = torch.bucketize(distance.contiguous(), edges, right=True)
+    return constant(buckets, torch.int64, distance)[step]
 
 
 def _t5(scores: Tensor, weights: Tensor | None, call: Call) -> Tensor:
     assert weights is not None
-    ahead, rows = _distances(scores, call), int(weights.shape[0])
-    both_ways = json.loads(call.options).get("bidirectional", False)
-    count = rows // 2 if both_ways else rows
-    starts = _constant(_bucket_starts(call.options, rows, count), torch.float64, ahead)
-    buckets = torch.bucketize(ahead.abs() if both_ways else -ahead, starts, right=True)
-    buckets = buckets + count * (ahead > 0) if both_ways else buckets
+    fields, count = json.loads(call.options), int(weights.shape[0])
+    farthest, both_ways = fields.get("max_distance", 0), fields.get("bidirectional", False)
+    buckets = bucket_of(_distances(scores, call), "t5", count, farthest, both_ways)
     bias = torch.nn.functional.embedding(buckets.to(weights.device), weights.to(scores.dtype))
     return scores + bias.transpose(2, 3)
 

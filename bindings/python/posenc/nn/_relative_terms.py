@@ -1,23 +1,22 @@
 """Adds a relative encoding's terms to scores, with gradients.
 
-Eager CPU tensors go to the library. For all others the operator `torch.ops.posenc.relative_rows`
-asks the library for each score's row, and plain operations gather the terms.
+Eager CPU tensors go to the library. For all others, plain operations find each score's row and
+gather the terms. `torch.compile` sees the first of those steps as `torch.ops.posenc.relative_rows`.
 Scores here are [batch, heads, queries, keys].
 """
 
 import json
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from ..errors import UnsupportedError
-from ..relative import Relative
 from . import _cpu
 from ._arguments import SCHEMA, Call, find_handle
-from ._modes import is_concrete
+from ._modes import is_concrete, is_exported, is_sharded
 from ._operators import below_autograd, define, sample
+from ._plain_rows import axis_count, is_separate, rows_of
+from ._shards import Shards
 
 
 class Terms(NamedTuple):
@@ -38,48 +37,16 @@ def suits_library(x: Tensor) -> bool:
     return is_concrete(x) and x.is_cpu and x.dtype in _cpu.VALUES
 
 
-def _axis_count(options: dict[str, Any]) -> int:
-    """How many rows each score has."""
-    if options.get("spatial_buckets"):
-        return 3
-    return len(options.get("axes", "yx")) if options.get("separate_axes") else 1
-
-
-def _numbered_axes(options: dict[str, Any], rows: int) -> Iterator[tuple[Relative, Tensor]]:
-    """For each of a score's rows, a handle and a table that give 1 + that row, or 0 for none."""
-    if rows >= 2**24:
-        raise UnsupportedError(f"the map has {rows} rows, and only the CPU's kernels take 2^24")
-    numbers = torch.arange(1, rows + 1, dtype=torch.float32, device="cpu")[:, None]
-    handle, edges = find_handle("relative", json.dumps(options)), [0, rows]
-    if options.get("spatial_buckets"):
-        edges[1:1] = options["buckets"], options["buckets"] + options["spatial_buckets"]
-    elif options.get("separate_axes") and "axes" not in options:
-        edges[1:1] = [2 * options["height"] - 1]
-    elif options.get("separate_axes"):
-        for kept in range(len(options["axes"])):
-            axes: Any = [
-                axis if i == kept else {"lowest": 0, "rows": [-1]}
-                for i, axis in enumerate(options["axes"])
-            ]
-            yield Relative(**options | {"axes": axes}), numbers
-        return
-    for start, end in zip(edges, edges[1:], strict=False):
-        yield handle, numbers * ((start < numbers) & (numbers <= end))
-
-
 def _empty_rows(batch: int, queries: int, keys: int, options: str, *rest: Any) -> Tensor:
-    shape = _axis_count(json.loads(options)), batch, 1, queries, keys
+    fields = json.loads(options)
+    shape = axis_count(fields) if is_separate(fields) else 1, batch, queries, keys
     return torch.empty(shape, dtype=torch.int64, device="cpu")
 
 
 def _rows(batch: int, queries: int, keys: int, *rest: Any) -> Tensor:
-    call = Call(*rest).converted(Tensor.cpu)
-    rows = _empty_rows(batch, queries, keys, *call)
-    found = torch.empty(rows.shape[1:], dtype=torch.float32, device="cpu")
-    axes = _numbered_axes(json.loads(call.options), find_handle("relative", call.options).rows)
-    for axis, (handle, table) in enumerate(axes):
-        rows[axis] = handle.fill(found, table=table, **call.keywords()) - 1
-    return rows
+    scores = torch.empty((), device="cpu").expand(batch, 1, queries, keys)
+    rows = rows_of(scores, Call(*rest).converted(Tensor.cpu))
+    return rows.expand(-1, batch, -1, -1).contiguous()
 
 
 def _rows_of_samples(operator: Any, info: Any, in_dims: Any, *arguments: Any) -> Any:
@@ -103,7 +70,11 @@ def _add_plainly(scores: Tensor, terms: Terms, scale: float, first_row: int, cal
     batch, _, queries, keys = scores.shape
     is_shared = not call.has_arrays() and call.key_ids is None
     result = scores.to(wide)
-    for rows in _ROWS(1 if is_shared else batch, queries, keys, *call).to(scores.device):
+    if is_exported():
+        axes = rows_of(scores, call)
+    else:
+        axes = _ROWS(1 if is_shared else batch, queries, keys, *call)
+    for rows in axes[:, :, None].to(scores.device).unbind():
         index, total = (rows - first_row).clamp(min=0), result.new_zeros(())
         spread = index.expand(scores.shape)
         if table is not None:
@@ -155,6 +126,11 @@ class _Addition(torch.autograd.Function):
 
 def add_terms(scores: Tensor, terms: Terms, scale: float, first_row: int, call: Call) -> Tensor:
     """`scores` plus the terms, whose rows start at `first_row`, in new memory."""
+    if is_sharded(scores):
+        shards = Shards(scores, "bhsd")
+        terms = Terms(*map(shards.local, terms, ("rh", "bhsr", "bhdr", "bhsr")))
+        local = shards.local(scores, "bhsd")
+        return shards.joined(add_terms(local, terms, scale, first_row, shards.call(call)))
     if all(suits_library(x) for x in (scores, *terms) if x is not None):
         result: Tensor = _Addition.apply(scale, first_row, call, scores, *terms)
         return result

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from .._abi import Layout
 from .._call import CallOptions, Ids
+from .._structs import enum_value
 from .._views import Integers
 from ..config import Config
 from ..embeddings import Sinusoidal
@@ -15,25 +16,52 @@ from ..errors import InvalidError
 from ..rope import Rope
 from . import _checkpoints, _cpu, _cuda, _plain
 from ._arguments import checked_dims, key_of, make_call, size
-from ._modes import is_quick
+from ._lengths import RopeByLength
+from ._modes import is_concrete, is_exported, is_quick, is_sharded, whole
 from ._operators import encode
+from ._shards import assign
 
+_BACKWARD = enum_value("operation", "backward")
 _QUICK = frozenset(("offset", "ids"))
 # The modules that these layouts reproduce save no frequencies.
 _WITHOUT_FREQUENCIES = "compat_swapped", "compat_roll", "compat_gather"
+
+
+class _Rotation(torch.autograd.Function):
+    """The operator's rule for gradients, for a rotation that has skipped the dispatcher."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, rotated: list[Tensor], *placement: Any) -> Tensor:
+        ctx.placement = placement
+        return rotated.pop()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        rope, dims, dtype, offset, ids = ctx.placement
+        call = {"offset": offset, "operation": _BACKWARD}
+        done = is_quick(gradient) and _cpu.try_rotation(rope, (gradient,), dims, dtype, call, ids)
+        call = {"offset": offset, "operation": "backward", "ids": ids}
+        x = done[0] if done else encode("rope", rope._key, gradient, dims, call, dtype=dtype)
+        return x, *(None,) * 6
 
 
 def _directly(
     rope: Rope, inputs: Sequence[Tensor], dims: str, dtype: Any, offset: int, ids: Any
 ) -> list[Tensor] | None:
     """One call of the library for all inputs, or None where they need the operator."""
-    tensors = inputs if ids is None else (*inputs, ids)
+    tensors, call, trains = inputs if ids is None else (*inputs, ids), {"offset": offset}, False
     for x in tensors:
-        if not is_quick(x):
-            if launch := _cuda.launcher(rope, tensors):
-                return _cpu.try_rotation(rope, inputs, dims, dtype, offset, ids, launch=launch)
-            return None
-    return _cpu.try_rotation(rope, inputs, dims, dtype, offset, ids)
+        if not (is_concrete(x) and x.is_cpu):
+            launch = _cuda.launcher(rope, tensors)
+            return launch and _cpu.try_rotation(rope, inputs, dims, dtype, call, ids, launch=launch)
+        trains = trains or x.requires_grad
+    done = _cpu.try_rotation(rope, inputs, dims, dtype, call, ids)
+    if not (trains and done and torch.is_grad_enabled()):
+        return done
+    # The caller may advance its positions in place before the backward pass.
+    ids = None if ids is None else ids.clone()
+    pairs = zip(inputs, done, strict=True)
+    return [_Rotation.apply(x, [y], rope, dims, x.dtype, offset, ids) for x, y in pairs]
 
 
 def rotate(
@@ -96,8 +124,16 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
         schedule = {"base": base} if frequencies is None else {"scaling": "explicit"}
         own: Any = {"dim": d_model, "layout": layout, "cache_positions": max_len, **schedule}
         self.rope = Rope(**own | options)
+        self._initial = options.get("frequencies")
+        if trained is not None and trained.is_meta:
+            self._initial = _checkpoints.geometric(base or 10000.0, len(trained)).tolist()
         if layout == "compat_tiled":
             self.register_forward_pre_hook(_refuse_length_as_offset)
+
+    def reset_parameters(self) -> None:
+        """Trained frequencies start again as given, or from `base` if they were given on meta."""
+        if self.inv_freq is not None and self._initial:
+            assign(self.inv_freq, torch.tensor(self._initial, dtype=self.inv_freq.dtype))
 
     def register_parameter(self, name: str, param: torch.nn.Parameter | None) -> None:
         super().register_parameter(name, _unless_rounded(param) if name == "inv_freq" else param)
@@ -112,7 +148,7 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
         trained = _unless_rounded(self.inv_freq)
         if trained is None or trained.is_meta:
             return self._handle
-        if (values := trained.tolist()) != self._handle._options.get("frequencies"):
+        if (values := whole(trained).tolist()) != self._handle._options.get("frequencies"):
             self._handle = self._with_frequencies(values)
         self._handle._untrained = ["inv_freq"] if trained.requires_grad else []
         return self._handle
@@ -124,6 +160,7 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
 
     def _use(self, handle: Rope) -> None:
         self._handle, self._rotation = handle, _plain.rotation(handle._key)
+        self._lengths = RopeByLength(handle)
         self._key = handle._key  # which a compiled graph may keep while the frequencies train
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Any:
@@ -168,14 +205,26 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
         if offsets is not None or cu_seqlens is not None:
             call.update({"offsets": offsets, "cu_seqlens": cu_seqlens})
         if (trained := _unless_rounded(self.inv_freq)) is None:
-            return rotate(self._handle, x, dims=dims, dtype=dtype, **call)
+            rope = self._handle_for(x, dims, call) if self._lengths.follows_length else self._handle
+            return rotate(rope, x, dims=dims, dtype=dtype, **call)
         dims, key = checked_dims("x", x, dims), self._key
         where = _plain.positions(make_call(key, x, dims, call), x, size(x, dims, "s"))
-        angles = _plain.angles(self._rotation, where, _plain.widen(trained))
+        angles = _plain.angles(self._rotation, where, _plain.widen(whole(trained)))
         angles = _plain.per_channel(self._rotation, angles)
         tables = torch.cat((angles.sin(), angles.cos()), 2) * self._rotation.amplitude
         tables = tables.to(torch.promote_types(x.dtype, torch.float32)).to(x.device)
         return encode("rope", key, x, dims, {}, weights=tables, dtype=dtype, width=self.d_model)
+
+    def _handle_for(self, x: Tensor, dims: str | None, call: CallOptions) -> Rope:
+        """A graph cannot choose its frequencies, so it keeps those of the original length."""
+        dims = checked_dims("x", x, dims)
+        if torch.compiler.is_compiling() or is_exported() or x.is_meta or not x.numel():
+            return self._handle
+        placed, length = make_call(self._key, x, dims, call), size(x, dims, "s")
+        if not placed.has_arrays():
+            return self._lengths.rope_for(placed.offset + length)
+        where = _plain.positions(placed, x, length)
+        return self._lengths.rope_for(int(_plain.of_all_samples(where).max()) + 1)
 
     def _with_frequencies(self, frequencies: list[float]) -> Rope:
         """The module's handle, with nothing changed but its frequencies."""
@@ -193,8 +242,8 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
         if saved.shape != own.shape:
             raise InvalidError(f"{key} has shape {tuple(saved.shape)}; it must be ({len(own)},)")
         if (trained := self.inv_freq) is not None:
-            if saved.is_meta:
-                return saved
+            if saved.is_meta or is_sharded(saved) or is_sharded(trained):
+                return saved if saved.is_meta else _unless_rounded(saved)
             if not trained.is_meta:  # it holds anything after `to_empty`, or a run that diverged
                 own = trained.detach().to(own).nan_to_num()
             frequencies = _checkpoints.unrounded(key, saved, own)

@@ -5,6 +5,8 @@ says which field each is, as in "x=input out=output scale=number dims=bshd; x=ou
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Unpack
 
 import torch
@@ -14,7 +16,7 @@ from .._call import CallOptions
 from ..errors import Error, InvalidError, UnsupportedError
 from ..parts import Blocks, Norm, RopePart
 from ..rope import Rope
-from . import _cpu, _cuda, _plain_step
+from . import _cpu, _cuda, _plain_step, _trained_step
 from ._arguments import (
     SCHEMA,
     Call,
@@ -25,11 +27,11 @@ from ._arguments import (
     make_call,
     size,
 )
-from ._modes import is_jit_tracing, is_quick, is_transformed, needs_gradient
+from ._modes import is_exported, is_quick, is_sharded, is_transformed, needs_gradient
 from ._operators import below_autograd, define, sample
+from ._shards import Shards
 
 _REAL = "scale", "least_scale", "epsilon", "weight_offset"
-# PyTorch 2.5 compiles neither `dataclasses.replace` nor the `|` of dicts.
 _PART_FIELDS, _NORM_FIELDS = tuple(RopePart.__dataclass_fields__), tuple(Norm.__dataclass_fields__)
 # An input that is also the output is passed once, since an operator's arguments may not alias.
 _OUTPUT_OF = {"x": "out", "in_scales": "out_scales"}
@@ -153,13 +155,43 @@ def _completed(name: str, part: RopePart, dims: str | None) -> RopePart:
     return RopePart(**{**fields, "out": out, "slots": slots, "dims": dims, "out_dims": out_dims})
 
 
+def _trains_in_library(parts: Sequence[Any], call: CallOptions) -> bool:
+    if torch.compiler.is_compiling() or not torch.is_grad_enabled():
+        return False
+    is_plain = call.get("operation", "forward") == "forward"
+    return is_plain and all(part.out_dims is None and _trained_step.serves(part) for part in parts)
+
+
+def _step_of_shards(rope: Rope, parts: Sequence[Any], dims: str | None, call: Any) -> list[Any]:
+    """Runs each part on its own, since each may be divided among the ranks in its own way."""
+    if any(part.out is not None or not is_sharded(part.x) for part in parts):
+        raise UnsupportedError(
+            "in a step on DTensors, every x must be one and no part may have an out; "
+            "to write into a cache, give each rank's to_local() tensors and their positions"
+        )
+    outputs = []
+    for index, part in enumerate(parts):
+        norm, own = part.norm, checked_dims(f"parts[{index}].x", part.x, part.dims or dims)
+        shards = Shards(part.x, own, "bs" if norm and norm.across_heads else "bsh")
+        if norm:
+            weight, bias = (
+                shards.local(each, "hd" if each is not None and each.ndim == 2 else "d")
+                for each in (norm.weight, norm.bias)
+            )
+            norm = replace(norm, weight=weight, bias=bias)
+        local = replace(part, x=shards.local(part.x, own), norm=norm)
+        placed = shards.call(make_call("", part.x, own, call)).keywords()
+        outputs.append(shards.joined(*fused_step(rope, [local], dims=own, **placed)))
+    return outputs
+
+
 def fused_step(
     rope: Rope, parts: Sequence[RopePart], *, dims: str | None = None, **call: Unpack[CallOptions]
 ) -> list[Any]:
     """`rope.apply_parts` as an operator: norms, rotates, quantises and stores; returns the outputs.
 
-    Gradients reach each x and the norms' weights through outputs of 16 bits or more. While any is
-    needed, only the rotation runs in the library, and the other stages are torch operations.
+    Gradients reach each x and the norms' weights through outputs of 16 bits or more. The backward
+    pass runs in the library for eager CPU parts with no `out`. For others, only its rotation does.
     """
     if not parts:
         raise InvalidError("parts is empty; it must have at least one")
@@ -170,18 +202,27 @@ def fused_step(
             return rope.apply_parts(parts, dims=dims or "sd", **call)
         except Error:  # nothing was written, and the operator serves more than the library does
             pass
+    if _trains_in_library(parts, call):
+        placed = [replace(part, dims=part.dims or dims or "sd") for part in parts]
+        with suppress(Error):  # which the operator then deals with or explains
+            own = checked_dims("parts[0].x", first, placed[0].dims)
+            placement = make_call(key_of(rope), first, own, call)
+            return [_trained_step.run(rope, part, placement) for part in placed]
+    if is_sharded(first):
+        return _step_of_shards(rope, parts, dims, call)
     in_place = any(part.out is not None for part in parts)
     parts = [_completed(f"parts[{i}]", part, dims) for i, part in enumerate(parts)]
     placement = make_call(key_of(rope), first, str(parts[0].dims), call)
-    if not is_jit_tracing():
+    only_returns = not in_place and all(_data(part.x).element_size() > 1 for part in parts)
+    if not is_exported():
         _OPERATOR(*_flatten(parts), *placement)
-    elif not torch.onnx.is_in_onnx_export():
-        _plain_step.apply_parts(parts, placement)
-    elif in_place or any(_data(part.x).element_size() == 1 for part in parts):
+    elif only_returns:
+        return _plain_step.results(parts, placement)
+    elif torch._C._is_tracing() and torch.onnx.is_in_onnx_export():
         raise UnsupportedError(
             "a part has an out or 8-bit values, whose writes this ONNX exporter would drop; "
             "leave out unset, and store the returned tensors"
         )
     else:
-        return _plain_step.results(parts, placement)
+        _plain_step.apply_parts(parts, placement)
     return [part.out for part in parts]

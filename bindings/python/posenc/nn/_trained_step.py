@@ -1,0 +1,84 @@
+"""A part of the fused step whose forward and backward passes both run in the library."""
+
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..parts import RopePart
+from ..rope import Rope
+from . import _cpu, _plain_step
+from ._arguments import Call, size
+from ._modes import is_concrete
+
+
+def _leaves(part: RopePart) -> list[Any]:
+    return [part.x, *((part.norm.weight, part.norm.bias) if part.norm else (None, None))]
+
+
+def serves(part: RopePart) -> bool:
+    """Whether the part only returns values, from eager tensors on the CPU."""
+    return part.out is None and all(
+        x is None or (torch.is_tensor(x) and is_concrete(x) and x.is_cpu and x.dtype in _cpu.VALUES)
+        for x in _leaves(part)
+    )
+
+
+def _with_leaves(part: RopePart, x: Tensor, weight: Any, bias: Any) -> RopePart:
+    return replace(part, x=x, norm=part.norm and replace(part.norm, weight=weight, bias=bias))
+
+
+def _pass_back(rope: Rope, part: Any, call: Call, incoming: Tensor) -> list[Tensor | None]:
+    """The gradients of `_leaves`, in float32."""
+    x, norm, dims = part.x, part.norm, part.dims
+
+    def widened(stages: RopePart, source: Tensor, operation: str) -> Tensor:
+        out: Tensor = x.new_empty(x.shape, dtype=torch.float32)
+        stages = replace(stages, x=_cpu.lendable(source), out=out, norm=None)
+        rope.apply_parts([stages], **call._replace(operation=operation).keywords())
+        return out
+
+    is_late = norm and norm.after_rotation and not part.no_rotation
+    rotation = RopePart(x, dims=dims)
+    gradient = widened(replace(part, no_rotation=True) if is_late else part, incoming, "backward")
+    if not norm:
+        return [gradient, None, None]
+    shape, weights = (size(x, dims, "h"), size(x, dims, "d")), (norm.weight, norm.bias)
+    sums = [None if each is None else gradient.new_zeros(shape) for each in weights]
+    normed = widened(rotation, x, "forward") if is_late else x
+    rope.norm_backward(norm, normed, gradient, *sums, dims=dims)
+    pairs = zip(sums, weights, strict=True)
+    found = [None if rows is None else rows.sum_to_size(each.shape) for rows, each in pairs]
+    return [widened(rotation, gradient, "backward") if is_late else gradient, *found]
+
+
+class _Part(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, rope: Rope, part: RopePart, call: Call, *leaves: Any) -> Any:
+        # The caller may advance its positions in place before the backward pass.
+        ctx.step = rope, replace(part, x=leaves[0].new_empty(0)), call.converted(Tensor.clone)
+        ctx.save_for_backward(*leaves)
+        return rope.apply_parts([part], **call.keywords())[0]
+
+    @staticmethod
+    def backward(ctx: Any, incoming: Tensor) -> Any:
+        (rope, stages, call), leaves = ctx.step, ctx.saved_tensors
+        if is_concrete(incoming) and not torch.is_grad_enabled():
+            part = _with_leaves(stages, *leaves)
+            return None, None, None, *_pass_back(rope, part, call, incoming.resolve_neg())
+
+        # Only plain operations can be differentiated again, or batched.
+        def run(given: dict[int, Tensor]) -> Tensor:
+            part = _with_leaves(stages, *map(given.get, range(3)))  # type: ignore[arg-type]
+            return _plain_step.results([replace(part, out=part.x, out_dims=part.dims)], call)[0]
+
+        present = {index: leaf for index, leaf in enumerate(leaves) if leaf is not None}
+        (found,) = torch.func.vjp(run, present)[1](incoming)
+        return None, None, None, *map(found.get, range(3))
+
+
+def run(rope: Rope, part: RopePart, call: Call) -> Tensor:
+    """The output of a part that `serves` has passed, and that has its `dims`."""
+    result: Tensor = _Part.apply(rope, part, call, *_leaves(part))
+    return result
