@@ -40,7 +40,7 @@ static void assert_gradients(const posenc_rope *rope, struct random *random,
     const posenc_tensor found[] = {clone_tensor(&incoming), clone_tensor(&earlier),
                                    clone_tensor(&earlier)};
     assert_ok(posenc_rope_norm_backward(rope, norm, in, found, found + 1, found + 2, &last_error));
-    double x[TOKENS][HEADS][MOST_CHANNELS];
+    double x[TOKENS][HEADS][MOST_CHANNELS] = {0};
     for (int64_t i = 0; i < dim * TOKENS * HEADS; i++) {
         const int64_t row = i / dim;
         x[row / HEADS][row % HEADS][i % dim] =
@@ -52,7 +52,7 @@ static void assert_gradients(const posenc_rope *rope, struct random *random,
         double of_weight = get_element(&earlier, 0, 0, h, d);
         double of_bias = of_weight;
         for (int64_t t = 0; t < TOKENS; t++) {
-            double units[HEADS * MOST_CHANNELS];
+            double units[HEADS * MOST_CHANNELS] = {0};
             double slope = 0;
             for (int side = -1; side <= 1; side += 2) {
                 x[t][h][d] = get_element(in, 0, t, h, d) + side * 1e-7;

@@ -19,6 +19,7 @@ from ..attention import T5
 from ..errors import Error
 from ..rope import Rope, Tables
 from ._arguments import Call, find_handle
+from ._modes import is_concrete
 
 VALUES = torch.float32, torch.float16, torch.bfloat16
 CODES = {dtype: dtype_code("x", dtype) for dtype in VALUES}
@@ -28,6 +29,10 @@ _TABLE_KINDS = {
     for field, kind in (("columns", Columns), ("rows", Rows))
     for name in get_args(kind)
 }
+
+
+def suits_library(x: Tensor) -> bool:
+    return is_concrete(x) and x.is_cpu and x.dtype in VALUES
 
 
 def lendable(x: Tensor) -> Tensor:

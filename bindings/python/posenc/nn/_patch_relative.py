@@ -18,9 +18,9 @@ from torch.nn import Module
 from transformers.utils.output_capturing import _active_collector
 
 from ..errors import UnsupportedError
+from ._cpu import suits_library
 from ._patch_classes import become, subclass
 from ._patch_families import FAMILIES, Deferred, Family
-from ._relative_terms import suits_library
 
 _REPLACEABLE = None, "eager", "sdpa"
 

@@ -33,10 +33,6 @@ class Terms(NamedTuple):
         return {name: _cpu.lendable(term) for name, term in named if term is not None}
 
 
-def suits_library(x: Tensor) -> bool:
-    return is_concrete(x) and x.is_cpu and x.dtype in _cpu.VALUES
-
-
 def _empty_rows(batch: int, queries: int, keys: int, options: str, *rest: Any) -> Tensor:
     fields = json.loads(options)
     shape = axis_count(fields) if is_separate(fields) else 1, batch, queries, keys
@@ -131,7 +127,7 @@ def add_terms(scores: Tensor, terms: Terms, scale: float, first_row: int, call: 
         terms = Terms(*map(shards.local, terms, ("rh", "bhsr", "bhdr", "bhsr")))
         local = shards.local(scores, "bhsd")
         return shards.joined(add_terms(local, terms, scale, first_row, shards.call(call)))
-    if all(suits_library(x) for x in (scores, *terms) if x is not None):
+    if all(_cpu.suits_library(x) for x in (scores, *terms) if x is not None):
         result: Tensor = _Addition.apply(scale, first_row, call, scores, *terms)
         return result
     return _add_plainly(scores, terms, scale, first_row, call)

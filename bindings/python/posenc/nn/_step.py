@@ -155,13 +155,6 @@ def _completed(name: str, part: RopePart, dims: str | None) -> RopePart:
     return RopePart(**{**fields, "out": out, "slots": slots, "dims": dims, "out_dims": out_dims})
 
 
-def _trains_in_library(parts: Sequence[Any], call: CallOptions) -> bool:
-    if torch.compiler.is_compiling() or not torch.is_grad_enabled():
-        return False
-    is_plain = call.get("operation", "forward") == "forward"
-    return is_plain and all(part.out_dims is None and _trained_step.serves(part) for part in parts)
-
-
 def _step_of_shards(rope: Rope, parts: Sequence[Any], dims: str | None, call: Any) -> list[Any]:
     """Runs each part on its own, since each may be divided among the ranks in its own way."""
     if any(part.out is not None or not is_sharded(part.x) for part in parts):
@@ -202,12 +195,12 @@ def fused_step(
             return rope.apply_parts(parts, dims=dims or "sd", **call)
         except Error:  # nothing was written, and the operator serves more than the library does
             pass
-    if _trains_in_library(parts, call):
+    if call.get("operation", "forward") == "forward" and _trained_step.serves(parts):
         placed = [replace(part, dims=part.dims or dims or "sd") for part in parts]
         with suppress(Error):  # which the operator then deals with or explains
             own = checked_dims("parts[0].x", first, placed[0].dims)
             placement = make_call(key_of(rope), first, own, call)
-            return [_trained_step.run(rope, part, placement) for part in placed]
+            return [_trained_step.run(part, placement) for part in placed]
     if is_sharded(first):
         return _step_of_shards(rope, parts, dims, call)
     in_place = any(part.out is not None for part in parts)

@@ -1,5 +1,6 @@
 """A part of the fused step whose forward and backward passes both run in the library."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -7,31 +8,32 @@ import torch
 from torch import Tensor
 
 from ..parts import RopePart
-from ..rope import Rope
 from . import _cpu, _plain_step
-from ._arguments import Call, size
-from ._modes import is_concrete
+from ._arguments import Call, find_handle, size
+from ._modes import is_concrete, needs_gradient
 
 
 def _leaves(part: RopePart) -> list[Any]:
     return [part.x, *((part.norm.weight, part.norm.bias) if part.norm else (None, None))]
 
 
-def serves(part: RopePart) -> bool:
-    """Whether the part only returns values, from eager tensors on the CPU."""
-    return part.out is None and all(
-        x is None or (torch.is_tensor(x) and is_concrete(x) and x.is_cpu and x.dtype in _cpu.VALUES)
-        for x in _leaves(part)
-    )
+def serves(parts: Sequence[RopePart]) -> bool:
+    """Whether the parts need gradients and only return values, from eager tensors on the CPU."""
+    if torch.compiler.is_compiling() or any(
+        part.out is not None or part.out_dims for part in parts
+    ):
+        return False
+    leaves = [x for part in parts for x in _leaves(part) if x is not None]
+    return needs_gradient(*leaves) and all(map(_cpu.suits_library, leaves))
 
 
 def _with_leaves(part: RopePart, x: Tensor, weight: Any, bias: Any) -> RopePart:
     return replace(part, x=x, norm=part.norm and replace(part.norm, weight=weight, bias=bias))
 
 
-def _pass_back(rope: Rope, part: Any, call: Call, incoming: Tensor) -> list[Tensor | None]:
+def _pass_back(part: Any, call: Call, incoming: Tensor) -> list[Tensor | None]:
     """The gradients of `_leaves`, in float32."""
-    x, norm, dims = part.x, part.norm, part.dims
+    rope, x, norm, dims = find_handle("rope", call.options), part.x, part.norm, part.dims
 
     def widened(stages: RopePart, source: Tensor, operation: str) -> Tensor:
         out: Tensor = x.new_empty(x.shape, dtype=torch.float32)
@@ -55,18 +57,18 @@ def _pass_back(rope: Rope, part: Any, call: Call, incoming: Tensor) -> list[Tens
 
 class _Part(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, rope: Rope, part: RopePart, call: Call, *leaves: Any) -> Any:
+    def forward(ctx: Any, part: RopePart, call: Call, *leaves: Any) -> Any:
         # The caller may advance its positions in place before the backward pass.
-        ctx.step = rope, replace(part, x=leaves[0].new_empty(0)), call.converted(Tensor.clone)
+        ctx.step = replace(part, x=leaves[0].new_empty(0)), call.converted(Tensor.clone)
         ctx.save_for_backward(*leaves)
-        return rope.apply_parts([part], **call.keywords())[0]
+        return find_handle("rope", call.options).apply_parts([part], **call.keywords())[0]
 
     @staticmethod
     def backward(ctx: Any, incoming: Tensor) -> Any:
-        (rope, stages, call), leaves = ctx.step, ctx.saved_tensors
+        (stages, call), leaves = ctx.step, ctx.saved_tensors
         if is_concrete(incoming) and not torch.is_grad_enabled():
             part = _with_leaves(stages, *leaves)
-            return None, None, None, *_pass_back(rope, part, call, incoming.resolve_neg())
+            return None, None, *_pass_back(part, call, incoming.resolve_neg())
 
         # Only plain operations can be differentiated again, or batched.
         def run(given: dict[int, Tensor]) -> Tensor:
@@ -75,10 +77,10 @@ class _Part(torch.autograd.Function):
 
         present = {index: leaf for index, leaf in enumerate(leaves) if leaf is not None}
         (found,) = torch.func.vjp(run, present)[1](incoming)
-        return None, None, None, *map(found.get, range(3))
+        return None, None, *map(found.get, range(3))
 
 
-def run(rope: Rope, part: RopePart, call: Call) -> Tensor:
-    """The output of a part that `serves` has passed, and that has its `dims`."""
-    result: Tensor = _Part.apply(rope, part, call, *_leaves(part))
+def run(part: RopePart, call: Call) -> Tensor:
+    """The output of a part of a step that `serves` has passed, and that has its `dims`."""
+    result: Tensor = _Part.apply(part, call, *_leaves(part))
     return result
