@@ -8,9 +8,9 @@
  *  - **Threads.** Handles are immutable, so any number of threads may use one at once. Only
  *    destroying it needs them to have finished.
  *  - **Ownership.** Nothing that an argument points to is kept after the call returns, except the
- *    memory of weights.
- *  - **Memory.** Only creating a handle allocates, though OpenMP may when it starts its threads.
- *    No struct that a call reads may lie in one of its outputs.
+ *    memory of weights, and the handle and arrays of a plan.
+ *  - **Memory.** Only creating a handle or a plan allocates, though OpenMP may when it starts its
+ *    threads. No struct that a call reads may lie in one of its outputs.
  *  - **Stack.** A call needs 32 KiB of stack for heads or embeddings of up to 512 channels, and
  *    128 KiB for any. It takes its stack a page at a time, so it never jumps a guard page.
  *  - **Rounding.** Results are rounded to nearest, whatever the thread's rounding mode.
@@ -141,7 +141,8 @@ enum posenc_tensor_axes {
  *  #posenc_tensor_axes. The strides stay as they are, and `narrowed` may be `view`.
  *
  *  To take Q, K and V from a fused projection, describe all of its heads as one view, and narrow
- *  that view along the heads.
+ *  that view along the heads. A view does not know a part's runs, so one that has runs cannot be
+ *  narrowed along its channels.
  *  @return #POSENC_ERROR_RANGE for entries outside the view; #POSENC_ERROR_INVALID for a bad view
  *          or axis, or for a cut through a block of Q8_0 or Q4_0.
  */
@@ -184,12 +185,12 @@ typedef struct posenc_call {
     /** RoPE only: NULL, or a pointer for each view. Each is NULL, or has `batch × seq` entries that
      *  name each token's row (`seq` index) in the output; -1 skips the token. Such an output has
      *  any `seq`, and a `batch` of 1 (one pool for all sequences) or the input's. In place, each
-     *  entry is -1 or the token's own row. Rows are evenly spaced, so pages hold whole tokens. A
-     * row that several tokens name keeps the last of them. */
+     *  entry is -1 or the token's own row. Rows are evenly spaced, so pages hold whole tokens.
+     *  A row that several tokens name keeps the last of them. */
     const int64_t *const *slots;
-    int32_t worker; /**< Which share of the call to run, from 0 to below `workers`. */
-    /** 0, or the number of shares, for a caller with its own threads. Each worker makes the same
-     *  call but for `worker`, gets the same status, and runs its share on its own thread, with no
+    int32_t worker; /**< Which portion of the call to run, from 0 to below `workers`. */
+    /** 0, or the number of portions, for a caller with its own threads. Each worker makes the same
+     *  call but for `worker`, gets the same status, and runs its portion on its own thread, with no
      *  OpenMP and no waiting. Together they give the bits of the whole call. `threads` is then 0
      *  or 1. */
     int32_t workers;

@@ -83,8 +83,8 @@ typedef struct posenc_rope_part {
     posenc_tensor out; /**< The same, shaped as `in` but for what `slots` allows. */
     /** NULL, or `batch × seq` entries that name each token's row in `out`; -1 skips the token.
      *  Unless it is `paged`, `out` then has any `seq`, and a `batch` of 1 or the input's. In place,
-     *  each entry is -1 or the token's own row. A row that several tokens name keeps the
-     *  last of them. */
+     *  each entry is -1 or the token's own row. A row that several tokens name keeps the last of
+     *  them. */
     const int64_t *slots;
     const posenc_norm *norm; /**< NULL, or the norm. */
     int32_t no_rotation;     /**< 1 skips the rotation, as for V. */
@@ -117,8 +117,8 @@ typedef struct posenc_rope_part {
      *  They serve an fp8 or int8 `in` that has no `in_scales`, and such an `out` that has no
      *  `out_scales`, and must serve at least one. */
     const posenc_tensor *fixed_scales;
-    const void *unused; /**< NULL. */
-    /** With `out_scales`, each new scale that is below this number is raised to it. */
+    const void *unused; /**< NULL. It keeps the struct free of padding on 32-bit targets. */
+    /** With `out_scales`, each new scale below this number is raised to it. At most 2^127. */
     double least_scale;
     /** 1, with `out_scales`: after that, each scale but 0 is raised to a power of two that is a
      *  normal float32, as in DeepSeek's fp8 cache. */

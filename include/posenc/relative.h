@@ -134,8 +134,8 @@ POSENC_API posenc_status posenc_relative_create(const posenc_relative_options *o
                                                 posenc_relative **handle, posenc_error *error);
 
 /** Adds the terms to scores, with the first query at `offset` and the first key at 0. A NULL `in`
- *  gives the terms alone. `in` may also be a mask, shared between queries and heads by zero
- * strides.
+ *  gives the terms alone. `in` may also be a mask, repeated for each query and head by
+ *  strides of zero.
  *  @return #POSENC_ERROR_INVALID for a bad view, or #POSENC_ERROR_RANGE for a position, a size, or
  *          a row that a term does not hold.
  */
@@ -161,9 +161,11 @@ POSENC_API void posenc_relative_destroy(posenc_relative *handle);
 POSENC_API posenc_status posenc_relative_rows(const posenc_relative *handle, int64_t *rows,
                                               posenc_error *error);
 
-/** Finds the rows that a tile of `batch` × `queries` × `keys` scores reaches, when `call` places
- * it. They are `rows` rows from `first_row` on, or 0 from 0 if it reaches none. The terms of that
- * tile need hold no others. With ids or several axes, this looks at each pair of a query and a key.
+/** Finds the rows that a tile of `batch` × `queries` × `keys` scores, placed by `call`, reaches.
+ *
+ *  They are `rows` rows from `first_row` on, and both are 0 if the tile reaches none. The tile's
+ *  terms need hold no other rows. With ids, class tokens or several axes, this function looks at
+ *  each pair of a query and a key.
  *  @return As posenc_relative_apply_ex().
  */
 POSENC_API posenc_status posenc_relative_reach(const posenc_relative *handle, int64_t batch,

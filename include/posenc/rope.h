@@ -69,7 +69,7 @@ enum posenc_scalings {
     POSENC_SCALING_STEPPED_NTK = 9
 };
 
-/** How the pairs are shared out between the axes of a position, such as time, row and column. */
+/** How the pairs are divided among the axes of a position, such as time, row and column. */
 enum posenc_axis_layouts {
     POSENC_AXES_SINGLE = 0, /**< One axis. */
     /** The first `sections[0]` pairs follow axis 0, the next `sections[1]` axis 1, and so on:
@@ -118,7 +118,7 @@ typedef struct posenc_rope_options {
     double mscale;                /**< YaRN. */
     double mscale_all_dim;        /**< YaRN. */
     double long_amplitude;        /**< LongRoPE: the amplitude of a long handle. 0: as if short. */
-    double fraction;              /**< Proportional: the share of pairs that turn. 0: all. */
+    double fraction;              /**< Proportional: the fraction of pairs that turn. 0: all. */
     int32_t no_truncate;          /**< YaRN: 1 keeps the ramp's ends from being rounded outward. */
     /** Entries in each of `short_factors`, `long_factors`, `frequencies`, `pair_axes` and
      *  `frequency_factors` that is given. It must then be h. */
@@ -275,7 +275,7 @@ POSENC_API posenc_status posenc_rope_export_tables(const posenc_rope *handle,
 
 /** As posenc_rope_apply_ex(), with the caller's tables used verbatim, whatever their length.
  *
- *  The handle gives the layout and the rotated range; its frequencies and amplitude play no part.
+ *  The handle gives the layout and the rotated range; its frequencies and amplitude are not used.
  *  With tables by token, `call` must place no tokens.
  *  @return As posenc_rope_apply_ex(); #POSENC_ERROR_RANGE for a position outside the tables;
  *          #POSENC_ERROR_UNSUPPORTED for inverse, shift or #POSENC_LAYOUT_NONE.

@@ -51,9 +51,7 @@ static void add_lines(const score_box *box, const penc_lines *lines, int64_t hea
     const bool along_queries =
         box->queries > 1 && (heads == 1 || penc_abs(out->seq_stride) < penc_abs(out->head_stride));
     penc_strips strips = {.in = (const char *)penc_zero_strip,
-                          .out_step = along_queries
-                                          ? penc_stride(out, out->seq, out->seq_stride)
-                                          : penc_stride(out, out->heads, out->head_stride),
+                          .out_step = along_queries ? penc_token_step(out) : penc_head_step(out),
                           .count = along_queries ? box->queries : heads,
                           .width = box->keys,
                           .in_dtype = (in ? in : out)->dtype,
@@ -61,8 +59,7 @@ static void add_lines(const score_box *box, const penc_lines *lines, int64_t hea
                           .token_step = 1}; /* the kernel takes the token as the strip's number */
     const bool streams = box->streamer && penc_can_stream(&strips);
     if (in) {
-        strips.in_step = along_queries ? penc_stride(in, in->seq, in->seq_stride)
-                                       : penc_stride(in, in->heads, in->head_stride);
+        strips.in_step = along_queries ? penc_token_step(in) : penc_head_step(in);
         strips.in_ahead = streams ? strips.in_step : BIAS_AHEAD;
     }
     strips.out_ahead = streams || (in && in->data == out->data) ? 0 : BIAS_AHEAD;
@@ -178,8 +175,8 @@ static void bias_span(const penc_bias_job *job, const penc_span *span,
     const posenc_tensor *out = job->out;
     score_box box = {.job = job, .streamer = streamer, .batch = span->batch};
     box.lines = PENC_SCRATCH(float, LINE_FLOATS);
-    box.head = penc_share_start(out->heads, span->heads);
-    box.heads = penc_share_end(out->heads, span->heads) - box.head;
+    box.head = penc_portion_start(out->heads, span->heads);
+    box.heads = penc_portion_end(out->heads, span->heads) - box.head;
     double queries[QUERIES_AT_ONCE];
     penc_get_positions(&job->positions.queries, span->batch, span->first, span->count, 0, queries);
     const bool short_lines = job->in && !streamer && bias->whole_positions &&
@@ -191,7 +188,7 @@ static void bias_span(const penc_bias_job *job, const penc_span *span,
     }
 }
 
-static void bias_share(const void *context, penc_share share) {
+static void bias_portion(const void *context, penc_portion portion) {
     const penc_bias_job *job = context;
     const posenc_tensor *out = job->out;
     const penc_kernels *kernels = job->bias->machine.kernels;
@@ -201,7 +198,7 @@ static void bias_share(const void *context, penc_share share) {
                             .streamer = penc_choose_streamer(kernels, job->in, out)};
     const penc_grid grid = {
         .batch = out->batch, .seq = out->seq, .heads = out->heads, .span_limit = QUERIES_AT_ONCE};
-    penc_walk walk = penc_start_walk(&grid, share);
+    penc_walk walk = penc_start_walk(&grid, portion);
     while (penc_next_span(&walk)) {
         if (job->call.operation == POSENC_OP_BACKWARD) {
             penc_run_span(&pass, &walk.span, kernels->copy, NULL);
@@ -216,6 +213,6 @@ void penc_run_bias_job(const penc_bias_job *job) {
     const bool unchanged =
         job->call.operation == POSENC_OP_BACKWARD && job->in->data == job->out->data;
     if (!penc_is_empty(job->out) && !unchanged) {
-        penc_run(&job->bias->machine, &job->call, penc_view_bytes(job->out), bias_share, job);
+        penc_run(&job->bias->machine, &job->call, penc_view_bytes(job->out), bias_portion, job);
     }
 }

@@ -70,7 +70,7 @@ static void embed_span(const penc_embedding_job *job, penc_pass pass, const penc
     }
 }
 
-static void embed_share(const void *context, penc_share share) {
+static void embed_portion(const void *context, penc_portion portion) {
     const penc_embedding_job *job = context;
     const penc_embedding *embedding = job->embedding;
     const penc_kernels *kernels = embedding->machine.kernels;
@@ -96,7 +96,7 @@ static void embed_share(const void *context, penc_share share) {
     for (int64_t t = 0; backward && t < grid.span_limit; t++) {
         scratch[t] = embedding->input_scale;
     }
-    penc_walk walk = penc_start_walk(&grid, share);
+    penc_walk walk = penc_start_walk(&grid, portion);
     while (penc_next_span(&walk)) {
         if (backward) {
             penc_run_span(&pass, &walk.span, kernels->scale, &scaling);
@@ -109,6 +109,7 @@ static void embed_share(const void *context, penc_share share) {
 
 void penc_run_embedding_job(const penc_embedding_job *job) {
     if (!penc_is_empty(job->out)) {
-        penc_run(&job->embedding->machine, &job->call, penc_view_bytes(job->out), embed_share, job);
+        penc_run(&job->embedding->machine, &job->call, penc_view_bytes(job->out), embed_portion,
+                 job);
     }
 }

@@ -103,12 +103,12 @@ static void resample_patches(resampler *r, int64_t first, int64_t end) {
     }
 }
 
-static void resample_share(const void *context, penc_share share) {
+static void resample_portion(const void *context, penc_portion portion) {
     const penc_resampling *job = context;
     const posenc_tensor *in = job->in;
     const posenc_tensor *out = job->out;
-    const int64_t kept_end = penc_share_end(job->kept, share);
-    for (int64_t row = penc_share_start(job->kept, share); row < kept_end; row++) {
+    const int64_t kept_end = penc_portion_end(job->kept, portion);
+    for (int64_t row = penc_portion_start(job->kept, portion); row < kept_end; row++) {
         penc_convert(job->machine->kernels, penc_element(in, 0, row, 0, 0), in->dtype,
                      penc_element(out, 0, row, 0, 0), out->dtype, in->dim);
     }
@@ -123,7 +123,8 @@ static void resample_share(const void *context, penc_share share) {
     const int64_t patches = down.to * across.to;
     for (; r.first_channel < in->dim; r.first_channel += r.width) {
         r.width = penc_min(in->dim - r.first_channel, RESAMPLED_AT_ONCE);
-        resample_patches(&r, penc_share_start(patches, share), penc_share_end(patches, share));
+        resample_patches(&r, penc_portion_start(patches, portion),
+                         penc_portion_end(patches, portion));
     }
 }
 
@@ -131,5 +132,5 @@ void penc_resample(const penc_resampling *job) {
     const posenc_call call = penc_call_at(0);
     /* Each row of the result reads several of the table's. */
     const int64_t taps = job->filter.cubic ? 16 : 4;
-    penc_run(job->machine, &call, taps * penc_view_bytes(job->out), resample_share, job);
+    penc_run(job->machine, &call, taps * penc_view_bytes(job->out), resample_portion, job);
 }

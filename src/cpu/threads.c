@@ -39,15 +39,15 @@ static int team_size(int32_t threads) {
 /* Not inlined, since Clang starts its runtime on entry to any function with a parallel region. */
 static PENC_NOINLINE void run_in_team(int team, int64_t bytes, penc_worker *worker,
                                       const void *job) {
-    /* The team keeps its size when there are fewer shares, because libgomp ends the threads that a
-       smaller team leaves out, and the host would then have to start them again. */
+    /* The team keeps its size when there are fewer portions, because libgomp ends the threads that
+       a smaller team leaves out, and the host would then have to start them again. */
 #pragma omp parallel num_threads(team)
     {
         PENC_ROUND_TO_NEAREST;
-        const penc_share share = {omp_get_thread_num(),
-                                  penc_min(omp_get_num_threads(), bytes / PENC_BYTES_PER_THREAD)};
-        if (share.index < share.count) {
-            worker(job, share);
+        const penc_portion portion = {
+            omp_get_thread_num(), penc_min(omp_get_num_threads(), bytes / PENC_BYTES_PER_THREAD)};
+        if (portion.index < portion.count) {
+            worker(job, portion);
         }
     }
 }
@@ -56,12 +56,12 @@ static PENC_NOINLINE void run_in_team(int team, int64_t bytes, penc_worker *work
 void penc_run(const penc_machine *machine, const posenc_call *call, int64_t bytes,
               penc_worker *worker, const void *job) {
     if (call->workers != 0) {
-        worker(job, (penc_share){call->worker, call->workers});
+        worker(job, (penc_portion){call->worker, call->workers});
         return;
     }
 #ifdef _OPENMP
     const int32_t threads = call->threads ? call->threads : machine->threads;
-    const int team = penc_may_share(machine, call, bytes) ? team_size(threads) : 1;
+    const int team = penc_may_use_threads(machine, call, bytes) ? team_size(threads) : 1;
     if (team > 1) {
         run_in_team(team, bytes, worker, job);
         return;
@@ -70,5 +70,5 @@ void penc_run(const penc_machine *machine, const posenc_call *call, int64_t byte
     (void)machine;
     (void)bytes;
 #endif
-    worker(job, (penc_share){0, 1});
+    worker(job, (penc_portion){0, 1});
 }

@@ -1,6 +1,6 @@
 #include "cpu/walk.h"
 
-/* With this many tokens each, shares are even to within an eighth. */
+/* With this many tokens each, portions are even to within an eighth. */
 enum { TOKENS_FOR_BALANCE = 8 };
 
 enum {
@@ -8,25 +8,25 @@ enum {
     PREFETCH_DISTANCE = 2048
 };
 
-penc_walk penc_start_walk(const penc_grid *grid, penc_share share) {
-    const int64_t enough = TOKENS_FOR_BALANCE * share.count;
+penc_walk penc_start_walk(const penc_grid *grid, penc_portion portion) {
+    const int64_t enough = TOKENS_FOR_BALANCE * portion.count;
     penc_walk walk = {.grid = grid, .span = {.heads = {0, 1}}};
     walk.batch_first =
         grid->batch_agrees && grid->batch > 1 && grid->seq >= enough && !grid->in_order;
     walk.left = walk.batch_first ? grid->seq : grid->batch * grid->seq;
-    if (share.count == 1) {
+    if (portion.count == 1) {
         return walk;
     }
     if (grid->in_order && grid->heads == 1) {
-        walk.left = share.index == 0 ? walk.left : 0;
+        walk.left = portion.index == 0 ? walk.left : 0;
         return walk;
     }
     if (grid->in_order || (walk.left < enough && grid->heads > walk.left)) {
-        walk.span.heads = share;
+        walk.span.heads = portion;
         return walk;
     }
-    const int64_t start = penc_share_start(walk.left, share);
-    walk.left = penc_share_end(walk.left, share) - start;
+    const int64_t start = penc_portion_start(walk.left, portion);
+    walk.left = penc_portion_end(walk.left, portion) - start;
     walk.span.batch = start / grid->seq;
     walk.span.first = start % grid->seq;
     return walk;
@@ -61,11 +61,11 @@ bool penc_next_span(penc_walk *walk) {
 
 static int64_t distance_ahead(const posenc_tensor *view, bool across_heads) {
     if (across_heads) {
-        return penc_stride(view, view->heads, view->head_stride);
+        return penc_head_step(view);
     }
     const bool dense = (view->heads == 1 || view->head_stride == view->dim) &&
                        view->seq_stride == view->heads * view->dim;
-    return dense ? PREFETCH_DISTANCE : penc_stride(view, view->seq, view->seq_stride);
+    return dense ? PREFETCH_DISTANCE : penc_token_step(view);
 }
 
 /* CPUs foresee neither the jump to another head nor the lines that stores need, and even a plain

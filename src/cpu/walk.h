@@ -1,4 +1,4 @@
-/* The walk over a call's tokens: one share of them, a few at a time. */
+/* The walk over a call's tokens: one portion of them, a few at a time. */
 #ifndef PENC_CPU_WALK_H
 #define PENC_CPU_WALK_H
 
@@ -8,12 +8,12 @@
 
 enum { PENC_MAX_SPAN = 64 };
 
-/* Fewer strips do not repay setting out on a sheet. */
+/* With fewer strips than this, preparing a sheet costs more than it saves. */
 enum { PENC_LEAST_SHEET = 16 };
 
 typedef struct {
     int64_t batch, seq; /* both at least 1 */
-    int64_t heads;      /* shares take some heads each when tokens are few; 1 forbids that */
+    int64_t heads;      /* divided among threads when tokens are few; 1 forbids that */
     int64_t span_limit; /* most tokens at a time */
     bool batch_agrees;  /* all batch entries have the same positions */
     bool in_order;      /* each head sees the tokens in their order, on one thread */
@@ -22,8 +22,8 @@ typedef struct {
 /* Consecutive tokens of one batch entry. */
 typedef struct {
     int64_t batch, first, count;
-    penc_share heads; /* the share of each view's heads */
-    bool repeats;     /* it has the last span's positions, so what they gave still serves */
+    penc_portion heads; /* the portion of each view's heads */
+    bool repeats;       /* it has the last span's positions, so what they gave still serves */
 } penc_span;
 
 typedef struct {
@@ -33,9 +33,9 @@ typedef struct {
     penc_span span;
 } penc_walk;
 
-penc_walk penc_start_walk(const penc_grid *grid, penc_share share);
+penc_walk penc_start_walk(const penc_grid *grid, penc_portion portion);
 
-/* Moves `walk->span` on. False when the share is done. */
+/* Moves `walk->span` on. False when the portion is done. */
 bool penc_next_span(penc_walk *walk);
 
 /* A kernel's way through an input and an output. */
@@ -64,8 +64,8 @@ PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span, pen
     int64_t head = 0;
     int64_t heads = out->heads;
     if (PENC_UNLIKELY(span->heads.count > 1)) {
-        head = penc_share_start(heads, span->heads);
-        heads = penc_share_end(heads, span->heads) - head;
+        head = penc_portion_start(heads, span->heads);
+        heads = penc_portion_end(heads, span->heads) - head;
     }
     if (heads == 0) {
         return;
@@ -79,10 +79,8 @@ PENC_INLINE void penc_run_span(const penc_pass *pass, const penc_span *span, pen
                           .out_ahead = 0,
                           .table_ahead = 0,
                           .token = 0,
-                          .in_step = along_tokens ? penc_stride(in, in->seq, in->seq_stride)
-                                                  : penc_stride(in, in->heads, in->head_stride),
-                          .out_step = along_tokens ? penc_stride(out, out->seq, out->seq_stride)
-                                                   : penc_stride(out, out->heads, out->head_stride),
+                          .in_step = along_tokens ? penc_token_step(in) : penc_head_step(in),
+                          .out_step = along_tokens ? penc_token_step(out) : penc_head_step(out),
                           .count = along_tokens ? span->count : heads,
                           .width = pass->width,
                           .in_dtype = in->dtype,

@@ -18,7 +18,7 @@ static PENC_NOINLINE posenc_status check_operation(int32_t operation, int takes,
     return POSENC_OK;
 }
 
-posenc_status penc_check_shares(const posenc_call *call, const char *name, posenc_error *error) {
+posenc_status penc_check_threading(const posenc_call *call, const char *name, posenc_error *error) {
     if ((call->worker != 0 || call->workers != 0) &&
         (call->worker < 0 || call->worker >= call->workers)) {
         return PENC_INVALID(error,
@@ -48,5 +48,5 @@ posenc_status penc_read_any_call(const posenc_call *given, int takes, const char
     if (call->slots && !(takes & PENC_TAKES_SLOTS)) {
         return PENC_INVALID(error, "call.slots is set, but there are none for %s", subject);
     }
-    return penc_check_shares(call, "call", error);
+    return penc_check_threading(call, "call", error);
 }

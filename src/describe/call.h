@@ -18,7 +18,7 @@ enum {
 const char *penc_operation_name(int32_t operation);
 
 /* Checks `threads`, `worker` and `workers`, which came from the struct of this name. */
-posenc_status penc_check_shares(const posenc_call *call, const char *name, posenc_error *error);
+posenc_status penc_check_threading(const posenc_call *call, const char *name, posenc_error *error);
 
 posenc_status penc_read_any_call(const posenc_call *given, int takes, const char *subject,
                                  posenc_call *call, posenc_error *error);

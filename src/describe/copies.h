@@ -1,5 +1,4 @@
-/* Copies of all the structs of a step: for a plan to keep, or for a run to point at other buffers.
- */
+/* Copies of a step's structs. A plan keeps one, and a run points another at other buffers. */
 #ifndef PENC_DESCRIBE_COPIES_H
 #define PENC_DESCRIBE_COPIES_H
 

@@ -22,6 +22,18 @@ static inline int64_t penc_stride(const posenc_tensor *view, int64_t size, int64
     return size > 1 ? penc_bytes(view->dtype, stride) : 0;
 }
 
+static inline int64_t penc_batch_step(const posenc_tensor *view) {
+    return penc_stride(view, view->batch, view->batch_stride);
+}
+
+static inline int64_t penc_token_step(const posenc_tensor *view) {
+    return penc_stride(view, view->seq, view->seq_stride);
+}
+
+static inline int64_t penc_head_step(const posenc_tensor *view) {
+    return penc_stride(view, view->heads, view->head_stride);
+}
+
 static inline char *penc_element(const posenc_tensor *view, int64_t batch, int64_t token,
                                  int64_t head, int64_t channel) {
     const int64_t elements =
@@ -55,7 +67,7 @@ static inline bool penc_extents_meet(penc_extent a, penc_extent b) {
     return a.first < b.end && b.first < a.end;
 }
 
-/* Without the top byte, which may be a tag, and so that no sum overflows. */
+/* Drops the address's top byte, which may be a tag. No sum of such addresses overflows. */
 static inline int64_t penc_address(const posenc_tensor *view) {
     return (int64_t)((uint64_t)(uintptr_t)view->data << 8 >> 8);
 }

@@ -5,7 +5,7 @@
 
 #include "base/stack.h"
 
-/* Fewer outputs do not repay a search, nor the divisions of a period. */
+/* With fewer outputs than this, comparing every pair is faster than a search. */
 enum { SEARCHED_FROM = 8 };
 
 /* Each part's `out`, or each part's `out_scales`. */
@@ -47,9 +47,7 @@ static int64_t folded_length(penc_region region, int64_t period) {
 static PENC_NOINLINE void choose_period(output_index *index) {
     const penc_region first = output_of(index, index->order[0]);
     const posenc_tensor *view = first.view;
-    const int64_t steps[] = {penc_stride(view, view->batch, view->batch_stride),
-                             penc_stride(view, view->seq, view->seq_stride),
-                             penc_stride(view, view->heads, view->head_stride)};
+    const int64_t steps[] = {penc_batch_step(view), penc_token_step(view), penc_head_step(view)};
     int64_t most = 1;
     for (int i = 0; i < 3; i++) {
         const int64_t period = penc_abs(steps[i]);

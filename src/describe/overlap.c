@@ -16,9 +16,9 @@ typedef struct {
 static void axes_of(penc_region region, axis_moves axes[VIEW_AXES]) {
     const posenc_tensor *view = region.view;
     const int64_t runs = penc_run_count(region);
-    axes[0] = (axis_moves){penc_stride(view, view->batch, view->batch_stride), 0, view->batch - 1};
-    axes[1] = (axis_moves){penc_stride(view, view->seq, view->seq_stride), 0, view->seq - 1};
-    axes[2] = (axis_moves){penc_stride(view, view->heads, view->head_stride), 0, view->heads - 1};
+    axes[0] = (axis_moves){penc_batch_step(view), 0, view->batch - 1};
+    axes[1] = (axis_moves){penc_token_step(view), 0, view->seq - 1};
+    axes[2] = (axis_moves){penc_head_step(view), 0, view->heads - 1};
     axes[3] = (axis_moves){penc_stride(view, runs, region.runs.stride), 0, runs - 1};
 }
 

@@ -1,5 +1,4 @@
-/* A rotary call, checked and resolved for any back end: its parts, and how its tokens are placed.
- */
+/* A rotary call, checked for any back end: its parts, and how its tokens are placed. */
 #ifndef PENC_DESCRIBE_STEP_H
 #define PENC_DESCRIBE_STEP_H
 
@@ -18,14 +17,14 @@ typedef struct {
     posenc_call call;
 } penc_step;
 
-/* What an entry allows. */
+/* What a public function allows in its posenc_call. */
 typedef struct {
     int takes;           /* as for penc_read_call */
     int32_t axes;        /* as for penc_describe_tokens */
     const char *subject; /* for messages */
 } penc_step_rules;
 
-/* The rules of the entries that rotate by the handle's own angles. */
+/* The rules of the functions that rotate by the handle's own angles. */
 static inline penc_step_rules penc_rope_rules(const penc_rotation *rotation) {
     const bool invertible = penc_is_rotation(rotation->layout);
     return (penc_step_rules){PENC_TAKES_BACKWARD | PENC_TAKES_SLOTS |
@@ -46,8 +45,7 @@ PENC_INLINE posenc_status penc_check_entry(const void *entry, const void *array,
                : penc_check_any_entry(entry, stride, first_size, size, name, error);
 }
 
-/* These make every check that reads no array. That leaves a back end the positions and the slots.
- */
+/* These make every check that reads no array. The back end checks the positions and the slots. */
 posenc_status penc_describe_parts(const penc_rotation *rotation, const posenc_rope_part *parts,
                                   size_t count, const posenc_call *call, penc_step *step,
                                   posenc_error *error);
@@ -55,7 +53,7 @@ posenc_status penc_describe_views(const penc_rotation *rotation, const posenc_te
                                   const posenc_tensor *out, size_t count, const posenc_call *call,
                                   penc_step_rules rules, penc_step *step, posenc_error *error);
 
-/* The same for posenc_rope_move_rows, whose tokens are the moves. */
+/* Describes a call of posenc_rope_move_rows, which takes each move for a token. */
 posenc_status penc_describe_moves(const penc_rotation *rotation, const posenc_rope_part *parts,
                                   size_t count, int64_t moves, const posenc_call *call,
                                   penc_step *step, posenc_error *error);

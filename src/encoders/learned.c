@@ -201,24 +201,24 @@ posenc_status posenc_learned_weights(const posenc_learned *handle, posenc_tensor
     return POSENC_OK;
 }
 
-/* Shares take columns, not tokens, so that each sum is made by one thread in the tokens' order. */
-static void learned_gradient_share(const void *context, penc_share share) {
+/* Threads take columns, not tokens, so that each sum is made by one thread in the tokens' order. */
+static void learned_gradient_portion(const void *context, penc_portion portion) {
     const penc_embedding_job *job = context;
     const posenc_learned *handle = (const posenc_learned *)job->embedding;
     const posenc_tensor *gradient = job->in;
     const int64_t line = penc_whole_lines(1);
     const int64_t lines = penc_whole_lines(gradient->dim) / line;
-    const int64_t first = penc_share_start(lines, share) * line;
-    const int64_t width = penc_min(penc_share_end(lines, share) * line, gradient->dim) - first;
+    const int64_t first = penc_portion_start(lines, portion) * line;
+    const int64_t width = penc_min(penc_portion_end(lines, portion) * line, gradient->dim) - first;
 
     const penc_grid grid = {
         .batch = gradient->batch, .seq = gradient->seq, .heads = 1, .span_limit = PENC_MAX_SPAN};
-    penc_strips heads = {.in_step = penc_stride(gradient, gradient->heads, gradient->head_stride),
+    penc_strips heads = {.in_step = penc_head_step(gradient),
                          .count = gradient->heads,
                          .width = width,
                          .in_dtype = gradient->dtype,
                          .out_dtype = POSENC_F32};
-    penc_walk walk = penc_start_walk(&grid, (penc_share){0, 1});
+    penc_walk walk = penc_start_walk(&grid, (penc_portion){0, 1});
     while (width > 0 && penc_next_span(&walk)) {
         const penc_span *span = &walk.span;
         double at[PENC_MAX_SPAN];
@@ -250,7 +250,7 @@ posenc_status posenc_learned_accumulate_gradient(const posenc_learned *handle,
                                         PENC_NAME("weights_gradient"), error));
     if (!penc_is_empty(out_gradient)) {
         penc_run(&handle->embedding.machine, &job.call, penc_view_bytes(out_gradient),
-                 learned_gradient_share, &job);
+                 learned_gradient_portion, &job);
     }
     return POSENC_OK;
 }

@@ -124,8 +124,8 @@ static double half_of(const sinusoid_axis *axis) {
     return (double)(axis->sines + axis->cosines) / 2;
 }
 
-static posenc_status share_channels(const posenc_sinusoidal_options *options,
-                                    posenc_sinusoidal *draft, posenc_error *error) {
+static posenc_status divide_channels(const posenc_sinusoidal_options *options,
+                                     posenc_sinusoidal *draft, posenc_error *error) {
     const int32_t count = draft->embedding.axes;
     if (options->axis_dims && options->axis_count == 0) {
         return PENC_INVALID(error, "axis_dims is set, but axis_count is 0");
@@ -199,7 +199,7 @@ posenc_status posenc_sinusoidal_create(const posenc_sinusoidal_options *options,
         .pitch = penc_whole_lines(given.dim)};
     PENC_TRY(penc_resolve_padding(given.has_padding, given.padding_position, -PENC_MAX_POSITION,
                                   PENC_MAX_POSITION, &draft.padding_position, error));
-    PENC_TRY(share_channels(&given, &draft, error));
+    PENC_TRY(divide_channels(&given, &draft, error));
     PENC_TRY(penc_resolve_machine(given.threads, given.isa, &draft.embedding.machine, error));
     const int64_t row_bytes = draft.pitch * (int64_t)sizeof(float);
     int64_t cache_positions;

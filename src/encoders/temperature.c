@@ -78,7 +78,7 @@ static void find_scales(const temperature_job *job, const penc_span *span, float
     }
 }
 
-static void scale_share(const void *context, penc_share share) {
+static void scale_portion(const void *context, penc_portion portion) {
     const temperature_job *job = context;
     const penc_kernels *kernels = job->handle->machine.kernels;
     const posenc_tensor *out = job->pass.out;
@@ -88,7 +88,7 @@ static void scale_share(const void *context, penc_share share) {
                             .span_limit = PENC_MAX_SPAN,
                             .batch_agrees = penc_batch_agrees(&job->positions)};
     float scales[PENC_MAX_SPAN];
-    penc_walk walk = penc_start_walk(&grid, share);
+    penc_walk walk = penc_start_walk(&grid, portion);
     while (penc_next_span(&walk)) {
         if (!job->copies && !walk.span.repeats) {
             find_scales(job, &walk.span, scales);
@@ -118,7 +118,7 @@ posenc_status posenc_temperature_apply_ex(const posenc_temperature *handle, cons
                                .out = out,
                                .width = in->dim,
                                .streamer = penc_choose_streamer(handle->machine.kernels, in, out)};
-        penc_run(&handle->machine, &job.call, penc_view_bytes(out), scale_share, &job);
+        penc_run(&handle->machine, &job.call, penc_view_bytes(out), scale_portion, &job);
     }
     return POSENC_OK;
 }

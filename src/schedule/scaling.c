@@ -45,8 +45,8 @@ static double ntk_stretch(const posenc_rope_options *o) {
     return 1;
 }
 
-/* The share of a frequency that Llama 3 slows down. */
-static double llama3_share(const posenc_rope_options *o, double frequency) {
+/* The fraction of a frequency that Llama 3 slows down. */
+static double llama3_fraction(const posenc_rope_options *o, double frequency) {
     const double low = penc_default(o->low_frequency_factor, PENC_LOW_FREQUENCY_FACTOR);
     const double high = penc_default(o->high_frequency_factor, PENC_HIGH_FREQUENCY_FACTOR);
     const double turns = (double)o->original_length * frequency / full_turn;
@@ -59,8 +59,8 @@ static double pair_with_turns(const posenc_rope_options *o, double base, int64_t
     return (double)pairs * log((double)o->original_length / (turns * full_turn)) / log(base);
 }
 
-static double blend(double frequency, double factor, double slowed_share) {
-    return frequency / factor * slowed_share + frequency * (1 - slowed_share);
+static double blend(double frequency, double factor, double slowed_fraction) {
+    return frequency / factor * slowed_fraction + frequency * (1 - slowed_fraction);
 }
 
 static void apply_yarn(const posenc_rope_options *o, double base, int64_t pairs,
@@ -94,7 +94,7 @@ static void frequencies_of_rotation(const posenc_rope_options *o, int64_t first,
         if (o->scaling == POSENC_SCALING_LINEAR || o->scaling == POSENC_SCALING_PROPORTIONAL) {
             frequencies[i] = i < turning ? frequencies[i] / penc_default(o->factor, 1) : 0;
         } else if (o->scaling == POSENC_SCALING_LLAMA3) {
-            frequencies[i] = blend(frequencies[i], o->factor, llama3_share(o, frequencies[i]));
+            frequencies[i] = blend(frequencies[i], o->factor, llama3_fraction(o, frequencies[i]));
         } else if (o->scaling == POSENC_SCALING_LONGROPE) {
             frequencies[i] /= (is_long(o) ? o->long_factors : o->short_factors)[first + i];
         }

@@ -1,6 +1,6 @@
 /* Any options and calls. Each input runs twice, on the portable kernels without a cache and on the
-   best ones with a cache, with plans and in workers' shares. Both runs must give the same statuses
-   and bits, and a failure must write nothing. */
+   best ones with a cache, with plans and in workers' portions. Both runs must give the same
+   statuses and bits, and a failure must write nothing. */
 #include "options.h"
 #include "trial.h"
 
@@ -19,9 +19,9 @@ static void use_tables(trial *t, const posenc_rope *rope, const posenc_tensor *i
     tables.sin = draw_values(table);
     const posenc_call plain = {.size = sizeof plain, .operation = draw_below(2)};
     call = draw_below(2) ? call : &plain;
-    SHARE(t, posenc_rope_apply_tables, call, rope, in, out, count, &tables);
+    IN_PORTIONS(t, posenc_rope_apply_tables, call, rope, in, out, count, &tables);
     const posenc_call *places = draw_below(2) ? draw_call(&tables.cos, info.axis_count, 0) : &plain;
-    SHARE(t, posenc_rope_export_tables, places, rope, &tables);
+    IN_PORTIONS(t, posenc_rope_export_tables, places, rope, &tables);
 }
 
 static void fuzz_rope(trial *t) {
@@ -49,7 +49,7 @@ static void fuzz_rope(trial *t) {
     if (draw_below(4) == 3) {
         use_tables(t, rope, in, out, count, call);
     } else {
-        SHARE(t, posenc_rope_apply_ex, call, rope, in, out, count);
+        IN_PORTIONS(t, posenc_rope_apply_ex, call, rope, in, out, count);
         CALL(t, posenc_rope_apply, rope, in, out, draw_int(0, 40));
     }
     posenc_rope_destroy(rope);
@@ -75,14 +75,14 @@ static void fuzz_rerope(trial *t) {
     const posenc_tensor out = draw_output(&q, queries);
     const int32_t part = draw_int32(POSENC_REROPE_NEAR, POSENC_REROPE_FAR_KEY);
     const posenc_call *rotation = draw_call(&q, 1, 0);
-    SHARE(t, posenc_rerope_rotate, rotation, rerope, &q, &out, part);
+    IN_PORTIONS(t, posenc_rerope_rotate, rotation, rerope, &q, &out, part);
     const posenc_tensor k = draw_values((shape){queries.batch, keys, key_heads, rope.dim});
     const posenc_tensor scores =
         draw_values((shape){queries.batch, queries.seq, queries.heads, keys});
     const posenc_call *call = draw_call(&q, 1, keys);
     /* The order of its sums differs between instruction sets, and so may their overflow. */
     const uint64_t outcome = t->outcome;
-    SHARE(t, posenc_rerope_apply_ex, call, rerope, &q, &k, &scores);
+    IN_PORTIONS(t, posenc_rerope_apply_ex, call, rerope, &q, &k, &scores);
     t->outcome = outcome;
     posenc_rerope_destroy(rerope);
 }
@@ -123,7 +123,7 @@ static void fuzz_sinusoidal(trial *t) {
         const operands o = draw_operands(1 + draw_below(2), options.dim, false);
         const posenc_call *call =
             options.axis_count ? draw_call(o.out, options.axis_count, 0) : o.call;
-        SHARE(t, posenc_sinusoidal_apply_ex, call, sinusoidal, o.in, o.out);
+        IN_PORTIONS(t, posenc_sinusoidal_apply_ex, call, sinusoidal, o.in, o.out);
         posenc_sinusoidal_destroy(sinusoidal);
     }
 }
@@ -148,8 +148,8 @@ static void fuzz_learned(trial *t) {
     if (created(t, posenc_learned_create(&options, &learned, &t->error))) {
         const operands o = draw_operands(1 + draw_below(2), table.dim, false);
         const posenc_tensor gradient = draw_view(table, POSENC_F32);
-        SHARE(t, posenc_learned_apply_ex, o.call, learned, o.in, o.out);
-        SHARE(t, posenc_learned_accumulate_gradient, o.call, learned, o.out, &gradient);
+        IN_PORTIONS(t, posenc_learned_apply_ex, o.call, learned, o.in, o.out);
+        IN_PORTIONS(t, posenc_learned_accumulate_gradient, o.call, learned, o.out, &gradient);
         posenc_learned_destroy(learned);
     }
 }
@@ -196,7 +196,7 @@ static void fuzz_alibi(trial *t) {
     if (created(t, posenc_alibi_create(&options, &alibi, &t->error))) {
         const int64_t heads = 1 + draw_below(6);
         const operands o = draw_operands(heads, 1 + draw_below(80), true);
-        SHARE(t, posenc_alibi_apply_ex, o.call, alibi, o.in, o.out);
+        IN_PORTIONS(t, posenc_alibi_apply_ex, o.call, alibi, o.in, o.out);
         CALL(t, posenc_alibi_slopes, alibi, scratch((size_t)heads * sizeof(double)), (size_t)heads);
         posenc_alibi_destroy(alibi);
     }
@@ -215,8 +215,8 @@ static void fuzz_t5(trial *t) {
     if (created(t, posenc_t5_create(&options, &t5, &t->error))) {
         const operands o = draw_operands(table.dim, 1 + draw_below(80), true);
         const posenc_tensor gradient = draw_view(table, POSENC_F32);
-        SHARE(t, posenc_t5_apply_ex, o.call, t5, o.in, o.out);
-        SHARE(t, posenc_t5_accumulate_gradient, o.call, t5, o.out, &gradient);
+        IN_PORTIONS(t, posenc_t5_apply_ex, o.call, t5, o.in, o.out);
+        IN_PORTIONS(t, posenc_t5_accumulate_gradient, o.call, t5, o.out, &gradient);
         posenc_t5_destroy(t5);
     }
 }
@@ -230,7 +230,7 @@ static void fuzz_temperature(trial *t) {
     if (created(t, posenc_temperature_create(&options, &temperature, &t->error))) {
         const int64_t heads = 1 + draw_below(4);
         const operands o = draw_operands(heads, 1 + draw_below(70), false);
-        SHARE(t, posenc_temperature_apply_ex, o.call, temperature, o.in, o.out);
+        IN_PORTIONS(t, posenc_temperature_apply_ex, o.call, temperature, o.in, o.out);
         posenc_temperature_destroy(temperature);
     }
 }

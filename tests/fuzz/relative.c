@@ -79,7 +79,7 @@ void fuzz_relative(trial *t) {
         }
     }
     const posenc_tensor *given = draw_below(4) == 3 ? NULL : &in;
-    SHARE(t, posenc_relative_apply_ex, call, relative, &terms, given, &out);
-    SHARE(t, posenc_relative_accumulate_gradient, call, relative, &terms, &out, &gradients);
+    IN_PORTIONS(t, posenc_relative_apply_ex, call, relative, &terms, given, &out);
+    IN_PORTIONS(t, posenc_relative_accumulate_gradient, call, relative, &terms, &out, &gradients);
     posenc_relative_destroy(relative);
 }

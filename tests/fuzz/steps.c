@@ -18,8 +18,7 @@ posenc_rope *draw_rope(trial *t, posenc_rope_options *options) {
     return created(t, posenc_rope_create(options, &rope, &t->error)) ? rope : NULL;
 }
 
-/* Makes the call as a plan. The run takes over the call's offset, and its share if that is valid.
- */
+/* Makes the call as a plan, whose run takes over the call's offset and any valid worker. */
 static posenc_status run_as_plan(const posenc_rope *rope, step s, posenc_run run,
                                  const posenc_call *call, posenc_error *error) {
     posenc_call planned = *call;
@@ -49,9 +48,9 @@ void fuzz_parts(trial *t) {
     }
     const step s = draw_step(&options);
     if (t->plans) {
-        SHARE(t, run_as_plan, s.call, rope, s, (posenc_run){.size = sizeof(posenc_run)});
+        IN_PORTIONS(t, run_as_plan, s.call, rope, s, (posenc_run){.size = sizeof(posenc_run)});
     } else {
-        SHARE(t, posenc_rope_apply_parts, s.call, rope, s.parts, s.count);
+        IN_PORTIONS(t, posenc_rope_apply_parts, s.call, rope, s.parts, s.count);
     }
     posenc_rope_destroy(rope);
 }
@@ -102,7 +101,7 @@ void fuzz_plan(trial *t) {
         run.offsets = draw_below(2) ? s.call->offsets : NULL;
         run.cu_seqlens = draw_below(2) ? s.call->cu_seqlens : NULL;
     }
-    SHARE(t, run_as_plan, s.call, rope, s, run);
+    IN_PORTIONS(t, run_as_plan, s.call, rope, s, run);
     posenc_rope_destroy(rope);
 }
 
@@ -116,7 +115,7 @@ void fuzz_moves(trial *t) {
     const step s = draw_caches(&options, moves);
     const int64_t *from = draw_array(moves, 0, CACHE_ROWS - 1);
     const int64_t *to = draw_rarely() ? NULL : draw_array(moves, 0, CACHE_ROWS - 1);
-    SHARE(t, posenc_rope_move_rows, s.call, rope, s.parts, s.count, from, to, (size_t)moves);
+    IN_PORTIONS(t, posenc_rope_move_rows, s.call, rope, s.parts, s.count, from, to, (size_t)moves);
     posenc_rope_destroy(rope);
 }
 

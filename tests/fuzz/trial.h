@@ -15,7 +15,7 @@ typedef struct {
     bool plans;       /* A fused step goes through a plan. */
     uint64_t outcome; /* a hash of the statuses and of the memory after each call */
     uint64_t before;
-    bool has_lone_share; /* Its bits are unspecified, and stay in the memory. */
+    bool has_lone_portion; /* Its bits are unspecified, and stay in the memory. */
     posenc_error error;
 } trial;
 
@@ -27,7 +27,7 @@ static inline bool created(trial *t, posenc_status status) {
 static inline void judge(trial *t, posenc_status status) {
     if (!created(t, status)) {
         require(digest_views(false) == t->before, "a failure writes nothing");
-    } else if (!t->has_lone_share) {
+    } else if (!t->has_lone_portion) {
         t->outcome ^= digest_views(true);
     }
 }
@@ -36,24 +36,24 @@ static inline void judge(trial *t, posenc_status status) {
 #define CALL(t, function, ...)                                                                     \
     ((t)->before = digest_views(false), judge(t, function(__VA_ARGS__, &(t)->error)))
 
-static inline posenc_call first_share(const trial *t, const posenc_call *call) {
-    posenc_call share = *call;
+static inline posenc_call first_portion(const trial *t, const posenc_call *call) {
+    posenc_call portion = *call;
     if (call->size == sizeof *call && !call->worker && !call->workers && call->threads <= 1) {
-        share.workers = t->workers;
+        portion.workers = t->workers;
     }
-    return share;
+    return portion;
 }
 
-/* Calls a function that takes `call` before the error, share by share. */
-#define SHARE(t, function, call, ...)                                                              \
+/* Calls a function that takes `call` before the error, portion by portion. */
+#define IN_PORTIONS(t, function, call, ...)                                                        \
     do {                                                                                           \
-        posenc_call share = first_share(t, call);                                                  \
+        posenc_call portion = first_portion(t, call);                                              \
         (t)->before = digest_views(false);                                                         \
-        const posenc_status first = function(__VA_ARGS__, &share, &(t)->error);                    \
-        while (!(call)->workers && share.workers && ++share.worker < share.workers) {              \
-            require(function(__VA_ARGS__, &share, NULL) == first, "workers get one status");       \
+        const posenc_status first = function(__VA_ARGS__, &portion, &(t)->error);                  \
+        while (!(call)->workers && portion.workers && ++portion.worker < portion.workers) {        \
+            require(function(__VA_ARGS__, &portion, NULL) == first, "workers get one status");     \
         }                                                                                          \
-        (t)->has_lone_share |= (call)->workers > 1 && first == POSENC_OK;                          \
+        (t)->has_lone_portion |= (call)->workers > 1 && first == POSENC_OK;                        \
         judge(t, first);                                                                           \
     } while (0)
 

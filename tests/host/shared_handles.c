@@ -90,7 +90,7 @@ static void each_thread_gets_the_same_bits_and_its_own_errors(void **state) {
     }
 }
 
-static void *run_share(void *argument) {
+static void *run_portion(void *argument) {
     struct worker *worker = argument;
     const struct parts_case *step = worker->step;
     posenc_call call = step->call;
@@ -105,7 +105,7 @@ static void *run_share(void *argument) {
     return NULL;
 }
 
-static void threads_share_one_fused_step(void **state) {
+static void threads_divide_one_fused_step(void **state) {
     int32_t isa = require_isa(state);
     for (int number = 0; number < property_cases(50); number++) {
         const struct parts_case *step = random_parts_case(number);
@@ -117,7 +117,7 @@ static void threads_share_one_fused_step(void **state) {
         for (int i = 0; i < THREADS; i++) {
             workers[i] = (struct worker){.rope = rope, .step = step, .plan = plan};
         }
-        run_workers(workers, run_share);
+        run_workers(workers, run_portion);
         assert_same_memory(step, expected);
         end_case();
     }
@@ -132,14 +132,14 @@ static posenc_status move_rows(const posenc_rope *rope, const posenc_tensor *cac
         NULL);
 }
 
-static void *move_share(void *argument) {
+static void *move_portion(void *argument) {
     struct worker *worker = argument;
     pthread_barrier_wait(worker->start);
     worker->faults += move_rows(worker->rope, &worker->out, worker->number, THREADS) != POSENC_OK;
     return NULL;
 }
 
-static void threads_share_one_chain_of_moves(void **state) {
+static void threads_divide_one_chain_of_moves(void **state) {
     const posenc_rope *rope = new_rope(HALF_ROPE(.dim = 70, .isa = require_isa(state)));
     struct random random = random_stream(0);
     const posenc_tensor cache = random_tensor(&random, POSENC_F16, SHAPE(2, 3, 11, 70));
@@ -149,7 +149,7 @@ static void threads_share_one_chain_of_moves(void **state) {
     for (int i = 0; i < THREADS; i++) {
         workers[i] = (struct worker){.rope = rope, .out = cache};
     }
-    run_workers(workers, move_share);
+    run_workers(workers, move_portion);
     assert_same_bits(&cache, &expected);
 }
 
@@ -157,8 +157,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(threads_create_their_first_handles_at_once),
         ISA_TESTS(each_thread_gets_the_same_bits_and_its_own_errors),
-        ISA_TESTS(threads_share_one_fused_step),
-        ISA_TESTS(threads_share_one_chain_of_moves),
+        ISA_TESTS(threads_divide_one_fused_step),
+        ISA_TESTS(threads_divide_one_chain_of_moves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

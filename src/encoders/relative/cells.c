@@ -53,12 +53,12 @@ static void add_to_query(const penc_relative_job *job, int64_t batch, int64_t qu
     job->map->bias.machine.kernels->add_sides(&strips, ys, xs, (float)job->terms.scale);
 }
 
-static void cells_share(const void *context, penc_share share) {
+static void cells_portion(const void *context, penc_portion portion) {
     const penc_relative_job *job = context;
     const posenc_tensor *out = job->scores.out;
     const int64_t total = out->batch * out->heads * out->seq;
-    const int64_t end = penc_share_end(total, share);
-    for (int64_t n = penc_share_start(total, share); n < end; n++) {
+    const int64_t end = penc_portion_end(total, portion);
+    for (int64_t n = penc_portion_start(total, portion); n < end; n++) {
         add_to_query(job, n / out->seq / out->heads, n % out->seq, n / out->seq % out->heads);
     }
 }
@@ -66,6 +66,6 @@ static void cells_share(const void *context, penc_share share) {
 void penc_add_rows_of_cells(const penc_relative_job *job) {
     if (!penc_is_empty(job->scores.out)) {
         penc_run(&job->map->bias.machine, &job->scores.call, penc_view_bytes(job->scores.out),
-                 cells_share, job);
+                 cells_portion, job);
     }
 }

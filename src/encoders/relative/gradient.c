@@ -102,7 +102,7 @@ PENC_INLINE void add_to_row(gradient_strip *strip, int64_t row, int64_t start, i
     }
 }
 
-/* The same for keys with rows of their own. */
+/* For the keys from `start` up to `end`, which each have their entry of `rows`. */
 static inline void add_to_each_row(gradient_strip *strip, const int32_t *rows, int64_t start,
                                    int64_t end) {
     if (strip->gradients->table || strip->gradients->gate) {
@@ -228,8 +228,8 @@ static void add_head_gradients(gradient_strip strip) {
     }
 }
 
-/* A table's gradient sums over the batch, so shares then take whole heads. */
-static void gradients_share(const void *context, penc_share share) {
+/* A table's gradient sums over the batch, so threads then take whole heads. */
+static void gradients_portion(const void *context, penc_portion portion) {
     const gradient_job *given = context;
     const posenc_tensor *scores = given->job->scores.in;
     const posenc_tensor *table = given->gradients->table;
@@ -238,8 +238,8 @@ static void gradients_share(const void *context, penc_share share) {
     const int64_t units = scores->heads * (scores->batch / batches);
     gradient_strip strip = {.job = given->job, .gradients = given->gradients};
     strip.table_sums = PENC_SCRATCH(double, summed + 1);
-    const int64_t end = penc_share_end(units, share);
-    for (int64_t unit = penc_share_start(units, share); unit < end; unit++) {
+    const int64_t end = penc_portion_end(units, portion);
+    for (int64_t unit = penc_portion_start(units, portion); unit < end; unit++) {
         strip.head = unit % scores->heads;
         memset(strip.table_sums, 0, (size_t)summed * sizeof *strip.table_sums);
         for (int64_t n = 0; n < batches; n++) {
@@ -257,6 +257,6 @@ void penc_add_term_gradients(const penc_relative_job *job,
                              const posenc_relative_gradients *gradients) {
     if (!penc_is_empty(job->scores.in)) {
         penc_run(&job->map->bias.machine, &job->scores.call, penc_view_bytes(job->scores.in),
-                 gradients_share, &(gradient_job){job, gradients});
+                 gradients_portion, &(gradient_job){job, gradients});
     }
 }

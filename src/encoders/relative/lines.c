@@ -23,7 +23,7 @@ static PENC_NOINLINE void fill_slope(const penc_relative_job *job, const penc_li
             .data = penc_element(table, 0, 0, 0, lines->first_head),
             .dtype = table->dtype,
             .strip_step = penc_bytes(table->dtype, 1),
-            .row_step = penc_stride(table, table->seq, table->seq_stride),
+            .row_step = penc_token_step(table),
             .count = lines->heads,
             .width = line.end - line.start,
             .out = lines->values + line.start,

@@ -9,9 +9,9 @@ typedef struct {
     const penc_map_axis *axis;
     int64_t length;
     const double *given;     /* NULL, or a position for each key in place of its index */
-    int64_t shift;           /* turns either into a relative position */
+    int64_t shift;           /* added to a key's index or position, gives its distance */
     int64_t start, end;      /* the stretch */
-    const penc_map_run *run; /* that it lies in */
+    const penc_map_run *run; /* the run that holds the stretch */
 } penc_stretches;
 
 static inline bool penc_next_stretch(penc_stretches *line) {

@@ -45,10 +45,6 @@ static int32_t product_rows(const posenc_relative_terms *terms) {
                               terms->by_key ? terms->by_key->dim : PENC_MAX_ROWS));
 }
 
-static int64_t token_bytes(const posenc_tensor *view) {
-    return penc_stride(view, view->seq, view->seq_stride);
-}
-
 /* Adds the terms to `count` of the tile's queries, from its `first` on, in one head. */
 static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, int64_t first,
                            int64_t count) {
@@ -62,8 +58,8 @@ static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, i
     penc_strips strips = {.in = in ? penc_element(in, batch, query, head, tile->key)
                                    : (const char *)penc_zero_strip,
                           .out = penc_element(out, batch, query, head, tile->key),
-                          .in_step = in ? token_bytes(in) : 0,
-                          .out_step = token_bytes(out),
+                          .in_step = in ? penc_token_step(in) : 0,
+                          .out_step = penc_token_step(out),
                           .count = count,
                           .width = tile->keys,
                           .in_dtype = (in ? in : out)->dtype,
@@ -76,7 +72,7 @@ static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, i
                                       .scale = (float)terms->scale};
     if (terms->by_query) {
         arguments.by_query = penc_element(terms->by_query, batch, query, head, 0);
-        arguments.by_query_step = token_bytes(terms->by_query);
+        arguments.by_query_step = penc_token_step(terms->by_query);
         arguments.by_query_dtype = terms->by_query->dtype;
     }
     if (terms->by_key) {
@@ -88,7 +84,7 @@ static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, i
             .tile = arguments.tile,
             .data = penc_element(terms->by_key, batch, tile->key, head, 0),
             .dtype = terms->by_key->dtype,
-            .key_step = token_bytes(terms->by_key),
+            .key_step = penc_token_step(terms->by_key),
             .row_step = penc_bytes(terms->by_key->dtype, 1),
             .ahead = rows_rise ? 3 * PENC_LINE_BYTES / 2 : -PENC_LINE_BYTES,
             .count = count,
@@ -102,7 +98,7 @@ static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, i
         kernels->look_up(
             &(penc_look_up_arguments){.data = penc_element(terms->gate, batch, query, head, 0),
                                       .dtype = terms->gate->dtype,
-                                      .key_step = token_bytes(terms->gate),
+                                      .key_step = penc_token_step(terms->gate),
                                       .count = 1,
                                       .width = count,
                                       .out = gates});
@@ -133,7 +129,7 @@ static void add_to_tile(term_tile *tile) {
                 .tile = {.rows = tile->rows.rows, .held = rows_held(table->seq)},
                 .data = penc_element(table, 0, 0, 0, head),
                 .dtype = table->dtype,
-                .row_step = token_bytes(table),
+                .row_step = penc_token_step(table),
                 .count = 1,
                 .width = tile->entries,
                 .out = tile->table});
@@ -241,7 +237,7 @@ static PENC_NOINLINE void add_by_scores(term_tile tile) {
     }
 }
 
-static void tiles_share(const void *context, penc_share share) {
+static void tiles_portion(const void *context, penc_portion portion) {
     const penc_relative_job *job = context;
     const penc_score_positions *positions = &job->scores.positions;
     const posenc_tensor *out = job->scores.out;
@@ -257,12 +253,12 @@ static void tiles_share(const void *context, penc_share share) {
                           penc_choose_streamer(job->map->bias.machine.kernels, job->scores.in, out),
                       .batches = agrees ? out->batch : 1,
                       .at_once = TILE_QUERIES};
-    for (penc_walk walk = penc_start_walk(&grid, share); penc_next_span(&walk);) {
+    for (penc_walk walk = penc_start_walk(&grid, portion); penc_next_span(&walk);) {
         tile.batch = walk.span.batch;
         tile.query = walk.span.first;
         tile.queries = walk.span.count;
-        tile.head = penc_share_start(out->heads, walk.span.heads);
-        tile.heads = penc_share_end(out->heads, walk.span.heads) - tile.head;
+        tile.head = penc_portion_start(out->heads, walk.span.heads);
+        tile.heads = penc_portion_end(out->heads, walk.span.heads) - tile.head;
         int64_t query = 0;
         int64_t key = 0;
         if (!penc_is_one_line(job->map) ||
@@ -283,6 +279,6 @@ static void tiles_share(const void *context, penc_share share) {
 void penc_add_term_tiles(const penc_relative_job *job) {
     if (!penc_is_empty(job->scores.out)) {
         penc_run(&job->map->bias.machine, &job->scores.call, penc_view_bytes(job->scores.out),
-                 tiles_share, job);
+                 tiles_portion, job);
     }
 }

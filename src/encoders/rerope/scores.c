@@ -107,7 +107,7 @@ static void rotate_queries(score_tile *box) {
         const penc_strips heads = {
             .in = penc_element(q, box->batch, box->queries.first + t, box->head, 0),
             .out = (char *)(box->rotated_queries + t * pitch),
-            .in_step = penc_stride(q, q->heads, q->head_stride),
+            .in_step = penc_head_step(q),
             .out_step = box->queries.count * pitch * (int64_t)sizeof(float),
             .count = box->heads,
             .width = q->dim,
@@ -138,9 +138,9 @@ static void find_key_angles(score_tile *box) {
 static int64_t next_keys(const score_tile *box, int64_t head) {
     const posenc_tensor *k = box->work->job->k;
     const int64_t group = box->work->group;
-    const int64_t head_step = penc_stride(k, k->heads, k->head_stride);
+    const int64_t head_step = penc_head_step(k);
     return head < box->head + box->heads ? head_step
-                                         : box->keys.count * penc_stride(k, k->seq, k->seq_stride) -
+                                         : box->keys.count * penc_token_step(k) -
                                                ((head - 1) / group - box->head / group) * head_step;
 }
 
@@ -154,7 +154,7 @@ static void find_dots(score_tile *box, int64_t head, int64_t heads) {
         .query_pitch = work->pitch,
         .keys = penc_element(k, box->batch, box->keys.first, head / work->group, 0),
         .key_count = box->keys.count,
-        .key_step = penc_stride(k, k->seq, k->seq_stride),
+        .key_step = penc_token_step(k),
         .key_ahead = next_keys(box, head + heads),
         .key_dtype = k->dtype,
         .width = k->dim,
@@ -187,7 +187,7 @@ static void store_dots(const score_tile *box, int64_t head, int64_t heads) {
     const tile_tokens *keys = &box->keys;
     const float scale = box->zone == MASKED ? 1 : job->handle->scale;
     penc_strips strips = {.in_step = box->queries.count * box->dot_pitch * (int64_t)sizeof(float),
-                          .out_step = penc_stride(scores, scores->heads, scores->head_stride),
+                          .out_step = penc_head_step(scores),
                           .count = heads,
                           .in_dtype = POSENC_F32,
                           .out_dtype = scores->dtype};
@@ -243,7 +243,7 @@ static void lay_out_block(score_tile *box) {
     box->dots = box->rotated_keys + rotated * work->pitch;
 }
 
-static void score_zone(score_tile *box, penc_share share) {
+static void score_zone(score_tile *box, penc_portion portion) {
     const score_plan *work = box->work;
     const penc_positions *keys = &work->job->positions.keys;
     if (!may_meet(box, keys->lowest, keys->highest)) {
@@ -258,8 +258,8 @@ static void score_zone(score_tile *box, penc_share share) {
         rotate_queries(box);
     }
     const int64_t count = work->job->k->seq;
-    for (int64_t start = share.index * KEYS_IN_TURN; start < count;
-         start += share.count * KEYS_IN_TURN) {
+    for (int64_t start = portion.index * KEYS_IN_TURN; start < count;
+         start += portion.count * KEYS_IN_TURN) {
         const int64_t end = penc_min(start + KEYS_IN_TURN, count);
         for (int64_t key = start; key < end; key += box->block_keys) {
             locate(keys, box->batch, key, penc_min(box->block_keys, end - key), &box->keys);
@@ -270,9 +270,9 @@ static void score_zone(score_tile *box, penc_share share) {
     }
 }
 
-/* Shares take tiles in turn, since later queries see more keys. Few tiles are each shared by all.
- */
-static void score_share(const void *context, penc_share own) {
+/* Threads take tiles in turn, since later queries see more keys. If there are few tiles, every
+   thread takes some keys of each. */
+static void score_portion(const void *context, penc_portion own) {
     const score_plan *work = context;
     const posenc_tensor *q = work->job->q;
     const int64_t across_queries = (q->seq - 1) / work->tile_queries + 1;
@@ -280,8 +280,8 @@ static void score_share(const void *context, penc_share own) {
     const int64_t count = q->batch * across_heads * across_queries;
     const bool few =
         count < TILES_FOR_BALANCE * own.count && work->job->k->seq >= KEYS_IN_TURN * own.count;
-    const penc_share all = {0, 1};
-    const penc_share share = few ? all : own;
+    const penc_portion all = {0, 1};
+    const penc_portion portion = few ? all : own;
     score_tile box;
     box.work = work;
     box.rope = work->job->handle->rope;
@@ -291,7 +291,7 @@ static void score_share(const void *context, penc_share own) {
     box.rotated_queries =
         PENC_SCRATCH(float, strips * work->pitch + penc_max(rotating, strips * BLOCK_KEYS));
     box.key_room = box.rotated_queries + strips * work->pitch;
-    for (int64_t n = share.index; n < count; n += share.count) {
+    for (int64_t n = portion.index; n < count; n += portion.count) {
         const int64_t query = n % across_queries * work->tile_queries;
         box.batch = n / across_queries / across_heads;
         box.head = n / across_queries % across_heads * work->tile_heads;
@@ -326,5 +326,5 @@ void penc_run_rerope_job(const penc_rerope_job *job) {
                             : penc_min(fitting & -PENC_KEYS_AT_ONCE, BLOCK_KEYS);
     /* A score takes about as long as copying a byte for each of its channels. */
     const int64_t scores = penc_view_bytes(job->scores) / penc_bytes(job->scores->dtype, 1);
-    penc_run(&rope->machine, &job->call, scores * q->dim, score_share, &work);
+    penc_run(&rope->machine, &job->call, scores * q->dim, score_portion, &work);
 }

@@ -1,5 +1,5 @@
-/* Moving rows within caches. Each head sees the moves in their order, so threads divide the heads.
- */
+/* Moving rows within caches. A move may read what an earlier move wrote, so threads divide the
+   heads and not the moves. */
 #include "base/rounding.h"
 #include "base/stack.h"
 #include "cpu/runs.h"
@@ -53,18 +53,18 @@ static penc_place place_of_row(const penc_route *route, int64_t batch, const int
 /* Copies the bytes of `heads` heads of one row of a cache to another row. */
 static void copy_row(penc_region cache, const penc_route_arguments *at, int64_t heads) {
     const posenc_tensor *view = cache.view;
-    const penc_run_steps steps = {penc_stride(view, view->heads, view->head_stride),
-                                  penc_bytes(view->dtype, cache.runs.stride), 0};
+    const penc_run_steps steps = {penc_head_step(view), penc_bytes(view->dtype, cache.runs.stride),
+                                  0};
     penc_copy_runs(penc_element(view, at->place.batch, at->place.row, at->head, 0), steps,
                    penc_element(view, at->batch, at->token, at->head, 0), steps, heads,
                    penc_run_count(cache), penc_bytes(view->dtype, penc_run_length(cache)));
 }
 
-static void move_row(penc_route_arguments *at, penc_share share, bool shifts) {
+static void move_row(penc_route_arguments *at, penc_portion portion, bool shifts) {
     const penc_route *route = at->route;
     penc_strips heads = route->heads;
-    at->head = penc_share_start(heads.count, share);
-    heads.count = penc_share_end(heads.count, share) - at->head;
+    at->head = penc_portion_start(heads.count, portion);
+    heads.count = penc_portion_end(heads.count, portion) - at->head;
     const penc_place from = {at->batch, at->token};
     if (heads.count > 0 && shifts && route->stages & PENC_ROTATE) {
         heads.in += penc_place_bytes(route, from) + at->head * heads.in_step;
@@ -86,7 +86,7 @@ static bool has_distance(const penc_positions *positions, const penc_span *move)
     return distance != 0;
 }
 
-static void move_share(const void *context, penc_share share) {
+static void move_portion(const void *context, penc_portion portion) {
     const moves_job *job = context;
     const posenc_rope_plan *plan = job->plan;
     const penc_positions *positions = &plan->step.positions;
@@ -106,7 +106,7 @@ static void move_share(const void *context, penc_share share) {
             at.batch = from.batch;
             at.token = from.row;
             at.place = place_of_row(at.route, move.batch, &job->to[move.first]);
-            move_row(&at, share, shifts);
+            move_row(&at, portion, shifts);
         }
     }
 }
@@ -136,7 +136,7 @@ posenc_status posenc_rope_move_rows(const posenc_rope *handle, const posenc_rope
             (double)plan.token_bytes * (double)step->positions.batch * (double)moves;
         if (plan.routes != plan.routes_end) {
             penc_run(&handle->machine, &step->call, bytes < 0x1p60 ? (int64_t)bytes : INT64_MAX,
-                     move_share, &job);
+                     move_portion, &job);
         }
     }
     return POSENC_OK;

@@ -18,14 +18,6 @@ typedef struct {
     _Alignas(PENC_LINE_BYTES) float means[PENC_MAX_GROUP], factors[PENC_MAX_GROUP];
 } penc_pipeline;
 
-static inline int64_t penc_head_step(const posenc_tensor *view) {
-    return view ? penc_stride(view, view->heads, view->head_stride) : 0;
-}
-
-static inline int64_t penc_token_step(const posenc_tensor *view) {
-    return penc_stride(view, view->seq, view->seq_stride);
-}
-
 static inline int64_t penc_head_bytes(const posenc_tensor *view) {
     return penc_bytes(view->dtype, view->dim);
 }

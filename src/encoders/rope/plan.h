@@ -20,8 +20,8 @@ struct posenc_rope_plan {
     /* A run of one token whose offset comes to less than this finds its angles in the cache. It is
        0 if the plan has anything else to check or to decide. */
     uint64_t quick_positions;
-    int64_t token_bytes; /* that the routes read for each token */
-    /* An entry whose angles are not the handle's own changes the next five. */
+    int64_t token_bytes; /* the bytes that the routes read for each token */
+    /* posenc_rope_apply_tables changes the next five fields, to use the caller's angles. */
     penc_angle_source *source; /* NULL for the handle's own */
     const void *source_context;
     int64_t pitch;
@@ -46,9 +46,9 @@ PENC_INLINE posenc_status penc_check_own_positions(const posenc_rope *rope,
     return penc_check_served(&rope->rotation, positions, error);
 }
 
-/* Decoding one token takes about as long as setting out on a walk, so most tokens go without. */
-static inline bool penc_needs_no_walk(const posenc_rope_plan *plan, const posenc_call *shares) {
-    return plan->token_bytes < PENC_BYTES_PER_THREAD && !plan->source && shares->workers <= 1;
+/* Starting a walk takes about as long as decoding one token, so a lone token usually skips it. */
+static inline bool penc_needs_no_walk(const posenc_rope_plan *plan, const posenc_call *threading) {
+    return plan->token_bytes < PENC_BYTES_PER_THREAD && !plan->source && threading->workers <= 1;
 }
 
 /* Fills `routes`, which has `room` entries, with as many parts as fit from number `first` on. */

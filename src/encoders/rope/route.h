@@ -13,15 +13,16 @@ typedef struct {
     penc_slots slots;
     int64_t out_batch_step, out_row_step;
     int stages;
-    bool staged;     /* it has runs, or does more than rotate or copy; the next fields serve it */
-    bool turn_norms; /* `turn` also applies the norm */
-    bool direct;     /* that is all, for one group of heads, so it needs no pipeline */
-    bool buffered;   /* some stage writes to the float32 buffer */
-    bool by_head;    /* a tile goes a head at a time, with its tokens in the place of heads */
-    int passes;      /* the stages that take a kernel of their own */
-    int last_pass;   /* the one that writes the output; 0 if a conversion must follow them all */
-    int32_t group_heads; /* that pass through the stages together */
-    int32_t tile_tokens; /* the most that are stored in runs together; 1 without runs */
+    /* The part has runs, or does more than rotate or copy. Most fields below are set only then. */
+    bool staged;
+    bool turn_norms;     /* `turn` also applies the norm */
+    bool direct;         /* `turn` is the only pass, and the heads are one group: no pipeline */
+    bool buffered;       /* some stage writes to the float32 buffer */
+    bool by_head;        /* a tile goes a head at a time, with its tokens in the place of heads */
+    int passes;          /* the stages that take a kernel of their own */
+    int last_pass;       /* the pass that writes the output; 0 if a conversion must follow */
+    int32_t group_heads; /* how many heads pass through the stages together */
+    int32_t tile_tokens; /* the most tokens that are stored in runs together; 1 without runs */
     float scale, hadamard_factor;
     penc_kernel *turn;
     penc_part part;

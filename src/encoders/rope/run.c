@@ -42,15 +42,15 @@ static PENC_NOINLINE void run_uncached_token(const posenc_rope_plan *plan, doubl
     run_token(plan, penc_angles_at(plan->rope, position, plan->step.amplitude, scratch));
 }
 
-/* `shares` is the call whose threads and workers apply. */
+/* Only `threads`, `worker` and `workers` are read from `threading`. */
 PENC_INLINE posenc_status run_routes(const posenc_rope_plan *plan, const penc_positions *positions,
-                                     const posenc_call *shares, posenc_error *error) {
+                                     const posenc_call *threading, posenc_error *error) {
     const bool one_token = positions->batch == 1 && positions->seq == 1;
     const double position = positions->lowest;
     PENC_TRY(check_slots(plan, positions, one_token, error));
-    if (!one_token || position != positions->highest || !penc_needs_no_walk(plan, shares)) {
+    if (!one_token || position != positions->highest || !penc_needs_no_walk(plan, threading)) {
         if (plan->routes != plan->routes_end) {
-            penc_run_spans(plan, positions, shares);
+            penc_run_spans(plan, positions, threading);
         }
     } else if (penc_holds_angles(plan->rope, position, plan->step.amplitude) &&
                !penc_is_per_channel(plan->pairing)) {
@@ -93,29 +93,29 @@ PENC_INLINE posenc_status place_run(const posenc_rope *rope, const posenc_run *r
 
 static PENC_HOT PENC_NOINLINE posenc_status run_placed(const posenc_rope_plan *plan,
                                                        const posenc_run *run,
-                                                       const posenc_call *shares,
+                                                       const posenc_call *threading,
                                                        posenc_error *error) {
     penc_positions positions = plan->step.positions;
     PENC_TRY(place_run(plan->rope, run, &positions, error));
-    return run_routes(plan, &positions, shares, error);
+    return run_routes(plan, &positions, threading, error);
 }
 
-/* For a run that has more than an `offset` and `tokens`, or is of another release. */
+/* For a run that sets more than `offset` and `tokens`, or whose struct is another release's. */
 static PENC_NOINLINE posenc_status run_in_full(const posenc_rope_plan *plan,
                                                const posenc_run *given, posenc_error *error) {
     posenc_run run;
     PENC_TRY(penc_read_struct(given, &run, PENC_FIRST_SIZE(posenc_run, cu_seqlens), sizeof run,
                               "run", error));
-    posenc_call shares = plan->step.call;
+    posenc_call threading = plan->step.call;
     if (run.worker != 0 || run.workers != 0) {
-        shares.worker = run.worker;
-        shares.workers = run.workers;
-        shares.threads = 0;
+        threading.worker = run.worker;
+        threading.workers = run.workers;
+        threading.threads = 0;
     }
-    shares.threads = run.threads ? run.threads : shares.threads;
-    PENC_TRY(penc_check_shares(&shares, "run", error));
+    threading.threads = run.threads ? run.threads : threading.threads;
+    PENC_TRY(penc_check_threading(&threading, "run", error));
     if (!penc_moves_arrays(&plan->step, &run)) {
-        return run_placed(plan, &run, &shares, error);
+        return run_placed(plan, &run, &threading, error);
     }
     const size_t count = plan->step.parts.count;
     if (count > PENC_MAX_MOVED_PARTS) {
@@ -123,7 +123,7 @@ static PENC_NOINLINE posenc_status run_in_full(const posenc_rope_plan *plan,
                           count, PENC_MAX_MOVED_PARTS);
     }
     penc_step_copy *copy = (penc_step_copy *)PENC_SCRATCH(char, penc_copy_bytes(count));
-    penc_copy_step(&plan->step, &shares, copy);
+    penc_copy_step(&plan->step, &threading, copy);
     PENC_TRY(penc_move_arrays(copy, count, &run, error));
     posenc_rope_plan moved;
     PENC_TRY(penc_describe_parts(plan->step.rotation, copy->parts, count, &copy->call, &moved.step,

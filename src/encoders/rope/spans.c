@@ -48,11 +48,11 @@ static void run_by_token(const rope_job *job, const penc_span *span, const penc_
     penc_strips heads = route->heads;
     at->head = 0;
     if (span->heads.count > 1) {
-        at->head = penc_share_start(in->heads, span->heads);
-        heads.count = penc_share_end(in->heads, span->heads) - at->head;
+        at->head = penc_portion_start(in->heads, span->heads);
+        heads.count = penc_portion_end(in->heads, span->heads) - at->head;
     }
-    heads.in_ahead = job->grid.seq > 1 ? penc_bytes(in->dtype, in->seq_stride)
-                                       : penc_stride(in, in->batch, in->batch_stride);
+    heads.in_ahead =
+        job->grid.seq > 1 ? penc_bytes(in->dtype, in->seq_stride) : penc_batch_step(in);
     const bool streams = streamer && penc_can_stream(&heads);
     at->batch = span->batch;
     const bool imports = route->staged && route->turn_norms && span->count > 1;
@@ -121,17 +121,18 @@ static void find_angles(const rope_job *job, const penc_span *span, float *scrat
     }
 }
 
-/* Runs the routes that have this `by_head`. Those that have it need no angles, so longer spans
-   let their tiles fill whole lines. */
-static void run_routes_of(const rope_job *job, const penc_grid *grid, penc_share share,
+/* Runs the routes whose `by_head` equals the argument. A route that goes by head needs no angles,
+   so it can take longer spans, which let its tiles fill whole cache lines. */
+static void run_routes_of(const rope_job *job, const penc_grid *grid, penc_portion portion,
                           bool by_head) {
     const posenc_rope_plan *plan = job->plan;
     penc_angles angles[PENC_MAX_SPAN];
+    angles[0] = (penc_angles){NULL, NULL}; /* or GCC warns that the array is uninitialised */
     penc_route_arguments at;
     penc_start_arguments(plan, angles, &at);
     const int64_t floats = by_head ? 1 : 2 * plan->pitch * grid->span_limit + 1;
     float *scratch = PENC_SCRATCH(float, floats);
-    penc_walk walk = penc_start_walk(grid, share);
+    penc_walk walk = penc_start_walk(grid, portion);
     while (penc_next_span(&walk)) {
         if (job->rotates && !by_head && !walk.span.repeats) {
             find_angles(job, &walk.span, scratch, angles);
@@ -144,13 +145,13 @@ static void run_routes_of(const rope_job *job, const penc_grid *grid, penc_share
     }
 }
 
-static void run_rope_share(const void *context, penc_share share) {
+static void run_rope_portion(const void *context, penc_portion portion) {
     const rope_job *job = context;
-    run_routes_of(job, &job->grid, share, false);
+    run_routes_of(job, &job->grid, portion, false);
     if (job->has_tiles_by_head) {
         penc_grid longer = job->grid;
         longer.span_limit = PENC_MAX_SPAN;
-        run_routes_of(job, &longer, share, true);
+        run_routes_of(job, &longer, portion, true);
     }
     penc_finish_streaming(job->streamer);
 }
@@ -167,7 +168,7 @@ void penc_run_spans(const posenc_rope_plan *plan, const penc_positions *position
                  .batch_agrees = plan->batch_agrees}};
     /* A row that is named twice keeps the later token, so such a call must keep their order. */
     const bool may_reorder = call->workers > 1 || (positions->batch > 1 && positions->seq > 1) ||
-                             penc_may_share(&plan->rope->machine, call, bytes);
+                             penc_may_use_threads(&plan->rope->machine, call, bytes);
     bool joins_heads = false;
     for (const penc_route *route = plan->routes; route < plan->routes_end; route++) {
         const posenc_norm *norm = route->part.fields->norm;
@@ -182,5 +183,5 @@ void penc_run_spans(const posenc_rope_plan *plan, const penc_positions *position
         }
     }
     job.grid.heads = joins_heads ? 1 : job.grid.heads;
-    penc_run(&plan->rope->machine, call, bytes, run_rope_share, &job);
+    penc_run(&plan->rope->machine, call, bytes, run_rope_portion, &job);
 }

@@ -12,8 +12,8 @@ static inline penc_angles penc_oriented(const penc_step *step, penc_angles angle
     return step->swapped ? (penc_angles){angles.sin, angles.cos} : angles;
 }
 
-/* Starts at the first head of one token. A copy of a whole struct here would stall on its stores.
- */
+/* Points `at` to the first head of one token. The fields are set one by one, because copying a
+   struct that was just written would stall the CPU. */
 PENC_INLINE void penc_start_arguments(const posenc_rope_plan *plan, penc_angles *angles,
                                       penc_route_arguments *at) {
     at->rotation.block.angles = angles;

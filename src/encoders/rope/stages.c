@@ -120,8 +120,8 @@ static PENC_HOT void norm_group(penc_pipeline *p, const posenc_norm *norm, int s
             .factors = p->factors,
             .weights = head_of(norm->weight, p->at->head + p->head),
             .biases = head_of(norm->bias, p->at->head + p->head),
-            .weight_step = penc_head_step(norm->weight),
-            .bias_step = penc_head_step(norm->bias),
+            .weight_step = norm->weight ? penc_head_step(norm->weight) : 0,
+            .bias_step = norm->bias ? penc_head_step(norm->bias) : 0,
             .weight_dtype = norm->weight ? norm->weight->dtype : 0,
             .bias_dtype = norm->bias ? norm->bias->dtype : 0,
             .weight_offset = (float)norm->weight_offset};

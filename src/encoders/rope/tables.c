@@ -63,7 +63,7 @@ static void export_row(const export_job *job, const float *per_pair, const posen
     }
 }
 
-static void export_share(const void *context, penc_share share) {
+static void export_portion(const void *context, penc_portion portion) {
     const export_job *job = context;
     const penc_grid grid = {job->tables.cos.batch,
                             job->tables.cos.seq,
@@ -73,7 +73,7 @@ static void export_share(const void *context, penc_share share) {
                             false};
     float *scratch = PENC_SCRATCH(float, 2 * job->per_pair.pitch * grid.span_limit);
     float *spare = PENC_SCRATCH(float, job->rope->rotation.width);
-    penc_walk walk = penc_start_walk(&grid, share);
+    penc_walk walk = penc_start_walk(&grid, portion);
     while (penc_next_span(&walk)) {
         const penc_span *span = &walk.span;
         penc_angles angles[PENC_MAX_SPAN];
@@ -105,7 +105,7 @@ posenc_status posenc_rope_export_tables(const posenc_rope *handle, const posenc_
     PENC_TRY(penc_check_positions_apart(&job.positions, cos, COS_NAME, error));
     PENC_TRY(penc_check_positions_apart(&job.positions, &job.tables.sin, SIN_NAME, error));
     if (!penc_is_empty(cos)) {
-        penc_run(&handle->machine, &given, 2 * penc_view_bytes(cos), export_share, &job);
+        penc_run(&handle->machine, &given, 2 * penc_view_bytes(cos), export_portion, &job);
     }
     return POSENC_OK;
 }
@@ -137,7 +137,7 @@ static void supplied_angles(const posenc_rope_plan *plan, const penc_positions *
     }
 }
 
-/* By token, a token's position is its index, and so names its row in the same way. */
+/* With tables by token, a token's position is its index, so a position names a row either way. */
 static posenc_status place_in_tables(const posenc_rope_tables *tables, posenc_rope_plan *plan,
                                      posenc_error *error) {
     const posenc_tensor *cos = &tables->cos;
