@@ -53,7 +53,7 @@ def sam_form(queries: int, side: int) -> Callable[..., Tensor]:
 
     def gathered(x: Tensor, terms: dict[str, Tensor]) -> Tensor:
         by_y, by_x = (terms["by_query"].gather(-1, rows) for rows in (ys, xs))
-        return (x.unflatten(-1, (side, side)) + by_y[..., None] + by_x[..., None, :]).flatten(-2)
+        return (x.view(queries, side, side) + by_y[..., None] + by_x[..., None, :]).view_as(x)
 
     return gathered
 
