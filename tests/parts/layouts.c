@@ -60,7 +60,7 @@ static void a_fixed_scale_divides(void **state) {
         const float scale = (float)i / 97;
         const float value = scale * 1.0625F;
         const posenc_tensor scales = posenc_tensor_bshd(&scale, POSENC_F32, 1, 1, 1, 1);
-        uint8_t stored;
+        uint8_t stored = 0;
         uint8_t divided;
         uint8_t multiplied;
         run_part(rope,
