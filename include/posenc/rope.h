@@ -132,8 +132,8 @@ typedef struct posenc_rope_options {
     int32_t axis_count;       /**< Axes of a position, at most 8. 0: one. */
     const int32_t *sections;  /**< Pairs of each axis: `axis_count` entries that sum to h. */
     const int32_t *pair_axes; /**< The axis of each pair, for #POSENC_AXES_EXPLICIT. */
-    /** #POSENC_LAYOUT_HALF only: halves are split inside each run of this many channels, which is
-     *  even and divides d. 0: d. */
+    /** #POSENC_LAYOUT_HALF and #POSENC_LAYOUT_COMPAT_TILED only: the layout applies inside each run
+     *  of this many channels, which is even and divides d. 0: d. */
     int64_t block_dim;
     /** NULL, or a positive divisor for each pair's frequency, after any scaling: ggml's
      *  `freq_factors`. */

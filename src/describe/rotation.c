@@ -28,8 +28,11 @@ static posenc_status resolve_channels(const posenc_rope_options *options, penc_r
                             rotation->width);
     }
     rotation->block = options->block_dim ? options->block_dim : rotation->width;
-    if (options->block_dim && rotation->layout != POSENC_LAYOUT_HALF) {
-        return PENC_INVALID(error, "block_dim is %" PRId64 ", but only the half layout has blocks",
+    if (options->block_dim && rotation->layout != POSENC_LAYOUT_HALF &&
+        rotation->layout != POSENC_LAYOUT_COMPAT_TILED) {
+        return PENC_INVALID(error,
+                            "block_dim is %" PRId64
+                            ", but only the half and compat_tiled layouts have blocks",
                             options->block_dim);
     }
     if (rotation->block < 0 || rotation->block % 2 != 0 || rotation->width % rotation->block != 0) {

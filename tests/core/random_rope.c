@@ -110,7 +110,8 @@ posenc_rope_options random_rope_options(struct random *random, int32_t layout) {
         choose_axes(random, &options, pairs);
     }
     int64_t blocks = random_int(random, 1, 8);
-    if (layout == POSENC_LAYOUT_HALF && pairs % blocks == 0) {
+    if ((layout == POSENC_LAYOUT_HALF || layout == POSENC_LAYOUT_COMPAT_TILED) &&
+        pairs % blocks == 0) {
         options.block_dim = 2 * pairs / blocks;
     }
     if (one_in(random, 6)) {

@@ -68,7 +68,7 @@ PENC_DEVICE term term_of(const penc_gpu_rotation &rotation, int j) {
     case POSENC_LAYOUT_INTERLEAVED:
         return {j ^ 1, j / 2, j % 2 == 0};
     case POSENC_LAYOUT_COMPAT_TILED:
-        return {j ^ 1, j < pairs ? j : j - pairs, j % 2 == 0};
+        return {j ^ 1, term_of_halves(rotation, j).pair, j % 2 == 0};
     case POSENC_LAYOUT_COMPAT_ROLL:
         return {(j == 0 ? 2 * pairs : j) - 1, j / 2, false};
     case POSENC_LAYOUT_COMPAT_GATHER:
