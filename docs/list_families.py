@@ -32,7 +32,14 @@ Each type is checked by running its own code in transformers or diffusers. The m
 their own code were only read, and so were any others that are marked with †.
 """
 # Types of transformers or diffusers whose code no test runs.
-ONLY_READ: list[str] = []
+ONLY_READ = [
+    "BriaFibo2Transformer2DModel",
+    "EasyAnimateTransformer3DModel",
+    "HunyuanVideoFramepackTransformer3DModel",
+    "WanAnimateTransformer3DModel",
+    "qwen3_omni_moe_code2wav",
+    "vjepa2_predictor",
+]
 SIZES = {"hidden_size": 4096, "num_attention_heads": 32, "num_hidden_layers": 8}
 # A type's config gets the first of these that makes it a model.
 LEAST_KEYS: list[dict[str, Any]] = [

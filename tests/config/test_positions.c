@@ -86,6 +86,14 @@ static void an_image_of_glm_4v_9b_takes_one_position(void **state) {
            SEGMENTS(TEXT(2), IMAGE(4, 4), TEXT(1)), IDS(0, 1, 2, 2, 2, 2, 3), 4);
 }
 
+static void a_diffusion_model_may_stretch_or_crop_its_grid(void **state) {
+    (void)state;
+    expect(parsed(CLASS("PixArtTransformer2DModel", ", 'sample_size': 6")), SEGMENTS(IMAGE(1, 2)),
+           IDS(0,0, 1.5,0), 0);
+    expect(parsed(CLASS("SD3Transformer2DModel", ", 'sample_size': 4, 'pos_embed_max_size': 4")),
+           SEGMENTS(IMAGE(1, 3)), IDS(0,0.5, 0.5,0.5, 1,0.5), 0);
+}
+
 static void a_tower_sees_cells_windows_or_rows(void **state) {
     (void)state;
     expect(vision_of(VISION("qwen2_vl", "")), SEGMENTS(IMAGE(2, 4), VIDEO(2, 2, 2, 0)),
@@ -181,6 +189,7 @@ int main(void) {
         TEST(decoding_goes_on_from_the_largest_id_and_not_the_token_count),
         TEST(each_family_times_a_video_in_its_own_way),
         TEST(an_image_of_glm_4v_9b_takes_one_position),
+        TEST(a_diffusion_model_may_stretch_or_crop_its_grid),
         TEST(a_tower_sees_cells_windows_or_rows),
         TEST(a_table_is_indexed_from_after_its_class_tokens),
         TEST(diffusion_models_place_text_beside_grids),

@@ -5,7 +5,15 @@ static void plain_relatives_rotate_as_llama_does(void **state) {
     (void)state;
 #define PLAIN(family) OF(family, TINY ", 'rope_theta': 1e6")
     static const char *const fixtures[] = {
+        PLAIN("Dream"),
         PLAIN("bailing_moe"),
+        PLAIN("dots_ocr"),
+        PLAIN("new"),
+        OF("llada", "'d_model': 8, 'n_heads': 2, 'n_layers': 2, 'rope': true, 'alibi': false,"
+                    " 'rope_theta': 1e6, 'rope_full_precision': true"),
+        OF("deepseek_vl_v2", "'use_mla': false, 'qk_rope_head_dim': 0, 'language_config': {" TINY
+                             ", 'rope_theta': 1e6, 'use_mla': false, 'qk_rope_head_dim': 0}"),
+        OF("qwen3_tts", "'talker_config': {" TINY ", 'rope_theta': 1e6}"),
         PLAIN("deepseek"),
         PLAIN("exaone"),
         PLAIN("internlm2"),
@@ -85,6 +93,37 @@ static void internlm_has_a_block_of_its_own(void **state) {
     assert_frequencies(rope_of(bare, 0, 2048), 1, 1.0 / 100);
     assert_frequencies(rope_of(bare, 0, 4096), 1, 1.0 / 200);
     assert_null(posenc_config_warning(bare, 0));
+}
+
+static void encoders_have_their_own_pairs_and_scalings(void **state) {
+    (void)state;
+    const posenc_config *neobert = parsed(OF("neobert", TINY ", 'max_length': 4096"));
+    assert_int_equal(options_of(neobert, 0).layout, POSENC_LAYOUT_INTERLEAVED);
+    assert_int_equal(info_of(neobert).max_positions, 4096);
+    const posenc_config *gte =
+        parsed(OF("new", TINY ", 'position_embedding_type': 'rope',"
+                              " 'rope_theta': 2500, 'rope_scaling': {'type': 'ntk', 'factor': 4}"));
+    assert_frequencies(rope_of(gte, 0, 0), 1.0 / 2, 1.0 / 200);
+    assert_null(posenc_config_warning(gte, 0));
+}
+
+static void published_parts_are_towers(void **state) {
+    (void)state;
+    const posenc_config *speech = parsed(
+        OF("qwen3_tts",
+           "'talker_config': {" TINY
+           ", 'head_dim': 8, 'rope_scaling': {'interleaved': true, 'mrope_section': [2, 1, 1]},"
+           " 'code_predictor_config': {'rope_theta': 1e6}}"));
+    assert_int_equal(options_of(speech, 0).axis_layout, POSENC_AXES_CYCLED);
+    assert_near(options_of(tower_of(speech, "code_predictor"), 0).base, 1e6, 0);
+    const posenc_config *dots =
+        parsed(OF("dots_ocr", "'vision_config': {'embed_dim': 1536,"
+                              " 'hidden_size': 8, 'num_attention_heads': 12}"));
+    assert_int_equal(options_of(tower_of(dots, "vision"), 0).axis_layout, POSENC_AXES_AXIAL);
+    assert_int_equal(options_of(tower_of(dots, "vision"), 0).dim, 128);
+    const posenc_config *latent = parsed(OF("deepseek_vl_v2", "'language_config': {}"));
+    assert_int_equal(info_of(latent).layers, 30);
+    assert_int_equal(options_of(latent, 0).rotary_start, 128);
 }
 
 #define FACTORS "'short_factor': [1, 2], 'long_factor': [4, 5]"
@@ -167,6 +206,8 @@ int main(void) {
         TEST(chatglm_multiplies_its_base),
         TEST(qwen_steps_its_base_and_scales_its_queries),
         TEST(internlm_has_a_block_of_its_own),
+        TEST(encoders_have_their_own_pairs_and_scalings),
+        TEST(published_parts_are_towers),
         TEST(phi3small_states_both_amplitudes),
         TEST(some_have_alibi),
         TEST(some_layers_have_their_own_keys),

@@ -10,7 +10,9 @@ import torch
 CROSS_LAYERS = "cross_attention_layers"
 # They repeat their key heads, or count their layers, in a way of their own before they attend.
 REPEATED_KEYS = {"diffllama", "falcon", "jetmoe", "recurrent_gemma"}
-OWN_LAYER_NUMBERS = {"hrm_text", "zamba2"}
+OWN_LAYER_NUMBERS = {"hrm_text", "moonshine", "zamba2"}
+# They scale the queries before they rotate them, and tell attention to scale by 1.
+SCALED_QUERIES = {"esm", "openai_privacy_filter"}
 
 
 def attending_layers(config, reference):
@@ -24,6 +26,8 @@ def attending_layers(config, reference):
 
 def check_shape(info, call, model_type):
     assert (info.heads, info.dim) == (call.query.shape[1], call.query.shape[3])
+    scale = info.dim**-0.5 if call.scale is None or model_type in SCALED_QUERIES else call.scale
+    assert np.isclose(info.softmax_scale, scale, 1e-9, 0), "softmax scale differs"
     assert info.key_heads == call.key.shape[1] or model_type in REPEATED_KEYS
 
 

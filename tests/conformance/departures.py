@@ -8,22 +8,30 @@ from variants import FULL, SLIDING, block_names
 FIXED = "codegen|esm|gptj|roformer"
 SCALED = "linear|dynamic|llama3|yarn.*|longrope|proportional|old_(partial_yarn|type_key|length_.*)"
 LATENT = "axk.|deepseek_v(2|3|32)|glm4_moe_lite|glm_moe_dsa|hy_v4|longcat_flash|minicpm3|youtu"
+LATENT += "|bailing_hybrid|hy_v4_vl_text|sarvam_mla"
 PER_KIND = (
     "(diffusion_)?gemma(3n?|4|4_unified)?_text|laguna|mellum|mimo_v2_flash|modernbert.*|neomme"
-    "|olmo3|step3p5|t5gemma2_.*|zaya|deepseek_v4"
+    "|olmo3|step3p5|t5gemma2_.*|zaya|deepseek_v4|dory|dots3_note_text|ergo"
+    "|embedding_gemma2_text|lfm3|liquid_codec_.*|ultrabert"
 )
 
 # Model types, variants, and what the refusal must say. transformers runs each of these configs.
 REFUSALS = [
     (FIXED, f"plain|{SCALED}", "reads no rope parameters"),
-    (f"{FIXED}|deepseek_ocr2_text|glm_image_text|gpt_neox", "wide_heads", "head_dim|reads no rope"),
+    (
+        f"{FIXED}|deepseek_ocr2_text|glm_image_text|gpt_neox|unlimited_ocr_text|dots3_note_audio.*",
+        "wide_heads",
+        "head_dim|reads no rope",
+    ),
     (LATENT, "proportional", "does not rotate a share"),
     (f"{PER_KIND}|cohere_compass_text", "yarn_exact", "truncate"),
     ("gemma.*_text|mellum|modernbert.*|olmo3|step3p5|t5gemma2_.*", "old_partial", "state its own"),
-    ("neomme", "old_partial", "state its own"),
+    ("neomme|dory|embedding_gemma2_text|ergo", "old_partial", "state its own"),
+    ("dots3_note_text", "old_partial.*", "state its own"),
     ("gemma3n_text|step3p5", "old_partial_yarn", "state its own"),
     ("cohere2_moe", "old_partial_yarn", "does not rotate a share"),
     ("phimoe", "llama3|yarn.*|old_length_.*", "no such scaling"),
+    ("moonshine_streaming", "old_plain|old_partial", "must be an even number"),
     ("nanochat", "dynamic|longrope", "cannot follow the sequence length"),
     ("minimax_m3_vl_text", "wide_heads|proportional|old_partial.*", "rotary_dim"),
     ("qwen3_(vl|vl_moe|omni_moe|omni_moe_talker)_text", "old_partial", "mrope_section"),
@@ -48,6 +56,8 @@ def as_transformers_needs(keys):
     if model_type == "olmo3" and "rope_theta" in keys:
         plain = {"rope_type": "default", "rope_theta": keys["rope_theta"]}
         keys["rope_parameters"] = {SLIDING: plain, FULL: plain | keys.pop("rope_scaling", {})}
+    if model_type == "dots3_note_audio_encoder" and keys.get("partial_rotary_factor", 1) is None:
+        del keys["partial_rotary_factor"]  # It heeds a null only until the config is saved.
     if model_type == "glm4_moe_lite":
         keys.pop("head_dim", None)
     return keys

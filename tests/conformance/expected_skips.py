@@ -10,12 +10,12 @@ OLD_SCALED = "old_(partial_yarn|type_key|length_.*)"
 FIXED_WIDTH = (
     "axk1|bitnet|blt_.*|chameleon|dbrx|deepseek_v3|esmc?|glm4v_text|gpt_neox_japanese|helium"
     "|idefics|longcat_flash|mistral4|mllama_text_model|modernbert.*|olmoe|persimmon"
-    "|qwen2(_5)?_vl_text|stablelm|youtu"
+    "|qwen2(_5)?_vl_text|stablelm|youtu|ergo"
 )
 # Their frequencies follow a partial factor without any scaling, and their rotation does not.
 ALWAYS_PARTIAL = (
     "apertus|cwm|diffusion_gemma_text|glm4_moe_lite|gpt_neox_japanese|gpt_oss|higgs_audio_v2"
-    "|openai_privacy_filter|solar_open"
+    "|openai_privacy_filter|solar_open|apertus1p5_text|cohere_asr_v2_decoder"
 )
 
 # For each cause: model types, variants, and what the exception must say.
@@ -32,7 +32,7 @@ CAUSES = {
         (ALWAYS_PARTIAL, "old_partial", MISMATCH),
     ],
     "it rotates a part, with tables for whole heads": [
-        ("gpt_neox_japanese|persimmon|phi|stablelm", "proportional", MISMATCH),
+        ("gpt_neox_japanese|persimmon|phi|stablelm|dots3_note_text", "proportional", MISMATCH),
         ("mistral4", "plain|proportional|old_.*", MISMATCH),
     ],
     "its sections must fill whole heads": [
@@ -40,7 +40,8 @@ CAUSES = {
             "cosmos3_edge_text|(ernie4_5_vl_moe|paddleocr_vl|qwen2(_5)?_vl)_text|qwen2_5_omni_.*",
             "old_partial",
             "split_sizes|mrope_section|expanded size",
-        )
+        ),
+        ("hunyuan_vl_text", "nulls|old_partial.*", "Illegal mrope partition"),
     ],
     "it derives a head's width": [
         (FIXED_WIDTH, "wide_heads", f"{MISMATCH}|normalized_shape|cannot be multiplied")
@@ -50,15 +51,16 @@ CAUSES = {
         ("phi3|phi4_multimodal", SCALED, "'longrope'"),
         ("phimoe", "linear|dynamic|proportional|old_type_key", "original_max_position_embeddings"),
         ("recurrent_gemma", SCALED, "other than `default`|max_position_embeddings"),
-        ("step3p5", "longrope", "per-layer attribute"),
+        ("step3p5|dots3_note_text|embedding_gemma2_text", "longrope", "per-layer attribute"),
     ],
     "it needs a block for each kind of layer": [
         ("cohere_compass_text|neomme", "old_.*", "field 'rope_parameters'"),
         (
-            ".*gemma(4|4_unified)?_text|laguna|mellum|mimo_v2_flash|zaya",
+            ".*gemma(2|4|4_unified)?_text|laguna|mellum|mimo_v2_flash|zaya|dory|lfm3|liquid.*",
             OLD_SCALED,
-            "KeyError: '(full_attention|hybrid)'",
+            "KeyError: '(full_attention|sliding_attention|hybrid)'",
         ),
+        ("ultrabert", "old_.*", "'float' object is not iterable"),
     ],
     "it implies no original length": [
         (

@@ -12,10 +12,19 @@ from unittest import mock
 
 import tiny
 import torch
+from model_types import AUDIO
 from transformers import AttentionInterface, AttentionMaskInterface, PreTrainedConfig
 from transformers.masking_utils import eager_mask
 
 TOKENS = 6
+FRAMES = 96
+MEL_KEYS = "num_mel_bins", "feature_size", "n_fft"
+BINS_FIRST = {
+    "dots3_note_audio_encoder",
+    "glmasr_encoder",
+    "liquid_codec_encoder",
+    "voxtral_realtime_encoder",
+}
 # Within every original length, and then beyond the advertised one.
 POSITIONS = [0, 1, 2, 17, 60, 100], [0, 3, 130, 511, 700, 2000]
 
@@ -24,7 +33,9 @@ LATE_NORMS = {
     "hunyuan_v1_dense": ["query_layernorm", "key_layernorm"],
     "hunyuan_v1_moe": ["query_layernorm", "key_layernorm"],
     "llama4_text": ["qk_norm"],
+    "hunyuan_vl_text": ["query_layernorm", "key_layernorm"],
     "nanochat": ["q_norm", "k_norm"],
+    "timesfm2_5": ["q_norm", "k_norm"],
 }
 SINE_FIRST = {"codegen", "gptj"}
 
@@ -65,6 +76,26 @@ def is_cross_attention(module):
     return "Cross" in type(module).__name__ or getattr(module, "is_cross_attention", False)
 
 
+def sound_for(config, accepted, noise):
+    """An input that an audio model makes at least TOKENS tokens of."""
+    first, kind = next(iter(accepted)), config.model_type
+    if first == "hidden_states" or kind.startswith("nemotron"):
+        name = first if first == "hidden_states" else "inputs_embeds"
+        return {name: noise(TOKENS, config.hidden_size)}
+    if first == "input_features":
+        bins = next(getattr(config, key) for key in MEL_KEYS if hasattr(config, key))
+        bins = 3 * (bins // 2 + 1) if kind == "liquid_codec_encoder" else bins
+        features = noise(bins, FRAMES) if kind in BINS_FIRST else noise(FRAMES, bins)
+        lengths = {"chunk_sample_lengths": torch.tensor([FRAMES * 160])}
+        return {first: features} | {k: v for k, v in lengths.items() if k in accepted}
+    if first == "latents":
+        return {first: noise(config.num_codebooks * config.codebook_dim, TOKENS)}
+    if first in ("input_values", "pixel_values_videos"):
+        words = {"decoder_input_ids": torch.arange(1, TOKENS + 1)[None]}
+        return {first: noise(3200)} | (words if kind == "moonshine" else {})
+    return None
+
+
 def inputs_for(model, config, positions):
     generator = torch.Generator().manual_seed(1)
 
@@ -89,14 +120,25 @@ def inputs_for(model, config, positions):
             "noise_embeds": noise(TOKENS, width),
             "context_hidden_states": noise(0, width * len(getattr(config, "target_layer_ids", []))),
         },
+        "deepseek_ocr2_encoder": embeds | {"num_patches": 2},
+        "embedding_gemma2_text": ids,
+        "pocket_tts": ids,
+        "moshi_depth": ids | {"last_hidden_state": noise(TOKENS, getattr(config, "input_size", 1))},
+        "moonshine_streaming": ids | {"encoder_hidden_states": noise(2, 8)},
+        "timesfm2_5": {"past_values": noise(TOKENS * getattr(config, "patch_length", 1))},
         "t5gemma2_decoder": ids | {"encoder_hidden_states": noise(2, width)},
         "voxtral_realtime_text": embeds | {"t_cond": noise(1, width)},
     }
     accepted = inspect.signature(model.forward).parameters
-    inputs = special.get(config.model_type, embeds if "inputs_embeds" in accepted else ids)
+    usual = embeds if "inputs_embeds" in accepted else ids
+    if config.model_type in AUDIO:
+        usual = sound_for(config, accepted, noise) or usual
+    inputs = special.get(config.model_type, usual)
     if config.model_type == "recurrent_gemma":  # Its recurrent layers restart at each position 0.
         positions = tokens
     optional = {"position_ids": positions, "use_cache": False}
+    if "latents" in inputs or "input_features" in inputs:
+        del optional["position_ids"]  # They make more or fewer tokens of their input.
     return inputs | {name: value for name, value in optional.items() if name in accepted}
 
 
@@ -114,6 +156,7 @@ class Observer:
         if config.model_type == "roformer":
             table = self.model.encoder.embed_positions
             table.weight.data = table.create_weight()
+        self.crossing = [m for n, m in self.model.named_modules() if n.endswith("encoder_attn")]
         for module in list(self.model.modules()):
             self.prepare(module)
 
@@ -145,14 +188,15 @@ class Observer:
 
     def record(self, layer, query, key, value, scale):
         # Compressed keys, or an encoder's, may follow those of the tokens.
-        self.calls.append(Attention(layer, query.clone(), key[:, :, :TOKENS].clone(), scale))
+        first = (x[:, :, :TOKENS].clone() for x in (query, key))
+        self.calls.append(Attention(layer, *first, scale))
         return query.new_zeros(*query.shape[:-1], value.shape[-1])
 
     def attend(self, module, query, key, value, *_, scaling=None, **__):
         layer = getattr(module, "layer_idx", None)
         repeated = bool(self.calls) and module is self.last_module  # as in differential attention
         output = self.record(layer, query, key, value, scaling)
-        if repeated or is_cross_attention(module):
+        if repeated or is_cross_attention(module) or module in self.crossing:
             self.calls.pop()
         self.last_module = module
         return output.transpose(1, 2).contiguous(), None
@@ -160,10 +204,13 @@ class Observer:
     def place(self, module, arguments, keywords):
         """Gives the rotary module our positions, on as many axes as the model gave it."""
         given = keywords["position_ids"] if "position_ids" in keywords else arguments[1]
-        if given.shape[-1] != TOKENS:
+        if given.shape[-1] != TOKENS and self.config.model_type not in AUDIO:
             return None
         self.axes = len(given) if given.ndim == 3 else 1
         positions = axis_positions(self.positions, self.axes) if given.ndim == 3 else self.positions
+        if self.config.model_type == "hunyuan_vl_text":  # It rotates only where its axes agree.
+            self.axes, positions = 1, self.positions
+        positions = torch.nn.functional.pad(positions, (0, given.shape[-1] - TOKENS))
         if "position_ids" in keywords:
             return arguments, keywords | {"position_ids": positions}
         return (arguments[0], positions, *arguments[2:]), keywords

@@ -106,6 +106,7 @@ def fills_in(keys, null_key):
         return False
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("model_type", TEXT)
 def test_null_keys(model_type):
     """A null reads as an absent key, unless the class gives it a value of its own."""
@@ -128,6 +129,10 @@ def untyped(wrapper):
         "aria": {"model_type": "aria_text"},
         "exaone4_5": {"model_type": "exaone4_5_text"},
         "fun_asr_nano": {"hidden_size": 1024},
+        "gemma4_assistant": {"hidden_size_per_layer_input": 0, "vocab_size_per_layer_input": 0}
+        | {"num_kv_shared_layers": 0, "enable_moe_block": False, "use_double_wide_mlp": False},
+        "gemma4_unified_assistant": {"num_kv_shared_layers": 0},
+        "llava_onevision1_5": {"hidden_size": 4096},
         "video_llama_3": {"model_type": "qwen2"},
     }
     return needed.get(wrapper, {"vocab_size": 300000})
@@ -145,6 +150,7 @@ def test_nested_defaults(wrapper):
     assert ours(keys) == ours(saved) == ours(written_out(config))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("wrapper", WRAPPERS)
 def test_nested_model_type(wrapper):
     """Some wrappers take any text model, and others overlook the type that it names."""
@@ -160,3 +166,18 @@ def test_flat_keys(wrapper):
     text = old_spelling(text_type(wrapper), "plain")
     keys = text | {"model_type": wrapper, "vision_config": {}}
     assert ours(keys) == ours(written_out(tiny.load_config(nest(wrapper, text))))
+
+
+WHISPER_SIZES = {"d_model": 64, "encoder_attention_heads": 4, "encoder_layers": 3}
+PUBLISHED_SPELLINGS = {
+    "dots3_note_audio_encoder": {"whisper_config": WHISPER_SIZES, "whisper_adapter_in_dim": 64},
+    "dots3_note_vision_encoder": {"embed_dim": 64, "num_heads": 4, "adapter_in_dim": 64},
+    "step3p5_vision": {"width": 64, "layers": 3, "heads": 4},
+    "unlimited_ocr": {"language_config": {"hidden_size": 640, "rope_theta": 777.0}},
+}
+
+
+@pytest.mark.parametrize("model_type", PUBLISHED_SPELLINGS)
+def test_published_spellings(model_type):
+    keys = {"model_type": model_type} | PUBLISHED_SPELLINGS[model_type]
+    assert ours(keys) == ours(written_out(tiny.load_config(keys)))

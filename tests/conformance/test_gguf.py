@@ -53,8 +53,8 @@ RENAMED = {
 }
 # The converter reorders the rows of Q and K, which changes the pairing and no score.
 PERMUTED = (
-    "arcee|baichuan|bailingmoe|chameleon|deci|deepseek|granite.*|internlm2|llama|minicpm|mistral3"
-    "|moshi|muse-glimmer|olmo|smollm3|xverse"
+    "arcee|baichuan|bailingmoe|chameleon|deci|deepseek|granite.*|internlm2|llada|llama|minicpm|mistral3"
+    "|moshi|muse-.*|pockettts|olmo|smollm3|xverse"
 )
 # The sizes that a model with code of its own must state.
 SIZES = {
@@ -88,7 +88,7 @@ KEPT = "rope_theta", "partial_rotary_factor", "mrope_section"
 # A GGUF file has no word of these, so the library takes them to be as published.
 OWN_YARN = {"deepseek_v4": {"attention_factor": 1}, "gpt_oss": {"truncate": False}}
 # Their models take neither scaling.
-UNSCALED = "deepseek_ocr2_text|gemma4_text|phi3|phimoe"
+UNSCALED = "deepseek_ocr2_text|gemma4_text|lfm3|phi3|phimoe"
 
 
 def architecture_of(model_type):
@@ -165,6 +165,7 @@ def convert(keys, config, architecture):
         "attention.sliding_window_pattern": slides
         if keys.get("layer_types") or any(slides)
         else None,
+        "attention.rope_pattern": ["rope" in layer.encodings for layer in layers],
         "attention.recurrent_layers": [not layer.attends for layer in layers],
         "attention.relative_buckets_count": keys.get("relative_attention_num_buckets"),
         "leading_dense_block_count": (keys.get("mlp_layer_types") or []).count("dense"),
@@ -173,6 +174,7 @@ def convert(keys, config, architecture):
         own = [i for i, layer in enumerate(layers) if layer.attends and slides[i] == wanted]
         for i in own[:1]:
             written[f"attention.key_length{suffix}"] = layers[i].dim
+            written[f"attention.key_length_mla{suffix}"] = layers[i].dim
         for i in [i for i in own if "base" in ropes[i]][:1]:
             written[f"rope.freq_base{suffix}"] = ropes[i]["base"]
             written[f"rope.dimension_count{suffix}"] = ropes[i]["rotary_dim"]
@@ -192,7 +194,7 @@ def convert(keys, config, architecture):
         written["rope.dimension_count"] *= 2
     factors = []
     if block.get("rope_type") in ("llama3", "proportional"):
-        full = ropes[slides.index(False)]
+        full = next(r for r, slide in zip(ropes, slides, strict=True) if "base" in r and not slide)
         scaled = np.maximum(posenc.Rope(**full).describe().frequencies, 1e-36)
         factors = full["base"] ** -np.linspace(0, 1, len(scaled), endpoint=False) / scaled
     return gguf_file(architecture, written, factors)
@@ -216,7 +218,7 @@ def keys_of(model_type, scaling):
         keys = written_out(tiny.load_config(keys))
     else:
         keys = SIZES | keys
-        if model_type not in ("baichuan", "chatglm", "phi-msft", "qwen"):
+        if model_type not in ("baichuan", "chatglm", "llada", "neobert", "phi-msft", "qwen"):
             keys["rope_parameters"] = {"rope_theta": 5e4}
     block = main_block(keys)
     if scaling and block:
@@ -235,12 +237,13 @@ def cases():
             yield from ((model_type, name) for name in ("linear", "yarn"))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("model_type", "scaling"), list(cases()))
 def test_both_files_agree(model_type, scaling):
     architecture, keys = architecture_of(model_type), keys_of(model_type, SCALINGS[scaling])
     ours = posenc.Config.parse(json.dumps(keys))
     converted = convert(keys, ours, architecture)
-    if architecture == "muse-glimmer" and scaling != "own":
+    if architecture.startswith("muse") and scaling != "own":
         with pytest.raises(posenc.UnsupportedError, match=r"llama\.cpp does not apply it"):
             posenc.Config.parse(converted)
         return

@@ -27,8 +27,9 @@ def has_rope_index(wrapper):
     return any("def get_rope_index" in source for source in sources)
 
 
-# GLMGA runs GLM-4.6V's class. GLM-Image's own rule is not known here, so its images are refused.
-PLACING = [w for w in WRAPPERS if (has_rope_index(w) and w != "glm_image") or w == "glmga"]
+# GLMGA runs GLM-4.6V's class. The rules of these others are not known, so they refuse images.
+UNKNOWN = "glm_image", "hunyuan_vl", "hy_v4_vl", "minicpmv4_7"
+PLACING = [w for w in WRAPPERS if (has_rope_index(w) and w not in UNKNOWN) or w == "glmga"]
 
 
 def without_weights(wrapper, reference):

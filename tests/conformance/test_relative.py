@@ -276,7 +276,7 @@ def check_added_table(config, model):
     try:
         options = config.learned_options()
     except posenc.UnsupportedError as error:
-        assert bool(tables) == ("no one table" in str(error))
+        assert bool(tables) == ("cannot be described" in str(error))
     else:
         assert [p.flatten(0, -2).shape for p in tables] == [
             (options["max_positions"], options["dim"])

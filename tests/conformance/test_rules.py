@@ -10,7 +10,7 @@ CATALOGUE = LISTING["CATALOGUE"]
 QUOTATION = r"'(?:[^']|'(?=[a-z]))*'"
 TABLES = [table for table in LISTING["entries"]() if not table.startswith("refused")]
 ENTRIES = [entry for table in TABLES for entry in LISTING["entries"]()[table]]
-VARIABLES = {"FAMILY", "PAIRS"}
+VARIABLES = {"FAMILY", "LAYER_OVERRIDE", "PAIRS"}
 
 
 def source_of(*folders):

@@ -6,9 +6,13 @@ import importlib
 import inspect
 import re
 from functools import cache
+from importlib.util import find_spec
+from unittest import mock
 
 import torch
+import transformers
 from transformers import CONFIG_MAPPING, PreTrainedModel, initialization
+from transformers.models.auto.modeling_auto import MODEL_MAPPING_NAMES
 
 HEADS = 4
 LAYERS = 4
@@ -41,6 +45,18 @@ ALSO_NEEDED = {
     "deepseek_ocr2_text": {"mlp_layer_types": ["dense"] * LAYERS},
     "deepseek_v4": {"index_head_dim": 128},
     "dia_decoder": {"cross_hidden_size": 8, "cross_head_dim": 8},
+    "dory": {"n_input_layers": 1, "n_output_layers": 1, "n_recurrent_loops": 1},
+    "dots3_note_text": {"swa_num_attention_heads": 2, "swa_num_key_value_heads": 2}
+    | {"swa_q_lora_rank": 8, "swa_kv_lora_rank": 8, "swa_head_dim": 40, "swa_qk_nope_head_dim": 8},
+    "bailing_hybrid": {"layer_group_size": 2, "head_dim": 8},
+    "moonshine": {
+        "encoder_num_hidden_layers": 2,
+        "encoder_num_attention_heads": HEADS,
+        "decoder_num_key_value_heads": HEADS,
+        "partial_rotary_factor": 0.75,
+    },
+    "moonshine_streaming": {"encoder_config": {"hidden_size": 8}, "num_key_value_heads": HEADS},
+    "nemotron3_5_transcribe_word_timestamp": {"blank_token_id": 0},
     "dots1": {"n_shared_experts": 1},
     "ernie4_5_vl_moe_text": {"moe_intermediate_size": [8, 8]},
     "esm": {"position_embedding_type": "rotary"},
@@ -99,6 +115,18 @@ MODEL_CLASSES = {
     "dia_decoder": "DiaDecoder",
     "dia_encoder": "DiaEncoder",
     "dinov3_vit": "DINOv3ViTModel",
+    "edgetam_video": "EdgeTamVideoMemoryAttention",
+    "eomt_dinov3": "EomtDinov3ForUniversalSegmentation",
+    **dict.fromkeys(["mimi", "mimi_decoder", "mimi_encoder"], "MimiTransformerModel"),
+    "moonshine": "MoonshineModel",
+    "moonshine_streaming": "MoonshineStreamingDecoder",
+    **{
+        f"pocket_tts_audio_tokenizer{part}": "PocketTTSAudioTokenizerTransformerModel"
+        for part in ("", "_decoder", "_encoder")
+    },
+    "sam2_video": "Sam2VideoMemoryAttention",
+    "sam3_tracker_video": "Sam3TrackerVideoMemoryAttention",
+    "sapiens2": "Sapiens2Model",
     "diffusion_gemma_text": "DiffusionGemmaEncoderTextModel",
     "paddleocr_vl_text": "PaddleOCRTextModel",
     "paddleocr_vl_vision": "PaddleOCRVisionModel",
@@ -112,9 +140,13 @@ MODEL_CLASSES = {
 
 @cache
 def modeling(model_type):
-    return importlib.import_module(
-        config_class(model_type).__module__.replace(".configuration_", ".modeling_")
-    )
+    name = config_class(model_type).__module__.replace(".configuration_", ".modeling_")
+    return importlib.import_module(name if find_spec(name) else borrowed(model_type).__module__)
+
+
+def borrowed(model_type):
+    """Some model types are only a config, for another type's model."""
+    return getattr(transformers, MODEL_MAPPING_NAMES[model_type])
 
 
 def config_class(model_type):
@@ -148,6 +180,10 @@ def sizes(model_type, width, layers=LAYERS):
         name = name if name in known else config_class(model_type).attribute_map.get(name)
         if name in known:
             keys[name] = size
+    if "adapter_input_size" in known:
+        keys["adapter_input_size"] = HEADS * width
+    if "flow_head_config" in known:
+        keys["flow_head_config"] = {"condition_dim": HEADS * width, "hidden_size": 8}
     return keys | copy.deepcopy(ALSO_NEEDED.get(model_type, {}))
 
 
@@ -155,7 +191,7 @@ def model_class(model_type):
     module = modeling(model_type)
     if model_type in MODEL_CLASSES:
         return getattr(module, MODEL_CLASSES[model_type])
-    return next(
+    own = (
         candidate
         for name, candidate in vars(module).items()
         if inspect.isclass(candidate)
@@ -163,17 +199,36 @@ def model_class(model_type):
         and candidate.config_class is config_class(model_type)
         and not re.search("PreTrained|For[A-Z]|LMHead", name)
     )
+    return next(own, None) or borrowed(model_type)
+
+
+class Embedded(torch.nn.Module):
+    """Stands for a front end that is large, or needs another package."""
+
+    def __init__(self, config):
+        super().__init__()
+        self.embeddings = torch.nn.Parameter(torch.empty(1, 8, config.hidden_size))
+        self.other_outputs = 3 if config.model_type == "pe_audio_video_encoder" else 1
+
+    def forward(self, *_, **__):
+        return self.embeddings, *[None] * self.other_outputs
 
 
 def build(config):
     """The model, with random weights."""
     if config.model_type == "dbrx":  # Its attention needs the attribute, but never uses it.
         config.attn_config.rope_theta = None
-    with initialization.no_init_weights():
+    module = modeling(config.model_type)
+    stubs = {name: Embedded for name in vars(module) if re.fullmatch("Pe.*EncoderEmbedder", name)}
+    with initialization.no_init_weights(), mock.patch.dict(vars(module), stubs):
         model = model_class(config.model_type)(config).eval()
+    model.config = config
     generator = torch.Generator().manual_seed(0)
     for parameter in model.parameters():
         if parameter.is_floating_point():
             low = 0.1 if parameter.ndim == 1 else -0.2
             parameter.data.uniform_(low, 0.2, generator=generator)
+    for name, parameter in model.named_parameters():
+        if name.endswith(("attn.sqk", "attn.scaling")):  # They weigh channels after the rotation.
+            parameter.data.fill_(0.1)
     return model

@@ -30,9 +30,14 @@ def no_rotation(_module, _inputs, output):
 def record(model, run, rotates):
     """Each layer's query and key, as [1, heads, tokens, channels]."""
     calls = {}
+    crossing = [module for name, module in model.named_modules() if "cross_att" in name]
 
     def attend(module, query, key, *_, **__):  # A tower calls it for each image, or window.
-        calls.setdefault(module, []).append((query, key))
+        heads = query, key
+        if model.config.model_type == "efficientloftr":  # It rotates all heads as one.
+            heads = [x[:1].transpose(1, 2).flatten(2)[:, None] for x in heads]
+        if module not in crossing:
+            calls.setdefault(module, []).append(heads)
         return torch.zeros_like(query).transpose(1, 2), None
 
     def dispatch(query, key, *_, **__):
@@ -43,7 +48,7 @@ def record(model, run, rotates):
     AttentionInterface.register("recorded", attend)
     AttentionMaskInterface.register("recorded", eager_mask)
     with torch.no_grad(), contextlib.ExitStack() as stack:
-        for module in model.modules():
+        for module in reversed(list(model.modules())):
             source = sys.modules[type(module).__module__]
             if hasattr(source, "dispatch_attention_fn"):
                 stack.enter_context(mock.patch.object(source, "dispatch_attention_fn", dispatch))
@@ -51,6 +56,10 @@ def record(model, run, rotates):
                 module.config._attn_implementation_internal = "recorded"
             if not rotates and any(word in type(module).__name__ for word in ROTARY_MODULES):
                 stack.enter_context(module.register_forward_hook(no_rotation))
+        if not rotates and hasattr(source, "rotate_queries_or_keys"):
+            stack.enter_context(
+                mock.patch.object(source, "rotate_queries_or_keys", lambda x, pos: x)
+            )
         run(model)
     return [[torch.cat(x, 2) for x in zip(*pieces, strict=True)] for pieces in calls.values()]
 
@@ -65,9 +74,18 @@ def run_packed(model, segments):
     patches, side = int(grids.prod(1).sum()), config.patch_size
     if config.model_type.startswith("glm4v"):  # Its holder gives it each step as a grid.
         grids = torch.tensor([(1, h, w) for t, h, w in grids_of(segments) for _ in range(t)])
+    merge = getattr(config, "spatial_merge_size", 1)
+    if config.model_type == "inkling2_vision":  # It counts cells.
+        cells = noise(patches // merge**2, merge * side, merge * side, 3)
+        return model(cells, grids // torch.tensor([1, merge, merge]))
+    if config.model_type == "kimi_k25_vision":
+        return model(noise(patches, 3, side, side), grids)
+    if config.model_type == "video_llama_3_vision":
+        return model(noise(patches, 3 * side**2), grids, torch.full([len(grids)], merge))
     if config.model_type == "paddleocr_vl_vision":
         return model(noise(1, patches, 3, side, side), grids)
-    return model(noise(patches, 3 * getattr(config, "temporal_patch_size", 1) * side**2), grids)
+    steps = getattr(config, "temporal_patch_size", getattr(config, "patch_temporal", 1))
+    return model(noise(patches, 3 * steps * side**2), grids)
 
 
 def pixels(model, segment):
@@ -92,6 +110,29 @@ def run_gemma4(model, segments):
         inputs = processor(pixels(model, segment).sigmoid(), return_tensors="pt")
         count = segment.height * segment.width
         model(inputs["pixel_values"][:, :count], inputs["image_position_ids"][:, :count])
+
+
+def run_vjepa2(model, segments):
+    (video,) = segments
+    model(pixels(model, video)[:, None].expand(-1, video.length, -1, -1, -1), skip_predictor=True)
+
+
+def run_loftr(model, segments):
+    for segment in segments:
+        model(noise(1, 2, 3, 8 * segment.height, 8 * segment.width))
+
+
+def run_memory_attention(model, segments):
+    for segment in segments:
+        tokens = segment.height * segment.width
+        features, memory = (
+            noise(tokens, 1, model.config.memory_attention_hidden_size),
+            noise(tokens, 1, 64),
+        )
+        spatial = (
+            {"num_spatial_memory_tokens": 1} if model.config.model_type == "edgetam_video" else {}
+        )
+        model(features, memory, features, memory, **spatial)
 
 
 def latents(segment, channels=4):

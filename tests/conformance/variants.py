@@ -1,6 +1,7 @@
 """Configs with unusual values, for any model type."""
 
 import copy
+import re
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import tiny
 FULL, SLIDING, LINEAR = "full_attention", "sliding_attention", "linear_attention"
 ORIGINAL = 128
 WIDTH = 32
+HUNYUAN = "hunyuan_v1_dense", "hunyuan_v1_moe", "hunyuan_vl_text"
 
 # Every top-level spelling of a base, each with its own value, so that reading the wrong one shows.
 BASES = {
@@ -47,7 +49,7 @@ def defaults(model_type):
 @cache
 def block_names(model_type):
     """The keys of `rope_parameters`, where it has a block for each kind of layer."""
-    if model_type in ("cohere_compass_text", "step3p5"):
+    if model_type in ("cohere_compass_text", "ergo", "step3p5") or "liquid_codec" in model_type:
         return [FULL, SLIDING]
     blocks = defaults(model_type).get("rope_parameters") or {}
     return sorted(name for name, block in blocks.items() if isinstance(block, dict))
@@ -68,7 +70,9 @@ def layer_types(model_type):
         return [SLIDING, "compressed_sparse_attention", SLIDING, "heavily_compressed_attention"]
     if model_type in ("llama4_text", "qwen3_omni_moe_talker_code_predictor"):
         return None
-    if model_type == "minimax_m3_vl_text":
+    if model_type == "kolibri1_1":
+        return [SLIDING, "indexed_attention"] * 2
+    if model_type in ("minimax_m3_vl_text", "unlimited_ocr_text"):
         return [FULL] * 4
     if known == {"indexed_attention"} or "layer_types" not in tiny.fields(model_type):
         return None
@@ -96,6 +100,10 @@ def pair_count(keys, block):
         return WIDTH // 2
     preset = defaults(model_type).get("rope_parameters") or {}
     partial = block.get("partial_rotary_factor") or keys.get("partial_rotary_factor")
+    if model_type.startswith(
+        ("moonshine_streaming", "nemotron3_5")
+    ):  # Its share goes with its default block.
+        preset = {}
     partial = partial or preset.get("partial_rotary_factor", 1)
     width = {"zamba2": 2 * WIDTH}.get(model_type, keys.get("head_dim", WIDTH))
     return int(width * partial) // 2
@@ -133,9 +141,9 @@ def new_spelling(model_type, scaling, **top):
     keys["rope_parameters"] = {}
     for i, name in enumerate(block_names(model_type)):
         own = block | {"rope_theta": 23456.0 + 1e5 * i}
-        if defaults(model_type)["rope_parameters"].get(name, {}).get("partial_rotary_factor"):
+        if (defaults(model_type)["rope_parameters"].get(name) or {}).get("partial_rotary_factor"):
             own["partial_rotary_factor"] = 0.5
-        if "gemma" in model_type and scaling != "proportional":
+        if re.search("gemma|lfm3|liquid", model_type) and scaling != "proportional":
             own.pop("partial_rotary_factor", None)
         keys["rope_parameters"][name] = complete(keys, own)
     return keys
@@ -162,8 +170,12 @@ def with_defaults(model_type):
     keys = tiny.sizes(
         model_type, width if has_sections(model_type) or model_type == "helium" else WIDTH
     )
-    if "head_dim" in known and model_type in ("hunyuan_v1_dense", "hunyuan_v1_moe", "ministral"):
+    if model_type == "moonshine_streaming":  # Its share of a head must be an even number.
+        keys["hidden_size"] = tiny.HEADS * 40
+    if "head_dim" in known and model_type in (*HUNYUAN, "ministral"):
         keys["head_dim"] = WIDTH  # transformers fails without it
+    if model_type == "hunyuan_vl_text":  # And without this.
+        keys["rope_parameters"] = {"mrope_section": [4, 6, 6]}
     return keys
 
 
@@ -207,6 +219,8 @@ UNUSUAL = {
     "dbrx": {"attn_config": {"clip_qkv": 8.0, "kv_n_heads": 2}},
     "deepseek_v4": {"compress_ratios": [0, 4, 128, 0, 0]},
     "falcon": {"new_decoder_architecture": True, "num_kv_heads": 2},
+    "glm5_next_text": {"qk_rope_head_dim": 0},
+    "molmo2_text": {"rope_scaling_layers": [1, 2]},
     "granite_swa": {"layer_rope_theta": [5e3, 0, 7e4, 5e3]},
     "granitemoe_swa": {"layer_rope_theta": [0, 6e3, 7e4, 0]},
     "jetmoe": {"kv_channels": WIDTH},
@@ -275,6 +289,12 @@ SPECIAL = {
         "qwen2_vl_text", rope_scaling={"type": "mrope", "mrope_section": [2, 9, 5]}
     ),
     "a cycle that the head cuts short": special("qwen3_vl_text"),
+    "a list of bases": special(
+        "ultrabert", attention_windows=[8, 0, 0, 8], rope_theta=[5e3, 7e5, 7e5, 5e3]
+    ),
+    "a published alias of YaRN": special(
+        "sarvam_mla", rope_scaling=YARN | {"rope_type": "deepseek_yarn"}
+    ),
     "a null factor": special("llama", rope_scaling=YARN | {"factor": None}),
     "both blocks": special("llama", rope_scaling=YARN, rope_parameters=SCALINGS["linear"]),
     "both type keys": special("llama", rope_scaling=YARN | {"type": "linear"}),

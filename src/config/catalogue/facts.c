@@ -26,7 +26,8 @@ const pcfg_entry pcfg_facts[] = {
      "SPLIT_DIM = HIDDEN // HEADS if HIDDEN >= HEADS"
      "  else invalid(HEADS, 'a hidden_size of {HIDDEN} leaves each head no channel');"
      "SOFTMAX_SCALE = none;" /* 1 / sqrt(DIM) */
-     /* Single layers may have sizes of their own, if LAYER_KEYS allows it. */
+     /* Single layers may have sizes of their own, if LAYER_KEYS allows it. LAYER_OVERRIDE is
+      * the object of the layer at hand. */
      "LAYER_OVERRIDES = per_layer_config;"
      "LAYER_KEYS = ['sliding_window', 'attention_chunk_size', 'intermediate_size'];"},
 
@@ -112,11 +113,12 @@ const pcfg_entry pcfg_facts[] = {
     /* model/placement.h describes these. GRID_IDS has a letter for each axis, as in 'tyx'.
      * TEXT_IDS is 'refused', 'zero', 'last_axis' or 'beyond_grids', or none for a prompt.
      * VIDEO_TIME is 'one_step', 'steps', 'whole_step_ticks', 'whole_ticks' or 'ticks'.
-     * SIDE_IDS is 'from_one', 'from_middle' or 'unit_square', or none to count from 0. */
+     * SIDE_IDS is 'from_one', 'from_middle', 'unit_square' or 'stretched', or none to count
+     * from 0. */
     {NAMES("any_ids"),
      "GRID_IDS = none; TEXT_IDS = none; VIDEO_TIME = none; SIDE_IDS = none; MERGE = none;"
      "MERGED_STEPS = none; TICKS = none; WINDOW = none; GRID_SIDE = none; TIME_PER_GRID = none;"
-     "MOST_GRIDS = none;"},
+     "MOST_GRIDS = none; SIDE_SPAN = none; CANVAS_SIDE = none;"},
 
     /* A wrapper gives TEXT_TYPE, the model type of TEXT_CONFIG. Any other part that has an object
      * of its own is found in the same way, as by VISION_TYPE: see json/parts.c. */

@@ -78,6 +78,41 @@ const pcfg_entry pcfg_remote_families[] = {
      "rope_theta = none; ATTENTION = need(need(block_configs)[i].attention);"
      "LAYER_TYPE = 'M' if ATTENTION.no_op or ATTENTION.replace_with_linear else 'G';"
      "KEY_HEADS = HEADS // whole(need(ATTENTION.n_heads_in_group), 1, HEADS);"},
+    {NAMES("Dream"), "like qwen2; num_key_value_heads = none;"},
+    {NAMES("neobert"),
+     "like plain_heads; like fixed_base; LAYOUT = 'interleaved';"
+     "max_position_embeddings = max_length;"},
+    {NAMES("llada"),
+     "like heads_split_hidden; like no_rope_block; hidden_size = d_model;"
+     "num_hidden_layers = n_layers;"
+     "num_attention_heads = n_heads; max_position_embeddings = max_sequence_length;"
+     "KEY_HEADS = n_kv_heads | (1 if multi_query_attention else usual);"
+     "IDLE_KEYS = ['rope_full_precision'];"
+     "refuse(rope, 'only LLaDA's rotation is supported') if rope == false;"},
+    /* gte as Alibaba publishes it. Its NTK stretches the base, and then slows each pair. */
+    {NAMES("new"),
+     "like plain_heads; STRETCH = need(BLOCK.factor) if ROPE_TYPE == 'ntk';"
+     "SCALING = 'linear' if given(STRETCH) else usual; OWN_BLOCK_KEYS = ['factor'];"
+     "BASE = usual * (STRETCH | 1); FACTOR = pow(STRETCH, 2 / DIM) | usual;"
+     "refuse(position_embedding_type, 'only rope is supported') if position_embedding_type !="
+     "  'rope';"
+     "refuse(logn_attention_scale, 'that scales by each text's length') if logn_attention_scale;"},
+    {NAMES("dots_ocr"), "like Dream; VISION_TYPE = 'dots_vit';"},
+    {NAMES("dots_vit"),
+     "like dots3_note_vision_encoder; HIDDEN = need(embed_dim); IDLE_KEYS = ['hidden_size'];"},
+    /* DeepSeek-VL2 and DeepSeek-OCR. Without latent attention, their layers are Llama's. */
+    {NAMES("deepseek_vl_v2", "DeepseekOCR"),
+     "TEXT_CONFIG = over(language_config | self, {'num_hidden_layers': 30});"
+     "IDLE_KEYS = ['qk_rope_head_dim', 'qk_nope_head_dim'];"
+     "TEXT_TYPE = 'deepseek_v2' if (TEXT_CONFIG.use_mla | true) else 'deepseek_ocr_text';"},
+    {NAMES("deepseek_ocr_text"),
+     "like heads_split_hidden; IDLE_KEYS = ['qk_rope_head_dim', 'qk_nope_head_dim'];"},
+    {NAMES("qwen3_tts"), "TEXT_CONFIG = talker_config; TEXT_TYPE = 'qwen3_tts_talker';"},
+    {NAMES("qwen3_tts_talker"),
+     "like mrope_in_turn; DEFAULT_SECTIONS = [24, 20, 20];"
+     "AXES = none if not stated(SECTIONS) else usual if BLOCK.interleaved else 'sections';"
+     "CODE_PREDICTOR_TYPE = 'qwen3_tts_talker_code_predictor';"},
+    {NAMES("qwen3_tts_talker_code_predictor"), "like qwen3_omni_moe_talker_code_predictor;"},
 
     /* Mistral's params.json, and Meta's. Their weights are not permuted, as those for transformers
      * are. Only the first models of each leave the base out. */
@@ -125,4 +160,13 @@ const pcfg_entry pcfg_refused_types[] = {
     {NAMES("medusa", "mlp_speculator"), "this draft model has no attention, and so no positions"},
     {NAMES("idefics2_vision", "idefics3_vision", "smolvlm_vision"),
      "it looks up the rows of its table by buckets of rounded fractions"},
+    {NAMES("beam"), "its queries grow as a power of the position"},
+    {NAMES("mistral_large4", "mistral_large4_text"),
+     "learned weights change its frequencies and scale its queries"},
+    {NAMES("inkling2", "inkling2_loop", "inkling2_loop_text", "inkling2_text"),
+     "its relative bias is computed from each token"},
+    {NAMES("clvp", "clvp_encoder"), "it rotates its values too"},
+    {NAMES("lightglue"), "its angles are a learned function of each keypoint"},
+    {NAMES("neucodec", "xcodec2"), "it rotates by the number of the head, and not by the position"},
+    {NAMES("qwen2_5_omni_dit", "qwen2_5_omni_token2wav"), "it rotates only its first head"},
     {0}};

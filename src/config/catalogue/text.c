@@ -4,21 +4,22 @@
 // clang-format off
 const pcfg_entry pcfg_text_families[] = {
     /* These rotate whole heads in half pairs, and follow all the usual keys. */
-    {NAMES("apertus", "arcee", "aria_text", "bitnet", "csm", "csm_depth_decoder_model", "cwm",
-           "diffllama", "doge", "dots1", "emu3_text_model", "esmc", "eurobert", "evolla",
-           "falcon_h1", "flex_olmo", "gemma", "gpt_oss", "higgs_audio_v2", "hy_v3", "jais2",
-           "kyutai_speech_to_text", "llama", "ministral", "mistral", "mixtral", "moshi",
+    {NAMES("EvollaModel", "apertus", "apertus1p5_text", "arcee", "aria_text", "bitnet", "csm",
+           "csm_depth_decoder_model", "cwm", "deepseek_ocr2_encoder", "diffllama", "doge", "dots1",
+           "emu3_text_model", "esmc", "eurobert", "evolla", "falcon_h1", "flex_olmo", "gemma",
+           "gpt_oss", "higgs_audio_v2", "hy_v3", "iquestcoder", "jais2", "kyutai_speech_to_text",
+           "llama", "minicpm5_moe", "ministral", "mistral", "mixtral", "molmo3_text", "moshi",
            "muse_glimmer_assistant", "olmo", "olmo2", "olmoe", "qwen2", "qwen2_moe", "qwen3",
            "qwen3_moe", "qwen3_omni_moe_talker_code_predictor", "seed_oss", "starcoder2",
            "voxtral_realtime_text"),
      ""},
     {NAMES("cohere", "ernie4_5", "ernie4_5_moe", "helium", "openai_privacy_filter"),
      "LAYOUT = 'interleaved';"},
-    {NAMES("chameleon", "deepseek_ocr2_text"), "like heads_split_hidden;"},
+    {NAMES("chameleon", "deepseek_ocr2_text", "unlimited_ocr_text"), "like heads_split_hidden;"},
     {NAMES("blt_global_transformer", "blt_local_decoder", "blt_local_encoder", "blt_patcher"),
      "like heads_split_hidden; LAYOUT = 'interleaved';"},
     {NAMES("idefics"), "like plain_heads;"},
-    {NAMES("jina_embeddings_v3"), "KEY_HEADS = HEADS;"},
+    {NAMES("gte", "jina_embeddings_v3"), "KEY_HEADS = HEADS;"},
     {NAMES("dia_decoder", "dia_encoder"), "SOFTMAX_SCALE = 1;"},
     {NAMES("nanochat"), "FREQUENCY = -frequency(j);"},
     {NAMES("ministral3"), "like ministral_temperature;"},
@@ -60,10 +61,17 @@ const pcfg_entry pcfg_text_families[] = {
     {NAMES("esm"),
      "like position_embedding_type; like rows_follow_padding; like positions_count_all_rows;"
      "like plain_heads; like no_rope_block; EMBEDDING_TYPES = ['absolute', 'rotary'];"},
+    /* It scales the query per channel, by learned weights that hold the softmax scale too. */
+    {NAMES("timesfm2_5"), "SOFTMAX_SCALE = 1;"},
+    /* Only the listed layers are scaled, and they count as full. */
+    {NAMES("molmo2_text"),
+     "LAYER_TYPE = 'G' if (i in rope_scaling_layers | true) else 'L';"
+     "BLOCK = FILE_BLOCK if not SLIDING; BASE = FILE_BLOCK.rope_theta | rope_theta;"},
 
     /* These rotate a share of each head. */
     {NAMES("nemotron", "phi", "solar_open"), "READS_SHARE = true;"},
-    {NAMES("glm4_moe"), "READS_SHARE = true; PREDICTION_FOLLOWS_LAYERS = true;"},
+    {NAMES("glm4_moe", "param2moe", "sarvam_moe"),
+     "READS_SHARE = true; PREDICTION_FOLLOWS_LAYERS = true;"},
     {NAMES("glm", "glm4"), "READS_SHARE = true; LAYOUT = 'interleaved';"},
     {NAMES("stablelm"), "READS_SHARE = true; like heads_split_hidden;"},
     {NAMES("persimmon"), "READS_SHARE = true; like plain_heads;"},
@@ -88,7 +96,8 @@ const pcfg_entry pcfg_text_families[] = {
      "  if not stated(SHARE) and rotary_dim != DIM;"},
 
     /* Granite and Gemma have softmax scales of their own. */
-    {NAMES("granite", "granite4_vision_text", "granitemoe", "granitemoeshared", "hyperclovax"),
+    {NAMES("granite", "granite4_vision_text", "granitemoe", "granitemoeshared", "hyperclovax",
+           "granite_docling_text"),
      "SOFTMAX_SCALE = attention_multiplier;"},
     {NAMES("granite_swa", "granitemoe_swa"), "like granite; like base_for_each_layer;"},
     {NAMES("granitemoehybrid"),
@@ -97,7 +106,7 @@ const pcfg_entry pcfg_text_families[] = {
      "LAYER_TYPE = usual if (position_embedding_type | 'nope') in ['rope', 'nope']"
      "  else refuse(position_embedding_type, 'it must be rope or nope');"},
     {NAMES("gemma2", "t5_gemma_module", "vaultgemma"),
-     "SOFTMAX_SCALE = 1 / sqrt(query_pre_attn_scalar);"},
+     "SOFTMAX_SCALE = pow(query_pre_attn_scalar, -0.5);"},
     {NAMES("gemma3_text", "t5gemma2_decoder", "t5gemma2_text"),
      "like gemma2; like block_for_each_kind; PATTERN = sliding_window_pattern | 6;"
      "KIND_BASE = rope_local_base_freq | 10000 if SLIDING else rope_theta; rope_theta = 1000000;"
@@ -111,6 +120,9 @@ const pcfg_entry pcfg_text_families[] = {
      "DIM = global_head_dim | 512 if IS_GLOBAL else usual;"
      "KEY_HEADS = (num_global_key_value_heads if IS_GLOBAL and attention_k_eq_v) | usual;"},
     {NAMES("diffusion_gemma_text"), "like gemma4_text; attention_k_eq_v = true;"},
+    {NAMES("embedding_gemma2_text"),
+     "like gemma4_text; PATTERN = sliding_window_pattern | 6;"
+     "KEY_HEADS = (num_global_key_value_heads | 1 if IS_GLOBAL) | num_key_value_heads;"},
 
     /* Only some layers rotate. */
     {NAMES("smollm3"), "like no_rope_layers;"},
@@ -142,10 +154,16 @@ const pcfg_entry pcfg_text_families[] = {
      "like heads_split_hidden; ROTATES = not i in cross_attention_layers;"
      "cross_attention_layers = [3, 8, 13, 18, 23, 28, 33, 38];"},
     /* transformers reads only whether a layer's base is 0. */
-    {NAMES("muse_glimmer_text"),
+    {NAMES("muse_glimmer_text", "muse_spark_text"),
      "ROTATES = layer_rope_theta[i] != 0 | (LAYERS - 1 - i) % 4 != 0;"
      "LAYER_CHECK = refuse(layer_rope_theta[i], 'it must be 0 or rope_theta')"
      "  if ROTATES and layer_rope_theta[i] != BASE;"},
+    {NAMES("flint"),
+     "LAYER_TYPES = layer_types; PATTERN_TYPE = 'G' if i < 2 or every(4, 1) or IS_LAST else 'L';"
+     "ROTATES = SLIDING and not null(sliding_window);"},
+    {NAMES("kolibri1"), "like exaone4; PATTERN = 5;"},
+    {NAMES("kolibri1_1"), "LAYER_TYPES = layer_types; PATTERN = 5; ROTATES = SLIDING;"},
+    {NAMES("lara_mini"), "LAYER_TYPES = layer_types; PATTERN = 'MLMGL'; ROTATES = SLIDING;"},
 
     /* Full and sliding layers have rope parameters of their own. */
     {NAMES("laguna"),
@@ -180,15 +198,37 @@ const pcfg_entry pcfg_text_families[] = {
      "num_key_value_heads = num_attention_groups | usual;"
      "SLIDING_HEADS = num_sliding_attention_heads | attention_other_setting.num_attention_heads;"
      "HEADS = (SLIDING_HEADS if SLIDING and not given(per_layer_config)) | usual;"
-     "SOFTMAX_SCALE = 1 / sqrt(query_pre_attn_scalar);"
+     "SOFTMAX_SCALE = pow(query_pre_attn_scalar, -0.5);"
      "OLD_BLOCK_SCALES = not SLIDING; KIND_BASE = each(rope_theta); READS_SHARE = true;"
      "KIND_SHARE = partial_rotary_factors[i] if not given(rope_parameters);"
      "refuse(yarn_only_types, 'only full_attention layers are scaled')"
      "  if len(yarn_only_types) > ('full_attention' in yarn_only_types);"
      "refuse(use_rope_layers, 'transformers rotates every layer') if false in use_rope_layers;"},
+    /* Its old spelling lists a window and a base for each layer. */
+    {NAMES("ultrabert"),
+     "like block_for_each_kind; PATTERN = 3; KIND_BASE = 10000 if SLIDING else 2560000;"
+     "LAYER_TYPE = ('L' if (attention_windows[i] | 0) != 0 else 'G')"
+     "  if given(attention_windows) else usual;"
+     "BASE = rope_theta[i] if is_list(rope_theta) and not stated(rope_parameters) else usual;"},
+    /* A single block is that of the sliding layers, and the full ones then do not rotate. */
+    {NAMES("ergo"),
+     "like block_for_each_kind; like heads_split_hidden; PATTERN = global_attention_every_n_layers;"
+     "LAYOUT = 'interleaved'; NEEDS_KINDS = false; OLD_BLOCK_SCALES = true; KIND_BASE = rope_theta;"
+     "ROTATES = filled(BLOCK) if HAS_KINDS else SLIDING;"
+     "rope_theta = 1000000;"},
+    /* Its files count the feed-forward half of each layer as a layer, of the type "mlp". */
+    {NAMES("dory"),
+     "like block_for_each_kind; PATTERN = 4; HALVES = 2 if ('mlp' in layer_types | false) else 1;"
+     "LAYERS = usual // HALVES; LAYER_TYPES = none; LAYER_TYPE = layer_types[HALVES * i] | usual;"
+     "IDLE_KEYS = ['num_hidden_layers'];"},
+    {NAMES("lfm3"),
+     "like block_for_each_kind;"
+     "PATTERN_TYPE = 'G' if every(4, 2) else 'L' if every(4, 0) and i > 0 else 'M';"},
 
     /* Some layers have no softmax attention. */
-    {NAMES("qwen3_next"), "like linear_layers; READS_SHARE = true;"},
+    {NAMES("qwen3_next"),
+     "like linear_layers; READS_SHARE = true; PREDICTION_FOLLOWS_LAYERS = true;"
+     "LAYER_TYPE = 'G' if i >= LAYERS else usual;"},
     {NAMES("minimax"), "LAYER_TYPES = layer_types; PATTERN = 'GM'; ROTARY_DIM = rotary_dim;"},
     {NAMES("bamba"),
      "LAYER_TYPE = 'G' if i in attn_layer_indices else 'M';"
@@ -266,6 +306,34 @@ const pcfg_entry pcfg_text_families[] = {
      "like indexer; INDEX_LAYOUT = 'interleaved'; INDEX_ROTATES_LAST = true;"
      "HAS_OWN_INDEXER = layer_types[i] == 'compressed_sparse_attention' | compress_ratios[i] == 4"
      "  | i > 2 and every(2);"},
+    {NAMES("sarvam_mla"),
+     "like deepseek_v3; SCALING = 'yarn' if usual == 'deepseek_yarn' else usual;"},
+    {NAMES("bailing_hybrid"),
+     "like deepseek_v2; LAYER_TYPES = layer_types; PATTERN = layer_group_size;"
+     "OTHER_LAYERS = 'M';"},
+    {NAMES("glm5_next_text"),
+     "LAYER_TYPES = layer_types; PATTERN = 'MMMG'; IS_LATENT = true; KEY_HEADS = HEADS;"
+     "DIM = qk_nope_head_dim + qk_rope_head_dim; ROTATES = false;"},
+    /* Its sliding layers have sizes of their own, which per_layer_config may list instead. */
+    {NAMES("dots3_note_text"),
+     "like block_for_each_kind; like deepseek_v2; like indexer; INDEX_LAYOUT = 'interleaved';"
+     "PATTERN_TYPE = 'L' if (use_sliding_window | true) and i >= 2 and not every(4, 1) else 'G';"
+     "FULL_BLOCK = 'indexed_attention' if HAS_INDEXER else 'full_attention';"
+     "HAS_INDEXER = use_dsa | not (given(per_layer_config) and 'full_attention' in layer_types);"
+     "HAS_OWN_INDEXER = not SLIDING; NEEDS_KINDS = false; OLD_BLOCK_SCALES = true;"
+     "KIND_BASE = swa_rope_theta | 50000 if SLIDING and not given(OLD_BLOCK) else rope_theta;"
+     "OWN = LAYER_OVERRIDE if given(per_layer_config);"
+     "HAS_SWA = SLIDING and not given(per_layer_config);"
+     "HEADS = swa_num_attention_heads | 64 if HAS_SWA else OWN.num_attention_heads | usual;"
+     "PLAIN_DIM = swa_qk_nope_head_dim | 192 if HAS_SWA else OWN.qk_nope_head_dim"
+     "  | qk_nope_head_dim;"
+     "ROTARY_DIM = swa_qk_rope_head_dim | (swa_head_dim | 256) - PLAIN_DIM if HAS_SWA"
+     "  else OWN.qk_rope_head_dim | qk_rope_head_dim;"
+     "DIM = PLAIN_DIM + ROTARY_DIM; SHARE = none; OWN_BLOCK_KEYS = none;"
+     "IDLE_KEYS = ['partial_rotary_factor'];"
+     "SOFTMAX_MULTIPLIER = 1 if SCALING == 'yarn' and MSCALE_ALL_DIM != 0;"
+     "LAYER_KEYS = ['num_attention_heads', 'num_key_value_heads', 'q_lora_rank', 'kv_lora_rank',"
+     "  'head_dim', 'qk_nope_head_dim', 'qk_rope_head_dim', 'v_head_dim'];"},
 
     /* Positions have three axes: time, row and column. */
     {NAMES("paddleocr_vl_text", "qwen2_5_omni_talker", "qwen2_5_omni_text"),
@@ -282,7 +350,7 @@ const pcfg_entry pcfg_text_families[] = {
     {NAMES("cosmos3_edge_text"), "like qwen3_vl_text; like no_scaling;"},
     {NAMES("qwen3_5_moe_text", "qwen3_5_text"),
      "like qwen3_next; like mrope_in_turn; DEFAULT_SECTIONS = [11, 11, 10];"},
-    {NAMES("qwen4_exp_text"),
+    {NAMES("qwen4_exp_text", "qwen4_moe_text", "qwen4_text"),
      "like qwen3_5_text; like indexer; INDEX_HEADS = indexer_n_heads;"
      "INDEX_KEY_HEADS = indexer_kv_heads; INDEX_DIM = indexer_head_dim;"},
     /* A kind of layer whose block is null does not rotate. */
@@ -291,11 +359,21 @@ const pcfg_entry pcfg_text_families[] = {
      "ROTATES = not null(FILE_BLOCK[SLIDING_BLOCK if SLIDING else FULL_BLOCK]);"},
     /* Rows and columns take the first pairs in turn, and time the rest. */
     {NAMES("ernie4_5_vl_moe_text"),
-     "like mrope_in_runs; like no_scaling; LAYOUT = 'interleaved'; DEFAULT_SECTIONS = [22, 22, 20];"
+     "like mrope_in_runs; like no_scaling; LAYOUT = 'interleaved';"
+     "DEFAULT_SECTIONS = [22, 22, 20];"
      "AXIS = 1 + j % 2 if j < 2 * SECTIONS[0] else 0; AXIS_COUNT = 3;"
      "AXES = 'explicit' if SECTIONS[0] == SECTIONS[1] and 2 * SECTIONS[0] + SECTIONS[2] == PAIRS"
      "  else invalid(SECTIONS,"
-     "    'the first two must be equal, and all add up to the {PAIRS} pairs');"},
+     "  'the first two must be equal, and all add up to the {PAIRS} pairs');"},
+    {NAMES("hy_v4_vl_text"),
+     "like hy_v4; like mrope_in_turn; DEFAULT_SECTIONS = [12, 10, 10];"
+     "OWN_BLOCK_KEYS = ['mrope_section', 'mrope_interleaved', 'mscale_all_dim'];"},
+    /* The two channels of a pair follow different axes. That is a rotation only for text, whose
+     * axes agree, so positions have one axis here and the wrapper refuses grids. */
+    {NAMES("hunyuan_vl_text"),
+     "like hunyuan_v1_dense; KIND = 'dynamic' if ROPE_TYPE == 'xdrope' else ROPE_TYPE;"
+     "SCALING = 'ntk' if KIND == 'dynamic' and BLOCK.alpha != 0 else KIND;"
+     "OWN_BLOCK_KEYS = ['alpha', 'factor', 'mrope_section', 'xdrope_section'];"},
 
     /* These bias their scores. n_embed is an old name that wins over hidden_size. */
     {NAMES("bloom"), "like plain_heads; HIDDEN = n_embed | usual; ROTATES = false; ALIBI = true;"},

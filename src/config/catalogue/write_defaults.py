@@ -60,8 +60,13 @@ def rope_defaults(config_class: Any, words: set[str]) -> dict[str, object]:
     if any(isinstance(inner, dict) for inner in block.values()):
         kinds = {kind: inner for kind, inner in block.items() if isinstance(inner, dict)}
         return found if str(PROBE) in str(block) else found | {"rope_parameters": kinds}
-    if (share := block.pop("partial_rotary_factor", 1)) != 1:
+    # A few classes have a share only in the block that they take where a file has none.
+    bare = built(config_class, rope_parameters={"rope_theta": PROBE})
+    share = getattr(bare, "rope_parameters", block).get("partial_rotary_factor", 1)
+    if share != 1:
         found["partial_rotary_factor"] = share
+    if block.get("partial_rotary_factor") == share:
+        del block["partial_rotary_factor"]
     block = {k: v for k, v in block.items() if v not in (PROBE, USUAL.get(k)) and k not in DERIVED}
     if block.keys() - {"rope_type", "mrope_section"}:
         found["rope_parameters"] = block

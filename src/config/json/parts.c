@@ -18,7 +18,8 @@ static const char *const part_names[] = {
     "geometry_encoder", "global", "high_res_vision", "mask_decoder", "memory_attention", "patcher",
     "perceiver", "predictor", "projector", "prompt_encoder", "protein_encoder", "qformer", "sam",
     "semantic_model", "semantic_tokenizer_encoder", "speaker_encoder", "text_encoder", "token2wav",
-    "tracker", "tts", "vq"};
+    "tracker", "tts", "vlm", "vq", "word_timestamp", "atom_encoder", "confidence_head",
+    "lm_encoder", "msa_encoder", "structure_head"};
 // clang-format on
 
 /* For the parts under any other key. */

@@ -67,9 +67,12 @@ static double time_of(const pcfg_placement *rule, const posenc_segment *segment,
     return (double)(rule->time == TIME_IN_WHOLE_TICKS ? floorf(ticks) : ticks);
 }
 
-static double side_id(pcfg_side_rule rule, int64_t index, int64_t count) {
+static double side_id(const pcfg_placement *rule, int64_t index, int64_t count) {
+    const int64_t whole = rule->canvas ? rule->canvas : count, margin = (whole - count) / 2;
     const int64_t middle = count - count / 2;
-    switch (rule) {
+    switch (rule->sides) {
+    case STRETCHED:
+        return (double)(margin + index) * rule->span / (double)whole;
     case COUNTED_FROM_ONE:
         return (double)(index + 1);
     case COUNTED_FROM_MIDDLE:
@@ -88,9 +91,9 @@ static double patch_id(const walker *walk, const pcfg_grid *grid, char axis, dou
     case 't':
         return walk->grid_time + time;
     case 'y':
-        return side_id(rule->sides, row, grid->rows * grid->merge);
+        return side_id(rule, row, grid->rows * grid->merge);
     case 'x':
-        return side_id(rule->sides, column, grid->columns * grid->merge);
+        return side_id(rule, column, grid->columns * grid->merge);
     case 'i':
         return (double)(rule->first_index + row * grid->columns * grid->merge + column);
     default:
@@ -136,6 +139,7 @@ static void write_grid(walker *walk, const posenc_segment *segment, const pcfg_g
 static void measure_grid(walker *walk, const posenc_segment *segment, const pcfg_grid *grid) {
     const pcfg_placement *rule = walk->rule;
     put_patch(walk, grid, 0, 0, 0);
+    put_patch(walk, grid, 0, grid->rows > 1, grid->columns > 1); /* It may lie between whole ids. */
     put_patch(walk, grid, time_of(rule, segment, grid->steps - 1), grid->rows * grid->merge - 1,
               grid->columns * grid->merge - 1);
     /* Any step between may fall between ticks, until float32 has no fractions left. */
@@ -166,8 +170,7 @@ static void walk_grid(walker *walk, const posenc_segment *segment) {
 static walker walk_segments(const pcfg_segments *list, const posenc_tensor *ids) {
     walker walk = {.list = list, .rule = &list->config->placement, .ids = ids, .largest = -1};
     if (walk.rule->text == TEXT_BEYOND_GRIDS && list->longest_side) {
-        walk.text_position =
-            side_id(walk.rule->sides, list->longest_side - 1, list->longest_side) + 1;
+        walk.text_position = side_id(walk.rule, list->longest_side - 1, list->longest_side) + 1;
     }
     for (size_t i = 0; i < list->count; i++) {
         const posenc_segment *segment = pcfg_segment_at(list, i);

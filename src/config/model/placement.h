@@ -32,7 +32,8 @@ typedef enum {
     COUNTED_FROM_ZERO,
     COUNTED_FROM_ONE,
     COUNTED_FROM_MIDDLE, /* i - ceil(n / 2) */
-    SCALED_TO_UNIT       /* The patch's centre, where the edges are -1 and 1. */
+    SCALED_TO_UNIT,      /* The patch's centre, where the edges are -1 and 1. */
+    STRETCHED            /* i × span / n. On a canvas, i and n are those of the canvas. */
 } pcfg_side_rule;
 
 typedef struct {
@@ -50,6 +51,8 @@ typedef struct {
     int32_t ticks;         /* In a second. */
     int32_t time_per_grid; /* Each grid starts this much later than the one before. */
     int32_t most_grids;
+    int32_t canvas; /* Each grid is cut from the middle of a square with this side. */
+    double span;
     int32_t first_index; /* It follows those of the class tokens. */
 } pcfg_placement;
 

@@ -39,6 +39,8 @@ static bool check_side(const named_segment *at, const pcfg_placement *rule, cons
     return require(at, side >= 1, field, side, "it must be at least", 1) &&
            require(at, side % at_least_one(rule->merge) == 0, field, side,
                    "it counts patches before merging, and must be a multiple of", rule->merge) &&
+           require(at, !rule->canvas || side <= rule->canvas, field, side,
+                   "this model's table has a side of", rule->canvas) &&
            require(at, !rule->side || side == rule->side, field, side,
                    "this tower takes tiles with a side of", rule->side);
 }

@@ -44,12 +44,8 @@ static void note_override(const pcfg_value *value, const void *context) {
     resolver->overrides[layer] = value->origin.json;
 }
 
-static int64_t size_of_layer(pcfg_resolver *resolver, int64_t layer, const char *fact,
-                             const char *key) {
-    pcfg_value own = resolver->rules.absent;
-    pcfg_hold(&own,
-              resolver->overrides && layer < resolver->layers ? resolver->overrides[layer] : NULL);
-    own.origin.is_in_list = true;
+static int64_t size_of_layer(pcfg_resolver *resolver, const char *fact, const char *key) {
+    pcfg_value own = *pcfg_fact(&resolver->rules, "LAYER_OVERRIDE");
     pcfg_enter(&own, pcfg_text_of(key));
     const int64_t usual =
         pcfg_integer(pcfg_require(pcfg_fact(&resolver->rules, fact)), 1, 1, MAX_HEADS);
@@ -59,15 +55,20 @@ static int64_t size_of_layer(pcfg_resolver *resolver, int64_t layer, const char 
 static void plan_layer(pcfg_resolver *resolver, int64_t layer, bool is_indexer, pcfg_plan *plan) {
     pcfg_rules *rules = &resolver->rules;
     pcfg_set(rules, "i", (double)layer);
+    pcfg_value *own = pcfg_set(rules, "LAYER_OVERRIDE", 0);
+    *own = rules->absent;
+    pcfg_hold(own,
+              resolver->overrides && layer < resolver->layers ? resolver->overrides[layer] : NULL);
+    own->origin.is_in_list = true;
     *plan = (pcfg_plan){.kind = KIND_NO_ATTENTION};
     if (pcfg_flag(pcfg_fact(rules, "ATTENDS"), true) &&
         (!is_indexer || pcfg_flag(pcfg_fact(rules, "INDEXED"), true))) {
         plan->kind = pcfg_flag(pcfg_fact(rules, "SLIDING"), false) ? KIND_SLIDING : KIND_FULL;
         plan->in_encoder = layer < resolver->encoder_layers;
-        plan->heads = size_of_layer(resolver, layer, "HEADS", "num_attention_heads");
-        plan->key_heads = size_of_layer(resolver, layer, "KEY_HEADS", "num_key_value_heads");
+        plan->heads = size_of_layer(resolver, "HEADS", "num_attention_heads");
+        plan->key_heads = size_of_layer(resolver, "KEY_HEADS", "num_key_value_heads");
     }
-    plan->dim = size_of_layer(resolver, layer, "DIM", "head_dim");
+    plan->dim = size_of_layer(resolver, "DIM", "head_dim");
     if (plan->kind != KIND_NO_ATTENTION) {
         plan->softmax_scale =
             pcfg_positive(pcfg_fact(rules, "SOFTMAX_SCALE"), pow((double)plan->dim, -0.5));

@@ -21,7 +21,9 @@ void pcfg_resolve_placement(pcfg_rules *rules) {
         rule->time = (pcfg_time_rule)pcfg_choice(
             pcfg_fact(rules, "VIDEO_TIME"), "one_step steps whole_step_ticks whole_ticks ticks");
         rule->sides = (pcfg_side_rule)pcfg_choice(pcfg_fact(rules, "SIDE_IDS"),
-                                                  "from_one from_middle unit_square");
+                                                  "from_one from_middle unit_square stretched");
+        rule->span = pcfg_positive(pcfg_fact(rules, "SIDE_SPAN"), 0);
+        rule->canvas = read_grid_size(rules, "CANVAS_SIDE");
         rule->merge = read_grid_size(rules, "MERGE");
         rule->merged_steps = read_grid_size(rules, "MERGED_STEPS");
         rule->ticks = read_grid_size(rules, "TICKS");

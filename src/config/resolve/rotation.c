@@ -120,9 +120,10 @@ void pcfg_resolve_rotation(pcfg_resolver *resolver, pcfg_plan *plan, posenc_rope
         return;
     }
     pcfg_set(rules, "PAIRS", (double)options->rotary_dim / 2);
-    options->layout = pcfg_choice(pcfg_fact(rules, "LAYOUT"), "half interleaved") == 2
-                          ? POSENC_LAYOUT_INTERLEAVED
-                          : POSENC_LAYOUT_HALF;
+    const int32_t layouts[] = {0, POSENC_LAYOUT_HALF, POSENC_LAYOUT_INTERLEAVED,
+                               POSENC_LAYOUT_COMPAT_TILED};
+    options->layout =
+        layouts[pcfg_choice(pcfg_fact(rules, "LAYOUT"), "half interleaved compat_tiled")];
     if (resolver->amend_rotation) {
         resolver->amend_rotation(resolver, options);
     }
