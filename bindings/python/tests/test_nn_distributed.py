@@ -153,20 +153,23 @@ def check_fsdp_from_meta_in_mixed_precision(mesh):
     assert y.dtype == torch.bfloat16 and y.isfinite().all()
 
 
-def check_a_patch_after_fully_shard(mesh):
+def check_a_patch_before_and_after_fully_shard(mesh):
     from transformers import LlamaConfig, LlamaForCausalLM
 
     sizes = {"hidden_size": 32, "intermediate_size": 8, "num_attention_heads": 2}
-    model = LlamaForCausalLM(LlamaConfig(vocab_size=16, num_hidden_layers=1, **sizes))
-    other, tokens = copy.deepcopy(model), torch.randint(16, (1, 6))
-    for module in *model.model.layers, model:
-        fully_shard(module, mesh=mesh)
-    posenc.patch(model)
-    assert "_posenc" in vars(model.model.rotary_emb)
-    assert all(isinstance(parameter, DTensor) for parameter in model.parameters())
-    for each in model, other:
-        each(tokens, labels=tokens).loss.backward()
-    assert_close([whole(p.grad) for p in model.parameters()], [p.grad for p in other.parameters()])
+    own = LlamaForCausalLM(LlamaConfig(vocab_size=16, num_hidden_layers=1, **sizes))
+    models, tokens = [copy.deepcopy(own) for _ in range(2)], torch.randint(16, (1, 6))
+    own(tokens, labels=tokens).loss.backward()
+    posenc.patch(models[0])
+    for model in models:
+        for module in *model.model.layers, model:
+            fully_shard(module, mesh=mesh)
+        posenc.patch(model)
+        assert "_posenc" in vars(model.model.rotary_emb)
+        assert all(isinstance(parameter, DTensor) for parameter in model.parameters())
+        model(tokens, labels=tokens).loss.backward()
+        gradients = [whole(parameter.grad) for parameter in model.parameters()]
+        assert_close(gradients, [parameter.grad for parameter in own.parameters()])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
