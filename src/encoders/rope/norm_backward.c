@@ -74,11 +74,11 @@ static void pass_group_back(const norm_backward_job *job, int64_t batch, int64_t
     }
 }
 
-static void pass_share_back(const void *context, penc_share share) {
+static void pass_portion_back(const void *context, penc_portion portion) {
     const norm_backward_job *job = context;
     const posenc_tensor *in = job->in;
-    const int64_t first = penc_share_start(in->heads / job->group, share);
-    const int64_t groups = penc_share_end(in->heads / job->group, share) - first;
+    const int64_t first = penc_portion_start(in->heads / job->group, portion);
+    const int64_t groups = penc_portion_end(in->heads / job->group, portion) - first;
     /* Either order visits each head's tokens in turn. This one follows the memory. */
     const bool by_token = in->seq_stride > in->head_stride;
     for (int64_t batch = 0; batch < in->batch; batch++) {
@@ -137,7 +137,7 @@ posenc_status posenc_rope_norm_backward(const posenc_rope *handle, const posenc_
                                        .bias_gradient = bias_gradient,
                                        .group = norm->across_heads ? in->heads : 1};
         const posenc_call call = penc_call_at(0);
-        penc_run(&handle->machine, &call, penc_view_bytes(gradient), pass_share_back, &job);
+        penc_run(&handle->machine, &call, penc_view_bytes(gradient), pass_portion_back, &job);
     }
     return POSENC_OK;
 }
