@@ -114,7 +114,7 @@ def _normalise(x: Tensor, norm: Norm) -> Tensor:
     square = x.square().mean(over, keepdim=True) + norm.epsilon
     x = x * square.where(square != 0, torch.inf).rsqrt()
     if isinstance(norm.weight, Tensor):
-        x = x * (norm.weight.to(x.dtype) + norm.weight_offset)
+        x = x * (norm.weight.to(x.dtype) + float(norm.weight_offset))
     if isinstance(norm.bias, Tensor):
         x = x + norm.bias.to(x.dtype)
     return x
