@@ -21,7 +21,7 @@ macro(posenc_package component deb_name rpm_name contents)
     list(APPEND CPACK_COMPONENTS_ALL ${component})
     set(CPACK_COMPONENT_${key}_DESCRIPTION
 "libposenc applies rotary, sinusoidal and learned position encodings, ALiBi,
-T5's relative bias, attention temperatures and ReRoPE, on vector kernels.
+relative encodings, attention temperatures and ReRoPE, on vector kernels.
 
 This package has ${contents}.")
     set(CPACK_COMPONENT_${key}_DEPENDS ${ARGN})
