@@ -84,6 +84,24 @@ static void wan_reads_the_same_from_its_own_config(void **state) {
     assert_memory_equal(ours.pair_axes, theirs.pair_axes, 64 * sizeof(int32_t));
 }
 
+static void pixart_is_read_under_the_class_that_it_was_published_with(void **state) {
+    (void)state;
+    const posenc_config *config = parsed(
+        CLASS("Transformer2DModel", ", 'norm_type': 'ada_norm_single', 'num_attention_heads': 16"));
+    assert_string_equal(info_of(config).family, "PixArtTransformer2DModel");
+    assert_int_equal(layer_of(config, 27).dim, 72);
+    assert_refused(try_parse(CLASS("Transformer2DModel", ""), &(posenc_config *){NULL}),
+                   POSENC_ERROR_UNSUPPORTED, "Transformer2DModel|unknown");
+}
+
+static void deepseek_ocr_has_no_warning_about_where_its_global_view_goes(void **state) {
+    (void)state;
+    const posenc_config *config =
+        parsed(OF("deepseek_vl_v2",
+                  "'global_view_pos': 'head', 'language_config': {" TINY ", 'use_mla': false}"));
+    assert_null(posenc_config_warning(config, 0));
+}
+
 static void a_draft_model_is_the_layer_that_it_holds(void **state) {
     (void)state;
 #define DRAFT OF("llama", TINY ", 'rope_theta': 1e6")
@@ -124,6 +142,8 @@ int main(void) {
         TEST(what_params_json_leaves_open_is_refused),
         TEST(qwen3_asr_may_have_a_thinker),
         TEST(wan_reads_the_same_from_its_own_config),
+        TEST(pixart_is_read_under_the_class_that_it_was_published_with),
+        TEST(deepseek_ocr_has_no_warning_about_where_its_global_view_goes),
         TEST(a_draft_model_is_the_layer_that_it_holds),
         TEST(kimis_tower_pairs_channels_as_its_weights_do),
     };

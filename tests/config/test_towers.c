@@ -106,6 +106,8 @@ static void a_part_that_cannot_be_described_is_listed_and_refused(void **state) 
         {OF("llama", "'visual': {'width': 8}"), "vision", "llama|visual"},
         {OF("llama", "'sound_tower': {'width': 8}"), "audio", "sound_tower"},
         {OF("llama", "'a': {'n_heads': 2}, 'b': {'num_heads': 2}"), "other_2", "of b "},
+        {OF("molmo2", "'text_config': {}, 'adapter_config': {}"), "adapter",
+         "its type is|molmo2_adapter"},
         {OF("llama", "'experts': [null, {'n_heads': 2}]"), "other", "of experts "},
         {OF("llama", "'modules': {'a': {'heads': 2}}"), "other", "of modules "},
         {OF("llama", "'ear': {'encoder_attention_heads': 2}"), "other", "of ear "},

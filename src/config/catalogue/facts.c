@@ -8,6 +8,9 @@ const pcfg_entry pcfg_facts[] = {
     {NAMES("file_type"),
      "TYPE = _class_name if _class_name in ['WanModel', 'VaceWanModel']"
      "  else 'mistral_params' if IS_PARAMS and (NAMED_TYPE | 'transformer') == 'transformer'"
+     /* PixArt was published under the class that diffusers has since split up. */
+     "  else 'PixArtTransformer2DModel'"
+     "    if _class_name == 'Transformer2DModel' and norm_type == 'ada_norm_single'"
      "  else NAMED_TYPE;"
      "NAMED_TYPE = speculators_model_type | model_type | _class_name;"
      "IS_PARAMS = given(dim) and given(n_layers) and given(n_heads);"},

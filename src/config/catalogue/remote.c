@@ -103,7 +103,7 @@ const pcfg_entry pcfg_remote_families[] = {
     /* DeepSeek-VL2 and DeepSeek-OCR. Without latent attention, their layers are Llama's. */
     {NAMES("deepseek_vl_v2", "DeepseekOCR"),
      "TEXT_CONFIG = over(language_config | self, {'num_hidden_layers': 30});"
-     "IDLE_KEYS = ['qk_rope_head_dim', 'qk_nope_head_dim'];"
+     "IDLE_KEYS = ['qk_rope_head_dim', 'qk_nope_head_dim', 'global_view_pos'];"
      "TEXT_TYPE = 'deepseek_v2' if (TEXT_CONFIG.use_mla | true) else 'deepseek_ocr_text';"},
     {NAMES("deepseek_ocr_text"),
      "like heads_split_hidden; IDLE_KEYS = ['qk_rope_head_dim', 'qk_nope_head_dim'];"},

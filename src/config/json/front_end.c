@@ -23,7 +23,10 @@ static pcfg_resolver *open_model(posenc_config *config, const pcfg_value *object
     rules->self.source = &rules->source;
     resolver->family = pcfg_add_family(rules, name);
     if (!resolver->family) {
-        pcfg_refuse_family(type, pcfg_refused_types);
+        /* A type that the catalogue gives has no key to be named by. */
+        pcfg_value named = *type;
+        named.origin.key = type->origin.key.start ? type->origin.key : pcfg_text_of("its type");
+        pcfg_refuse_family(&named, pcfg_refused_types);
         pcfg_destroy_resolver(resolver);
         return NULL;
     }
