@@ -111,8 +111,8 @@ def paragraph(names: list[str]) -> str:
 def rotation_words(rope: Any) -> Iterator[str]:
     yield f"{rope['layout']} pairs"
     if rope["rotary_dim"] < rope["dim"]:
-        share = Fraction(rope["rotary_dim"], rope["dim"]).limit_denominator(8)
-        yield "in the last channels" if rope.get("rotary_start") else f"in the first {share}"
+        fraction = Fraction(rope["rotary_dim"], rope["dim"]).limit_denominator(8)
+        yield "in the last channels" if rope.get("rotary_start") else f"in the first {fraction}"
     if "axis_count" in rope:
         yield f"on {rope['axis_count']} axes"
     if rope.get("scaling") == "explicit":

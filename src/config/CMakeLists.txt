@@ -22,7 +22,7 @@ posenc_add_library(posenc_config config SOURCES
     gguf/tensors.c
     json/front_end.c
     json/meaning.c
-    json/parts.c
+    json/towers.c
     json/unread.c
     load.c
     model/fault.c

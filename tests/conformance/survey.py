@@ -20,7 +20,7 @@ from model_types import LISTING, OBSERVED, REFUSED, rotary_types
 from variants import VARIANTS
 
 GENERATOR = Path(__file__).parents[2] / "src/config/catalogue/write_defaults.py"
-# Together they show the pairing, the share, the layers, the axes and the reach of a scaling.
+# Together they show the pairing, the fraction, the layers, the axes and the reach of a scaling.
 TELLING = "defaults", "yarn_mscale", "old_partial"
 
 

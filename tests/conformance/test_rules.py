@@ -56,7 +56,7 @@ def test_each_fact_is_both_given_and_read():
             read |= facts_in(formula)
     read |= set(re.findall(r'"([A-Z][A-Z0-9_]+)"', source_of("resolve", "json", "gguf"))) - {"GGUF"}
     assert read - given == set()
-    # json/parts.c makes up the names of the facts that tell of a part.
+    # json/towers.c makes up the names of the facts that tell of a tower.
     assert {fact for fact in given - read if not fact.endswith(("_TYPE", "_CONFIG"))} == set()
 
 

@@ -14,7 +14,7 @@ def test_each_rotary_type_is_read_or_refused_by_name():
 def test_a_draft_is_like_a_family_that_behaves_the_same():
     family = survey.draft("glm4").partition("like ")[2].partition(";")[0]
     assert "LAYOUT = 'interleaved'" in LISTING["rules_of"](family)
-    assert "READS_SHARE = true" in LISTING["rules_of"](family)
+    assert "READS_FRACTION = true" in LISTING["rules_of"](family)
 
 
 @pytest.mark.sampled

@@ -102,7 +102,7 @@ def pair_count(keys, block):
     partial = block.get("partial_rotary_factor") or keys.get("partial_rotary_factor")
     if model_type.startswith(
         ("moonshine_streaming", "nemotron3_5")
-    ):  # Its share goes with its default block.
+    ):  # Its fraction goes with its default block.
         preset = {}
     partial = partial or preset.get("partial_rotary_factor", 1)
     width = {"zamba2": 2 * WIDTH}.get(model_type, keys.get("head_dim", WIDTH))
@@ -170,7 +170,7 @@ def with_defaults(model_type):
     keys = tiny.sizes(
         model_type, width if has_sections(model_type) or model_type == "helium" else WIDTH
     )
-    if model_type == "moonshine_streaming":  # Its share of a head must be an even number.
+    if model_type == "moonshine_streaming":  # Its fraction of a head must be an even number.
         keys["hidden_size"] = tiny.HEADS * 40
     if "head_dim" in known and model_type in (*HUNYUAN, "ministral"):
         keys["head_dim"] = WIDTH  # transformers fails without it

@@ -20,25 +20,25 @@ const pcfg_entry pcfg_audio_families[] = {
      "num_key_value_heads = 16;"
      "max_position_embeddings = 8000;"},
 
-    /* These rotate a share of each head. */
+    /* These rotate a fraction of each head. */
     {NAMES("cohere_asr_v2_decoder", "glmasr_encoder", "nemotron3_5_transcribe_asr_audio",
            "nemotron3_5_transcribe_word_timestamp", "nemotron3_diarization_audio"),
-     "READS_SHARE = true;"},
+     "READS_FRACTION = true;"},
     /* As it is published, its sizes have Whisper's names, in an object of their own. */
     {NAMES("dots3_note_audio_encoder"),
-     "like plain_heads; READS_SHARE = true;"
+     "like plain_heads; READS_FRACTION = true;"
      "HIDDEN = whisper_config.d_model | usual; LAYERS = whisper_config.encoder_layers | usual;"
      "HEADS = whisper_config.encoder_attention_heads | usual;"
      "POSITIONS = whisper_config.max_source_positions | usual;"},
     {NAMES("moonshine"),
-     "like encoder_and_decoder; READS_SHARE = true; LAYOUT = 'interleaved';"
+     "like encoder_and_decoder; READS_FRACTION = true; LAYOUT = 'interleaved';"
      "ENCODER_LAYERS = encoder_num_hidden_layers; DECODER_LAYERS = decoder_num_hidden_layers;"
      "HEADS = encoder_num_attention_heads if IN_ENCODER else decoder_num_attention_heads;"
      "KEY_HEADS = (encoder_num_key_value_heads if IN_ENCODER"
      "  else decoder_num_key_value_heads) | HEADS;"},
     /* This is the decoder. Its encoder has only windows. */
     {NAMES("moonshine_streaming"),
-     "READS_SHARE = true; LAYOUT = 'interleaved'; KEY_HEADS = HEADS;"},
+     "READS_FRACTION = true; LAYOUT = 'interleaved'; KEY_HEADS = HEADS;"},
 
     /* These have no encoding. */
     {NAMES("moonshine_streaming_encoder", "moshi_depth"), "ROTATES = false;"},

@@ -32,7 +32,7 @@ const pcfg_entry pcfg_embedding_families[] = {
      "like position_embedding_type; like rows_follow_padding; like positions_count_all_rows;"},
     {NAMES("xlm-roberta"),
      "like roberta; EMBEDDING_TYPES = ['absolute', 'rotary'];"
-     "BASE = BLOCK.rope_theta | rotary_emb_base | 10000; SHARE = BLOCK.partial_rotary_factor;"},
+     "BASE = BLOCK.rope_theta | rotary_emb_base | 10000; FRACTION = BLOCK.partial_rotary_factor;"},
     {NAMES("mpnet"),
      "like learned_table; like positions_count_all_rows; PADDING_ROW = 1; FIRST_ROW = 2;"
      "T5_BUCKETS = 32; ENCODER_LAYERS = LAYERS;"

@@ -59,9 +59,9 @@ const pcfg_entry pcfg_facts[] = {
 
     {NAMES("any_rotation"),
      "ROTATES = true; LAYOUT = 'half'; TURNS_OUTPUT_BACK = false;"
-     /* The rotated channels are ROTARY_DIM, a SHARE of a head, or all. */
-     "ROTARY_DIM = none; ROTATES_LAST = false; READS_SHARE = false;"
-     "SHARE = BLOCK.partial_rotary_factor | partial_rotary_factor;"
+     /* The rotated channels are ROTARY_DIM, a FRACTION of a head, or all. */
+     "ROTARY_DIM = none; ROTATES_LAST = false; READS_FRACTION = false;"
+     "FRACTION = BLOCK.partial_rotary_factor | partial_rotary_factor;"
      /* BLOCK has this layer's rope parameters, and ROPE_KEYS names them in messages. */
      "FILE_BLOCK = rope_scaling if filled(rope_scaling) else rope_parameters;"
      "BLOCK = FILE_BLOCK; ROPE_KEYS = BLOCK; OWN_BLOCK_KEYS = none;"
@@ -123,11 +123,11 @@ const pcfg_entry pcfg_facts[] = {
      "MERGED_STEPS = none; TICKS = none; WINDOW = none; GRID_SIDE = none; TIME_PER_GRID = none;"
      "MOST_GRIDS = none; SIDE_SPAN = none; CANVAS_SIDE = none;"},
 
-    /* A wrapper gives TEXT_TYPE, the model type of TEXT_CONFIG. Any other part that has an object
-     * of its own is found in the same way, as by VISION_TYPE: see json/parts.c. */
+    /* A wrapper gives TEXT_TYPE, the model type of TEXT_CONFIG. Any other tower that has an object
+     * of its own is found in the same way, as by VISION_TYPE: see json/towers.c. */
     {NAMES("any_towers"),
      "TEXT_CONFIG = text_config;"
-     "JOINS_TOWERS = false;" /* The model is the layers of its parts "encoder" and "decoder". */
+     "JOINS_TOWERS = false;" /* The model is the layers of its towers "encoder" and "decoder". */
      "ENCODER_LAYERS = none; HAS_DECODER = false;"
      "HAS_INDEXER = false; INDEXED = true; INDEX_HEADS = index_n_heads; INDEX_KEY_HEADS = 1;"
      "INDEX_DIM = index_head_dim; INDEX_LAYOUT = 'half'; INDEX_ROTATES_LAST = false;"

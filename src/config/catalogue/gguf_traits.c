@@ -39,7 +39,7 @@ const pcfg_entry pcfg_gguf_traits[] = {
      * that for the model's STRETCH beforehand, so the two cancel except in an unscaled layer. The
      * model was trained with the file's ramp, though llama.cpp seldom reads it. */
     {NAMES("gguf_rotation"),
-     "BLOCK = none; SHARE = none; ROPE_KEYS = rope; FACTOR_TENSORS = none;"
+     "BLOCK = none; FRACTION = none; ROPE_KEYS = rope; FACTOR_TENSORS = none;"
      "ROTARY_DIM = (rope.dimension_count_swa if SLIDING) | rope.dimension_count | FULL_DIM;"
      "ROTATES = usual and ROTARY_DIM != 0;"
      "FULL_BASE = rope.freq_base | 10000; SLIDING_BASE = none;"

@@ -10,8 +10,8 @@ const pcfg_entry pcfg_remote_families[] = {
      "buckets of float32 fractions, and does not resample it as the type's own code does');"},
     {NAMES("deepseek", "internlm2", "internlmxcomposer2", "orion"), "like heads_split_hidden;"},
     {NAMES("internlm3", "solar"), "rope_theta = none;"},
-    {NAMES("exaone"), "rope_theta = none; num_hidden_layers = num_layers; READS_SHARE = true;"},
-    {NAMES("bailing_moe"), "rope_theta = none; READS_SHARE = true; ROTARY_DIM = rotary_dim;"},
+    {NAMES("exaone"), "rope_theta = none; num_hidden_layers = num_layers; READS_FRACTION = true;"},
+    {NAMES("bailing_moe"), "rope_theta = none; READS_FRACTION = true; ROTARY_DIM = rotary_dim;"},
     {NAMES("kimi_k2"), "like deepseek_v3;"},
     {NAMES("mimo"), "like qwen2;"},
     {NAMES("phi4mm"), "like phi3;"},
@@ -41,7 +41,8 @@ const pcfg_entry pcfg_remote_families[] = {
      "head_dim = kv_channels; GROUPS = whole(multi_query_group_num | 1, 1, 65536);"
      "KEY_HEADS = GROUPS if multi_query_attention else HEADS;"
      "IDLE_KEYS = ['multi_query_group_num'];"
-     "LAYOUT = 'interleaved'; READS_SHARE = true; SHARE = 0.5; BASE = 10000 * (rope_ratio | 1);"
+     "LAYOUT = 'interleaved'; READS_FRACTION = true; FRACTION = 0.5;"
+     "BASE = 10000 * (rope_ratio | 1);"
      "GRID_IDS = '0' if given(vision_config); MERGE = 2;"
      "refuse(position_encoding_2d, 'the first ChatGLM is not supported')"
      "  if given(position_encoding_2d);"
@@ -60,7 +61,7 @@ const pcfg_entry pcfg_remote_families[] = {
      "  else refuse(OWN_TYPE, 'it must be origin or dynamic');"},
     {NAMES("qwen"),
      "like gpt2_size_keys; like no_rope_block; head_dim = kv_channels; KEY_HEADS = HEADS;"
-     "READS_SHARE = true; SHARE = rotary_pct; BASE = rotary_emb_base | 10000;"
+     "READS_FRACTION = true; FRACTION = rotary_pct; BASE = rotary_emb_base | 10000;"
      "use_dynamic_ntk = true; SCALING = 'stepped_ntk' if use_dynamic_ntk else 'default';"
      "FACTOR = 2;"
      "ORIGINAL_LENGTH = seq_length; whole(need(seq_length), 2, 4294967296);"
@@ -68,7 +69,7 @@ const pcfg_entry pcfg_remote_families[] = {
      "TEMPERATURE_LENGTH = seq_length;"},
     /* 1 marks a sliding layer, and those have keys of their own. */
     {NAMES("mimo_v2"),
-     "rope_theta = none; READS_SHARE = true;"
+     "rope_theta = none; READS_FRACTION = true;"
      "LAYER_TYPE = 'L' if need(hybrid_layer_pattern)[i] else 'G';"
      "BASE = (swa_rope_theta if SLIDING) | usual; DIM = (swa_head_dim if SLIDING) | usual;"
      "HEADS = (swa_num_attention_heads if SLIDING) | usual;"

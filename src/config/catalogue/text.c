@@ -68,22 +68,22 @@ const pcfg_entry pcfg_text_families[] = {
      "LAYER_TYPE = 'G' if (i in rope_scaling_layers | true) else 'L';"
      "BLOCK = FILE_BLOCK if not SLIDING; BASE = FILE_BLOCK.rope_theta | rope_theta;"},
 
-    /* These rotate a share of each head. */
-    {NAMES("nemotron", "phi", "solar_open"), "READS_SHARE = true;"},
+    /* These rotate a fraction of each head. */
+    {NAMES("nemotron", "phi", "solar_open"), "READS_FRACTION = true;"},
     {NAMES("glm4_moe", "param2moe", "sarvam_moe"),
-     "READS_SHARE = true; PREDICTION_FOLLOWS_LAYERS = true;"},
-    {NAMES("glm", "glm4"), "READS_SHARE = true; LAYOUT = 'interleaved';"},
-    {NAMES("stablelm"), "READS_SHARE = true; like heads_split_hidden;"},
-    {NAMES("persimmon"), "READS_SHARE = true; like plain_heads;"},
+     "READS_FRACTION = true; PREDICTION_FOLLOWS_LAYERS = true;"},
+    {NAMES("glm", "glm4"), "READS_FRACTION = true; LAYOUT = 'interleaved';"},
+    {NAMES("stablelm"), "READS_FRACTION = true; like heads_split_hidden;"},
+    {NAMES("persimmon"), "READS_FRACTION = true; like plain_heads;"},
     {NAMES("gpt_neox", "gpt_neox_japanese"),
-     "like plain_heads; READS_SHARE = true; BASE = BLOCK.rope_theta | rotary_emb_base | 10000;"
-     "SHARE = BLOCK.partial_rotary_factor | rotary_pct | (0.25 if FAMILY == 'gpt_neox');"},
+     "like plain_heads; READS_FRACTION = true; BASE = BLOCK.rope_theta | rotary_emb_base | 10000;"
+     "FRACTION = BLOCK.partial_rotary_factor | rotary_pct | (0.25 if FAMILY == 'gpt_neox');"},
     {NAMES("codegen", "gptj"),
      "like plain_heads; like fixed_base; LAYOUT = 'interleaved'; ROTARY_DIM = rotary_dim;"},
     {NAMES("phi3", "phi4_multimodal"),
-     "READS_SHARE = true; SCALING = 'longrope' if ROPE_TYPE == 'yarn' else usual;"},
+     "READS_FRACTION = true; SCALING = 'longrope' if ROPE_TYPE == 'yarn' else usual;"},
     {NAMES("phimoe"), "like short_and_long_mscale;"},
-    {NAMES("minimax_m2"), "READS_SHARE = true; ROTARY_DIM = rotary_dim;"},
+    {NAMES("minimax_m2"), "READS_FRACTION = true; ROTARY_DIM = rotary_dim;"},
     /* Its old spelling has the indexer's sizes in an object. */
     {NAMES("minimax_m3_vl_text"),
      "like minimax_m2; like indexer; SPARSE = sparse_attention_config;"
@@ -93,7 +93,7 @@ const pcfg_entry pcfg_text_families[] = {
      "    | SPARSE.sparse_attention_freq[i]"
      "    | false;"
      "refuse(rotary_dim, 'transformers overlooks it, so partial_rotary_factor must say the same')"
-     "  if not stated(SHARE) and rotary_dim != DIM;"},
+     "  if not stated(FRACTION) and rotary_dim != DIM;"},
 
     /* Granite and Gemma have softmax scales of their own. */
     {NAMES("granite", "granite4_vision_text", "granitemoe", "granitemoeshared", "hyperclovax",
@@ -167,14 +167,14 @@ const pcfg_entry pcfg_text_families[] = {
 
     /* Full and sliding layers have rope parameters of their own. */
     {NAMES("laguna"),
-     "like block_for_each_kind; READS_SHARE = true;"
+     "like block_for_each_kind; READS_FRACTION = true;"
      "HEADS = num_attention_heads_per_layer[i] | usual; IDLE_KEYS = ['num_attention_heads'];"},
-    {NAMES("mellum"), "like block_for_each_kind; READS_SHARE = true;"},
+    {NAMES("mellum"), "like block_for_each_kind; READS_FRACTION = true;"},
     {NAMES("zaya"),
-     "like block_for_each_kind; READS_SHARE = true;"
+     "like block_for_each_kind; READS_FRACTION = true;"
      "FULL_BLOCK = 'hybrid'; SLIDING_BLOCK = 'hybrid_sliding';"},
     {NAMES("mimo_v2_flash"),
-     "like block_for_each_kind; READS_SHARE = true; KIND_SHARE = 0.334;"
+     "like block_for_each_kind; READS_FRACTION = true; KIND_FRACTION = 0.334;"
      "PATTERN_TYPE = 'G' if i == 0 or every(6) else 'L'; KEY_HEADS = usual * (2 if SLIDING else 1);"
      "refuse(BLOCK.partial_rotary_factor, 'each kind of {FAMILY} layer must state its own')"
      "  if SCALING != 'default' and not given(BLOCK.partial_rotary_factor);"},
@@ -189,18 +189,18 @@ const pcfg_entry pcfg_text_families[] = {
      "IDLE_KEYS = ['position_embedding_type'];"},
     {NAMES("neomme"),
      "like block_for_each_kind; PATTERN = 6; PATTERN_TYPE = 'G' if IS_LAST else usual;"
-     "READS_SHARE = true; KIND_SHARE = 1 if SLIDING else 0.25;"
+     "READS_FRACTION = true; KIND_FRACTION = 1 if SLIDING else 0.25;"
      "KIND_BASE = rope_theta if stated(rope_theta) else 10000 if SLIDING else 1000000;"
      "AXES = 'cycled'; SECTIONS = [PAIRS - PAIRS // 2, PAIRS // 2];"},
-    /* Its old spelling lists a base and a share for each layer. */
+    /* Its old spelling lists a base and a fraction for each layer. */
     {NAMES("step3p5"),
      "like block_for_each_kind; like layers_with_own_heads; PREDICTION_FOLLOWS_LAYERS = true;"
      "num_key_value_heads = num_attention_groups | usual;"
      "SLIDING_HEADS = num_sliding_attention_heads | attention_other_setting.num_attention_heads;"
      "HEADS = (SLIDING_HEADS if SLIDING and not given(per_layer_config)) | usual;"
      "SOFTMAX_SCALE = pow(query_pre_attn_scalar, -0.5);"
-     "OLD_BLOCK_SCALES = not SLIDING; KIND_BASE = each(rope_theta); READS_SHARE = true;"
-     "KIND_SHARE = partial_rotary_factors[i] if not given(rope_parameters);"
+     "OLD_BLOCK_SCALES = not SLIDING; KIND_BASE = each(rope_theta); READS_FRACTION = true;"
+     "KIND_FRACTION = partial_rotary_factors[i] if not given(rope_parameters);"
      "refuse(yarn_only_types, 'only full_attention layers are scaled')"
      "  if len(yarn_only_types) > ('full_attention' in yarn_only_types);"
      "refuse(use_rope_layers, 'transformers rotates every layer') if false in use_rope_layers;"},
@@ -227,12 +227,12 @@ const pcfg_entry pcfg_text_families[] = {
 
     /* Some layers have no softmax attention. */
     {NAMES("qwen3_next"),
-     "like linear_layers; READS_SHARE = true; PREDICTION_FOLLOWS_LAYERS = true;"
+     "like linear_layers; READS_FRACTION = true; PREDICTION_FOLLOWS_LAYERS = true;"
      "LAYER_TYPE = 'G' if i >= LAYERS else usual;"},
     {NAMES("minimax"), "LAYER_TYPES = layer_types; PATTERN = 'GM'; ROTARY_DIM = rotary_dim;"},
     {NAMES("bamba"),
      "LAYER_TYPE = 'G' if i in attn_layer_indices else 'M';"
-     "READS_SHARE = true; SHARE = BLOCK.partial_rotary_factor | 0.5;"},
+     "READS_FRACTION = true; FRACTION = BLOCK.partial_rotary_factor | 0.5;"},
     {NAMES("lfm2"),
      "LAYER_TYPES = layer_types; PATTERN_TYPE = 'G' if (i in full_attn_idxs | true) else 'M';"},
     {NAMES("lfm2_moe"), "LAYER_TYPES = layer_types;"},
@@ -240,7 +240,7 @@ const pcfg_entry pcfg_text_families[] = {
      "LAYER_TYPES = layer_types; PATTERN_TYPE = 'G' if every(4) or IS_LAST and LAYERS < 4 else 'M';"
      "ROTATES = not (null(BLOCK.rope_theta) or null(rope_theta) and not given(BLOCK.rope_theta));"},
     {NAMES("recurrent_gemma"),
-     "like no_scaling; LAYER_TYPE = cycle(block_types); READS_SHARE = true;"},
+     "like no_scaling; LAYER_TYPE = cycle(block_types); READS_FRACTION = true;"},
     /* It attends over the hidden state and the embedding, side by side. */
     {NAMES("zamba2"),
      "LAYER_TYPES = layer_types | layers_block_type;"
@@ -270,7 +270,7 @@ const pcfg_entry pcfg_text_families[] = {
     {NAMES("axk1", "deepseek_v3", "glm4_moe_lite", "youtu"),
      "like latent_attention; LAYOUT = 'interleaved' if rope_interleave else 'half';"
      "PREDICTION_FOLLOWS_LAYERS = true;"},
-    {NAMES("mistral4"), "like deepseek_v3; like ministral_temperature; READS_SHARE = true;"},
+    {NAMES("mistral4"), "like deepseek_v3; like ministral_temperature; READS_FRACTION = true;"},
     /* Each block attends twice. */
     {NAMES("longcat_flash"),
      "like deepseek_v2; LAYERS = 2 * num_layers; IDLE_KEYS = ['num_hidden_layers'];"},
@@ -297,7 +297,7 @@ const pcfg_entry pcfg_text_families[] = {
      "PREDICTION_FOLLOWS_LAYERS = true; LISTED = layer_types | compress_ratios;"
      "LAYER_TYPE = 'L' if i >= max(LAYERS, len(LISTED)) else layer_types[i]"
      "  | ('L' if compress_ratios[i] == 0 else 'G');"
-     "READS_SHARE = true; KIND_SHARE = partial_rotary_factor | 0.125;"
+     "READS_FRACTION = true; KIND_FRACTION = partial_rotary_factor | 0.125;"
      "ROTARY_DIM = qk_rope_head_dim if not stated(partial_rotary_factor);"
      "OLD_BLOCK_SCALES = not SLIDING; NEEDS_KINDS = false;"
      "BASE = (BLOCK.rope_theta if not given(UPPER_BLOCK))"
@@ -329,7 +329,7 @@ const pcfg_entry pcfg_text_families[] = {
      "  | qk_nope_head_dim;"
      "ROTARY_DIM = swa_qk_rope_head_dim | (swa_head_dim | 256) - PLAIN_DIM if HAS_SWA"
      "  else OWN.qk_rope_head_dim | qk_rope_head_dim;"
-     "DIM = PLAIN_DIM + ROTARY_DIM; SHARE = none; OWN_BLOCK_KEYS = none;"
+     "DIM = PLAIN_DIM + ROTARY_DIM; FRACTION = none; OWN_BLOCK_KEYS = none;"
      "IDLE_KEYS = ['partial_rotary_factor'];"
      "SOFTMAX_MULTIPLIER = 1 if SCALING == 'yarn' and MSCALE_ALL_DIM != 0;"
      "LAYER_KEYS = ['num_attention_heads', 'num_key_value_heads', 'q_lora_rank', 'kv_lora_rank',"
@@ -340,7 +340,7 @@ const pcfg_entry pcfg_text_families[] = {
      "like mrope_in_runs; DEFAULT_SECTIONS = [16, 24, 24];"},
     {NAMES("qwen2_5_vl_text", "qwen2_vl_text"), "like qwen2_5_omni_text; like heads_split_hidden;"},
     {NAMES("glm4v_moe_text"),
-     "like mrope_in_runs; DEFAULT_SECTIONS = [8, 12, 12]; READS_SHARE = true;"},
+     "like mrope_in_runs; DEFAULT_SECTIONS = [8, 12, 12]; READS_FRACTION = true;"},
     {NAMES("glm_image_text"), "like glm4v_moe_text; like heads_split_hidden;"},
     {NAMES("glm_ocr_text"), "like glm4v_moe_text; LAYOUT = 'interleaved';"},
     {NAMES("glm4v_text"), "like glm_ocr_text; like heads_split_hidden;"},

@@ -50,13 +50,13 @@ const pcfg_entry pcfg_traits[] = {
     {NAMES("fixed_base"), "like no_rope_block; BASE = 10000;"},
     {NAMES("no_scaling"),
      "refuse(ROPE_TYPE, '{FAMILY} has no such scaling') if ROTATES and SCALING != 'default';"},
-    /* rope_parameters has a block for each kind of layer, and KIND_BASE and KIND_SHARE stand for
+    /* rope_parameters has a block for each kind of layer, and KIND_BASE and KIND_FRACTION stand for
      * what that leaves out. A single block in the old spelling is laid over the blocks of the
      * layers for which OLD_BLOCK_SCALES is true. */
     {NAMES("block_for_each_kind"),
      "LAYER_TYPES = layer_types;"
      "FULL_BLOCK = 'full_attention'; SLIDING_BLOCK = 'sliding_attention';"
-     "KIND_BASE = none; KIND_SHARE = none; OLD_BLOCK_SCALES = none;"
+     "KIND_BASE = none; KIND_FRACTION = none; OLD_BLOCK_SCALES = none;"
      "HAS_KINDS = given(FILE_BLOCK[FULL_BLOCK] | FILE_BLOCK[SLIDING_BLOCK]);"
      "KIND_BLOCKS = FILE_BLOCK if HAS_KINDS"
      "  else rope_parameters if given(rope_parameters[FULL_BLOCK]"
@@ -67,7 +67,7 @@ const pcfg_entry pcfg_traits[] = {
      "  else FULL_BLOCK]);"
      "ROPE_TYPE = UPPER_BLOCK.rope_type | UPPER_BLOCK.type | usual;"
      "BASE = BLOCK.rope_theta | KIND_BASE | need(BLOCK).rope_theta;"
-     "SHARE = BLOCK.partial_rotary_factor | KIND_SHARE;"
+     "FRACTION = BLOCK.partial_rotary_factor | KIND_FRACTION;"
      "ORIGINAL_LENGTH = POSITIONS if SCALING == 'dynamic'"
      "  else BLOCK.original_max_position_embeddings"
      "  | (POSITIONS if not given(original_max_position_embeddings));"
@@ -88,7 +88,7 @@ const pcfg_entry pcfg_traits[] = {
      /* Here transformers' answer depends on the scaling, and on the order of the kinds. */
      "refuse(BLOCK.partial_rotary_factor, 'each kind of {FAMILY} layer must state its own')"
      "  if ROTATES and not given(BLOCK.partial_rotary_factor) and stated(partial_rotary_factor)"
-     "  and partial_rotary_factor != (KIND_SHARE | 1);"},
+     "  and partial_rotary_factor != (KIND_FRACTION | 1);"},
     {NAMES("ministral_temperature"),
      "TEMPERATURE_BETA = BLOCK.llama_4_scaling_beta;"
      "TEMPERATURE = 'ministral3' if TEMPERATURE_BETA != 0;"

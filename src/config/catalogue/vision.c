@@ -109,12 +109,12 @@ const pcfg_entry pcfg_vision_families[] = {
      "like axial_rotation; LAYOUT = 'interleaved'; LAYERS = num_attention_layers;"
      "SIDE_IDS = 'from_one';"
      "HEADS = 1; KEY_HEADS = 1; SOFTMAX_SCALE = 1 / sqrt(HIDDEN / num_attention_heads);"
-     "SHARE = none;"
+     "FRACTION = none;"
      "AXES = 'explicit'; AXIS = j % 2; FREQUENCY = frequency(j - j % 2);"
      "IDLE_KEYS = ['num_key_value_heads', 'partial_rotary_factor'];"
-     "OWN_SHARE = BLOCK.partial_rotary_factor | partial_rotary_factor;"
-     "invalid(OWN_SHARE, 'it must be half of num_attention_heads')"
-     "  if 2 * OWN_SHARE != num_attention_heads;"},
+     "OWN_FRACTION = BLOCK.partial_rotary_factor | partial_rotary_factor;"
+     "invalid(OWN_FRACTION, 'it must be half of num_attention_heads')"
+     "  if 2 * OWN_FRACTION != num_attention_heads;"},
 
     /* SAM's video models rotate in their attention to memory. */
     {NAMES("edgetam_video", "sam2_video", "sam3_tracker_video"),

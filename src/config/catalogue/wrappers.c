@@ -1,4 +1,4 @@
-/* Models of transformers that hold a text model's config. defaults.c gives their parts' types. */
+/* Models of transformers that hold a text model's config. defaults.c gives their towers' types. */
 #include "catalogue.h"
 
 // clang-format off
@@ -46,7 +46,7 @@ const pcfg_entry pcfg_wrappers[] = {
      "CODE_PREDICTOR_TYPE = 'qwen3_omni_moe_talker_code_predictor';"},
     {NAMES("cohere_asr_v2", "dia", "t5gemma", "t5gemma2"), "JOINS_TOWERS = true;"},
 
-    /* These have no text model, or hold it under another key. Their main part stands for them. */
+    /* These have no text model, or hold it under another key. Their main tower stands for them. */
     {NAMES("colmodernvbert", "colpali", "colqwen2", "pi0", "pi05"),
      "TEXT_CONFIG = vlm_config; TEXT_TYPE = VLM_TYPE;"},
     {NAMES("blt"), "TEXT_CONFIG = global_config; TEXT_TYPE = GLOBAL_TYPE;"},

@@ -1,7 +1,7 @@
 """Writes defaults.c from the config classes of the installed transformers and diffusers.
 
 For each model type in the catalogue it takes the defaults and the other names of the keys that the
-type's rules mention, and the types of its parts. Run it after changing an entry.
+type's rules mention, and the types of its towers. Run it after changing an entry.
 """
 
 import dataclasses
@@ -50,7 +50,7 @@ def built(config_class: Any, **keys: object) -> Any:
 
 
 def rope_defaults(config_class: Any, words: set[str]) -> dict[str, object]:
-    """The base, the share, and the whole block that the class takes where a file has none."""
+    """The base, the fraction, and the whole block that the class takes where a file has none."""
     found: dict[str, object] = {}
     if isinstance(config_class.default_theta, int | float) and config_class.default_theta != 1e4:
         found["rope_theta"] = config_class.default_theta
@@ -60,12 +60,12 @@ def rope_defaults(config_class: Any, words: set[str]) -> dict[str, object]:
     if any(isinstance(inner, dict) for inner in block.values()):
         kinds = {kind: inner for kind, inner in block.items() if isinstance(inner, dict)}
         return found if str(PROBE) in str(block) else found | {"rope_parameters": kinds}
-    # A few classes have a share only in the block that they take where a file has none.
+    # A few classes have a fraction only in the block that they take where a file has none.
     bare = built(config_class, rope_parameters={"rope_theta": PROBE})
-    share = getattr(bare, "rope_parameters", block).get("partial_rotary_factor", 1)
-    if share != 1:
-        found["partial_rotary_factor"] = share
-    if block.get("partial_rotary_factor") == share:
+    fraction = getattr(bare, "rope_parameters", block).get("partial_rotary_factor", 1)
+    if fraction != 1:
+        found["partial_rotary_factor"] = fraction
+    if block.get("partial_rotary_factor") == fraction:
         del block["partial_rotary_factor"]
     block = {k: v for k, v in block.items() if v not in (PROBE, USUAL.get(k)) and k not in DERIVED}
     if block.keys() - {"rope_type", "mrope_section"}:
@@ -92,7 +92,7 @@ def key_rules(config_class: Any, words: set[str]) -> Iterator[str]:
     return (f"{key} = {formula};" for key, formula in formulas.items() if key in words)
 
 
-def part_rules(config_class: Any) -> Iterator[str]:
+def tower_rules(config_class: Any) -> Iterator[str]:
     for key, spec in config_class.sub_configs_defaults.items():
         name = key.removesuffix("_config").upper()
         if name in ("ATTN", "FFN", "THINKER"):
@@ -116,7 +116,7 @@ def rules_for(name: str) -> list[str]:
             or "JOINS_TOWERS = true" in rules
         ):
             words = set(re.findall(r"\w+", LISTING["rules_of"](name)))
-        return [*key_rules(config_class, words), *part_rules(config_class)]
+        return [*key_rules(config_class, words), *tower_rules(config_class)]
     if name in dir(diffusers):
         parameters = inspect.signature(getattr(diffusers, name).__init__).parameters.values()
         return [

@@ -102,7 +102,7 @@ static void check_keys(pcfg_resolver **chain, int count, const pcfg_value *repla
 static void join_towers(pcfg_resolver *model, int depth) {
     posenc_config *config = model->rules.source.config;
     const posenc_config *encoder = NULL, *decoder = NULL;
-    pcfg_read_parts(model, depth);
+    pcfg_read_towers(model, depth);
     if (!pcfg_ok(&model->rules.source) ||
         posenc_config_tower(config, "encoder", &encoder, &config->fault) != POSENC_OK ||
         posenc_config_tower(config, "decoder", &decoder, &config->fault) != POSENC_OK) {
@@ -136,7 +136,7 @@ void pcfg_read_model(posenc_config *config, const pcfg_value *object, const pcfg
         for (int i = count - 1 - is_joined; i >= 0; i--) {
             pcfg_resolve_placement(&chain[i]->rules);
             if (i == 0 || !shares_object(chain[i - 1], chain[i])) {
-                pcfg_read_parts(chain[i], depth);
+                pcfg_read_towers(chain[i], depth);
             }
         }
     }

@@ -12,8 +12,8 @@ void pcfg_read_json(posenc_config *config, const char *text, size_t length, cons
 void pcfg_read_model(posenc_config *config, const pcfg_value *object, const pcfg_value *type,
                      const pcfg_value *replaced, int depth);
 
-/* parts.c: adds a tower for each part of the model that has an object of its own. */
-void pcfg_read_parts(pcfg_resolver *holder, int depth);
+/* towers.c: adds each tower of the model that has an object of its own. */
+void pcfg_read_towers(pcfg_resolver *holder, int depth);
 
 /* unread.c: checks the keys of an object against the model's layers. `holder` has the rules that
  * read the object. Outside the model's own object, heads and layers may be those of anything. */

@@ -30,7 +30,7 @@ static const term size_keys[] = {
 /* Single words of a positional key. The first that it has decides. */
 static const term quantities[] = {{MEANS_ALIBI, "alibi"},
                                   {MEANS_BASE, "theta base"},
-                                  {MEANS_SHARE, "partial pct percent percentage fraction"},
+                                  {MEANS_FRACTION, "partial pct percent percentage fraction"},
                                   {MEANS_INTERLEAVED, "interleave interleaved traditional"},
                                   {MEANS_HALF_PAIRS, "neox"},
                                   {MEANS_DOES_NOT_ROTATE, "nope"},

@@ -64,7 +64,7 @@ static bool has_number(const key_search *in, const char *key, pcfg_meaning meani
                (!layer->alibi.heads && pcfg_mentions(key, "max"));
     case MEANS_BASE:
         return number == plan->base;
-    case MEANS_SHARE:
+    case MEANS_FRACTION:
         return rope->fraction != 0 ? number == rope->fraction
                                    : floor(number * dim) == width || (in->is_latent && number == 1);
     case MEANS_WIDTH:
@@ -199,12 +199,12 @@ static int kind_of_key(const key_search *in, pcfg_text key, pcfg_meaning meaning
     return full.length && is_for_full ? KIND_FULL : in->kind;
 }
 
-/* Every family reads the share, if only to refuse it under a scaling. A key whose name does not
+/* Every family reads the fraction, if only to refuse it under a scaling. A key whose name does not
  * tell what to compare it with is taken on trust if the family has a default for it. */
 static bool is_heeded(const key_search *in, const pcfg_value *value, pcfg_meaning meaning) {
     pcfg_rules *rules = &in->holder->rules;
-    if (meaning == MEANS_SHARE && pcfg_among(value->origin.key, "partial_rotary_factor")) {
-        return pcfg_was_read(value) && pcfg_flag(pcfg_fact(rules, "READS_SHARE"), false);
+    if (meaning == MEANS_FRACTION && pcfg_among(value->origin.key, "partial_rotary_factor")) {
+        return pcfg_was_read(value) && pcfg_flag(pcfg_fact(rules, "READS_FRACTION"), false);
     }
     return pcfg_was_read(value) ||
            (meaning == MEANS_SOMETHING_ELSE && pcfg_rule_for(rules, value->origin.key.start));

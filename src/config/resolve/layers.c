@@ -77,14 +77,14 @@ static void plan_layer(pcfg_resolver *resolver, int64_t layer, bool is_indexer, 
     }
     if (plan->rotates) {
         plan->base = pcfg_above_one(pcfg_fact(rules, "BASE"), 0);
-        plan->share = pcfg_fraction(pcfg_fact(rules, "SHARE"), 0);
+        plan->fraction = pcfg_fraction(pcfg_fact(rules, "FRACTION"), 0);
     }
 }
 
 static bool same_plan(const pcfg_plan *a, const pcfg_plan *b) {
     return a->kind == b->kind && a->rotates == b->rotates && a->in_encoder == b->in_encoder &&
            a->heads == b->heads && a->key_heads == b->key_heads && a->dim == b->dim &&
-           a->base == b->base && a->share == b->share && a->softmax_scale == b->softmax_scale;
+           a->base == b->base && a->fraction == b->fraction && a->softmax_scale == b->softmax_scale;
 }
 
 /* An indexer turns its own heads by the attention's angles, and has no softmax. */

@@ -12,7 +12,7 @@ typedef struct {
     pcfg_kind kind;
     bool rotates, in_encoder;
     int64_t heads, key_heads, dim;
-    double base, share, softmax_scale;
+    double base, fraction, softmax_scale;
 
     /* Of the first layer with this plan. */
     int32_t layer;

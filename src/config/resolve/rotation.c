@@ -6,26 +6,28 @@
 static void fit_width(pcfg_resolver *resolver, const pcfg_plan *plan,
                       posenc_rope_options *options) {
     pcfg_rules *rules = &resolver->rules;
-    const pcfg_value *given = pcfg_fact(rules, "ROTARY_DIM"), *share = pcfg_fact(rules, "SHARE");
+    const pcfg_value *given = pcfg_fact(rules, "ROTARY_DIM");
+    const pcfg_value *fraction = pcfg_fact(rules, "FRACTION");
     const pcfg_value *blamed = given->type ? given : pcfg_fact(rules, "DIM");
-    const bool reads_share = pcfg_flag(pcfg_fact(rules, "READS_SHARE"), false);
+    const bool reads_fraction = pcfg_flag(pcfg_fact(rules, "READS_FRACTION"), false);
     const bool is_proportional = options->scaling == POSENC_SCALING_PROPORTIONAL;
-    const bool is_whole = plan->share == 0 || plan->share == 1;
-    const int64_t shared = is_whole ? plan->dim : (int64_t)((double)plan->dim * plan->share);
+    const bool is_whole = plan->fraction == 0 || plan->fraction == 1;
+    const int64_t by_fraction =
+        is_whole ? plan->dim : (int64_t)((double)plan->dim * plan->fraction);
     int64_t width = pcfg_integer(given, plan->dim, 0, MAX_HEAD_DIM);
     if (is_proportional && !given->type) {
-        options->fraction = reads_share && is_whole ? 1 : plan->share;
-    } else if (!reads_share) {
+        options->fraction = reads_fraction && is_whole ? 1 : plan->fraction;
+    } else if (!reads_fraction) {
         if (options->scaling && !is_whole) {
-            pcfg_refuse(share, POSENC_ERROR_UNSUPPORTED, "%s does not rotate a share of a head",
-                        resolver->family);
+            pcfg_refuse(fraction, POSENC_ERROR_UNSUPPORTED,
+                        "%s does not rotate a fraction of a head", resolver->family);
         }
     } else if (!given->type) {
-        width = shared;
-        blamed = is_whole ? blamed : share;
-    } else if (pcfg_is_stated(share) && shared != width) {
+        width = by_fraction;
+        blamed = is_whole ? blamed : fraction;
+    } else if (pcfg_is_stated(fraction) && by_fraction != width) {
         pcfg_refuse(given, POSENC_ERROR_INVALID, "%.*s gives %d of %d channels",
-                    (int)share->origin.key.length, share->origin.key.start, (int)shared,
+                    (int)fraction->origin.key.length, fraction->origin.key.start, (int)by_fraction,
                     (int)plan->dim);
     } else if (is_proportional) {
         pcfg_refuse(pcfg_fact(rules, "SCALING"), POSENC_ERROR_UNSUPPORTED,

@@ -1,16 +1,16 @@
-/* Lists each part of a model that has an object of its own, and reads it as a model. */
+/* Lists each tower of a model that has an object of its own, and reads it as a model. */
 #include "catalogue/catalogue.h"
 #include "front_end.h"
 #include "meaning.h"
 
 #include <stdio.h>
 
-enum { MAX_PART_DEPTH = 3 };
+enum { MAX_TOWER_DEPTH = 3 };
 
-/* A part's key is its name, or that with "_config". A family can give another key as NAME_CONFIG,
- * and it gives the part's model type as NAME_TYPE. */
+/* A tower's key is its name, or that with "_config". A family can give another key as NAME_CONFIG,
+ * and it gives the tower's model type as NAME_TYPE. */
 // clang-format off
-static const char *const part_names[] = {
+static const char *const tower_names[] = {
     "encoder", "decoder", "vision", "audio", "video", "image", "speech", "codec", "talker",
     "acoustic_model", "acoustic_tokenizer_encoder", "adapter", "adaptor", "alignment_head", "asr",
     "audio_encoder", "audio_video", "backbone", "code2wav", "code_predictor", "depth_decoder",
@@ -22,14 +22,14 @@ static const char *const part_names[] = {
     "lm_encoder", "msa_encoder", "structure_head"};
 // clang-format on
 
-/* For the parts under any other key. */
+/* For the towers under any other key. */
 static const char *const spare_names[] = {"other",   "other_2", "other_3", "other_4",
                                           "other_5", "other_6", "other_7", "other_8"};
 static const char vision_words[] = "vision visual vit",
                   audio_words[] = "audio speech sound whisper";
 
-static void refuse_part(const pcfg_resolver *holder, const pcfg_value *object,
-                        posenc_config *tower) {
+static void refuse_tower(const pcfg_resolver *holder, const pcfg_value *object,
+                         posenc_config *tower) {
     pcfg_statement key;
     pcfg_name(object, &key);
     pcfg_fail(&tower->fault, POSENC_ERROR_UNSUPPORTED,
@@ -39,7 +39,7 @@ static void refuse_part(const pcfg_resolver *holder, const pcfg_value *object,
 
 /* For an object that the family's class does not know. An empty one can only stand for the defaults
  * of code that the model ships. */
-static bool may_be_part(const pcfg_resolver *holder, const pcfg_value *object) {
+static bool may_be_tower(const pcfg_resolver *holder, const pcfg_value *object) {
     return object->type == IS_OBJECT &&
            (holder->has_own_code || json_object_object_length(object->origin.json) > 0);
 }
@@ -50,7 +50,7 @@ static bool is_text_model(pcfg_rules *rules, const pcfg_value *object) {
 }
 
 /* Spells a name in capitals, with an ending. */
-static const char *fact_of_part(const char *name, const char *ending, char fact[48]) {
+static const char *fact_of_tower(const char *name, const char *ending, char fact[48]) {
     snprintf(fact, 48, "%s%s", name, ending);
     for (char *letter = fact; *letter; letter++) {
         *letter = (char)(*letter >= 'a' ? *letter - 'a' + 'A' : *letter);
@@ -58,7 +58,7 @@ static const char *fact_of_part(const char *name, const char *ending, char fact[
     return fact;
 }
 
-static void read_named_part(pcfg_resolver *holder, const char *name, int depth) {
+static void read_named_tower(pcfg_resolver *holder, const char *name, int depth) {
     pcfg_rules *rules = &holder->rules;
     posenc_config *model = rules->source.config;
     char key[48], fact[48];
@@ -67,13 +67,13 @@ static void read_named_part(pcfg_resolver *holder, const char *name, int depth) 
     pcfg_enter(&usual, pcfg_text_of(key));
     pcfg_enter(&bare, pcfg_text_of(name));
     const pcfg_value *object = !usual.type && bare.type == IS_OBJECT ? &bare : &usual;
-    if (pcfg_rule_for(rules, fact_of_part(name, "_CONFIG", fact))) {
+    if (pcfg_rule_for(rules, fact_of_tower(name, "_CONFIG", fact))) {
         object = pcfg_fact(rules, fact);
     }
-    /* Where the file leaves a part out, the model's class makes one of its own. */
-    const bool has_type = pcfg_rule_for(rules, fact_of_part(name, "_TYPE", fact));
+    /* Where the file leaves a tower out, the model's class makes one of its own. */
+    const bool has_type = pcfg_rule_for(rules, fact_of_tower(name, "_TYPE", fact));
     const bool is_there = has_type ? object->type || (object == &usual && !usual.origin.is_null)
-                                   : may_be_part(holder, object) && !is_text_model(rules, object);
+                                   : may_be_tower(holder, object) && !is_text_model(rules, object);
     posenc_config *tower = is_there ? pcfg_add_tower(model, name) : NULL;
     if (!tower) {
         return;
@@ -81,12 +81,12 @@ static void read_named_part(pcfg_resolver *holder, const char *name, int depth) 
     rules->source.fault = &tower->fault;
     rules->source.config = tower;
     pcfg_holds(pcfg_require(object), IS_OBJECT);
-    if (pcfg_fact(rules, fact)->type && depth < MAX_PART_DEPTH) {
+    if (pcfg_fact(rules, fact)->type && depth < MAX_TOWER_DEPTH) {
         const bool is_replaced = object->origin.json != usual.origin.json;
         pcfg_read_model(tower, object, pcfg_fact(rules, fact), is_replaced ? &usual : NULL,
                         depth + 1);
     } else {
-        refuse_part(holder, object, tower);
+        refuse_tower(holder, object, tower);
     }
     rules->source.fault = &model->fault;
     rules->source.config = model;
@@ -129,8 +129,8 @@ static void find_model(const pcfg_value *value, const void *context) {
     }
 }
 
-/* An object or a list that nothing has read is a part if its key or its contents say so. */
-static void list_unknown_part(const pcfg_value *member, const void *context) {
+/* An object or a list that nothing has read is a tower if its key or its contents say so. */
+static void list_unknown_tower(const pcfg_value *member, const void *context) {
     const pcfg_resolver *holder = context;
     posenc_config *model = holder->rules.source.config;
     const char *key = member->origin.key.start;
@@ -138,27 +138,27 @@ static void list_unknown_part(const pcfg_value *member, const void *context) {
         is_key_of_settings(key)) {
         return;
     }
-    const char *name = !may_be_part(holder, member)       ? NULL
+    const char *name = !may_be_tower(holder, member)      ? NULL
                        : pcfg_mentions(key, vision_words) ? "vision"
                        : pcfg_mentions(key, audio_words)  ? "audio"
                                                           : NULL;
-    bool is_part = name != NULL;
-    find_model(member, &(model_search){holder, &is_part});
+    bool is_tower = name != NULL;
+    find_model(member, &(model_search){holder, &is_tower});
     posenc_config *tower = name ? pcfg_add_tower(model, name) : NULL;
-    for (size_t i = 0; is_part && !tower && i < PCFG_COUNT(spare_names); i++) {
+    for (size_t i = 0; is_tower && !tower && i < PCFG_COUNT(spare_names); i++) {
         tower = pcfg_add_tower(model, spare_names[i]);
     }
     if (tower) {
-        refuse_part(holder, member, tower);
-    } else if (is_part) {
+        refuse_tower(holder, member, tower);
+    } else if (is_tower) {
         pcfg_refuse(member, POSENC_ERROR_RANGE, "the limit is %d towers under unknown keys",
                     (int)PCFG_COUNT(spare_names));
     }
 }
 
-void pcfg_read_parts(pcfg_resolver *holder, int depth) {
-    for (size_t i = 0; i < PCFG_COUNT(part_names) && pcfg_ok(&holder->rules.source); i++) {
-        read_named_part(holder, part_names[i], depth);
+void pcfg_read_towers(pcfg_resolver *holder, int depth) {
+    for (size_t i = 0; i < PCFG_COUNT(tower_names) && pcfg_ok(&holder->rules.source); i++) {
+        read_named_tower(holder, tower_names[i], depth);
     }
-    pcfg_each(&holder->rules.self, list_unknown_part, holder);
+    pcfg_each(&holder->rules.self, list_unknown_tower, holder);
 }
