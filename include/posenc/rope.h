@@ -206,7 +206,7 @@ POSENC_API posenc_status posenc_rope_move_rows(const posenc_rope *handle,
  *
  *  `weight_gradient` and `bias_gradient` are each NULL, or float32 of 1 × 1 × heads × dim, and are
  *  added to. They have a row for each head even where the heads share one weight, whose gradient is
- *  the sum of those rows. So threads share out the heads, and the result does not depend on their
+ *  the sum of those rows. So the threads divide the heads, and the result does not depend on their
  *  number. The handle gives only the threads and the instruction set.
  *  @return #POSENC_ERROR_INVALID for a bad norm or view, or for a gradient that overlaps any view.
  */
