@@ -237,9 +237,9 @@ static void fuzz_temperature(trial *t) {
 
 static uint64_t outcome_of(const uint8_t *data, size_t size, trial t) {
     static void (*const fuzzers[])(trial *) = {
-        fuzz_rope,     fuzz_rope,     fuzz_rerope,      fuzz_sinusoidal, fuzz_learned,
-        fuzz_alibi,    fuzz_t5,       fuzz_temperature, fuzz_parts,      fuzz_parts,
-        fuzz_resample, fuzz_relative, fuzz_plan,        fuzz_moves,      fuzz_narrow};
+        fuzz_rope, fuzz_rope,        fuzz_rerope, fuzz_sinusoidal,   fuzz_learned,  fuzz_alibi,
+        fuzz_t5,   fuzz_temperature, fuzz_parts,  fuzz_parts,        fuzz_resample, fuzz_relative,
+        fuzz_plan, fuzz_moves,       fuzz_narrow, fuzz_norm_backward};
     start_drawing(data, size);
     fuzzers[draw_below(sizeof fuzzers / sizeof *fuzzers)](&t);
     forget_views();

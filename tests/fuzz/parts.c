@@ -36,7 +36,7 @@ static const posenc_tensor *draw_parameter(shape wanted) {
     return use ? kept(draw_values((shape){1, 1, use == 1 ? 1 : wanted.heads, wanted.dim})) : NULL;
 }
 
-static const posenc_norm *draw_norm(shape wanted) {
+const posenc_norm *draw_norm(shape wanted) {
     posenc_norm *norm = scratch(sizeof *norm);
     norm->size = draw_size(sizeof *norm);
     norm->kind = draw_int32(POSENC_NORM_RMS, POSENC_NORM_LAYER);

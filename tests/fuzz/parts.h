@@ -19,6 +19,8 @@ enum { CACHE_ROWS = 6 };
 /* The same for `moves` moves of rows, in caches that mostly have CACHE_ROWS rows. */
 step draw_caches(const posenc_rope_options *options, int64_t moves);
 
+const posenc_norm *draw_norm(shape wanted);
+
 /* In any dtype that a part takes. Unless `layout` is NULL, the view may have runs. */
 posenc_tensor draw_any_values(shape wanted, runs *layout);
 

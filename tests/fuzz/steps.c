@@ -1,4 +1,4 @@
-/* Fused steps and their plans, moves of rows, and narrowed views. */
+/* Fused steps and their plans, moves of rows, norms' gradients, and narrowed views. */
 #include "options.h"
 #include "parts.h"
 #include "trial.h"
@@ -116,6 +116,22 @@ void fuzz_moves(trial *t) {
     const int64_t *from = draw_array(moves, 0, CACHE_ROWS - 1);
     const int64_t *to = draw_rarely() ? NULL : draw_array(moves, 0, CACHE_ROWS - 1);
     IN_PORTIONS(t, posenc_rope_move_rows, s.call, rope, s.parts, s.count, from, to, (size_t)moves);
+    posenc_rope_destroy(rope);
+}
+
+void fuzz_norm_backward(trial *t) {
+    posenc_rope_options options;
+    posenc_rope *rope = draw_rope(t, &options);
+    const int64_t heads = 1 + draw_below(4);
+    const shape each = draw_shape(heads, 1 + draw_below(70));
+    const posenc_norm *norm = draw_norm(each);
+    const posenc_tensor in = draw_values(each);
+    const posenc_tensor gradient = draw_values_of(each, POSENC_F32);
+    const posenc_tensor weight = draw_view((shape){1, 1, heads, each.dim}, POSENC_F32);
+    const posenc_tensor bias = draw_view((shape){1, 1, heads, each.dim}, POSENC_F32);
+    const int wanted = draw_below(4);
+    CALL(t, posenc_rope_norm_backward, rope, norm, &in, &gradient, wanted & 1 ? &weight : NULL,
+         wanted & 2 ? &bias : NULL);
     posenc_rope_destroy(rope);
 }
 

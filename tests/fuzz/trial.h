@@ -67,6 +67,7 @@ posenc_rope *draw_rope(trial *t, posenc_rope_options *options);
 void fuzz_parts(trial *t);
 void fuzz_plan(trial *t);
 void fuzz_moves(trial *t);
+void fuzz_norm_backward(trial *t);
 void fuzz_narrow(trial *t);
 void fuzz_relative(trial *t);
 

@@ -213,6 +213,8 @@ static void walk_tour(const struct tour *tour, struct walk *walk) {
         run_relative(tour, out, walk);
     }
     run_plan(tour, walk);
+    VISIT(posenc_rope_norm_backward(tour->ropes[0], NORM(LAYER, .weight = &tour->weight), &tour->in,
+                                    &tour->learned_gradient, NULL, NULL, walk->error));
     for (int32_t dtype = POSENC_F32; dtype <= POSENC_Q4_0; dtype++) {
         const bool holds_values = dtype <= POSENC_BF16 || dtype >= POSENC_F8_E4M3;
         const bool fits = tour->cache.dim % dtype_block(dtype) == 0;

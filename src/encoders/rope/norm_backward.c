@@ -1,4 +1,4 @@
-/* The backward pass of a part's norm. Threads share out the heads, so no sum depends on them. */
+/* The backward pass of a part's norm. Threads divide the heads, so no sum depends on them. */
 #include "base/rounding.h"
 #include "cpu/threads.h"
 #include "describe/stages.h"
@@ -13,12 +13,7 @@ typedef struct {
 } norm_backward_job;
 
 static void *head_address(const posenc_tensor *view, int64_t batch, int64_t token, int64_t head) {
-    if (!view) {
-        return NULL;
-    }
-    const int64_t heads = view->heads == 1 ? 0 : head * view->head_stride;
-    return (char *)view->data +
-           penc_bytes(view->dtype, batch * view->batch_stride + token * view->seq_stride + heads);
+    return view ? penc_element(view, batch, token, penc_broadcast(view->heads, head), 0) : NULL;
 }
 
 /* Sums the channels of a group of heads, or else their squares about `mean`. */

@@ -61,10 +61,9 @@ PENC_INLINE posenc_status run_routes(const posenc_rope_plan *plan, const penc_po
     return POSENC_OK;
 }
 
-PENC_HOT posenc_status penc_run_once(posenc_rope_plan *plan, posenc_error *error) {
+PENC_INLINE posenc_status choose_and_run_routes(posenc_rope_plan *plan, posenc_error *error) {
     const penc_step *step = &plan->step;
     const size_t count = step->parts.count;
-    plan->routes = PENC_SCRATCH(penc_route, penc_min((int64_t)count, PENC_ROUTES_ON_STACK));
     /* A call with more parts is checked to its end before the first of them run. */
     for (size_t first = PENC_ROUTES_ON_STACK; first < count; first += PENC_ROUTES_ON_STACK) {
         penc_choose_routes(plan, first, PENC_ROUTES_ON_STACK);
@@ -75,6 +74,14 @@ PENC_HOT posenc_status penc_run_once(posenc_rope_plan *plan, posenc_error *error
         PENC_TRY(run_routes(plan, &step->positions, &step->call, error));
     }
     return POSENC_OK;
+}
+
+PENC_HOT posenc_status penc_run_once(posenc_rope_plan *plan, posenc_error *error) {
+    const int64_t room = penc_min((int64_t)plan->step.parts.count, PENC_ROUTES_ON_STACK);
+    plan->routes = PENC_SCRATCH(penc_route, room);
+    const posenc_status status = choose_and_run_routes(plan, error);
+    plan->routes = plan->routes_end = NULL; /* they end with this frame */
+    return status;
 }
 
 /* Applies the run's `offset` and `tokens` to the planned positions. */

@@ -39,13 +39,17 @@ DEFINE_BY_DTYPE(norm_neighbours)
 
 PENC_INLINE void turn_any_heads(bool adjacent, const penc_strips *strips,
                                 const penc_rotate_arguments *a) {
-    static const penc_kernels_by_dtype kernels[] = {BY_DTYPE(turn_halves), BY_DTYPE(turn_neighbours)};
+    static const penc_kernels_by_dtype kernels[] = {BY_DTYPE(turn_halves),
+                                                    BY_DTYPE(turn_neighbours)};
     if (adjacent || a->width % (2 * LANES) == 0 || !turn_as_sheet(strips, PENC_HALVES, a)) {
         penc_for_dtypes(kernels[adjacent], strips->in_dtype, strips->out_dtype)(strips, a);
     }
 }
 
-enum { DECODED_STEPS = STEP_PAIRS < 32 ? HELD_STEPS : 1, DECODED_PAIRS = DECODED_STEPS * STEP_PAIRS };
+enum {
+    DECODED_STEPS = STEP_PAIRS < 32 ? HELD_STEPS : 1,
+    DECODED_PAIRS = DECODED_STEPS * STEP_PAIRS
+};
 
 /* A decoded token prefetches nothing, and its heads are usually whole steps. It then needs none of
    the bookkeeping of turn_strips, which takes as long as several heads. */
@@ -63,7 +67,8 @@ PENC_INLINE void turn_decoded(formats f, bool adjacent, const penc_strips *given
                                 .count = given->count};
     const turn_operands o = operands_of(a, given->token);
     for (int64_t pair = 0; pair < o.pairs; pair += DECODED_PAIRS) {
-        turn_held(f, (turn_kind){.adjacent = adjacent}, o, &strips, 0, strips.count, pair, DECODED_STEPS);
+        turn_held(f, (turn_kind){.adjacent = adjacent}, o, &strips, 0, strips.count, pair,
+                  DECODED_STEPS);
     }
 }
 
@@ -99,9 +104,11 @@ static void adjacent_kernel(const penc_strips *strips, const void *arguments) {
 }
 
 static void halves_per_channel_kernel(const penc_strips *strips, const void *arguments) {
-    if (strips->in_dtype != POSENC_BF16 || !turn_as_sheet(strips, PENC_HALVES_PER_CHANNEL, arguments)) {
-    SPECIALISE_DTYPES(strips, turn_strips, (turn_kind){.per_channel = true}, false, strips,
-                      arguments);}
+    if (strips->in_dtype != POSENC_BF16 ||
+        !turn_as_sheet(strips, PENC_HALVES_PER_CHANNEL, arguments)) {
+        SPECIALISE_DTYPES(strips, turn_strips, (turn_kind){.per_channel = true}, false, strips,
+                          arguments);
+    }
 }
 
 static void adjacent_per_channel_kernel(const penc_strips *strips, const void *arguments) {
