@@ -1,6 +1,7 @@
 """Where a call's arrays are: with the host for one call, on loan for many, or on a device."""
 
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from ._foreign import adopt, array_at
 from ._native import View, view_buffer
-from ._views import DTYPES, dtype_code, dtype_name, is_tensor, tensors, view
+from ._views import DTYPES, dtype_code, dtype_name, is_tensor, owner_of, tensors, view
 from .errors import InvalidError, RangeError
 
 
@@ -60,11 +61,14 @@ class Loan(Memory):
 
     def __init__(self) -> None:
         self._views: list[View] = []
+        # NumPy resizes no array that has a weak reference, even with `refcheck=False`.
+        self._pins: list[object] = []
         self._watch: Any = None
 
     def view(self, name: str, x: Any, dims: Any, writes: bool = False, dtype: int = 0) -> View:
         if not is_tensor(x):
             self._views.append(view(name, x, dims, writes, dtype))
+            self._pins.append(weakref.ref(owner_of(self._views[-1].array)))
         else:  # Gradients and writes are matters for each call.
             self._views.append(view(name, x.detach(), dims, False, dtype))
             self._watch = self._watch or tensors().Watch()
@@ -72,7 +76,7 @@ class Loan(Memory):
         return self._views[-1]
 
     def _convert(self, name: str, values: Any, dtype: str) -> Any:
-        if not isinstance(values, Sequence):
+        if not isinstance(values, list | tuple | range):
             raise InvalidError(f"{name} must be dense {dtype}, since a plan reads it where it lies")
         return super()._convert(name, values, dtype)
 

@@ -75,13 +75,18 @@ def tensors() -> Any:
     return _tensors
 
 
-def _check_bounds(name: str, array: NDArray[Any]) -> None:
-    """NumPy's `as_strided` makes views that reach past their buffer."""
+def owner_of(array: NDArray[Any]) -> NDArray[Any]:
+    """The array whose memory this one shows, which may be itself."""
     owner, base = array, array.base
     while base is not None:
         owner = base if isinstance(base, ndarray) else owner
         base = getattr(base, "base", None)
-    if owner is not array and array.size:
+    return owner
+
+
+def _check_bounds(name: str, array: NDArray[Any]) -> None:
+    """NumPy's `as_strided` makes views that reach past their buffer."""
+    if (owner := owner_of(array)) is not array and array.size:
         (low, high), (start, end) = byte_bounds(array), byte_bounds(owner)
         if low < start or high > end:
             raise RangeError(f"{name} reaches outside the {end - start} bytes of its buffer")

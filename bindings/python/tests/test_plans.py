@@ -1,5 +1,6 @@
 """A plan gives the bits of `apply_parts`, and keeps its arrays safe between runs."""
 
+import array
 import gc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_array_equal
-from posenc import InvalidError, Norm, RangeError, Rope, RopePart
+from posenc import InvalidError, Learned, Norm, RangeError, Rope, RopePart
 
 ROPE = Rope(dim=32, layout="half")
 
@@ -35,7 +36,7 @@ def test_each_run_reads_the_arrays_afresh(wrap, arrays, normal):
     plan = ROPE.plan(step(*map(wrap, arrays)), dims="shd", offset=100, ids=wrap(ids))
     for offset in 0, 7:
         qkv[:], weight[:], slots[:], ids[:] = normal(4, 3, 32), normal(32), slots[::-1], ids * 2
-        copies = [array.copy() for array in arrays]
+        copies = [each.copy() for each in arrays]
         expected = ROPE.apply_parts(step(*copies), dims="shd", offset=100 + offset, ids=ids)
         for out, wanted in zip(plan.run(offset=offset), expected, strict=True):
             assert_array_equal(out, wanted)
@@ -88,6 +89,9 @@ def test_slots_that_would_be_copied_are_refused(wrap, arrays):
     for copied in slots.astype(np.int32), np.repeat(slots, 2)[::2]:
         with pytest.raises(InvalidError, match="must be dense int64"):
             ROPE.plan(step(qkv, cache, wrap(copied), weight), dims="shd")
+    for copied in array.array("i", slots), memoryview(slots.astype(np.int32)):
+        with pytest.raises(InvalidError, match="must be dense int64"):
+            ROPE.plan(step(qkv, cache, copied, weight), dims="shd")
     ROPE.plan(step(qkv, cache, slots.tolist(), weight), dims="shd").run()
     assert cache[8].any()
 
@@ -103,6 +107,15 @@ def test_it_keeps_its_handle_and_arrays_alive(normal):
     assert alive() is None
     with pytest.raises(InvalidError, match="this Plan is closed"):
         plan.run()
+
+
+@pytest.mark.parametrize("borrow", [Learned, lambda x: ROPE.plan([RopePart(x, x)], dims="sd")])
+@pytest.mark.parametrize("part", [lambda x: x, lambda x: x[1:]])
+def test_a_borrowed_array_cannot_be_resized(borrow, part):
+    x = np.ones((4, 32), np.float32)
+    with borrow(part(x)), pytest.raises(ValueError, match="cannot resize"):
+        x.resize((4000, 32), refcheck=False)
+    x.resize((8, 32), refcheck=False)
 
 
 def test_tensors_are_watched():
