@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypedDict
 
-from ._abi import Operation
+from ._abi import POSENC_ALONG_SEQ, Operation
+from ._library import Functions
 from ._memory import HOST, Memory
 from ._native import View
 from ._structs import enum_value
@@ -12,7 +13,7 @@ from .errors import InvalidError
 
 Ids: TypeAlias = "Array | Sequence[Any]"
 _NUMBERS = frozenset(("offset", "key_offset", "threads", "worker", "workers"))
-_PLACES = "offset", "offsets", "cu_seqlens", "ids", "key_offset", "key_ids"
+_TENSOR = Functions("posenc_tensor_")
 
 
 class CallOptions(TypedDict, total=False):
@@ -21,8 +22,8 @@ class CallOptions(TypedDict, total=False):
     A position is `offset`, plus the sequence's entry of `offsets`, plus the token's id or else its
     index in its sequence. `ids` is [seq], [batch, seq], [batch, seq, axes] or, where it cannot be
     [batch, seq], [seq, axes]. `cu_seqlens` packs sequences into one batch entry. The keys of scores
-    use `key_offset` and `key_ids` alone, and where no position is given, the queries are the last
-    of the keys. With `workers`, the call runs only share number `worker`.
+    use `key_offset` and `key_ids` alone, and queries that are given no position are the last of
+    the keys. With `workers`, the call runs only share number `worker`.
     """
 
     offset: int
@@ -83,8 +84,18 @@ def place_tokens(
     return fields
 
 
+def places_queries(call: Mapping[str, Any]) -> bool:
+    """Whether a call on scores says where its queries are."""
+    return any(call.get(name) is not None for name in ("offset", "offsets", "cu_seqlens", "ids"))
+
+
 def place_scores(call: Mapping[str, Any], scores: View | Tokens) -> Mapping[str, Any]:
     """As `place_tokens`. Queries that are given no position are the last keys, as in decoding."""
-    if scores.seq < scores.dim and all(call.get(name) is None for name in _PLACES):
-        call = {**call, "offset": scores.dim - scores.seq}
-    return place_tokens(call, scores)
+    fields, earlier = place_tokens(call, scores), scores.dim - scores.seq
+    if earlier <= 0 or places_queries(call):
+        return fields
+    start = call.get("key_offset") or 0
+    if fields.get("key_ids") is None:
+        return {**fields, "offset": start + earlier}
+    (ids,) = _TENSOR.narrow(fields["key_ids"], POSENC_ALONG_SEQ, earlier, scores.seq, ...)
+    return {**fields, "offset": start, "ids": ids}

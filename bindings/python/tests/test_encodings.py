@@ -146,3 +146,23 @@ def test_queries_with_no_position_are_the_last_of_the_keys(normal):
         assert_array_equal(bias.fill(empty(1, 2, 2, 5), offset=0), whole[:, :, :2])
     rerope, x = posenc.Rerope(rope={"dim": 4, "layout": "half"}, window=2), normal(5, 4)
     assert_allclose(rerope.apply(x[4:], x), rerope.apply(x, x)[:, :, 4:], atol=1e-6)
+
+
+@pytest.mark.parametrize("queries", [0, 1, 2])
+def test_queries_follow_keys_that_have_positions(normal, queries):
+    ids = np.array([[3, 4, 9, 20, 21], [0, 0, 1, 2, 7]])
+    table = {"table": normal(9, 2)}
+    for fill, terms in (
+        (posenc.Alibi(heads=2).fill, {}),
+        (posenc.T5(normal(32, 2)).fill, {}),
+        (posenc.Relative(map="clipped", lowest=-4, highest=4).fill, table),
+    ):
+        for keys, places in (
+            ({"key_offset": 0}, {"offset": 0}),
+            ({"key_offset": 100}, {"offset": 100}),
+            ({"key_ids": ids[0].tolist()}, {"ids": ids[0]}),
+            ({"key_ids": ids, "key_offset": 6}, {"ids": ids, "offset": 6}),
+        ):
+            whole = fill(empty(2, 2, 5, 5), **terms, **keys, **places)
+            last = fill(empty(2, 2, queries, 5), **terms, **keys)
+            assert_array_equal(last, whole[:, :, 5 - queries :])

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .._abi import TemperatureOptions
-from .._call import CallOptions
+from .._call import CallOptions, places_queries
 from ..attention import T5, Alibi, Temperature
 from ..errors import InvalidError
 from ..relative import Relative
@@ -21,7 +21,7 @@ from ._relative_terms import Terms, add_terms
 
 def with_queries_placed(scores: Tensor, dims: str, call: CallOptions) -> CallOptions:
     """Queries that have no positions of their own get those of the last keys, as in decoding."""
-    if any(call.get(name) is not None for name in ("offset", "offsets", "cu_seqlens", "ids")):
+    if places_queries(call):
         return call
     queries, keys = size(scores, dims, "s"), size(scores, dims, "d")
     if queries > keys:
