@@ -246,6 +246,14 @@ def test_other_types_copies_and_graphs(name):
         assert (ours - expected).abs().mean() <= 1.5 * (theirs - expected).abs().mean()
 
 
+def test_an_exported_t5_takes_any_length():
+    model, own, inputs = build("mt5", num_layers=1)
+    short = {name: x[:, -9:].clone() for name, x in inputs.items()}
+    shapes = {name: {1: torch.export.Dim.DYNAMIC} for name in short}
+    program = torch.export.export(model, (), short, dynamic_shapes=shapes)
+    assert_same(program.module(), own, inputs)
+
+
 @pytest.mark.parametrize("reentrant", [False, True])
 @pytest.mark.parametrize("name", ["deberta", "mt5"])
 def test_activation_checkpointing(name, reentrant):

@@ -46,7 +46,7 @@ def _watch(own: Any) -> Callable[[Module], bool]:
 
 
 def _can_serve(module: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
-    if torch.compiler.is_compiling() or keywords.get("output_attentions"):
+    if keywords.get("output_attentions"):
         return False
     x = arguments[0] if arguments else keywords.get("hidden_states")
     if not (isinstance(x, Tensor) and x.is_floating_point()):
@@ -70,9 +70,11 @@ def _replacement(
 
     @wraps(getattr(own, name))
     def method(module: Module, *arguments: Any, **keywords: Any) -> Any:
-        if is_too_small and is_too_small(module, *arguments, **keywords):
+        is_eager = not torch.compiler.is_compiling()
+        # In a graph, a test of the size would limit the lengths that it accepts.
+        if is_eager and is_too_small and is_too_small(module, *arguments, **keywords):
             return getattr(own, name)(module, *arguments, **keywords)
-        if _can_serve(module, arguments, keywords) and is_unchanged(module):
+        if is_eager and _can_serve(module, arguments, keywords) and is_unchanged(module):
             result = ours(module, *arguments, **keywords)
             if result is not NotImplemented:
                 return result
