@@ -335,6 +335,18 @@ def test_kept_tables_follow_every_change():
         kept = attention(model)._posenc
 
 
+@pytest.mark.parametrize("autocast", [False, True])
+def test_kept_tables_follow_single_rows_in_bfloat16(autocast):
+    model, _, _ = build("deberta_v3", num_hidden_layers=1)
+    attention = model.to(torch.float32 if autocast else torch.bfloat16).encoder.layer[0].attention
+    for step in range(101):
+        kept = getattr(attention.self, "_posenc", None)
+        attention.self.key_proj.weight.data[step % 32] += 0.005 * torch.randn(32)
+        with torch.autocast("cpu", enabled=autocast):
+            model(torch.zeros(1, 2, dtype=torch.long))
+        assert attention.self._posenc is not kept
+
+
 def test_later_changes_of_the_models_code_are_followed(monkeypatch):
     model, own, inputs = build("deberta_v3")
     before, code = model(**inputs)[0], sys.modules[type(model).__module__]

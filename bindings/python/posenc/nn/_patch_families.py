@@ -88,9 +88,9 @@ def _deberta_map(bucket: Any, buckets: int, far: int) -> Relative:
 
 
 @lru_cache(maxsize=16)
-def _probe(width: int, dtype: torch.dtype) -> Tensor:
-    """A token with no small channel, so that every weight of a projection shows in its result."""
-    noise = torch.randn(1, 1, width, generator=torch.Generator().manual_seed(0), device="cpu")
+def _probe(tokens: int, width: int, dtype: torch.dtype) -> Tensor:
+    """Tokens with no small channel, so that every weight of a projection shows in its result."""
+    noise = torch.randn(1, tokens, width, generator=torch.Generator().manual_seed(0), device="cpu")
     return (noise + noise.sign()).to(dtype)
 
 
@@ -103,8 +103,10 @@ def _projected(module: Any, projections: Any, embeddings: Tensor, rows: slice) -
     dim = module.attention_head_size
     if not _is_inferring(module):
         return [project and _heads(project(embeddings[None, rows]), dim) for project in projections]
-    probe = _probe(embeddings.shape[1], embeddings.dtype)
-    images = [embeddings.mv(probe[0, 0]), *(project(probe) for project in projections if project)]
+    # In 16 bits, a changed row too often gives one token the same result by chance.
+    is_narrow = embeddings.element_size() < 4 or torch.is_autocast_enabled("cpu")
+    probe = _probe(4 if is_narrow else 1, embeddings.shape[1], embeddings.dtype)
+    images = [*map(embeddings.mv, probe[0]), *(each(probe) for each in projections if each)]
     signature = [(image.dtype, image.view(torch.uint8).numpy().tobytes()) for image in images]
     kept, tables = vars(module).get("_posenc", (None, None))
     if signature != kept:
