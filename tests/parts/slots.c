@@ -73,7 +73,8 @@ static void empty_views_take_any_dtype_and_any_other_size(void **state) {
     const posenc_rope_part part = PART(.in = new_tensor(POSENC_Q4_0, SHAPE(1, 1, HEADS, DIM)),
                                        .out = no_pages, .paged = 1, .slots = INT64S(-1));
     run_part(rope, part, CALL(.offset = 1));
-    assert_refused(posenc_rope_apply_parts(rope, CHANGED(part, it.slots = INT64S(0)), 1,
+    const int64_t first_row = 0;
+    assert_refused(posenc_rope_apply_parts(rope, CHANGED(part, it.slots = &first_row), 1,
                                            CALL(.offset = 1), &last_error),
                    RANGE, "slots[0]|0 rows");
     const posenc_tensor no_heads = posenc_tensor_bshd(NULL, POSENC_F16, INT64_MAX, SEQ, 0, DIM);
