@@ -14,7 +14,8 @@ FUSED_CASE = "fused/512/f32-to-f16"
 
 def draw_bars(axes: Axes, values: dict[str, float], title: str, unit: str, style: str) -> None:
     colours = [OTHERS if "libposenc" in values and name != "libposenc" else OURS for name in values]
-    bars = axes.barh([NAMES.get(name, name) for name in values], values.values(), color=colours)
+    names = [NAMES.get(name, name) for name in values]
+    bars = axes.barh(names, list(values.values()), color=colours)
     axes.bar_label(bars, fmt=style, padding=2)
     axes.invert_yaxis()
     axes.set(title=title, xlabel=unit)
