@@ -46,8 +46,8 @@ def report(device: str) -> None:
         ids = torch.tensor([[1000]])
     options: dict[str, Any] = {"dim": DIM, "layout": "half", "base": BASE}
     placed = LayerRotation(options, "bhsd", 2).place(ids)
-    scope, name = vars(modeling_llama), "apply_rotary_pos_emb"
-    steps = partial(_patch._apply, scope, name, q, k, *placed), partial(scope[name], q, k, cos, sin)
+    own = modeling_llama.apply_rotary_pos_emb
+    steps = partial(_patch._apply, lambda: own, q, k, *placed), partial(own, q, k, cos, sin)
     rounds = [[host_microseconds(step) for step in steps] for _ in range(ROUNDS)]
     ours, theirs = (statistics.median(times) for times in zip(*rounds, strict=True))
     print(
