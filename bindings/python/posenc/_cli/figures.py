@@ -83,7 +83,7 @@ def _by_head(axes: Axes, distances: Values, bias: Values) -> None:
 def _alibi(options: Options, longest: int, axes: Axes) -> None:
     distances = np.unique(np.geomspace(1, longest, 200).astype(np.int64))
     bias = np.empty((1, options["heads"], 1, len(distances)), np.float32)
-    Alibi(**options).fill(bias, key_ids=-distances)
+    Alibi(**options).fill(bias, offset=0, key_ids=-distances)
     _by_head(axes, distances, bias[0, :, 0])
     # Lower than this, a key gets no weight to speak of.
     axes.set(xscale="log", ylim=(-20, 0.5), xlabel="distance", ylabel="ALiBi's bias")
@@ -96,7 +96,7 @@ def _t5(options: Options, table: Values | None, axes: Axes) -> None:
     heads = 1 if table is None else options["heads"]
     bias = np.empty((1, heads, 1, len(distances)), np.float32)
     options = options | {"heads": heads}
-    T5(buckets if table is None else table, **options).fill(bias, key_ids=distances)
+    T5(buckets if table is None else table, **options).fill(bias, offset=0, key_ids=distances)
     if table is None:
         axes.step(distances, bias.ravel(), where="mid")
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
@@ -112,7 +112,8 @@ def _relative(options: Options, axes: Axes) -> None:
     span = np.clip(limits, -reach, reach) if options["map"] == "clipped" else (-reach, reach)
     distances, handle = np.arange(span[0], span[1] + 1), Relative(**options)
     table = np.arange(handle.rows, dtype=np.float32)[:, None]
-    rows = handle.fill(np.empty((1, 1, 1, len(distances)), "f4"), table=table, key_ids=-distances)
+    rows = np.empty((1, 1, 1, len(distances)), "f4")
+    handle.fill(rows, table=table, offset=0, key_ids=-distances)
     axes.step(distances, rows.ravel(), where="mid")
     axes.set(xlabel="query's position minus key's", ylabel="the row of the relative terms")
 
