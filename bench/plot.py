@@ -1,5 +1,6 @@
 """Draws what a user gains: faster relative models, exact long positions and the fused step."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ def draw_bars(axes: Axes, values: dict[str, float], title: str, unit: str, style
     bars = axes.barh(names, list(values.values()), color=colours)
     axes.bar_label(bars, fmt=style, padding=2)
     axes.invert_yaxis()
+    axes.margins(x=0.15)
     axes.set(title=title, xlabel=unit)
     axes.spines[["top", "right"]].set_visible(False)
 
@@ -25,9 +27,7 @@ def draw_bars(axes: Axes, values: dict[str, float], title: str, unit: str, style
 def model_speedups(table: str) -> dict[str, float]:
     """Reads the rows that relative_models.py prints."""
     rows = [line.split("|")[1:] for line in table.splitlines() if " ms |" in line]
-    labels = (row[0].strip().split(", ") for row in rows)
-    speedups = (float(row[2].split()[0]) for row in rows)
-    return {f"{label[0]}, {label[-1]}": x for label, x in zip(labels, speedups, strict=True)}
+    return {re.sub(r", \d+ layers", "", row[0].strip()): float(row[2].split()[0]) for row in rows}
 
 
 def errors_at_1m(rows: list[dict[str, Any]]) -> dict[str, float]:
@@ -48,14 +48,14 @@ def over_memcpy(row: dict[str, Any]) -> dict[str, float]:
 
 
 def draw(results: dict[str, Any], models: str, path: Path) -> None:
-    figure = Figure(figsize=(11, 2.9), layout="constrained")
+    figure = Figure(figsize=(12.5, 2.9), layout="constrained")
     relative, exact, fused = figure.subplots(1, 3)
     draw_bars(relative, model_speedups(models), "Patched models", "speed-up", "%.1f×")
     exact.set_xscale("log")
     errors = errors_at_1m(results["rows"])
     draw_bars(exact, errors, "RoPE at position 1,000,000", "float32 error", "%.0e")
     step = next(row for row in results["rows"] if row["name"] == FUSED_CASE)
-    draw_bars(fused, over_memcpy(step), "The fused step, 512 tokens", "time over memcpy", "%.1f")
+    draw_bars(fused, over_memcpy(step), "Fused step, 512 tokens", "time over memcpy", "%.1f")
     # Text stays text, and equal results give an equal file.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "posenc"}):
         figure.savefig(path, metadata={"Date": None})
