@@ -37,7 +37,7 @@ func TestEveryDeclarationIsBound(t *testing.T) {
 		case row[1] == "posenc_part_arrays":
 			continue // A plan pins its slices. On others, a run would be no faster than ApplyParts.
 		case row[0] != "field":
-		case row[2] == "reserved" || row[2] == "unused" || row[2] == "device":
+		case strings.HasPrefix(row[2], "reserved") || row[2] == "device":
 			continue // They are zero.
 		default:
 			pattern = `\b` + row[2] + `:|\.` + row[2] + `\b|(?i:[\t "]` + strings.ReplaceAll(row[2], "_", "") + `[ ,"])`

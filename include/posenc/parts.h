@@ -117,7 +117,8 @@ typedef struct posenc_rope_part {
      *  They serve an fp8 or int8 `in` that has no `in_scales`, and such an `out` that has no
      *  `out_scales`, and must serve at least one. */
     const posenc_tensor *fixed_scales;
-    const void *unused; /**< NULL. It keeps the struct free of padding on 32-bit targets. */
+    /** NULL. It keeps the struct free of padding on 32-bit targets. */
+    const void *reserved_pointer;
     /** With `out_scales`, each new scale below this number is raised to it. At most 2^127. */
     double least_scale;
     /** 1, with `out_scales`: after that, each scale but 0 is raised to a power of two that is a

@@ -111,9 +111,9 @@ static PENC_NOINLINE posenc_status check_newer_fields(const penc_part *whole, po
     const posenc_rope_part *part = whole->newer;
     const int index = whole->index;
     TRY_FLAG(part->power_of_two_scales, "power_of_two_scales");
-    if (part->unused || part->reserved) {
+    if (part->reserved_pointer || part->reserved) {
         return FAIL_PART(INVALID, "%s is set; it must be zero",
-                         part->unused ? "unused" : "reserved");
+                         part->reserved_pointer ? "reserved_pointer" : "reserved");
     }
     /* A larger scale would be raised to an infinite power of two. */
     if (!(part->least_scale >= 0 && part->least_scale <= 0x1p127)) {
@@ -157,7 +157,7 @@ PENC_HOT posenc_status penc_check_stages(const penc_part *whole, bool rotates, i
                               (penc_name){"parts#.out_scales", index}, &part->out, error));
     }
     const posenc_rope_part *newer = whole->newer;
-    if (newer->fixed_scales || newer->unused || newer->least_scale != 0 ||
+    if (newer->fixed_scales || newer->reserved_pointer || newer->least_scale != 0 ||
         newer->power_of_two_scales | newer->reserved) {
         PENC_TRY(check_newer_fields(whole, error));
     }

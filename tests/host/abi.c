@@ -181,8 +181,9 @@ static void fields_keep_their_order_and_their_bytes(void **state) {
     LAYOUT(posenc_rope_part, F(size, 4), F(paged, 4), F(in, TENSOR), F(out, TENSOR),
            F(slots, POINTER), F(norm, POINTER), F(no_rotation, 4), F(hadamard, 4), F(scale, 8),
            F(out_scales, POINTER), F(in_scales, POINTER), F(out_run, 8), F(out_run_stride, 8),
-           F(in_run, 8), F(in_run_stride, 8), F(fixed_scales, POINTER), F(unused, POINTER),
-           F(least_scale, 8), F(power_of_two_scales, 4), F(reserved, 4));
+           F(in_run, 8), F(in_run_stride, 8), F(fixed_scales, POINTER),
+           F(reserved_pointer, POINTER), F(least_scale, 8), F(power_of_two_scales, 4),
+           F(reserved, 4));
     LAYOUT(posenc_part_arrays, F(size, 4), F(reserved, 4), F(in, POINTER), F(out, POINTER),
            F(slots, POINTER), F(weight, POINTER), F(bias, POINTER), F(out_scales, POINTER),
            F(in_scales, POINTER), F(fixed_scales, POINTER));

@@ -320,7 +320,7 @@ static void fixed_and_rounded_scales_are_checked(void **state) {
     K_REFUSED(INVALID, "least_scale|nan", k->least_scale = NOT_A_NUMBER);
     K_REFUSED(INVALID, "power_of_two_scales|2", k->power_of_two_scales = 2);
     K_REFUSED(INVALID, "reserved", k->reserved = 1);
-    K_REFUSED(INVALID, "unused", k->unused = k);
+    K_REFUSED(INVALID, "reserved_pointer", k->reserved_pointer = k);
 }
 
 static void parts_of_release_1_1_are_read_no_further_than_their_size(void **state) {

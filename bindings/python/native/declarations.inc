@@ -115,7 +115,7 @@ const c_type type_posenc_rope_part = {STRUCT, sizeof(posenc_rope_part), NULL, (c
     {"in_run", &type_int64_t, offsetof(posenc_rope_part, in_run)},
     {"in_run_stride", &type_int64_t, offsetof(posenc_rope_part, in_run_stride)},
     {"fixed_scales", POINTER_TO(&type_posenc_tensor), offsetof(posenc_rope_part, fixed_scales)},
-    {"unused", POINTER_TO(&type_void), offsetof(posenc_rope_part, unused)},
+    {"reserved_pointer", POINTER_TO(&type_void), offsetof(posenc_rope_part, reserved_pointer)},
     {"least_scale", &type_double, offsetof(posenc_rope_part, least_scale)},
     {"power_of_two_scales", &type_int32_t, offsetof(posenc_rope_part, power_of_two_scales)},
     {"reserved", &type_int32_t, offsetof(posenc_rope_part, reserved)},

@@ -307,7 +307,7 @@ pub struct posenc_rope_part {
     pub in_run: i64,
     pub in_run_stride: i64,
     pub fixed_scales: *const posenc_tensor,
-    pub unused: *const std::ffi::c_void,
+    pub reserved_pointer: *const std::ffi::c_void,
     pub least_scale: f64,
     pub power_of_two_scales: i32,
     pub reserved: i32,

@@ -254,7 +254,7 @@ end
     in_run::Int64 = 0
     in_run_stride::Int64 = 0
     fixed_scales::Ptr{posenc_tensor} = C_NULL
-    unused::Ptr{Cvoid} = C_NULL
+    reserved_pointer::Ptr{Cvoid} = C_NULL
     least_scale::Float64 = 0
     power_of_two_scales::Int32 = 0
     reserved::Int32 = 0
