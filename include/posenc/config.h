@@ -90,10 +90,12 @@ POSENC_API const char *posenc_config_tower_name(const posenc_config *config, siz
 
 /** What a config says of the whole model. A growing struct: set `size` before the call. */
 typedef struct posenc_config_info {
-    uint32_t size;         /**< `sizeof(posenc_config_info)`. */
-    int32_t layers;        /**< Number of layers, attending or not. */
-    int64_t max_positions; /**< The advertised context length; 0 where the model has none. */
-    const char *family;    /**< The model type or GGUF architecture that was read; static. */
+    uint32_t size;  /**< `sizeof(posenc_config_info)`. */
+    int32_t layers; /**< Number of layers, attending or not. */
+    /** The advertised context length, or less if the model's encoding cannot be described that far,
+     *  as under dual chunk attention. 0 where the model has none. */
+    int64_t max_positions;
+    const char *family; /**< The model type or GGUF architecture that was read; static. */
 } posenc_config_info;
 
 /** Fills `info`. @return #POSENC_ERROR_INVALID for a NULL or a bad `size`. */

@@ -121,9 +121,22 @@ static void published_parts_are_towers(void **state) {
                               " 'hidden_size': 8, 'num_attention_heads': 12}"));
     assert_int_equal(options_of(tower_of(dots, "vision"), 0).axis_layout, POSENC_AXES_AXIAL);
     assert_int_equal(options_of(tower_of(dots, "vision"), 0).dim, 128);
+    assert_int_equal(options_of(tower_of(dots, "vision"), 0).layout, POSENC_LAYOUT_HALF);
     const posenc_config *latent = parsed(OF("deepseek_vl_v2", "'language_config': {}"));
     assert_int_equal(info_of(latent).layers, 30);
     assert_int_equal(options_of(latent, 0).rotary_start, 128);
+}
+
+static void a_tower_runs_the_code_that_its_model_ships(void **state) {
+    (void)state;
+    static const char *const fixtures[] = {
+        OF("qwen2_vl", "'auto_map': {}, 'vision_config': {'rope_twist': 7}"),
+        OF("dots_ocr", "'vision_config': {'embed_dim': 1536, 'rope_theta': 5}")};
+    for (size_t i = 0; i < COUNT_OF(fixtures); i++) {
+        const posenc_config *tower = NULL;
+        assert_refused(posenc_config_tower(parsed(fixtures[i]), "vision", &tower, &last_error),
+                       POSENC_ERROR_UNSUPPORTED, "vision_config.rope_t|of its own");
+    }
 }
 
 #define FACTORS "'short_factor': [1, 2], 'long_factor': [4, 5]"
@@ -173,6 +186,49 @@ static void some_layers_have_their_own_keys(void **state) {
     assert_int_equal(layer_of(mimo, 1).key_heads, 1);
 }
 
+#define MIMO_FLASH(keys) OF("mimo_v2_flash", "'num_hidden_layers': 3, " keys)
+#define MIMO_BLOCKS                                                                                \
+    "'rope_parameters': {'full_attention': {'rope_theta': 5e6, 'partial_rotary_factor': 0.5},"     \
+    " 'sliding_attention': {'rope_theta': 1e4, 'partial_rotary_factor': 0.5}}"
+
+static void mimo_flash_follows_its_publishers_keys(void **state) {
+    (void)state;
+    const posenc_config *config =
+        parsed(MIMO_FLASH("'rope_theta': 1e7, 'swa_rope_theta': 2e4, 'partial_rotary_factor': 0.5,"
+                          " 'hybrid_layer_pattern': [1, 0, 1], 'swa_num_key_value_heads': 2,"
+                          " 'swa_head_dim': 64, 'swa_num_attention_heads': 16"));
+    assert_near(options_of(config, 0).base, 2e4, 0);
+    assert_near(options_of(config, 1).base, 1e7, 0);
+    assert_int_equal(options_of(config, 0).rotary_dim, 32);
+    assert_int_equal(options_of(config, 1).rotary_dim, 96);
+    assert_int_equal(layer_of(config, 0).heads, 16);
+    assert_int_equal(layer_of(config, 0).key_heads, 2);
+    assert_null(posenc_config_warning(config, 0));
+    assert_null(posenc_config_warning(parsed(MIMO_FLASH("'rope_theta': 5e6, " MIMO_BLOCKS)), 0));
+}
+
+#define CHUNKED(family, positions, keys)                                                           \
+    OF(family, "'max_position_embeddings': " #positions ", 'rope_theta': 1e7,"                     \
+               " 'dual_chunk_attention_config': {" keys "}")
+
+static void dual_chunks_end_the_context_where_the_rotation_stops_being_plain(void **state) {
+    (void)state;
+    const posenc_config *published = parsed(CHUNKED("qwen2", 1010000,
+                                                    "'chunk_size': 262144, 'local_size': 8192,"
+                                                    " 'original_max_position_embeddings': 262144"));
+    assert_int_equal(info_of(published).max_positions, 262144);
+    assert_int_equal(options_of(published, 0).scaling, POSENC_SCALING_NONE);
+    assert_non_null(strstr(posenc_config_warning(published, 0), "cut to 262144"));
+    assert_null(posenc_config_warning(published, 1));
+
+    const posenc_config *tempered = parsed(
+        CHUNKED("qwen3_moe", 4096, "'chunk_size': 512, 'original_max_position_embeddings': 256"));
+    assert_int_equal(info_of(tempered).max_positions, 256);
+    const posenc_config *within = parsed(CHUNKED("qwen3", 256, "'chunk_size': 512"));
+    assert_int_equal(info_of(within).max_positions, 256);
+    assert_null(posenc_config_warning(within, 0));
+}
+
 static void what_cannot_be_established_is_refused(void **state) {
     (void)state;
     static const char *const unsupported[][2] = {
@@ -187,12 +243,25 @@ static void what_cannot_be_established_is_refused(void **state) {
         {OF("llama", "'auto_map': {}, 'use_logn_attn': true"), "use_logn_attn|of its own"},
         {OF("llama", "'auto_map': {}, 'position_embedding_type': 'alibi'"), "alibi|of its own"},
         {OF("llava", "'auto_map': {}, 'text_config': {'rope_ratio': 5}"), "text_config.rope_ratio"},
+        {OF("llama", "'auto_map': {}, 'rope_twist': 7"), "rope_twist is 7|of its own"},
+        {OF("llama", "'auto_map': {}, 'position_mode': 'ring'"), "position_mode|of its own"},
+        {OF("llama", "'auto_map': {}, 'use_3d_rope': true"), "use_3d_rope|of its own"},
+        {OF("llama", "'auto_map': {}, 'kv_channels': 64"), "kv_channels|of its own"},
+        {OF("minicpm", TINY ", 'no_rope_layers': [1, 0]"), "no_rope_layers|of its own"},
+        {MIMO_FLASH("'rope_theta': 1e7, " MIMO_BLOCKS), "rope_theta is 1e7|Xiaomi"},
+        {MIMO_FLASH("'swa_rope_theta': 5, " MIMO_BLOCKS), "swa_rope_theta is 5|Xiaomi"},
+        {MIMO_FLASH("'partial_rotary_factor': 0.334, " MIMO_BLOCKS), "partial_rotary|Xiaomi"},
+        {MIMO_FLASH("'hybrid_layer_pattern': [1, 1, 1], 'layer_types':"
+                    " ['full_attention', 'sliding_attention', 'sliding_attention']"),
+         "hybrid_layer_pattern|Xiaomi"},
         {BAICHUAN(2048), "hidden_size is 2048|ALiBi"},
         {OF("internlm", TINY ", 'rotary': {'type': 'spiral'}"), "rotary.type|spiral"}};
     static const char *const invalid[][2] = {
         {"{'model_type': 'minicpm'}", "hidden_size is missing"},
         {OF("bailing_moe", TINY), "rope_theta is missing"},
         {OF("internlm", TINY ", 'rotary': {'base': 1e4}"), "rotary.type is missing"},
+        {OF("Dream", TINY ", 'head_dim': 8"), "head_dim is 8|wide: 4"},
+        {CHUNKED("qwen2", 4096, "'local_size': 8"), "chunk_size is missing"},
         {OF("qwen", TINY), "seq_length is missing"},
         {OF("nemotron-nas", TINY ", 'block_configs': [{}, {}]"),
          "block_configs[0].attention is missing"}};
@@ -211,6 +280,9 @@ int main(void) {
         TEST(phi3small_states_both_amplitudes),
         TEST(some_have_alibi),
         TEST(some_layers_have_their_own_keys),
+        TEST(a_tower_runs_the_code_that_its_model_ships),
+        TEST(mimo_flash_follows_its_publishers_keys),
+        TEST(dual_chunks_end_the_context_where_the_rotation_stops_being_plain),
         TEST(what_cannot_be_established_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

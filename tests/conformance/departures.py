@@ -56,6 +56,13 @@ def as_transformers_needs(keys):
     if model_type == "olmo3" and "rope_theta" in keys:
         plain = {"rope_type": "default", "rope_theta": keys["rope_theta"]}
         keys["rope_parameters"] = {SLIDING: plain, FULL: plain | keys.pop("rope_scaling", {})}
+    if model_type == "mimo_v2_flash" and "rope_parameters" not in keys:
+        fraction = keys.pop("partial_rotary_factor", None) or 0.334
+        plain = {"rope_type": "default", "partial_rotary_factor": fraction}
+        keys["rope_parameters"] = {
+            FULL: plain | {"rope_theta": keys.pop("rope_theta", 5e6)},
+            SLIDING: plain | {"rope_theta": keys.pop("swa_rope_theta", 1e4)},
+        }
     if model_type == "dots3_note_audio_encoder" and keys.get("partial_rotary_factor", 1) is None:
         del keys["partial_rotary_factor"]  # It heeds a null only until the config is saved.
     if model_type == "glm4_moe_lite":

@@ -24,6 +24,14 @@ const pcfg_entry pcfg_facts[] = {
     {NAMES("any_sizes"),
      "HIDDEN = need(hidden_size); LAYERS = need(num_hidden_layers);"
      "POSITIONS = max_position_embeddings;"
+     /* Dual chunk attention, as in Qwen2.5-1M, stretches a model that was trained with the plain
+      * rotation. The two agree up to POSITION_LIMIT, which caps the context length. */
+     "CHUNKS = dual_chunk_attention_config; CHUNK = whole(need(CHUNKS.chunk_size), 1, 4294967296);"
+     "POSITION_LIMIT = none if not filled(CHUNKS)"
+     "  else min(CHUNK, CHUNKS.original_max_position_embeddings)"
+     "    if CHUNKS.original_max_position_embeddings > 0 else CHUNK;"
+     "warn(CHUNKS, 'so the context length is cut to {POSITION_LIMIT}, beyond which the model needs "
+     "dual chunk attention') if given(POSITION_LIMIT) and (POSITION_LIMIT < POSITIONS | true);"
      "HEADS = need(num_attention_heads); KEY_HEADS = num_key_value_heads | HEADS;"
      "DIM = head_dim | SPLIT_DIM;"
      "SPLIT_DIM = HIDDEN // HEADS if HIDDEN >= HEADS"

@@ -71,15 +71,13 @@ const pcfg_entry pcfg_remote_families[] = {
     {NAMES("mimo_v2"),
      "rope_theta = none; READS_FRACTION = true;"
      "LAYER_TYPE = 'L' if need(hybrid_layer_pattern)[i] else 'G';"
-     "BASE = (swa_rope_theta if SLIDING) | usual; DIM = (swa_head_dim if SLIDING) | usual;"
-     "HEADS = (swa_num_attention_heads if SLIDING) | usual;"
-     "KEY_HEADS = (swa_num_key_value_heads if SLIDING) | usual;"},
+     "BASE = (swa_rope_theta if SLIDING) | usual; like swa_sizes;"},
     /* A search for the architecture left each layer its own key heads, or no attention. */
     {NAMES("nemotron-nas", "nemotron_nas"),
      "rope_theta = none; ATTENTION = need(need(block_configs)[i].attention);"
      "LAYER_TYPE = 'M' if ATTENTION.no_op or ATTENTION.replace_with_linear else 'G';"
      "KEY_HEADS = HEADS // whole(need(ATTENTION.n_heads_in_group), 1, HEADS);"},
-    {NAMES("Dream"), "like qwen2; num_key_value_heads = none;"},
+    {NAMES("Dream"), "like qwen2; like heads_split_hidden; num_key_value_heads = none;"},
     {NAMES("neobert"),
      "like plain_heads; like fixed_base; LAYOUT = 'interleaved';"
      "max_position_embeddings = max_length;"},
@@ -98,9 +96,10 @@ const pcfg_entry pcfg_remote_families[] = {
      "refuse(position_embedding_type, 'only rope is supported') if position_embedding_type !="
      "  'rope';"
      "refuse(logn_attention_scale, 'that scales by each text's length') if logn_attention_scale;"},
-    {NAMES("dots_ocr"), "like Dream; VISION_TYPE = 'dots_vit';"},
+    {NAMES("dots_ocr"), "like qwen2; num_key_value_heads = none; VISION_TYPE = 'dots_vit';"},
     {NAMES("dots_vit"),
-     "like dots3_note_vision_encoder; HIDDEN = need(embed_dim); IDLE_KEYS = ['hidden_size'];"},
+     "like dots3_note_vision_encoder; like fixed_base; HIDDEN = need(embed_dim);"
+     "IDLE_KEYS = ['hidden_size'];"},
     /* DeepSeek-VL2 and DeepSeek-OCR. Without latent attention, their layers are Llama's. */
     {NAMES("deepseek_vl_v2", "DeepseekOCR"),
      "TEXT_CONFIG = over(language_config | self, {'num_hidden_layers': 30});"

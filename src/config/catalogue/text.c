@@ -173,9 +173,20 @@ const pcfg_entry pcfg_text_families[] = {
     {NAMES("zaya"),
      "like block_for_each_kind; READS_FRACTION = true;"
      "FULL_BLOCK = 'hybrid'; SLIDING_BLOCK = 'hybrid_sliding';"},
+    /* Xiaomi's own files have the keys of mimo_v2, which the code that trained the model follows.
+     * transformers overlooks them. */
     {NAMES("mimo_v2_flash"),
-     "like block_for_each_kind; READS_FRACTION = true; KIND_FRACTION = 0.334;"
-     "PATTERN_TYPE = 'G' if i == 0 or every(6) else 'L'; KEY_HEADS = usual * (2 if SLIDING else 1);"
+     "like block_for_each_kind; READS_FRACTION = true; rope_parameters = none; rope_theta = 5000000;"
+     "KIND_BASE = swa_rope_theta | 10000 if SLIDING else rope_theta;"
+     "KIND_FRACTION = (partial_rotary_factor if not given(KIND_BLOCKS)) | 0.334;"
+     "IS_MARKED = hybrid_layer_pattern[i] == 1;"
+     "PATTERN_TYPE = 'L' if (IS_MARKED | i > 0 and not every(6)) else 'G';"
+     "KEY_HEADS = usual * (2 if SLIDING else 1); like swa_sizes;"
+     "DISPUTED = hybrid_layer_pattern if IS_MARKED != SLIDING"
+     "  else KIND_BASE if stated(KIND_BASE) and KIND_BASE != BASE"
+     "  else partial_rotary_factor if partial_rotary_factor != BLOCK.partial_rotary_factor;"
+     "LAYER_CHECK = usual if not given(DISPUTED) else refuse(DISPUTED,"
+     "  'Xiaomi's code follows it, but transformers follows layer_types and rope_parameters');"
      "refuse(BLOCK.partial_rotary_factor, 'each kind of {FAMILY} layer must state its own')"
      "  if SCALING != 'default' and not given(BLOCK.partial_rotary_factor);"},
     {NAMES("olmo3"),

@@ -12,6 +12,9 @@ const pcfg_entry pcfg_traits[] = {
     {NAMES("layers_with_own_heads"),
      "LAYER_KEYS = ['sliding_window', 'attention_chunk_size', 'intermediate_size', 'head_dim',"
      "  'num_attention_heads', 'num_key_value_heads'];"},
+    {NAMES("swa_sizes"),
+     "HEADS = (swa_num_attention_heads if SLIDING) | usual; DIM = (swa_head_dim if SLIDING) | usual;"
+     "KEY_HEADS = (swa_num_key_value_heads if SLIDING) | usual;"},
     {NAMES("gpt2_size_keys"),
      "hidden_size = n_embd | usual; num_hidden_layers = n_layer | usual;"
      "num_attention_heads = n_head | usual; max_position_embeddings = n_positions | usual;"},

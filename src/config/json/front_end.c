@@ -30,7 +30,8 @@ static pcfg_resolver *open_model(posenc_config *config, const pcfg_value *object
         pcfg_destroy_resolver(resolver);
         return NULL;
     }
-    resolver->has_own_code = pcfg_ships_own_code(name) || pcfg_fact(rules, "auto_map")->type;
+    rules->source.has_own_code = object->source->has_own_code || pcfg_ships_own_code(name) ||
+                                 pcfg_fact(rules, "auto_map")->type;
     return resolver;
 }
 
@@ -60,7 +61,6 @@ static int open_chain(posenc_config *config, const pcfg_value *object, const pcf
         }
         pcfg_rules *rules = &chain[count]->rules;
         const bool is_wrapper = pcfg_rule_for(rules, "TEXT_TYPE");
-        chain[count]->has_own_code |= count > 0 && chain[count - 1]->has_own_code;
         needs_sizes |= is_chosen && count == 0 && !is_wrapper;
         object = pcfg_fact(rules, "TEXT_CONFIG");
         if (is_wrapper) {

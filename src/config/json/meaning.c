@@ -14,7 +14,7 @@ static const term size_keys[] = {
     {MEANS_LAYERS, "num_hidden_layers n_layer n_layers num_layers num_transformer_layers"},
     {MEANS_CONTEXT_LENGTH, "max_position_embeddings n_positions n_ctx seq_length max_seq_len "
                            "max_seq_length max_sequence_length model_max_length context_length "
-                           "max_context_length"},
+                           "max_context_length max_position_embedding"},
     {MEANS_HEADS, "num_attention_heads n_head n_heads num_heads num_query_heads"},
     {MEANS_KEY_HEADS, "num_key_value_heads num_kv_heads n_kv_heads n_head_kv kv_n_heads "
                       "multi_query_group_num num_query_groups num_attention_groups "
@@ -36,11 +36,11 @@ static const term quantities[] = {{MEANS_ALIBI, "alibi"},
                                   {MEANS_DOES_NOT_ROTATE, "nope"},
                                   {MEANS_WIDTH, "dim dims"},
                                   {MEANS_ORIGINAL_LENGTH, "original"},
-                                  {MEANS_FACTOR, "factor ratio scale scaling"}};
+                                  {MEANS_FACTOR, "factor ratio scale scaling"},
+                                  {MEANS_AXES, "mrope 2d 3d rope2d rope3d"}};
 
 static const char rotation_words[] = "rotary rotate theta ntk yarn xpos";
-static const char other_encoding_words[] =
-    "pos position positional alibi nope logn relative tuning dual";
+static const char other_encoding_words[] = "pos position positional alibi nope logn relative";
 static const char other_tower_words[] = "vision visual vit image img video audio speech mm index "
                                         "indexer perceiver resampler projector seconds";
 static const char switch_words[] = "use apply enable with rope rotary pos position positional emb "
@@ -65,6 +65,12 @@ bool pcfg_mentions_rotation(const char *key) {
     return (strstr(key, "rope") && !strstr(key, "proper")) || pcfg_mentions(key, rotation_words);
 }
 
+/* "tuning" and "dual" alone are about other things too often. */
+static bool mentions_other_encoding(const char *key) {
+    return pcfg_mentions(key, other_encoding_words) || strstr(key, "temperature_tuning") ||
+           strstr(key, "dual_chunk");
+}
+
 pcfg_meaning pcfg_meaning_of(const char *key, bool is_in_block) {
     for (size_t i = 0; i < PCFG_COUNT(size_keys); i++) {
         if (pcfg_among(pcfg_text_of(key + (strncmp(key, "swa_", 4) == 0 ? 4 : 0)),
@@ -72,9 +78,8 @@ pcfg_meaning pcfg_meaning_of(const char *key, bool is_in_block) {
             return size_keys[i].meaning;
         }
     }
-    if (!is_in_block &&
-        (pcfg_mentions(key, other_tower_words) ||
-         !(pcfg_mentions_rotation(key) || pcfg_mentions(key, other_encoding_words)))) {
+    if (!is_in_block && (pcfg_mentions(key, other_tower_words) ||
+                         !(pcfg_mentions_rotation(key) || mentions_other_encoding(key)))) {
         return MEANS_NOTHING;
     }
     for (size_t i = 0; i < PCFG_COUNT(quantities); i++) {

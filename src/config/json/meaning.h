@@ -25,6 +25,7 @@ typedef enum {
     MEANS_HALF_PAIRS,
     MEANS_ORIGINAL_LENGTH,
     MEANS_FACTOR,
+    MEANS_AXES,
     MEANS_SOMETHING_ELSE
 } pcfg_meaning;
 

@@ -40,8 +40,8 @@ static void refuse_tower(const pcfg_resolver *holder, const pcfg_value *object,
 /* For an object that the family's class does not know. An empty one can only stand for the defaults
  * of code that the model ships. */
 static bool may_be_tower(const pcfg_resolver *holder, const pcfg_value *object) {
-    return object->type == IS_OBJECT &&
-           (holder->has_own_code || json_object_object_length(object->origin.json) > 0);
+    return object->type == IS_OBJECT && (holder->rules.source.has_own_code ||
+                                         json_object_object_length(object->origin.json) > 0);
 }
 
 static bool is_text_model(pcfg_rules *rules, const pcfg_value *object) {

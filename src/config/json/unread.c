@@ -81,6 +81,8 @@ static bool has_number(const key_search *in, const char *key, pcfg_meaning meani
         /* LongRoPE's factor only sets its amplitude, so a scale of 1 beside the block agrees. */
         return number == (rope->factor != 0 ? rope->factor : 1) || number == 0 ||
                (number == 1 && !in->is_in_block && rope->scaling == POSENC_SCALING_LONGROPE);
+    case MEANS_AXES:
+        return number == (rope->axis_count > 1);
     default:
         return number == 0;
     }
@@ -97,7 +99,7 @@ static bool has_name(const key_search *in, pcfg_text name, const pcfg_plan *plan
     }
     return pcfg_same_text(name, plan->rope_type) || pcfg_same_text(name, plan->scaling) ||
            (layer->rope.axis_count && pcfg_among(plan->scaling, "default") &&
-            pcfg_among(name, "mrope axial")) ||
+            pcfg_among(name, "mrope axial 2d 3d")) ||
            (layer->rope.scaling == POSENC_SCALING_LONGROPE && pcfg_among(name, "su yarn")) ||
            pcfg_among(name, layer->rope.layout == POSENC_LAYOUT_HALF ? "rope rotary rope_gpt_neox"
                                                                      : "rope rotary rope_gptj");
@@ -207,13 +209,7 @@ static bool is_heeded(const key_search *in, const pcfg_value *value, pcfg_meanin
         return pcfg_was_read(value) && pcfg_flag(pcfg_fact(rules, "READS_FRACTION"), false);
     }
     return pcfg_was_read(value) ||
-           (meaning == MEANS_SOMETHING_ELSE && pcfg_rule_for(rules, value->origin.key.start));
-}
-
-/* Many keys with "pos" in them are about something else, but these can only change the encoding. */
-static bool names_an_encoding(const pcfg_value *value) {
-    return pcfg_mentions(value->origin.key.start, "ntk yarn xpos logn") ||
-           (value->type == IS_TEXT && pcfg_among(value->text, "alibi rope rotary"));
+           (meaning >= MEANS_AXES && pcfg_rule_for(rules, value->origin.key.start));
 }
 
 static void check_unread_key(const pcfg_value *value, const void *context) {
@@ -222,6 +218,7 @@ static void check_unread_key(const pcfg_value *value, const void *context) {
     const pcfg_meaning meaning = pcfg_meaning_of(key, in.is_in_block);
     pcfg_rules *rules = &in.holder->rules;
     if ((meaning == MEANS_NOTHING && value->type != IS_OBJECT) ||
+        value->origin.json == pcfg_fact(&in.model->rules, "CHUNKS")->origin.json ||
         (!in.is_forced && pcfg_lists_key(rules, pcfg_fact(rules, "IDLE_KEYS"), value))) {
         return;
     }
@@ -239,8 +236,8 @@ static void check_unread_key(const pcfg_value *value, const void *context) {
         model_agrees(&in, value, meaning)) {
         return;
     }
-    if (in.model->has_own_code && !in.is_forced && meaning > LAST_SIZE_MEANING &&
-        (meaning != MEANS_SOMETHING_ELSE || names_an_encoding(value))) {
+    if (in.model->rules.source.has_own_code && !in.is_forced &&
+        (meaning > LAST_SIZE_MEANING || meaning == MEANS_HEAD_DIM)) {
         pcfg_refuse(value, POSENC_ERROR_UNSUPPORTED,
                     "%s as it is known here does not follow that, but this model ships code of "
                     "its own, which may. Remove the key if that code does not read it",

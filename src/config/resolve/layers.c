@@ -184,6 +184,10 @@ void pcfg_resolve(pcfg_resolver *resolver) {
     resolver->encoder_layers = pcfg_integer(pcfg_fact(rules, "ENCODER_LAYERS"), 0, 1, MAX_LAYERS);
     resolver->layers = pcfg_integer(pcfg_require(pcfg_fact(rules, "LAYERS")), 1, 1, MAX_LAYERS);
     resolver->positions = pcfg_integer(pcfg_fact(rules, "POSITIONS"), 0, 1, MAX_POSITIONS);
+    const int64_t limit = pcfg_integer(pcfg_fact(rules, "POSITION_LIMIT"), 0, 1, MAX_POSITIONS);
+    if (limit && (!resolver->positions || limit < resolver->positions)) {
+        resolver->positions = limit;
+    }
     const pcfg_value *overrides = pcfg_fact(rules, "LAYER_OVERRIDES");
     if (overrides->type) {
         resolver->overrides = (json_object **)pcfg_allocate(

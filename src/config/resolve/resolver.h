@@ -24,7 +24,6 @@ typedef struct pcfg_resolver pcfg_resolver;
 struct pcfg_resolver {
     pcfg_rules rules;
     const char *family; /* It is static. */
-    bool has_own_code;  /* The model ships code, which may read any key. */
     /* NULL, or a front end's last word on a rotation, for what formulas cannot read. */
     void (*amend_rotation)(pcfg_resolver *resolver, posenc_rope_options *options);
 

@@ -35,6 +35,7 @@ typedef struct pcfg_source {
     posenc_config *config; /* Takes the warnings. */
     posenc_error *fault;
     bool is_forced;    /* The caller chose the family, and the file names another. */
+    bool has_own_code; /* The model, or one that holds it, ships code that may read any key. */
     json_object *root; /* Of a JSON file. */
     /* A GGUF file has no objects. It is asked for each key, whose name follows a prefix. */
     json_object *(*fetch)(void *file, const char *key);
