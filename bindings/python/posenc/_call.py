@@ -91,11 +91,15 @@ def places_queries(call: Mapping[str, Any]) -> bool:
 
 def place_scores(call: Mapping[str, Any], scores: View | Tokens) -> Mapping[str, Any]:
     """As `place_tokens`. Queries that are given no position are the last keys, as in decoding."""
-    fields, earlier = place_tokens(call, scores), scores.dim - scores.seq
-    if earlier <= 0 or places_queries(call):
+    fields, queries, keys = place_tokens(call, scores), scores.seq, scores.dim
+    start, has_key_ids = call.get("key_offset") or 0, call.get("key_ids") is not None
+    if (queries >= keys and not start and not has_key_ids) or places_queries(call):
         return fields
-    start = call.get("key_offset") or 0
-    if fields.get("key_ids") is None:
+    if (earlier := keys - queries) < 0:
+        raise InvalidError(
+            f"{queries} queries cannot be the last of {keys} keys; give their offset or ids"
+        )
+    if not has_key_ids:
         return {**fields, "offset": start + earlier}
-    (ids,) = _TENSOR.narrow(fields["key_ids"], POSENC_ALONG_SEQ, earlier, scores.seq, ...)
+    (ids,) = _TENSOR.narrow(fields["key_ids"], POSENC_ALONG_SEQ, earlier, queries, ...)
     return {**fields, "offset": start, "ids": ids}

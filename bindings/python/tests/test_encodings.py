@@ -1,9 +1,12 @@
 """Each method reaches its C function with the right arguments."""
 
+from functools import partial
+
 import numpy as np
 import posenc
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from posenc import nn
 
 
 def empty(*shape):
@@ -148,7 +151,7 @@ def test_queries_with_no_position_are_the_last_of_the_keys(normal):
     assert_allclose(rerope.apply(x[4:], x), rerope.apply(x, x)[:, :, 4:], atol=1e-6)
 
 
-@pytest.mark.parametrize("queries", [0, 1, 2])
+@pytest.mark.parametrize("queries", [0, 1, 2, 5])
 def test_queries_follow_keys_that_have_positions(normal, queries):
     ids = np.array([[3, 4, 9, 20, 21], [0, 0, 1, 2, 7]])
     table = {"table": normal(9, 2)}
@@ -166,3 +169,13 @@ def test_queries_follow_keys_that_have_positions(normal, queries):
             whole = fill(empty(2, 2, 5, 5), **terms, **keys, **places)
             last = fill(empty(2, 2, queries, 5), **terms, **keys)
             assert_array_equal(last, whole[:, :, 5 - queries :])
+
+
+@pytest.mark.parametrize("keys", [{"key_offset": 100}, {"key_ids": [3, 4, 9]}])
+def test_handles_and_modules_place_queries_alike(keys):
+    alibi, module = posenc.Alibi(heads=2), nn.AlibiBias(2)
+    assert_array_equal(alibi.fill(empty(1, 2, 3, 3), **keys), module.bias(3, 3, **keys))
+    for fill in partial(alibi.fill, empty(1, 2, 4, 3)), partial(module.bias, 4, 3):
+        with pytest.raises(posenc.InvalidError, match="4 queries cannot be the last of 3 keys"):
+            fill(**keys)
+    assert_array_equal(alibi.fill(empty(1, 2, 4, 3)), module.bias(4, 3, offset=0))
