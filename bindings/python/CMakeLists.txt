@@ -11,7 +11,6 @@ endif()
 file(GLOB sources native/*.c)
 python_add_library(_native MODULE ${sources} WITH_SOABI ${stable_abi})
 target_include_directories(_native PRIVATE libposenc/include)
-target_link_libraries(_native PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(_native PROPERTIES C_VISIBILITY_PRESET hidden)
 install(TARGETS _native DESTINATION posenc)
 

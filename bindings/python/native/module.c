@@ -1,11 +1,5 @@
-/* Finds the libraries' functions and calls them. It links none, since two of them are optional. */
+/* Calls the libraries' functions by address. It links none, since two of them are optional. */
 #include "native.h"
-
-#ifdef _WIN32
-#include <windows.h>
-#else
-#include <dlfcn.h>
-#endif
 
 enum { MOST_PARAMETERS = 12 };
 
@@ -83,27 +77,13 @@ static PyObject *call(PyObject *self, PyObject *const *arguments, Py_ssize_t cou
     return result;
 }
 
-static void *find_symbol(const char *path, const char *name) {
-#ifdef _WIN32
-    wchar_t wide[4096];
-    HMODULE library = MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, 4096)
-                          ? LoadLibraryExW(wide, NULL, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS)
-                          : NULL;
-    void *address = library ? (void *)GetProcAddress(library, name) : NULL;
-    return address ? address : PyErr_Format(PyExc_OSError, "%s has no %s", path, name);
-#else
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    void *address = library ? dlsym(library, name) : NULL;
-    return address ? address : PyErr_Format(PyExc_OSError, "%s", dlerror());
-#endif
-}
-
 #define FAST(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL, NULL
 
 static PyObject *bind_function(PyObject *Py_UNUSED(module), PyObject *arguments) {
     static PyMethodDef definition = {"call", FAST(call)};
-    const char *path = NULL, *name = NULL;
-    if (!PyArg_ParseTuple(arguments, "ys", &path, &name)) {
+    const char *name = NULL;
+    PyObject *address = NULL;
+    if (!PyArg_ParseTuple(arguments, "sO!", &name, &PyLong_Type, &address)) {
         return NULL;
     }
     c_function *function = functions;
@@ -113,11 +93,7 @@ static PyObject *bind_function(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!function->name) {
         return PyErr_Format(PyExc_AttributeError, "the headers declare no %s", name);
     }
-    void *address = find_symbol(path, name);
-    if (!address) {
-        return NULL;
-    }
-    function->address = address;
+    function->address = PyLong_AsVoidPtr(address);
     PyObject *capsule = PyCapsule_New(function, NULL, NULL);
     PyObject *bound = capsule ? PyCFunction_New(&definition, capsule) : NULL;
     Py_XDECREF(capsule);
@@ -126,9 +102,8 @@ static PyObject *bind_function(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyMethodDef methods[] = {
     {"bind", bind_function, METH_VARARGS, NULL},
-    {"view_buffer", FAST(view_buffer)},
-    {"view_dlpack", FAST(view_dlpack)},
-    {"read_dlpack", read_dlpack, METH_O, NULL},
+    {"read_layouts", read_layouts, METH_O, NULL},
+    {"make_view", FAST(make_view)},
     {0},
 };
 

@@ -40,22 +40,21 @@ typedef struct block {
 typedef struct view {
     PyObject head;
     posenc_tensor tensor;
-    /* Where channels are not contiguous, they lie in runs. Only a view marked for that may have
-     * any. */
+    /* Channels that are not contiguous lie in runs. A call refuses them unless `takes_runs`. */
     int64_t run, run_stride;
     char takes_runs;
     PyObject *array;
 } view;
 
-/* DLPack's DLTensor. Its strides count elements. */
-typedef struct dl_tensor {
-    char *data;
-    int32_t device_type, device_id, ndim;
-    uint8_t code, bits;
-    uint16_t lanes;
-    int64_t *shape, *strides;
-    uint64_t byte_offset;
-} dl_tensor;
+enum { MOST_DIMS = 5 };
+
+/* Where an array's elements lie. Python compares its bytes, and reads them as an array of int64. */
+typedef struct array_layout {
+    int64_t address, read_only;
+    int64_t device, dtype; /* as DLPack numbers them, or 0 and the address of NumPy's dtype */
+    int64_t itemsize, ndim;
+    int64_t shape[MOST_DIMS], strides[MOST_DIMS]; /* of the first dimensions; strides in bytes */
+} array_layout;
 
 extern const c_type type_posenc_tensor;
 extern PyType_Spec view_spec;
@@ -70,11 +69,11 @@ void *allocate(const c_type *type, size_t count, block **blocks);
 bool store(const char *name, const c_type *type, PyObject *value, void *to, block **blocks);
 PyObject *load(const c_type *type, const void *from);
 
-/* Reads a DLPack capsule, or asks the capsule of an exchange table about `array`. */
-bool open_dlpack(PyObject *capsule, PyObject *array, dl_tensor *tensor, bool *read_only);
+bool read_buffer(PyObject *array, array_layout *layout);
+/* `capsule` is that of the array, which it does not consume, or that of an exchange table. */
+bool read_dlpack(PyObject *array, PyObject *capsule, array_layout *layout);
 
-PyObject *view_buffer(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
-PyObject *view_dlpack(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
-PyObject *read_dlpack(PyObject *module, PyObject *capsule);
+PyObject *read_layouts(PyObject *module, PyObject *sources);
+PyObject *make_view(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 
 #endif

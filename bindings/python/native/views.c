@@ -33,8 +33,8 @@ static PyType_Slot slots[] = {
 PyType_Spec view_spec = {"posenc._native.View", sizeof(view), 0, Py_TPFLAGS_DEFAULT, slots};
 PyTypeObject *view_type;
 
-/* Both ways to make a view begin with these arguments. */
-enum { NAME, ARRAY, DIMS, DTYPE, SHARED_ARGUMENTS };
+/* The arguments of make_view. Only a tensor has those from CAPSULE on. */
+enum { NAME, ARRAY, DIMS, DTYPE, WRITES, CAPSULE, STORAGE_BYTES, STORAGE_OFFSET, ARGUMENT_COUNT };
 
 /* Returns a letter for each dimension. Dims such as ".bsd" may lose their first letters. */
 static const char *letters_of(PyObject *name, PyObject *dims, int ndim) {
@@ -57,27 +57,28 @@ static const char *letters_of(PyObject *name, PyObject *dims, int ndim) {
     return letters;
 }
 
-static PyObject *new_view(PyObject *const *arguments, const Py_buffer *memory) {
+static PyObject *new_view(PyObject *const *arguments, const array_layout *layout) {
     static const char axes[] = "bshdx"; /* With an x, d counts runs of x channels. */
     PyObject *name = arguments[NAME];
-    const char *letters = letters_of(name, arguments[DIMS], memory->ndim);
+    const char *letters = letters_of(name, arguments[DIMS], (int)layout->ndim);
     if (!letters) {
         return NULL;
     }
     int64_t sizes[] = {1, 1, 1, 1, 1}, strides[] = {0, 0, 0, 0, 1};
-    bool empty = false, aligned = (uintptr_t)memory->buf % (size_t)memory->itemsize == 0;
-    for (int i = 0; i < memory->ndim; i++) {
+    bool empty = false, aligned = layout->address % layout->itemsize == 0;
+    for (int i = 0; i < layout->ndim; i++) {
+        /* A sixth letter is unknown or repeated, so no dimension past MOST_DIMS is read. */
         const char *axis = strchr(axes, letters[i]);
         if (!axis || strchr(letters, letters[i]) != letters + i) {
             return refuse(POSENC_ERROR_INVALID,
                           "dims is '%s'; it must be distinct letters of 'bshd'", letters);
         }
-        sizes[axis - axes] = memory->shape[i];
-        if (memory->shape[i] != 1) { /* Libraries give any stride to an axis of one entry. */
-            strides[axis - axes] = memory->strides[i] / memory->itemsize;
-            aligned &= memory->strides[i] % memory->itemsize == 0;
+        sizes[axis - axes] = layout->shape[i];
+        if (layout->shape[i] != 1) { /* Libraries give any stride to an axis of one entry. */
+            strides[axis - axes] = layout->strides[i] / layout->itemsize;
+            aligned &= layout->strides[i] % layout->itemsize == 0;
         }
-        empty |= memory->shape[i] == 0;
+        empty |= layout->shape[i] == 0;
     }
     if (!empty && !aligned) {
         return refuse(POSENC_ERROR_INVALID,
@@ -92,9 +93,10 @@ static PyObject *new_view(PyObject *const *arguments, const Py_buffer *memory) {
     int32_t dtype = (int32_t)PyLong_AsLong(arguments[DTYPE]);
     view *result = PyErr_Occurred() ? NULL : PyObject_New(view, view_type);
     if (result) {
+        void *data = (void *)(intptr_t)layout->address; // NOLINT(performance-no-int-to-ptr)
         result->tensor = (posenc_tensor){
-            memory->buf,         dtype,      0,          sizes[0],  sizes[1], sizes[2],
-            sizes[3] * sizes[4], strides[0], strides[1], strides[2]};
+            data,       dtype,      0,         sizes[0], sizes[1], sizes[2], sizes[3] * sizes[4],
+            strides[0], strides[1], strides[2]};
         result->run = has_runs ? sizes[4] : 0;
         result->run_stride = has_runs ? strides[3] : 0;
         result->takes_runs = false;
@@ -103,48 +105,39 @@ static PyObject *new_view(PyObject *const *arguments, const Py_buffer *memory) {
     return (PyObject *)result;
 }
 
-PyObject *view_buffer(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
-    enum { WRITES = SHARED_ARGUMENTS, COUNT };
-    /* No format is asked for, since NumPy has none for ml_dtypes' types. */
-    Py_buffer memory;
-    if (count != COUNT || PyObject_GetBuffer(arguments[ARRAY], &memory, PyBUF_STRIDES) < 0) {
-        return count != COUNT ? PyErr_Format(PyExc_TypeError, "it takes %d arguments", COUNT)
-                              : NULL;
+/* The bytes from the first element to the end of the last, or INT64_MIN if there is none. */
+static int64_t extent(const array_layout *layout) {
+    int64_t bytes = layout->itemsize;
+    for (int i = 0; i < layout->ndim && i < MOST_DIMS; i++) {
+        if (layout->shape[i] == 0) {
+            return INT64_MIN;
+        }
+        bytes += (layout->shape[i] - 1) * layout->strides[i];
     }
-    PyObject *result = memory.readonly && arguments[WRITES] == Py_True
-                           ? refuse(POSENC_ERROR_INVALID, "%U is read-only", arguments[NAME])
-                           : new_view(arguments, &memory);
-    PyBuffer_Release(&memory);
-    return result;
+    return bytes;
 }
 
-PyObject *view_dlpack(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
-    enum { CAPSULE = SHARED_ARGUMENTS, STORAGE_BYTES, STORAGE_OFFSET, COUNT };
-    dl_tensor x;
-    bool read_only = false;
-    if (count != COUNT || !open_dlpack(arguments[CAPSULE], arguments[ARRAY], &x, &read_only)) {
-        return count != COUNT ? PyErr_Format(PyExc_TypeError, "it takes %d arguments", COUNT)
-                              : NULL;
+PyObject *make_view(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    bool is_tensor = count == ARGUMENT_COUNT;
+    if (!is_tensor && count != CAPSULE) {
+        return PyErr_Format(PyExc_TypeError, "it takes %d or %d arguments", CAPSULE,
+                            ARGUMENT_COUNT);
     }
-    /* A sixth dimension is refused before it is read, since it repeats a letter. */
-    Py_ssize_t shape[5], strides[5], size = (x.bits + 7) / 8;
-    Py_ssize_t room = PyLong_AsSsize_t(arguments[STORAGE_BYTES]);
-    Py_ssize_t end = (PyLong_AsSsize_t(arguments[STORAGE_OFFSET]) + 1) * size;
-    bool empty = false;
-    for (int i = 0; i < x.ndim && i < 5; i++) {
-        shape[i] = (Py_ssize_t)x.shape[i];
-        strides[i] = (Py_ssize_t)x.strides[i] * size;
-        end += (shape[i] - 1) * strides[i];
-        empty |= shape[i] == 0;
+    array_layout layout;
+    if (is_tensor ? !read_dlpack(arguments[ARRAY], arguments[CAPSULE], &layout)
+                  : !read_buffer(arguments[ARRAY], &layout)) {
+        return NULL;
     }
-    if (end > room && !empty) {
-        return refuse(POSENC_ERROR_RANGE, "%U reaches outside the %zd bytes of its buffer",
-                      arguments[NAME], room);
+    if (layout.read_only && arguments[WRITES] == Py_True) {
+        return refuse(POSENC_ERROR_INVALID, "%U is read-only", arguments[NAME]);
     }
-    Py_buffer memory = {.buf = x.data + x.byte_offset,
-                        .itemsize = size,
-                        .ndim = x.ndim,
-                        .shape = shape,
-                        .strides = strides};
-    return new_view(arguments, &memory);
+    if (is_tensor) {
+        Py_ssize_t room = PyLong_AsSsize_t(arguments[STORAGE_BYTES]);
+        int64_t start = PyLong_AsSsize_t(arguments[STORAGE_OFFSET]) * layout.itemsize;
+        if (extent(&layout) > room - start) {
+            return refuse(POSENC_ERROR_RANGE, "%U reaches outside the %zd bytes of its buffer",
+                          arguments[NAME], room);
+        }
+    }
+    return new_view(arguments, &layout);
 }

@@ -1,6 +1,6 @@
 """Finds the shared libraries, and owns what they create."""
 
-import os
+import ctypes
 import sys
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
@@ -32,10 +32,11 @@ class Functions:
         # A wheel's own copy comes first, and else the system's loader looks for one.
         bundled = Path(_native.__file__).with_name("lib") / file
         try:
-            path = os.fsencode(bundled if bundled.exists() else file)
-            setattr(self, name, _native.bind(path, self._prefix + name))
+            library = ctypes.CDLL(str(bundled) if bundled.exists() else file)
+            address = ctypes.cast(library[self._prefix + name], ctypes.c_void_p).value
         except OSError as error:
             raise OSError(f"{error}{_NEEDS.get(family, '')}") from None
+        setattr(self, name, _native.bind(self._prefix + name, cast(int, address)))
         return getattr(self, name)
 
 

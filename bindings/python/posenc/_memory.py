@@ -7,8 +7,8 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from ._foreign import adopt, array_at
-from ._native import View, view_buffer
+from ._foreign import adopt, array_at, export
+from ._native import View, make_view, read_layouts
 from ._views import DTYPES, dtype_code, dtype_name, is_tensor, owner_of, tensors, view
 from .errors import InvalidError, RangeError
 
@@ -57,23 +57,42 @@ HOST = Memory()
 
 
 class Loan(Memory):
-    """The arrays that a C object goes on using, which it keeps alive."""
+    """The arrays that a C object goes on using. It keeps them alive, and notices if one changes."""
 
     def __init__(self) -> None:
-        self._views: list[View] = []
-        # NumPy resizes no array that has a weak reference, even with `refcheck=False`.
-        self._pins: list[object] = []
-        self._watch: Any = None
+        self._kept: list[object] = []
+        self._names: list[str] = []
+        self._sources: list[tuple[Any, Any]] = []
+        self._layouts = b""
+        self._tensors: list[tuple[str, Any, Any, int]] = []
+        self._written: list[Any] = []
+
+    def _watch(self, name: str, array: Any, exporter: Any) -> None:
+        self._names.append(name)
+        self._sources.append((array, exporter))
+        self._layouts += read_layouts(self._sources[-1:])
+
+    def as_array(self, name: str, values: Any) -> Any:
+        array = super().as_array(name, values)
+        if array is not values and hasattr(values, "__dlpack__"):
+            self._watch(name, values, export)  # The adopted array would show no later change.
+        return array
 
     def view(self, name: str, x: Any, dims: Any, writes: bool = False, dtype: int = 0) -> View:
-        if not is_tensor(x):
-            self._views.append(view(name, x, dims, writes, dtype))
-            self._pins.append(weakref.ref(owner_of(self._views[-1].array)))
-        else:  # Gradients and writes are matters for each call.
-            self._views.append(view(name, x.detach(), dims, False, dtype))
-            self._watch = self._watch or tensors().Watch()
-            self._watch.add(name, x, writes)
-        return self._views[-1]
+        if is_tensor(x):  # Gradients and writes are matters for each call.
+            lent, storage = view(name, x.detach(), dims, False, dtype), x.untyped_storage()
+            self._watch(name, x, tensors().exporter())
+            self._tensors.append((name, x, storage, storage.nbytes()))
+            self._written += [x] * writes
+        else:
+            lent = view(name, x, dims, writes, dtype)
+            self.as_array(name, x)  # which watches another library's array
+            self._watch(name, lent.array, None)
+            # NumPy resizes no array that has a weak reference, even with `refcheck=False`.
+            # The dtype is known by its address, which no other dtype may take.
+            self._kept += weakref.ref(owner_of(lent.array)), lent.array.dtype
+        self._kept.append(lent)
+        return lent
 
     def _convert(self, name: str, values: Any, dtype: str) -> Any:
         if not isinstance(values, list | tuple | range):
@@ -81,9 +100,18 @@ class Loan(Memory):
         return super()._convert(name, values, dtype)
 
     def renew(self) -> None:
-        """Refuses a further call that the tensors no longer allow."""
-        if self._watch:
-            self._watch.renew()
+        """Refuses a further call if an array is no longer what C was told it is."""
+        changed = None
+        if (layouts := read_layouts(self._sources)) != self._layouts:
+            differs = np.frombuffer(layouts, "u1") != np.frombuffer(self._layouts, "u1")
+            changed = self._names[differs.reshape(len(self._names), -1).any(1).argmax()]
+        elif self._tensors:
+            changed = tensors().renew(self._tensors, self._written)
+        if changed:
+            raise InvalidError(
+                f"{changed} was resized or moved, or got another shape, strides, dtype or write "
+                "flag, after its plan or handle was created; create that again"
+            )
 
 
 @dataclass(frozen=True)
@@ -103,7 +131,9 @@ class DeviceArray:
 
     def _as_bytes(self) -> Any:
         """Its layout, with each element as one byte. This array must never be read."""
-        return array_at((self.address, False), "i1", tuple(self.shape), self.strides or ())
+        return array_at(
+            (self.address, False), "i1", tuple(self.shape), self.strides and tuple(self.strides)
+        )
 
     def is_contiguous(self) -> bool:
         return bool(self._as_bytes().flags.c_contiguous)
@@ -122,7 +152,7 @@ class DeviceMemory(Memory):
     def view(self, name: str, x: Any, dims: Any, writes: bool = False, dtype: int = 0) -> View:
         dtype = dtype or dtype_code(name, self.as_array(name, x).dtype)
         if isinstance(x, DeviceArray):
-            return view_buffer(name, x._as_bytes(), dims, dtype, writes)
+            return make_view(name, x._as_bytes(), dims, dtype, writes)
         return cast(View, tensors().view_tensor(name, x, dims, dtype, writes, on_cpu=False))
 
     def _convert(self, name: str, values: Any, dtype: str) -> Any:

@@ -16,10 +16,12 @@ class View:
     run_stride: int
     takes_runs: bool
 
-def bind(library: bytes, function: str, /) -> Callable[..., Any]: ...
-def view_buffer(name: str, array: Any, dims: str | None, dtype: int, writes: bool, /) -> View: ...
-def view_dlpack(name: str, array: Any, dims: str | None, dtype: int, /, *where: Any) -> View:
-    """`where` is a capsule, the bytes of the array's storage, and its offset there in elements."""
+def bind(function: str, address: int, /) -> Callable[..., Any]: ...
+def read_layouts(sources: list[tuple[Any, Any]], /) -> bytes:
+    """An `array_layout` for each pair of an array and its exporter.
 
-def read_dlpack(capsule: object, /) -> tuple[Any, ...]:
-    """Gives (address, read-only), the device, (code, bits, lanes), the shape and any strides."""
+    The exporter is a DLPack capsule, a function that gives one, or None for a NumPy array.
+    """
+
+def make_view(name: str, x: Any, dims: str | None, dtype: int, writes: bool, /, *more: Any) -> View:
+    """For a tensor, `more` is a capsule, its storage's bytes, and its offset there in elements."""

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch._C import _has_torch_function_unary, _increment_version, _is_tracing
 from torch.autograd import forward_ad
 
-from ._native import View, view_dlpack
+from ._native import View, make_view
 from .errors import InvalidError, UnsupportedError
 
 # DLPack's table of C functions, which older releases of torch lack.
@@ -18,6 +18,11 @@ _EXCHANGE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
 def _export(x: Tensor) -> Any:
     """A capsule from those releases, some of which export no fp8."""
     return torch._C._to_dlpack(x.view(torch.int8) if x.itemsize == 1 else x)
+
+
+def exporter() -> Any:
+    """What `read_layouts` needs to read a tensor as it is at that moment."""
+    return _EXCHANGE or _export
 
 
 def check_unrecorded(name: str, x: Tensor) -> None:
@@ -35,7 +40,7 @@ def view_memory(name: str, x: Tensor, dims: str | None, dtype: int) -> View:
     """Checks only that the elements are there. A storage may have shrunk, as it does under FSDP."""
     try:
         capsule, nbytes = _EXCHANGE or _export(x), x.untyped_storage().nbytes()
-        return view_dlpack(name, x, dims, dtype, capsule, nbytes, x.storage_offset())
+        return make_view(name, x, dims, dtype, False, capsule, nbytes, x.storage_offset())
     except (RuntimeError, BufferError) as error:
         raise UnsupportedError(f"{name} is sparse, nested or without memory of its own") from error
 
@@ -59,27 +64,17 @@ def new_output(x: Tensor, dims: Any, code: int, shape: Any = None, dtype: Any = 
         out = x.new_empty(size=shape or x.shape, dtype=dtype)
     else:
         out = torch.empty_like(x)  # which is much quicker
-    return view_dlpack("out", out, dims, code, _EXCHANGE or _export(out), sys.maxsize, 0)
+    return make_view("out", out, dims, code, False, _EXCHANGE or _export(out), sys.maxsize, 0)
 
 
-class Watch:
-    """Tensors that a C object goes on using, though torch may move or free their memory."""
-
-    def __init__(self) -> None:
-        self._places: list[tuple[str, Tensor, Any, int, int]] = []
-        self._written: list[Tensor] = []
-
-    def add(self, name: str, x: Tensor, writes: bool) -> None:
-        storage = x.untyped_storage()
-        self._places.append((name, x, storage, x.data_ptr(), storage.nbytes()))
-        self._written += [x] * writes
-
-    def renew(self) -> None:
-        """Does for each what `view_tensor` would, before a further call."""
-        dual = forward_ad._current_level >= 0
-        for index, (name, x, storage, address, nbytes) in enumerate(self._places):
-            if x.data_ptr() != address or storage.nbytes() != nbytes:
-                raise InvalidError(f"the memory of {name} was resized or moved after it was lent")
-            if x.requires_grad or dual or not index:  # a tracer shows in any one tensor
-                check_unrecorded(name, x)
-        _increment_version(self._written)
+def renew(lent: list[tuple[str, Tensor, Any, int]], written: list[Tensor]) -> str | None:
+    """Does what `view_tensor` would for a further call, or names a tensor whose storage changed."""
+    check_all, dual = True, forward_ad._current_level >= 0
+    for name, x, storage, nbytes in lent:
+        if storage.nbytes() != nbytes:
+            return name
+        if check_all or x.requires_grad:
+            check_unrecorded(name, x)
+        check_all = dual  # A tracer shows in the first tensor, but a tangent can be on any.
+    _increment_version(written)
+    return None

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from . import _abi
 from ._foreign import adopt
-from ._native import View, view_buffer
+from ._native import View, make_view
 from .errors import InvalidError, RangeError
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def view(name: str, array: Any, dims: str | None, writes: bool = False, dtype: i
         elif array.base is not None and getattr(array.base, "base", None) is not None:
             _check_bounds(name, array)
     dtype = dtype or _CODES.get(array.dtype) or dtype_code(name, array.dtype)
-    return (viewer or view_buffer)(name, array, dims, dtype, writes)
+    return (viewer or make_view)(name, array, dims, dtype, writes)
 
 
 def output(name: str, out: Any, like: View, dims: Any, shape: Any = None) -> tuple[Any, View]:
@@ -116,6 +116,6 @@ def output(name: str, out: Any, like: View, dims: Any, shape: Any = None) -> tup
     x = like.array
     if isinstance(x, ndarray):
         out = np.empty(shape or x.shape, x.dtype)
-        return out, view_buffer(name, out, dims, like.dtype, True)
+        return out, make_view(name, out, dims, like.dtype, True)
     target = tensors().new_output(x, dims, like.dtype, shape)
     return target.array, target

@@ -45,9 +45,7 @@ def test_every_handles_keywords_are_public(name):
     ],
 )
 def test_every_field_of_a_struct_is_in_python(kind, struct, folded):
-    declared = set(
-        re.findall(rf"offsetof\(posenc_{struct}, (?!size|reserved)(\w+)", DECLARATIONS)
-    )
+    declared = set(re.findall(rf"offsetof\(posenc_{struct}, (?!size|reserved)(\w+)", DECLARATIONS))
     assert declared - {field.name for field in fields(kind)} == folded
 
 

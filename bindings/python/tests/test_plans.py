@@ -4,6 +4,7 @@ import array
 import gc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -129,3 +130,74 @@ def test_tensors_are_watched():
         x.untyped_storage().resize_(0)
         with pytest.raises(InvalidError, match="resized or moved"):
             plan.run()
+
+
+def ones(shape):
+    return np.ones(shape, np.float32)
+
+
+class Exporter:
+    """Another library's array, which can be transposed in place."""
+
+    def __init__(self, array):
+        self._array = array
+
+    def t_(self):
+        self._array = self._array.T
+
+    def __dlpack__(self, **keywords):
+        return self._array.__dlpack__(**keywords)
+
+
+def setting(name, value):
+    return lambda x: setattr(x, name, value)
+
+
+CHANGES = {
+    "t_": (torch.ones, torch.Tensor.t_),
+    "a smaller size": (torch.ones, lambda x: x.resize_(2, 32)),
+    "a larger size": (torch.ones, lambda x: x.resize_(4000, 32)),
+    "unsqueeze_": (torch.ones, lambda x: x.unsqueeze_(0)),
+    "other strides": (torch.ones, lambda x: x.set_(x.untyped_storage(), 0, (32, 32), (0, 1))),
+    "another storage": (torch.ones, lambda x: x.set_(x.clone())),
+    "another dtype": (torch.ones, lambda x: setattr(x, "data", x.view(torch.int32))),
+    "share_memory_": (torch.ones, torch.Tensor.share_memory_),
+    "swap_tensors": (torch.ones, lambda x: torch.utils.swap_tensors(x, torch.ones(32, 32))),
+    "shape": (ones, setting("shape", (16, 64))),
+    "strides": (ones, setting("strides", (4, 128))),
+    "dtype": (ones, setting("dtype", np.int32)),
+    "resize": (ones, lambda x: x.resize((64, 16), refcheck=False)),
+    "read-only": (ones, lambda x: x.setflags(write=False)),
+    "new memory": (ones, lambda x: x.__setstate__(ones((4000, 32)).__reduce__()[2])),
+    "an exported array": (lambda shape: Exporter(ones(shape)), Exporter.t_),
+}
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # NumPy's, on setting these attributes
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("role", ["x", "out", "weights"])
+def test_an_array_that_changes_after_it_was_lent_is_refused(change, role):
+    make, spoil = CHANGES[change]
+    lent, other = make((32, 32)), np.zeros((32, 32), np.float32)
+    if role == "weights":
+        run = partial(Learned(lent).fill, other)
+    else:
+        run = ROPE.plan([RopePart(**{"x": other, "out": other, role: lent})], dims="sd").run
+    run()
+    spoil(lent)
+    other[:] = 0
+    with pytest.raises(InvalidError, match=f"{role} was resized or moved, or got another shape"):
+        run()
+    assert not other.any()
+
+
+@pytest.mark.parametrize("wrap", [torch.from_numpy, Exporter], ids=["torch", "DLPack"])
+@pytest.mark.parametrize("name", ["ids", "slots"])
+def test_positions_and_slots_that_change_their_layout_are_refused(wrap, name):
+    rows = {key: wrap(np.arange(4).reshape(2, 2)) for key in ("ids", "slots")}
+    part = RopePart(ones((2, 2, 32)), ones((1, 4, 32)), slots=rows["slots"])
+    plan = ROPE.plan([part], dims="bsd", ids=rows["ids"])
+    plan.run()
+    rows[name].t_()
+    with pytest.raises(InvalidError, match=f"{name} was resized or moved"):
+        plan.run()
