@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 from layer import BASE, DIM, KV_HEADS, Q_HEADS, Step
-from posenc.nn import _cuda, _patch
-from posenc.nn._patch_rotation import LayerRotation
+from posenc.nn import _cuda
+from posenc.nn._patch_rotation import LayerRotation, apply
 
 CALLS, ROUNDS = 100, 51
 KERNELS = 5  # whose counts come before `only_counts`, in tests/cuda/driver/stand_in.h
@@ -47,7 +47,7 @@ def report(device: str) -> None:
     options: dict[str, Any] = {"dim": DIM, "layout": "half", "base": BASE}
     placed = LayerRotation(options, "bhsd", 2).place(ids)
     own = modeling_llama.apply_rotary_pos_emb
-    steps = partial(_patch._apply, lambda: own, q, k, *placed), partial(own, q, k, cos, sin)
+    steps = partial(apply, own, q, k, *placed), partial(own, q, k, cos, sin)
     rounds = [[host_microseconds(step) for step in steps] for _ in range(ROUNDS)]
     ours, theirs = (statistics.median(times) for times in zip(*rounds, strict=True))
     print(

@@ -1,5 +1,6 @@
 """`posenc.patch` on tiny models of each family, with random weights."""
 
+import builtins
 import copy
 import pickle
 import sys
@@ -11,6 +12,7 @@ import torch
 from posenc.nn import _patch_classes
 from torch.testing import assert_close
 from transformers import AutoConfig, AutoModelForCausalLM
+from transformers.models.llama.modeling_llama import apply_rotary_pos_emb
 
 FAR = 4_000_000
 SIZES = {
@@ -179,6 +181,16 @@ def trained_frequencies(model):
     model.model.rotary_emb.inv_freq = torch.nn.Parameter(model.model.rotary_emb.inv_freq)
 
 
+def counted_in_a_global(model):
+    def forward(self, hidden_states, position_embeddings, **others):
+        global calls
+        calls = 1
+        return apply_rotary_pos_emb(hidden_states, hidden_states, *position_embeddings)
+
+    attention = model.model.layers[0].self_attn
+    attention.__class__ = type("Counted", (type(attention),), {"forward": forward})
+
+
 def own_use_of_tables(model):
     def halve(module, arguments, keywords):
         keywords["position_embeddings"] = [table / 2 for table in keywords["position_embeddings"]]
@@ -193,6 +205,7 @@ def own_use_of_tables(model):
         (another_base, "layer 0 differs from its config's"),
         (another_layout, "differs from its config's .*layout='interleaved'"),
         (trained_frequencies, "parameter inv_freq"),
+        (counted_in_a_global, "assigns the global calls"),
         (own_use_of_tables, "did not run with positions"),
         (lambda model: delattr(model.model, "rotary_emb"), "no rotary module"),
         (lambda model: model.to("meta"), "meta device"),
@@ -262,6 +275,25 @@ def test_a_conversion_keeps_the_patch_and_a_graph_refuses_changed_frequencies():
     model.model.rotary_emb.inv_freq.mul_(2)
     with pytest.raises(RuntimeError, match="inv_freq has changed"):
         logits(compiled)
+
+
+def test_a_graph_follows_the_models_globals_and_keeps_exact_angles(monkeypatch):
+    model, other = (build(attn_implementation="eager", num_hidden_layers=1) for _ in range(2))
+    posenc.patch(model)
+    compiled = torch.compile(model, fullgraph=True, backend="eager")
+    before, code = logits(compiled, FAR), sys.modules[type(model).__module__]
+    changed = wrapped(code.eager_attention_forward, halved)
+    monkeypatch.setattr(code, "eager_attention_forward", changed)
+    for each in compiled, model:
+        assert_close(logits(each, FAR), logits(other), rtol=0, atol=1e-4)
+    assert (logits(other) - before).abs().max() > 0.1
+
+
+def test_nothing_is_written_to_the_builtins():
+    model = build()
+    posenc.patch(model)
+    logits(pickle.loads(pickle.dumps(model)))
+    assert not [item for item in vars(builtins).items() if "posenc" in repr(item)]
 
 
 def test_an_unknown_model_needs_a_family():

@@ -2,37 +2,106 @@
 
 import copy
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import Module
 
 from ..config import Config
 from ..errors import UnsupportedError
 from . import _checkpoints, _plain
 from ._arguments import make_call, rearrange
+from ._patch_classes import unpatch
 from ._patch_rotation import LayerRotation, Placed, regrouped
-from ._patch_towers import is_video, tables_at
+from ._patch_towers import Tower, is_video, tables_at
 
 
 @dataclass
 class Observed:
-    """One layer's call, `apply(*inputs, *tables, *others, **keywords)`."""
+    """One layer's call, `apply(*inputs, *rest, **keywords)`. `rest` starts with the tables."""
 
-    rotary: torch.nn.Module
-    own_rotary: torch.nn.Module  # an unpatched copy
+    rotary: Module
+    own_rotary: Module  # an unpatched copy
     kind: tuple[Any, ...]
     ids: Tensor
     layer: int | None
-    shapes: list[torch.Size]
+    shapes: list[torch.Size]  # of the inputs
     apply: Callable[..., Any]
-    others: tuple[Any, ...]
+    rest: tuple[Any, ...]
     keywords: dict[str, Any]
-    takes_tuple: bool  # whether the tables are one argument
 
-    def tables(self, ids: Tensor) -> Any:
-        return tables_at(self.own_rotary, ids, self.kind)
+    def replay(self, inputs: list[Tensor], ids: Tensor) -> Any:
+        """The same call on other inputs, with the model's own tables for other positions."""
+        tables = tables_at(self.own_rotary, ids, self.kind)
+        if type(self.rest[0]) is tuple or not isinstance(tables, tuple):
+            tables = [tables]
+        others = [argument for argument in self.rest[1:] if not isinstance(argument, Placed)]
+        return self.apply(*map(torch.clone, inputs), *tables, *others, **self.keywords)
+
+
+class _Probe(Placed):
+    """Stands in for tables during one pass. It rotates nothing, and notes each use."""
+
+    def __init__(self, ids: Tensor, note: Callable[..., None]) -> None:
+        self.ids, self.note = ids, note
+
+    def _at(self, ids: Tensor) -> Placed:
+        return _Probe(ids, self.note)
+
+    def apply(self, own: Any, inputs: Any, rest: Any, keywords: Any) -> Any:
+        self.note([x.shape for x in inputs], own, rest, keywords)
+        return inputs if len(inputs) > 1 else inputs[0]
+
+
+def _run_alone(model: Any, tower: Tower, tokens: int) -> None:
+    """Runs a few tokens through a tower, and leaves its modes and its shards as they were."""
+    with ExitStack() as afterwards, torch.no_grad():
+        for module in model.modules():
+            afterwards.callback(setattr, module, "training", module.training)
+            if hasattr(module, "reshard"):  # after `fully_shard`
+                afterwards.callback(module.reshard)
+        if hasattr(model, "reshard"):
+            model._get_fsdp_state()._lazy_init()  # or the first module to run would become the root
+            model.unshard()
+        tower.module.eval()  # which draws no random numbers and drops no layer
+        tower.run(tower.module, tokens)
+
+
+def observe(
+    model: Module, tower: Tower, rotaries: list[Any], attentions: list[Any], tokens: int
+) -> list[Observed]:
+    """Runs the patched modules once, to see how each layer uses the tables."""
+    seen: list[Observed] = []
+    running: list[Module] = []
+
+    def place(own: Module, rotary: Module, ids: Tensor, kind: tuple[Any, ...]) -> Any:
+        def note(*call: Any) -> None:
+            layer = getattr(running[-1], "layer_idx", None)
+            seen.append(Observed(rotary, own, kind, ids, layer, *call))
+
+        probe, tables = _Probe(ids, note), tables_at(own, ids, kind)
+        return (probe,) * len(tables) if isinstance(tables, tuple) else probe
+
+    hooks = [a.register_forward_pre_hook(lambda a, _: running.append(a)) for a in attentions]
+    try:
+        for rotary in rotaries:
+            own = copy.deepcopy(rotary)  # a dynamic one remembers the positions that it has seen
+            unpatch(own)
+            vars(rotary)["_posenc"] = partial(place, own)
+        _run_alone(model, tower, tokens)
+    except Exception as error:
+        reason = f"it did not run with positions in place of its tables: {error!r}"
+        raise UnsupportedError(reason) from error
+    finally:
+        for hook in hooks:
+            hook.remove()
+    if not seen:
+        raise UnsupportedError("none of its layers rotates with the tables of its rotary module")
+    return seen
 
 
 def rotation_of(config: Config, observed: Observed) -> LayerRotation:
@@ -47,7 +116,7 @@ def rotation_of(config: Config, observed: Observed) -> LayerRotation:
                 f"layer {observed.layer} rotates {tokens} tokens as {tuple(shape)}, "
                 f"but its config gives heads of {options['dim']}"
             )
-    tables = observed.tables(observed.ids)
+    tables = tables_at(observed.own_rotary, observed.ids, observed.kind)
     count = len(tables) if isinstance(tables, tuple) else 0
     dims = "bshd" if shape[-3] == tokens else "bhsd"
     return LayerRotation(options, dims[-len(shape) :], count)
@@ -74,7 +143,7 @@ def _tolerance(placed: Placed, x: Tensor, precision: torch.dtype, least: float) 
     return _plain.narrow(rearrange(2 * rope.amplitude * (slack + least), "bshd", placed.dims), x)
 
 
-def _precision(rotary: torch.nn.Module) -> torch.dtype:
+def _precision(rotary: Module) -> torch.dtype:
     """`model.half()` also rounds a rotary module's frequencies."""
     types = [_checkpoints.narrowest_type(buffer) for buffer in rotary.buffers() if buffer.numel()]
     return max(types, key=lambda dtype: torch.finfo(dtype).eps, default=torch.float32)
@@ -96,18 +165,11 @@ def compare(rotation: LayerRotation, observed: Observed, longest: int, thoroughl
         ids[..., -1] = length - 1
         inputs = [torch.rand(shape, generator=generator, device="cpu") for shape in observed.shapes]
         ids, inputs = ids.to(device), [(2 * x.float() - 1).to(device) for x in inputs]
-        tables, placed = observed.tables(ids), rotation.placed(ids)
-        arguments = (
-            *(x.clone() for x in inputs),
-            *(tables if rotation.tables and not observed.takes_tuple else [tables]),
-        )
-        theirs = observed.apply(*arguments, *observed.others, **observed.keywords)
-        ours = placed.apply(observed.apply, inputs, (), {})
+        placed = rotation.placed(ids)
+        theirs, ours = observed.replay(inputs, ids), placed.apply(observed.apply, inputs, (), {})
         for own, our in zip(theirs, ours, strict=True) if len(inputs) > 1 else [(theirs, ours)]:
-            differences = (own - our).abs()
-            if not (
-                differences <= regrouped(observed.apply, _tolerance(placed, our, precision, least))
-            ).all():
+            differences, allowed = (own - our).abs(), _tolerance(placed, our, precision, least)
+            if not (differences <= regrouped(observed.apply, allowed)).all():
                 raise UnsupportedError(
                     f"the rotation of layer {observed.layer} differs from its config's by "
                     f"{differences.max():.2g}, at positions below {length}. "

@@ -1,5 +1,6 @@
 """What a patched model runs in place of its tables and of `apply_rotary_pos_emb`."""
 
+import copy
 from typing import Any
 
 import torch
@@ -7,6 +8,9 @@ from torch import Tensor
 
 from ..rope import Rope
 from ._lengths import RopeByLength
+from ._modes import is_exported, is_recorded
+from ._patch_classes import worker_of
+from ._plain import require
 from ._rotary import rotate_together
 
 
@@ -41,6 +45,15 @@ class Placed:
         return tuple(rotated) if len(rotated) > 1 else rotated[0]
 
 
+def apply(own: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    """Stands in for the model's `own` function, which still runs when it is given real tables."""
+    for count, given in enumerate(arguments):
+        placed = given[0] if type(given) is tuple and given else given
+        if isinstance(placed, Placed):
+            return placed.apply(own, arguments[:count], arguments[count:], keywords)
+    return own(*arguments, **keywords)
+
+
 def regrouped(own: Any, x: Tensor) -> Tensor:
     """DeepSeek V3's function rotates adjacent pairs, but returns the even channels first."""
     if getattr(own, "__name__", "").endswith("_interleave"):
@@ -64,3 +77,54 @@ class LayerRotation(RopeByLength):
         """In the form of the rotary module's own result."""
         placed = self.placed(position_ids)
         return (placed,) * self.tables if self.tables else placed
+
+
+class PatchedRotary:
+    """A rotary module's rotations, and the code, settings and buffers that were checked."""
+
+    def __init__(self, rotary: Any, kinds: dict[Any, LayerRotation], users: list[Any]) -> None:
+        self.kinds = kinds
+        self.modules = list(
+            {type(each): each for each in map(worker_of, (rotary, *users))}.values()
+        )
+        # diffusers lets a program give any attention module another processor at any time.
+        self.processors = [(user, user.processor) for user in users if worker_of(user) is not user]
+        plain = int, float, str, list, tuple, dict
+        self.settings = {
+            name: copy.deepcopy(value)
+            for name, value in vars(rotary).items()
+            if isinstance(value, plain) and not name.startswith("_") and name != "training"
+        }
+        reads_config = any(rotation.follows_length for rotation in kinds.values())
+        self.parameters = copy.deepcopy(rotary.config.rope_parameters) if reads_config else None
+        self.buffers = {name: buffer.clone() for name, buffer in rotary.named_buffers()}
+
+    def __call__(self, rotary: Any, ids: Tensor, kind: tuple[Any, ...]) -> Any:
+        """What stands in for the module's tables, or None if it must make them itself."""
+        rotation = self.kinds.get(kind)  # None for a kind that no layer rotates with
+        # An export would keep the frequencies of its example's length.
+        if rotation and self._holds(rotary) and not (is_exported() and rotation.follows_length):
+            return rotation.place(ids)
+        return None
+
+    def _holds(self, rotary: Any) -> bool:
+        return (
+            all(module._has_checked_code() for module in self.modules)
+            and all(user.processor is processor for user, processor in self.processors)
+            and all(getattr(rotary, name) == value for name, value in self.settings.items())
+            and (self.parameters is None or self.parameters == rotary.config.rope_parameters)
+            and all(self._holds_buffer(name, getattr(rotary, name)) for name in self.buffers)
+        )
+
+    def _holds_buffer(self, name: str, buffer: Tensor) -> bool:
+        """Compares values, since an edit through `.data` leaves no other trace."""
+        kept = self.buffers[name].to(buffer)  # as `model.to()` may have moved or rounded it
+        if buffer.requires_grad or buffer.shape != kept.shape:
+            return False
+        if is_recorded(buffer) or buffer.is_cuda and torch.cuda.is_current_stream_capturing():
+            # A graph cannot choose between two routes by a tensor's values.
+            require(buffer == kept, f"{name} has changed since posenc.patch; unpatch the model")
+            return True
+        if unchanged := torch.equal(buffer, kept):
+            self.buffers[name] = kept
+        return unchanged
