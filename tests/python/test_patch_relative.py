@@ -311,40 +311,49 @@ class Adapted(torch.nn.Module):
         return self.base(x) + x @ self.down[self.active] @ self.up[self.active].T
 
 
+def deberta_attention(model):
+    return model.encoder.layer[0].attention.self
+
+
 def test_kept_tables_follow_every_change():
     model, own, inputs = build("deberta_v3")
-
-    def attention(model):
-        return model.encoder.layer[1].attention.self
-
     assert_same(model, own, inputs)
-    kept = attention(model)._posenc
+    kept = dict(deberta_attention(model)._posenc)
     assert_same(model, own, text())
-    assert attention(model)._posenc is kept
+    assert all(deberta_attention(model)._posenc[name] is kept[name] for name in kept) and kept
+    assert deberta_attention(model).key_proj.weight.untyped_storage().resizable()
+
+    def only_for_positions(module, given, result):
+        return result * 2 if len(result) == 1 and result.shape[1] > 4 else result
+
     for change in (
-        lambda model: attention(model).key_proj.weight.data[3, 5].add_(0.01),
-        lambda model: attention(model).query_proj.bias.data.mul_(2),
-        lambda model: model.encoder.rel_embeddings.weight.data[17, 2].add_(0.01),
-        lambda model: model.encoder.LayerNorm.weight.data.mul_(1.5),
-        lambda model: setattr(attention(model), "key_proj", Adapted(attention(model).key_proj)),
-        lambda model: setattr(attention(model).key_proj, "active", 1),
+        lambda model, attention: attention.key_proj.weight.data[3, 5].add_(0.1),
+        lambda model, attention: attention.query_proj.bias.data.mul_(2),
+        lambda model, attention: model.encoder.rel_embeddings.weight.data[17, 2].add_(0.1),
+        lambda model, attention: model.encoder.LayerNorm.weight.data.mul_(1.5),
+        lambda model, attention: attention.query_proj.register_forward_hook(only_for_positions),
+        lambda model, attention: setattr(attention, "key_proj", Adapted(attention.key_proj)),
+        lambda model, attention: setattr(attention.key_proj, "active", 1),
     ):
-        change(model), change(own)
+        before = model(**inputs)[0]
+        for each in model, own:
+            change(each, deberta_attention(each))
         assert_same(model, own, inputs)
-        assert attention(model)._posenc is not kept
-        kept = attention(model)._posenc
+        assert not torch.equal(model(**inputs)[0], before)
 
 
-@pytest.mark.parametrize("autocast", [False, True])
-def test_kept_tables_follow_single_rows_in_bfloat16(autocast):
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_kept_tables_follow_the_last_bit_of_a_weight_and_autocast(dtype):
     model, _, _ = build("deberta_v3", num_hidden_layers=1)
-    attention = model.to(torch.float32 if autocast else torch.bfloat16).encoder.layer[0].attention
-    for step in range(101):
-        kept = getattr(attention.self, "_posenc", None)
-        attention.self.key_proj.weight.data[step % 32] += 0.005 * torch.randn(32)
-        with torch.autocast("cpu", enabled=autocast):
-            model(torch.zeros(1, 2, dtype=torch.long))
-        assert attention.self._posenc is not kept
+    attention, tokens = deberta_attention(model.to(dtype)), torch.zeros(1, 2, dtype=torch.long)
+    bits = attention.key_proj.weight.data.view(torch.int16)
+    for step in range(40):
+        bits[step % 32, 2 * (step % 16)] ^= step % 4 != 2
+        with torch.autocast("cpu", enabled=step % 4 > 1):
+            model(tokens)
+            fresh = attention.key_proj(model.encoder.get_rel_embedding()[None])
+        _, kept = attention._posenc["key_proj"]
+        assert_close(kept.transpose(1, 2).flatten(2), fresh, rtol=0, atol=0)
 
 
 def test_later_changes_of_the_models_code_are_followed(monkeypatch):

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ..nn import _plain, rotate
-from ..nn._modes import is_concrete
+from ..nn._modes import is_concrete, is_stock
 from ..rope import Rope
 from ._tables import sinusoids, try_export, turn
 
@@ -78,17 +78,12 @@ class InterleavedRoPE(torch.nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         """Mixes [batch, seq, dim]."""
         if not torch.jit.is_scripting():  # type: ignore[attr-defined]
-            if _is_unchanged(self.rotary_emb) and isinstance(x, Tensor) and x.is_floating_point():
+            has_own_tables = is_stock(self.rotary_emb, RotaryEmbedding)
+            if has_own_tables and isinstance(x, Tensor) and x.is_floating_point():
                 dtype = torch.promote_types(x.dtype, torch.float32)
                 return rotate(self.rotary_emb._rope, x, dims="bsd", dtype=dtype)
         sin, cos = self.rotary_emb(x)
         return apply_rotary_pos_emb(x, sin, cos)
-
-
-def _is_unchanged(tables: torch.nn.Module) -> bool:
-    """Whether the module need not be called, since it would give its handle's tables."""
-    hooked = tables._forward_hooks or tables._forward_pre_hooks or "forward" in tables.__dict__
-    return type(tables) is RotaryEmbedding and not hooked
 
 
 def split_alternate(x: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
+from torch.nn.modules import module as _modules
 
 _is_compiling = torch.compiler.is_compiling
 _has_torch_function = torch.overrides.has_torch_function_unary
@@ -63,6 +64,13 @@ def whole(x: Any) -> Any:
 
 def needs_gradient(*values: object) -> bool:
     return torch.is_grad_enabled() and any(getattr(x, "requires_grad", False) for x in values)
+
+
+def is_stock(module: Any, kind: type) -> bool:
+    """Whether calling the module would run the `forward` of this very class, and no hook."""
+    hooked = module._forward_hooks or module._forward_pre_hooks or "forward" in module.__dict__
+    all_hooked = _modules._global_forward_hooks or _modules._global_forward_pre_hooks
+    return type(module) is kind and not hooked and not all_hooked
 
 
 def is_exported() -> bool:

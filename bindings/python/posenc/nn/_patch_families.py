@@ -10,13 +10,14 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import interpolate, linear
 
 from ..relative import Relative
 from . import _cpu, _tiled_attention
-from ._modes import needs_gradient
+from ._modes import is_stock, needs_gradient
 from ._relative_terms import Terms
 from ._tiled_attention import Positions, attend, bias
 
@@ -87,35 +88,29 @@ def _deberta_map(bucket: Any, buckets: int, far: int) -> Relative:
     return Relative(axes=[{"lowest": -2 * far, "rows": rows.clamp(0, 2 * buckets - 1).tolist()}])
 
 
-@lru_cache(maxsize=16)
-def _probe(tokens: int, width: int, dtype: torch.dtype) -> Tensor:
-    """Tokens with no small channel, so that every weight of a projection shows in its result."""
-    noise = torch.randn(1, tokens, width, generator=torch.Generator().manual_seed(0), device="cpu")
-    return (noise + noise.sign()).to(dtype)
+def _projected(module: Any, name: str, embeddings: Tensor, rows: slice) -> Tensor:
+    """Those rows of the position embeddings, through the module's projection `name`, as heads.
 
-
-def _projected(module: Any, projections: Any, embeddings: Tensor, rows: slice) -> list[Any]:
-    """Those rows of each projection of the position embeddings, as heads. Inference keeps them.
-
-    What is kept serves while the embeddings and the projections map a probe to the same bits.
-    That notices any change of theirs, be it of a weight's data or of an adapter.
+    Inference keeps the table of a plain linear layer, with a copy of each tensor that it came
+    from. Only a comparison of their bytes notices every change, such as an edit through `.data`.
     """
-    dim = module.attention_head_size
-    if not _is_inferring(module):
-        return [project and _heads(project(embeddings[None, rows]), dim) for project in projections]
-    # In 16 bits, a changed row too often gives one token the same result by chance.
-    is_narrow = embeddings.element_size() < 4 or torch.is_autocast_enabled("cpu")
-    probe = _probe(4 if is_narrow else 1, embeddings.shape[1], embeddings.dtype)
-    images = [*map(embeddings.mv, probe[0]), *(each(probe) for each in projections if each)]
-    signature = [(image.dtype, image.view(torch.uint8).numpy().tobytes()) for image in images]
-    kept, tables = vars(module).get("_posenc", (None, None))
-    if signature != kept:
-        tables = [
-            project and _heads(project(embeddings[None]), dim).contiguous()
-            for project in projections
-        ]
-        vars(module)["_posenc"] = signature, tables
-    return [None if table is None else table[:, :, rows] for table in tables]
+    project, dim = getattr(module, name), module.attention_head_size
+    if not (_is_inferring(module) and is_stock(project, torch.nn.Linear)):
+        return _heads(project(embeddings[None, rows]), dim)
+    sources = [x for x in (embeddings, project.weight, project.bias) if x is not None]
+    if not all(_cpu.suits_library(x) and x.is_contiguous() for x in sources):
+        return _heads(project(embeddings[None, rows]), dim)
+    autocast = torch.is_autocast_enabled("cpu") and torch.get_autocast_dtype("cpu")
+    form = torch.nn.Linear.forward, autocast, [(x.dtype, x.shape) for x in sources]
+    # `Tensor.numpy` would fix the size of their storage for good, and FSDP resizes it.
+    contents = [np.from_dlpack(x.view(torch.uint8)).data for x in sources]
+    kept = vars(module).setdefault("_posenc", {})
+    if name not in kept or kept[name][0] != (form, contents):
+        table = _heads(project(embeddings[None]), dim).contiguous()
+        # A bytearray compares with memcmp, which is several times as fast as `torch.equal`.
+        kept[name] = (form, [*map(bytearray, contents)]), table
+    result: Tensor = kept[name][1][:, :, rows]
+    return result
 
 
 def _deberta(
@@ -148,13 +143,11 @@ def _deberta(
     bucket = getattr(inspect.getmodule(type(module).forward), "make_log_bucket_position", None)
     handle = _deberta_map(bucket, buckets, module.max_relative_positions)
     reach = handle.reach(x.shape[1], x.shape[1])
-    projections = [
-        getattr(module, name) if kind in kinds else None
+    embeddings, rows = module.pos_dropout(rel_embeddings), slice(reach.start, reach.stop)
+    tables = [
+        _projected(module, name, embeddings, rows) if kind in kinds else None
         for kind, name in zip(("c2p", "p2c"), names, strict=True)
     ]
-    tables = _projected(
-        module, projections, module.pos_dropout(rel_embeddings), slice(reach.start, reach.stop)
-    )
     scale, present = (dim * (1 + len(kinds))) ** -0.5, attention_mask.compact
     positions = Positions(handle, None, tables[0], tables[1], scale=scale, first_row=reach.start)
     mask = None if present is None else present[:, None, None]
