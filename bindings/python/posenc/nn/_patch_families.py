@@ -6,7 +6,7 @@ Each function takes the place of a method of the model's, and so has its argumen
 import inspect
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
@@ -17,9 +17,9 @@ from torch.nn.functional import interpolate, linear
 
 from ..relative import Relative
 from . import _cpu, _tiled_attention
-from ._modes import is_stock, needs_gradient
+from ._modes import is_stock
 from ._relative_terms import Terms
-from ._tiled_attention import Positions, attend, bias
+from ._tiled_attention import Positions, attend
 
 _relative = lru_cache(maxsize=64)(Relative)
 
@@ -40,19 +40,32 @@ class Deferred:
 
 
 @dataclass
-class Family:
+class Replacement:
+    """A method of some classes of transformers. It decorates the code to run instead."""
+
     classes: str  # a regular expression for the end of their qualified names
-    methods: dict[str, Callable[..., Any]]
-    # From a module and a source of random tensors, each method's arguments for a trial.
-    examples: Callable[[Any, Callable[..., Tensor]], dict[str, dict[str, Any]]]
+    method: str = "forward"
     serves: Callable[[Any], Any] = lambda module: True
-    # For some methods, a quick test of a call's arguments that leaves it to the model's own code.
-    too_small: dict[str, Callable[..., bool]] = field(default_factory=dict)
+    # Gives a trial's keyword arguments, or None, from a module and a source of random tensors.
+    example: Callable[[Any, Any], Any] = lambda module, random: None
+    # A quick test of a call's arguments, which leaves the call to the model's own code.
+    too_small: Callable[..., bool] | None = None
+
+    def __call__(self, ours: Callable[..., Any]) -> Callable[..., Any]:
+        REPLACEMENTS.append((self, ours))
+        return ours
+
+
+REPLACEMENTS: list[tuple[Replacement, Callable[..., Any]]] = []
 
 
 def _heads(x: Tensor, dim: int) -> Tensor:
     """[batch, tokens, heads × dim] as [batch, heads, tokens, dim]."""
     return x.view(*x.shape[:2], -1, dim).transpose(1, 2)
+
+
+def _qkv(x: Tensor, dim: int, *projections: Any) -> list[Tensor]:
+    return [_heads(project(x), dim) for project in projections]
 
 
 def _by_distance(behind: int, ahead: int) -> Relative:
@@ -65,15 +78,10 @@ def _is_inferring(module: Any) -> bool:
     return not (module.training or torch.is_grad_enabled())
 
 
-def _dense(positions: Positions, queries: int, keys: int, offset: int = 0) -> Tensor:
+def _dense(handle: Relative, table: Any, queries: int, keys: int, offset: int = 0) -> Tensor:
     """A table's bias, [1, heads, queries, keys]."""
-    table: Any = positions.table
     shape = 1, table.shape[1], queries, keys
-    if needs_gradient(table):
-        return bias(positions, Terms(table), shape, offset).to(table.dtype)
-    place: Any = {"offset": offset, "threads": torch.get_num_threads()}
-    out: Tensor = table.new_empty(shape)
-    return positions.handle.fill(out, table=_cpu.lendable(table), **place)
+    return Positions(handle).bias(Terms(table), shape, offset, dtype=table.dtype)
 
 
 # DeBERTa
@@ -113,6 +121,29 @@ def _projected(module: Any, name: str, embeddings: Tensor, rows: slice) -> Tenso
     return result
 
 
+def _is_plain_deberta(module: Any) -> bool:
+    known = 0 < len(module.pos_att_type) == len({"c2p", "p2c"} & {*module.pos_att_type})
+    return module.relative_attention and known and not getattr(module, "talking_head", False)
+
+
+def _has_plain_layers(encoder: Any) -> bool:
+    return all(_is_plain_deberta(layer.attention.self) for layer in encoder.layer)
+
+
+def _deberta_example(module: Any, random: Any) -> Any:
+    is_first, far = hasattr(module, "in_proj"), module.max_relative_positions
+    width = (module.in_proj if is_first else module.key_proj).in_features
+    x, present = random(1, 6, width), torch.arange(6)[None] < 5
+    sizes, span = ((), far) if is_first else ((module.position_buckets, far), module.pos_ebd_size)
+    distances = partial(vars(inspect.getmodule(module))["build_relative_position"], x, x, *sizes)
+    mask = Deferred(lambda: present[:, None, None] & present[:, None, :, None], present)
+    given = {"relative_pos": Deferred(distances), "rel_embeddings": random(2 * span, width)}
+    return {"hidden_states": x, "attention_mask": mask, **given}
+
+
+@Replacement(
+    r"deberta(_v2)?\.DisentangledSelfAttention", serves=_is_plain_deberta, example=_deberta_example
+)
 def _deberta(
     module: Any,
     hidden_states: Tensor,
@@ -131,15 +162,9 @@ def _deberta(
         q, v = q + module.q_bias.view(-1, 1, dim), v + module.v_bias.view(-1, 1, dim)
         names, buckets = ("pos_proj", "pos_q_proj"), 0
     else:
-        q, k, v = (
-            _heads(f(x), dim) for f in (module.query_proj, module.key_proj, module.value_proj)
-        )
-        names = (
-            ("key_proj", "query_proj")
-            if module.share_att_key
-            else ("pos_key_proj", "pos_query_proj")
-        )
-        buckets = module.position_buckets
+        q, k, v = _qkv(x, dim, module.query_proj, module.key_proj, module.value_proj)
+        prefix = "" if module.share_att_key else "pos_"
+        names, buckets = (f"{prefix}key_proj", f"{prefix}query_proj"), module.position_buckets
     bucket = getattr(inspect.getmodule(type(module).forward), "make_log_bucket_position", None)
     handle = _deberta_map(bucket, buckets, module.max_relative_positions)
     reach = handle.reach(x.shape[1], x.shape[1])
@@ -157,6 +182,7 @@ def _deberta(
     return out, None
 
 
+@Replacement("Deberta(V2)?Encoder", "get_attention_mask", _has_plain_layers)
 def _deberta_mask(encoder: Any, attention_mask: Tensor) -> Any:
     if attention_mask.ndim != 2:
         return NotImplemented
@@ -164,6 +190,7 @@ def _deberta_mask(encoder: Any, attention_mask: Tensor) -> Any:
     return Deferred(own, None if attention_mask.all() else attention_mask.bool())
 
 
+@Replacement("Deberta(V2)?Encoder", "get_rel_pos", _has_plain_layers)
 def _deberta_distances(
     encoder: Any, hidden_states: Tensor, query_states: Any = None, relative_pos: Any = None
 ) -> Any:
@@ -172,48 +199,48 @@ def _deberta_distances(
     return Deferred(partial(encoder._unpatched.get_rel_pos, encoder, hidden_states))
 
 
-def _deberta_examples(module: Any, random: Any) -> Any:
-    width = (
-        module.in_proj.in_features if hasattr(module, "in_proj") else module.key_proj.in_features
-    )
-    rows = 2 * getattr(module, "pos_ebd_size", module.max_relative_positions)
-    x, present = random(1, 6, width), torch.arange(6)[None] < 5
-    sizes = (
-        (module.position_buckets, module.max_relative_positions)
-        if hasattr(module, "pos_ebd_size")
-        else ()
-    )
-    distances = partial(vars(inspect.getmodule(module))["build_relative_position"], x, x, *sizes)
-    mask = Deferred(lambda: present[:, None, None] & present[:, None, :, None], present)
-    given = {"relative_pos": Deferred(distances), "rel_embeddings": random(rows, width)}
-    return {"forward": {"hidden_states": x, "attention_mask": mask, **given}}
-
-
-def _has_plain_deberta_attention(module: Any) -> bool:
-    known = 0 < len(module.pos_att_type) == len({"c2p", "p2c"} & {*module.pos_att_type})
-    return module.relative_attention and known and not getattr(module, "talking_head", False)
-
-
 # T5, and WavLM, which gates the same bias
 
-# With fewer queries, the model's own bias costs no more than `_t5_positions` does.
+_T5_CLASSES = "(T5|MT5|LongT5|SwitchTransformers|Pop2Piano|Udop)Attention"
+# With fewer queries, the model's own bias costs no more than `_t5_table` does.
 _T5_LEAST_QUERIES = 96
 
 
-def _t5_positions(module: Any) -> Positions:
-    """The table has a row for each distance, from the model's own buckets."""
+def _t5_table(module: Any) -> tuple[Relative, Tensor]:
+    """A map and its table, with a row for each distance, from the model's own buckets."""
     far = module.relative_attention_max_distance
     own = getattr(module, "_unpatched", type(module)).compute_bias
     table = own(module, 1, 2 * far + 1, past_seen_tokens=far)[0, :, 0].T.contiguous()
-    return Positions(_by_distance(far, far), table)
+    return _by_distance(far, far), table
 
 
+@Replacement(
+    f"{_T5_CLASSES}|UMT5Attention",
+    "compute_bias",
+    serves=lambda module: module.has_relative_attention_bias,
+    example=lambda module, random: {"query_length": 2, "key_length": 300, "past_seen_tokens": 150},
+    too_small=lambda module, query_length, *rest, **named: query_length < _T5_LEAST_QUERIES,
+)
 def _t5_bias(
     module: Any, query_length: int, key_length: int, device: Any = None, past_seen_tokens: Any = 0
 ) -> Any:
-    return _dense(_t5_positions(module), query_length, key_length, int(past_seen_tokens))
+    return _dense(*_t5_table(module), query_length, key_length, int(past_seen_tokens))
 
 
+def _t5_example(module: Any, random: Any) -> Any:
+    x = random(1, 6, module.d_model)
+    return {"hidden_states": x} if module.has_relative_attention_bias else None
+
+
+def _fits_one_tile(module: Any, hidden_states: Tensor, *rest: Any, **named: Any) -> bool:
+    return bool(module.n_heads * hidden_states.shape[1] ** 2 <= _tiled_attention.TILE_SCORES)
+
+
+def _in_encoder(module: Any) -> bool:
+    return not module.is_decoder
+
+
+@Replacement(_T5_CLASSES, serves=_in_encoder, example=_t5_example, too_small=_fits_one_tile)
 def _t5(
     module: Any,
     hidden_states: Tensor,
@@ -222,63 +249,39 @@ def _t5(
     position_bias: Any = None,
     **others: Any,
 ) -> Any:
-    """The first layer of an encoder defers its bias, which the later ones share."""
+    """The first layer defers its bias, which the later ones share."""
     x, tokens = hidden_states, hidden_states.shape[1]
-    starts = position_bias is None and module.has_relative_attention_bias
-    if starts and not module.is_decoder and _is_inferring(module):
+    if position_bias is None and module.has_relative_attention_bias and _is_inferring(module):
         own = partial(module.compute_bias, tokens, tokens)
-        position_bias = Deferred(own, _t5_positions(module))
+        position_bias = Deferred(own, Positions(*_t5_table(module)))
     cached = any(others.get(name) is not None for name in ("cache", "past_key_values"))
     if not isinstance(position_bias, Deferred) or key_value_states is not None or cached:
         return NotImplemented
-    q, k, v = (_heads(f(x), module.key_value_proj_dim) for f in (module.q, module.k, module.v))
-    out = attend(
-        q, k, v, position_bias.compact, mask, module.scaling, module.dropout * module.training
-    )
+    q, k, v = _qkv(x, module.key_value_proj_dim, module.q, module.k, module.v)
+    dropout = module.dropout * module.training
+    out = attend(q, k, v, position_bias.compact, mask, module.scaling, dropout)
     return module.o(out), position_bias, None
 
 
+@Replacement("UMT5Attention", serves=_in_encoder, example=_t5_example, too_small=_fits_one_tile)
 def _umt5(
     module: Any,
     hidden_states: Tensor,
     encoder_hidden_states: Any = None,
     cache: Any = None,
     attention_mask: Any = None,
-    **others: Any,
+    **rest: Any,
 ) -> Any:
-    result = _t5(
-        module, hidden_states, attention_mask, encoder_hidden_states, cache=cache, **others
-    )
+    result = _t5(module, hidden_states, attention_mask, encoder_hidden_states, cache=cache, **rest)
     return result if result is NotImplemented else (result[0], None)
 
 
-def _t5_examples(module: Any, random: Any) -> Any:
-    if not module.has_relative_attention_bias:
-        return {}
-    examples: Any = {
-        "compute_bias": {
-            "query_length": 2,
-            "key_length": 300,
-            "past_seen_tokens": 150,
-        }
-    }
-    if not module.is_decoder:
-        examples["forward"] = {"hidden_states": random(1, 6, module.d_model)}
-    return examples
+def _wavlm_example(module: Any, random: Any) -> Any:
+    x = random(1, 6, module.embed_dim)
+    return {"hidden_states": x} if hasattr(module, "rel_attn_embed") else None
 
 
-_T5_TOO_SMALL: dict[str, Callable[..., bool]] = {
-    "compute_bias": lambda module, query_length, *rest, **named: query_length < _T5_LEAST_QUERIES,
-    "forward": lambda module, hidden_states, *rest, **named: (
-        module.n_heads * hidden_states.shape[1] ** 2 <= _tiled_attention.TILE_SCORES
-    ),
-}
-
-
-def _has_t5_bias(module: Any) -> bool:
-    return bool(module.has_relative_attention_bias or not module.is_decoder)
-
-
+@Replacement("WavLMAttention", example=_wavlm_example)
 def _wavlm(
     module: Any,
     hidden_states: Tensor,
@@ -304,35 +307,33 @@ def _wavlm(
         partial(linear, weight=f.weight, bias=f.bias)
         for f in (module.q_proj, module.k_proj, module.v_proj, module.out_proj)
     )
-    q, k, v = (_heads(f(x), module.head_dim) for f in inputs)
+    q, k, v = _qkv(x, module.head_dim, *inputs)
     mask = None if attention_mask is None else attention_mask[:, None, None] == 1
     return output(attend(q, k, v, positions, mask, module.head_dim**-0.5, 0)), None, position_bias
-
-
-def _wavlm_examples(module: Any, random: Any) -> Any:
-    return (
-        {"forward": {"hidden_states": random(1, 6, module.embed_dim)}}
-        if hasattr(module, "rel_attn_embed")
-        else {}
-    )
 
 
 # Conformers
 
 
-def _transformer_xl(
-    q: Tensor, project: Any, embeddings: Tensor, training: bool, bias_v: Tensor, scale: float
-) -> Positions:
+def _transformer_xl(module: Any, queries: Tensor, project: Any, embeddings: Tensor) -> Positions:
     """`embeddings` run from the greatest distance down. Only dropout makes a batch's differ."""
-    far = q.shape[2] - 1
-    rows = _heads(project(embeddings if training else embeddings[:1]), q.shape[3])
-    # One handle serves all the lengths up to a power of two.
-    most = 1 << far.bit_length()
-    return Positions(
-        _by_distance(most, most), None, rows, None, q + bias_v[:, None], scale, most - far
-    )
+    far = queries.shape[2] - 1
+    rows = _heads(project(embeddings if module.training else embeddings[:1]), queries.shape[3])
+    most = 1 << far.bit_length()  # so that one handle serves all lengths up to a power of two
+    handle = _by_distance(most, most)
+    return Positions(handle, None, rows, None, queries, module.scaling, first_row=most - far)
 
 
+def _parakeet_example(module: Any, random: Any) -> Any:
+    width = module.config.hidden_size
+    return {"hidden_states": random(1, 6, width), "position_embeddings": random(1, 11, width)}
+
+
+@Replacement(
+    "ParakeetEncoderAttention",
+    serves=lambda module: module.num_key_value_groups == 1,
+    example=_parakeet_example,
+)
 def _parakeet(
     module: Any,
     hidden_states: Tensor,
@@ -340,35 +341,24 @@ def _parakeet(
     attention_mask: Any = None,
     **others: Any,
 ) -> Any:
-    q, k, v = (
-        _heads(f(hidden_states), module.head_dim)
-        for f in (module.q_proj, module.k_proj, module.v_proj)
-    )
-    positions = _transformer_xl(
-        q,
-        module.relative_k_proj,
-        position_embeddings,
-        module.training,
-        module.bias_v,
-        module.scaling,
-    )
+    q, k, v = _qkv(hidden_states, module.head_dim, module.q_proj, module.k_proj, module.v_proj)
+    q, by_position = q + module.bias_u[:, None], q + module.bias_v[:, None]
+    positions = _transformer_xl(module, by_position, module.relative_k_proj, position_embeddings)
     mask = None if attention_mask is None else attention_mask.bool()
     dropout = module.attention_dropout * module.training
-    return module.o_proj(
-        attend(q + module.bias_u[:, None], k, v, positions, mask, module.scaling, dropout)
-    ), None
+    return module.o_proj(attend(q, k, v, positions, mask, module.scaling, dropout)), None
 
 
-def _parakeet_examples(module: Any, random: Any) -> Any:
-    width = module.config.hidden_size
-    return {
-        "forward": {
-            "hidden_states": random(1, 6, width),
-            "position_embeddings": random(1, 11, width),
-        }
-    }
+def _conformer_example(module: Any, random: Any) -> Any:
+    x, embeddings = (random(1, rows, module.num_heads * module.head_size) for rows in (80, 159))
+    return {"hidden_states": x, "relative_position_embeddings": embeddings}
 
 
+@Replacement(
+    "(Wav2Vec2Bert|Wav2Vec2Conformer|SeamlessM4T(v2)?Conformer)SelfAttention",
+    serves=lambda module: module.position_embeddings_type in ("relative", "relative_key"),
+    example=_conformer_example,
+)
 def _conformer(
     module: Any,
     hidden_states: Tensor,
@@ -376,82 +366,59 @@ def _conformer(
     relative_position_embeddings: Any = None,
     **others: Any,
 ) -> Any:
-    q, k, v = (
-        _heads(f(hidden_states), module.head_size)
-        for f in (module.linear_q, module.linear_k, module.linear_v)
-    )
+    x, embeddings, scale = hidden_states, relative_position_embeddings, module.scaling
+    q, k, v = _qkv(x, module.head_size, module.linear_q, module.linear_k, module.linear_v)
     if module.position_embeddings_type == "relative":
-        positions = _transformer_xl(
-            q,
-            module.linear_pos,
-            relative_position_embeddings,
-            module.training,
-            module.pos_bias_v,
-            module.scaling,
-        )
-        q = q + module.pos_bias_u[:, None]
+        q, by_position = q + module.pos_bias_u[:, None], q + module.pos_bias_v[:, None]
+        positions = _transformer_xl(module, by_position, module.linear_pos, embeddings)
     else:
         left, right = module.left_max_position_embeddings, module.right_max_position_embeddings
-        rows = module.distance_embedding(torch.arange(left + right + 1, device=q.device)).to(
-            q.dtype
-        )
-        positions = Positions(
-            _by_distance(left, right), None, rows[None, None], scale=module.scaling
-        )
+        rows = module.distance_embedding(torch.arange(left + right + 1, device=q.device))
+        positions = Positions(_by_distance(left, right), None, rows[None, None].to(q), scale=scale)
     dropout = module.dropout.p * module.training
-    return module.linear_out(
-        attend(q, k, v, positions, attention_mask, module.scaling, dropout)
-    ), None
-
-
-def _conformer_examples(module: Any, random: Any) -> Any:
-    width = module.num_heads * module.head_size
-    return {
-        "forward": {
-            "hidden_states": random(1, 80, width),
-            "relative_position_embeddings": random(1, 159, width),
-        }
-    }
+    return module.linear_out(attend(q, k, v, positions, attention_mask, scale, dropout)), None
 
 
 # Vision
 
 
+@Replacement(
+    r"(\w*Sam|SamHQ|GotOcr2|PPFormulaNet|SLANeXt)Vision(Sdpa)?Attention",
+    serves=lambda module: module.use_rel_pos,
+    example=lambda module, random: {"hidden_states": random(1, 3, 5, module.qkv.in_features)},
+)
 def _sam(module: Any, hidden_states: Tensor, output_attentions: Any = None) -> Any:
     if output_attentions:
         return NotImplemented
     batch, height, width, _ = hidden_states.shape
-    dim = module.rel_pos_h.shape[1]
-    q, k, v = _heads(module.qkv(hidden_states).flatten(1, 2), dim).chunk(3, 1)
+    q, k, v = _heads(module.qkv(hidden_states).flatten(1, 2), module.rel_pos_h.shape[1]).chunk(3, 1)
     axes = (module.rel_pos_h, height), (module.rel_pos_w, width)
-    rows = torch.cat(
-        [interpolate(table.T[None], 2 * cells - 1, mode="linear") for table, cells in axes], 2
-    ).mT[None]
+    tables = [interpolate(table.T[None], 2 * cells - 1, mode="linear") for table, cells in axes]
     handle = _relative(map="window", height=height, width=width, separate_axes=True)
+    positions = Positions(handle, for_queries=torch.cat(tables, 2).mT[None])
     # SAM's eager class applies its dropout, but its other class and ViTDet have none.
     drops = module.training and not re.search("Sdpa|VitDet", type(module).__name__)
-    out = attend(
-        q, k, v, Positions(handle, None, rows), None, module.scale, drops and module.dropout
-    )
+    out = attend(q, k, v, positions, None, module.scale, drops and module.dropout)
     return module.proj(out.view(batch, height, width, -1)), None
 
 
+@Replacement(
+    "VitDetAttention",
+    serves=lambda module: module.use_relative_position_embeddings,
+    example=lambda module, random: {"hidden_state": random(1, 3, 5, module.qkv.in_features)},
+)
 def _vitdet(module: Any, hidden_state: Tensor, output_attentions: bool = False) -> Any:
     return NotImplemented if output_attentions else _sam(module, hidden_state)[:1]
 
 
-def _sam_examples(argument: str, module: Any, random: Any) -> Any:
-    return {"forward": {argument: random(1, 3, 5, module.qkv.in_features)}}
-
-
+@Replacement("SwinRelativePositionBias", example=lambda module, random: {})
 def _swin_bias(module: Any) -> Tensor:
     height, width = module.window_size
     handle = _relative(map="window", height=height, width=width)
-    return _dense(
-        Positions(handle, module.relative_position_bias_table), height * width, height * width
-    )
+    return _dense(handle, module.relative_position_bias_table, height * width, height * width)
 
 
+@Replacement("swin.SwinLayer", "get_attn_mask", serves=lambda layer: layer.shift_size)
 def _swin_mask(layer: Any, height: int, width: int, dtype: Any, device: Any) -> Any:
     """The mask of shifted windows depends on these alone, so the last one is kept."""
     key = height, width, dtype, device, layer.window_size, layer.shift_size
@@ -463,6 +430,10 @@ def _swin_mask(layer: Any, height: int, width: int, dtype: Any, device: Any) -> 
     return mask
 
 
+@Replacement(
+    "(Beit|Data2VecVision)RelativePositionBias",
+    example=lambda module, random: {"window_size": (3, 5)},
+)
 def _beit_bias(
     module: Any, window_size: Any, interpolate_pos_encoding: bool = False, dim_size: Any = None
 ) -> Any:
@@ -474,75 +445,4 @@ def _beit_bias(
     cells = table[:-3].T.reshape(1, -1, 2 * old_width - 1, 2 * old_height - 1)
     cells = interpolate(cells, (2 * height - 1, 2 * width - 1), mode="bilinear")
     handle = _relative(map="window", height=height, width=width, class_tokens=1)
-    return _dense(Positions(handle, torch.cat((cells[0].flatten(1).T, table[-3:]))), tokens, tokens)
-
-
-FAMILIES = [
-    Family(
-        r"deberta(_v2)?\.DisentangledSelfAttention",
-        {"forward": _deberta},
-        _deberta_examples,
-        _has_plain_deberta_attention,
-    ),
-    Family(
-        "Deberta(V2)?Encoder",
-        {"get_attention_mask": _deberta_mask, "get_rel_pos": _deberta_distances},
-        lambda module, random: {},
-        lambda encoder: all(
-            _has_plain_deberta_attention(layer.attention.self) for layer in encoder.layer
-        ),
-    ),
-    Family(
-        "(T5|MT5|LongT5|SwitchTransformers|Pop2Piano|Udop)Attention",
-        {"forward": _t5, "compute_bias": _t5_bias},
-        _t5_examples,
-        _has_t5_bias,
-        _T5_TOO_SMALL,
-    ),
-    Family(
-        "UMT5Attention",
-        {"forward": _umt5, "compute_bias": _t5_bias},
-        _t5_examples,
-        _has_t5_bias,
-        _T5_TOO_SMALL,
-    ),
-    Family("WavLMAttention", {"forward": _wavlm}, _wavlm_examples),
-    Family(
-        "ParakeetEncoderAttention",
-        {"forward": _parakeet},
-        _parakeet_examples,
-        lambda module: module.num_key_value_groups == 1,
-    ),
-    Family(
-        "(Wav2Vec2Bert|Wav2Vec2Conformer|SeamlessM4T(v2)?Conformer)SelfAttention",
-        {"forward": _conformer},
-        _conformer_examples,
-        lambda module: module.position_embeddings_type in ("relative", "relative_key"),
-    ),
-    Family(
-        r"(\w*Sam|SamHQ|GotOcr2|PPFormulaNet|SLANeXt)Vision(Sdpa)?Attention",
-        {"forward": _sam},
-        partial(_sam_examples, "hidden_states"),
-        lambda module: module.use_rel_pos,
-    ),
-    Family(
-        "VitDetAttention",
-        {"forward": _vitdet},
-        partial(_sam_examples, "hidden_state"),
-        lambda module: module.use_relative_position_embeddings,
-    ),
-    Family(
-        "swin.SwinLayer",
-        {"get_attn_mask": _swin_mask},
-        lambda module, random: {},
-        lambda layer: layer.shift_size,
-    ),
-    Family(
-        "SwinRelativePositionBias", {"forward": _swin_bias}, lambda module, random: {"forward": {}}
-    ),
-    Family(
-        "(Beit|Data2VecVision)RelativePositionBias",
-        {"forward": _beit_bias},
-        lambda module, random: {"forward": {"window_size": (3, 5)}},
-    ),
-]
+    return _dense(handle, torch.cat((cells[0].flatten(1).T, table[-3:])), tokens, tokens)

@@ -1,6 +1,6 @@
 """Makes the attention of a transformers model add its relative encoding with libposenc.
 
-A family names some classes, and gives methods to run in place of theirs. Such a method may return
+`_patch_families` has methods to run in place of those of some classes. Such a method may return
 `NotImplemented`, and the class's own one then runs, as it does for any call that we cannot serve.
 """
 
@@ -20,7 +20,7 @@ from transformers.utils.output_capturing import _active_collector
 from ..errors import UnsupportedError
 from ._cpu import suits_library
 from ._patch_classes import become, subclass
-from ._patch_families import FAMILIES, Deferred, Family
+from ._patch_families import REPLACEMENTS, Deferred
 
 _REPLACEABLE = None, "eager", "sdpa"
 
@@ -32,9 +32,8 @@ def _watch(own: Any) -> Callable[[Module], bool]:
     for scope in *classes, vars(inspect.getmodule(own)):
         if names := [name for name, value in scope.items() if inspect.isroutine(value)]:
             watched.append((itemgetter(*names), scope, itemgetter(*names)(scope)))
-    methods = {name for scope in classes for name in scope if inspect.isroutine(scope[name])} - {
-        "forward"
-    }
+    methods = {name for scope in classes for name in scope if inspect.isroutine(scope[name])}
+    methods.discard("forward")  # which accelerate's hooks replace on a module, and then call
 
     def is_unchanged(module: Module) -> bool:
         for read, scope, functions in watched:
@@ -63,10 +62,9 @@ def _resolved(argument: Any) -> Any:
     return argument.value if isinstance(argument, Deferred) else argument
 
 
-def _replacement(
-    own: Any, name: str, family: Family, is_unchanged: Callable[[Module], bool]
-) -> Any:
-    ours, is_too_small = family.methods[name], family.too_small.get(name)
+def _method(own: Any, index: int, is_unchanged: Callable[[Module], bool]) -> Any:
+    replacement, ours = REPLACEMENTS[index]
+    name, is_too_small = replacement.method, replacement.too_small
 
     @wraps(getattr(own, name))
     def method(module: Module, *arguments: Any, **keywords: Any) -> Any:
@@ -85,17 +83,18 @@ def _replacement(
 
 
 @cache
-def _subclass(index: int, own: Any) -> Any:
-    family, is_unchanged = FAMILIES[index], _watch(own)
-    members = {name: _replacement(own, name, family, is_unchanged) for name in family.methods}
-    return subclass(partial(_subclass, index), own, **members)
+def _subclass(indices: tuple[int, ...], own: Any) -> Any:
+    """The class that runs these entries of `REPLACEMENTS`."""
+    is_unchanged = _watch(own)
+    members = {REPLACEMENTS[i][0].method: _method(own, i, is_unchanged) for i in indices}
+    return subclass(partial(_subclass, indices), own, **members)
 
 
 def _first_tensor(result: Any) -> Any:
     return _resolved(result[0] if isinstance(result, tuple) else result)
 
 
-def _compare(family: Family, module: Any) -> None:
+def _compare(indices: tuple[int, ...], module: Any) -> None:
     """Runs both versions of each method on a copy of the module, with random weights."""
     generator, trial = torch.Generator().manual_seed(0), copy.deepcopy(module).cpu().float().eval()
 
@@ -106,32 +105,35 @@ def _compare(family: Family, module: Any) -> None:
         trial.config._attn_implementation = "eager"  # as others may need a GPU
     for parameter in trial.parameters():
         parameter.copy_(random(*parameter.shape) * parameter.shape[-1] ** -0.5)
-    for name, arguments in family.examples(trial, random).items():
-        theirs = getattr(type(trial), name)(
-            trial, **{k: _resolved(v) for k, v in arguments.items()}
-        )
-        ours = family.methods[name](trial, **arguments)
-        torch.testing.assert_close(_first_tensor(ours), _first_tensor(theirs), rtol=1e-3, atol=1e-3)
+    for replacement, ours in (REPLACEMENTS[index] for index in indices):
+        if (arguments := replacement.example(trial, random)) is not None:
+            resolved = {name: _resolved(value) for name, value in arguments.items()}
+            theirs = getattr(type(trial), replacement.method)(trial, **resolved)
+            results = map(_first_tensor, (ours(trial, **arguments), theirs))
+            torch.testing.assert_close(*results, rtol=1e-3, atol=1e-3)
 
 
 def install(model: Module) -> bool:
-    """Patches each module that a family serves, and returns whether there was any."""
+    """Patches each module that has a replacement, and returns whether there was any."""
     checked = set()
     for module in model.modules():
         own: Any = type(module)
-        for index, family in enumerate(FAMILIES):
-            name = f"{own.__module__}.{own.__name__}"
-            if not re.fullmatch(
-                rf"transformers\.models\..*[._]({family.classes})", name
-            ) or not family.serves(module):
-                continue
-            if own not in checked:
-                try:
-                    with torch.no_grad(), torch.device("cpu"), torch.autocast("cpu", enabled=False):
-                        _compare(family, module)
-                except Exception as error:
-                    reason = f"its {own.__name__} failed the comparison with ours: {error!r}"
-                    raise UnsupportedError(reason) from error
-                checked.add(own)
-            become(module, _subclass(index, own))
+        name = f"{own.__module__}.{own.__name__}"
+        indices = tuple(
+            index
+            for index, (replacement, _) in enumerate(REPLACEMENTS)
+            if re.fullmatch(rf"transformers\.models\..*[._]({replacement.classes})", name)
+            and replacement.serves(module)
+        )
+        if not indices:
+            continue
+        if own not in checked:
+            try:
+                with torch.no_grad(), torch.device("cpu"), torch.autocast("cpu", enabled=False):
+                    _compare(indices, module)
+            except Exception as error:
+                reason = f"its {own.__name__} failed the comparison with ours: {error!r}"
+                raise UnsupportedError(reason) from error
+            checked.add(own)
+        become(module, _subclass(indices, own))
     return bool(checked)

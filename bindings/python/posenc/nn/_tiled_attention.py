@@ -16,7 +16,7 @@ from ._arguments import Call
 from ._modes import needs_gradient
 from ._relative_terms import Terms, add_terms
 
-# A thread's share of a tile, which should stay in its cache until attention has read it.
+# The scores of a tile for each thread, which should stay in cache until attention reads them.
 TILE_SCORES = 2**19
 # PyTorch's attention is at its fastest from this many queries on.
 TILE_QUERIES = 768
@@ -42,18 +42,40 @@ class Positions(NamedTuple):
         by_key = None if self.for_keys is None else k @ self.for_keys.mT
         return Terms(self.table, by_query, by_key, self.gate)
 
+    def bias(
+        self,
+        terms: Terms,
+        shape: Any,
+        offset: int = 0,
+        mask: Any = None,
+        dtype: Any = torch.float32,
+    ) -> Tensor:
+        """The terms, with their gradients. An additive `mask` is for inference alone."""
+        place: Any = {"offset": offset, "threads": torch.get_num_threads()}
+        if needs_gradient(*terms):
+            zeros = torch.zeros(shape[3], dtype=dtype, device="cpu").expand(shape)
+            return add_terms(
+                zeros, terms, self.scale, self.first_row, Call(self.handle._key, **place)
+            )
+        out = torch.empty(shape, dtype=dtype, device="cpu")
+        place |= {**terms.given(), "scale": self.scale, "first_row": self.first_row}
+        if mask is None:
+            return self.handle.fill(out, **place)
+        self.handle.apply(mask.expand(shape), out, **place)
+        return out
+
     def narrowed(self, batch: slice, heads: slice, queries: slice, rows: slice) -> "Positions":
         return self._replace(
             table=None if self.table is None else self.table[rows, heads],
-            for_queries=_part(self.for_queries, batch, heads, rows),
-            for_keys=_part(self.for_keys, batch, heads, rows),
-            queries=_part(self.queries, batch, heads, queries),
-            gate=_part(self.gate, batch, heads, queries),
+            for_queries=_sliced(self.for_queries, batch, heads, rows),
+            for_keys=_sliced(self.for_keys, batch, heads, rows),
+            queries=_sliced(self.queries, batch, heads, queries),
+            gate=_sliced(self.gate, batch, heads, queries),
             first_row=self.first_row + rows.start,
         )
 
 
-def _part(x: Tensor | None, *spans: slice) -> Tensor | None:
+def _sliced(x: Tensor | None, *spans: slice) -> Tensor | None:
     """Slices the dimensions that do not broadcast."""
     if x is None:
         return None
@@ -72,11 +94,12 @@ def _additive(mask: Tensor | None) -> Tensor | None:
     return torch.where(mask[:, :, :1] if mask.stride(2) == 0 else mask, 0.0, _MASKED)
 
 
-def bias(positions: Positions, terms: Terms, shape: tuple[int, ...], offset: int = 0) -> Tensor:
-    """The terms alone, in float32, with gradients."""
-    zeros = torch.zeros(shape[3], dtype=torch.float32, device="cpu").expand(shape)
-    call = Call(positions.handle._key, offset=offset, threads=torch.get_num_threads())
-    return add_terms(zeros, terms, positions.scale, positions.first_row, call)
+def _tile(
+    q: Tensor, k: Tensor, v: Tensor, positions: Positions, mask: Any, scale: float, offset: int
+) -> Tensor:
+    """[batch, queries, heads, dim], for queries from `offset` on."""
+    bias = positions.bias(positions.terms(q, k), (*q.shape[:3], k.shape[2]), offset, mask)
+    return scaled_dot_product_attention(q, k, v, bias, scale=scale).transpose(1, 2)
 
 
 def attend(
@@ -89,30 +112,18 @@ def attend(
     dropout: float,
 ) -> Tensor:
     """[batch, tokens, heads × dim]. `mask` has four dimensions, and is boolean or is added."""
-    # A backward pass keeps every score anyway, and one call drops what the model's own would drop.
-    if dropout or needs_gradient(q, k, v, mask, *positions):
-        return _attend_at_once(q, k, v, positions, mask, scale, dropout).transpose(1, 2).flatten(2)
-    return _attend_in_tiles(q, k, v, positions, _additive(mask), scale).flatten(2)
-
-
-def _attend_at_once(
-    q: Tensor,
-    k: Tensor,
-    v: Tensor,
-    positions: Positions,
-    mask: Tensor | None,
-    scale: float,
-    dropout: float,
-) -> Tensor:
-    """PyTorch's fused attention has no gradient for a bias, and its other one makes more passes."""
-    whole = bias(positions, positions.terms(q, k), (*q.shape[:3], k.shape[2]))
+    if not (dropout or needs_gradient(q, k, v, mask, *positions)):
+        return _attend_in_tiles(q, k, v, positions, _additive(mask), scale).flatten(2)
+    # A backward pass keeps every score anyway, and one tile drops what the model's own code drops.
+    whole = positions.bias(positions.terms(q, k), (*q.shape[:3], k.shape[2]))
     if mask is not None:
         whole = whole.masked_fill_(~mask, _MASKED) if mask.dtype == torch.bool else whole.add_(mask)
+    # PyTorch's fused attention has no gradient for a bias, and its other one makes more passes.
     with torch.autocast("cpu", enabled=False):
         queries, keys, values = (x.flatten(0, 1).float() for x in (q, k, v))
         weights = torch.baddbmm(whole.flatten(0, 1), queries * scale, keys.mT).softmax(2)
         out = torch.bmm(torch.dropout(weights, dropout, True), values)
-    return out.view(*q.shape[:3], -1).to(v.dtype)
+    return out.view(*q.shape[:3], -1).to(v.dtype).transpose(1, 2).flatten(2)
 
 
 def _attend_in_tiles(
@@ -120,21 +131,8 @@ def _attend_in_tiles(
 ) -> Tensor:
     (batch, heads, queries, _), keys = q.shape, k.shape[2]
     threads, handle = torch.get_num_threads(), positions.handle
-
-    def tile(
-        q: Tensor, k: Tensor, v: Tensor, own: Positions, mask: Tensor | None, at: int
-    ) -> Tensor:
-        out = q.new_empty((*q.shape[:3], keys), dtype=torch.float32)
-        given: dict[str, Any] = own.terms(q, k).given()
-        given |= {"scale": own.scale, "first_row": own.first_row, "offset": at, "threads": threads}
-        if mask is None:
-            handle.fill(out, **given)
-        else:
-            handle.apply(mask.expand(out.shape), out, **given)
-        return scaled_dot_product_attention(q, k, v, out, scale=scale).transpose(1, 2)
-
     if batch * heads * queries * keys <= threads * TILE_SCORES:
-        return tile(q, k, v, positions, mask, 0)
+        return _tile(q, k, v, positions, mask, scale, 0)
     out = v.new_empty(batch, queries, heads, v.shape[3])
     # Where each distance has a row of its own, shorter tiles waste less of the products.
     rows = 0 if positions.for_queries is None else positions.for_queries.shape[2]
@@ -150,6 +148,6 @@ def _attend_in_tiles(
         planes = max(threads * TILE_SCORES // ((s.stop - s.start) * keys), 1)
         batches = _spans(batch, -(-batch // max(planes // heads, 1)))
         for b, h in product(batches, _spans(heads, -(-heads // planes))):
-            own = positions.narrowed(b, h, s, reached)
-            out[b, s, h] = tile(q[b, h, s], k[b, h], v[b, h], own, _part(mask, b, h, s), s.start)
+            own, own_mask = positions.narrowed(b, h, s, reached), _sliced(mask, b, h, s)
+            out[b, s, h] = _tile(q[b, h, s], k[b, h], v[b, h], own, own_mask, scale, s.start)
     return out
