@@ -18,17 +18,45 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from .._abi import Layout
-from .._tensors import new_output
+from .._abi import ENUMS, POSENC_ALONG_DIM, Layout
+from .._library import Functions
+from .._native import View
+from .._tensors import new_output, view_memory
 from .._views import view
 from ..errors import Error
 from ..nn import _checkpoints, _cpu, _plain
-from ..nn._modes import are_quick, is_concrete, is_exported, needs_gradient
+from ..nn._modes import is_concrete, is_exported, is_quick, needs_gradient
 from ..nn._operators import encode
 from ..rope import Rope
 
 # For any number of dimensions in which the last two are the tokens and their channels.
 DIMS = {2: "sd", 3: "bsd", 4: "bhsd"}
+_TENSOR = Functions("posenc_tensor_")
+# The two arrangements of `posenc_rope_tables` that the original classes use.
+_BY_TOKEN = {"columns": ENUMS["columns"]["per_channel"], "rows": ENUMS["rows"]["by_token"]}
+_BY_POSITION = {"columns": ENUMS["columns"]["per_pair"], "rows": ENUMS["rows"]["by_position"]}
+
+
+def are_quick(first: Tensor, *others: Tensor) -> bool:
+    """`is_quick` for each, asking only once about PyTorch's modes. No other may be negated."""
+    if not is_quick(first):
+        return False
+    for x in others:
+        if type(x) is not Tensor or not x.is_cpu or x.requires_grad or x.is_neg():
+            return False
+    return True
+
+
+def _view(table: Tensor, dims: str = ".bsd") -> View:
+    return view_memory("table", table, dims, _cpu.CODES[table.dtype])
+
+
+def _halves(table: View, arrangement: dict[str, int]) -> dict[str, Any]:
+    """The `posenc_rope_tables` of rows that are sines and then cosines. `chunk` would be slower."""
+    half = table.dim // 2
+    (cos,) = _TENSOR.narrow(table, POSENC_ALONG_DIM, half, half, ...)
+    table.dim = half
+    return {"cos": cos, "sin": table, **arrangement}
 
 
 def turn(x: Tensor, sin: Tensor, cos: Tensor, layout: str) -> Tensor:
@@ -59,8 +87,7 @@ def _turn_in_kernels(x: Tensor, sin: Tensor, cos: Tensor, layout: str) -> Tensor
     dtype = torch.promote_types(x.dtype, sin.dtype)
     if are_quick(x, sin, cos):
         with suppress(Error):  # strides that only the operator takes
-            views = _cpu.view_table(cos, ".bsd"), _cpu.view_table(sin, ".bsd")
-            fields = _cpu.table_fields(*views, "per_channel", "by_token")
+            fields = {"cos": _view(cos), "sin": _view(sin), **_BY_TOKEN}
             if done := _cpu.try_rotation(_handle(layout, dim), (x,), dims, dtype, {}, None, fields):
                 return done[0]
     options = f'{{"layout": "{layout}", "dim": {dim}, "cache_positions": -1}}'
@@ -82,15 +109,15 @@ def try_joined(
     shape, rank = x.shape, table.ndim
     try:
         if offset is None:
-            rows, kinds = _cpu.view_table(table, ".bsd"), ("per_channel", "by_token")
+            rows, arrangement = _view(table), _BY_TOKEN
             fits = rows.dim == 2 * shape[-1] and (rank == 2 or rank == len(shape) == 3)
         else:
-            rows, kinds = _cpu.view_table(table, "bhsd"), ("per_pair", "by_position")
+            rows, arrangement = _view(table, "bhsd"), _BY_POSITION
             fits = rows.dim == shape[-1] and len(shape) == 3
         if not fits:
             return None
         rope, dims = _handle(layout, shape[-1]), DIMS[len(shape)]
-        fields = _cpu.table_fields(*_cpu.cosines_and_sines(rows), *kinds)
+        fields = _halves(rows, arrangement)
     except (Error, LookupError):  # a dtype or a shape that only plain operations take
         return None
     return _cpu.try_rotation(rope, inputs, dims, None, {"offset": offset}, None, fields)
@@ -116,8 +143,7 @@ def try_export(dim: int, base: float, like: Tensor, dtype: Any, pos: Tensor | in
         if not isinstance(pos, int):
             call["ids"] = view("ids", pos, ".bs")
         both = new_output(like, ".bsd", _cpu.CODES[dtype], (*shape, 2 * dim), dtype)
-        fields = _cpu.table_fields(*_cpu.cosines_and_sines(both), "per_channel", "by_token")
-        rope._c.export_tables(rope._pointer, fields, call)
+        rope._c.export_tables(rope._pointer, _halves(both, _BY_TOKEN), call)
     except (Error, KeyError):  # a shape, a dtype or a position that only plain operations take
         return None
     return cast(Tensor, both.array)

@@ -8,10 +8,9 @@ from torch import Tensor
 from ..embeddings import Sinusoidal
 from ..nn import _checkpoints, _plain, rotate
 from ..nn._embeddings import initial_table, sinusoids
-from ..nn._modes import are_quick
 from ..nn._shards import assign
 from ..rope import Rope
-from ._tables import continues, refined, try_export, try_joined, turn
+from ._tables import are_quick, continues, refined, try_export, try_joined, turn
 
 __all__ = [
     "LearnablePositionalEmbedding",

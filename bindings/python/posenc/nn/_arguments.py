@@ -2,7 +2,7 @@
 
 import json
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -20,23 +20,8 @@ from ..rope import Rope
 from ._modes import whole
 
 _CLASSES = {
-    "rope": Rope,
-    "sinusoidal": Sinusoidal,
-    "alibi": Alibi,
-    "temperature": Temperature,
-    "relative": Relative,
+    kind.__name__.lower(): kind for kind in (Rope, Sinusoidal, Alibi, Temperature, Relative)
 }
-_KEYWORDS = (
-    "operation",
-    "offset",
-    "offsets",
-    "cu_seqlens",
-    "ids",
-    "key_offset",
-    "key_ids",
-    "threads",
-)
-
 SCHEMA = (
     "str options, str operation, SymInt offset, Tensor? offsets, Tensor? cu_seqlens, Tensor? ids, "
     "SymInt key_offset, Tensor? key_ids, int threads"
@@ -59,13 +44,16 @@ class Call(NamedTuple):
     def keywords(self) -> dict[str, Any]:
         return dict(zip(_KEYWORDS, self[1:], strict=True))
 
-    def converted(self, convert: Callable[[Tensor], Tensor]) -> "Call":
-        """The same call, with each of its tensors converted."""
-        fields: Any = (convert(field) if isinstance(field, Tensor) else field for field in self)
+    def copied(self) -> "Call":
+        """For a backward pass, since the caller may advance its positions in place before that."""
+        fields: Any = (field.clone() if isinstance(field, Tensor) else field for field in self)
         return Call(*fields)
 
     def has_arrays(self) -> bool:
         return not (self.offsets is None and self.cu_seqlens is None and self.ids is None)
+
+
+_KEYWORDS = Call._fields[1:]
 
 
 @lru_cache(maxsize=32)
@@ -117,7 +105,12 @@ def checked_dims(name: str, x: Tensor, dims: str | None, letters: str = "bshd") 
     return dims
 
 
-def as_tensor(values: Any, device: torch.device) -> Tensor:
+def check_values(name: str, x: Tensor) -> None:
+    if not x.is_floating_point():
+        raise InvalidError(f"{name} has dtype {x.dtype}; it must hold floating-point values")
+
+
+def _as_tensor(values: Any, device: torch.device) -> Tensor:
     # NumPy keeps a list's floats in float64.
     tensor = values if isinstance(values, Tensor) else torch.from_numpy(np.array(values))
     result: Tensor = whole(tensor).to(device)
@@ -125,7 +118,7 @@ def as_tensor(values: Any, device: torch.device) -> Tensor:
 
 
 def as_integers(name: str, values: Any, device: torch.device) -> Tensor:
-    tensor = as_tensor(values, device)
+    tensor = _as_tensor(values, device)
     if tensor.is_floating_point():
         raise InvalidError(f"{name} has dtype {tensor.dtype}; it must hold integers")
     return tensor
@@ -143,7 +136,7 @@ def _integer(name: str, value: Any) -> Any:
 
 
 def as_ids(name: str, values: Any, x: Tensor, batch: int, seq: int) -> Tensor:
-    ids = as_tensor(values, x.device)
+    ids = _as_tensor(values, x.device)
     if ids.requires_grad and torch.is_grad_enabled():
         raise InvalidError(f"{name} requires grad; positions have no gradient, so detach() them")
     return rearrange(ids, ids_dims(name, ids.shape, batch, seq), "bsh")

@@ -1,6 +1,5 @@
 """Encodings on the attention side."""
 
-from abc import abstractmethod
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,13 +12,14 @@ from ..attention import T5, Alibi, Temperature
 from ..errors import InvalidError
 from ..relative import Relative
 from . import _cpu
-from ._arguments import as_ids, checked_dims, key_of, make_call, rearrange, size
+from ._arguments import as_ids, check_values, checked_dims, key_of, make_call, rearrange, size
+from ._checkpoints import Resettable
 from ._modes import is_quick
 from ._operators import encode
 from ._relative_terms import Terms, add_terms
 
 
-def with_queries_placed(scores: Tensor, dims: str, call: CallOptions) -> CallOptions:
+def _with_queries_placed(scores: Tensor, dims: str, call: CallOptions) -> CallOptions:
     """Queries that have no positions of their own get those of the last keys, as in decoding."""
     if places_queries(call):
         return call
@@ -35,10 +35,14 @@ def with_queries_placed(scores: Tensor, dims: str, call: CallOptions) -> CallOpt
     return {**call, "offset": start, "ids": ids[:, keys - queries :]}
 
 
-class _Bias(torch.nn.Module):
+class _Bias(Resettable):
+    """A bias on scores. All but ALiBi may have a learned table `weight`, [rows, heads]."""
+
+    weight: Any
+
     @property
-    @abstractmethod
-    def heads(self) -> int: ...
+    def heads(self) -> int:
+        return 0 if self.weight is None else int(self.weight.shape[1])
 
     def _add(self, scores: Tensor, dims: str, call: CallOptions) -> Tensor:
         raise NotImplementedError
@@ -46,13 +50,6 @@ class _Bias(torch.nn.Module):
     def _add_directly(self, scores: Tensor, heads: int, offset: int) -> Tensor | None:
         """One call of the library, or None where the scores need the operator."""
         raise NotImplementedError
-
-    def reset_parameters(self) -> None:
-        """A bias without weights has nothing to reset, but FSDP calls this on each module."""
-
-    @abstractmethod
-    def _model_tensor(self) -> Tensor:
-        """A tensor that has followed the module's `to()`."""
 
     def forward(self, scores: Tensor, *, dims: str = "bhsd", **call: Unpack[CallOptions]) -> Tensor:
         """[batch, heads, queries, keys] `scores` plus the bias.
@@ -66,23 +63,24 @@ class _Bias(torch.nn.Module):
             if is_plain and (done := self._add_directly(scores, heads, offset)) is not None:
                 return done
         dims = checked_dims("scores", scores, dims)
-        return self._add(scores, dims, with_queries_placed(scores, dims, call))
+        return self._add(scores, dims, _with_queries_placed(scores, dims, call))
 
     def bias(self, queries: int, keys: int, batch: int = 1, **call: Unpack[CallOptions]) -> Tensor:
         """The bias alone, in the module's dtype: an `attn_mask` that masks nothing."""
-        zeros = self._model_tensor().new_zeros(keys).expand(batch, self.heads, queries, keys)
-        return self.forward(zeros, **call)
+        if not self.heads:
+            raise InvalidError("the module has no table of its own; give it heads")
+        like: Any = self.weight if hasattr(self, "weight") else self._like
+        return self.forward(like.new_zeros(keys).expand(batch, self.heads, queries, keys), **call)
 
 
 class AlibiBias(_Bias):
     """ALiBi, from the keywords of `posenc.Alibi`. Scores of a shard of heads need `first_head`."""
 
-    _like: Tensor
-
     def __init__(self, heads: int = 0, **options: Any) -> None:
         super().__init__()
         self.alibi = Alibi(heads=heads, **options)
         self._is_shard = options.get("first_head") is not None
+        # An empty buffer follows `to()`, as weights would.
         self.register_buffer("_like", torch.empty(0), persistent=False)
 
     @property
@@ -92,9 +90,6 @@ class AlibiBias(_Bias):
 
     def extra_repr(self) -> str:
         return repr(self.alibi)
-
-    def _model_tensor(self) -> Tensor:
-        return self._like
 
     def _add_directly(self, scores: Tensor, heads: int, offset: int) -> Tensor | None:
         alibi = self.alibi  # which refuses too many heads itself
@@ -134,15 +129,8 @@ class T5Bias(_Bias):
         fits = is_quick(weight) and weight.shape == (self._map._options["buckets"], heads)
         return _cpu.try_bias(self._map, scores, weight, offset) if fits else None
 
-    @property
-    def heads(self) -> int:
-        return self.weight.shape[1]
-
     def extra_repr(self) -> str:
         return f"{self.heads}, {len(self.weight)}, {self._options}"
-
-    def _model_tensor(self) -> Tensor:
-        return self.weight
 
     def _add(self, scores: Tensor, dims: str, call: CallOptions) -> Tensor:
         if (heads := size(scores, dims, "h")) != self.heads:
@@ -157,26 +145,16 @@ class RelativeBias(_Bias):
     adds the terms that `forward` is given, as DeBERTa does.
     """
 
-    weight: Tensor | None
-
     def __init__(self, heads: int = 0, **options: Any) -> None:
         super().__init__()
         self.relative = Relative(**options)
-        self._rows: int = self.relative.rows
-        weight = torch.nn.Parameter(0.02 * torch.randn(self._rows, heads)) if heads else None
+        self.rows: int = self.relative.rows
+        weight = torch.nn.Parameter(0.02 * torch.randn(self.rows, heads)) if heads else None
         self.register_parameter("weight", weight)
 
     def reset_parameters(self) -> None:
         if self.weight is not None:
             torch.nn.init.normal_(self.weight, std=0.02)
-
-    @property
-    def rows(self) -> int:
-        return self._rows
-
-    @property
-    def heads(self) -> int:
-        return 0 if self.weight is None else self.weight.shape[1]
 
     def extra_repr(self) -> str:
         return f"{self.heads}, {self.relative!r:.200}"
@@ -200,39 +178,30 @@ class RelativeBias(_Bias):
         A size of 1 is shared. Where no position is given, queries are the last keys.
         """
         dims = checked_dims("scores", scores, dims)
-        if not scores.is_floating_point():
-            raise InvalidError(
-                f"scores has dtype {scores.dtype}; it must hold floating-point values"
-            )
-        placed = make_call(
-            key_of(self.relative), scores, dims, with_queries_placed(scores, dims, call)
-        )
+        check_values("scores", scores)
+        call = _with_queries_placed(scores, dims, call)
+        placed = make_call(key_of(self.relative), scores, dims, call)
         if placed.operation != "forward":
             raise InvalidError(f"operation is {placed.operation!r}; it must be forward")
         scores, table = rearrange(scores, dims, "bhsd"), self.weight if table is None else table
-        batch, heads, queries, keys = scores.shape
+        (batch, heads, queries, keys), rows = scores.shape, self.rows
         if table is None and by_query is None and by_key is None:
             raise InvalidError(
                 "there is no term; give table, by_query or by_key, or the module heads"
             )
-        if table is not None and table.shape != (self._rows, heads):
+        if table is not None and table.shape != (rows, heads):
             raise InvalidError(
-                f"table has shape {tuple(table.shape)}; it must be ({self._rows}, {heads})"
+                f"table has shape {tuple(table.shape)}; it must be ({rows}, {heads})"
             )
         terms = Terms(
             table,
-            _spread("by_query", by_query, dims, (batch, heads, queries, self._rows)),
-            _spread("by_key", by_key, dims, (batch, heads, keys, self._rows)),
+            _spread("by_query", by_query, dims, (batch, heads, queries, rows)),
+            _spread("by_key", by_key, dims, (batch, heads, keys, rows)),
             _spread("gate", gate, dims, (batch, heads, queries, 1)),
         )
         # To the library, a scale of 0 means 1.
         added = add_terms(scores, terms, scale, 0, placed) if scale else scores.clone()
         return rearrange(added, "bhsd", dims)
-
-    def _model_tensor(self) -> Tensor:
-        if self.weight is None:
-            raise InvalidError("the module has no table of its own; give it heads")
-        return self.weight
 
 
 def _spread(name: str, term: Tensor | None, dims: str, shape: tuple[int, ...]) -> Tensor | None:
@@ -247,15 +216,12 @@ def _spread(name: str, term: Tensor | None, dims: str, shape: tuple[int, ...]) -
     return term.expand(shape)
 
 
-class QueryTemperature(torch.nn.Module):
+class QueryTemperature(Resettable):
     """Scales each query by its position, from the keywords of `posenc.Temperature`."""
 
     def __init__(self, **options: Unpack[TemperatureOptions]) -> None:
         super().__init__()
         self.temperature = Temperature(**options)
-
-    def reset_parameters(self) -> None:
-        """There is nothing to reset, but FSDP calls this on a module from the meta device."""
 
     def extra_repr(self) -> str:
         return repr(self.temperature)

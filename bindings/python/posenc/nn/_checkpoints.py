@@ -27,7 +27,12 @@ def setting(option: str) -> Any:
     return property(read, write)
 
 
-class Computed(torch.nn.Module):
+class Resettable(torch.nn.Module):
+    def reset_parameters(self) -> None:
+        """FSDP calls this on each module from the meta device, even one with nothing to reset."""
+
+
+class Computed(Resettable):
     """A module that computes what the modules it replaces keep in their state dicts."""
 
     _handle: Any
@@ -35,9 +40,6 @@ class Computed(torch.nn.Module):
 
     def _use(self, handle: Any) -> None:
         self._handle = handle
-
-    def reset_parameters(self) -> None:
-        """There is nothing to reset, but FSDP calls this on a module from the meta device."""
 
     def extra_repr(self) -> str:
         return f"{self.d_model}, max_len={self.max_len}"

@@ -2,17 +2,13 @@
 
 import json
 from collections.abc import Callable, Sequence
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
-from .._abi import POSENC_ALONG_DIM, Columns, Rows
 from .._call import ids_dims
-from .._library import Functions
 from .._memory import DeviceMemory
-from .._native import View
-from .._structs import enum_value
 from .._tensors import new_output, view_memory
 from .._views import dtype_code, view
 from ..attention import T5
@@ -23,12 +19,6 @@ from ._modes import is_concrete
 
 VALUES = torch.float32, torch.float16, torch.bfloat16
 CODES = {dtype: dtype_code("x", dtype) for dtype in VALUES}
-_TENSOR = Functions("posenc_tensor_")
-_TABLE_KINDS = {
-    name: enum_value(field, name)
-    for field, kind in (("columns", Columns), ("rows", Rows))
-    for name in get_args(kind)
-}
 
 
 def suits_library(x: Tensor) -> bool:
@@ -40,24 +30,6 @@ def lendable(x: Tensor) -> Tensor:
     if x.stride(-1) == 1 and x.data_ptr() % x.element_size() == 0:
         return x
     return x.clone(memory_format=torch.contiguous_format)
-
-
-def table_fields(cos: Any, sin: Any, columns: str, rows: str) -> dict[str, Any]:
-    """A `posenc_rope_tables` of two views."""
-    return {"cos": cos, "sin": sin, "columns": _TABLE_KINDS[columns], "rows": _TABLE_KINDS[rows]}
-
-
-def view_table(table: Tensor, dims: str) -> View:
-    """The view of a tensor that `is_quick` has passed."""
-    return view_memory("table", table, dims, CODES[table.dtype])
-
-
-def cosines_and_sines(table: View) -> tuple[Any, View]:
-    """Splits the view of a table whose rows are sines and then cosines, faster than `chunk`."""
-    half = table.dim // 2
-    (cos,) = _TENSOR.narrow(table, POSENC_ALONG_DIM, half, half, ...)
-    table.dim = half
-    return cos, table
 
 
 def try_rotation(
@@ -110,14 +82,14 @@ def try_sinusoids(handle: Any, x: Tensor, dtype: torch.dtype, offset: int) -> Te
 
 
 def try_bias(handle: Any, scores: Tensor, table: Tensor | None, offset: int) -> Tensor | None:
-    """ "bhsd" scores plus ALiBi's bias or a relative `table`, or None as from `try_rotation`."""
+    """Scores plus ALiBi's bias or a relative `table`, or None as from `try_rotation`."""
     try:
         code = CODES[scores.dtype]
         source, out = view_memory("scores", scores, "bhsd", code), new_output(scores, "bhsd", code)
         if table is None:
             handle._at_offset(handle._pointer, source, out, offset)
         else:
-            terms = {"table": view_table(table, "sd")}
+            terms = {"table": view_memory("table", table, "sd", CODES[table.dtype])}
             handle._at_offset(handle._pointer, terms, source, out, offset)
     except (Error, KeyError, RuntimeError):
         return None

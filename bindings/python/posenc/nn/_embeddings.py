@@ -51,14 +51,13 @@ class SinusoidalPositionalEncoding(Computed):
         dtype = self._buffers["_like"].dtype  # type: ignore[union-attr]
         if dtype is torch.float32 and x.is_floating_point():
             dtype = x.dtype
-        shape = 1, x.shape[1]
         if ids is not None:
             ids = as_ids("ids", ids, x, x.shape[0], x.shape[1])
-            shape = ids.shape[0], x.shape[1]
         elif type(offset) is int and is_concrete(x) and x.is_cpu:
             done = _cpu.try_sinusoids(self._handle, x, dtype, offset)
             if done is not None:
                 return done
+        shape = 1 if ids is None else ids.shape[0], x.shape[1]
         encoding = sinusoids(self._handle, shape, dtype, x.device, offset=offset, ids=ids)
         return replicated_like(x, encoding)
 

@@ -42,16 +42,6 @@ def is_quick(x: Any) -> bool:
     return is_concrete(x) and x.is_cpu and not (x.requires_grad and torch.is_grad_enabled())
 
 
-def are_quick(first: Tensor, *others: Tensor) -> bool:
-    """`is_quick` for each, asking only once about PyTorch's modes. No other may be negated."""
-    if not is_quick(first):
-        return False
-    for x in others:
-        if type(x) is not Tensor or not x.is_cpu or x.requires_grad or x.is_neg():
-            return False
-    return True
-
-
 def is_sharded(x: object) -> bool:
     """Whether x is a `DTensor`, whose module takes too long to import for every user."""
     return type(x) is not Tensor and hasattr(x, "placements")

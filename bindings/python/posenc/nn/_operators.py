@@ -15,27 +15,26 @@ from torch import Tensor
 from ..errors import InvalidError
 from ..parts import RopePart
 from . import _cpu, _cuda, _plain
-from ._arguments import SCHEMA, Call, checked_dims, make_call, size
+from ._arguments import SCHEMA, Call, check_values, checked_dims, make_call, size
+from ._gradients import Affine
 from ._modes import is_exported, is_sharded, is_transformed, needs_gradient
 from ._shards import Shards
 
-LIBRARY = torch.library.Library("posenc", "DEF")  # type: ignore[no-untyped-call]
+LIBRARY: Any = torch.library.Library("posenc", "DEF")  # type: ignore[no-untyped-call]
 
 _ADJOINTS = {"forward": "backward", "backward": "forward"}
 _BIASES = "alibi", "t5"
-_Kernel = Callable[..., Any]
 
 
-def define(name: str, schema: str, **kernels: _Kernel) -> Any:
+def define(name: str, schema: str, **kernels: Callable[..., Any]) -> Any:
     """Registers an operator whose kernels, but for `fake`, take the operator first."""
-    library: Any = LIBRARY
-    library.define(name + schema, tags=torch.Tag.pt2_compliant_tag)
+    LIBRARY.define(name + schema, tags=torch.Tag.pt2_compliant_tag)
     operator = getattr(torch.ops.posenc, name).default
-    library.impl(name, kernels["run"], "CompositeExplicitAutograd")
+    LIBRARY.impl(name, kernels["run"], "CompositeExplicitAutograd")
     # `register_autograd` serves neither `torch.func.grad` nor forward mode.
-    library.impl(name, partial(kernels["autograd"], operator), "Autograd", with_keyset=True)
-    torch.library.register_fake(operator, kernels["fake"], lib=library)
-    torch.library.register_vmap(operator, partial(kernels["vmap"], operator), lib=library)
+    LIBRARY.impl(name, partial(kernels["autograd"], operator), "Autograd", with_keyset=True)
+    torch.library.register_fake(operator, kernels["fake"], lib=LIBRARY)
+    torch.library.register_vmap(operator, partial(kernels["vmap"], operator), lib=LIBRARY)
     return operator
 
 
@@ -73,40 +72,16 @@ def _fake(x: Tensor, weights: Tensor | None, dims: str, to: str, *rest: Any) -> 
     return x.new_empty(x.shape, dtype=getattr(torch, to))
 
 
-class _Encoding(torch.autograd.Function):
-    """Every encoding is affine in x, and its handle has the transpose."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, operator: Any, keyset: Any, rest: tuple[Any, ...]) -> Any:
-        weights, dims, _, *fields = rest
-        call = Call(*fields)
-        arrays = {name: array for name, array in call._asdict().items() if torch.is_tensor(array)}
-        # The caller may advance its positions in place before the backward pass.
-        ctx.save_for_backward(weights, *(array.clone() for array in arrays.values()))
-        adjoint = {
-            **call._asdict(),
-            **dict.fromkeys(arrays),
-            "operation": _ADJOINTS[call.operation],
-        }
-        ctx.adjoint = operator, dims, _name(x.dtype), adjoint, list(arrays)
-        return below_autograd(operator, keyset, x, *rest)
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Any:
-        operator, dims, dtype, fields, names = ctx.adjoint
-        weights, *arrays = ctx.saved_tensors
-        call = Call(**fields | dict(zip(names, arrays, strict=True)))
-        return operator(gradient, weights, dims, dtype, *call), None, None, None
-
-
 def _autograd(kind: str, operator: Any, keyset: Any, x: Tensor, *rest: Any) -> Any:
-    weights, dims, to, _, operation = rest[:5]
-    differentiated = needs_gradient(x)
-    if is_transformed() or needs_gradient(weights) or differentiated and operation not in _ADJOINTS:
-        return _plain.encode(kind, x, weights, dims, getattr(torch, to), Call(*rest[3:]))
-    if differentiated:
-        return _Encoding.apply(x, operator, keyset, rest)
-    return below_autograd(operator, keyset, x, *rest)
+    (weights, dims, to), call = rest[:3], Call(*rest[3:])
+    trains, adjoint = needs_gradient(x), _ADJOINTS.get(call.operation)
+    if is_transformed() or needs_gradient(weights) or trains and not adjoint:
+        return _plain.encode(kind, x, weights, dims, getattr(torch, to), call)
+    run = partial(below_autograd, operator, keyset, x, *rest)
+    if not (trains and adjoint):
+        return run()
+    back = weights, dims, _name(x.dtype), *call.copied()._replace(operation=adjoint)
+    return Affine.apply(x, run, lambda gradient: operator(gradient, *back))
 
 
 def _vmap(kind: str, operator: Any, info: Any, in_dims: Any, *arguments: Any) -> Any:
@@ -148,8 +123,7 @@ def encode(
 ) -> Tensor:
     """Checks what the route that x takes might not, and calls the operator `kind`."""
     dims = checked_dims("x", x, dims)
-    if not x.is_floating_point():
-        raise InvalidError(f"x has dtype {x.dtype}; it must hold floating-point values")
+    check_values("x", x)
     if width is not None and size(x, dims, "d") != width:
         raise InvalidError(f"x has {size(x, dims, 'd')} channels; it must have {width}")
     call = make_call(options, x, dims, keywords)

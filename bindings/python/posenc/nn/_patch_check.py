@@ -136,11 +136,12 @@ def _tolerance(placed: Placed, x: Tensor, precision: torch.dtype, least: float) 
     rope, limits = _plain.rotation(placed.rope._key), torch.finfo(precision)
     call = make_call("", x, placed.dims, {"ids": placed.ids})
     where = _plain.positions(call, x, placed.ids.shape[1])
-    frequencies = torch.tensor(rope.frequencies, dtype=torch.float64, device=where.device)
+    frequencies = torch.tensor(rope.info.frequencies, dtype=torch.float64, device=where.device)
     errors = frequencies.abs().clamp(min=limits.smallest_normal) * (limits.eps + 4e-6)
-    slack = _plain.per_channel(rope, _plain.angles(rope, where, errors))[:, :, None]
+    slack = rope.per_channel(rope.angles(where, errors))[:, :, None]
     slack = torch.nn.functional.pad(slack, (rope.start, x.shape[-1] - rope.start - slack.shape[3]))
-    return _plain.narrow(rearrange(2 * rope.amplitude * (slack + least), "bshd", placed.dims), x)
+    allowed = 2 * rope.info.amplitude * (slack + least)
+    return _plain.narrow(rearrange(allowed, "bshd", placed.dims), x)
 
 
 def _precision(rotary: Module) -> torch.dtype:

@@ -83,7 +83,7 @@ def redirected(method: Any) -> Callable[..., Any]:
     copied = _copied(method, function.__code__.replace(co_consts=tuple(constants)), scope)
 
     # torch.compile runs this function while it traces, so the graph starts from current values.
-    @torch.compiler.assume_constant_result
+    @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
     def refresh() -> None:
         for name in followed:
             if name in live:

@@ -8,7 +8,6 @@ import json
 import math
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -71,23 +70,10 @@ def require(holds: Tensor, message: str) -> None:
 def checked(values: Tensor, holds: Tensor, message: str) -> Tensor:
     """`values`, after `require`. ONNX and TorchScript drop assertions, but keep a bad index."""
     require(holds, message)
-    if is_exported():
-        return values + values.new_zeros(1).index_select(
-            0, (~holds).long().sum().clamp(max=1)[None]
-        )
-    return values
-
-
-def check_offset(offset: int, tokens: int, served: int) -> None:
-    """Checks positions that need no array, and so can be checked on the host."""
-    if tokens and (offset < -_LIMIT or offset + tokens > (served or _LIMIT + 1)):
-        raise RangeError(f"offset is {offset}, with {tokens} tokens; {_allowed(served)}")
-
-
-def _allowed(served: int) -> str:
-    if served:
-        return f"positions must be below {served}, or the handle needs a larger sequence_length"
-    return "positions must be finite and within +-2^32"
+    if not is_exported():
+        return values
+    index = (~holds).long().sum().clamp(max=1)[None]
+    return values + values.new_zeros(1).index_select(0, index)
 
 
 def positions(call: Call, x: Tensor, tokens: int, served: int = 0) -> Tensor:
@@ -105,27 +91,16 @@ def positions(call: Call, x: Tensor, tokens: int, served: int = 0) -> Tensor:
         index, served = index * 0, 0
     own = index.double()[None, :, None] if call.ids is None else widen(call.ids)
     result = own + (starts[..., None] if isinstance(starts, Tensor) else 0) + call.offset
+    rule = "positions must be finite and within +-2^32"
+    if served:
+        rule = f"positions must be below {served}, or the handle needs a larger sequence_length"
     if call.has_arrays() or is_recorded(x):
-        allowed = (result.abs() <= _LIMIT) & (result < (served or math.inf))
-        return checked(result, allowed, _allowed(served))
-    check_offset(call.offset, 1 if call.operation == "shift" else tokens, served)
+        return checked(result, (result.abs() <= _LIMIT) & (result < (served or math.inf)), rule)
+    # Positions that need no array can be checked on the host.
+    tokens = 1 if call.operation == "shift" else tokens
+    if tokens and (call.offset < -_LIMIT or call.offset + tokens > (served or _LIMIT + 1)):
+        raise RangeError(f"offset is {call.offset}, with {tokens} tokens; {rule}")
     return result
-
-
-@dataclass(frozen=True)
-class Rotation:
-    """What a `Rope` resolved its options to. `columns` has the pair of each rotated channel."""
-
-    layout: str
-    start: int
-    block: int
-    columns: tuple[int, ...]
-    frequencies: tuple[float, ...]
-    pair_axes: tuple[int, ...]
-    axes: int
-    amplitude: float
-    float32_angles: bool
-    served: int
 
 
 def _served_length(rope: Rope) -> int:
@@ -142,45 +117,47 @@ def _served_length(rope: Rope) -> int:
     return bisect_left(range(_LIMIT), True, key=refuses) if refuses(_LIMIT) else 0
 
 
-@lru_cache(maxsize=64)
-def rotation(options: str) -> Rotation:
-    fields, handle = json.loads(options), find_handle("rope", options)
-    info = handle.describe()
-    layout, width = fields["layout"], 2 * len(info.frequencies)
-    block = fields.get("block_dim", width)
-    if layout in ("half", "compat_swapped", "compat_tiled"):
-        columns = [j // block * (block // 2) + j % (block // 2) for j in range(width)]
-    else:
-        columns = [j // 2 for j in range(width)]
-    return Rotation(
-        layout=layout,
-        start=fields.get("rotary_start", 0),
-        block=block,
-        columns=tuple(columns),
-        frequencies=info.frequencies,
-        pair_axes=info.pair_axes,
-        axes=info.axis_count,
-        amplitude=info.amplitude,
-        float32_angles=fields.get("float32_angles", False),
-        served=_served_length(handle),
-    )
+class Rotation:
+    """What a `Rope` resolved its options to, and the tables that follow from them."""
+
+    def __init__(self, options: str) -> None:
+        fields, handle = json.loads(options), find_handle("rope", options)
+        self.info, self.served = handle.describe(), _served_length(handle)
+        self.layout, self.start = fields["layout"], fields.get("rotary_start", 0)
+        self.width = 2 * len(self.info.frequencies)
+        self.block = block = fields.get("block_dim", self.width)
+        self.float32_angles = fields.get("float32_angles", False)
+        in_halves = self.layout in ("half", "compat_swapped", "compat_tiled")
+        # The pair of each rotated channel.
+        self.columns = tuple(
+            j // block * (block // 2) + j % (block // 2) if in_halves else j // 2
+            for j in range(self.width)
+        )
+
+    def angles(self, where: Tensor, frequencies: Tensor | None = None) -> Tensor:
+        """[batch or 1, seq, pairs], at the positions `where`."""
+        info = self.info
+        if where.shape[2] not in (1, info.axis_count):
+            raise InvalidError(f"ids has {where.shape[2]} axes; the handle has {info.axis_count}")
+        if where.shape[2] > 1:
+            where = where.index_select(2, constant(info.pair_axes, torch.int64, where))
+        if frequencies is None:
+            frequencies = constant(info.frequencies, torch.float64, where)
+        if self.float32_angles:
+            return (where.float() * frequencies.float()).double()
+        return where * frequencies
+
+    def tables(self, where: Tensor, operation: str, frequencies: Tensor | None = None) -> Tensor:
+        """[batch or 1, seq, a sine and a cosine, pairs], with the amplitude of an operation."""
+        angles, amplitude = self.angles(where, frequencies), self.info.amplitude
+        gain: float = {"inverse": 1 / amplitude, "shift": 1}.get(operation, amplitude)
+        return torch.stack((angles.sin(), angles.cos()), 2) * gain
+
+    def per_channel(self, pairs: Tensor) -> Tensor:
+        return pairs.index_select(-1, constant(self.columns, torch.int64, pairs))
 
 
-def angles(rope: Rotation, where: Tensor, frequencies: Tensor | None = None) -> Tensor:
-    """[batch or 1, seq, pairs], at the positions `where`."""
-    if where.shape[2] not in (1, rope.axes):
-        raise InvalidError(f"ids has {where.shape[2]} axes; the handle has {rope.axes}")
-    if where.shape[2] > 1:
-        where = where.index_select(2, constant(rope.pair_axes, torch.int64, where))
-    if frequencies is None:
-        frequencies = constant(rope.frequencies, torch.float64, where)
-    if rope.float32_angles:
-        return (where.float() * frequencies.float()).double()
-    return where * frequencies
-
-
-def per_channel(rope: Rotation, pairs: Tensor) -> Tensor:
-    return pairs.index_select(-1, constant(rope.columns, torch.int64, pairs))
+rotation = lru_cache(maxsize=64)(Rotation)
 
 
 def partners(x: Tensor, layout: str, block: int = 0) -> Tensor:
@@ -219,16 +196,15 @@ def _rope(x: Tensor, weights: Tensor | None, call: Call) -> Tensor:
     if rope.layout == "none":
         return x
     if weights is None:
-        turned = angles(rope, positions(call, x, x.shape[1], rope.served))
-        gain = {"inverse": 1 / rope.amplitude, "shift": 1}.get(call.operation, rope.amplitude)
-        tables = per_channel(rope, narrow(torch.stack((turned.sin(), turned.cos()), 2) * gain, x))
+        where = positions(call, x, x.shape[1], rope.served)
+        tables = rope.per_channel(narrow(rope.tables(where, call.operation), x))
     else:
         tables = torch.unflatten(weights, -1, (2, -1)).to(x.dtype)
     sin, cos = tables.chunk(2, 2)  # which leaves a dimension for the heads
     apply = _turn_back if call.operation in ("backward", "inverse") else turn
-    end = rope.start + len(rope.columns)
+    end = rope.start + rope.width
     y = apply(x[..., rope.start : end], sin, cos, rope.layout, rope.block)
-    if len(rope.columns) == x.shape[3]:
+    if rope.width == x.shape[3]:
         return y
     return torch.cat((x[..., : rope.start], y, x[..., end:]), 3)
 

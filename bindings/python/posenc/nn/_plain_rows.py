@@ -11,27 +11,22 @@ from ._arguments import Call, find_handle
 from ._plain import bucket_of, checked, constant, query_and_key_positions
 
 
-def axis_count(options: dict[str, Any]) -> int:
-    if options.get("spatial_buckets"):
-        return 3
-    return 2 if options.get("map") == "window" else len(options.get("axes", "x"))
-
-
-def is_separate(options: dict[str, Any]) -> bool:
+def _is_separate(options: dict[str, Any]) -> bool:
     """Whether a score has a row for each axis, in place of their sum."""
     return bool(options.get("separate_axes") or options.get("spatial_buckets"))
 
 
 def _coordinates(options: dict[str, Any], where: Tensor) -> tuple[Tensor, Tensor]:
     """The tokens' [batch or 1, tokens, axes] positions, and which of them are class tokens."""
-    axes, classes = axis_count(options), options.get("class_tokens", 0)
+    is_window, classes = options.get("map") == "window", options.get("class_tokens", 0)
+    axes = 3 if "spatial_buckets" in options else 2 if is_window else len(options.get("axes", "x"))
     if where.shape[2] not in (1, axes):
         raise InvalidError(f"ids has {where.shape[2]} axes; the map has {axes}")
     where = checked(where, where == where.floor(), "positions must be whole numbers").long()
     if where.shape[2] > 1:
         return where, where[..., 0] < 0
     is_class = where[..., 0] < classes
-    if options.get("map") != "window":
+    if not is_window:
         return where.expand(-1, -1, axes), is_class
     cell, width = where - classes, options["width"]
     inside = (where >= 0) & (cell < options["height"] * width)
@@ -57,7 +52,7 @@ def _rows_by_axis(options: dict[str, Any], distances: list[Tensor], ignored: Ten
     elif kind == "window":
         height, width = options["height"] - 1, options["width"] - 1
         y, x = first.clamp(-height, height) + height, distances[1].clamp(-width, width) + width
-        yield from (y, x + 2 * height + 1) if is_separate(options) else (y * (2 * width + 1), x)
+        yield from (y, x + 2 * height + 1) if _is_separate(options) else (y * (2 * width + 1), x)
     elif kind == "explicit":
         for axis, distance in zip(options["axes"], distances, strict=True):
             rows = constant(tuple(axis["rows"]), torch.int64, distance)
@@ -81,7 +76,7 @@ def rows_of(scores: Tensor, call: Call) -> Tensor:
     roles = class_query[:, :, None].long() + 2 * class_key[:, None].long()
     roles = roles * int(options.get("class_tokens", 0) > 0)
     rows = torch.stack(list(_rows_by_axis(options, distances, roles > 0)))
-    if is_separate(options):
+    if _is_separate(options):
         return rows
     rows = rows.sum(0).where(rows.amin(0) >= 0, -1)
     return rows.where(roles == 0, find_handle("relative", call.options).rows - 4 + roles)[None]

@@ -16,6 +16,7 @@ from ..errors import InvalidError
 from ..rope import Rope
 from . import _checkpoints, _cpu, _cuda, _plain
 from ._arguments import checked_dims, key_of, make_call, size
+from ._gradients import Affine
 from ._lengths import RopeByLength
 from ._modes import is_concrete, is_exported, is_quick, is_sharded, whole
 from ._operators import encode
@@ -27,22 +28,17 @@ _QUICK = frozenset(("offset", "ids"))
 _WITHOUT_FREQUENCIES = "compat_swapped", "compat_roll", "compat_gather"
 
 
-class _Rotation(torch.autograd.Function):
-    """The operator's rule for gradients, for a rotation that has skipped the dispatcher."""
+def _with_gradient(x: Tensor, y: Tensor, rope: Rope, dims: str, offset: int, ids: Any) -> Any:
+    """Lets autograd pass from y, which has skipped the dispatcher, back to x."""
+    dtype = x.dtype
 
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, rotated: list[Tensor], *placement: Any) -> Tensor:
-        ctx.placement = placement
-        return rotated.pop()
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Any:
-        rope, dims, dtype, offset, ids = ctx.placement
-        call = {"offset": offset, "operation": _BACKWARD}
+    def transpose(gradient: Tensor) -> Tensor:
+        call: dict[str, Any] = {"offset": offset, "operation": _BACKWARD}
         done = is_quick(gradient) and _cpu.try_rotation(rope, (gradient,), dims, dtype, call, ids)
         call = {"offset": offset, "operation": "backward", "ids": ids}
-        x = done[0] if done else encode("rope", rope._key, gradient, dims, call, dtype=dtype)
-        return x, *(None,) * 6
+        return done[0] if done else encode("rope", rope._key, gradient, dims, call, dtype=dtype)
+
+    return Affine.apply(x, lambda: y, transpose)
 
 
 def _directly(
@@ -60,8 +56,9 @@ def _directly(
         return done
     # The caller may advance its positions in place before the backward pass.
     ids = None if ids is None else ids.clone()
-    pairs = zip(inputs, done, strict=True)
-    return [_Rotation.apply(x, [y], rope, dims, x.dtype, offset, ids) for x, y in pairs]
+    return [
+        _with_gradient(*pair, rope, dims, offset, ids) for pair in zip(inputs, done, strict=True)
+    ]
 
 
 def rotate(
@@ -209,9 +206,8 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
             return rotate(rope, x, dims=dims, dtype=dtype, **call)
         dims, key = checked_dims("x", x, dims), self._key
         where = _plain.positions(make_call(key, x, dims, call), x, size(x, dims, "s"))
-        angles = _plain.angles(self._rotation, where, _plain.widen(whole(trained)))
-        angles = _plain.per_channel(self._rotation, angles)
-        tables = torch.cat((angles.sin(), angles.cos()), 2) * self._rotation.amplitude
+        rotation, frequencies = self._rotation, _plain.widen(whole(trained))
+        tables = rotation.per_channel(rotation.tables(where, "forward", frequencies)).flatten(2)
         tables = tables.to(torch.promote_types(x.dtype, torch.float32)).to(x.device)
         return encode("rope", key, x, dims, {}, weights=tables, dtype=dtype, width=self.d_model)
 

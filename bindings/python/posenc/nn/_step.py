@@ -1,9 +1,10 @@
 """The fused step, and its operator `torch.ops.posenc.fused_step`.
 
 An operator takes only flat lists. So parts travel as `inputs`, `outputs` and `numbers`, and `plan`
-says which field each is, as in "x=input out=output scale=number dims=bshd; x=output ...".
+says where each field is, as in "x=inputs:0 out=outputs:0 norm.kind=rms dims=bshd; x=outputs:1 ...".
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -32,63 +33,56 @@ from ._operators import below_autograd, define, sample
 from ._shards import Shards
 
 _REAL = "scale", "least_scale", "epsilon", "weight_offset"
-_PART_FIELDS, _NORM_FIELDS = tuple(RopePart.__dataclass_fields__), tuple(Norm.__dataclass_fields__)
-# An input that is also the output is passed once, since an operator's arguments may not alias.
-_OUTPUT_OF = {"x": "out", "in_scales": "out_scales"}
+_RECORDS = {"x": Blocks, "out": Blocks, "norm": Norm}
 
 
 def _data(array: Any) -> Any:
     return array.data if isinstance(array, Blocks) else array
 
 
-def _fields(part: RopePart) -> dict[str, Any]:
-    """A part, its norm and its blocks as one record, with outputs first."""
-    fields: dict[str, Any] = {"out": part.out, "out_scales": part.out_scales, "x": part.x}
-    for name, array in ("x", part.x), ("out", part.out):
-        if isinstance(array, Blocks):
-            fields.update({name: array.data, f"{name}_blocks": array.dtype})
-    own = [name for name in _PART_FIELDS if name not in fields and name != "norm"]
-    fields.update({name: getattr(part, name) for name in own})
-    if part.norm is not None:
-        fields.update({name: getattr(part.norm, name) for name in _NORM_FIELDS})
-    return {name: value for name, value in fields.items() if value is not None}
+def _fields(record: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The fields of a part that are set. Those of its norm and its blocks have dotted names."""
+    for name, value in vars(record).items():
+        if isinstance(value, (Blocks, Norm)):
+            yield from _fields(value, f"{name}.")
+        elif isinstance(value, (Tensor, str)) or value:
+            yield prefix + name, value
 
 
-def _flatten(parts: Sequence[RopePart]) -> tuple[list[Tensor], list[Tensor], list[float], str]:
-    inputs, outputs, numbers, plans = [], [], [], []
+def _flatten(parts: Sequence[RopePart]) -> tuple[list[Tensor], list[Any], list[float], str]:
+    outputs = [x for part in parts for x in (_data(part.out), part.out_scales) if x is not None]
+    inputs: list[Tensor] = []
+    numbers: list[float] = []
+    plans = []
     for part in parts:
-        fields, words = _fields(part), []
-        for name, value in fields.items():
+        words = []
+        for name, value in _fields(part):
             if isinstance(value, str):
                 words.append(f"{name}={value}")
-            elif name in _OUTPUT_OF and value is fields.get(_OUTPUT_OF[name]):
-                words.append(f"{name}=same")
-            elif name in ("out", "out_scales"):
-                words.append(f"{name}=output")
-                outputs.append(value)
-            elif isinstance(value, Tensor):
-                words.append(f"{name}=input")
-                inputs.append(value)
-            elif value:
-                words.append(f"{name}=number")
+            elif not isinstance(value, Tensor):
+                words.append(f"{name}=numbers:{len(numbers)}")
                 numbers.append(float(value))
+            # An input that is also an output is passed once, since arguments may not alias.
+            elif same := [index for index, out in enumerate(outputs) if out is value]:
+                words.append(f"{name}=outputs:{same[0]}")
+            else:
+                words.append(f"{name}=inputs:{len(inputs)}")
+                inputs.append(value)
         plans.append(" ".join(words))
     return inputs, outputs, numbers, "; ".join(plans)
 
 
 def _unflatten(inputs: Any, outputs: Any, numbers: Any, plan: str) -> Iterator[RopePart]:
-    lists = {"input": iter(inputs), "output": iter(outputs), "number": iter(numbers)}
+    lists = {"inputs": inputs, "outputs": outputs, "numbers": numbers}
     for words in plan.split("; "):
-        fields: dict[str, Any] = {}
-        for name, _, source in (word.partition("=") for word in words.split()):
-            value = next(lists[source]) if source in lists else source
-            value = fields[_OUTPUT_OF[name]] if source == "same" else value
-            fields[name] = int(value) if source == "number" and name not in _REAL else value
-        for name in "x", "out":
-            if dtype := fields.pop(f"{name}_blocks", None):
-                fields[name] = Blocks(fields[name], dtype)
-        norm = {name: fields.pop(name) for name in _NORM_FIELDS if name in fields}
-        yield RopePart(**fields, norm=Norm(**norm) if norm else None)
+        records: dict[str, dict[str, Any]] = defaultdict(dict)
+        for field, _, place in (word.partition("=") for word in words.split()):
+            (record, _, name), (source, _, index) = field.rpartition("."), place.partition(":")
+            value = lists[source][int(index)] if index else source
+            is_whole = source == "numbers" and name not in _REAL
+            records[record][name] = int(value) if is_whole else value
+        own = records.pop("")
+        yield RopePart(**own, **{name: _RECORDS[name](**each) for name, each in records.items()})
 
 
 def _run(inputs: Any, outputs: Any, numbers: Any, plan: str, *rest: Any) -> None:
@@ -96,9 +90,7 @@ def _run(inputs: Any, outputs: Any, numbers: Any, plan: str, *rest: Any) -> None
     parts = list(_unflatten(inputs, outputs, numbers, plan))
     x, tensors = _data(parts[0].x), [*inputs, *outputs]
     if len(devices := {str(tensor.device) for tensor in tensors}) > 1:
-        raise InvalidError(
-            f"parts are on {' and '.join(sorted(devices))}; they must share a device"
-        )
+        raise InvalidError(f"parts are on {' and '.join(sorted(devices))}; they need one device")
     narrow = all(tensor.dtype != torch.float64 for tensor in tensors)
     if narrow and _cuda.serves(x):
         _cuda.apply_parts(parts, x, call)
@@ -151,8 +143,7 @@ def _completed(name: str, part: RopePart, dims: str | None) -> RopePart:
         out = x.new_empty(x.shape)
         out = Blocks(out, part.x.dtype) if isinstance(part.x, Blocks) else out
     out_dims = checked_dims(f"{name}.out", _data(out), part.out_dims or dims, "bshdx")
-    fields = {name: getattr(part, name) for name in _PART_FIELDS}
-    return RopePart(**{**fields, "out": out, "slots": slots, "dims": dims, "out_dims": out_dims})
+    return replace(part, out=out, slots=slots, dims=dims, out_dims=out_dims)
 
 
 def _step_of_shards(rope: Rope, parts: Sequence[Any], dims: str | None, call: Any) -> list[Any]:

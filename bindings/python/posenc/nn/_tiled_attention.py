@@ -58,7 +58,7 @@ class Positions(NamedTuple):
                 zeros, terms, self.scale, self.first_row, Call(self.handle._key, **place)
             )
         out = torch.empty(shape, dtype=dtype, device="cpu")
-        place |= {**terms.given(), "scale": self.scale, "first_row": self.first_row}
+        place |= terms.keywords(self.scale, self.first_row)
         if mask is None:
             return self.handle.fill(out, **place)
         self.handle.apply(mask.expand(shape), out, **place)

@@ -10,7 +10,8 @@ from torch import Tensor
 from ..parts import RopePart
 from . import _cpu, _plain_step
 from ._arguments import Call, find_handle, size
-from ._modes import is_concrete, needs_gradient
+from ._gradients import needs_plain_backward, plain_backward
+from ._modes import needs_gradient
 
 
 def _leaves(part: RopePart) -> list[Any]:
@@ -19,9 +20,8 @@ def _leaves(part: RopePart) -> list[Any]:
 
 def serves(parts: Sequence[RopePart]) -> bool:
     """Whether the parts need gradients and only return values, from eager tensors on the CPU."""
-    if torch.compiler.is_compiling() or any(
-        part.out is not None or part.out_dims for part in parts
-    ):
+    writes = any(part.out is not None or part.out_dims for part in parts)
+    if writes or torch.compiler.is_compiling():
         return False
     leaves = [x for part in parts for x in _leaves(part) if x is not None]
     return needs_gradient(*leaves) and all(map(_cpu.suits_library, leaves))
@@ -58,26 +58,21 @@ def _pass_back(part: Any, call: Call, incoming: Tensor) -> list[Tensor | None]:
 class _Part(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, part: RopePart, call: Call, *leaves: Any) -> Any:
-        # The caller may advance its positions in place before the backward pass.
-        ctx.step = replace(part, x=leaves[0].new_empty(0)), call.converted(Tensor.clone)
+        ctx.step = replace(part, x=leaves[0].new_empty(0)), call.copied()
         ctx.save_for_backward(*leaves)
         return find_handle("rope", call.options).apply_parts([part], **call.keywords())[0]
 
     @staticmethod
     def backward(ctx: Any, incoming: Tensor) -> Any:
         (stages, call), leaves = ctx.step, ctx.saved_tensors
-        if is_concrete(incoming) and not torch.is_grad_enabled():
-            part = _with_leaves(stages, *leaves)
-            return None, None, *_pass_back(part, call, incoming.resolve_neg())
 
-        # Only plain operations can be differentiated again, or batched.
-        def run(given: dict[int, Tensor]) -> Tensor:
-            part = _with_leaves(stages, *map(given.get, range(3)))  # type: ignore[arg-type]
+        def plain(*given: Any) -> Tensor:
+            part = _with_leaves(stages, *given)
             return _plain_step.results([replace(part, out=part.x, out_dims=part.dims)], call)[0]
 
-        present = {index: leaf for index, leaf in enumerate(leaves) if leaf is not None}
-        (found,) = torch.func.vjp(run, present)[1](incoming)
-        return None, None, *map(found.get, range(3))
+        if needs_plain_backward(incoming):
+            return None, None, *plain_backward(plain, leaves, incoming)
+        return None, None, *_pass_back(_with_leaves(stages, *leaves), call, incoming.resolve_neg())
 
 
 def run(part: RopePart, call: Call) -> Tensor:
