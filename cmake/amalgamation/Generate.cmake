@@ -58,10 +58,10 @@ endfunction()
 # The functions, constants, types and enumerators that formatted C defines at file scope.
 function(list_static_names text result)
     set(name "[A-Za-z_][A-Za-z0-9_]*")
-    string(REGEX REPLACE "/\\*([^*]|\\*+[^*/])*\\*+/| PENC_VECTOR\\([^)]*\\)" "" text "${text}")
+    string(REGEX REPLACE "/\\*([^*]|\\*+[^*/])*\\*+/| PENC_ANYWHERE| PENC_VECTOR\\([^)]*\\)" "" text "${text}")
     # Neither a semicolon nor a bracket can be part of a list's entry.
     string(REGEX REPLACE "[;[]" "(" text "${text}")
-    string(REGEX MATCHALL "\n((static|PENC_INLINE|typedef) [^({=]*[ *\n]|} |typedef enum {[^}]*} )${name} ?[(=]"
+    string(REGEX MATCHALL "\n((static|PENC_INLINE|SOFT_CONVERSION|typedef) [^({=]*[ *\n]|} |typedef enum {[^}]*} )${name} ?[(=]"
            names "${text}")
     list(TRANSFORM names REPLACE "^.*[ *\n](${name}) ?[(=]$" "\\1")
     string(REGEX MATCHALL "\n(typedef )?enum {[^}]*}" enums "${text}")
@@ -86,6 +86,10 @@ function(add_kernels isa condition)
         string(APPEND before "#define ${name} penc_${isa}_${name}\n")
         string(APPEND text "#undef ${name}\n")
     endforeach()
+    # The next instruction set may give its macros other meanings.
+    string(REGEX MATCHALL "\n#define [A-Za-z0-9_]+" macros "${text}")
+    list(TRANSFORM macros REPLACE "\n#define (.*)" "#undef \\1\n")
+    string(APPEND text ${macros})
     if(ARGN)
         string(APPEND before "PENC_BEGIN_TARGET(\"${ARGN}\")\n")
         string(APPEND text "PENC_END_TARGET\n")

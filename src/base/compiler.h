@@ -29,13 +29,16 @@
 /* Keeps loads and stores, and so the arithmetic between them, on their own side. */
 #define PENC_BARRIER() __asm__ volatile("" ::: "memory")
 #define PENC_VECTOR(bytes) __attribute__((vector_size(bytes)))
+/* For a type that may be read and written at any address, whatever else lies there. */
+#define PENC_ANYWHERE __attribute__((aligned(1), may_alias))
 /* Converts each lane's value, where a cast would keep its bits. */
 #define PENC_CONVERT(vector, type) __builtin_convertvector(vector, type)
-/* The lanes of two vectors of `type`, an integer one, that these constants number. */
+/* The lanes of two vectors that these constants number. `type` is an integer vector of their shape.
+ */
 #ifdef __clang__
-#define PENC_SHUFFLE(type, a, b, ...) __builtin_shufflevector((type)(a), (type)(b), __VA_ARGS__)
+#define PENC_SHUFFLE(type, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
-#define PENC_SHUFFLE(type, a, b, ...) __builtin_shuffle((type)(a), (type)(b), (type){__VA_ARGS__})
+#define PENC_SHUFFLE(type, a, b, ...) __builtin_shuffle(a, b, (type){__VA_ARGS__})
 #endif
 #define PENC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
@@ -109,6 +112,8 @@ static inline uint32_t penc_saved_registers(void) {
     __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
     return low;
 }
+#else
+#define PENC_KEEP_IN_REGISTER(vector) (void)(vector)
 #endif
 
 #endif

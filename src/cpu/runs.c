@@ -24,11 +24,11 @@ PENC_INLINE void zip_rows(int64_t bytes, row_of_8 a, row_of_8 b, row_of_8 *out) 
         out[0] = PENC_SHUFFLE(row_of_8, a, b, ZIP_16(0, 16));
         out[1] = PENC_SHUFFLE(row_of_8, a, b, ZIP_16(8, 16));
     } else if (bytes == 2) {
-        out[0] = (row_of_8)PENC_SHUFFLE(row_of_16, a, b, ZIP_8(0, 8));
-        out[1] = (row_of_8)PENC_SHUFFLE(row_of_16, a, b, ZIP_8(4, 8));
+        out[0] = (row_of_8)PENC_SHUFFLE(row_of_16, (row_of_16)a, (row_of_16)b, ZIP_8(0, 8));
+        out[1] = (row_of_8)PENC_SHUFFLE(row_of_16, (row_of_16)a, (row_of_16)b, ZIP_8(4, 8));
     } else {
-        out[0] = (row_of_8)PENC_SHUFFLE(row_of_32, a, b, ZIP_4(0, 4));
-        out[1] = (row_of_8)PENC_SHUFFLE(row_of_32, a, b, ZIP_4(2, 4));
+        out[0] = (row_of_8)PENC_SHUFFLE(row_of_32, (row_of_32)a, (row_of_32)b, ZIP_4(0, 4));
+        out[1] = (row_of_8)PENC_SHUFFLE(row_of_32, (row_of_32)a, (row_of_32)b, ZIP_4(2, 4));
     }
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 
 /* Those of one vector of floats. */
 typedef struct {
-    vi turns;
+    vu turns;
     vd low, high;
 } reduced_angles;
 
@@ -74,10 +74,13 @@ PENC_INLINE void store_sincos(bool plain, const penc_sincos_arguments *a, reduce
         vf_from_doubles(cos_of_rest(angles.low) * amplitude, cos_of_rest(angles.high) * amplitude);
     const vf rest_sin =
         vf_from_doubles(sin_of_rest(angles.low) * amplitude, sin_of_rest(angles.high) * amplitude);
-    const vf cos = vf_select_by_bit(angles.turns, 0, -rest_sin, rest_cos);
-    const vf sin = vf_select_by_bit(angles.turns, 0, rest_cos, rest_sin);
-    store(POSENC_F32, a->cos, i, vf_select_by_bit(angles.turns, 1, -cos, cos), count);
-    store(POSENC_F32, a->sin, i, vf_select_by_bit(angles.turns, 1, -sin, sin), count);
+    /* A quarter turn exchanges the two, and a half turn changes both signs. */
+    const vs quarter = (vs)(angles.turns << 31) >> 31;
+    const vs half = (vs)(angles.turns >> 1 << 31);
+    store(POSENC_F32, a->cos, i, (vf)(vs_select(quarter, (vs)-rest_sin, (vs)rest_cos) ^ half),
+          count);
+    store(POSENC_F32, a->sin, i, (vf)(vs_select(quarter, (vs)rest_cos, (vs)rest_sin) ^ half),
+          count);
 }
 
 /* The two stages are long chains. Apart, the CPU overlaps several of each. */

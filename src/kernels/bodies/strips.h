@@ -100,6 +100,14 @@ PENC_INLINE formats formats_of(const penc_strips *strips) {
     {KERNEL_NAME(body, bf16_f32), KERNEL_NAME(body, rare), KERNEL_NAME(body, bf16)}}
 // clang-format on
 
+/* The low 32 bits of each double's representation. */
+PENC_INLINE vu vi_low_words(vd low, vd high) {
+    vf even;
+    vf odd;
+    vf_unzip((vf)low, (vf)high, &even, &odd);
+    return (vu)(is_little_endian() ? even : odd);
+}
+
 /* bfloat16 widens and narrows for least as even and odd elements. */
 PENC_INLINE bool is_split(formats f) {
     return !f.variable && f.in == POSENC_BF16 && f.out == POSENC_BF16;

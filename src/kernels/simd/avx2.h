@@ -3,10 +3,6 @@
 #define PENC_KERNELS_SIMD_AVX2_H
 
 #include <immintrin.h>
-#include <string.h>
-
-#include "base/compiler.h"
-#include "base/dtypes.h"
 
 enum { LANES = 8 };
 
@@ -14,12 +10,8 @@ typedef __m256i vi;
 
 #include "kernels/simd/vectors.h"
 
-/* Puts in order the 64-bit quarters that an in-lane shuffle of two vectors leaves. */
-PENC_INLINE vi order_quarters(vi a) {
-    return _mm256_permute4x64_epi64(a, _MM_SHUFFLE(3, 1, 2, 0));
-}
-
-PENC_INLINE vf widen(int dtype, __m128i words) {
+PENC_INLINE vf widen(int dtype, vh given) {
+    const __m128i words = (__m128i)given;
     if (dtype == POSENC_F16) {
         return _mm256_cvtph_ps(words);
     }
@@ -45,17 +37,19 @@ PENC_INLINE vi narrow_two_to_bfloat(vf a, vf b) {
     /* The minimum does the same for the NaN 0x7fff. */
     const vi upper =
         _mm256_min_epi16(_mm256_unpackhi_epi64(a_split, b_split), _mm256_set1_epi16(0x7ffe));
-    return order_quarters(round_words(upper, _mm256_unpacklo_epi64(a_split, b_split)));
+    const vi words = round_words(upper, _mm256_unpacklo_epi64(a_split, b_split));
+    /* The shuffles stayed within each half, which left the 64-bit quarters out of order. */
+    return _mm256_permute4x64_epi64(words, _MM_SHUFFLE(3, 1, 2, 0));
 }
 
-PENC_INLINE __m128i narrow(int dtype, vf a) {
+PENC_INLINE vh narrow(int dtype, vf a) {
     if (dtype == POSENC_BF16) {
-        return _mm256_castsi256_si128(narrow_two_to_bfloat(a, a));
+        return (vh)_mm256_castsi256_si128(narrow_two_to_bfloat(a, a));
     }
     /* Converting straight to memory has half the throughput on AMD. */
     __m128i halves = _mm256_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT);
     PENC_KEEP_IN_REGISTER(halves);
-    return halves;
+    return (vh)halves;
 }
 
 /* Tails go piece by piece, since masked moves are slow on AMD and have no 16-bit form. `bytes` is
@@ -99,7 +93,7 @@ PENC_INLINE void store_bytes(char *to, __m128i a, int bytes) {
 
 static PENC_NOINLINE vf vf_load_first(int dtype, const void *from, int count) {
     if (dtype != POSENC_F32) {
-        return widen(dtype, load_bytes(from, 2 * count));
+        return widen(dtype, (vh)load_bytes(from, 2 * count));
     }
     if (count <= 4) {
         return _mm256_castsi256_ps(_mm256_zextsi128_si256(load_bytes(from, 4 * count)));
@@ -111,7 +105,7 @@ static PENC_NOINLINE vf vf_load_first(int dtype, const void *from, int count) {
 static PENC_NOINLINE void vf_store_first(int dtype, void *to, vf a, int count) {
     const vi bits = _mm256_castps_si256(a);
     if (dtype != POSENC_F32) {
-        store_bytes(to, narrow(dtype, a), 2 * count);
+        store_bytes(to, (__m128i)narrow(dtype, a), 2 * count);
     } else if (count <= 4) {
         store_bytes(to, _mm256_castsi256_si128(bits), 4 * count);
     } else {
@@ -120,52 +114,21 @@ static PENC_NOINLINE void vf_store_first(int dtype, void *to, vf a, int count) {
     }
 }
 
-PENC_INLINE vf vf_load(int dtype, const void *from) {
-    return dtype == POSENC_F32 ? (vf)_mm256_loadu_ps(from) : widen(dtype, _mm_loadu_si128(from));
+PENC_INLINE void store_two_bfloats(void *a_to, vf a, void *b_to, vf b) {
+    _mm256_storeu2_m128i(b_to, a_to, narrow_two_to_bfloat(a, b));
 }
 
-PENC_INLINE void store_halves(void *low_to, void *high_to, vi a) {
-    _mm_storeu_si128(low_to, _mm256_castsi256_si128(a));
-    _mm_storeu_si128(high_to, _mm256_extracti128_si256(a, 1));
-}
-
-PENC_INLINE void vf_store(int dtype, void *to, vf a) {
-    if (dtype != POSENC_F32) {
-        _mm_storeu_si128(to, narrow(dtype, a));
-    } else {
-        _mm256_storeu_ps(to, a);
-    }
-}
-
-PENC_INLINE void vf_store_two(int dtype, void *a_to, vf a, void *b_to, vf b) {
-    if (dtype == POSENC_BF16) {
-        store_halves(a_to, b_to, narrow_two_to_bfloat(a, b));
-    } else {
-        vf_store(dtype, a_to, a);
-        vf_store(dtype, b_to, b);
-    }
-}
-
-PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
-    const vi words = _mm256_loadu_si256(from);
-    *even = _mm256_castsi256_ps(_mm256_slli_epi32(words, 16));
-    *odd = _mm256_castsi256_ps(_mm256_and_si256(words, _mm256_set1_epi32(~0xffff)));
-}
-
-PENC_INLINE void vf_store_split(void *to, vf even, vf odd) {
+PENC_INLINE vu narrow_split(vf even, vf odd) {
     const vi a = _mm256_castps_si256(even);
     const vi b = _mm256_castps_si256(odd);
-    const vi words = round_words(_mm256_blend_epi16(_mm256_srli_epi32(a, 16), b, 0xaa),
-                                 _mm256_blend_epi16(a, _mm256_slli_epi32(b, 16), 0xaa));
-    vf_store(POSENC_F32, to, _mm256_castsi256_ps(words));
+    return (vu)round_words(_mm256_blend_epi16(_mm256_srli_epi32(a, 16), b, 0xaa),
+                           _mm256_blend_epi16(a, _mm256_slli_epi32(b, 16), 0xaa));
 }
+
+#include "kernels/simd/transfers.h"
 
 PENC_INLINE void vf_stream(void *to, vf a) {
     _mm256_stream_ps(to, a);
-}
-
-PENC_INLINE vf vf_set(float value) {
-    return _mm256_set1_ps(value);
 }
 
 PENC_INLINE vf vf_mul_add(vf a, vf b, vf c) {
@@ -215,10 +178,7 @@ PENC_INLINE vf vf_sub_add(vf a, vf b) {
     return _mm256_addsub_ps(a, b);
 }
 
-PENC_INLINE vf vf_quiet(vf a) {
-    return _mm256_or_ps(a, _mm256_cmp_ps(a, a, _CMP_UNORD_Q));
-}
-
+/* Shuffles that cross the halves of a vector are costly, so these replace those of shuffles.h. */
 PENC_INLINE vf vf_previous(vf before, vf a) {
     const vi middle = _mm256_castps_si256(_mm256_permute2f128_ps(before, a, 0x21));
     return _mm256_castsi256_ps(_mm256_alignr_epi8(_mm256_castps_si256(a), middle, 12));
@@ -269,30 +229,12 @@ PENC_INLINE void vf_transpose(vf *square) {
     }
 }
 
-PENC_INLINE vf vf_select_by_bit(vi words, int bit, vf if_set, vf if_clear) {
-    return _mm256_blendv_ps(if_clear, if_set,
-                            _mm256_castsi256_ps(_mm256_slli_epi32(words, 31 - bit)));
-}
-
-PENC_INLINE vd vd_set(double value) {
-    return _mm256_set1_pd(value);
-}
-
-PENC_INLINE vd vd_load(const double *from) {
-    return _mm256_loadu_pd(from);
-}
-
 PENC_INLINE vd vd_round_to_float(vd a) {
     return _mm256_cvtps_pd(_mm256_cvtpd_ps(a));
 }
 
 PENC_INLINE vf vf_from_doubles(vd low, vd high) {
     return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
-}
-
-PENC_INLINE vi vi_low_words(vd low, vd high) {
-    return order_quarters(_mm256_castps_si256(
-        _mm256_shuffle_ps(_mm256_castpd_ps(low), _mm256_castpd_ps(high), _MM_SHUFFLE(2, 0, 2, 0))));
 }
 
 #endif

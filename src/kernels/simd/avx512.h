@@ -4,30 +4,27 @@
 #define PENC_KERNELS_SIMD_AVX512_H
 
 #include <immintrin.h>
-#include <string.h>
-
-#include "base/compiler.h"
-#include "base/dtypes.h"
 
 enum { LANES = 16 };
+#define EACH_LANE(f)                                                                               \
+    f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11), f(12), f(13), f(14), \
+        f(15)
 
 typedef __m512i vi;
 
 #include "kernels/simd/vectors.h"
 
+#include "kernels/simd/shuffles.h"
+
 PENC_INLINE __mmask16 first_lanes(int count) {
     return (__mmask16)((1U << count) - 1);
 }
 
-PENC_INLINE vi even_numbers(void) {
-    return (vi)(vs_lane_numbers() * 2);
-}
-
-PENC_INLINE vf widen(int dtype, __m256i words) {
+PENC_INLINE vf widen(int dtype, vh words) {
     if (dtype == POSENC_F16) {
-        return _mm512_cvtph_ps(words);
+        return _mm512_cvtph_ps((__m256i)words);
     }
-    return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(words), 16));
+    return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32((__m256i)words), 16));
 }
 
 /* Rounds 32 floats, given as their upper and lower 16 bits. The saturation keeps the NaN 0xffff
@@ -53,74 +50,45 @@ PENC_INLINE vi narrow_two_to_bfloat(vf a, vf b) {
     return round_words(_mm512_min_epi16(upper, _mm512_set1_epi16(0x7ffe)), lower);
 }
 
-PENC_INLINE __m256i narrow(int dtype, vf a) {
-    return dtype == POSENC_F16 ? _mm512_maskz_cvtps_ph(0xffff, a, _MM_FROUND_TO_NEAREST_INT)
-                               : _mm512_castsi512_si256(narrow_two_to_bfloat(a, a));
+PENC_INLINE vh narrow(int dtype, vf a) {
+    return (vh)(dtype == POSENC_F16 ? _mm512_maskz_cvtps_ph(0xffff, a, _MM_FROUND_TO_NEAREST_INT)
+                                    : _mm512_castsi512_si256(narrow_two_to_bfloat(a, a)));
 }
 
 PENC_INLINE vf vf_load_first(int dtype, const void *from, int count) {
-    return dtype == POSENC_F32 ? (vf)_mm512_maskz_loadu_ps(first_lanes(count), from)
-                               : widen(dtype, _mm256_maskz_loadu_epi16(first_lanes(count), from));
+    return dtype == POSENC_F32
+               ? (vf)_mm512_maskz_loadu_ps(first_lanes(count), from)
+               : widen(dtype, (vh)_mm256_maskz_loadu_epi16(first_lanes(count), from));
 }
 
 PENC_INLINE void vf_store_first(int dtype, void *to, vf a, int count) {
     if (dtype == POSENC_F32) {
         _mm512_mask_storeu_ps(to, first_lanes(count), a);
     } else {
-        _mm256_mask_storeu_epi16(to, first_lanes(count), narrow(dtype, a));
+        _mm256_mask_storeu_epi16(to, first_lanes(count), (__m256i)narrow(dtype, a));
     }
 }
 
-PENC_INLINE vf vf_load(int dtype, const void *from) {
-    return dtype == POSENC_F32 ? (vf)_mm512_loadu_ps(from) : widen(dtype, _mm256_loadu_si256(from));
+PENC_INLINE void store_two_bfloats(void *a_to, vf a, void *b_to, vf b) {
+    const vi both = narrow_two_to_bfloat(a, b);
+    _mm256_storeu_si256(a_to, _mm512_castsi512_si256(both));
+    _mm256_storeu_si256(b_to, _mm512_extracti64x4_epi64(both, 1));
 }
 
-PENC_INLINE void store_halves(void *low_to, void *high_to, vi a) {
-    _mm256_storeu_si256(low_to, _mm512_castsi512_si256(a));
-    _mm256_storeu_si256(high_to, _mm512_extracti64x4_epi64(a, 1));
-}
-
-PENC_INLINE void vf_store(int dtype, void *to, vf a) {
-    if (dtype != POSENC_F32) {
-        _mm256_storeu_si256(to, narrow(dtype, a));
-    } else {
-        _mm512_storeu_ps(to, a);
-    }
-}
-
-PENC_INLINE void vf_store_two(int dtype, void *a_to, vf a, void *b_to, vf b) {
-    if (dtype == POSENC_BF16) {
-        store_halves(a_to, b_to, narrow_two_to_bfloat(a, b));
-    } else {
-        vf_store(dtype, a_to, a);
-        vf_store(dtype, b_to, b);
-    }
-}
-
-PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
-    vi words = _mm512_loadu_si512(from);
-    PENC_KEEP_IN_REGISTER(words); /* one load, since it often straddles two cache lines */
-    *even = _mm512_castsi512_ps(_mm512_slli_epi32(words, 16));
-    *odd = _mm512_castsi512_ps(_mm512_and_si512(words, _mm512_set1_epi32(~0xffff)));
-}
-
-PENC_INLINE void vf_store_split(void *to, vf even, vf odd) {
+PENC_INLINE vu narrow_split(vf even, vf odd) {
     const vi swap_words =
         _mm512_broadcast_i32x4(_mm_setr_epi8(2, 3, 0, 1, 6, 7, 4, 5, 10, 11, 8, 9, 14, 15, 12, 13));
     const __mmask64 even_words = 0x3333333333333333U;
     const vi a = _mm512_castps_si512(even);
     const vi b = _mm512_castps_si512(odd);
-    const vi words = round_words(_mm512_mask_shuffle_epi8(b, even_words, a, swap_words),
-                                 _mm512_mask_shuffle_epi8(a, ~even_words, b, swap_words));
-    vf_store(POSENC_F32, to, _mm512_castsi512_ps(words));
+    return (vu)round_words(_mm512_mask_shuffle_epi8(b, even_words, a, swap_words),
+                           _mm512_mask_shuffle_epi8(a, ~even_words, b, swap_words));
 }
+
+#include "kernels/simd/transfers.h"
 
 PENC_INLINE void vf_stream(void *to, vf a) {
     _mm512_stream_ps(to, a);
-}
-
-PENC_INLINE vf vf_set(float value) {
-    return _mm512_set1_ps(value);
 }
 
 PENC_INLINE vf vf_mul_add(vf a, vf b, vf c) {
@@ -134,15 +102,6 @@ PENC_INLINE void vf_store_totals(float *to, vf a, vf b, vf c, vf d) {
                    _mm512_shuffle_ps(ab, cd, _MM_SHUFFLE(3, 2, 3, 2));
     const __m256 half = _mm256_add_ps(_mm512_castps512_ps256(all), _mm512_extractf32x8_ps(all, 1));
     _mm_storeu_ps(to, _mm_add_ps(_mm256_castps256_ps128(half), _mm256_extractf128_ps(half, 1)));
-}
-
-PENC_INLINE vf vf_exchange(vf a, int distance) {
-    if (distance < 4) {
-        return distance == 1 ? _mm512_shuffle_ps(a, a, _MM_SHUFFLE(2, 3, 0, 1))
-                             : _mm512_shuffle_ps(a, a, _MM_SHUFFLE(1, 0, 3, 2));
-    }
-    return distance == 4 ? _mm512_shuffle_f32x4(a, a, _MM_SHUFFLE(2, 3, 0, 1))
-                         : _mm512_shuffle_f32x4(a, a, _MM_SHUFFLE(1, 0, 3, 2));
 }
 
 PENC_INLINE vf vf_sqrt(vf a) {
@@ -170,50 +129,8 @@ PENC_INLINE vf vf_sub_add(vf a, vf b) {
     return _mm512_fmaddsub_ps(a, vf_set(1.0F), b);
 }
 
-PENC_INLINE vf vf_quiet(vf a) {
-    return _mm512_mask_mov_ps(a, _mm512_cmp_ps_mask(a, a, _CMP_UNORD_Q),
-                              _mm512_castsi512_ps(_mm512_set1_epi32(-1)));
-}
-
-PENC_INLINE vf vf_previous(vf before, vf a) {
-    return _mm512_castsi512_ps(
-        _mm512_alignr_epi32(_mm512_castps_si512(a), _mm512_castps_si512(before), LANES - 1));
-}
-
-PENC_INLINE vf vf_next(vf a, vf after) {
-    return _mm512_castsi512_ps(
-        _mm512_alignr_epi32(_mm512_castps_si512(after), _mm512_castps_si512(a), 1));
-}
-
-PENC_INLINE void vf_zip(vf even, vf odd, vf *low, vf *high) {
-    const vi order = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    *low = _mm512_permutex2var_ps(even, order, odd);
-    *high = _mm512_permutex2var_ps(even, _mm512_add_epi32(order, _mm512_set1_epi32(8)), odd);
-}
-
-PENC_INLINE void vf_unzip(vf low, vf high, vf *even, vf *odd) {
-    *even = _mm512_permutex2var_ps(low, even_numbers(), high);
-    *odd =
-        _mm512_permutex2var_ps(low, _mm512_add_epi32(even_numbers(), _mm512_set1_epi32(1)), high);
-}
-
 PENC_INLINE vf vf_permute(vf a, vs lanes) {
     return _mm512_permutexvar_ps((vi)lanes, a);
-}
-
-#include "kernels/simd/zipped_transpose.h"
-
-PENC_INLINE vf vf_select_by_bit(vi words, int bit, vf if_set, vf if_clear) {
-    return _mm512_mask_blend_ps(_mm512_test_epi32_mask(words, _mm512_set1_epi32(1 << bit)),
-                                if_clear, if_set);
-}
-
-PENC_INLINE vd vd_set(double value) {
-    return _mm512_set1_pd(value);
-}
-
-PENC_INLINE vd vd_load(const double *from) {
-    return _mm512_loadu_pd(from);
 }
 
 PENC_INLINE vd vd_round_to_float(vd a) {
@@ -223,11 +140,6 @@ PENC_INLINE vd vd_round_to_float(vd a) {
 PENC_INLINE vf vf_from_doubles(vd low, vd high) {
     return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high),
                               1);
-}
-
-PENC_INLINE vi vi_low_words(vd low, vd high) {
-    return _mm512_permutex2var_epi32(_mm512_castpd_si512(low), even_numbers(),
-                                     _mm512_castpd_si512(high));
 }
 
 #endif

@@ -3,16 +3,13 @@
 #define PENC_KERNELS_SIMD_NEON_H
 
 #include <arm_neon.h>
-#include <string.h>
-
-#include "base/compiler.h"
-#include "base/dtypes.h"
 
 enum { LANES = 4 };
-
-typedef uint32x4_t vi;
+#define EACH_LANE(f) f(0), f(1), f(2), f(3)
 
 #include "kernels/simd/vectors.h"
+
+#include "kernels/simd/shuffles.h"
 
 /* Rounds 8 floats, given as their upper and lower 16 bits. The saturation keeps the NaN 0xffff from
    carrying into a zero. */
@@ -28,56 +25,29 @@ PENC_INLINE uint16x8_t narrow_two_to_bfloat(vf a, vf b) {
     return round_words((uint16x8_t)upper, vuzp1q_u16((uint16x8_t)a, (uint16x8_t)b));
 }
 
-PENC_INLINE uint16x4_t narrow(int dtype, vf a) {
-    return dtype == POSENC_F16 ? vreinterpret_u16_f16(vcvt_f16_f32(a))
-                               : vget_low_u16(narrow_two_to_bfloat(a, a));
+PENC_INLINE vf widen(int dtype, vh words) {
+    return dtype == POSENC_F16 ? (vf)vcvt_f32_f16((float16x4_t)words) : (vf)vshll_n_u16(words, 16);
 }
 
-PENC_INLINE vf vf_load(int dtype, const void *from) {
-    if (dtype == POSENC_F32) {
-        return vreinterpretq_f32_u8(vld1q_u8(from));
-    }
-    const uint8x8_t bytes = vld1_u8(from);
-    return dtype == POSENC_F16 ? vcvt_f32_f16(vreinterpret_f16_u8(bytes))
-                               : vreinterpretq_f32_u32(vshll_n_u16(vreinterpret_u16_u8(bytes), 16));
+PENC_INLINE vh narrow(int dtype, vf a) {
+    return dtype == POSENC_F16 ? (vh)vcvt_f16_f32(a) : (vh)vget_low_u16(narrow_two_to_bfloat(a, a));
 }
 
-PENC_INLINE void vf_store(int dtype, void *to, vf a) {
-    if (dtype == POSENC_F32) {
-        vst1q_u8(to, vreinterpretq_u8_f32(a));
-    } else {
-        vst1_u8(to, vreinterpret_u8_u16(narrow(dtype, a)));
-    }
+PENC_INLINE void store_two_bfloats(void *a_to, vf a, void *b_to, vf b) {
+    const uint8x16_t both = vreinterpretq_u8_u16(narrow_two_to_bfloat(a, b));
+    vst1_u8(a_to, vget_low_u8(both));
+    vst1_u8(b_to, vget_high_u8(both));
 }
 
-PENC_INLINE void vf_store_two(int dtype, void *a_to, vf a, void *b_to, vf b) {
-    if (dtype == POSENC_BF16) {
-        const uint8x16_t both = vreinterpretq_u8_u16(narrow_two_to_bfloat(a, b));
-        vst1_u8(a_to, vget_low_u8(both));
-        vst1_u8(b_to, vget_high_u8(both));
-    } else {
-        vf_store(dtype, a_to, a);
-        vf_store(dtype, b_to, b);
-    }
-}
-
-#include "kernels/simd/padded_tails.h"
-
-PENC_INLINE void vf_load_split(const void *from, vf *even, vf *odd) {
-    const vi words = vreinterpretq_u32_u8(vld1q_u8(from));
-    *even = vreinterpretq_f32_u32(vshlq_n_u32(words, 16));
-    *odd = vreinterpretq_f32_u32(vandq_u32(words, vdupq_n_u32(0xffff0000U)));
-}
-
-PENC_INLINE void vf_store_split(void *to, vf even, vf odd) {
+PENC_INLINE vu narrow_split(vf even, vf odd) {
     const uint16x8_t a = vreinterpretq_u16_f32(even);
     const uint16x8_t b = vreinterpretq_u16_f32(odd);
-    vst1q_u8(to, vreinterpretq_u8_u16(round_words(vtrn2q_u16(a, b), vtrn1q_u16(a, b))));
+    return (vu)round_words(vtrn2q_u16(a, b), vtrn1q_u16(a, b));
 }
 
-PENC_INLINE vf vf_set(float value) {
-    return vdupq_n_f32(value);
-}
+#include "kernels/simd/transfers.h"
+
+#include "kernels/simd/padded_tails.h"
 
 PENC_INLINE vf vf_mul_add(vf a, vf b, vf c) {
     return vfmaq_f32(c, a, b);
@@ -85,10 +55,6 @@ PENC_INLINE vf vf_mul_add(vf a, vf b, vf c) {
 
 PENC_INLINE void vf_store_totals(float *to, vf a, vf b, vf c, vf d) {
     vst1q_f32(to, vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d)));
-}
-
-PENC_INLINE vf vf_exchange(vf a, int distance) {
-    return distance == 1 ? vrev64q_f32(a) : vextq_f32(a, a, 2);
 }
 
 PENC_INLINE vf vf_sqrt(vf a) {
@@ -115,49 +81,13 @@ PENC_INLINE void vs_store_bytes(char *to, const vs *lanes) {
     vst1q_s8((int8_t *)to, vuzp1q_s8((int8x16_t)low, (int8x16_t)high));
 }
 
-PENC_INLINE vf vf_previous(vf before, vf a) {
-    return vextq_f32(before, a, 3);
-}
-
-PENC_INLINE vf vf_next(vf a, vf after) {
-    return vextq_f32(a, after, 1);
-}
-
 /* A product with ±1 is exact, so this rounds as a plain sum does. */
 PENC_INLINE vf vf_sub_add(vf a, vf b) {
     return vfmaq_f32(a, b, (vf){-1, 1, -1, 1});
 }
 
-PENC_INLINE vf vf_quiet(vf a) {
-    return vreinterpretq_f32_u32(vornq_u32(vreinterpretq_u32_f32(a), vceqq_f32(a, a)));
-}
-
-PENC_INLINE void vf_zip(vf even, vf odd, vf *low, vf *high) {
-    *low = vzip1q_f32(even, odd);
-    *high = vzip2q_f32(even, odd);
-}
-
-PENC_INLINE void vf_unzip(vf low, vf high, vf *even, vf *odd) {
-    *even = vuzp1q_f32(low, high);
-    *odd = vuzp2q_f32(low, high);
-}
-
 PENC_INLINE vf vf_permute(vf a, vs lanes) {
     return (vf)vqtbl1q_u8((uint8x16_t)a, (uint8x16_t)((vu)lanes * 0x04040404 + 0x03020100));
-}
-
-#include "kernels/simd/zipped_transpose.h"
-
-PENC_INLINE vf vf_select_by_bit(vi words, int bit, vf if_set, vf if_clear) {
-    return vbslq_f32(vtstq_u32(words, vdupq_n_u32(1U << bit)), if_set, if_clear);
-}
-
-PENC_INLINE vd vd_set(double value) {
-    return vdupq_n_f64(value);
-}
-
-PENC_INLINE vd vd_load(const double *from) {
-    return vld1q_f64(from);
 }
 
 PENC_INLINE vd vd_round_to_float(vd a) {
@@ -166,10 +96,6 @@ PENC_INLINE vd vd_round_to_float(vd a) {
 
 PENC_INLINE vf vf_from_doubles(vd low, vd high) {
     return vcvt_high_f32_f64(vcvt_f32_f64(low), high);
-}
-
-PENC_INLINE vi vi_low_words(vd low, vd high) {
-    return vuzp1q_u32(vreinterpretq_u32_f64(low), vreinterpretq_u32_f64(high));
 }
 
 #endif

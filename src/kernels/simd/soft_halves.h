@@ -1,8 +1,10 @@
-/* The 16-bit floats in integer arithmetic, for instruction sets that cannot convert them. */
+/* The 16-bit floats in integer arithmetic, for instruction sets that cannot convert them.
+   SOFT_CONVERSION says how the long ones are linked. */
 #ifndef PENC_KERNELS_SIMD_SOFT_HALVES_H
 #define PENC_KERNELS_SIMD_SOFT_HALVES_H
 
-PENC_INLINE vf widen_half(vs half) {
+SOFT_CONVERSION vf widen_half(vh words) {
+    const vs half = PENC_CONVERT(words, vs);
     const vs magnitude = half & 0x7fff;
     const vs special = (magnitude > 0x7bff) & INFINITY_BITS;
     return (vf)(vs_widen_small_float(magnitude, 5, 10) | special |
@@ -23,6 +25,27 @@ PENC_INLINE vu narrow_to_half(vf a) {
 PENC_INLINE vu round_to_bfloat(vf a) {
     const vu bits = (vu)a;
     return bits + ((0x7fff + (bits >> 16 & 1)) & ~(vu)(vs_magnitude(a) > INFINITY_BITS));
+}
+
+PENC_INLINE vf widen(int dtype, vh words) {
+    return dtype == POSENC_F16 ? widen_half(words) : (vf)(PENC_CONVERT(words, vu) << 16);
+}
+
+SOFT_CONVERSION vh narrow(int dtype, vf a) {
+    return PENC_CONVERT(dtype == POSENC_F16 ? narrow_to_half(a) : round_to_bfloat(a) >> 16, vh);
+}
+
+/* Other instruction sets narrow two vectors together for less. */
+PENC_INLINE void store_two_bfloats(void *a_to, vf a, void *b_to, vf b) {
+    const vh words[] = {narrow(POSENC_BF16, a), narrow(POSENC_BF16, b)};
+    memcpy(a_to, &words[0], sizeof *words);
+    memcpy(b_to, &words[1], sizeof *words);
+}
+
+/* The bfloat16 values of the two vectors, in turn. */
+PENC_INLINE vu narrow_split(vf even, vf odd) {
+    const vu low = round_to_bfloat(is_little_endian() ? even : odd) >> 16;
+    return low | (round_to_bfloat(is_little_endian() ? odd : even) & 0xffff0000U);
 }
 
 #endif

@@ -1,7 +1,13 @@
-/* The vector types, on which C's operators work for every instruction set. A comparison gives all
-   ones or zero. Each header of this folder includes this one once it has defined LANES. */
+/* The vector types, and the operations that C's own operators give for every instruction set. A
+   comparison gives all ones or zero. Each instruction set's header includes this one once it has
+   defined LANES, and adds the operations that portable.h describes. */
 #ifndef PENC_KERNELS_SIMD_VECTORS_H
 #define PENC_KERNELS_SIMD_VECTORS_H
+
+#include <string.h>
+
+#include "base/compiler.h"
+#include "base/dtypes.h"
 
 enum { DOUBLE_LANES = LANES / 2 };
 
@@ -9,6 +15,7 @@ typedef float vf PENC_VECTOR(4 * LANES);
 typedef double vd PENC_VECTOR(4 * LANES);
 typedef uint32_t vu PENC_VECTOR(4 * LANES);
 typedef int32_t vs PENC_VECTOR(4 * LANES);
+typedef uint16_t vh PENC_VECTOR(2 * LANES); /* float16 or bfloat16 */
 
 enum {
     MAGNITUDE_BITS = 0x7fffffff,
@@ -19,6 +26,21 @@ enum {
 
 PENC_INLINE vs vs_set(int32_t value) {
     return (vs){0} + value;
+}
+
+/* Subtracting +0 keeps every value, where adding it would lose the sign of -0. */
+PENC_INLINE vf vf_set(float value) {
+    return value - (vf){0};
+}
+
+PENC_INLINE vd vd_set(double value) {
+    return value - (vd){0};
+}
+
+PENC_INLINE vd vd_load(const double *from) {
+    vd loaded;
+    memcpy(&loaded, from, sizeof loaded);
+    return loaded;
 }
 
 PENC_INLINE vs vs_lane_numbers(void) {
@@ -35,6 +57,16 @@ PENC_INLINE vs vs_select(vs mask, vs yes, vs no) {
 /* These order as the magnitudes do, with NaNs above infinity. */
 PENC_INLINE vs vs_magnitude(vf a) {
     return (vs)a & MAGNITUDE_BITS;
+}
+
+/* Readies values that saw no arithmetic for a narrowing store: a NaN becomes all ones. */
+PENC_INLINE vf vf_quiet(vf a) {
+    return (vf)((vs)a | (a != a)); // NOLINT(misc-redundant-expression): true for a NaN alone
+}
+
+/* Whether the first of two 16-bit elements is the low half of their 32 bits. */
+PENC_INLINE bool is_little_endian(void) {
+    return *(const char *)&(uint16_t){1};
 }
 
 PENC_INLINE int32_t bits_of(float value) {
