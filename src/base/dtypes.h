@@ -5,7 +5,12 @@
 #include <posenc/common.h>
 
 /* What a dtype may hold, as bits. */
-enum { PENC_VALUES = 1, PENC_IDS = 2, PENC_QUANTISED = 4 };
+enum {
+    PENC_VALUES = 1,
+    PENC_IDS = 2,
+    PENC_QUANTISED = 4,
+    PENC_FLOAT32 = 8 /* scales and gradients */
+};
 
 enum { PENC_DTYPE_COUNT = POSENC_Q4_0 + 1 };
 
@@ -20,7 +25,7 @@ typedef struct {
 /* In the header, so that a constant dtype folds. Entry 0 stands for an unknown one. */
 static const penc_dtype penc_dtypes[PENC_DTYPE_COUNT] = {
     {"unknown", 0, 0, 0, 1, 0},
-    [POSENC_F32] = {"float32", PENC_VALUES | PENC_IDS, 0, 4, 4, 0},
+    [POSENC_F32] = {"float32", PENC_VALUES | PENC_IDS | PENC_FLOAT32, 0, 4, 4, 0},
     [POSENC_F16] = {"float16", PENC_VALUES, 0, 2, 2, 0},
     [POSENC_BF16] = {"bfloat16", PENC_VALUES, 0, 2, 2, 0},
     [POSENC_I32] = {"int32", PENC_IDS, 0, 4, 4, 0},

@@ -28,6 +28,6 @@ posenc_status penc_write_struct(void *given, const void *ours, size_t first_size
                                 const char *name, posenc_error *error) {
     PENC_TRY(penc_check_struct(given, first_size, size, name, error));
     const size_t skip = sizeof(uint32_t);
-    memcpy((char *)given + skip, (const char *)ours + skip, penc_shared_size(given, size) - skip);
+    memcpy((char *)given + skip, (const char *)ours + skip, penc_common_size(given, size) - skip);
     return POSENC_OK;
 }

@@ -13,7 +13,7 @@
 posenc_status penc_check_struct(const void *given, size_t first_size, size_t size, const char *name,
                                 posenc_error *error);
 
-static inline size_t penc_shared_size(const void *given, size_t size) {
+static inline size_t penc_common_size(const void *given, size_t size) {
     const uint32_t given_size = *(const uint32_t *)given;
     return given_size < size ? given_size : size;
 }
@@ -22,7 +22,7 @@ static inline size_t penc_shared_size(const void *given, size_t size) {
 static inline void penc_copy_struct(const void *given, void *copy, size_t size) {
     if (PENC_UNLIKELY(*(const uint32_t *)given != size)) {
         memset(copy, 0, size);
-        memcpy(copy, given, penc_shared_size(given, size));
+        memcpy(copy, given, penc_common_size(given, size));
         *(uint32_t *)copy = (uint32_t)size; /* the copy may be read as a caller's in its turn */
     } else {
         memcpy(copy, given, size);

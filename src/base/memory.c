@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/sizes.h"
 
-posenc_status penc_allocate(const int64_t *bytes, void **parts, int count, posenc_error *error) {
+posenc_status penc_allocate(const int64_t *bytes, void **blocks, int count, posenc_error *error) {
     int64_t total = bytes[0];
     for (int i = 1; i < count; i++) {
         total += PENC_LINE_BYTES + bytes[i];
@@ -20,11 +20,11 @@ posenc_status penc_allocate(const int64_t *bytes, void **parts, int count, posen
                          "out of memory: could not allocate %" PRId64 " bytes for the handle",
                          total);
     }
-    parts[0] = next;
+    blocks[0] = next;
     for (int i = 1; i < count; i++) {
         next += bytes[i - 1];
         next += -(uintptr_t)next % PENC_LINE_BYTES;
-        parts[i] = next;
+        blocks[i] = next;
     }
     return POSENC_OK;
 }

@@ -4,8 +4,8 @@
 
 #include <posenc/common.h>
 
-/* Allocates `count` parts of the given sizes. The first is the block itself; the others start on
+/* Allocates `count` blocks of the given sizes. The first starts the allocation; the others start on
    cache lines. Nothing is zeroed. */
-posenc_status penc_allocate(const int64_t *bytes, void **parts, int count, posenc_error *error);
+posenc_status penc_allocate(const int64_t *bytes, void **blocks, int count, posenc_error *error);
 
 #endif

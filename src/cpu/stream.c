@@ -8,7 +8,7 @@
 enum {
     /* After reading this much, a call has pushed its first outputs out of the caches anyway. */
     STREAM_FROM_BYTES = 24 << 20,
-    /* The part lines at a stretch's ends take plain stores, which a short one does not repay. */
+    /* The partial lines at a stretch's ends take plain stores, which a short one does not repay. */
     SHORTEST_STRETCH = 2048,
     /* Small enough that loads and streamed stores overlap. */
     BYTES_AT_ONCE = 4096,

@@ -122,11 +122,11 @@ posenc_status posenc_cuda_rope_create(const posenc_rope_options *options, int32_
 
     const int64_t bytes[] = {sizeof **handle, rotation.width / 2 * (int64_t)sizeof(double),
                              rotation.width / 2 * (int64_t)sizeof(int32_t)};
-    void *parts[3];
-    PENC_TRY(penc_allocate(bytes, parts, 3, error));
-    rotation.frequencies = parts[1];
-    rotation.pair_axes = parts[2];
-    posenc_cuda_rope *rope = parts[0];
+    void *blocks[3];
+    PENC_TRY(penc_allocate(bytes, blocks, 3, error));
+    rotation.frequencies = blocks[1];
+    rotation.pair_axes = blocks[2];
+    posenc_cuda_rope *rope = blocks[0];
     *rope = (posenc_cuda_rope){.rotation = rotation, .ordinal = device};
     const posenc_status status = build(&given, rope, error);
     if (status != POSENC_OK) {

@@ -83,7 +83,7 @@ static bool is_usual(const penc_gpu_arguments *a) {
 }
 
 /* Gives the number of tasks. */
-static int32_t share_out(penc_gpu_arguments *a, int heads_per_warp) {
+static int32_t assign_tasks(penc_gpu_arguments *a, int heads_per_warp) {
     int32_t tasks = 0;
     for (int32_t i = 0; i < a->part_count; i++) {
         tasks += (int32_t)groups(a->parts[i].heads, heads_per_warp);
@@ -93,7 +93,7 @@ static int32_t share_out(penc_gpu_arguments *a, int heads_per_warp) {
 }
 
 static penc_gpu_grid grid_for_decoding(penc_gpu_arguments *a) {
-    const int32_t tasks = share_out(a, PENC_GPU_SHORT_RUN);
+    const int32_t tasks = assign_tasks(a, PENC_GPU_SHORT_RUN);
     const int64_t blocks = groups(tasks, PENC_GPU_MOST_WARPS);
     return make_grid(PENC_GPU_DECODING_KERNEL, blocks,
                      groups(tasks, blocks) + PENC_GPU_ANGLE_WARPS + 1, PENC_GPU_USUAL_DIM);
@@ -108,7 +108,7 @@ static penc_gpu_grid grid_for_registers(penc_gpu_arguments *a, int kernel, bool 
     if (few_tokens && is_usual(a)) {
         return grid_for_decoding(a);
     }
-    const int32_t tasks = share_out(a, PENC_GPU_RUN);
+    const int32_t tasks = assign_tasks(a, PENC_GPU_RUN);
     const int most_warps = kernel == WIDE_KERNEL ? PENC_GPU_MOST_WIDE_WARPS
                            : few_tokens          ? SCHEDULERS
                                                  : PENC_GPU_MOST_WARPS;

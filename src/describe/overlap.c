@@ -126,8 +126,8 @@ static PENC_NOINLINE bool share_a_byte(penc_region a, penc_region b, int64_t dis
     return can_reach(all.axes, all.count, 1 - run_bytes(b) - distance, run_bytes(a) - 1 - distance);
 }
 
-PENC_INLINE posenc_status check_regions(penc_region out, penc_name out_name, penc_region other,
-                                        penc_name other_name, posenc_error *error) {
+posenc_status penc_check_regions_apart(penc_region out, penc_name out_name, penc_region other,
+                                       penc_name other_name, posenc_error *error) {
     if (penc_is_empty(out.view) || penc_is_empty(other.view)) {
         return POSENC_OK;
     }
@@ -141,15 +141,4 @@ PENC_INLINE posenc_status check_regions(penc_region out, penc_name out_name, pen
                             penc_spell(out_name).text, penc_spell(other_name).text, distance);
     }
     return POSENC_OK;
-}
-
-posenc_status penc_check_regions_apart(penc_region out, penc_name out_name, penc_region other,
-                                       penc_name other_name, posenc_error *error) {
-    return check_regions(out, out_name, other, other_name, error);
-}
-
-posenc_status penc_check_apart(const posenc_tensor *out, penc_name out_name,
-                               const posenc_tensor *other, penc_name other_name,
-                               posenc_error *error) {
-    return check_regions(penc_whole(out), out_name, penc_whole(other), other_name, error);
 }

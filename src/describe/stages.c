@@ -14,16 +14,21 @@
                  ? POSENC_OK                                                                       \
                  : FAIL_PART(INVALID, field " is %" PRId32 "; it must be 0 or 1", value))
 
-PENC_INLINE posenc_status check_norm_view(const posenc_tensor *view, penc_name name,
-                                          const posenc_tensor *in, posenc_error *error) {
+/* For a view that all tokens share. Only scales may have one entry for a whole head. */
+PENC_INLINE posenc_status check_shared_view(const posenc_tensor *view, int role, penc_name name,
+                                            const posenc_tensor *in, posenc_error *error) {
     if (!view) {
         return POSENC_OK;
     }
-    PENC_TRY(penc_check_view(view, PENC_INPUT, name, error));
+    PENC_TRY(penc_check_view(view, role, name, error));
     PENC_TRY_SIZE(view, name, batch, 1, "since all tokens share it", error);
     PENC_TRY_SIZE(view, name, seq, 1, "since all tokens share it", error);
     PENC_TRY_SIZE_OR_ONE(view, name, heads, in->heads, "the input's", error);
-    PENC_TRY_SIZE(view, name, dim, in->dim, "the input's", error);
+    if (role == PENC_FLOAT32) {
+        PENC_TRY_SIZE_OR_ONE(view, name, dim, in->dim, "the input's", error);
+    } else {
+        PENC_TRY_SIZE(view, name, dim, in->dim, "the input's", error);
+    }
     return POSENC_OK;
 }
 
@@ -55,24 +60,15 @@ static PENC_HOT posenc_status check_norm(const posenc_rope_part *part, int index
     }
     TRY_FLAG(norm->across_heads, "norm.across_heads");
     TRY_FLAG(norm->after_rotation, "norm.after_rotation");
-    PENC_TRY(
-        check_norm_view(norm->weight, (penc_name){"parts#.norm.weight", index}, &part->in, error));
-    return check_norm_view(norm->bias, (penc_name){"parts#.norm.bias", index}, &part->in, error);
+    PENC_TRY(check_shared_view(norm->weight, PENC_INPUT, (penc_name){"parts#.norm.weight", index},
+                               &part->in, error));
+    return check_shared_view(norm->bias, PENC_INPUT, (penc_name){"parts#.norm.bias", index},
+                             &part->in, error);
 }
 
 posenc_status penc_check_norm(const posenc_norm *norm, const posenc_tensor *in,
                               posenc_error *error) {
     return check_norm(&(posenc_rope_part){.in = *in, .norm = norm}, -1, error);
-}
-
-static posenc_status check_float32(const posenc_tensor *scales, int role, penc_name name,
-                                   posenc_error *error) {
-    if (scales->dtype != POSENC_F32) {
-        return PENC_INVALID(error, "%s.dtype is %" PRId32 " (%s); it must be POSENC_F32",
-                            penc_spell(name).text, scales->dtype,
-                            penc_find_dtype(scales->dtype)->name);
-    }
-    return penc_check_view(scales, role, name, error);
 }
 
 static posenc_status check_scales(const posenc_tensor *scales, int role, penc_name name,
@@ -82,7 +78,7 @@ static posenc_status check_scales(const posenc_tensor *scales, int role, penc_na
         return PENC_INVALID(error, "%s is set for %s; only fp8 and int8 have a scale for each head",
                             penc_spell(name).text, type->name);
     }
-    PENC_TRY(check_float32(scales, role, name, error));
+    PENC_TRY(penc_check_view(scales, role, name, error));
     PENC_TRY_SIZE(scales, name, batch, values->batch, "as in the view that it scales", error);
     PENC_TRY_SIZE(scales, name, seq, values->seq, "as in the view that it scales", error);
     PENC_TRY_SIZE(scales, name, heads, values->heads, "as in the view that it scales", error);
@@ -99,12 +95,7 @@ static posenc_status check_fixed_scales(const penc_part *part, posenc_error *err
                             "%s is set, but neither view is fp8 or int8 without scales of its own",
                             penc_spell(name).text);
     }
-    PENC_TRY(check_float32(scales, PENC_INPUT, name, error));
-    PENC_TRY_SIZE(scales, name, batch, 1, "since all tokens share it", error);
-    PENC_TRY_SIZE(scales, name, seq, 1, "since all tokens share it", error);
-    PENC_TRY_SIZE_OR_ONE(scales, name, heads, part->in->heads, "the input's", error);
-    PENC_TRY_SIZE_OR_ONE(scales, name, dim, part->in->dim, "the input's", error);
-    return POSENC_OK;
+    return check_shared_view(scales, PENC_FLOAT32, name, part->in, error);
 }
 
 static PENC_NOINLINE posenc_status check_newer_fields(const penc_part *whole, posenc_error *error) {
@@ -149,11 +140,11 @@ PENC_HOT posenc_status penc_check_stages(const penc_part *whole, bool rotates, i
         PENC_TRY(check_norm(part, index, error));
     }
     if (part->in_scales) {
-        PENC_TRY(check_scales(part->in_scales, PENC_INPUT, (penc_name){"parts#.in_scales", index},
+        PENC_TRY(check_scales(part->in_scales, PENC_FLOAT32, (penc_name){"parts#.in_scales", index},
                               &part->in, error));
     }
     if (part->out_scales) {
-        PENC_TRY(check_scales(part->out_scales, PENC_OUTPUT,
+        PENC_TRY(check_scales(part->out_scales, PENC_FLOAT32 | PENC_WRITTEN,
                               (penc_name){"parts#.out_scales", index}, &part->out, error));
     }
     const posenc_rope_part *newer = whole->newer;

@@ -34,6 +34,9 @@ static inline bool overflows(const posenc_tensor *view) {
 }
 
 static const char *dtypes_for(int role) {
+    if (role & PENC_FLOAT32) {
+        return "F32";
+    }
     if (role & PENC_IDS && role & PENC_VALUES) {
         return "F32, or another of posenc_dtypes";
     }
@@ -171,9 +174,8 @@ posenc_status penc_check_in_out(const posenc_tensor *in, const posenc_tensor *ou
                                 posenc_error *error) {
     const penc_name in_name = PENC_NAME("in");
     const penc_name out_name = PENC_NAME("out");
-    if (!in || !out) {
-        return PENC_INVALID(error, "%s is NULL", penc_spell(in ? out_name : in_name).text);
-    }
+    PENC_TRY_NOT_NULL(in, error);
+    PENC_TRY_NOT_NULL(out, error);
     if (penc_is_same_view(in, out)) {
         return penc_check_view(out, PENC_OUTPUT, out_name, error);
     }
@@ -189,11 +191,7 @@ posenc_status penc_check_gradients(const posenc_tensor *out_gradient,
     const penc_name source = PENC_NAME("out_gradient");
     const penc_name name = PENC_NAME("weights_gradient");
     PENC_TRY(penc_check_view(out_gradient, PENC_INPUT, source, error));
-    PENC_TRY(penc_check_view(weights_gradient, PENC_OUTPUT, name, error));
-    if (weights_gradient->dtype != POSENC_F32) {
-        return PENC_INVALID(error, "weights_gradient.dtype is %s; it must be POSENC_F32",
-                            penc_dtypes[weights_gradient->dtype].name);
-    }
+    PENC_TRY(penc_check_view(weights_gradient, PENC_FLOAT32 | PENC_WRITTEN, name, error));
     PENC_TRY(penc_check_table_shape(weights_gradient, name, weights->seq, weights->dim, error));
     return penc_check_apart(weights_gradient, name, out_gradient, source, error);
 }

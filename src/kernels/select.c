@@ -9,23 +9,22 @@
 
 enum { ISA_COUNT = POSENC_ISA_SIMD128 + 1 };
 
-static const struct {
-    const char *name;
-    int32_t fallback; /* the next choice where this one is absent */
-} isas[ISA_COUNT] = {
-    [POSENC_ISA_AUTO] = {"auto", POSENC_ISA_AUTO},
-    [POSENC_ISA_PORTABLE] = {"portable", POSENC_ISA_PORTABLE},
-    [POSENC_ISA_AVX2] = {"avx2", POSENC_ISA_PORTABLE},
-    [POSENC_ISA_AVX512] = {"avx512", POSENC_ISA_AVX2},
-    [POSENC_ISA_NEON] = {"neon", POSENC_ISA_PORTABLE},
-    [POSENC_ISA_SIMD128] = {"simd128", POSENC_ISA_PORTABLE},
+static const char *const isa_names[ISA_COUNT] = {"auto",   "portable", "avx2",
+                                                 "avx512", "neon",     "simd128"};
+
+static const penc_kernels *const built[ISA_COUNT] = {
+    [POSENC_ISA_PORTABLE] = &penc_kernels_portable,
+#if defined(PENC_X86_KERNELS)
+    [POSENC_ISA_AVX2] = &penc_kernels_avx2,
+    [POSENC_ISA_AVX512] = &penc_kernels_avx512,
+#elif defined(PENC_ARM_KERNELS)
+    [POSENC_ISA_NEON] = &penc_kernels_neon,
+#elif defined(PENC_WASM_KERNELS)
+    [POSENC_ISA_SIMD128] = &penc_kernels_simd128,
+#endif
 };
 
-#if defined(PENC_X86_KERNELS)
-static const penc_kernels *const built[ISA_COUNT] = {[POSENC_ISA_PORTABLE] = &penc_kernels_portable,
-                                                     [POSENC_ISA_AVX2] = &penc_kernels_avx2,
-                                                     [POSENC_ISA_AVX512] = &penc_kernels_avx512};
-
+#ifdef PENC_X86_KERNELS
 static bool has_all(uint32_t bits, uint32_t wanted) {
     return (bits & wanted) == wanted;
 }
@@ -44,26 +43,14 @@ static int32_t detect_best(void) {
     return has_all(saved, SAVES_ZMM) && has_all(features, avx512) ? POSENC_ISA_AVX512
                                                                   : POSENC_ISA_AVX2;
 }
-#elif defined(PENC_ARM_KERNELS)
-static const penc_kernels *const built[ISA_COUNT] = {
-    [POSENC_ISA_PORTABLE] = &penc_kernels_portable, [POSENC_ISA_NEON] = &penc_kernels_neon};
-
-static int32_t detect_best(void) {
-    return POSENC_ISA_NEON; /* part of every 64-bit Arm ABI */
-}
-#elif defined(PENC_WASM_KERNELS)
-static const penc_kernels *const built[ISA_COUNT] = {
-    [POSENC_ISA_PORTABLE] = &penc_kernels_portable, [POSENC_ISA_SIMD128] = &penc_kernels_simd128};
-
-static int32_t detect_best(void) {
-    return POSENC_ISA_SIMD128; /* a runtime without it would not have loaded the module */
-}
 #else
-static const penc_kernels *const built[ISA_COUNT] = {[POSENC_ISA_PORTABLE] =
-                                                         &penc_kernels_portable};
-
+/* NEON is part of every 64-bit Arm ABI, and a runtime without SIMD128 would not have loaded us. */
 static int32_t detect_best(void) {
-    return POSENC_ISA_PORTABLE;
+    int32_t best = ISA_COUNT - 1;
+    while (!built[best]) {
+        best--;
+    }
+    return best;
 }
 #endif
 
@@ -78,26 +65,23 @@ static int32_t best_isa(void) {
     return best;
 }
 
+/* A machine that has AVX-512 has AVX2, and no other two sets are built together. */
 static bool is_present(int32_t isa) {
-    int32_t present = best_isa();
-    while (present != isa && present != POSENC_ISA_PORTABLE) {
-        present = isas[present].fallback;
-    }
-    return present == isa;
+    return built[isa] && isa <= best_isa();
 }
 
 static posenc_status choose_automatically(int32_t *isa, posenc_error *error) {
     const char *cap = getenv("POSENC_ISA");
-    if (!cap || !*cap || strcmp(cap, isas[POSENC_ISA_AUTO].name) == 0) {
+    if (!cap || !*cap || strcmp(cap, isa_names[POSENC_ISA_AUTO]) == 0) {
         *isa = best_isa();
         return POSENC_OK;
     }
     for (int32_t named = POSENC_ISA_PORTABLE; named < ISA_COUNT; named++) {
-        if (strcmp(cap, isas[named].name) == 0) {
-            *isa = named;
-            while (!is_present(*isa)) {
-                *isa = isas[*isa].fallback;
-            }
+        if (strcmp(cap, isa_names[named]) == 0) {
+            const bool falls_to_avx2 = named == POSENC_ISA_AVX512 && is_present(POSENC_ISA_AVX2);
+            *isa = is_present(named) ? named
+                   : falls_to_avx2   ? POSENC_ISA_AVX2
+                                     : POSENC_ISA_PORTABLE;
             return POSENC_OK;
         }
     }
@@ -114,14 +98,14 @@ posenc_status posenc_isa_resolve(int32_t requested, int32_t *isa, posenc_error *
     }
     if (!is_present(requested)) {
         return PENC_UNSUPPORTED(error, "isa is %s, which this machine lacks; its best is %s",
-                                isas[requested].name, isas[best_isa()].name);
+                                isa_names[requested], isa_names[best_isa()]);
     }
     *isa = requested;
     return POSENC_OK;
 }
 
 const char *posenc_isa_name(int32_t isa) {
-    return isa >= 0 && isa < ISA_COUNT ? isas[isa].name : "unknown";
+    return isa >= 0 && isa < ISA_COUNT ? isa_names[isa] : "unknown";
 }
 
 posenc_status penc_select_kernels(int32_t isa, const penc_kernels **kernels, posenc_error *error) {

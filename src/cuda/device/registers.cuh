@@ -128,7 +128,7 @@ template <int Chunks, int Run> struct register_head {
     }
 };
 
-/* A lane's share of a task, as it came from memory. Nothing waits for it until it is decoded. */
+/* A lane's portion of a task, as it came from memory. Nothing waits for it until it is decoded. */
 template <int Chunks, int Run> struct fetched {
     uint32_t words[Chunks][Run];
     int index, first, dim;

@@ -172,7 +172,7 @@ PENC_DEVICE void run_head(const penc_gpu_arguments &a, const penc_gpu_part &part
     }
 }
 
-/* Blocks along y share out a token's heads. There is one such block if a norm goes across them. */
+/* Blocks along y divide a token's heads. There is one such block if a norm goes across them. */
 PENC_DEVICE void step_in_rows(const penc_gpu_arguments &a) {
     token t = token_of_block(a.tokens);
     if (!start_token(a, a.tokens, a.rotation, t, int(blockDim.x))) {

@@ -84,7 +84,7 @@ PENC_DEVICE int find_sequence(const penc_gpu_tokens &tokens, int64_t index) {
     return low;
 }
 
-/* Each token checks both ends, and its share of the entries between them. */
+/* Each token checks both ends, and its portion of the entries between them. */
 PENC_DEVICE void check_sequences(const penc_gpu_tokens &tokens, int64_t index, fault &found) {
     const int32_t *starts = tokens.cu_seqlens;
     const int32_t first = starts[0];

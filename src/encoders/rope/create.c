@@ -45,14 +45,14 @@ posenc_status posenc_rope_create(const posenc_rope_options *options, posenc_rope
     const int64_t bytes[] = {sizeof draft, penc_bytes(POSENC_F64, pairs),
                              penc_bytes(POSENC_I32, pairs),
                              penc_bytes(POSENC_F32, draft.cache_positions * 2 * draft.cache_pitch)};
-    void *parts[4];
-    PENC_TRY(penc_allocate(bytes, parts, 4, error));
-    draft.rotation.frequencies = parts[1];
-    draft.rotation.pair_axes = parts[2];
-    draft.cache = parts[3];
+    void *blocks[4];
+    PENC_TRY(penc_allocate(bytes, blocks, 4, error));
+    draft.rotation.frequencies = blocks[1];
+    draft.rotation.pair_axes = blocks[2];
+    draft.cache = blocks[3];
     const posenc_status status = penc_resolve_pairs(&given, &draft.rotation, error);
     if (status != POSENC_OK) {
-        free(parts[0]);
+        free(blocks[0]);
         return status;
     }
     const posenc_rope per_pair = penc_per_pair(&draft);
@@ -60,7 +60,7 @@ posenc_status posenc_rope_create(const posenc_rope_options *options, posenc_rope
         penc_compute_angles(&per_pair, (double)position, draft.rotation.scaling.amplitude,
                             draft.cache + position * 2 * draft.cache_pitch);
     }
-    *handle = parts[0];
+    *handle = blocks[0];
     **handle = draft;
     return POSENC_OK;
 }

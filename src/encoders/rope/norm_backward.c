@@ -93,11 +93,7 @@ static posenc_status check_norm_gradient(const posenc_tensor *const *views, int 
                                         "gradient", "weight_gradient", "bias_gradient"};
     const posenc_tensor *view = views[index];
     const penc_name name = PENC_NAME(names[index]);
-    PENC_TRY(penc_check_view(view, PENC_OUTPUT, name, error));
-    if (view->dtype != POSENC_F32) {
-        return PENC_INVALID(error, "%s.dtype is %s; it must be POSENC_F32", name.text,
-                            penc_dtypes[view->dtype].name);
-    }
+    PENC_TRY(penc_check_view(view, PENC_FLOAT32 | PENC_WRITTEN, name, error));
     PENC_TRY(penc_check_same_shape(view, name, shape, PENC_NAME("the input"), error));
     for (int other = 0; other < index; other++) {
         if (views[other]) {
