@@ -1,4 +1,9 @@
-"""Times the fused step on a GPU beside a copy, an empty kernel and its peers."""
+"""Times the fused step on a GPU beside a copy, an empty kernel and its peers.
+
+The targets are 85% of the copy's bandwidth from 4,096 tokens on, and at most 1.5 times the empty
+kernel for 1 to 64 tokens in a graph. On every shape, the step should also beat torch.compile, and
+be 3 times as fast as eager.
+"""
 
 import argparse
 import statistics

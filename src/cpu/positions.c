@@ -124,10 +124,11 @@ PENC_HOT posenc_status penc_check_any_positions(penc_positions *positions, bool 
     int64_t distinct = positions->sequence_count;
     if (starts) {
         PENC_TRY(check_packing(positions, error));
-    } else if (seq == 0) {
-        distinct = 0;
     } else if (penc_batch_agrees(positions)) {
         distinct = penc_min(positions->batch, 1);
+    }
+    if (seq == 0 || (positions->ids && positions->idle)) {
+        return POSENC_OK;
     }
     for (int64_t i = 0; i < distinct; i++) {
         const sequence tokens = starts ? (sequence){0, starts[i], starts[i + 1], positions->offset}

@@ -79,15 +79,13 @@ static posenc_status check_part(const posenc_cuda_rope *rope, const penc_part *p
 
 posenc_status penc_check_pointers(const posenc_cuda_rope *rope, const penc_step *step,
                                   const posenc_cuda_fault *fault, posenc_error *error) {
-    bool has_work = false;
     for (size_t i = 0; i < step->parts.count; i++) {
         const penc_part part = penc_part_at(&step->parts, i);
         if (!penc_is_empty(part.in)) {
             PENC_TRY(check_part(rope, &part, error));
-            has_work = true;
         }
     }
-    if (!has_work) {
+    if (!penc_has_work(&step->parts)) {
         return POSENC_OK;
     }
     penc_named_array arrays[PENC_MAX_POSITION_ARRAYS + 1];

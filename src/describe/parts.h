@@ -71,6 +71,14 @@ PENC_INLINE penc_part penc_part_at(const penc_parts *parts, size_t index) {
                        (int)index};
 }
 
+static inline bool penc_has_work(const penc_parts *parts) {
+    size_t empty = 0;
+    while (empty < parts->count && penc_is_empty(penc_entry(parts->in, empty))) {
+        empty++;
+    }
+    return empty < parts->count;
+}
+
 static inline penc_region penc_in_region(const penc_part *part) {
     return (penc_region){part->in, {part->newer->in_run, part->newer->in_run_stride}};
 }

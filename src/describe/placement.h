@@ -11,7 +11,10 @@ typedef struct {
     const int32_t *cu_seqlens;
     int64_t sequence_count;
     const posenc_tensor *ids;
-    int64_t index_step;     /* 1 adds each token's index in its sequence; 0 under shift */
+    int64_t index_step; /* 1 adds each token's index in its sequence; 0 under shift */
+    /* The call's views are empty, so its ids are never read. They may repeat with no memory behind
+       them, and would then take hours. */
+    bool idle;
     bool of_keys;           /* for messages */
     double lowest, highest; /* over all tokens and axes, once the CPU has checked them */
 } penc_positions;
@@ -43,7 +46,7 @@ PENC_INLINE posenc_status penc_describe_tokens(const posenc_call *call, int64_t 
     positions->sequence_count = counted ? call->sequence_count : batch;
     positions->ids = call->ids;
     positions->index_step = call->operation != POSENC_OP_SHIFT;
-    positions->of_keys = false;
+    positions->idle = positions->of_keys = false;
     return counted || call->ids ? penc_check_placement(positions, axes, error) : POSENC_OK;
 }
 

@@ -91,6 +91,7 @@ PENC_INLINE posenc_status describe_step(const penc_rotation *rotation, penc_part
     }
     PENC_TRY(
         penc_describe_tokens(&step->call, first->batch, first->seq, axes, &step->positions, error));
+    step->positions.idle = step->call.ids && !penc_has_work(&step->parts);
     const penc_part only = penc_part_at(&parts, 0);
     if (parts.count == 1 && !(holds & PENC_QUANTISED) && !step->call.slots &&
         !penc_has_arrays(&step->positions)) { /* two views need no search */
@@ -180,5 +181,6 @@ posenc_status penc_describe_moves(const penc_rotation *rotation, const posenc_ro
     }
     PENC_TRY(penc_describe_tokens(&step->call, batch, moves, penc_rotation_axes(rotation),
                                   &step->positions, error));
+    step->positions.idle = !penc_has_work(&step->parts);
     return penc_check_outputs(&step->parts, &step->positions, error);
 }

@@ -79,6 +79,16 @@ static void empty_views_take_any_dtype_and_any_other_size(void **state) {
                    RANGE, "slots[0]|0 rows");
     const posenc_tensor no_heads = posenc_tensor_bshd(NULL, POSENC_F16, INT64_MAX, SEQ, 0, DIM);
     assert_ok(posenc_rope_apply(rope, &no_heads, &no_heads, 1, &last_error));
+
+    /* Reading these 2^48 ids would never end. */
+    int32_t id = 7;
+    const int64_t many = 1 << 24;
+    const posenc_tensor ids = {&id, POSENC_I32, 0, many, many, 1, 1, 0, 0, 0};
+    const posenc_tensor tokens = posenc_tensor_bshd(NULL, POSENC_F16, many, many, 0, DIM);
+    assert_ok(posenc_rope_apply_ex(rope, &tokens, &tokens, 1, CALL(.ids = &ids), &last_error));
+    assert_ok(posenc_rope_move_rows(
+        rope, &PART(.in = tokens, .out = tokens), 1, INT64S(0), INT64S(0), 1,
+        CALL(.operation = POSENC_OP_SHIFT, .ids = CHANGED(ids, it.seq = 1)), &last_error));
 }
 
 int main(void) {
