@@ -114,6 +114,10 @@ static PENC_NOINLINE void vf_store_first(int dtype, void *to, vf a, int count) {
     }
 }
 
+PENC_INLINE void store_narrow(int dtype, void *to, vf a) {
+    *(stored_words *)to = narrow(dtype, a);
+}
+
 PENC_INLINE void store_two_bfloats(void *a_to, vf a, void *b_to, vf b) {
     _mm256_storeu2_m128i(b_to, a_to, narrow_two_to_bfloat(a, b));
 }

@@ -69,6 +69,10 @@ PENC_INLINE void vf_store_first(int dtype, void *to, vf a, int count) {
     }
 }
 
+PENC_INLINE void store_narrow(int dtype, void *to, vf a) {
+    *(stored_words *)to = narrow(dtype, a);
+}
+
 PENC_INLINE void store_two_bfloats(void *a_to, vf a, void *b_to, vf b) {
     const vi both = narrow_two_to_bfloat(a, b);
     _mm256_storeu_si256(a_to, _mm512_castsi512_si256(both));

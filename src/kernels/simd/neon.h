@@ -29,8 +29,9 @@ PENC_INLINE vf widen(int dtype, vh words) {
     return dtype == POSENC_F16 ? (vf)vcvt_f32_f16((float16x4_t)words) : (vf)vshll_n_u16(words, 16);
 }
 
-PENC_INLINE vh narrow(int dtype, vf a) {
-    return dtype == POSENC_F16 ? (vh)vcvt_f16_f32(a) : (vh)vget_low_u16(narrow_two_to_bfloat(a, a));
+PENC_INLINE void store_narrow(int dtype, void *to, vf a) {
+    *(stored_words *)to =
+        dtype == POSENC_F16 ? (vh)vcvt_f16_f32(a) : (vh)vget_low_u16(narrow_two_to_bfloat(a, a));
 }
 
 PENC_INLINE void store_two_bfloats(void *a_to, vf a, void *b_to, vf b) {

@@ -31,15 +31,15 @@ PENC_INLINE vf widen(int dtype, vh words) {
     return dtype == POSENC_F16 ? widen_half(words) : (vf)(PENC_CONVERT(words, vu) << 16);
 }
 
-SOFT_CONVERSION vh narrow(int dtype, vf a) {
-    return PENC_CONVERT(dtype == POSENC_F16 ? narrow_to_half(a) : round_to_bfloat(a) >> 16, vh);
+SOFT_CONVERSION void store_narrow(int dtype, void *to, vf a) {
+    *(stored_words *)to =
+        PENC_CONVERT(dtype == POSENC_F16 ? narrow_to_half(a) : round_to_bfloat(a) >> 16, vh);
 }
 
 /* Other instruction sets narrow two vectors together for less. */
 PENC_INLINE void store_two_bfloats(void *a_to, vf a, void *b_to, vf b) {
-    const vh words[] = {narrow(POSENC_BF16, a), narrow(POSENC_BF16, b)};
-    memcpy(a_to, &words[0], sizeof *words);
-    memcpy(b_to, &words[1], sizeof *words);
+    store_narrow(POSENC_BF16, a_to, a);
+    store_narrow(POSENC_BF16, b_to, b);
 }
 
 /* The bfloat16 values of the two vectors, in turn. */

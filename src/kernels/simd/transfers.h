@@ -1,11 +1,7 @@
-/* Loading and storing whole vectors, through an instruction set's `widen` and `narrow`. Stores
+/* Loading and storing whole vectors, through an instruction set's conversions. Stores
    round to nearest even. A NaN that is narrowed must be quiet, as arithmetic leaves it. */
 #ifndef PENC_KERNELS_SIMD_TRANSFERS_H
 #define PENC_KERNELS_SIMD_TRANSFERS_H
-
-/* With memcpy, GCC would move these as integers, and repeat some of the shuffles that follow. */
-typedef vf stored_floats PENC_ANYWHERE;
-typedef vh stored_words PENC_ANYWHERE;
 
 PENC_INLINE vf vf_load(int dtype, const void *from) {
     return dtype == POSENC_F32 ? (vf)(*(const stored_floats *)from)
@@ -16,7 +12,7 @@ PENC_INLINE void vf_store(int dtype, void *to, vf a) {
     if (dtype == POSENC_F32) {
         *(stored_floats *)to = a;
     } else {
-        *(stored_words *)to = narrow(dtype, a);
+        store_narrow(dtype, to, a);
     }
 }
 
