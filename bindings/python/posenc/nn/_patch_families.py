@@ -96,7 +96,7 @@ def _deberta_map(bucket: Any, buckets: int, far: int) -> Relative:
     return Relative(axes=[{"lowest": -2 * far, "rows": rows.clamp(0, 2 * buckets - 1).tolist()}])
 
 
-def _projected(module: Any, name: str, embeddings: Tensor, rows: slice) -> Tensor:
+def _projected(module: Any, name: str, embeddings: Tensor, rows: slice) -> Any:
     """Those rows of the position embeddings, through the module's projection `name`, as heads.
 
     Inference keeps the table of a plain linear layer, with a copy of each tensor that it came
@@ -113,12 +113,12 @@ def _projected(module: Any, name: str, embeddings: Tensor, rows: slice) -> Tenso
     # `Tensor.numpy` would fix the size of their storage for good, and FSDP resizes it.
     contents = [np.from_dlpack(x.view(torch.uint8)).data for x in sources]
     kept = vars(module).setdefault("_posenc", {})
-    if name not in kept or kept[name][0] != (form, contents):
+    origin, table = kept.get(name, (None, None))
+    if origin != (form, contents):
         table = _heads(project(embeddings[None]), dim).contiguous()
         # A bytearray compares with memcmp, which is several times as fast as `torch.equal`.
         kept[name] = (form, [*map(bytearray, contents)]), table
-    result: Tensor = kept[name][1][:, :, rows]
-    return result
+    return table[:, :, rows]
 
 
 def _is_plain_deberta(module: Any) -> bool:

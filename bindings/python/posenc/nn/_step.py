@@ -42,7 +42,8 @@ def _data(array: Any) -> Any:
 
 def _fields(record: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """The fields of a part that are set. Those of its norm and its blocks have dotted names."""
-    for name, value in vars(record).items():
+    for name in type(record).__dataclass_fields__:
+        value = getattr(record, name)  # PyTorch 2.11 cannot compile `vars` here
         if isinstance(value, (Blocks, Norm)):
             yield from _fields(value, f"{name}.")
         elif isinstance(value, (Tensor, str)) or value:
