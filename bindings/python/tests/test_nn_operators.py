@@ -176,6 +176,15 @@ def test_queries_without_positions_are_the_last_keys(make):
         module.bias(7, 6)
 
 
+@pytest.mark.parametrize("queries", [1, 5, 6])
+@pytest.mark.parametrize("keys", [{"key_offset": 50}, {"key_ids": [9, 3, 4, 70, 0, 1]}], ids=str)
+def test_handles_and_modules_place_the_queries_alike(queries, keys):
+    scores, alibi, t5 = torch.zeros(1, 4, queries, 6), nn.AlibiBias(4), nn.T5Bias(4)
+    for module, handle in (alibi, alibi.alibi), (t5, posenc.T5(t5.weight.detach())):
+        assert_close(module(scores, **keys), handle.apply(scores, **keys))
+    assert not alibi(scores, **keys)[0, :, -1, -1].any()
+
+
 def test_a_shard_of_heads_says_which_it_holds():
     whole, scores = nn.AlibiBias(8).bias(3, 3), torch.zeros(1, 4, 3, 3)
     for first in 0, 2, 4:

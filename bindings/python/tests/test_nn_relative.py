@@ -121,6 +121,18 @@ def test_second_derivatives_transforms_and_graphs():
     assert ours(*(each.to("meta") for each in inputs)).shape == (2, 3, 6, 6)
 
 
+@pytest.mark.parametrize("backend", ["eager", "aot_eager"])
+def test_one_graph_serves_any_length_and_checks_positions(backend):
+    module = nn.RelativeBias(2, map="clipped", lowest=-20, highest=20, beyond="refuse")
+    compiled = torch.compile(module, fullgraph=True, dynamic=True, backend=backend)
+    for keys in 5, 9:
+        scores, ids = torch.randn(3, 2, 4, keys), torch.randint(9, (3, 4))
+        with torch._dynamo.config.patch(error_on_recompile=keys != 5):
+            assert_close(compiled(scores, ids=ids), module(scores, ids=ids))
+    with pytest.raises((Error, RuntimeError), match="outside the map"):
+        compiled(scores, ids=ids + 99)
+
+
 def test_its_own_table_trains_and_exports():
     module, scores = (
         nn.RelativeBias(3, map="t5", buckets=32, bidirectional=True),

@@ -62,7 +62,7 @@ def _create(kind: str, options: str) -> Any:
 
 
 def find_handle(kind: str, options: str) -> Any:
-    """The user's own handle while it is open, and else one like it."""
+    """The user's own handle while it is open, or else a new one with the same options."""
     handle = LIVE.get((kind, options))
     return handle if handle and handle._pointer else _create(kind, options)
 

@@ -1,4 +1,4 @@
-"""CPU tensors to libposenc."""
+"""Passes CPU tensors to libposenc."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -26,7 +26,7 @@ def suits_library(x: Tensor) -> bool:
 
 
 def lendable(x: Tensor) -> Tensor:
-    """Autograd hands out any strides, and a mapped checkpoint any address."""
+    """x, or a copy if the library cannot read it, as with some gradients and mapped files."""
     if x.stride(-1) == 1 and x.data_ptr() % x.element_size() == 0:
         return x
     return x.clone(memory_format=torch.contiguous_format)
@@ -66,7 +66,7 @@ def try_rotation(
             rope._c.apply_tables(rope._pointer, sources, targets, len(inputs), tables, call)
         else:
             rope._c.apply_ex(rope._pointer, sources, targets, len(inputs), call)
-    except (Error, KeyError, RuntimeError):  # the last from a sparse or nested tensor
+    except (Error, KeyError, RuntimeError):  # a sparse or nested tensor raises RuntimeError
         return None
     return outputs
 

@@ -1,4 +1,4 @@
-"""CUDA tensors to libposenc-cuda, on the current stream.
+"""Passes CUDA tensors to libposenc-cuda, on the current stream.
 
 No launch has a record of faults, so a bad position or slot stops the kernel, as a bad index does.
 """
@@ -19,7 +19,7 @@ from ..rope import Rope
 from ._arguments import Call, key_of
 from ._modes import is_concrete, needs_gradient
 
-_MOST_HANDLES = 32  # of a device. Dynamic NTK asks for a new one at each length.
+_MOST_HANDLES = 32  # for each device, since dynamic NTK needs a new handle at each length
 _OLDEST_GPU = 8, 0
 # These are kept for good, since a captured graph may use them at any time.
 _captured: dict[tuple[str, int], cuda.Rope] = {}
@@ -30,7 +30,7 @@ def _ordinal(x: Tensor) -> int | None:
 
 
 def _stream(ordinal: int) -> int:
-    """`torch.cuda.current_stream` builds an object, in longer than a launch takes."""
+    """`torch.cuda.current_stream` builds an object, which takes longer than a launch."""
     return torch._C._cuda_getCurrentRawStream(ordinal)
 
 
@@ -80,7 +80,7 @@ def _enqueue(handle: cuda.Rope, ordinal: int, sources: Any, targets: Any, call: 
 
 
 def launcher(rope: Rope, tensors: Sequence[Any]) -> Callable[..., None] | None:
-    """What rotates views of these tensors in one launch, if they can skip the dispatcher."""
+    """A function that rotates these tensors in one launch, if they can skip the dispatcher."""
     if not all(is_concrete(x) for x in tensors) or (ordinal := _ordinal(tensors[0])) is None:
         return None
     if needs_gradient(*tensors) or any(_ordinal(x) != ordinal for x in tensors[1:]):

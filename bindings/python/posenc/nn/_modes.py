@@ -38,7 +38,7 @@ def is_concrete(x: Tensor) -> bool:
 
 
 def is_quick(x: Any) -> bool:
-    """Whether the dispatcher would do nothing with x, in several times a token's own time."""
+    """Whether x can skip the dispatcher, which takes several times as long as a token does."""
     return is_concrete(x) and x.is_cpu and not (x.requires_grad and torch.is_grad_enabled())
 
 

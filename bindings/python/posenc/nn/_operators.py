@@ -2,6 +2,11 @@
 
 Each is its handle's `apply`, and all have one schema. `weights` are T5's or, for `rope`, tables to
 use instead of its own: [batch or 1, seq, a sine for each channel and then a cosine].
+
+A call takes the first of these routes that can serve it:
+1. A common eager call skips the dispatcher, through a `try_` function of `_cpu`.
+2. An export, or a derivative that the library lacks, uses the torch operations of `_plain`.
+3. The operator runs in `_cuda` or `_cpu`, or in `_plain` for other devices and for float64.
 """
 
 import json
@@ -27,7 +32,7 @@ _BIASES = "alibi", "t5"
 
 
 def define(name: str, schema: str, **kernels: Callable[..., Any]) -> Any:
-    """Registers an operator whose kernels, but for `fake`, take the operator first."""
+    """Registers an operator. Its `autograd` and `vmap` kernels take the operator first."""
     LIBRARY.define(name + schema, tags=torch.Tag.pt2_compliant_tag)
     operator = getattr(torch.ops.posenc, name).default
     LIBRARY.impl(name, kernels["run"], "CompositeExplicitAutograd")
@@ -121,7 +126,7 @@ def encode(
     dtype: torch.dtype | None = None,
     width: int | None = None,
 ) -> Tensor:
-    """Checks what the route that x takes might not, and calls the operator `kind`."""
+    """Checks the arguments, so that all routes refuse alike, and calls the operator `kind`."""
     dims = checked_dims("x", x, dims)
     check_values("x", x)
     if width is not None and size(x, dims, "d") != width:

@@ -78,7 +78,7 @@ def _install_in(model: Module, tower: Tower) -> bool:
         raise UnsupportedError("it is on the meta device, where its rotation cannot be checked")
     config = tower.config()
     layers = [config.describe_layer(layer) for layer in range(config.describe().layers)]
-    # So that the tokens' dimension can be told from the heads'.
+    # The tokens' dimension must differ in size from the heads', so that we can tell them apart.
     tokens = min({3, 5, 7, 11, 13} - {n for info in layers for n in (info.heads, info.key_heads)})
     for worker in dict.fromkeys(map(worker_of, (*rotaries, *attentions))):
         become(worker, _subclass(worker.__class__))

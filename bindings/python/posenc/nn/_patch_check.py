@@ -123,7 +123,7 @@ def rotation_of(config: Config, observed: Observed) -> LayerRotation:
 
 
 def _lengths(rotation: LayerRotation, longest: int) -> Iterator[int]:
-    """Short ones show the fast pairs through the model's float32 angles, and long ones the slow."""
+    """Long lengths test the slow pairs. The model's rounding hides the fast pairs there."""
     yield from (16, 256)
     if rotation.follows_length:
         original = rotation.options["original_length"]
@@ -158,7 +158,7 @@ def compare(rotation: LayerRotation, observed: Observed, longest: int, thoroughl
     keeps_tables = any(buffer.ndim > 1 for buffer in observed.own_rotary.buffers())
     least = 1e-5 + torch.finfo(precision).eps * keeps_tables
     lengths = sorted(_lengths(rotation, longest)) if thoroughly else [16]
-    if keeps_tables:  # and a video's tables grow with the cube of the length
+    if keeps_tables:  # they end at the longest length, and a video's grow with its cube
         last = min(longest, 32) if is_video(observed.rotary) else longest
         lengths = [min(length, last or length) for length in lengths]
     for length in dict.fromkeys(lengths):

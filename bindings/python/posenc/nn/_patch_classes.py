@@ -9,7 +9,7 @@ from typing import Any
 
 from torch.nn import Module
 
-# Returns the subclass for a class. It is a module's global, by which a pickle can name it.
+# Returns the subclass for a class. It must be a global function, so that a pickle can name it.
 Factory = Callable[[Any], Any]
 
 

@@ -1,4 +1,4 @@
-"""The parts of a model that rotate: how to run each on a few tokens, and how it gets positions."""
+"""The towers of a model that rotate: how to run each briefly, and how it gets its positions."""
 
 import re
 from collections.abc import Callable, Iterator

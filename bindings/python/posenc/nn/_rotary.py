@@ -79,7 +79,7 @@ def rotate(
 
 
 def rotate_together(rope: Rope, inputs: Sequence[Tensor], dims: str, ids: Tensor) -> list[Tensor]:
-    """`rotate` for Q and K. Between a model's weights each call runs cold, so one beats two."""
+    """`rotate` for Q and K. Inside a model each call starts with cold caches, so we make one."""
     done = _directly(rope, inputs, dims, None, 0, ids)
     return done or [rotate(rope, x, dims=dims, ids=ids) for x in inputs]
 
@@ -310,7 +310,7 @@ def _stated_frequencies(options: dict[str, Any]) -> str:
     """Names those of a handle's options that decide its frequencies."""
     stated = [f"{name}={options[name]!r}" for name in ("base", "scaling") if name in options]
     stated += [name for name in ("frequencies", "frequency_factors") if name in options]
-    if options.get("axis_layout") == "axial":  # the others only share out one list of frequencies
+    if options.get("axis_layout") == "axial":  # the other layouts only assign frequencies to axes
         stated.append("axis_layout='axial'")
     return " and ".join(stated)
 

@@ -45,18 +45,18 @@ class Shards:
                 first, left = first + skipped, min(chunk, left - skipped)
         return first
 
-    def _placements(self, tensor: Tensor, dims: str, shared: Any) -> list[Any]:
-        """`shared` is the placement where x is divided, but each rank needs the whole tensor."""
+    def _placements(self, tensor: Tensor, dims: str, whole: Any) -> list[Any]:
+        """`whole` is the placement to use where x is divided, but the tensor is not."""
         kinds, placements = torch.distributed.tensor, list[Any]()
         for cut in self.cuts:
             if cut and cut in dims and size(tensor, dims, cut) == size(self.x, self.dims, cut):
                 placements.append(kinds.Shard(dims.index(cut)))
             else:
-                placements.append(shared if cut and shared else kinds.Replicate())
+                placements.append(whole if cut and whole else kinds.Replicate())
         return placements
 
     def local(self, tensor: Any, dims: str) -> Any:
-        """The part of any tensor that belongs with this rank's shard. Gradients are summed."""
+        """The slice of any tensor that belongs with this rank's shard. Gradients are summed."""
         if tensor is None:
             return None
         gradients = self._placements(tensor, dims, torch.distributed.tensor.Partial())

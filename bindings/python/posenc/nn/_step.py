@@ -185,7 +185,7 @@ def fused_step(
     if direct and not rope._untrained and "workers" not in call:
         try:
             return rope.apply_parts(parts, dims=dims or "sd", **call)
-        except Error:  # nothing was written, and the operator serves more than the library does
+        except Error:  # nothing was written, and the operator may still serve the call
             pass
     if call.get("operation", "forward") == "forward" and _trained_step.serves(parts):
         placed = [replace(part, dims=part.dims or dims or "sd") for part in parts]

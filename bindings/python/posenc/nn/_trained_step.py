@@ -15,6 +15,7 @@ from ._modes import needs_gradient
 
 
 def _leaves(part: RopePart) -> list[Any]:
+    """The tensors that can have gradients: x, and the norm's weight and bias."""
     return [part.x, *((part.norm.weight, part.norm.bias) if part.norm else (None, None))]
 
 
