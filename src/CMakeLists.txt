@@ -25,9 +25,11 @@ posenc_add_library(posenc posenc SOURCES ${POSENC_DESCRIBING_SOURCES}
     base/version.c
     cpu/bias.c
     cpu/embedding.c
+    cpu/job.c
     cpu/positions.c
     cpu/resample.c
     cpu/runs.c
+    cpu/scores.c
     cpu/slots.c
     cpu/stream.c
     cpu/threads.c

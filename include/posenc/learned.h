@@ -89,7 +89,8 @@ POSENC_API posenc_status posenc_learned_weights(const posenc_learned *handle,
  *
  *  `call` is that of the forward pass, and its operation may be forward or backward. The order of
  *  the sums does not depend on the number of threads.
- *  @return As posenc_learned_apply_ex().
+ *  @return As posenc_learned_apply_ex(); #POSENC_ERROR_RANGE also for an `out_gradient` of more
+ *          than 2^36 elements whose strides repeat some of them.
  */
 POSENC_API posenc_status posenc_learned_accumulate_gradient(const posenc_learned *handle,
                                                             const posenc_tensor *out_gradient,

@@ -164,9 +164,11 @@ POSENC_API posenc_status posenc_relative_rows(const posenc_relative *handle, int
 /** Finds the rows that a tile of `batch` × `queries` × `keys` scores, placed by `call`, reaches.
  *
  *  They are `rows` rows from `first_row` on, and both are 0 if the tile reaches none. The tile's
- *  terms need hold no other rows. With ids, class tokens or several axes, this function looks at
- *  each pair of a query and a key.
- *  @return As posenc_relative_apply_ex().
+ *  terms need hold no other rows. With ids, `offsets`, `cu_seqlens`, class tokens or several axes,
+ *  this function may look at each pair of a query and a key. The tile then has at most 2^30 pairs,
+ *  and the batch counts towards them if the call has any of those arrays. A larger tile reaches
+ * what its parts do.
+ *  @return As posenc_relative_apply_ex(); #POSENC_ERROR_RANGE also for too many pairs.
  */
 POSENC_API posenc_status posenc_relative_reach(const posenc_relative *handle, int64_t batch,
                                                int64_t queries, int64_t keys,
@@ -181,7 +183,8 @@ POSENC_API posenc_status posenc_relative_reach(const posenc_relative *handle, in
  *
  *  Given attention's weights as `out_gradient`, the gradient of `by_query` is each query's total
  *  weight on each row, which Shaw's value term multiplies by its own table.
- *  @return As posenc_relative_apply_ex().
+ *  @return As posenc_relative_apply_ex(); #POSENC_ERROR_RANGE also for an `out_gradient` of more
+ *          than 2^36 elements whose strides repeat some of them.
  */
 POSENC_API posenc_status posenc_relative_accumulate_gradient(
     const posenc_relative *handle, const posenc_relative_terms *terms,

@@ -66,7 +66,8 @@ POSENC_API posenc_status posenc_t5_weights(const posenc_t5 *handle, posenc_tenso
  *
  *  `call` is that of the forward pass, and its operation may be forward or backward. The order of
  *  the sums does not depend on the number of threads.
- *  @return As posenc_t5_apply_ex().
+ *  @return As posenc_t5_apply_ex(); #POSENC_ERROR_RANGE also for an `out_gradient` of more
+ *          than 2^36 elements whose strides repeat some of them.
  */
 POSENC_API posenc_status posenc_t5_accumulate_gradient(const posenc_t5 *handle,
                                                        const posenc_tensor *out_gradient,

@@ -37,6 +37,10 @@ static inline int64_t penc_max(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
+static inline int64_t penc_clamp(int64_t value, int64_t least, int64_t most) {
+    return penc_min(penc_max(value, least), most);
+}
+
 static inline int64_t penc_abs(int64_t a) {
     return a < 0 ? -a : a;
 }

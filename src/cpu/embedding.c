@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#include "base/stack.h"
-#include "cpu/walk.h"
-
 /* Computed rows of one span that stay in L1 while the batch passes through it. */
 enum { SPAN_FLOATS = 4096 };
 /* A wider row goes in pieces. */
@@ -22,94 +19,76 @@ posenc_status penc_resolve_padding(int32_t has_padding, int64_t padding_position
                        : POSENC_OK;
 }
 
-posenc_status penc_place_embeddings(const penc_embedding *handle, const posenc_tensor *view,
-                                    penc_name name, const posenc_call *call,
-                                    penc_embedding_job *job, posenc_error *error) {
-    PENC_TRY_SIZE(view, name, dim, handle->dim, "the handle's dim", error);
-    PENC_TRY(penc_read_call(call, PENC_TAKES_BACKWARD, handle->subject, &job->call, error));
-    job->embedding = handle;
-    PENC_TRY(penc_describe_tokens(&job->call, view->batch, view->seq, handle->axes, &job->positions,
-                                  error));
-    return penc_check_positions(&job->positions, handle->whole_positions, error);
-}
-
-posenc_status penc_prepare_embedding_job(const penc_embedding *handle, const posenc_tensor *in,
+posenc_status penc_prepare_embedding_job(const penc_embedding *embedding, const posenc_tensor *in,
                                          const posenc_tensor *out, const posenc_call *call,
-                                         penc_embedding_job *job, posenc_error *error) {
-    PENC_TRY(in ? penc_check_in_out(in, out, error)
-                : penc_check_view(out, PENC_OUTPUT, PENC_NAME("out"), error));
-    PENC_TRY(penc_place_embeddings(handle, out, PENC_NAME("out"), call, job, error));
-    if (!in && job->call.operation == POSENC_OP_BACKWARD) {
-        return PENC_INVALID(error, "in is NULL, but backward needs the output's gradient there");
-    }
-    job->in = in;
-    job->out = out;
-    return penc_check_positions_apart(&job->positions, out, PENC_NAME("out"), error);
+                                         penc_job *job, posenc_error *error) {
+    PENC_TRY(penc_prepare_job(&embedding->encoder, in, out, call, job, error));
+    PENC_TRY_SIZE(out, PENC_NAME("out"), dim, embedding->table.dim, "the handle's dim", error);
+    return POSENC_OK;
 }
 
-static void embed_span(const penc_embedding_job *job, penc_pass pass, const penc_span *span,
-                       const void **rows, float *scratch) {
-    const penc_embedding *embedding = job->embedding;
-    const penc_add_arguments arguments = {rows, embedding->row_dtype, embedding->input_scale};
-    /* A row that goes in pieces cannot be kept for the next span. */
-    const bool kept = span->repeats && embedding->dim <= WIDEST_PIECE;
-    double at[PENC_MAX_SPAN];
-    const int32_t axes = penc_given_axes(&job->positions);
-    for (int32_t axis = 0; !kept && axis < axes; axis++) {
-        penc_get_positions(&job->positions, span->batch, span->first, span->count, axis,
-                           at + axis * span->count);
-    }
-    for (; pass.first_channel < embedding->dim; pass.first_channel += pass.width) {
-        pass.width = penc_min(embedding->dim - pass.first_channel, WIDEST_PIECE);
-        for (int64_t t = 0; !kept && t < span->count; t++) {
-            const penc_point position = {at + t, axes > 1 ? span->count : 0};
-            rows[t] = embedding->row(embedding, position, pass.first_channel, pass.width,
-                                     scratch + t * penc_whole_lines(pass.width));
-        }
-        penc_run_span(&pass, span, embedding->machine.kernels->add, &arguments);
-    }
-}
-
-static void embed_portion(const void *context, penc_portion portion) {
-    const penc_embedding_job *job = context;
-    const penc_embedding *embedding = job->embedding;
-    const penc_kernels *kernels = embedding->machine.kernels;
-    const posenc_tensor *out = job->out;
-    const int64_t fitting = SPAN_FLOATS / penc_whole_lines(embedding->dim);
-    /* The positions of a span, on all axes, share one array. */
-    const int64_t placed = embedding->axes > 1 ? PENC_MAX_SPAN / embedding->axes : PENC_MAX_SPAN;
-    const penc_grid grid = {.batch = out->batch,
-                            .seq = out->seq,
-                            .heads = out->heads,
-                            .span_limit = penc_max(penc_min(fitting, placed), 1),
-                            .batch_agrees = penc_batch_agrees(&job->positions)};
-    const penc_pass pass = {.in = job->in,
-                            .out = out,
-                            .width = embedding->dim,
-                            .streamer = penc_choose_streamer(kernels, job->in, out)};
-    const bool backward = job->call.operation == POSENC_OP_BACKWARD;
-
-    float *scratch = PENC_SCRATCH(
-        float, grid.span_limit *penc_whole_lines(penc_min(embedding->dim, WIDEST_PIECE)));
+/* The rows of a span's tokens, and the values of those that are computed. */
+typedef struct {
     const void *rows[PENC_MAX_SPAN];
-    const penc_scale_arguments scaling = {scratch};
-    for (int64_t t = 0; backward && t < grid.span_limit; t++) {
-        scratch[t] = embedding->input_scale;
+    float computed[];
+} span_rows;
+
+static void find_span_rows(const penc_visit *at, int64_t first, int64_t width) {
+    const penc_embedding *embedding = (const penc_embedding *)at->job->encoder;
+    const penc_span *span = at->span;
+    span_rows *found = at->scratch;
+    double positions[PENC_MAX_SPAN];
+    const int32_t axes = penc_given_axes(&at->job->tokens);
+    penc_get_positions(&at->job->tokens, span->batch, span->first, span->count, 0, positions);
+    for (int32_t axis = 1; axis < axes; axis++) {
+        penc_get_positions(&at->job->tokens, span->batch, span->first, span->count, axis,
+                           positions + axis * span->count);
     }
-    penc_walk walk = penc_start_walk(&grid, portion);
-    while (penc_next_span(&walk)) {
-        if (backward) {
-            penc_run_span(&pass, &walk.span, kernels->scale, &scaling);
+    for (int64_t t = 0; t < span->count; t++) {
+        const double row = positions[t] + (double)embedding->row_offset;
+        if (axes == 1 && penc_is_cached(row, embedding->table.seq)) {
+            found->rows[t] = penc_element(&embedding->table, 0, (int64_t)row, 0, first);
         } else {
-            embed_span(job, pass, &walk.span, rows, scratch);
+            float *values = found->computed + t * penc_whole_lines(width);
+            embedding->compute(embedding, (penc_point){positions + t, axes > 1 ? span->count : 0},
+                               (penc_row_piece){first, first + width, values});
+            found->rows[t] = values;
         }
     }
-    penc_finish_streaming(pass.streamer);
 }
 
-void penc_run_embedding_job(const penc_embedding_job *job) {
-    if (!penc_is_empty(job->out)) {
-        penc_run(&job->embedding->machine, &job->call, penc_view_bytes(job->out), embed_portion,
-                 job);
+static void embed_span(penc_visit *at) {
+    const penc_embedding *embedding = (const penc_embedding *)at->job->encoder;
+    const int64_t dim = embedding->table.dim;
+    const penc_add_arguments arguments = {((span_rows *)at->scratch)->rows, embedding->table.dtype,
+                                          embedding->input_scale};
+    penc_pass *pass = &at->pass;
+    for (pass->first_channel = 0; pass->first_channel < dim; pass->first_channel += pass->width) {
+        pass->width = penc_min(dim - pass->first_channel, WIDEST_PIECE);
+        /* A row that goes in pieces cannot be kept for the next span. */
+        if (!at->span->repeats || dim > WIDEST_PIECE) {
+            find_span_rows(at, pass->first_channel, pass->width);
+        }
+        penc_run_span(pass, at->span, at->job->kernels->add, &arguments);
     }
+}
+
+static void embed_span_backward(penc_visit *at) {
+    float scales[PENC_MAX_SPAN];
+    const float scale = ((const penc_embedding *)at->job->encoder)->input_scale;
+    for (int64_t t = 0; t < PENC_MAX_SPAN; t++) {
+        scales[t] = scale;
+    }
+    penc_run_span(&at->pass, at->span, at->job->kernels->scale, &(penc_scale_arguments){scales});
+}
+
+void penc_run_embedding_job(const penc_job *job) {
+    const int64_t pitch = penc_whole_lines(penc_min(job->out->dim, WIDEST_PIECE));
+    /* The positions of a span, on all axes, lie in one array. */
+    const int64_t tokens = penc_clamp(SPAN_FLOATS / pitch, 1, PENC_MAX_SPAN / job->encoder->axes);
+    const bool backward = job->call.operation == POSENC_OP_BACKWARD;
+    penc_walk_job(job, &(penc_visitor){.visit = backward ? embed_span_backward : embed_span,
+                                       .span_limit = tokens,
+                                       .scratch_bytes = (int64_t)sizeof(span_rows) +
+                                                        penc_bytes(POSENC_F32, tokens * pitch)});
 }

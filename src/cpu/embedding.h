@@ -1,11 +1,8 @@
-/* Adding a row of a table for each position to embeddings, for the sinusoidal and learned
- * encodings. */
+/* Adding a row for each position to embeddings, for the sinusoidal and learned encodings. */
 #ifndef PENC_CPU_EMBEDDING_H
 #define PENC_CPU_EMBEDDING_H
 
-#include "cpu/machine.h"
-#include "cpu/positions.h"
-#include "describe/call.h"
+#include "cpu/job.h"
 
 /* A token's position: `at[axis × step]`. A step of 0 puts all axes at one position. */
 typedef struct {
@@ -13,43 +10,34 @@ typedef struct {
     int64_t step;
 } penc_point;
 
+/* Channels `first` to `end` of a row. */
+typedef struct {
+    int64_t first, end;
+    float *values;
+} penc_row_piece;
+
 /* The first field of both handles. */
 typedef struct penc_embedding penc_embedding;
 struct penc_embedding {
-    penc_machine machine;
-    const char *subject; /* for messages */
-    int64_t dim;
-    int32_t axes;
+    penc_encoder encoder;
     float input_scale;
-    bool whole_positions;
-    int32_t row_dtype;
-    /* `width` channels of a position's row, from `first` on: where they lie, or else in `scratch`.
-       `first` is even. */
-    const void *(*row)(const penc_embedding *embedding, penc_point position, int64_t first,
-                       int64_t width, float *scratch);
+    double padding_position; /* NaN, which equals no position, if there is none */
+    /* 1 × rows × 1 × dim: the weights or the cache. Position p has the row p + `row_offset`. */
+    posenc_tensor table;
+    int64_t row_offset;
+    /* Makes a piece of a float32 row that the table lacks. The piece's `first` is even. */
+    void (*compute)(const penc_embedding *embedding, penc_point position, penc_row_piece row);
 };
 
-typedef struct {
-    const penc_embedding *embedding;
-    const posenc_tensor *in, *out;
-    posenc_call call;
-    penc_positions positions;
-} penc_embedding_job;
-
-/* Reads the two padding options. Without padding it gives NaN, which equals no position. */
+/* Reads the two padding options. */
 posenc_status penc_resolve_padding(int32_t has_padding, int64_t padding_position, int64_t least,
                                    int64_t most, double *position, posenc_error *error);
 
 /* Makes every check that both encodings need. */
-posenc_status penc_prepare_embedding_job(const penc_embedding *handle, const posenc_tensor *in,
+posenc_status penc_prepare_embedding_job(const penc_embedding *embedding, const posenc_tensor *in,
                                          const posenc_tensor *out, const posenc_call *call,
-                                         penc_embedding_job *job, posenc_error *error);
+                                         penc_job *job, posenc_error *error);
 
-/* Reads the call, and places the tokens of a checked view. */
-posenc_status penc_place_embeddings(const penc_embedding *handle, const posenc_tensor *view,
-                                    penc_name name, const posenc_call *call,
-                                    penc_embedding_job *job, posenc_error *error);
-
-void penc_run_embedding_job(const penc_embedding_job *job);
+void penc_run_embedding_job(const penc_job *job);
 
 #endif

@@ -1,5 +1,6 @@
 #include <posenc/alibi.h>
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/growing.h"
@@ -7,9 +8,9 @@
 #include "base/options.h"
 #include "base/rounding.h"
 #include "cpu/bias.h"
-#include "schedule/slopes.h"
 
 struct posenc_alibi {
+    penc_encoder encoder;
     penc_bias bias;
     int64_t first_head, heads;
     const double *slopes; /* from `first_head` on */
@@ -17,19 +18,33 @@ struct posenc_alibi {
 
 enum { DEFAULT_MAX_BIAS = 8 };
 
+/* The first n heads, where n is the largest power of two that fits, take a geometric series. The
+ * slopes of the other heads fall between theirs. */
+static double alibi_slope(int64_t head, int64_t heads, double max_bias) {
+    int64_t n = 1;
+    while (2 * n <= heads) {
+        n *= 2;
+    }
+    const int64_t half_steps = head < n ? 2 * (head + 1) : 2 * (head - n) + 1;
+    return exp2(-max_bias * ((double)half_steps / (double)(2 * n)));
+}
+
 /* The line holds distances, each rounded once to float32. */
-static void fill_distances(const penc_bias *bias, const penc_lines *lines) {
+static void fill_distances(const penc_job *job, const penc_lines *lines) {
     if (lines->relative) {
         for (int64_t n = 0; n < lines->length; n++) {
             lines->values[n] = (float)fabs(lines->relative[n]);
         }
         return;
     }
-    const penc_kernels *kernels = bias->machine.kernels;
-    const int64_t behind = penc_min(penc_max(-lines->first, 0), lines->length);
-    kernels->ramp((double)-lines->first, -1, lines->values, behind);
-    kernels->ramp((double)(lines->first + behind), 1, lines->values + behind,
-                  lines->length - behind);
+    const int64_t behind = penc_clamp(-lines->first, 0, lines->length);
+    job->kernels->ramp((double)-lines->first, -1, lines->values, behind);
+    job->kernels->ramp((double)(lines->first + behind), 1, lines->values + behind,
+                       lines->length - behind);
+}
+
+static void add_alibi(penc_visit *at) {
+    penc_add_bias(at, &((const posenc_alibi *)at->job->encoder)->bias);
 }
 
 static posenc_status check_alibi_options(const posenc_alibi_options *options, posenc_error *error) {
@@ -64,8 +79,9 @@ posenc_status posenc_alibi_create(const posenc_alibi_options *options, posenc_al
     PENC_TRY(penc_read_struct(options, &given, PENC_FIRST_SIZE(posenc_alibi_options, slopes),
                               sizeof given, "options", error));
     PENC_TRY_NOT_NULL(handle, error);
-    penc_machine machine;
-    PENC_TRY(penc_resolve_machine(given.threads, given.isa, &machine, error));
+    penc_encoder encoder = {
+        .subject = "ALiBi", .takes = PENC_TAKES_BACKWARD | PENC_TAKES_KEYS, .axes = 1};
+    PENC_TRY(penc_resolve_machine(given.threads, given.isa, &encoder.machine, error));
     PENC_TRY(check_alibi_options(&given, error));
 
     const int64_t count = given.heads - given.first_head;
@@ -78,16 +94,13 @@ posenc_status posenc_alibi_create(const posenc_alibi_options *options, posenc_al
     const double max_bias = penc_default(given.max_bias, DEFAULT_MAX_BIAS);
     for (int64_t n = 0; n < count; n++) {
         const int64_t head = given.first_head + n;
-        slopes[n] =
-            given.slopes ? given.slopes[head] : penc_alibi_slope(head, given.heads, max_bias);
+        slopes[n] = given.slopes ? given.slopes[head] : alibi_slope(head, given.heads, max_bias);
         slopes[n] *= penc_default(given.scale, 1);
         scales[n] = (float)-slopes[n];
     }
     *handle = parts[0];
-    **handle = (posenc_alibi){.bias = {.machine = machine,
-                                       .subject = "ALiBi",
-                                       .axes = 1,
-                                       .lowest = -2 * PENC_MAX_POSITION,
+    **handle = (posenc_alibi){.encoder = encoder,
+                              .bias = {.lowest = -2 * PENC_MAX_POSITION,
                                        .highest = 2 * PENC_MAX_POSITION,
                                        .scales = scales,
                                        .fill = fill_distances},
@@ -113,10 +126,10 @@ posenc_status posenc_alibi_apply_ex(const posenc_alibi *handle, const posenc_ten
                                     posenc_error *error) {
     PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
-    penc_bias_job job;
-    PENC_TRY(penc_prepare_bias_job(&handle->bias, in, out, call, &job, error));
+    penc_job job;
+    PENC_TRY(penc_prepare_job(&handle->encoder, in, out, call, &job, error));
     PENC_TRY(check_shard(handle, "out.heads", (uint64_t)out->heads, error));
-    penc_run_bias_job(&job);
+    penc_walk_scores(&job, add_alibi, false);
     return POSENC_OK;
 }
 

@@ -18,25 +18,16 @@ typedef struct {
 } sinusoid_axis;
 
 struct posenc_sinusoidal {
-    penc_embedding embedding;
+    penc_embedding embedding; /* a row of its cache has all axes at that row's position */
     int32_t order;
-    double position_offset, padding_position;
-    int64_t pitch; /* floats from one cached row to the next */
-    int64_t cache_positions;
-    float *cache; /* a row has all axes at its position */
+    double position_offset;
     sinusoid_axis axes[PENC_MAX_AXES];
 };
 
 enum { WAVES_AT_ONCE = 256 };
 
-/* Channels `first` to `end` of a row. */
-typedef struct {
-    int64_t first, end;
-    float *values;
-} piece;
-
 /* Copies into a piece those of `count` channels, from `channel` on, that it holds. */
-static void place(piece row, int64_t channel, const float *values, int64_t count) {
+static void place(penc_row_piece row, int64_t channel, const float *values, int64_t count) {
     const int64_t first = penc_max(channel, row.first);
     const int64_t end = penc_min(channel + count, row.end);
     if (first < end) {
@@ -46,9 +37,9 @@ static void place(piece row, int64_t channel, const float *values, int64_t count
 }
 
 /* The piece counts channels from the axis's first. */
-static void compute(const posenc_sinusoidal *handle, const sinusoid_axis *axis, double position,
-                    piece row) {
-    const penc_kernels *kernels = handle->embedding.machine.kernels;
+static void compute_axis(const posenc_sinusoidal *handle, const sinusoid_axis *axis,
+                         double position, penc_row_piece row) {
+    const penc_kernels *kernels = handle->embedding.encoder.machine.kernels;
     const bool interleaved = handle->order == POSENC_ORDER_INTERLEAVED;
     const bool sines_first = handle->order == POSENC_ORDER_SIN_COS;
     const int64_t end = interleaved ? penc_min((row.end + 1) / 2, axis->sines) : axis->sines;
@@ -75,8 +66,9 @@ static void compute(const posenc_sinusoidal *handle, const sinusoid_axis *axis, 
 }
 
 /* Fills the channels of a piece that belong to each axis. */
-static void fill_piece(const posenc_sinusoidal *handle, penc_point position, piece row) {
-    for (int32_t i = 0; i < handle->embedding.axes; i++) {
+static void fill_piece(const penc_embedding *embedding, penc_point position, penc_row_piece row) {
+    const posenc_sinusoidal *handle = (const posenc_sinusoidal *)embedding;
+    for (int32_t i = 0; i < embedding->encoder.axes; i++) {
         const sinusoid_axis *axis = &handle->axes[i];
         const int64_t first = penc_max(row.first, axis->first);
         const int64_t end = penc_min(row.end, axis->first + axis->dim);
@@ -86,25 +78,15 @@ static void fill_piece(const posenc_sinusoidal *handle, penc_point position, pie
         const double at = position.at[i * position.step];
         float *values = row.values + (first - row.first);
         const size_t bytes = (size_t)(end - first) * sizeof(float);
-        if (penc_is_cached(at, handle->cache_positions)) {
-            memcpy(values, handle->cache + (int64_t)at * handle->pitch + first, bytes);
-        } else if (at == handle->padding_position) {
+        if (penc_is_cached(at, embedding->table.seq)) {
+            memcpy(values, penc_element(&embedding->table, 0, (int64_t)at, 0, first), bytes);
+        } else if (at == embedding->padding_position) {
             memset(values, 0, bytes);
         } else {
-            compute(handle, axis, at + handle->position_offset,
-                    (piece){first - axis->first, end - axis->first, values});
+            compute_axis(handle, axis, at + handle->position_offset,
+                         (penc_row_piece){first - axis->first, end - axis->first, values});
         }
     }
-}
-
-static const void *sinusoidal_row(const penc_embedding *embedding, penc_point position,
-                                  int64_t first, int64_t width, float *scratch) {
-    const posenc_sinusoidal *handle = (const posenc_sinusoidal *)embedding;
-    if (position.step == 0 && penc_is_cached(*position.at, handle->cache_positions)) {
-        return handle->cache + (int64_t)*position.at * handle->pitch + first;
-    }
-    fill_piece(handle, position, (piece){first, first + width, scratch});
-    return scratch;
 }
 
 static posenc_status check_sinusoidal_options(const posenc_sinusoidal_options *options,
@@ -126,7 +108,7 @@ static double half_of(const sinusoid_axis *axis) {
 
 static posenc_status divide_channels(const posenc_sinusoidal_options *options,
                                      posenc_sinusoidal *draft, posenc_error *error) {
-    const int32_t count = draft->embedding.axes;
+    const int32_t count = draft->embedding.encoder.axes;
     if (options->axis_dims && options->axis_count == 0) {
         return PENC_INVALID(error, "axis_dims is set, but axis_count is 0");
     }
@@ -167,7 +149,7 @@ static posenc_status divide_channels(const posenc_sinusoidal_options *options,
 /* Gives each axis its part of `frequencies`. */
 static posenc_status tune_axes(const posenc_sinusoidal_options *options, posenc_sinusoidal *draft,
                                double *frequencies, posenc_error *error) {
-    for (int32_t i = 0; i < draft->embedding.axes; i++) {
+    for (int32_t i = 0; i < draft->embedding.encoder.axes; i++) {
         sinusoid_axis *axis = &draft->axes[i];
         penc_geometric_frequencies(penc_default(options->base, PENC_DEFAULT_BASE),
                                    half_of(axis) - options->exponent_shift, axis->sines,
@@ -187,21 +169,22 @@ posenc_status posenc_sinusoidal_create(const posenc_sinusoidal_options *options,
                               sizeof given, "options", error));
     PENC_TRY_NOT_NULL(handle, error);
     PENC_TRY(check_sinusoidal_options(&given, error));
-    posenc_sinusoidal draft = {
-        .embedding = {.subject = "a sinusoidal encoding",
-                      .dim = given.dim,
-                      .axes = given.axis_count ? given.axis_count : 1,
-                      .input_scale = (float)penc_default(given.input_scale, 1),
-                      .row_dtype = POSENC_F32,
-                      .row = sinusoidal_row},
-        .order = given.order,
-        .position_offset = (double)given.position_offset,
-        .pitch = penc_whole_lines(given.dim)};
+    posenc_sinusoidal draft = {.order = given.order,
+                               .position_offset = (double)given.position_offset};
+    penc_embedding *embedding = &draft.embedding;
+    *embedding = (penc_embedding){.encoder = {.subject = "a sinusoidal encoding",
+                                              .takes = PENC_TAKES_BACKWARD,
+                                              .axes = given.axis_count ? given.axis_count : 1},
+                                  .input_scale = (float)penc_default(given.input_scale, 1),
+                                  .table = posenc_tensor_bshd(NULL, POSENC_F32, 1, 0, 1, given.dim),
+                                  .compute = fill_piece};
     PENC_TRY(penc_resolve_padding(given.has_padding, given.padding_position, -PENC_MAX_POSITION,
-                                  PENC_MAX_POSITION, &draft.padding_position, error));
+                                  PENC_MAX_POSITION, &embedding->padding_position, error));
     PENC_TRY(divide_channels(&given, &draft, error));
-    PENC_TRY(penc_resolve_machine(given.threads, given.isa, &draft.embedding.machine, error));
-    const int64_t row_bytes = draft.pitch * (int64_t)sizeof(float);
+    PENC_TRY(penc_resolve_machine(given.threads, given.isa, &embedding->encoder.machine, error));
+    posenc_tensor *cache = &embedding->table;
+    cache->seq_stride = penc_whole_lines(given.dim);
+    const int64_t row_bytes = penc_bytes(POSENC_F32, cache->seq_stride);
     int64_t cache_positions;
     PENC_TRY(penc_resolve_cache(given.cache_positions, row_bytes, &cache_positions, error));
 
@@ -214,11 +197,10 @@ posenc_status posenc_sinusoidal_create(const posenc_sinusoidal_options *options,
         free(parts[0]);
         return status;
     }
-    draft.cache = parts[2];
-    for (; draft.cache_positions < cache_positions; draft.cache_positions++) {
-        const double position = (double)draft.cache_positions;
-        fill_piece(&draft, (penc_point){&position, 0},
-                   (piece){0, given.dim, draft.cache + draft.cache_positions * draft.pitch});
+    for (cache->data = parts[2]; cache->seq < cache_positions; cache->seq++) {
+        float *row = (float *)penc_element(cache, 0, cache->seq, 0, 0);
+        fill_piece(embedding, (penc_point){&(double){(double)cache->seq}, 0},
+                   (penc_row_piece){0, given.dim, row});
     }
     *handle = parts[0];
     **handle = draft;
@@ -230,11 +212,11 @@ posenc_status posenc_sinusoidal_apply_ex(const posenc_sinusoidal *handle, const 
                                          posenc_error *error) {
     PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
-    penc_embedding_job job;
+    penc_job job;
     PENC_TRY(penc_prepare_embedding_job(&handle->embedding, in, out, call, &job, error));
-    if (job.positions.highest + handle->position_offset > (double)PENC_MAX_POSITION) {
+    if (job.tokens.highest + handle->position_offset > (double)PENC_MAX_POSITION) {
         return PENC_RANGE(error, "position %.17g plus position_offset %.0f is beyond 2^32",
-                          job.positions.highest, handle->position_offset);
+                          job.tokens.highest, handle->position_offset);
     }
     penc_run_embedding_job(&job);
     return POSENC_OK;

@@ -6,7 +6,6 @@
 #include "base/growing.h"
 #include "base/options.h"
 #include "base/rounding.h"
-#include "describe/overlap.h"
 #include "encoders/relative/handle.h"
 
 struct posenc_t5 {
@@ -36,17 +35,12 @@ posenc_status posenc_t5_create(const posenc_t5_options *options, posenc_t5 **han
                                          .bidirectional = given.bidirectional,
                                          .buckets = buckets,
                                          .max_distance = given.max_distance};
-    void *made = NULL;
+    posenc_relative *made;
     PENC_TRY(penc_create_relative(&map, sizeof **handle, &made, error));
-    *handle = made;
-    (*handle)->map.bias.subject = "T5";
+    *handle = (posenc_t5 *)made;
+    (*handle)->map.encoder.subject = "T5";
     (*handle)->weights = *weights;
     return POSENC_OK;
-}
-
-static void take_weights(const posenc_t5 *handle, penc_relative_job *job) {
-    job->map = &handle->map;
-    job->terms = (posenc_relative_terms){.scale = 1, .table = &handle->weights};
 }
 
 posenc_status posenc_t5_apply_ex(const posenc_t5 *handle, const posenc_tensor *in,
@@ -54,12 +48,11 @@ posenc_status posenc_t5_apply_ex(const posenc_t5 *handle, const posenc_tensor *i
                                  posenc_error *error) {
     PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
-    penc_relative_job job;
-    take_weights(handle, &job);
-    PENC_TRY(penc_prepare_bias_job(&handle->map.bias, in, out, call, &job.scores, error));
+    penc_relative_job job = {.map = &handle->map, .terms = {.scale = 1, .table = &handle->weights}};
+    PENC_TRY(penc_prepare_job(&handle->map.encoder, in, out, call, &job.scores, error));
     PENC_TRY_SIZE(out, PENC_NAME("out"), heads, handle->weights.dim, "the handle's heads", error);
     PENC_TRY(penc_check_apart(out, PENC_NAME("out"), &handle->weights, WEIGHTS_NAME, error));
-    penc_add_table_lines(&job);
+    penc_walk_scores(&job.scores, penc_add_table_lines, false);
     return POSENC_OK;
 }
 
@@ -87,15 +80,16 @@ posenc_status posenc_t5_accumulate_gradient(const posenc_t5 *handle,
                                             const posenc_call *call, posenc_error *error) {
     PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
-    penc_relative_job job = {.scores = {.in = out_gradient}};
-    take_weights(handle, &job);
-    PENC_TRY(penc_read_call(call, PENC_TAKES_BACKWARD | PENC_TAKES_KEYS, handle->map.bias.subject,
-                            &job.scores.call, error));
-    PENC_TRY(penc_check_gradients(out_gradient, weights_gradient, &handle->weights, error));
-    PENC_TRY_SIZE(out_gradient, PENC_NAME("out_gradient"), heads, handle->weights.dim,
+    const posenc_tensor *weights = &handle->weights;
+    const penc_name name = PENC_NAME("weights_gradient");
+    penc_relative_job job = {
+        .map = &handle->map, .terms.scale = 1, .gradients.table = weights_gradient};
+    PENC_TRY(
+        penc_prepare_gradient_job(&handle->map.encoder, out_gradient, call, &job.scores, error));
+    PENC_TRY_SIZE(out_gradient, PENC_NAME("out_gradient"), heads, weights->dim,
                   "the handle's heads", error);
-    PENC_TRY(penc_place_scores(&job.scores.call, out_gradient, 1, true, weights_gradient,
-                               PENC_NAME("weights_gradient"), &job.scores.positions, error));
-    penc_add_term_gradients(&job, &(posenc_relative_gradients){.table = weights_gradient});
+    PENC_TRY(penc_check_gradient_view(&job.scores, weights_gradient, name, error));
+    PENC_TRY(penc_check_table_shape(weights_gradient, name, weights->seq, weights->dim, error));
+    penc_add_term_gradients(&job);
     return POSENC_OK;
 }

@@ -195,6 +195,14 @@ typedef struct {
     const float *gates; /* for each strip */
 } penc_terms_arguments;
 
+/* out[strip][i] = in[strip][i] + scale × ys[-strip] + scale × xs[-i], for strips that fill a
+   vector. The kernel reads a whole vector from each of the `ys` on. */
+typedef struct {
+    const char *ys, *xs;
+    int32_t dtype;
+    float scale;
+} penc_sides_arguments;
+
 enum { PENC_KEYS_AT_ONCE = 4 };
 
 /* The dot product of each query with each key. Pitches count floats, and `key_step` bytes. */
@@ -269,9 +277,7 @@ typedef struct {
     void (*find_windows)(penc_tile_rows *tile, int64_t count, int64_t width);
     void (*look_up)(const penc_look_up_arguments *arguments);
     penc_kernel *terms;
-    /* out[strip][i] = in[strip][i] + scale × ys[strip] + scale × xs[i], for float32 strips that
-     * fill a vector. */
-    void (*add_sides)(const penc_strips *strips, const float *ys, const float *xs, float scale);
+    penc_kernel *sides;
     void (*dots)(const penc_dots_arguments *arguments);
     void (*sincos)(const penc_sincos_arguments *arguments);
     /* Alternates `count` entries of each input. An input may be the upper half of `out`. */

@@ -32,6 +32,10 @@ static inline int64_t penc_run_start(const penc_map_axis *axis, const penc_map_r
     return run > axis->runs ? run[-1].end : -PENC_ENDLESS;
 }
 
+static inline int64_t penc_last_run_start(const penc_map_axis *axis) {
+    return penc_run_start(axis, axis->runs + axis->count - 1);
+}
+
 /* Appends a run, unless it would be empty. */
 static inline void penc_add_run(penc_map_axis *axis, int64_t end, int64_t last_row, int64_t slope) {
     penc_map_run *run = axis->runs + axis->count;

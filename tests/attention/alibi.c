@@ -36,6 +36,25 @@ static double alibi_bias(const void *given, int64_t head, double query, double k
     return -reference_slope(options, options->first_head + head) * fabs(query - key);
 }
 
+static void ids_that_count_up_in_stretches_match_the_reference(void **state) {
+    int32_t isa = require_isa(state);
+    for (int number = 0; number < property_cases(30); number++) {
+        describe_case("%d", number);
+        struct random random = random_stream((uint64_t)number);
+        const bool long_keys = one_in(&random, 2);
+        struct shape shape = SHAPE(1, random_int(&random, 1, long_keys ? 3 : 100), 2,
+                                   random_int(&random, 60, long_keys ? 4500 : 400));
+        posenc_alibi_options options = *ALIBI(.isa = isa, .heads = shape.heads);
+        const posenc_tensor *ids = broken_line_ids(&random, shape.seq);
+        struct addition addition = addition_over(
+            &random, shape, *CALL(.ids = ids, .key_ids = broken_line_ids(&random, shape.dim)));
+        assert_ok(posenc_alibi_apply_ex(new_alibi(&options), addition.in, &addition.out,
+                                        &addition.call, &last_error));
+        assert_biased(&addition, alibi_bias, &options);
+        end_case();
+    }
+}
+
 static void random_calls_match_the_reference_and_the_portable_bits(void **state) {
     int32_t isa = require_isa(state);
     for (int number = 0; number < property_cases(600); number++) {
@@ -119,6 +138,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(slopes_follow_the_paper_for_any_head_count),
         ISA_TESTS(a_decoded_query_is_biased_by_its_distance_from_each_key),
+        ISA_TESTS(ids_that_count_up_in_stretches_match_the_reference),
         ISA_TESTS(random_calls_match_the_reference_and_the_portable_bits),
         TEST(bad_options_are_refused),
         TEST(bad_calls_are_refused),

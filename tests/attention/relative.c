@@ -183,7 +183,7 @@ static void expect_gradients(const struct relative_case *c, const posenc_tensor 
     }
 }
 
-static void gradients_match_the_reference_and_the_portable_bits_in_shares(void **state) {
+static void gradients_match_the_reference_and_the_portable_bits_in_portions(void **state) {
     const int32_t isa = require_isa(state);
     for (int number = 0; number < property_cases(250); number++) {
         describe_case("%d", number);
@@ -202,15 +202,15 @@ static void gradients_match_the_reference_and_the_portable_bits_in_shares(void *
             }
         }
         expect_gradients(&c, &gradient, all);
-        for (int share = -1; share < 3; share++) {
-            const posenc_tensor *const *v = views[share >= 0];
+        for (int worker = -1; worker < 3; worker++) {
+            const posenc_tensor *const *v = views[worker >= 0];
             assert_ok(posenc_relative_accumulate_gradient(
                 new_relative(&c.options), &c.terms, &gradient,
                 GRADIENTS(.table = v[0], .by_query = v[1], .by_key = v[2], .gate = v[3]), &c.call,
                 &last_error));
             c.options.isa = POSENC_ISA_PORTABLE;
             c.call.workers = 3;
-            c.call.worker = share + 1;
+            c.call.worker = worker + 1;
         }
         for (const struct expected *e = all; e < all + 4; e++) {
             for (int64_t i = 0; e->sums && i < row_count(&e->view) * e->view.dim; i++) {
@@ -303,7 +303,7 @@ static void tiles_with_slivers_give_the_bits_of_a_whole_streamed_call(void **sta
 /* Whole rows of cells take a path of their own, unless the keys have ids. */
 static void rows_of_cells_give_the_bits_of_keys_with_ids(void **state) {
     const int32_t isa = require_isa(state);
-    for (int number = 0; number < property_cases(40); number++) {
+    for (int number = 0; number < property_cases(80); number++) {
         describe_case("%d", number);
         struct random random = random_stream((uint64_t)number);
         const int64_t width = random_int(&random, 4, 40);
@@ -319,7 +319,8 @@ static void rows_of_cells_give_the_bits_of_keys_with_ids(void **state) {
                                         &rows, &last_error));
         const posenc_tensor by_query =
             new_strided_tensor(&random, random_dtype(&random), SHAPE(2, shape.seq, 2, rows));
-        const posenc_tensor out = new_strided_tensor(&random, POSENC_F32, shape);
+        const posenc_tensor out =
+            new_strided_tensor(&random, number % 3 ? by_query.dtype : random_dtype(&random), shape);
         fill_random(&random, &by_query, -2, 2);
         fill_random(&random, &out, -2, 2);
         terms.by_query = &by_query;
@@ -367,7 +368,7 @@ int main(void) {
         TEST(named_maps_give_the_models_own_rows),
         TEST(a_distance_on_debertas_edge_is_in_the_lower_bucket),
         ISA_TESTS(random_calls_match_the_reference_and_the_portable_bits),
-        ISA_TESTS(gradients_match_the_reference_and_the_portable_bits_in_shares),
+        ISA_TESTS(gradients_match_the_reference_and_the_portable_bits_in_portions),
         ISA_TESTS(by_keys_gradient_takes_many_keys_on_eight_axes),
         ISA_TESTS(tiles_with_slivers_give_the_bits_of_a_whole_streamed_call),
         ISA_TESTS(rows_of_cells_give_the_bits_of_keys_with_ids),

@@ -154,11 +154,102 @@ static void positions_that_a_map_cannot_place_are_refused(void **state) {
     assert_ok(posenc_relative_apply(unclipped, TERMS(.table = &table), NULL, &out, 5, &last_error));
 }
 
+/* `count` ids in each of `batch` entries, all of which are one zero in memory. */
+static const posenc_tensor *repeated_ids(int64_t batch, int64_t count) {
+    const posenc_tensor ids = {(void *)new_ids(POSENC_I32, 1, 1, DOUBLES(0))->data,
+                               POSENC_I32,
+                               0,
+                               batch,
+                               count,
+                               1,
+                               1,
+                               0,
+                               0,
+                               0};
+    return guarded_copy(&ids, sizeof ids);
+}
+
+/* Each of these calls would take hours if it looked at every pair, or even at every id. */
+static void the_reach_of_a_huge_tile_is_found_or_refused_at_once(void **state) {
+    (void)state;
+    const int64_t many = MAX_POSITION;
+    const posenc_relative *line = new_relative(RELATIVE_MAP(DEBERTA, .buckets = 256));
+    const posenc_relative *classes = new_relative(RELATIVE_MAP(CLIPPED, .class_tokens = 1));
+    const posenc_relative *window =
+        new_relative(RELATIVE_MAP(WINDOW, .height = 1 << 16, .width = 1 << 16, .separate_axes = 1));
+    const struct huge_tile {
+        const posenc_relative *relative;
+        int64_t batch, queries, keys;
+        const posenc_call *call;
+        int64_t rows; /* -1 if the tile is refused */
+    } cases[] = {
+        {line, INT32_MAX, many, many, CALL(.offset = 0), 512},
+        {line, 2, 1 << 14, 1 << 15, CALL(.offsets = (int64_t[]){0, 7}), 512},
+        {line, 2, 1 << 14, (1 << 15) + 1, CALL(.offsets = (int64_t[]){0, 7}), -1},
+        {line, 1, many, many, CALL(.ids = repeated_ids(1, many)), -1},
+        {line, INT32_MAX, 1, 1 << 16, CALL(.key_ids = repeated_ids(INT32_MAX, 1 << 16)), -1},
+        {line, 1, INT32_MAX, many, CALL(.sequence_count = 1, .cu_seqlens = INT32S(0, INT32_MAX)),
+         -1},
+        {line, 1 << 16, many, 0, CALL(.ids = repeated_ids(1 << 16, many)), 0},
+        {classes, 1, many, many, CALL(.offset = 0), -1},
+        {classes, INT32_MAX, 2, 2, CALL(.offset = 0), 4},
+        {window, 1, many, many, CALL(.offset = 0), -1},
+        {window, 0, many, many, CALL(.offset = 0), 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        describe_case("row %zu", i);
+        int64_t first = -1;
+        int64_t rows = -1;
+        const struct huge_tile *c = cases + i;
+        if (c->rows < 0) {
+            assert_refused(posenc_relative_reach(c->relative, c->batch, c->queries, c->keys,
+                                                 c->call, &first, &rows, &last_error),
+                           RANGE, "pairs|2^30");
+        } else {
+            assert_ok(posenc_relative_reach(c->relative, c->batch, c->queries, c->keys, c->call,
+                                            &first, &rows, &last_error));
+        }
+        assert_near((double)rows, (double)cases[i].rows, 0);
+    }
+}
+
+static void views_with_no_memory_behind_them_take_no_time(void **state) {
+    (void)state;
+    const posenc_relative *relative = new_relative(RELATIVE_MAP(CLIPPED, .highest = 3));
+    const posenc_tensor table = new_tensor(POSENC_F32, SHAPE(1, 4, 1, 1));
+    const posenc_tensor one = new_tensor(POSENC_F32, SHAPE(1, 1, 1, 1));
+    const posenc_tensor *repeated = CHANGED(one, it.batch = 1 << 16; it.seq = MAX_POSITION;
+                                            it.batch_stride = it.seq_stride = 0);
+    const posenc_tensor *empty = CHANGED(*repeated, it.dim = 0);
+    const posenc_call *call = CALL(.ids = repeated_ids(1 << 16, MAX_POSITION));
+    assert_ok(
+        posenc_relative_apply_ex(relative, TERMS(.table = &table), NULL, empty, call, &last_error));
+    assert_refused(posenc_relative_apply_ex(relative, TERMS(.table = &table), NULL, repeated, call,
+                                            &last_error),
+                   INVALID, "out overlaps itself");
+    assert_ok(posenc_relative_accumulate_gradient(relative, TERMS(.scale = 1), empty,
+                                                  GRADIENTS(.table = &table), call, &last_error));
+    assert_refused(posenc_relative_accumulate_gradient(relative, TERMS(.scale = 1), repeated,
+                                                       GRADIENTS(.table = &table), call,
+                                                       &last_error),
+                   RANGE, "out_gradient|2^36");
+    const posenc_tensor weights = clone_tensor(&table);
+    assert_refused(posenc_t5_accumulate_gradient(new_t5(T5(.weights = &weights)), repeated, &table,
+                                                 call, &last_error),
+                   RANGE, "out_gradient|2^36");
+    assert_refused(posenc_learned_accumulate_gradient(new_learned(LEARNED(.weights = &weights)),
+                                                      repeated, &table, call, &last_error),
+                   RANGE, "out_gradient|2^36");
+    assert_untouched(&table);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(bad_options_are_refused),
         TEST(bad_terms_are_refused),
         TEST(positions_that_a_map_cannot_place_are_refused),
+        TEST(the_reach_of_a_huge_tile_is_found_or_refused_at_once),
+        TEST(views_with_no_memory_behind_them_take_no_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

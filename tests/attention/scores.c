@@ -31,6 +31,18 @@ posenc_call random_score_call(struct random *random, struct shape scores,
     return call;
 }
 
+const posenc_tensor *broken_line_ids(struct random *random, int64_t count) {
+    posenc_tensor ids = new_tensor(POSENC_I32, SHAPE(1, count, 1, 1));
+    for (int64_t n = 0, left = 0, position = 0; n < count; n++, left--, position++) {
+        if (left == 0) {
+            left = random_int(random, 1, one_in(random, 2) ? 70 : count);
+            position = random_int(random, -count, count);
+        }
+        set_element(&ids, 0, n, 0, 0, (double)position);
+    }
+    return guarded_copy(&ids, sizeof ids);
+}
+
 void assert_biased(const struct addition *addition, bias_function *bias, const void *options) {
     static double values[MAX_KEYS];
     static double tolerances[MAX_KEYS];

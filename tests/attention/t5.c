@@ -66,6 +66,26 @@ static double t5_bias(const void *given, int64_t head, double query, double key)
     return get_element(options->weights, 0, reference_bucket(options, query, key), 0, head);
 }
 
+static void ids_that_count_up_in_stretches_match_the_reference(void **state) {
+    int32_t isa = require_isa(state);
+    for (int number = 0; number < property_cases(30); number++) {
+        describe_case("%d", number);
+        struct random random = random_stream((uint64_t)number);
+        const bool long_keys = one_in(&random, 2);
+        struct shape shape = SHAPE(1, random_int(&random, 1, long_keys ? 3 : 100), 2,
+                                   random_int(&random, 60, long_keys ? 4500 : 400));
+        posenc_t5_options options = random_options(&random, isa, shape.heads);
+        fill_random(&random, options.weights, -4, 4);
+        const posenc_tensor *ids = broken_line_ids(&random, shape.seq);
+        struct addition addition = addition_over(
+            &random, shape, *CALL(.ids = ids, .key_ids = broken_line_ids(&random, shape.dim)));
+        assert_ok(posenc_t5_apply_ex(new_t5(&options), addition.in, &addition.out, &addition.call,
+                                     &last_error));
+        assert_biased(&addition, t5_bias, &options);
+        end_case();
+    }
+}
+
 static void random_calls_match_the_reference_and_the_portable_bits(void **state) {
     int32_t isa = require_isa(state);
     for (int number = 0; number < property_cases(600); number++) {
@@ -203,6 +223,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_default_buckets_start_where_t5s_do),
         TEST(a_distance_on_an_edge_is_in_the_upper_bucket),
+        ISA_TESTS(ids_that_count_up_in_stretches_match_the_reference),
         ISA_TESTS(random_calls_match_the_reference_and_the_portable_bits),
         ISA_TESTS(each_scores_gradient_is_added_to_its_weight),
         TEST(the_gradient_has_the_same_bits_on_any_number_of_threads),

@@ -1,4 +1,4 @@
-/* Turns each kind of map into runs. */
+/* Checks each kind of map, and turns it into runs of distances. */
 #include <stdlib.h>
 
 #include "base/growing.h"
@@ -82,116 +82,92 @@ static int64_t even_entries(const posenc_relative_axis *axis, int64_t last, int6
     return count;
 }
 
-/* Distances count the other way from relative positions, so the last entry comes first. Returns the
-   most runs that the axis takes, and only counts them if `runs` is NULL. */
-static int64_t add_explicit_runs(penc_map_axis *runs, const posenc_relative_axis *axis) {
-    int64_t count = 2;
-    if (runs) {
-        penc_add_run(runs, 1 - axis->lowest - axis->count, axis->rows[axis->count - 1], 0);
+/* A handle that is being built. */
+typedef struct {
+    posenc_relative map;
+    int64_t bytes; /* of the struct that starts with the map */
+    void *block;
+} map_draft;
+
+/* Ends the checks, and makes room for the runs of all axes. Nothing may fail after this. */
+static posenc_status allocate_map(map_draft *draft, int64_t rows, int64_t runs,
+                                  posenc_error *error) {
+    posenc_relative *map = &draft->map;
+    if (map->separate_axes && map->class_tokens != 0) {
+        return PENC_INVALID(error, "class_tokens is %" PRId64 "; separate axes take none",
+                            map->class_tokens);
     }
-    for (int64_t left = axis->count, slope = 0; left > 0; count++) {
-        left -= even_entries(axis, left - 1, &slope);
-        if (runs) {
-            penc_add_run(runs, 1 - axis->lowest - left, axis->rows[left], slope);
-        }
-    }
-    if (runs) {
-        penc_add_run(runs, PENC_ENDLESS, axis->rows[0], 0);
-    }
-    return count;
+    map->rows = rows + (map->class_tokens != 0 ? 3 : 0);
+    PENC_TRY(penc_check_count("the map's number of rows", map->rows, 0, PENC_MAX_ROWS, error));
+    const int64_t bytes[] = {draft->bytes, runs * (int64_t)sizeof(penc_map_run)};
+    void *parts[2];
+    PENC_TRY(penc_allocate(bytes, parts, 2, error));
+    draft->block = parts[0];
+    map->axes[0].runs = parts[1];
+    return POSENC_OK;
 }
 
-/* Each `check` function finds the draft's axes and rows, and how many runs there are at most. */
-static posenc_status check_explicit(const posenc_relative_options *options, posenc_relative *draft,
-                                    int64_t *runs, posenc_error *error) {
+/* Adds an axis, whose runs follow those of the axis before it. */
+static penc_map_axis *next_axis(map_draft *draft) {
+    penc_map_axis *axis = draft->map.axes + draft->map.encoder.axes++;
+    if (axis > draft->map.axes) {
+        axis->runs = axis[-1].runs + axis[-1].count;
+    }
+    return axis;
+}
+
+/* Stores the axis's highest entry, and adds the most runs that it takes to `runs`. */
+static posenc_status check_explicit_axis(const posenc_relative_axis *axis, int a, int64_t *highest,
+                                         int64_t *runs, bool *has_gaps, posenc_error *error) {
+    PENC_TRY(check_distance(penc_spell((penc_name){"axes#.lowest", a}).text, axis->lowest, error));
+    PENC_TRY(penc_check_count(penc_spell((penc_name){"axes#.count", a}).text, axis->count, 1,
+                              MAX_AXIS_ENTRIES, error));
+    PENC_TRY(axis->rows ? POSENC_OK : PENC_INVALID(error, "axes[%d].rows is NULL", a));
+    for (int64_t n = 0; n < axis->count; n++) {
+        if (axis->rows[n] < -1) {
+            return PENC_INVALID(
+                error, "axes[%d].rows[%" PRId64 "] is %" PRId32 "; it must be a row, or -1", a, n,
+                axis->rows[n]);
+        }
+        *has_gaps |= axis->rows[n] < 0;
+        *highest = penc_max(*highest, axis->rows[n]);
+    }
+    *runs += 2;
+    for (int64_t left = axis->count, slope = 0; left > 0; ++*runs) {
+        left -= even_entries(axis, left - 1, &slope);
+    }
+    return POSENC_OK;
+}
+
+static posenc_status build_explicit(const posenc_relative_options *options, map_draft *draft,
+                                    posenc_error *error) {
     PENC_TRY(penc_check_count("axis_count", options->axis_count, 1, PENC_MAX_AXES, error));
     const posenc_relative_axis *axes = options->axes;
     PENC_TRY_NOT_NULL(axes, error);
-    draft->bias.axes = (int32_t)options->axis_count;
-    int64_t highest = options->separate_axes ? -1 : 0;
-    for (int a = 0; a < draft->bias.axes; a++) {
-        PENC_TRY(
-            check_distance(penc_spell((penc_name){"axes#.lowest", a}).text, axes[a].lowest, error));
-        PENC_TRY(penc_check_count(penc_spell((penc_name){"axes#.count", a}).text, axes[a].count, 1,
-                                  MAX_AXIS_ENTRIES, error));
-        PENC_TRY(axes[a].rows ? POSENC_OK : PENC_INVALID(error, "axes[%d].rows is NULL", a));
-        int64_t most = options->separate_axes || options->axis_count == 1 ? -1 : 0;
-        for (int64_t n = 0; n < axes[a].count; n++) {
-            if (axes[a].rows[n] < -1) {
-                return PENC_INVALID(
-                    error, "axes[%d].rows[%" PRId64 "] is %" PRId32 "; it must be a row, or -1", a,
-                    n, axes[a].rows[n]);
-            }
-            draft->has_gaps |= axes[a].rows[n] < 0;
-            most = penc_max(most, axes[a].rows[n]);
+    const bool summed = !options->separate_axes && options->axis_count > 1;
+    int64_t last_row = summed ? 0 : -1;
+    int64_t runs = 0;
+    for (int a = 0; a < options->axis_count; a++) {
+        int64_t highest = summed ? 0 : -1;
+        PENC_TRY(check_explicit_axis(axes + a, a, &highest, &runs, &draft->map.has_gaps, error));
+        last_row = summed ? last_row + highest : penc_max(last_row, highest);
+    }
+    PENC_TRY(allocate_map(draft, last_row + 1, runs, error));
+    /* Distances count the other way from relative positions, so an axis's last entry comes first.
+     */
+    for (const posenc_relative_axis *given = axes; given < axes + options->axis_count; given++) {
+        penc_map_axis *axis = next_axis(draft);
+        penc_add_run(axis, 1 - given->lowest - given->count, given->rows[given->count - 1], 0);
+        for (int64_t left = given->count, slope = 0; left > 0;) {
+            left -= even_entries(given, left - 1, &slope);
+            penc_add_run(axis, 1 - given->lowest - left, given->rows[left], slope);
         }
-        highest = options->separate_axes ? penc_max(highest, most) : highest + most;
-        *runs += add_explicit_runs(NULL, axes + a);
+        penc_add_run(axis, PENC_ENDLESS, given->rows[0], 0);
     }
-    draft->rows = highest + 1;
     return POSENC_OK;
 }
 
-static posenc_status check_clipped(const posenc_relative_options *options, posenc_relative *draft,
-                                   int64_t *runs, posenc_error *error) {
-    PENC_TRY(penc_check_choice("reversed", options->reversed, 0, 1, error));
-    PENC_TRY(penc_check_choice("beyond", options->beyond, 0, POSENC_BEYOND_REFUSE, error));
-    PENC_TRY(check_distance("lowest", options->lowest, error));
-    PENC_TRY(penc_check_count("highest", options->highest, options->lowest, MAX_DISTANCE, error));
-    draft->rows = options->highest - options->lowest + 1;
-    draft->has_gaps = options->beyond == POSENC_BEYOND_NOTHING;
-    draft->refuses = options->beyond == POSENC_BEYOND_REFUSE;
-    *runs = 3;
-    return POSENC_OK;
-}
-
-static posenc_status check_deberta(const posenc_relative_options *options, posenc_relative *draft,
-                                   int64_t *runs, posenc_error *error) {
-    const int64_t buckets = options->buckets;
-    PENC_TRY(penc_check_count("buckets", buckets, 4, PENC_MAX_BUCKETS, error));
-    if (buckets % 2 != 0) {
-        return PENC_INVALID(error, "buckets is %" PRId64 "; DeBERTa's must be even", buckets);
-    }
-    draft->rows = 2 * buckets;
-    *runs = buckets;
-    return check_max_distance("max_distance", options->max_distance, buckets, buckets / 2 + 1,
-                              error);
-}
-
-static posenc_status check_t5(const posenc_relative_options *options, posenc_relative *draft,
-                              int64_t *runs, posenc_error *error) {
-    PENC_TRY(penc_check_choice("bidirectional", options->bidirectional, 0, 1, error));
-    const int64_t least = options->bidirectional ? 4 : 2;
-    const int64_t spatial = options->spatial_buckets;
-    PENC_TRY(penc_check_count("buckets", options->buckets, least, PENC_MAX_BUCKETS, error));
-    PENC_TRY(check_max_distance("max_distance", options->max_distance, options->buckets,
-                                options->buckets / least, error));
-    if (options->spatial_max_distance != 0) {
-        PENC_TRY(penc_check_count("spatial_buckets", spatial, least, PENC_MAX_BUCKETS, error));
-        PENC_TRY(check_max_distance("spatial_max_distance", options->spatial_max_distance, spatial,
-                                    spatial / least, error));
-        draft->bias.axes = 3;
-        draft->separate_axes = true;
-    }
-    *runs = draft->rows = options->buckets + 2 * spatial;
-    return POSENC_OK;
-}
-
-static posenc_status check_window(const posenc_relative_options *options, posenc_relative *draft,
-                                  int64_t *runs, posenc_error *error) {
-    PENC_TRY(penc_check_count("height", options->height, 1, PENC_MAX_ROWS, error));
-    PENC_TRY(penc_check_count("width", options->width, 1, PENC_MAX_ROWS, error));
-    const int64_t ys = 2 * options->height - 1;
-    const int64_t xs = 2 * options->width - 1;
-    draft->bias.axes = 2;
-    draft->rows = options->separate_axes ? ys + xs : ys * xs;
-    draft->cells = options->height * options->width;
-    draft->width = options->width;
-    *runs = 6;
-    return POSENC_OK;
-}
-
-/* The row of `lowest` is `first_row`, and each greater distance adds `slope`. */
+/* Adds three runs. The row of `lowest` is `first_row`, and each greater distance adds `slope`. */
 static void add_clipped_runs(penc_map_axis *axis, int64_t lowest, int64_t highest,
                              int64_t first_row, int64_t slope, int32_t beyond) {
     const int64_t outside = beyond == POSENC_BEYOND_NOTHING ? -1 : PENC_MAX_ROWS;
@@ -200,91 +176,108 @@ static void add_clipped_runs(penc_map_axis *axis, int64_t lowest, int64_t highes
     penc_add_run(axis, PENC_ENDLESS, beyond ? outside : first_row, 0);
 }
 
-static void add_axis(const posenc_relative_options *options, int a, penc_map_axis *axis) {
-    if (options->map == POSENC_RELATIVE_EXPLICIT) {
-        add_explicit_runs(axis, options->axes + a);
-    } else if (options->map == POSENC_RELATIVE_CLIPPED) {
-        add_clipped_runs(axis, options->lowest, options->highest,
-                         options->reversed ? options->highest - options->lowest : 0,
-                         options->reversed ? -1 : 1, options->beyond);
-    } else if (options->map == POSENC_RELATIVE_DEBERTA) {
-        penc_add_deberta_runs(axis, options->buckets, options->max_distance);
-    } else if (options->map == POSENC_RELATIVE_WINDOW) {
-        const int64_t reach = (a == 0 ? options->height : options->width) - 1;
-        add_clipped_runs(
-            axis, -reach, reach, a == 1 && options->separate_axes ? 2 * options->height - 1 : 0,
-            a == 0 && !options->separate_axes ? 2 * options->width - 1 : 1, POSENC_BEYOND_CLAMP);
-    } else if (a == 0) {
-        penc_add_t5_runs(axis, options->buckets, options->bidirectional, options->max_distance, 0);
-    } else {
-        penc_add_t5_runs(axis, options->spatial_buckets, options->bidirectional,
-                         options->spatial_max_distance,
-                         options->buckets + (a - 1) * options->spatial_buckets);
-    }
+static posenc_status build_clipped(const posenc_relative_options *options, map_draft *draft,
+                                   posenc_error *error) {
+    PENC_TRY(penc_check_choice("reversed", options->reversed, 0, 1, error));
+    PENC_TRY(penc_check_choice("beyond", options->beyond, 0, POSENC_BEYOND_REFUSE, error));
+    PENC_TRY(check_distance("lowest", options->lowest, error));
+    PENC_TRY(penc_check_count("highest", options->highest, options->lowest, MAX_DISTANCE, error));
+    const int64_t last_row = options->highest - options->lowest;
+    draft->map.has_gaps = options->beyond == POSENC_BEYOND_NOTHING;
+    draft->map.refuses = options->beyond == POSENC_BEYOND_REFUSE;
+    PENC_TRY(allocate_map(draft, last_row + 1, 3, error));
+    add_clipped_runs(next_axis(draft), options->lowest, options->highest,
+                     options->reversed ? last_row : 0, options->reversed ? -1 : 1, options->beyond);
+    return POSENC_OK;
 }
 
-static posenc_status check_map(posenc_relative_options *options, posenc_relative *draft,
-                               int64_t *runs, posenc_error *error) {
-    static posenc_status (*const checks[])(const posenc_relative_options *, posenc_relative *,
-                                           int64_t *, posenc_error *) = {
-        check_explicit, check_clipped, check_deberta, check_t5, check_window};
-    PENC_TRY(penc_check_choice("map", options->map, 0, POSENC_RELATIVE_WINDOW, error));
-    PENC_TRY(refuse_unread_fields(options, error));
-    PENC_TRY(penc_check_choice("separate_axes", options->separate_axes, 0, 1, error));
-    PENC_TRY(penc_check_count("class_tokens", options->class_tokens, 0, PENC_MAX_POSITION, error));
-    if (options->max_distance == 0) {
-        options->max_distance =
-            options->map == POSENC_RELATIVE_T5 ? T5_MAX_DISTANCE : DEBERTA_MAX_DISTANCE;
+static posenc_status build_deberta(const posenc_relative_options *options, map_draft *draft,
+                                   posenc_error *error) {
+    const int64_t buckets = options->buckets;
+    const int64_t distance = options->max_distance ? options->max_distance : DEBERTA_MAX_DISTANCE;
+    PENC_TRY(penc_check_count("buckets", buckets, 4, PENC_MAX_BUCKETS, error));
+    if (buckets % 2 != 0) {
+        return PENC_INVALID(error, "buckets is %" PRId64 "; DeBERTa's must be even", buckets);
     }
-    if (options->spatial_buckets != 0 && options->spatial_max_distance == 0) {
-        options->spatial_max_distance = SPATIAL_MAX_DISTANCE;
+    PENC_TRY(check_max_distance("max_distance", distance, buckets, buckets / 2 + 1, error));
+    PENC_TRY(allocate_map(draft, 2 * buckets, buckets, error));
+    penc_add_deberta_runs(next_axis(draft), buckets, distance);
+    return POSENC_OK;
+}
+
+static posenc_status build_t5(const posenc_relative_options *options, map_draft *draft,
+                              posenc_error *error) {
+    PENC_TRY(penc_check_choice("bidirectional", options->bidirectional, 0, 1, error));
+    const int64_t least = options->bidirectional ? 4 : 2;
+    const int64_t buckets = options->buckets;
+    const int64_t distance = options->max_distance ? options->max_distance : T5_MAX_DISTANCE;
+    PENC_TRY(penc_check_count("buckets", buckets, least, PENC_MAX_BUCKETS, error));
+    PENC_TRY(check_max_distance("max_distance", distance, buckets, buckets / least, error));
+    const int64_t spatial = options->spatial_buckets;
+    const int64_t spatial_distance =
+        options->spatial_max_distance ? options->spatial_max_distance : SPATIAL_MAX_DISTANCE;
+    if (spatial != 0 || options->spatial_max_distance != 0) {
+        PENC_TRY(penc_check_count("spatial_buckets", spatial, least, PENC_MAX_BUCKETS, error));
+        PENC_TRY(check_max_distance("spatial_max_distance", spatial_distance, spatial,
+                                    spatial / least, error));
+        draft->map.separate_axes = true;
     }
-    PENC_TRY(checks[options->map](options, draft, runs, error));
-    if (draft->separate_axes && options->class_tokens != 0) {
-        return PENC_INVALID(error, "class_tokens is %" PRId64 "; separate axes take none",
-                            options->class_tokens);
+    const int64_t rows = buckets + 2 * spatial;
+    PENC_TRY(allocate_map(draft, rows, rows, error));
+    penc_add_t5_runs(next_axis(draft), buckets, options->bidirectional, distance, 0);
+    for (int64_t row = buckets; row < rows; row += spatial) {
+        penc_add_t5_runs(next_axis(draft), spatial, options->bidirectional, spatial_distance, row);
     }
-    draft->rows += options->class_tokens != 0 ? 3 : 0;
-    return penc_check_count("the map's number of rows", draft->rows, 0, PENC_MAX_ROWS, error);
+    return POSENC_OK;
+}
+
+static posenc_status build_window(const posenc_relative_options *options, map_draft *draft,
+                                  posenc_error *error) {
+    const int64_t height = draft->map.height = options->height;
+    const int64_t width = draft->map.width = options->width;
+    PENC_TRY(penc_check_count("height", height, 1, PENC_MAX_ROWS, error));
+    PENC_TRY(penc_check_count("width", width, 1, PENC_MAX_ROWS, error));
+    const bool separate = options->separate_axes;
+    const int64_t ys = 2 * height - 1;
+    const int64_t xs = 2 * width - 1;
+    PENC_TRY(allocate_map(draft, separate ? ys + xs : ys * xs, 6, error));
+    add_clipped_runs(next_axis(draft), 1 - height, height - 1, 0, separate ? 1 : xs,
+                     POSENC_BEYOND_CLAMP);
+    add_clipped_runs(next_axis(draft), 1 - width, width - 1, separate ? ys : 0, 1,
+                     POSENC_BEYOND_CLAMP);
+    return POSENC_OK;
 }
 
 posenc_status penc_create_relative(const posenc_relative_options *options, int64_t bytes,
-                                   void **handle, posenc_error *error) {
+                                   posenc_relative **handle, posenc_error *error) {
+    static posenc_status (*const builders[])(const posenc_relative_options *, map_draft *,
+                                             posenc_error *) = {
+        build_explicit, build_clipped, build_deberta, build_t5, build_window};
     PENC_ROUND_TO_NEAREST;
     posenc_relative_options given;
     PENC_TRY(penc_read_struct(options, &given, PENC_FIRST_SIZE(posenc_relative_options, axes),
                               sizeof given, "options", error));
     PENC_TRY_NOT_NULL(handle, error);
-    posenc_relative draft = {
-        .bias = {.subject = "a relative encoding", .whole_positions = true, .axes = 1},
-        .separate_axes = given.separate_axes != 0,
-        .class_tokens = given.class_tokens};
-    PENC_TRY(penc_resolve_machine(given.threads, given.isa, &draft.bias.machine, error));
-    int64_t runs = 0;
-    PENC_TRY(check_map(&given, &draft, &runs, error));
-
-    const int64_t sizes[] = {bytes, runs * (int64_t)sizeof(penc_map_run)};
-    void *parts[2];
-    PENC_TRY(penc_allocate(sizes, parts, 2, error));
-    penc_map_run *next = parts[1];
-    for (int a = 0; a < draft.bias.axes; next += draft.axes[a++].count) {
-        draft.axes[a].runs = next;
-        add_axis(&given, a, draft.axes + a);
-    }
-    const penc_map_axis *first = draft.axes;
-    draft.bias.lowest = first->runs[0].end - 1;
-    draft.bias.highest = first->runs[first->count - 2].end;
-    *(posenc_relative *)parts[0] = draft;
-    *handle = parts[0];
+    map_draft draft = {.map = {.encoder = {.subject = "a relative encoding",
+                                           .takes = PENC_TAKES_BACKWARD | PENC_TAKES_KEYS,
+                                           .whole_positions = true},
+                               .separate_axes = given.separate_axes != 0,
+                               .class_tokens = given.class_tokens},
+                       .bytes = bytes};
+    PENC_TRY(penc_resolve_machine(given.threads, given.isa, &draft.map.encoder.machine, error));
+    PENC_TRY(penc_check_choice("map", given.map, 0, POSENC_RELATIVE_WINDOW, error));
+    PENC_TRY(refuse_unread_fields(&given, error));
+    PENC_TRY(penc_check_choice("separate_axes", given.separate_axes, 0, 1, error));
+    PENC_TRY(penc_check_count("class_tokens", given.class_tokens, 0, PENC_MAX_POSITION, error));
+    PENC_TRY(builders[given.map](&given, &draft, error));
+    *handle = draft.block;
+    **handle = draft.map;
     return POSENC_OK;
 }
 
 posenc_status posenc_relative_create(const posenc_relative_options *options,
                                      posenc_relative **handle, posenc_error *error) {
-    void *made = NULL;
-    PENC_TRY(penc_create_relative(options, sizeof **handle, handle ? &made : NULL, error));
-    *handle = made;
-    return POSENC_OK;
+    return penc_create_relative(options, sizeof **handle, handle, error);
 }
 
 void posenc_relative_destroy(posenc_relative *handle) {

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/stack.h"
-#include "cpu/threads.h"
 #include "encoders/relative/rows.h"
 
 enum {
@@ -15,15 +14,9 @@ enum {
     DOUBLE_ROWS = PENC_MAX_BUCKETS
 };
 
-typedef struct {
-    const penc_relative_job *job;
-    const posenc_relative_gradients *gradients;
-} gradient_job;
-
 /* One query's gradients for some keys, in one head, and where they are added. */
 typedef struct {
     const penc_relative_job *job;
-    const posenc_relative_gradients *gradients;
     int64_t batch, query, head, key;
     const float *values;
     double factor; /* scale × gate */
@@ -41,9 +34,8 @@ static inline float term_value(const penc_relative_job *job, const posenc_tensor
     if (term && term->dtype == POSENC_F32) {
         value = *(const float *)penc_element(term, batch, token, head, channel);
     } else if (term) {
-        penc_convert(job->map->bias.machine.kernels,
-                     penc_element(term, batch, token, head, channel), term->dtype, &value,
-                     POSENC_F32, 1);
+        penc_convert(job->scores.kernels, penc_element(term, batch, token, head, channel),
+                     term->dtype, &value, POSENC_F32, 1);
     }
     return value;
 }
@@ -78,7 +70,7 @@ static PENC_NOINLINE double gate_gradient(const gradient_strip *strip, int64_t r
 
 /* For the keys from `start` up to `end`, which all have this row. */
 PENC_INLINE void add_to_row(gradient_strip *strip, int64_t row, int64_t start, int64_t end) {
-    const posenc_relative_gradients *gradients = strip->gradients;
+    const posenc_relative_gradients *gradients = &strip->job->gradients;
     if (row < 0) {
         return;
     }
@@ -105,7 +97,7 @@ PENC_INLINE void add_to_row(gradient_strip *strip, int64_t row, int64_t start, i
 /* For the keys from `start` up to `end`, which each have their entry of `rows`. */
 static inline void add_to_each_row(gradient_strip *strip, const int32_t *rows, int64_t start,
                                    int64_t end) {
-    if (strip->gradients->table || strip->gradients->gate) {
+    if (strip->job->gradients.table || strip->job->gradients.gate) {
         for (int64_t n = start; n < end; n++) {
             add_to_row(strip, rows[n], n, n + 1);
         }
@@ -119,7 +111,7 @@ static inline void add_to_each_row(gradient_strip *strip, const int32_t *rows, i
     }
     for (int64_t n = start; strip->by_key && n < end; n++) {
         if (rows[n] >= 0) {
-            strip->by_key[n * strip->gradients->by_key->seq_stride + rows[n]] +=
+            strip->by_key[n * strip->job->gradients.by_key->seq_stride + rows[n]] +=
                 factor * strip->values[n];
         }
     }
@@ -140,9 +132,8 @@ static PENC_NOINLINE void add_by_rows(gradient_strip *strip, const int32_t *rows
 }
 
 /* A table's rows mostly serve long stretches of keys, which need not be spelled out. */
-static bool goes_by_runs(const gradient_strip *strip) {
-    return penc_is_one_line(strip->job->map) && !strip->gradients->by_query &&
-           !strip->gradients->by_key;
+static bool goes_by_runs(const penc_relative_job *job) {
+    return penc_is_one_line(job->map) && !job->gradients.by_query && !job->gradients.by_key;
 }
 
 static void add_by_runs(gradient_strip *strip, penc_stretches line) {
@@ -161,7 +152,7 @@ static void add_by_runs(gradient_strip *strip, penc_stretches line) {
 
 static void add_query_gradients(gradient_strip *strip, const penc_keys *keys) {
     const penc_relative_job *job = strip->job;
-    if (!goes_by_runs(strip) && (!penc_is_one_line(job->map) || keys->given[0])) {
+    if (!goes_by_runs(job) && (!penc_is_one_line(job->map) || keys->given[0])) {
         for (int pass = 0; pass < penc_passes(job->map); pass++) {
             penc_find_rows(job, keys, strip->query, pass, strip->rows);
             add_by_rows(strip, strip->rows, keys->count);
@@ -169,9 +160,9 @@ static void add_query_gradients(gradient_strip *strip, const penc_keys *keys) {
         return;
     }
     double position;
-    penc_get_positions(&job->scores.positions.queries, strip->batch, strip->query, 1, 0, &position);
+    penc_get_positions(&job->scores.tokens, strip->batch, strip->query, 1, 0, &position);
     const penc_stretches line = penc_stretches_of(job->map, keys, 0, (int64_t)position);
-    if (goes_by_runs(strip)) {
+    if (goes_by_runs(job)) {
         add_by_runs(strip, line);
         return;
     }
@@ -191,10 +182,10 @@ static float *gradient_at(const posenc_tensor *view, int64_t batch, int64_t toke
 static void add_head_gradients(gradient_strip strip) {
     const penc_relative_job *job = strip.job;
     const posenc_tensor *scores = job->scores.in;
-    const posenc_relative_gradients *gradients = strip.gradients;
-    const int64_t most = goes_by_runs(&strip) && !penc_lists_keys(job)
+    const posenc_relative_gradients *gradients = &job->gradients;
+    const int64_t most = goes_by_runs(job) && !penc_lists_keys(job)
                              ? GRADIENT_KEYS
-                             : PENC_KEY_POSITIONS / job->map->bias.axes;
+                             : PENC_KEY_POSITIONS / job->map->encoder.axes;
     const int64_t at_once = gradients->by_key ? penc_min(most, BY_KEY_KEYS) : most;
     strip.rows = PENC_SCRATCH(int32_t, PENC_KEY_POSITIONS + LINE_QUERIES);
     double *room = PENC_SCRATCH(double, penc_lists_keys(job) ? PENC_KEY_POSITIONS : 1);
@@ -208,8 +199,8 @@ static void add_head_gradients(gradient_strip strip) {
             const void *given =
                 penc_element(scores, strip.batch, strip.query, strip.head, strip.key);
             if (scores->dtype != POSENC_F32) {
-                penc_convert(job->map->bias.machine.kernels, given, scores->dtype, widened,
-                             POSENC_F32, keys.count);
+                penc_convert(job->scores.kernels, given, scores->dtype, widened, POSENC_F32,
+                             keys.count);
             }
             strip.values = scores->dtype == POSENC_F32 ? given : widened;
             strip.factor = job->terms.scale;
@@ -230,13 +221,13 @@ static void add_head_gradients(gradient_strip strip) {
 
 /* A table's gradient sums over the batch, so threads then take whole heads. */
 static void gradients_portion(const void *context, penc_portion portion) {
-    const gradient_job *given = context;
-    const posenc_tensor *scores = given->job->scores.in;
-    const posenc_tensor *table = given->gradients->table;
+    const penc_relative_job *job = context;
+    const posenc_tensor *scores = job->scores.in;
+    const posenc_tensor *table = job->gradients.table;
     const int64_t summed = table ? penc_min(table->seq, DOUBLE_ROWS) : 0;
     const int64_t batches = table ? scores->batch : 1;
     const int64_t units = scores->heads * (scores->batch / batches);
-    gradient_strip strip = {.job = given->job, .gradients = given->gradients};
+    gradient_strip strip = {.job = job};
     strip.table_sums = PENC_SCRATCH(double, summed + 1);
     const int64_t end = penc_portion_end(units, portion);
     for (int64_t unit = penc_portion_start(units, portion); unit < end; unit++) {
@@ -253,10 +244,9 @@ static void gradients_portion(const void *context, penc_portion portion) {
     }
 }
 
-void penc_add_term_gradients(const penc_relative_job *job,
-                             const posenc_relative_gradients *gradients) {
+void penc_add_term_gradients(const penc_relative_job *job) {
     if (!penc_is_empty(job->scores.in)) {
-        penc_run(&job->map->bias.machine, &job->scores.call, penc_view_bytes(job->scores.in),
-                 gradients_portion, &(gradient_job){job, gradients});
+        penc_run(&job->map->encoder.machine, &job->scores.call, penc_view_bytes(job->scores.in),
+                 gradients_portion, job);
     }
 }

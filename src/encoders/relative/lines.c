@@ -1,40 +1,25 @@
 /* A table alone, on one axis, is a bias for each head and distance, as ALiBi's is. */
 #include <math.h>
 
+#include "cpu/bias.h"
 #include "encoders/relative/rows.h"
 
 enum { SLOPED_ENTRIES = 256 };
 
-typedef struct {
-    penc_bias bias;
-    const penc_relative_job *job;
-} table_bias;
-
 static PENC_NOINLINE void fill_slope(const penc_relative_job *job, const penc_lines *lines,
                                      penc_stretches line) {
-    const penc_kernels *kernels = job->map->bias.machine.kernels;
-    const posenc_tensor *table = job->terms.table;
     for (const int64_t end = line.end; line.start < end; line.start = line.end) {
         int32_t rows[SLOPED_ENTRIES + PENC_LINE_MARGIN] = {0};
         line.end = penc_min(line.start + SLOPED_ENTRIES, end);
-        penc_add_stretch_rows(kernels, &line, job->terms.first_row, rows);
-        kernels->look_up(&(penc_look_up_arguments){
-            .tile = {.rows = rows, .held = (int32_t)penc_min(table->seq, PENC_MAX_ROWS)},
-            .data = penc_element(table, 0, 0, 0, lines->first_head),
-            .dtype = table->dtype,
-            .strip_step = penc_bytes(table->dtype, 1),
-            .row_step = penc_token_step(table),
-            .count = lines->heads,
-            .width = line.end - line.start,
-            .out = lines->values + line.start,
-            .out_pitch = lines->pitch});
+        penc_add_stretch_rows(job->scores.kernels, &line, job->terms.first_row, rows);
+        penc_look_up_table(job, rows, line.end - line.start, lines->first_head, lines->heads,
+                           lines->values + line.start, lines->pitch);
     }
 }
 
 /* A line's margins pass the rows that the scores reach, so rows are clamped to the table. */
-static void fill_from_table(const penc_bias *bias, const penc_lines *lines) {
-    const penc_relative_job *job = ((const table_bias *)bias)->job;
-    const penc_kernels *kernels = bias->machine.kernels;
+static void fill_from_table(const penc_job *scores, const penc_lines *lines) {
+    const penc_relative_job *job = (const penc_relative_job *)scores;
     const posenc_tensor *table = job->terms.table;
     penc_stretches line = {.axis = job->map->axes,
                            .length = lines->length,
@@ -47,22 +32,22 @@ static void fill_from_table(const penc_bias *bias, const penc_lines *lines) {
         }
         float values[PENC_MAX_LINES];
         const int64_t row = penc_row_at(line.run, 0);
-        const int64_t held = penc_min(penc_max(row - job->terms.first_row, 0), table->seq - 1);
-        kernels->import(penc_element(table, 0, held, 0, lines->first_head), table->dtype, 0, values,
-                        lines->heads);
+        const int64_t held = penc_clamp(row - job->terms.first_row, 0, table->seq - 1);
+        scores->kernels->import(penc_element(table, 0, held, 0, lines->first_head), table->dtype, 0,
+                                values, lines->heads);
+        /* Where there is no term, the scale makes this -0, which changes no score. */
         for (int64_t head = 0; row < 0 && head < lines->heads; head++) {
-            values[head] = copysignf(0, -bias->scale); /* scaled, it is -0, which changes nothing */
+            values[head] = copysignf(0, (float)-job->terms.scale);
         }
-        kernels->repeat(values, lines->heads, lines->values + line.start, lines->pitch,
-                        line.end - line.start);
+        scores->kernels->repeat(values, lines->heads, lines->values + line.start, lines->pitch,
+                                line.end - line.start);
     }
 }
 
-void penc_add_table_lines(const penc_relative_job *job) {
-    table_bias table = {job->map->bias, job};
-    table.bias.scale = (float)job->terms.scale;
-    table.bias.fill = fill_from_table;
-    penc_bias_job scores = job->scores;
-    scores.bias = &table.bias;
-    penc_run_bias_job(&scores);
+void penc_add_table_lines(penc_visit *at) {
+    const penc_relative_job *job = (const penc_relative_job *)at->job;
+    penc_add_bias(at, &(penc_bias){.fill = fill_from_table,
+                                   .lowest = job->map->axes->runs->end - 1,
+                                   .highest = penc_last_run_start(job->map->axes),
+                                   .scale = (float)job->terms.scale});
 }

@@ -22,8 +22,7 @@ void penc_find_line_rows(const penc_relative_job *job, int64_t first, int64_t co
     penc_stretches line = {.axis = job->map->axes, .length = count, .shift = first};
     memset(rows, 0, (size_t)count * sizeof *rows);
     while (penc_next_stretch(&line)) {
-        penc_add_stretch_rows(job->map->bias.machine.kernels, &line, job->terms.first_row,
-                              rows + line.start);
+        penc_add_stretch_rows(job->scores.kernels, &line, job->terms.first_row, rows + line.start);
     }
 }
 
@@ -48,7 +47,7 @@ static bool is_class_token(const posenc_relative *map, const penc_positions *pos
 }
 
 static bool is_class_key(const penc_relative_job *job, const penc_keys *keys, int64_t n) {
-    return is_class_token(job->map, &job->scores.positions.keys,
+    return is_class_token(job->map, &job->scores.keys,
                           keys->given[0] ? (int64_t)keys->given[0][n] : keys->lowest[0] + n);
 }
 
@@ -56,10 +55,10 @@ void penc_place_keys(const penc_relative_job *job, int64_t batch, int64_t first,
                      double *room, penc_keys *keys) {
     const int64_t listed = penc_lists_keys(job) ? count : 1;
     *keys = (penc_keys){.batch = batch, .count = count};
-    for (int axis = 0; axis < job->map->bias.axes; axis++) {
+    for (int axis = 0; axis < job->map->encoder.axes; axis++) {
         double only;
         double *given = listed > 1 ? room + axis * count : &only;
-        get_coordinates(job->map, &job->scores.positions.keys, batch, first, listed, axis, given);
+        get_coordinates(job->map, &job->scores.keys, batch, first, listed, axis, given);
         double lowest = given[0];
         double highest = given[0];
         bool in_line = true;
@@ -80,7 +79,7 @@ void penc_place_keys(const penc_relative_job *job, int64_t batch, int64_t first,
 
 static void add_axis_rows(const penc_relative_job *job, const penc_keys *keys, int axis,
                           int64_t position, int64_t first_row, int32_t *rows) {
-    const penc_kernels *kernels = job->map->bias.machine.kernels;
+    const penc_kernels *kernels = job->scores.kernels;
     penc_stretches line = penc_stretches_of(job->map, keys, axis, position);
     /* All of a window's distances lie in one run, which spares a look at each key. */
     const penc_map_run *run = penc_find_run(line.axis, keys->lowest[axis] - position);
@@ -95,13 +94,13 @@ static void add_axis_rows(const penc_relative_job *job, const penc_keys *keys, i
 }
 
 static int pass_end(const posenc_relative *map, int pass) {
-    return map->separate_axes ? pass + 1 : map->bias.axes;
+    return map->separate_axes ? pass + 1 : map->encoder.axes;
 }
 
 void penc_find_rows(const penc_relative_job *job, const penc_keys *keys, int64_t query, int pass,
                     int32_t *rows) {
     const posenc_relative *map = job->map;
-    const penc_positions *queries = &job->scores.positions.queries;
+    const penc_positions *queries = &job->scores.tokens;
     bool is_class = false;
     memset(rows, 0, (size_t)keys->count * sizeof *rows);
     for (int axis = pass; axis < pass_end(map, pass); axis++) {
@@ -130,8 +129,7 @@ bool penc_find_shifted_rows(const penc_relative_job *job, const penc_keys *keys,
     double *positions = PENC_SCRATCH(double, count);
     memset(shifts, 0, (size_t)count * sizeof *shifts);
     for (int axis = pass; axis < pass_end(map, pass); axis++) {
-        get_coordinates(map, &job->scores.positions.queries, keys->batch, first, count, axis,
-                        positions);
+        get_coordinates(map, &job->scores.tokens, keys->batch, first, count, axis, positions);
         const penc_map_run *run =
             penc_find_run(map->axes + axis, keys->lowest[axis] - (int64_t)positions[0]);
         for (int64_t n = 0; n < count; n++) {
@@ -163,24 +161,21 @@ static void include_row(penc_row_range *range, int32_t row) {
     range->end = penc_max(range->end, (int64_t)row + 1);
 }
 
-static void reach_of_each_pair(const penc_relative_job *job, penc_row_range *range) {
-    const penc_positions *queries = &job->scores.positions.queries;
-    const penc_positions *placed = &job->scores.positions.keys;
-    const int64_t batches =
-        penc_batch_agrees(queries) && penc_batch_agrees(placed) ? 1 : queries->batch;
-    const int64_t at_once = PENC_KEY_POSITIONS / job->map->bias.axes;
+static void reach_of_each_pair(const penc_relative_job *job, int64_t batch, penc_row_range *range) {
+    penc_relative_job whole = *job;
+    whole.terms.first_row = 0;
+    const int64_t count = job->scores.keys.seq;
+    const int64_t at_once = PENC_KEY_POSITIONS / job->map->encoder.axes;
     double *room = PENC_SCRATCH(double, PENC_KEY_POSITIONS);
     int32_t *rows = PENC_SCRATCH(int32_t, at_once);
-    for (int64_t batch = 0; batch < batches; batch++) {
-        for (int64_t key = 0; key < placed->seq; key += at_once) {
-            penc_keys keys;
-            penc_place_keys(job, batch, key, penc_min(at_once, placed->seq - key), room, &keys);
-            for (int64_t query = 0; query < queries->seq; query++) {
-                for (int pass = 0; pass < penc_passes(job->map); pass++) {
-                    penc_find_rows(job, &keys, query, pass, rows);
-                    for (int64_t n = 0; n < keys.count; n++) {
-                        include_row(range, rows[n]);
-                    }
+    for (int64_t key = 0; key < count; key += at_once) {
+        penc_keys keys;
+        penc_place_keys(job, batch, key, penc_min(at_once, count - key), room, &keys);
+        for (int64_t query = 0; query < job->scores.tokens.seq; query++) {
+            for (int pass = 0; pass < penc_passes(job->map); pass++) {
+                penc_find_rows(&whole, &keys, query, pass, rows);
+                for (int64_t n = 0; n < keys.count; n++) {
+                    include_row(range, rows[n]);
                 }
             }
         }
@@ -188,24 +183,22 @@ static void reach_of_each_pair(const penc_relative_job *job, penc_row_range *ran
 }
 
 penc_row_range penc_reach(const penc_relative_job *job) {
-    const penc_positions *queries = &job->scores.positions.queries;
-    const penc_positions *keys = &job->scores.positions.keys;
+    const penc_job *scores = &job->scores;
     penc_row_range range = {INT32_MAX, 0};
-    if (queries->batch == 0 || queries->seq == 0 || keys->seq == 0) {
-        return (penc_row_range){0, 0};
-    }
-    if (penc_is_one_line(job->map) && !penc_has_arrays(queries) && !keys->ids) {
+    penc_score_box box = {.job = scores, .queries = scores->tokens.seq, .keys = scores->keys.seq};
+    for (; box.batch < (penc_job_agrees(scores) ? 1 : scores->tokens.batch); box.batch++) {
+        int64_t relative;
+        if (!penc_is_one_line(job->map) || !penc_has_diagonals(&box, &relative)) {
+            reach_of_each_pair(job, box.batch, &range);
+            continue;
+        }
         penc_stretches line = {.axis = job->map->axes,
-                               .length = queries->seq + keys->seq - 1,
-                               .shift = (int64_t)(keys->lowest - queries->highest)};
+                               .length = box.queries + box.keys - 1,
+                               .shift = relative - (box.queries - 1)};
         while (penc_next_stretch(&line)) {
             include_row(&range, penc_row_at(line.run, line.shift + line.start));
             include_row(&range, penc_row_at(line.run, line.shift + line.end - 1));
         }
-    } else {
-        penc_relative_job whole = *job;
-        whole.terms.first_row = 0;
-        reach_of_each_pair(&whole, &range);
     }
     range.first = penc_min(range.first, range.end);
     return range;

@@ -1,4 +1,4 @@
-/* From the positions of queries and keys to the rows of their scores. */
+/* From the positions of queries and keys to the rows of their scores, and the values in them. */
 #ifndef PENC_ENCODERS_RELATIVE_ROWS_H
 #define PENC_ENCODERS_RELATIVE_ROWS_H
 
@@ -54,7 +54,7 @@ typedef struct {
 
 /* Whether the keys' positions must be spelled out, which limits how many are taken at once. */
 static inline bool penc_lists_keys(const penc_relative_job *job) {
-    return job->scores.positions.keys.ids || job->map->width != 0;
+    return job->scores.keys.ids || job->map->width != 0;
 }
 
 /* `room` has PENC_KEY_POSITIONS entries if the keys are listed. */
@@ -72,7 +72,7 @@ static inline penc_stretches penc_stretches_of(const posenc_relative *map, const
 
 /* Separate axes take a pass each. */
 static inline int penc_passes(const posenc_relative *map) {
-    return map->separate_axes ? map->bias.axes : 1;
+    return map->separate_axes ? map->encoder.axes : 1;
 }
 
 /* Writes each key's row for one query, less the terms' `first_row`, or -1 if it has no term. */
@@ -90,7 +90,25 @@ typedef struct {
     int64_t first, end;
 } penc_row_range;
 
-/* The rows that the job's scores reach, which are 0 to 0 if there are none. */
+/* The rows that the job's scores reach, which are 0 to 0 if none has a term. The scores are not
+   empty. */
 penc_row_range penc_reach(const penc_relative_job *job);
+
+/* Writes a line for each of `heads` heads, `pitch` floats apart, with the table's values in `count`
+   rows. */
+static inline void penc_look_up_table(const penc_relative_job *job, int32_t *rows, int64_t count,
+                                      int64_t head, int64_t heads, float *out, int64_t pitch) {
+    const posenc_tensor *table = job->terms.table;
+    job->scores.kernels->look_up(&(penc_look_up_arguments){
+        .tile = {.rows = rows, .held = (int32_t)penc_min(table->seq, PENC_MAX_ROWS)},
+        .data = penc_element(table, 0, 0, 0, head),
+        .dtype = table->dtype,
+        .strip_step = penc_bytes(table->dtype, 1),
+        .row_step = penc_token_step(table),
+        .count = heads,
+        .width = count,
+        .out = out,
+        .out_pitch = pitch});
+}
 
 #endif

@@ -3,16 +3,11 @@
 #include <string.h>
 
 #include "base/stack.h"
-#include "cpu/walk.h"
 #include "encoders/relative/rows.h"
 
-/* A tile takes at most 26 KiB of stack. Wide ones are the fastest, since they read memory in order.
- */
+/* A tile takes at most 26 KiB of stack. Wide tiles read memory in order, and so are the fastest. */
 enum {
-    SPAN_QUERIES = 1024,
-    TILE_QUERIES = 256,
     DIAGONAL_KEYS = 1024,
-    SHIFTED_QUERIES = 64,
     SCORE_WORDS = 4864,  /* for the arrays that have an entry for each score */
     COLUMN_WORDS = 4096, /* for the transposed values of `by_key` */
     COLUMN_QUERIES = 16  /* a cache line of each key's rows; more would crowd L1 */
@@ -20,12 +15,7 @@ enum {
 
 typedef struct {
     const penc_relative_job *job;
-    const posenc_tensor *in;       /* may be NULL */
-    const penc_streamer *streamer; /* may be NULL */
-    int64_t batch, batches;
-    int64_t query, queries;
-    int64_t head, heads;
-    int64_t key, keys;
+    penc_score_box box;
     /* These have an entry for each score, or each diagonal if `advance` is -1, or each key if 0. */
     penc_tile_rows rows;
     float *table;
@@ -35,36 +25,17 @@ typedef struct {
     int64_t at_once;       /* the queries that it has room for */
 } term_tile;
 
-static int32_t rows_held(int64_t rows) {
-    return (int32_t)penc_min(rows, PENC_MAX_ROWS);
-}
-
-/* The rows that both products hold. */
-static int32_t product_rows(const posenc_relative_terms *terms) {
-    return rows_held(penc_min(terms->by_query ? terms->by_query->dim : PENC_MAX_ROWS,
-                              terms->by_key ? terms->by_key->dim : PENC_MAX_ROWS));
-}
-
 /* Adds the terms to `count` of the tile's queries, from its `first` on, in one head. */
 static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, int64_t first,
                            int64_t count) {
-    const penc_kernels *kernels = tile->job->map->bias.machine.kernels;
+    const penc_kernels *kernels = tile->job->scores.kernels;
     const posenc_relative_terms *terms = &tile->job->terms;
-    const posenc_tensor *in = tile->in;
-    const posenc_tensor *out = tile->job->scores.out;
-    const int64_t query = tile->query + first;
+    const penc_score_box *box = &tile->box;
+    const int64_t query = box->query + first;
     const int64_t entry =
-        first * tile->rows.advance + (tile->rows.advance < 0 ? tile->queries - 1 : 0);
-    penc_strips strips = {.in = in ? penc_element(in, batch, query, head, tile->key)
-                                   : (const char *)penc_zero_strip,
-                          .out = penc_element(out, batch, query, head, tile->key),
-                          .in_step = in ? penc_token_step(in) : 0,
-                          .out_step = penc_token_step(out),
-                          .count = count,
-                          .width = tile->keys,
-                          .in_dtype = (in ? in : out)->dtype,
-                          .out_dtype = out->dtype,
-                          .token_step = 1}; /* the kernel takes the token as the strip's number */
+        first * tile->rows.advance + (tile->rows.advance < 0 ? box->queries - 1 : 0);
+    penc_strips strips = penc_score_strips(box, true, count);
+    penc_aim_strips(&strips, box, batch, query, head);
     penc_terms_arguments arguments = {.tile = penc_rows_from(tile->rows, entry),
                                       .has_gaps = tile->job->map->has_gaps,
                                       .table = terms->table ? tile->table + entry : NULL,
@@ -79,20 +50,20 @@ static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, i
         float *values = tile->by_key ? tile->by_key : (float *)strips.out;
         const bool rows_rise = tile->rows.rows[0] > tile->rows.rows[tile->entries - 1];
         arguments.by_key = values;
-        arguments.by_key_pitch = tile->by_key ? tile->keys : strips.out_step / 4;
+        arguments.by_key_pitch = tile->by_key ? box->keys : strips.out_step / 4;
         kernels->look_up(&(penc_look_up_arguments){
             .tile = arguments.tile,
-            .data = penc_element(terms->by_key, batch, tile->key, head, 0),
+            .data = penc_element(terms->by_key, batch, box->key, head, 0),
             .dtype = terms->by_key->dtype,
             .key_step = penc_token_step(terms->by_key),
             .row_step = penc_bytes(terms->by_key->dtype, 1),
             .ahead = rows_rise ? 3 * PENC_LINE_BYTES / 2 : -PENC_LINE_BYTES,
             .count = count,
-            .width = tile->keys,
+            .width = box->keys,
             .out = values,
             .out_pitch = arguments.by_key_pitch});
     }
-    float gates[TILE_QUERIES];
+    float gates[PENC_BOX_QUERIES];
     if (terms->gate) {
         arguments.gates = gates;
         kernels->look_up(
@@ -104,40 +75,32 @@ static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, i
                                       .out = gates});
     }
     /* Short rows of scores that follow each other, as Swin's do, are faster as one long strip. */
-    if (tile->rows.advance == tile->keys && !terms->by_query && !terms->gate &&
-        strips.in_step == penc_bytes(strips.in_dtype, tile->keys) &&
-        strips.out_step == penc_bytes(strips.out_dtype, tile->keys)) {
+    if (tile->rows.advance == box->keys && !terms->by_query && !terms->gate &&
+        strips.in_step == penc_bytes(strips.in_dtype, box->keys) &&
+        strips.out_step == penc_bytes(strips.out_dtype, box->keys)) {
         strips.width *= count;
         strips.count = 1;
     }
-    const bool streams = tile->streamer && penc_can_stream(&strips);
-    penc_run_strips(streams ? tile->streamer : NULL, &strips, kernels->terms, &arguments);
+    const bool streams = box->streamer && penc_can_stream(&strips);
+    penc_run_strips(streams ? box->streamer : NULL, &strips, kernels->terms, &arguments);
 }
 
 /* For a tile whose rows have been found. */
 static void add_to_tile(term_tile *tile) {
-    const penc_kernels *kernels = tile->job->map->bias.machine.kernels;
     const posenc_relative_terms *terms = &tile->job->terms;
-    const posenc_tensor *table = terms->table;
+    const penc_score_box *box = &tile->box;
     memset(tile->rows.rows + tile->entries, 0, PENC_LINE_MARGIN * sizeof(int32_t));
     if (terms->by_query || terms->by_key) {
-        kernels->find_windows(&tile->rows, tile->entries, tile->keys);
+        box->job->kernels->find_windows(&tile->rows, tile->entries, box->keys);
     }
-    for (int64_t head = tile->head; head < tile->head + tile->heads; head++) {
-        if (table) {
-            kernels->look_up(&(penc_look_up_arguments){
-                .tile = {.rows = tile->rows.rows, .held = rows_held(table->seq)},
-                .data = penc_element(table, 0, 0, 0, head),
-                .dtype = table->dtype,
-                .row_step = penc_token_step(table),
-                .count = 1,
-                .width = tile->entries,
-                .out = tile->table});
+    for (int64_t head = box->head; head < box->head + box->heads; head++) {
+        if (terms->table) {
+            penc_look_up_table(tile->job, tile->rows.rows, tile->entries, head, 1, tile->table, 0);
         }
-        for (int64_t batch = tile->batch; batch < tile->batch + tile->batches; batch++) {
-            for (int64_t first = 0; first < tile->queries; first += tile->at_once) {
+        for (int64_t batch = box->batch; batch < box->batch + box->batches; batch++) {
+            for (int64_t first = 0; first < box->queries; first += tile->at_once) {
                 add_to_queries(tile, batch, head, first,
-                               penc_min(tile->at_once, tile->queries - first));
+                               penc_min(tile->at_once, box->queries - first));
             }
         }
     }
@@ -152,36 +115,38 @@ static int64_t count_arrays(const posenc_relative_terms *terms) {
 static void lay_out_tile(term_tile *tile, int32_t *room, int64_t pitch) {
     const posenc_relative_terms *terms = &tile->job->terms;
     const int64_t window_pitch = terms->by_query || terms->by_key ? pitch : 0;
+    const int64_t held = penc_min(terms->by_query ? terms->by_query->dim : PENC_MAX_ROWS,
+                                  terms->by_key ? terms->by_key->dim : PENC_MAX_ROWS);
     tile->rows = (penc_tile_rows){room, room + window_pitch, room + 2 * window_pitch,
-                                  .held = product_rows(terms)};
+                                  .held = (int32_t)penc_min(held, PENC_MAX_ROWS)};
     tile->table = (float *)tile->rows.picks + pitch;
 }
 
 /* For consecutive queries and keys, of which the first two are `relative` apart. */
 static PENC_NOINLINE void add_by_diagonals(term_tile tile, int64_t relative) {
     const penc_relative_job *job = tile.job;
-    const penc_kernels *kernels = job->map->bias.machine.kernels;
     const posenc_tensor *out = job->scores.out;
+    penc_score_box *box = &tile.box;
     const bool needs_columns =
-        job->terms.by_key && (out->dtype != POSENC_F32 || (tile.in && tile.in->data == out->data));
+        job->terms.by_key && (out->dtype != POSENC_F32 || (box->in && box->in->data == out->data));
     /* On the stack, columns are as short as the vectors allow, so that more keys fit. A table needs
        some of that room. */
     const int64_t column = needs_columns && !job->terms.table
-                               ? penc_max(kernels->vector_floats, COLUMN_QUERIES / 2)
+                               ? penc_max(job->scores.kernels->vector_floats, COLUMN_QUERIES / 2)
                                : COLUMN_QUERIES;
     const int64_t keys = penc_min(out->dim, needs_columns ? COLUMN_WORDS / column : DIAGONAL_KEYS);
-    const int64_t pitch = penc_whole_lines(keys + tile.queries + PENC_LINE_MARGIN);
+    const int64_t pitch = penc_whole_lines(keys + box->queries + PENC_LINE_MARGIN);
     lay_out_tile(&tile, PENC_SCRATCH(int32_t, count_arrays(&job->terms) * pitch), pitch);
     tile.rows.advance = -1;
     if (job->terms.by_key) {
         tile.at_once = penc_max(COLUMN_WORDS / keys & -column, column);
-        tile.streamer = NULL;
+        box->streamer = NULL;
     }
     tile.by_key = needs_columns ? PENC_SCRATCH(float, COLUMN_WORDS) : NULL;
-    for (; tile.key < out->dim; tile.key += tile.keys) {
-        tile.keys = penc_min(keys, out->dim - tile.key);
-        tile.entries = tile.keys + tile.queries - 1;
-        penc_find_line_rows(job, relative + tile.key - (tile.queries - 1), tile.entries,
+    for (; box->key < out->dim; box->key += box->keys) {
+        box->keys = penc_min(keys, out->dim - box->key);
+        tile.entries = box->keys + box->queries - 1;
+        penc_find_line_rows(job, relative + box->key - (box->queries - 1), tile.entries,
                             tile.rows.rows);
         add_to_tile(&tile);
     }
@@ -190,20 +155,23 @@ static PENC_NOINLINE void add_by_diagonals(term_tile tile, int64_t relative) {
 /* Adds one pass to the tile's queries, with room for the rows of `at_once` of them. */
 static void add_pass(term_tile tile, const penc_keys *keys, int pass, int64_t at_once) {
     const penc_relative_job *job = tile.job;
-    int32_t shifts[SHIFTED_QUERIES];
+    penc_score_box *box = &tile.box;
+    box->in = pass == 0 ? box->in : job->scores.out;
+    /* With shifts, the tile has the rows of only one query, and the shifts fit after them. */
+    int32_t *shifts = tile.rows.rows + box->keys + PENC_LINE_MARGIN;
     if (!job->terms.table && !job->terms.by_key &&
-        penc_find_shifted_rows(job, keys, tile.query, tile.queries, pass, &tile.rows, shifts)) {
+        penc_find_shifted_rows(job, keys, box->query, box->queries, pass, &tile.rows, shifts)) {
         tile.shifts = shifts;
-        tile.entries = tile.keys;
+        tile.entries = box->keys;
         add_to_tile(&tile);
         return;
     }
-    tile.rows.advance = tile.keys;
-    for (const int64_t end = tile.query + tile.queries; tile.query < end; tile.query += at_once) {
-        tile.queries = penc_min(at_once, end - tile.query);
-        tile.entries = tile.queries * tile.keys;
-        for (int64_t n = 0; n < tile.queries; n++) {
-            penc_find_rows(job, keys, tile.query + n, pass, tile.rows.rows + n * tile.keys);
+    tile.rows.advance = box->keys;
+    for (const int64_t end = box->query + box->queries; box->query < end; box->query += at_once) {
+        box->queries = penc_min(at_once, end - box->query);
+        tile.entries = box->queries * box->keys;
+        for (int64_t n = 0; n < box->queries; n++) {
+            penc_find_rows(job, keys, box->query + n, pass, tile.rows.rows + n * box->keys);
         }
         add_to_tile(&tile);
     }
@@ -212,73 +180,32 @@ static void add_pass(term_tile tile, const penc_keys *keys, int pass, int64_t at
 /* For any positions. */
 static PENC_NOINLINE void add_by_scores(term_tile tile) {
     const penc_relative_job *job = tile.job;
-    const posenc_tensor *out = job->scores.out;
+    penc_score_box *box = &tile.box;
     const int64_t arrays = count_arrays(&job->terms);
     const int64_t pitch = SCORE_WORDS / (arrays + (job->terms.by_key ? 1 : 0)) & -PENC_LINE_MARGIN;
     double *positions = PENC_SCRATCH(double, PENC_KEY_POSITIONS);
     int32_t *room = PENC_SCRATCH(int32_t, SCORE_WORDS);
     lay_out_tile(&tile, room, pitch);
     tile.by_key = (float *)room + arrays * pitch;
-    tile.streamer = NULL;
-    const int64_t first = tile.query;
-    const int64_t end = first + tile.queries;
-    const int64_t group = job->terms.table || job->terms.by_key ? TILE_QUERIES : SHIFTED_QUERIES;
-    for (; tile.key < out->dim; tile.key += tile.keys) {
+    box->streamer = NULL;
+    for (const int64_t end = box->keys; box->key < end; box->key += box->keys) {
         penc_keys keys;
-        tile.keys = penc_min(PENC_KEY_POSITIONS / job->map->bias.axes, out->dim - tile.key);
-        penc_place_keys(job, tile.batch, tile.key, tile.keys, positions, &keys);
-        for (tile.query = first; tile.query < end; tile.query += group) {
-            tile.queries = penc_min(group, end - tile.query);
-            for (int pass = 0; pass < penc_passes(job->map); pass++) {
-                tile.in = pass == 0 ? job->scores.in : out;
-                add_pass(tile, &keys, pass, (pitch - PENC_LINE_MARGIN) / tile.keys);
-            }
+        box->keys = penc_min(PENC_KEY_POSITIONS / job->map->encoder.axes, end - box->key);
+        penc_place_keys(job, box->batch, box->key, box->keys, positions, &keys);
+        for (int pass = 0; pass < penc_passes(job->map); pass++) {
+            add_pass(tile, &keys, pass, (pitch - PENC_LINE_MARGIN) / box->keys);
         }
     }
 }
 
-static void tiles_portion(const void *context, penc_portion portion) {
-    const penc_relative_job *job = context;
-    const penc_score_positions *positions = &job->scores.positions;
-    const posenc_tensor *out = job->scores.out;
-    const bool agrees =
-        penc_batch_agrees(&positions->queries) && penc_batch_agrees(&positions->keys);
-    const penc_grid grid = {.batch = agrees ? 1 : out->batch,
-                            .seq = out->seq,
-                            .heads = out->heads,
-                            .span_limit = SPAN_QUERIES};
-    term_tile tile = {.job = job,
-                      .in = job->scores.in,
-                      .streamer =
-                          penc_choose_streamer(job->map->bias.machine.kernels, job->scores.in, out),
-                      .batches = agrees ? out->batch : 1,
-                      .at_once = TILE_QUERIES};
-    for (penc_walk walk = penc_start_walk(&grid, portion); penc_next_span(&walk);) {
-        tile.batch = walk.span.batch;
-        tile.query = walk.span.first;
-        tile.queries = walk.span.count;
-        tile.head = penc_portion_start(out->heads, walk.span.heads);
-        tile.heads = penc_portion_end(out->heads, walk.span.heads) - tile.head;
-        int64_t query = 0;
-        int64_t key = 0;
-        if (!penc_is_one_line(job->map) ||
-            !penc_are_in_line(&positions->queries, tile.batch, tile.query, tile.queries, &query) ||
-            !penc_are_in_line(&positions->keys, tile.batch, 0, out->dim, &key)) {
-            add_by_scores(tile);
-            continue;
-        }
-        for (int64_t done = 0; done < walk.span.count; done += TILE_QUERIES) {
-            tile.query = walk.span.first + done;
-            tile.queries = penc_min(TILE_QUERIES, walk.span.count - done);
-            add_by_diagonals(tile, key - (query + done));
-        }
-    }
-    penc_finish_streaming(tile.streamer);
-}
-
-void penc_add_term_tiles(const penc_relative_job *job) {
-    if (!penc_is_empty(job->scores.out)) {
-        penc_run(&job->map->bias.machine, &job->scores.call, penc_view_bytes(job->scores.out),
-                 tiles_portion, job);
+void penc_add_term_tiles(penc_visit *at) {
+    const term_tile tile = {.job = (const penc_relative_job *)at->job,
+                            .box = penc_box_of(at),
+                            .at_once = PENC_BOX_QUERIES};
+    int64_t relative;
+    if (penc_is_one_line(tile.job->map) && penc_has_diagonals(&tile.box, &relative)) {
+        add_by_diagonals(tile, relative);
+    } else {
+        add_by_scores(tile);
     }
 }

@@ -34,15 +34,16 @@ posenc_status posenc_rerope_apply_ex(const posenc_rerope *handle, const posenc_t
     PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
     const posenc_rope *rope = handle->rope;
-    penc_rerope_job job = {.handle = handle, .q = q, .k = k, .scores = scores};
-    PENC_TRY(penc_read_call(call, PENC_TAKES_KEYS, "ReRoPE", &job.call, error));
     PENC_TRY(check_score_views(rope->rotation.dim, q, k, scores, error));
-    PENC_TRY(
-        penc_place_scores(&job.call, scores, 1, false, scores, SCORES_NAME, &job.positions, error));
+    penc_rerope_job job = {.scores.out = scores, .q = q, .k = k};
+    PENC_TRY(penc_place_job(&handle->encoder, scores, call, &job.scores, error));
+    PENC_TRY(penc_check_job_apart(&job.scores, scores, SCORES_NAME, error));
     /* Keys need no such check: one after every query is masked. */
-    PENC_TRY(penc_check_served(&rope->rotation, &job.positions.queries, error));
+    PENC_TRY(penc_check_served(&rope->rotation, &job.scores.tokens, error));
     if (!penc_is_empty(scores)) {
-        penc_run_rerope_job(&job);
+        /* A score takes about as long as copying a byte for each of its channels. */
+        const int64_t bytes = penc_view_bytes(scores) / penc_bytes(scores->dtype, 1) * q->dim;
+        penc_run(&rope->machine, &job.scores.call, bytes, penc_write_rerope_scores, &job);
     }
     return POSENC_OK;
 }
@@ -55,7 +56,7 @@ posenc_status posenc_rerope_apply(const posenc_rerope *handle, const posenc_tens
 }
 
 typedef struct {
-    penc_window window;
+    const posenc_rerope *handle;
     int32_t part;
 } moved_positions;
 
@@ -65,7 +66,7 @@ static void moved_angles(const posenc_rope_plan *plan, const penc_positions *pos
     double at[PENC_MAX_SPAN];
     penc_get_positions(positions, span->batch, span->first, span->count, 0, at);
     for (int64_t t = 0; t < span->count; t++) {
-        at[t] = penc_window_position(moved->window, moved->part, at[t]);
+        at[t] = penc_rerope_position(moved->handle, moved->part, at[t]);
         angles[t] = t > 0 && at[t] == at[t - 1]
                         ? angles[t - 1]
                         : penc_angles_at(plan->rope, at[t], plan->step.amplitude,
@@ -86,7 +87,7 @@ posenc_status posenc_rerope_rotate(const posenc_rerope *handle, const posenc_ten
     PENC_TRY(penc_describe_views(&rope->rotation, in, out, 1, call, rules, &plan.step, error));
     PENC_TRY(penc_check_own_positions(rope, &plan.step.positions, error));
     penc_start_plan(rope, &plan);
-    const moved_positions moved = {handle->window, part};
+    const moved_positions moved = {handle, part};
     plan.source = moved_angles;
     plan.source_context = &moved;
     return penc_run_once(&plan, error);

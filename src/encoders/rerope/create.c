@@ -52,9 +52,12 @@ posenc_status posenc_rerope_create(const posenc_rerope_options *options, posenc_
     posenc_rope_options rope;
     PENC_TRY(read_rotation(&given, &rope, error));
 
-    posenc_rerope draft = {.window = {(double)given.window, given.leak},
+    posenc_rerope draft = {.encoder = {.subject = "ReRoPE", .takes = PENC_TAKES_KEYS, .axes = 1},
+                           .window = (double)given.window,
+                           .leak = given.leak,
                            .scale = (float)penc_default(given.scale, 1)};
     PENC_TRY(posenc_rope_create(&rope, &draft.rope, error));
+    draft.encoder.machine = draft.rope->machine;
     /* The limit leaves 2^16 of float32's range to the dot product itself. */
     const double amplitude = draft.rope->rotation.scaling.amplitude;
     void *block = NULL;

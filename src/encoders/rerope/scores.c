@@ -24,22 +24,18 @@ enum {
 typedef enum { MASKED, NEAR, FAR } zone;
 
 typedef struct {
-    const penc_rerope_job *job;
-    int64_t pitch; /* floats from one rotated head to the next */
-    int64_t group; /* query heads of each key head */
-    int64_t tile_queries, tile_heads;
-    int64_t rotated_keys; /* of a block, where keys are rotated */
-} score_plan;
-
-typedef struct {
     int64_t first, count;
     double at[TILE_STRIPS];
     double lowest, highest;
 } tile_tokens;
 
 typedef struct {
-    const score_plan *work;
+    const penc_rerope_job *job;
+    const posenc_rerope *handle;
     const posenc_rope *rope;
+    int64_t pitch;          /* floats from one rotated head to the next */
+    int64_t group;          /* query heads of each key head */
+    int64_t keys_to_rotate; /* the keys of a block, where keys are rotated */
     int64_t batch, head, heads;
     zone zone;
     tile_tokens queries, keys;
@@ -69,7 +65,7 @@ static inline zone zone_of(const score_tile *box, double query, double key) {
     if (query < key) {
         return MASKED;
     }
-    return query - key < box->work->job->handle->window.width ? NEAR : FAR;
+    return query - key < box->handle->window ? NEAR : FAR;
 }
 
 /* Whether a key between these positions can be in the zone of one of the tile's queries. */
@@ -79,14 +75,13 @@ static bool may_meet(const score_tile *box, double lowest, double highest) {
 }
 
 static double moved(const score_tile *box, int32_t far_part, double position) {
-    return penc_window_position(box->work->job->handle->window,
-                                box->zone == NEAR ? POSENC_REROPE_NEAR : far_part, position);
+    return penc_rerope_position(box->handle, box->zone == NEAR ? POSENC_REROPE_NEAR : far_part,
+                                position);
 }
 
 /* Position 0 is the identity, so such keys are read where they lie. */
 static bool keys_stay(const score_tile *box) {
-    return box->rope->rotation.width == 0 ||
-           (box->zone == FAR && box->work->job->handle->window.leak == 0);
+    return box->rope->rotation.width == 0 || (box->zone == FAR && box->handle->leak == 0);
 }
 
 /* The swapped layout's quarter turn cancels in a dot product, and leaves a backward rotation. */
@@ -100,8 +95,8 @@ static void rotate(const posenc_rope *rope, const penc_strips *strips, const pen
 }
 
 static void rotate_queries(score_tile *box) {
-    const posenc_tensor *q = box->work->job->q;
-    const int64_t pitch = box->work->pitch;
+    const posenc_tensor *q = box->job->q;
+    const int64_t pitch = box->pitch;
     const double amplitude = box->rope->rotation.scaling.amplitude;
     for (int64_t t = 0; t < box->queries.count; t++) {
         const penc_strips heads = {
@@ -136,8 +131,8 @@ static void find_key_angles(score_tile *box) {
 
 /* Bytes from the keys of one call of the kernel to those of the next, which is for `head`. */
 static int64_t next_keys(const score_tile *box, int64_t head) {
-    const posenc_tensor *k = box->work->job->k;
-    const int64_t group = box->work->group;
+    const posenc_tensor *k = box->job->k;
+    const int64_t group = box->group;
     const int64_t head_step = penc_head_step(k);
     return head < box->head + box->heads ? head_step
                                          : box->keys.count * penc_token_step(k) -
@@ -146,13 +141,12 @@ static int64_t next_keys(const score_tile *box, int64_t head) {
 
 /* Multiplies the block's keys into query heads that share a key head. */
 static void find_dots(score_tile *box, int64_t head, int64_t heads) {
-    const score_plan *work = box->work;
-    const posenc_tensor *k = work->job->k;
+    const posenc_tensor *k = box->job->k;
     penc_dots_arguments dots = {
-        .queries = box->rotated_queries + (head - box->head) * box->queries.count * work->pitch,
+        .queries = box->rotated_queries + (head - box->head) * box->queries.count * box->pitch,
         .query_count = heads * box->queries.count,
-        .query_pitch = work->pitch,
-        .keys = penc_element(k, box->batch, box->keys.first, head / work->group, 0),
+        .query_pitch = box->pitch,
+        .keys = penc_element(k, box->batch, box->keys.first, head / box->group, 0),
         .key_count = box->keys.count,
         .key_step = penc_token_step(k),
         .key_ahead = next_keys(box, head + heads),
@@ -164,7 +158,7 @@ static void find_dots(score_tile *box, int64_t head, int64_t heads) {
         penc_strips keys = {.in = dots.keys,
                             .out = (char *)box->rotated_keys,
                             .in_step = dots.key_step,
-                            .out_step = work->pitch * (int64_t)sizeof(float),
+                            .out_step = box->pitch * (int64_t)sizeof(float),
                             .in_ahead = dots.key_ahead,
                             .count = dots.key_count,
                             .width = k->dim,
@@ -182,10 +176,9 @@ static void find_dots(score_tile *box, int64_t head, int64_t heads) {
 
 /* Writes those of the block's scores that lie in the zone. */
 static void store_dots(const score_tile *box, int64_t head, int64_t heads) {
-    const penc_rerope_job *job = box->work->job;
-    const posenc_tensor *scores = job->scores;
+    const posenc_tensor *scores = box->job->scores.out;
     const tile_tokens *keys = &box->keys;
-    const float scale = box->zone == MASKED ? 1 : job->handle->scale;
+    const float scale = box->zone == MASKED ? 1 : box->handle->scale;
     penc_strips strips = {.in_step = box->queries.count * box->dot_pitch * (int64_t)sizeof(float),
                           .out_step = penc_head_step(scores),
                           .count = heads,
@@ -220,7 +213,7 @@ static void score_block(score_tile *box) {
     if (!keys_stay(box)) {
         find_key_angles(box);
     }
-    const int64_t group = box->work->group;
+    const int64_t group = box->group;
     const int64_t end = box->head + box->heads;
     for (int64_t head = box->head, heads; head < end; head += heads) {
         heads = penc_min(group - head % group, end - head);
@@ -235,17 +228,15 @@ static int64_t dot_pitch_for(int64_t keys) {
 
 /* Keys that are not rotated leave all the room to their products, and so come in longer blocks. */
 static void lay_out_block(score_tile *box) {
-    const score_plan *work = box->work;
-    const int64_t rotated = box->zone == MASKED || keys_stay(box) ? 0 : work->rotated_keys;
+    const int64_t rotated = box->zone == MASKED || keys_stay(box) ? 0 : box->keys_to_rotate;
     box->block_keys = rotated ? rotated : BLOCK_KEYS;
     box->dot_pitch = dot_pitch_for(box->block_keys);
     box->rotated_keys = box->key_room + rotated * 2 * box->rope->pitch;
-    box->dots = box->rotated_keys + rotated * work->pitch;
+    box->dots = box->rotated_keys + rotated * box->pitch;
 }
 
 static void score_zone(score_tile *box, penc_portion portion) {
-    const score_plan *work = box->work;
-    const penc_positions *keys = &work->job->positions.keys;
+    const penc_positions *keys = &box->job->scores.keys;
     if (!may_meet(box, keys->lowest, keys->highest)) {
         return;
     }
@@ -257,7 +248,7 @@ static void score_zone(score_tile *box, penc_portion portion) {
     } else {
         rotate_queries(box);
     }
-    const int64_t count = work->job->k->seq;
+    const int64_t count = box->job->k->seq;
     for (int64_t start = portion.index * KEYS_IN_TURN; start < count;
          start += portion.count * KEYS_IN_TURN) {
         const int64_t end = penc_min(start + KEYS_IN_TURN, count);
@@ -270,61 +261,59 @@ static void score_zone(score_tile *box, penc_portion portion) {
     }
 }
 
+/* Chooses how many queries and heads a tile has, and how many keys are rotated at a time. */
+static void size_tiles(score_tile *box, int64_t *queries, int64_t *heads) {
+    const posenc_tensor *q = box->job->q;
+    const bool wide = q->dim > PENC_USUAL_DIM;
+    box->pitch = penc_whole_lines(q->dim);
+    box->group = q->heads / box->job->k->heads;
+    /* Queries come before further key heads, as they use the same rotated keys. */
+    const int64_t strips =
+        penc_min((wide ? WIDE_QUERY_FLOATS : USUAL_QUERY_FLOATS) / box->pitch, TILE_STRIPS);
+    *queries = penc_clamp(strips / box->group, 1, q->seq);
+    *heads = strips / *queries;
+    *heads -= *heads > box->group ? *heads % box->group : 0;
+    const int64_t fitting =
+        (wide ? WIDE_KEY_FLOATS : USUAL_KEY_FLOATS) / (box->pitch + 2 * box->rope->pitch + strips);
+    box->keys_to_rotate = fitting < PENC_KEYS_AT_ONCE
+                              ? penc_max(fitting, 1)
+                              : penc_min(fitting & -PENC_KEYS_AT_ONCE, BLOCK_KEYS);
+}
+
 /* Threads take tiles in turn, since later queries see more keys. If there are few tiles, every
    thread takes some keys of each. */
-static void score_portion(const void *context, penc_portion own) {
-    const score_plan *work = context;
-    const posenc_tensor *q = work->job->q;
-    const int64_t across_queries = (q->seq - 1) / work->tile_queries + 1;
-    const int64_t across_heads = (q->heads - 1) / work->tile_heads + 1;
+void penc_write_rerope_scores(const void *job, penc_portion own) {
+    score_tile box;
+    box.job = job;
+    box.handle = (const posenc_rerope *)box.job->scores.encoder;
+    box.rope = box.handle->rope;
+    int64_t queries;
+    int64_t heads;
+    size_tiles(&box, &queries, &heads);
+    const posenc_tensor *q = box.job->q;
+    const int64_t across_queries = (q->seq - 1) / queries + 1;
+    const int64_t across_heads = (q->heads - 1) / heads + 1;
     const int64_t count = q->batch * across_heads * across_queries;
     const bool few =
-        count < TILES_FOR_BALANCE * own.count && work->job->k->seq >= KEYS_IN_TURN * own.count;
+        count < TILES_FOR_BALANCE * own.count && box.job->k->seq >= KEYS_IN_TURN * own.count;
     const penc_portion all = {0, 1};
     const penc_portion portion = few ? all : own;
-    score_tile box;
-    box.work = work;
-    box.rope = work->job->handle->rope;
-    const int64_t strips = work->tile_queries * work->tile_heads;
-    const int64_t rotating = work->rotated_keys * (work->pitch + 2 * box.rope->pitch) +
-                             strips * dot_pitch_for(work->rotated_keys);
+    const int64_t strips = queries * heads;
+    const int64_t rotating = box.keys_to_rotate * (box.pitch + 2 * box.rope->pitch) +
+                             strips * dot_pitch_for(box.keys_to_rotate);
     box.rotated_queries =
-        PENC_SCRATCH(float, strips * work->pitch + penc_max(rotating, strips * BLOCK_KEYS));
-    box.key_room = box.rotated_queries + strips * work->pitch;
+        PENC_SCRATCH(float, strips *box.pitch + penc_max(rotating, strips * BLOCK_KEYS));
+    box.key_room = box.rotated_queries + strips * box.pitch;
     for (int64_t n = portion.index; n < count; n += portion.count) {
-        const int64_t query = n % across_queries * work->tile_queries;
+        const int64_t query = n % across_queries * queries;
         box.batch = n / across_queries / across_heads;
-        box.head = n / across_queries % across_heads * work->tile_heads;
-        box.heads = penc_min(work->tile_heads, q->heads - box.head);
-        locate(&work->job->positions.queries, box.batch, query,
-               penc_min(work->tile_queries, q->seq - query), &box.queries);
+        box.head = n / across_queries % across_heads * heads;
+        box.heads = penc_min(heads, q->heads - box.head);
+        locate(&box.job->scores.tokens, box.batch, query, penc_min(queries, q->seq - query),
+               &box.queries);
         for (int which = FAR; which >= MASKED; which--) {
             box.zone = (zone)which;
             score_zone(&box, few ? own : all);
         }
     }
-}
-
-void penc_run_rerope_job(const penc_rerope_job *job) {
-    const posenc_tensor *q = job->q;
-    const posenc_rope *rope = job->handle->rope;
-    score_plan work = {
-        .job = job, .pitch = penc_whole_lines(q->dim), .group = q->heads / job->k->heads};
-    const bool wide = q->dim > PENC_USUAL_DIM;
-    /* Queries come before further key heads, as they share the rotation of a key. */
-    const int64_t strips =
-        penc_min((wide ? WIDE_QUERY_FLOATS : USUAL_QUERY_FLOATS) / work.pitch, TILE_STRIPS);
-    work.tile_queries = penc_min(penc_max(strips / work.group, 1), q->seq);
-    work.tile_heads = strips / work.tile_queries;
-    if (work.tile_heads > work.group) {
-        work.tile_heads -= work.tile_heads % work.group;
-    }
-    const int64_t fitting =
-        (wide ? WIDE_KEY_FLOATS : USUAL_KEY_FLOATS) / (work.pitch + 2 * rope->pitch + strips);
-    work.rotated_keys = fitting < PENC_KEYS_AT_ONCE
-                            ? penc_max(fitting, 1)
-                            : penc_min(fitting & -PENC_KEYS_AT_ONCE, BLOCK_KEYS);
-    /* A score takes about as long as copying a byte for each of its channels. */
-    const int64_t scores = penc_view_bytes(job->scores) / penc_bytes(job->scores->dtype, 1);
-    penc_run(&rope->machine, &job->call, scores * q->dim, score_portion, &work);
 }

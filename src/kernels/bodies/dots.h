@@ -38,37 +38,30 @@ PENC_INLINE void dot_block(int dtype, const penc_dots_arguments *a, const char *
     }
 }
 
-PENC_INLINE void dot_strips(int dtype, penc_dots_arguments a) {
+PENC_INLINE void dot_strips(formats f, penc_dots_arguments a) {
     const int64_t last = a.key_count - 1;
     for (int64_t key = 0; key <= last; key += PENC_KEYS_AT_ONCE) {
         const char *const keys[PENC_KEYS_AT_ONCE] = {a.keys + key * a.key_step,
                                                      a.keys + penc_min(key + 1, last) * a.key_step,
                                                      a.keys + penc_min(key + 2, last) * a.key_step,
                                                      a.keys + penc_min(key + 3, last) * a.key_step};
-        for (int64_t at = 0; a.key_ahead && at < penc_bytes(dtype, a.width);
-             at += PENC_LINE_BYTES) {
+        for (int64_t at = 0; a.key_ahead && at < penc_bytes(f.in, a.width); at += PENC_LINE_BYTES) {
             for (int k = 0; k < PENC_KEYS_AT_ONCE; k++) {
                 prefetch_bytes(keys[k] + at, a.key_ahead, 1);
             }
         }
         int64_t query = 0;
         for (; query + 2 <= a.query_count; query += 2) {
-            dot_block(dtype, &a, keys, query, true, a.out + key);
+            dot_block(f.in, &a, keys, query, true, a.out + key);
         }
         if (query < a.query_count) {
-            dot_block(dtype, &a, keys, query, false, a.out + key);
+            dot_block(f.in, &a, keys, query, false, a.out + key);
         }
     }
 }
 
 static void dots_kernel(const penc_dots_arguments *arguments) {
-    if (arguments->key_dtype == POSENC_F32) {
-        dot_strips(POSENC_F32, *arguments);
-    } else if (arguments->key_dtype == POSENC_F16) {
-        dot_strips(POSENC_F16, *arguments);
-    } else {
-        dot_strips(POSENC_BF16, *arguments);
-    }
+    SPECIALISE_INPUT(arguments->key_dtype, dot_strips, *arguments);
 }
 
 #endif

@@ -53,10 +53,11 @@ static void find_windows_kernel(penc_tile_rows *given, int64_t count, int64_t wi
     }
     /* A diagonal's vectors start at every entry. Otherwise only a strip's last one is unaligned. */
     const int64_t length = tile.advance < 0 ? count : width;
+    const int64_t step = length > width ? 1 : LANES;
     int32_t signs = width < LANES ? -1 : 0;
     for (int64_t first = 0; signs >= 0 && first < count; first += length) {
         signs |= tile.starts[first + length - LANES];
-        for (int64_t n = 0; n<length - LANES; n += length> width ? 1 : LANES) {
+        for (int64_t n = 0; n < length - LANES; n += step) {
             signs |= tile.starts[first + n];
         }
     }
@@ -270,20 +271,48 @@ static void terms_kernel(const penc_strips *strips, const void *arguments) {
     }
 }
 
-static void add_sides_kernel(const penc_strips *given, const float *ys, const float *xs,
-                             float scale) {
-    const penc_strips strips = *given;
+/* `scale` times a vector of a term's values, from element `i` downward. */
+PENC_INLINE vf load_downward(int dtype, const char *term, int64_t i, float scale) {
+    return vf_permute(load(dtype, term, i - (LANES - 1), LANES), LANES - 1 - vs_lane_numbers()) *
+           scale;
+}
+
+/* The results of the vectors at `i` and `j`. Separate axes are added as if by a call for each, so a
+   narrow output is rounded between them. */
+PENC_INLINE twin with_sides(formats f, penc_sides_arguments a, const char *in, vf y, int64_t i,
+                            int64_t j) {
+    float between[2][LANES];
+    vf_store_two(f.out, between[0], load(f.in, in, i, LANES) + y, between[1],
+                 load(f.in, in, j, LANES) + y);
+    return (twin){vf_load(f.out, between[0]) + load_downward(a.dtype, a.xs, -i, a.scale),
+                  vf_load(f.out, between[1]) + load_downward(a.dtype, a.xs, -j, a.scale)};
+}
+
+PENC_INLINE void sides_strips(formats f, penc_strips strips, penc_sides_arguments a) {
+    a.dtype = f.variable ? a.dtype : f.in;
+    /* The last two vectors may overlap others, so they are read first and stored last. */
     const int64_t last = strips.width - LANES;
+    const int64_t before = penc_max(last - LANES, 0);
     for (int64_t n = 0; n < strips.count; n++) {
         const strip s = strip_at(&strips, n);
-        const float *in = (const float *)s.in;
-        const vf y = vf_set(ys[n] * scale);
-        const vf tail = load_floats(in, last, LANES) + y + load_floats(xs, last, LANES) * scale;
-        for (int64_t i = 0; i < last; i += LANES) {
-            store(POSENC_F32, s.out, i,
-                  load_floats(in, i, LANES) + y + load_floats(xs, i, LANES) * scale, LANES);
+        const vf y = vf_permute(load(a.dtype, a.ys, -n, LANES), vs_set(0)) * a.scale;
+        const twin ending = with_sides(f, a, s.in, y, before, last);
+        for (int64_t i = 0; i < before; i += 2 * LANES) {
+            const twin sums = with_sides(f, a, s.in, y, i, i + LANES);
+            store_two(f, s.out, sums.first, s.out + penc_bytes(f.out, LANES), sums.second, i,
+                      LANES);
         }
-        store(POSENC_F32, s.out, last, tail, LANES);
+        vf_store_two(f.out, s.out + penc_bytes(f.out, before), ending.first,
+                     s.out + penc_bytes(f.out, last), ending.second);
+    }
+}
+
+static void sides_kernel(const penc_strips *strips, const void *arguments) {
+    const penc_sides_arguments *a = arguments;
+    if (a->dtype == strips->in_dtype && a->dtype == strips->out_dtype) {
+        SPECIALISE_SAME(a->dtype, sides_strips, copy_of(strips), *a);
+    } else {
+        sides_strips(formats_of(strips), copy_of(strips), *a);
     }
 }
 

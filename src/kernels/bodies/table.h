@@ -40,7 +40,7 @@
     .find_windows = find_windows_kernel,                                                           \
     .look_up = look_up_kernel,                                                                     \
     .terms = terms_kernel,                                                                         \
-    .add_sides = add_sides_kernel,                                                                 \
+    .sides = sides_kernel,                                                                         \
     .dots = dots_kernel,                                                                           \
     .sincos = sincos_kernel,                                                                       \
     .zip = zip_kernel,                                                                             \
