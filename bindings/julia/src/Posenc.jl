@@ -16,6 +16,7 @@ public Norm, Float8E4M3, Float8E5M2, Q8_0, Q4_0
 
 include("raw/Raw.jl")
 include("errors.jl")
+include("lending.jl")
 include("options.jl")
 include("arrays.jl")
 include("handles.jl")

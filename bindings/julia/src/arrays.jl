@@ -1,4 +1,4 @@
-# Arrays as the library's views. Whoever makes a view must preserve its array while C uses it.
+# Arrays as the library's views.
 
 "OCP's 8-bit float that reaches 448, to `reinterpret` bytes as."
 primitive type Float8E4M3 8 end
@@ -77,21 +77,19 @@ function tensor(array::AbstractArray{T}, axes::Axes) where {T}
         invalid("an array's first axis has the stride $(step(axes.dim)), but must be contiguous")
     block = block_length(T)
     dim = block * extent(axes.dim) * (axes === RUNS ? size(array, 3) : 1)
-    return Raw.posenc_tensor(
+    view = Raw.posenc_tensor(
         pointer(array)::Ptr{T}, dtype(T), 0,
         extent(axes.batch), extent(axes.seq), extent(axes.heads), dim,
         block * step(axes.batch), block * step(axes.seq), block * step(axes.heads),
     )
+    return Lent(view, array)
 end
 
-tensor(::Nothing, ::Axes) = nothing
+tensor(::Nothing, ::Axes) = C_NULL
 
 ids_tensor(ids) = tensor(ids, ndims(ids) > 2 ? AXIS_IDS : IDS)
-ids_tensor(::Nothing) = nothing
-
-# A view as an argument of a C function.
-reference(view::Raw.posenc_tensor) = Ref(view)
-reference(::Nothing) = C_NULL
+ids_tensor(ids::AbstractRange) = ids_tensor(collect(ids))
+ids_tensor(::Nothing) = C_NULL
 
 # The addresses from a strided array's lowest byte to its highest.
 function byte_span(array::AbstractArray{T}) where {T}
@@ -102,7 +100,7 @@ end
 
 storage(array) = parent(array) === array ? array : storage(parent(array))
 
-# A view keeps its size when `resize!` shrinks the vector under it.
+# A `SubArray` keeps its size when `resize!` shrinks the vector under it, so it may reach too far.
 function check_within_storage(array::AbstractArray)
     whole = storage(array)
     (isempty(array) || whole === array) && return

@@ -104,9 +104,10 @@ for (name, layer, meaning) in [
     (:sinusoidal, [], "the sinusoids that are added to the embeddings. Throws if none are"),
 ]
     options, fill = Symbol(name, :_options), Symbol(:posenc_config_, name, :_options)
+    T = getglobal(Raw, Symbol(:posenc_, name == :rope_slice ? :rope : name, :_options))
     doc = "    $options($(join([:config; layer], ", ")))\n\nThe keywords that build $meaning."
     @eval @doc $doc function $options(config::ModelConfig, $(layer...))
-        T, layers = eltype(Raw.SIGNATURES[$(QuoteNode(fill))][end - 1]), ($(layer...),)
-        return query(Raw.$fill, T, config, map(layer_index, layers)...; without = CALLERS_OWN)
+        layers = map(layer_index, ($(layer...),))
+        return query(Raw.$fill, $T, config, layers...; without = CALLERS_OWN)
     end
 end

@@ -11,9 +11,8 @@ struct CudaRope <: Owner
 end
 
 function CudaRope(; device::Integer = 0, options...)
-    roots = Any[]
-    arguments = Raw.posenc_cuda_rope_create, Ref(build(Raw.posenc_rope_options, options, roots))
-    return GC.@preserve roots CudaRope(Handle{Raw.posenc_cuda_rope}(arguments..., device))
+    raw = build(Raw.posenc_rope_options, options)
+    return CudaRope(Handle{Raw.posenc_cuda_rope}(Raw.posenc_cuda_rope_create, raw, device))
 end
 
 describe(rope::CudaRope) = query(Raw.posenc_cuda_rope_describe, Raw.posenc_rope_info, rope)
@@ -33,7 +32,5 @@ function apply!(
 )
     check_dense(parts; call...)
     launch = Ref(Raw.posenc_cuda_launch(; stream, fault, no_pointer_checks))
-    return with_parts(parts; call...) do arguments...
-        check(Raw.posenc_cuda_rope_apply_parts, rope.handle, arguments..., launch)
-    end
+    check(Raw.posenc_cuda_rope_apply_parts, rope.handle, raw_step(parts; call...)..., launch)
 end

@@ -39,10 +39,8 @@ apply!(encoding::Encoding, x; call...) = apply!(x, encoding, x; call...)
 
 function apply!(out::AbstractArray, encoding::SingleView, x::Union{AbstractArray,Nothing}; call...)
     from, to = tensor(x, array_axes(encoding)), tensor(out, array_axes(encoding))
-    GC.@preserve out x encoding with_call((to,); call...) do raw
-        handle = live_handle(encoding)
-        check(c_name(handle, Val(:apply_ex)), handle, reference(from), Ref(to), raw)
-    end
+    handle = live_handle(encoding)
+    check(c_name(handle, Val(:apply_ex)), handle, from, to, raw_call((to.value,); call...))
     return out
 end
 
@@ -89,13 +87,9 @@ fields of `posenc_alibi_options`.
 """
 struct Alibi <: SingleView
     handle::Handle{Raw.posenc_alibi}
-    slope_count::Int
 end
 
-function Alibi(; heads::Integer, first_head::Integer = 0, options...)
-    return Alibi(create(Raw.posenc_alibi, (; heads, first_head, options...)), heads - first_head)
-end
-
+Alibi(; options...) = Alibi(create(Raw.posenc_alibi, options))
 array_axes(::Alibi) = SCORES
 
 """
@@ -104,7 +98,8 @@ array_axes(::Alibi) = SCORES
 The slopes of the heads from `first_head` on, with `scale` applied.
 """
 function slopes(alibi::Alibi)
-    values = Vector{Float64}(undef, alibi.slope_count)
+    (; heads, first_head) = raw_options(alibi)
+    values = Vector{Float64}(undef, heads - first_head)
     check(Raw.posenc_alibi_slopes, alibi.handle, values, length(values))
     return values
 end

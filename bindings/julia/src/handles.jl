@@ -5,12 +5,13 @@ Base.@assume_effects :foldable c_name(::Type{T}, ::Val{S}) where {T,S} =
 # Owns one of the library's objects. As an argument of a `ccall` it is the pointer, and stays alive.
 mutable struct Handle{T}
     @atomic pointer::Ptr{T}
-    const whole::Union{Handle{T},Nothing} # what owns the object, if this is only a part of it
+    const whole::Union{Handle{T},Nothing} # for a tower, the config that owns its memory
+    const source::Any # the arguments that the object was made from, if it may point into them
 
-    function Handle{T}(create, arguments...; whole = nothing) where {T}
+    function Handle{T}(create, arguments...; whole = nothing, source = nothing) where {T}
         created = Ref{Ptr{T}}()
         check(create, arguments..., created)
-        return finalizer(new{T}(created[], whole)) do handle
+        return finalizer(new{T}(created[], whole, source)) do handle
             pointer = @atomicswap handle.pointer = Ptr{T}(C_NULL)
             isnothing(handle.whole) && c_name(T, Val(:destroy))(pointer)
         end
@@ -40,20 +41,14 @@ Base.show(io::IO, owner::Owner) =
     print(io, nameof(typeof(owner)), isopen(owner) ? "(…)" : "(closed)")
 Base.broadcastable(owner::Owner) = Ref(owner)
 
-# Runs the constructor of a `T`. The arguments after `options` are those of `build`.
-function create(T::Type, options, roots = Any[]; fixed...)
-    raw = Ref(build(c_name(T, Val(:options)), options, roots; fixed...))
-    return GC.@preserve roots Handle{T}(c_name(T, Val(:create)), raw)
+# Runs the constructor of a `T`, on the options that `build` gives.
+function create(T::Type, options; fixed...)
+    source = build(c_name(T, Val(:options)), options; fixed...)
+    return Handle{T}(c_name(T, Val(:create)), source; source)
 end
 
-# A pointer to a copy of `value`, which `roots` keeps alive.
-function rooted(value::T, roots) where {T}
-    cell = [value]
-    push!(roots, cell)
-    return pointer(cell)
-end
-
-rooted(::Nothing, roots) = C_NULL
+# The C struct of options that an encoding was created from.
+raw_options(owner::Owner) = owner.handle.source.value
 
 # Has a C function fill in a struct `T`, and unpacks it.
 function query(fill, ::Type{T}, owner::Owner, arguments...; without = ()) where {T}

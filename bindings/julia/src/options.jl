@@ -53,9 +53,8 @@ function decode(field::Symbol, value)
     throw(PosencError(:unsupported, "this package knows no $field with the value $value"))
 end
 
-# The struct `T` with these options, and with the fields in `fixed` as they are. It points into
-# arrays that are pushed to `roots`, which the caller must preserve while C reads them.
-function build(T::Type, @nospecialize(options), roots::Vector{Any}; fixed...)
+# The struct `T` with the caller's `options`, and with the binding's own `fixed` fields.
+function build(T::Type, @nospecialize(options); fixed...)
     fields = Dict{Symbol,Any}(name => getfield(T(), name) for name in fieldnames(T))
     for (name, value) in pairs(options)
         if !hasfield(T, name) || name in HIDDEN || haskey(fixed, name)
@@ -69,10 +68,10 @@ function build(T::Type, @nospecialize(options), roots::Vector{Any}; fixed...)
         isempty(array) && invalid("$name is empty; leave it out instead")
         iszero(fields[count]) && (fields[count] = length(array))
         check_length(name, array, fields[count], "as many as $count")
-        push!(roots, array)
-        fields[name] = pointer(array)
+        fields[name] = array
     end
-    return T((get(fixed, name, fields[name]) for name in fieldnames(T))...)
+    held = Any[in_cell(get(fixed, name, fields[name])) for name in fieldnames(T)]
+    return Lent(T((c_value(each) for each in held)...), held)
 end
 
 # The reverse of `build`, less the fields in `without`. It copies the arrays, so their owner must

@@ -6,22 +6,16 @@
 A norm over the channels of each head, of the kind `:rms` or `:layer`. The keywords are the fields
 of `posenc_norm`, with `weight` and `bias` as `(dim,)` or `(dim, heads)`.
 """
-struct Norm{W,B}
-    kind::Int32
-    epsilon::Float64
-    weight::W
-    bias::B
-    weight_offset::Float64
-    across_heads::Bool
-    after_rotation::Bool
+struct Norm{F<:NamedTuple}
+    fields::F
 end
 
 function Norm(
     kind::Symbol; epsilon::Real = 0, weight = nothing, bias = nothing, weight_offset::Real = 0,
     across_heads::Bool = false, after_rotation::Bool = false,
 )
-    fields = epsilon, weight, bias, weight_offset, across_heads, after_rotation
-    return Norm{typeof(weight),typeof(bias)}(encode(:norm, kind), fields...)
+    fields = (; epsilon, weight, bias, weight_offset, across_heads, after_rotation)
+    return Norm((; kind = encode(:norm, kind), fields...))
 end
 
 """
@@ -60,14 +54,11 @@ function RopePart(
     return RopePart((; out, x, slots, norm, out_scales, in_scales, fixed_scales, stages))
 end
 
-raw_norm(::Nothing, roots) = nothing
+raw_norm(::Nothing) = nothing
 
-function raw_norm(norm::Norm, roots)
-    return Raw.posenc_norm(;
-        norm.kind, norm.epsilon, norm.weight_offset, norm.across_heads, norm.after_rotation,
-        weight = rooted(tensor(norm.weight, CHANNELS), roots),
-        bias = rooted(tensor(norm.bias, CHANNELS), roots),
-    )
+function raw_norm(norm::Norm)
+    weight, bias = tensor(norm.fields.weight, CHANNELS), tensor(norm.fields.bias, CHANNELS)
+    return lend(Raw.posenc_norm; norm.fields..., weight, bias)
 end
 
 # A part's input or output: its view, its run, and the stride of its runs.
@@ -75,33 +66,29 @@ with_runs(array) = tensor(array, HEADS), 0, 0
 with_runs(array::AbstractArray{T,5}) where {T} =
     tensor(array, RUNS), block_length(T) * size(array, 1), block_length(T) * strides(array)[3]
 
-function raw_part(part::RopePart, roots)
+function raw_part(part::RopePart)
     (; out, x, slots, norm, out_scales, in_scales, fixed_scales, stages) = part.fields
     (from, in_run, in_run_stride), (to, out_run, out_run_stride) = with_runs(x), with_runs(out)
-    rows = dense(Int64, slots)
-    check_slots((from,), (rows,))
-    push!(roots, rows)
-    return Raw.posenc_rope_part(;
+    return lend(
+        Raw.posenc_rope_part, from, to;
         stages..., in_run, in_run_stride, out_run, out_run_stride,
-        in = from,
-        out = to,
-        slots = address(rows),
-        norm = rooted(raw_norm(norm, roots), roots),
-        out_scales = rooted(tensor(out_scales, HEADS), roots),
-        in_scales = rooted(tensor(in_scales, HEADS), roots),
-        fixed_scales = rooted(tensor(fixed_scales, CHANNELS), roots),
+        in = from.value,
+        out = to.value,
+        slots = token_slots(from.value, slots),
+        norm = raw_norm(norm),
+        out_scales = tensor(out_scales, HEADS),
+        in_scales = tensor(in_scales, HEADS),
+        fixed_scales = tensor(fixed_scales, CHANNELS),
     )
 end
 
 const Parts = Union{Tuple{RopePart,Vararg{RopePart}},AbstractVector{<:RopePart}}
 
-# Runs `run(parts, count, call)` on the C structs. The call places the batch of `placed(part)`.
-function with_parts(run::F, parts::Parts, placed = part -> part.in; call...) where {F}
-    roots = Any[]
-    structs = Raw.posenc_rope_part[raw_part(part, roots) for part in parts]
-    GC.@preserve parts roots with_call(map(placed, structs); call...) do raw
-        run(structs, length(structs), raw)
-    end
+# A fused step's arguments in C: the parts, their number and the call. `placed(part)` is the view
+# whose sequences the call's arrays must suit.
+function raw_step(parts::Parts, placed = part -> part.in; call...)
+    structs = c_array(Raw.posenc_rope_part, raw_part, parts)
+    return structs, length(parts), raw_call(map(placed, structs.value); call...)
 end
 
 # Refuses integers that `dense` would copy. A plan would miss later changes to them, and those on a
@@ -121,9 +108,7 @@ The fused step: norm, rotate, quantise and store a tuple or vector of [`RopePart
 same tokens, in one pass. The keywords are those for arrays, less `slots` and `tables`.
 """
 function apply!(rope::Rope, parts::Parts; call...)
-    return with_parts(parts; call...) do arguments...
-        check(Raw.posenc_rope_apply_parts, rope.handle, arguments...)
-    end
+    check(Raw.posenc_rope_apply_parts, rope.handle, raw_step(parts; call...)...)
 end
 
 """
@@ -136,9 +121,8 @@ function move_rows!(rope::Rope, parts::Parts, from, to; call...)
     check_length(:to, to, length(from), "as many as from")
     rows = dense(Int64, from), dense(Int64, to), length(from)
     placed(part) = Raw.posenc_tensor(; batch = part.paged == 0 ? part.in.batch : 1)
-    return with_parts(parts, placed; call..., operation = :shift) do structs, count, raw
-        check(Raw.posenc_rope_move_rows, rope.handle, structs, count, rows..., raw)
-    end
+    structs, count, raw = raw_step(parts, placed; call..., operation = :shift)
+    check(Raw.posenc_rope_move_rows, rope.handle, structs, count, rows..., raw)
 end
 
 """
@@ -150,10 +134,8 @@ to the gradients of the weight and the bias, if they are given, as `Float32` of 
 function norm_backward!(
     gradient, rope::Rope, norm::Norm, x; weight_gradient = nothing, bias_gradient = nothing,
 )
-    roots = Any[gradient, norm, x, weight_gradient, bias_gradient]
     views = tensor(x, HEADS), tensor(gradient, HEADS)
     sums = tensor(weight_gradient, CHANNELS), tensor(bias_gradient, CHANNELS)
-    pointers = map(value -> rooted(value, roots), (raw_norm(norm, roots), views..., sums...))
-    GC.@preserve roots check(Raw.posenc_rope_norm_backward, rope.handle, pointers...)
+    check(Raw.posenc_rope_norm_backward, rope.handle, raw_norm(norm), views..., sums...)
     return gradient
 end

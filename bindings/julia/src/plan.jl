@@ -8,8 +8,7 @@ keeps every array, and each run reads what they hold by then. So `slots` and `of
 struct RopePlan{V<:Tuple} <: Owner
     handle::Handle{Raw.posenc_rope_plan}
     rope::Rope
-    arrays::Vector{Any}
-    vectors::V # those that `resize!` could move, each with its extent
+    vectors::V # the plan's arrays that `resize!` could move, each with its planned extent
 end
 
 extent(vector) = pointer(vector), length(vector)
@@ -17,15 +16,12 @@ extent(vector) = pointer(vector), length(vector)
 arrays_in(array::AbstractArray{T}) where {T} = isbitstype(T) ? [array] : arrays_in(Tuple(array))
 arrays_in(value) = [array for i in 1:nfields(value) for array in arrays_in(getfield(value, i))]
 
-function RopePlan(rope::Rope, parts::Parts; ids = nothing, call...)
+function RopePlan(rope::Rope, parts::Parts; call...)
     check_dense(parts; call...)
-    call = (; call..., ids = strided(ids))
-    handle = with_parts(parts; call...) do arguments...
-        Handle{Raw.posenc_rope_plan}(Raw.posenc_rope_plan_create, rope.handle, arguments...)
-    end
-    arrays = collect(Any, arrays_in((parts, call)))
-    vectors = Tuple(whole => extent(whole) for whole in map(storage, arrays) if whole isa Vector)
-    return RopePlan(handle, rope, arrays, vectors)
+    create, source = Raw.posenc_rope_plan_create, raw_step(parts; call...)
+    handle = Handle{Raw.posenc_rope_plan}(create, rope.handle, source...; source)
+    vectors = filter(buffer -> buffer isa Vector, map(storage, arrays_in((parts, values(call)))))
+    return RopePlan(handle, rope, Tuple(vector => extent(vector) for vector in vectors))
 end
 
 # The library holds the addresses of these very arrays.
@@ -42,5 +38,5 @@ function apply!(plan::RopePlan; offset = 0, tokens = 0, threads = 0, worker = 0,
     all(((vector, planned),) -> extent(vector) == planned, plan.vectors) ||
         invalid("an array of the plan has been resized; build the plan anew")
     run = Ref(Raw.posenc_run(; offset, tokens, threads, worker, workers))
-    return GC.@preserve plan check(Raw.posenc_rope_plan_run, plan.handle, run)
+    return check(Raw.posenc_rope_plan_run, plan.handle, run)
 end

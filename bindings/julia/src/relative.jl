@@ -11,34 +11,36 @@ struct Relative <: Encoding
 end
 
 function Relative(; axes = nothing, options...)
-    roots = Any[convert(Vector{Int32}, rows) for (_, rows) in something(axes, ())]
+    arrays = [convert(Vector{Int32}, rows) for (_, rows) in something(axes, ())]
     axis((lowest, _), rows) = Raw.posenc_relative_axis(lowest, length(rows), pointer(rows))
-    raw_axes = isnothing(axes) ? nothing : map(axis, axes, roots)
-    return Relative(create(Raw.posenc_relative, (; options..., axes = raw_axes), roots))
+    options = (; options..., axes = isnothing(axes) ? nothing : map(axis, axes, arrays))
+    return GC.@preserve arrays Relative(create(Raw.posenc_relative, options))
 end
 
-# A term's view. As in broadcasting, an axis of size 1 is shared between all of the scores.
-function shared(view::Raw.posenc_tensor, scores, seq = scores.seq)
+# The view of an array that is broadcast to the `scores`: an axis of size 1 gets a stride of zero.
+function broadcast_to(scores, array::AbstractArray, seq = scores.seq)
+    view = tensor(array, SCORES).value
     sizes, wanted = (view.batch, view.seq, view.heads), (scores.batch, seq, scores.heads)
     steps = ifelse.(sizes .== 1, 0, (view.batch_stride, view.seq_stride, view.head_stride))
     sizes = ifelse.(sizes .== 1, wanted, sizes)
-    return Raw.posenc_tensor(view.data, view.dtype, 0, sizes..., view.dim, steps...)
+    return Lent(Raw.posenc_tensor(view.data, view.dtype, 0, sizes..., view.dim, steps...), array)
 end
 
-shared(::Nothing, _...) = nothing
+broadcast_to(scores, ::Nothing, _...) = C_NULL
 
-# Runs `run(terms, call)` on the C structs that the keywords describe.
-function with_terms(
-    run::F, scores; table = nothing, by_query = nothing, by_key = nothing, gate = nothing,
+# The terms and the call that the keywords describe.
+@inline function raw_terms(
+    scores; table = nothing, by_query = nothing, by_key = nothing, gate = nothing,
     scale::Real = 0, first_row::Integer = 0, call...,
-) where {F}
-    roots = Any[table, by_query, by_key, gate]
-    term(array, seq...) = rooted(shared(tensor(array, SCORES), scores, seq...), roots)
-    terms = Raw.posenc_relative_terms(;
-        scale, first_row, table = rooted(tensor(table, ROWS), roots),
-        by_query = term(by_query), by_key = term(by_key, scores.dim), gate = term(gate),
+)
+    terms = lend(
+        Raw.posenc_relative_terms; scale, first_row,
+        table = tensor(table, ROWS),
+        by_query = broadcast_to(scores, by_query),
+        by_key = broadcast_to(scores, by_key, scores.dim),
+        gate = broadcast_to(scores, gate),
     )
-    return GC.@preserve roots with_call(raw -> run(Ref(terms), raw), (scores,); call...)
+    return terms, raw_call((scores,); call...)
 end
 
 """
@@ -48,14 +50,12 @@ Compute `out = x + scale * gate * (table + by_query + by_key)` over scores, whic
 `(keys, queries, heads, batch)`. `x` and each term may be `nothing`. `table` is `(heads, rows)`,
 `by_query` is `(rows, queries, heads, batch)`, `by_key` is `(rows, keys, heads, batch)`, and `gate`
 is `(1, queries, heads, batch)`. Their rows start at the map's `first_row`. In these three and in
-`x`, any axis but the first is shared if its size is 1.
+`x`, any axis but the first is broadcast if its size is 1.
 """
 function apply!(out::AbstractArray, relative::Relative, x::Union{AbstractArray,Nothing}; call...)
     to = tensor(out, SCORES)
-    from = reference(shared(tensor(x, SCORES), to))
-    GC.@preserve out x with_terms(to; call...) do terms, raw
-        check(Raw.posenc_relative_apply_ex, relative.handle, terms, from, Ref(to), raw)
-    end
+    from, (terms, raw) = broadcast_to(to.value, x), raw_terms(to.value; call...)
+    check(Raw.posenc_relative_apply_ex, relative.handle, terms, from, to, raw)
     return out
 end
 
@@ -66,12 +66,11 @@ Add the gradients of any of the terms to `Float32` arrays of the terms' full siz
 those of the forward pass.
 """
 function accumulate_gradient!(gradients::NamedTuple, relative::Relative, out_gradient; call...)
-    from, roots = tensor(out_gradient, SCORES), Any[gradients, out_gradient]
-    view(name, array) = name => rooted(tensor(array, name == :table ? ROWS : SCORES), roots)
-    to = Ref(Raw.posenc_relative_gradients(; map(view, keys(gradients), values(gradients))...))
-    GC.@preserve roots with_terms(from; call...) do terms, raw
-        check(Raw.posenc_relative_accumulate_gradient, relative.handle, terms, Ref(from), to, raw)
-    end
+    view(name, array) = name => tensor(array, name == :table ? ROWS : SCORES)
+    to = lend(Raw.posenc_relative_gradients; map(view, keys(gradients), values(gradients))...)
+    from = tensor(out_gradient, SCORES)
+    terms, raw = raw_terms(from.value; call...)
+    check(Raw.posenc_relative_accumulate_gradient, relative.handle, terms, from, to, raw)
     return gradients
 end
 
@@ -93,8 +92,7 @@ The rows, from 0, that a tile of scores reaches. Its terms need hold no others.
 """
 function reach(relative::Relative, keys::Integer, queries::Integer, batch::Integer = 1; call...)
     found = (first_row = Ref{Int64}(), rows = Ref{Int64}())
-    with_call((Raw.posenc_tensor(; batch, seq = queries),); call...) do raw
-        check(Raw.posenc_relative_reach, relative.handle, batch, queries, keys, raw, found...)
-    end
+    raw = raw_call((Raw.posenc_tensor(; batch, seq = queries),); call...)
+    check(Raw.posenc_relative_reach, relative.handle, batch, queries, keys, raw, found...)
     return map(getindex, found)
 end

@@ -8,11 +8,8 @@ struct Rerope <: Owner
     handle::Handle{Raw.posenc_rerope}
 end
 
-function Rerope(; rope, options...)
-    roots = Any[]
-    rotation = rooted(build(Raw.posenc_rope_options, rope, roots), roots)
-    return Rerope(create(Raw.posenc_rerope, options, roots; rope = rotation))
-end
+Rerope(; rope, options...) =
+    Rerope(create(Raw.posenc_rerope, options; rope = build(Raw.posenc_rope_options, rope)))
 
 """
     apply!(scores, rerope, q, k; call...)
@@ -22,9 +19,7 @@ Write the scores, as `(keys, queries, heads, batch)`, of `q` against `k`, which 
 """
 function apply!(scores::AbstractArray, rerope::Rerope, q::AbstractArray, k::AbstractArray; call...)
     views = tensor(q, HEADS), tensor(k, HEADS), tensor(scores, SCORES)
-    GC.@preserve scores q k with_call((first(views),); call...) do raw
-        check(Raw.posenc_rerope_apply_ex, rerope.handle, map(Ref, views)..., raw)
-    end
+    check(Raw.posenc_rerope_apply_ex, rerope.handle, views..., raw_call((views[1].value,); call...))
     return scores
 end
 
@@ -36,8 +31,7 @@ Rotate `x` for the caller's own matrix products, which are faster for a long pre
 """
 function apply_part!(out::AbstractArray, rerope::Rerope, x::AbstractArray, part::Symbol; call...)
     from, to = tensor(x, HEADS), tensor(out, HEADS)
-    GC.@preserve out x with_call((from,); call...) do raw
-        check(Raw.posenc_rerope_rotate, rerope.handle, Ref(from), Ref(to), encode(:part, part), raw)
-    end
+    raw = raw_call((from.value,); call...)
+    check(Raw.posenc_rerope_rotate, rerope.handle, from, to, encode(:part, part), raw)
     return out
 end

@@ -43,8 +43,8 @@ function Tables(cos, sin; per::Symbol, by::Symbol)
 end
 
 function raw_tables(tables::Tables)
-    cos, sin = tensor(tables.cos, ROWS), tensor(tables.sin, ROWS)
-    return Raw.posenc_rope_tables(; tables.columns, tables.rows, cos, sin)
+    cos, sin = tensor(tables.cos, ROWS).value, tensor(tables.sin, ROWS).value
+    return lend(Raw.posenc_rope_tables, tables; tables.columns, tables.rows, cos, sin)
 end
 
 """
@@ -54,10 +54,8 @@ Write the cosines and sines, times the amplitude. The keywords of [`apply!`](@re
 tables that are by token.
 """
 function export_tables!(tables::Tables, rope::Rope; call...)
-    target = raw_tables(tables)
-    GC.@preserve tables with_call((target.cos,); call...) do raw
-        check(Raw.posenc_rope_export_tables, rope.handle, Ref(target), raw)
-    end
+    to = raw_tables(tables)
+    check(Raw.posenc_rope_export_tables, rope.handle, to, raw_call((to.value.cos,); call...))
     return tables
 end
 
@@ -70,18 +68,15 @@ end
 
 function apply!(outs::Arrays, rope::Rope, xs::Arrays; tables = nothing, call...)
     check_length("the tuple of outputs", outs, length(xs), "one for each input")
-    from, to = map(x -> tensor(x, HEADS), xs), map(out -> tensor(out, HEADS), outs)
-    GC.@preserve outs xs tables with_call(from; call...) do raw
-        views = rope.handle, contiguous(from), contiguous(to), length(from)
-        if isnothing(tables)
-            check(Raw.posenc_rope_apply_ex, views..., raw)
-        else
-            check(Raw.posenc_rope_apply_tables, views..., Ref(raw_tables(tables)), raw)
-        end
+    from, to = head_views(xs), head_views(outs)
+    raw = raw_call(from.value; call...)
+    if isnothing(tables)
+        check(Raw.posenc_rope_apply_ex, rope.handle, from, to, length(xs), raw)
+    else
+        given = raw_tables(tables)
+        check(Raw.posenc_rope_apply_tables, rope.handle, from, to, length(xs), given, raw)
     end
     return outs
 end
 
-# Views as a C array.
-contiguous(views::Tuple) = Ref(views)
-contiguous(views::AbstractVector) = convert(Vector{Raw.posenc_tensor}, views)
+head_views(arrays::Arrays) = c_array(Raw.posenc_tensor, x -> tensor(x, HEADS), arrays)

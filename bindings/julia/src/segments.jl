@@ -17,7 +17,7 @@ end
 
 const Segments = Union{Tuple{Vararg{Segment}},AbstractVector{Segment}}
 
-c_array(segments::Segments) = Raw.posenc_segment[each.raw for each in segments], length(segments)
+raw_segments(segments) = Raw.posenc_segment[each.raw for each in segments], length(segments)
 
 """
     describe(config, segments)
@@ -26,7 +26,7 @@ What [`Segment`](@ref)s come to: `fractional`, `tokens`, `axes` and `next`.
 """
 function describe(config::ModelConfig, segments::Segments)
     fill = Raw.posenc_config_describe_positions
-    return query(fill, Raw.posenc_positions_info, config, c_array(segments)...)
+    return query(fill, Raw.posenc_positions_info, config, raw_segments(segments)...)
 end
 
 """
@@ -39,7 +39,7 @@ Place a whole prompt as the model's own code does. `ids` is `(axes, tokens, 1)`,
 function positions(config::ModelConfig, segments::Segments)
     info = describe(config, segments)
     ids = Array{info.fractional ? Float64 : Int64}(undef, info.axes, info.tokens, 1)
-    arguments = c_array(segments)..., Ref(ids_tensor(ids)), C_NULL
-    GC.@preserve ids check(Raw.posenc_config_positions, config.handle, arguments...)
+    view = ids_tensor(ids)
+    check(Raw.posenc_config_positions, config.handle, raw_segments(segments)..., view, C_NULL)
     return (; ids, next = isinteger(info.next) ? Int64(info.next) : info.next)
 end

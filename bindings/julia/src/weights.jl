@@ -12,23 +12,14 @@ A table, as `(dim, rows)`, whose columns are added to embeddings. Without `weigh
 struct Learned{W<:AbstractMatrix} <: Weighted
     handle::Handle{Raw.posenc_learned}
     weights::W
-    patches::Int
 end
 
-function create_weighted(T, weights, options)
-    roots = Any[weights]
-    return create(T, options, roots; weights = rooted(tensor(weights, ROWS), roots))
-end
-
-function Learned(weights::AbstractMatrix; options...)
-    side(name) = something(get(options, name, nothing), 0)
-    patches = Int(side(:grid_height) * side(:grid_width))
-    return Learned(create_weighted(Raw.posenc_learned, weights, options), weights, patches)
-end
+Learned(weights::AbstractMatrix; options...) =
+    Learned(create(Raw.posenc_learned, options; weights = tensor(weights, ROWS)), weights)
 
 # The table that the library would own moves into Julia's memory, where it can outlive the handle.
 function Learned(; options...)
-    handle = create_weighted(Raw.posenc_learned, nothing, options)
+    handle = create(Raw.posenc_learned, options; weights = nothing)
     view = borrowed(handle)
     table = copy(unsafe_wrap(Array, Ptr{Float32}(view.data), (view.dim, view.seq)))
     finalize(handle)
@@ -44,8 +35,7 @@ Write the table for another grid of patches, as `(dim, class tokens + height * w
 `interpolation` of `learned` is `:bilinear` or `:bicubic`.
 """
 function resample!(out::AbstractMatrix, learned::Learned, height::Integer, width::Integer)
-    arguments = live_handle(learned), height, width, Ref(tensor(out, ROWS))
-    GC.@preserve out learned check(Raw.posenc_learned_resample, arguments...)
+    check(Raw.posenc_learned_resample, live_handle(learned), height, width, tensor(out, ROWS))
     return out
 end
 
@@ -56,7 +46,8 @@ As [`resample!`](@ref), into a new matrix.
 """
 function resample(learned::Learned, height::Integer, width::Integer)
     dim, rows = size(learned.weights)
-    out = similar(learned.weights, dim, rows - learned.patches + max(height, 0) * max(width, 0))
+    class_tokens = rows - raw_options(learned).grid_height * raw_options(learned).grid_width
+    out = similar(learned.weights, dim, class_tokens + max(height, 0) * max(width, 0))
     return resample!(out, learned, height, width)
 end
 
@@ -72,7 +63,7 @@ struct T5{W<:AbstractMatrix} <: Weighted
 end
 
 T5(weights::AbstractMatrix; options...) =
-    T5(create_weighted(Raw.posenc_t5, weights, options), weights)
+    T5(create(Raw.posenc_t5, options; weights = tensor(weights, ROWS)), weights)
 
 array_axes(::T5) = SCORES
 
@@ -107,9 +98,7 @@ function accumulate_gradient!(
     weights_gradient::AbstractMatrix, encoding::Weighted, out_gradient::AbstractArray; call...,
 )
     from, to = tensor(out_gradient, array_axes(encoding)), tensor(weights_gradient, ROWS)
-    accumulate = c_name(encoding.handle, Val(:accumulate_gradient))
-    GC.@preserve weights_gradient encoding out_gradient with_call((from,); call...) do raw
-        check(accumulate, live_handle(encoding), Ref(from), Ref(to), raw)
-    end
+    handle, raw = live_handle(encoding), raw_call((from.value,); call...)
+    check(c_name(handle, Val(:accumulate_gradient)), handle, from, to, raw)
     return weights_gradient
 end

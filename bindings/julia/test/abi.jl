@@ -12,8 +12,18 @@ function julia_type(c_type)
     return get(() -> getglobal(Raw, Symbol(name)), SCALARS, name)
 end
 
+# The result and parameter types of each function of libposenc and libposenc-config.
+signatures = Dict{Symbol,Vector{Type}}()
+for item in Meta.parseall(read(pkgdir(Posenc, "src", "raw", "declarations.jl"), String)).args
+    Meta.isexpr(item, :macrocall) && item.args[1] == Symbol("@declare") || continue
+    library, declaration = item.args[3:end]
+    (name, parameters...), result = declaration.args[1].args, declaration.args[2]
+    types = [result; [parameter.args[2] for parameter in parameters]]
+    library == :libposenc_cuda || (signatures[name] = Core.eval.(Ref(Raw), types))
+end
+
 listing = rows_of(`$TESTING/list-abi.sh`)
-@test count(row -> row[1] == "function", listing) == length(Raw.SIGNATURES)
+@test count(row -> row[1] == "function", listing) == length(signatures)
 
 for (kind, name, rest...) in listing
     declared = getglobal(Raw, Symbol(name))
@@ -26,7 +36,7 @@ for (kind, name, rest...) in listing
         @test fieldoffset(declared, field) == parse(Int, rest[2])
         @test fieldtype(declared, field) == julia_type(rest[3])
     else
-        @test Raw.SIGNATURES[Symbol(name)] == julia_type.(rest)
+        @test signatures[Symbol(name)] == julia_type.(rest)
     end
 end
 
@@ -39,7 +49,7 @@ release = Posenc.version()
         Raw.posenc_tensor_bshd => array,
         Raw.posenc_tensor_bhsd => PermutedDimsArray(array, (1, 3, 2, 4)),
     ]
-        @test dense(array, Raw.POSENC_F32, 2, 3, 4, 5) == Posenc.tensor(view, Posenc.HEADS)
+        @test dense(array, Raw.POSENC_F32, 2, 3, 4, 5) == Posenc.tensor(view, Posenc.HEADS).value
     end
 end
 

@@ -66,4 +66,13 @@ end
     resize!(shrunk, 4)
     @test_fails :invalid "outside the 16 bytes" apply!(rope, stale)
     @test_fails :invalid "outside the 16 bytes" apply(learned, X)
+
+    x, integers = tokens(X, X), [0, 1]
+    stale = view(integers, 1:2)
+    resize!(integers, 1)
+    words = "outside the 8 bytes"
+    @test_fails :invalid words apply!(rope, reshape(x, 4, 1, 1, 2); offsets = stale)
+    @test_fails :invalid words apply!(rope, x; slots = stale)
+    @test_fails :invalid words apply!(rope, [RopePart(x; slots = stale)])
+    @test_fails :invalid words move_rows!(rope, [RopePart(x)], stale, [1, 0])
 end

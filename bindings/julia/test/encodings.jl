@@ -32,6 +32,7 @@ end
     @test Posenc.slopes(alibi) == 0.5 .^ (2:8)
     distances, scores = [2 3; 1 2; 0 1], ones(Float32, 3, 2, 2)
     @test apply(alibi, scores; offset = 2) == scores - [distances / 4;;; distances / 8]
+    @test Posenc.slopes(Alibi(; heads = 0, slopes = [3, 4])) == [3, 4]
     own = Alibi(; heads = 1, slopes = [3])
     @test apply!(blank(2), own, nothing; offset = 6, key_offset = 1, key_ids = [0, 4]) == [-15, -3]
 end

@@ -15,13 +15,13 @@ end
 end
 
 @testset "norms" begin
-    normed(x, norm) = stored(blank(size(x)...), x; norm, no_rotation = !norm.after_rotation)
+    normed(x, norm, no_rotation = true) = stored(blank(size(x)...), x; norm, no_rotation)
     twos, epsilon = fill(2f0, 4), 1.5 # the root is 3
     @test near(normed(tokens(X), Norm(:rms; epsilon, weight = twos, weight_offset = 1)), X)
     @test near(normed(reshape(X, 2, 2, 1, 1), Norm(:rms; epsilon, across_heads = true)), X / 3)
     @test near(normed(tokens(X), Norm(:layer; epsilon = 2.75, bias = twos)), 1.25:0.5:2.75)
     late = Norm(:rms; epsilon, bias = twos, after_rotation = true)
-    @test near(normed(tokens(X), late), R / 3 .+ 2)
+    @test near(normed(tokens(X), late, false), R / 3 .+ 2)
     @test_fails :invalid "weight" normed(tokens(X), Norm(:rms; weight = twos[1:3]))
 end
 

@@ -31,6 +31,15 @@ end
     @test_fails :invalid "closed" apply!(plan)
 end
 
+@testset "a plan keeps the ids that it made of a range" begin
+    x = tokens(X, X)
+    plan = RopePlan(rope, (RopePart(x),); ids = 1:-1:0)
+    GC.gc()
+    foreach(_ -> fill(99, 2), 1:10_000)
+    apply!(plan)
+    @test near(x, [R; X])
+end
+
 @testset "tasks share a plan" begin
     x = repeat(tokens(X), 1, 1, 1, 64)
     plan = RopePlan(rope, (RopePart(x),))

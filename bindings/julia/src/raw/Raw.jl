@@ -21,19 +21,13 @@ function __init__()
     global libposenc_cuda = locate("libposenc-cuda")
 end
 
-"The result and parameter types of each function of libposenc and libposenc-config."
-const SIGNATURES = Dict{Symbol,Vector{Type}}()
-
 # Defines `name(argument::Type, ...)::Result` as a function that is one `@ccall`.
 macro declare(library, declaration)
     call, result = declaration.args
     name, parameters... = call.args
     arguments = [parameter.args[1] for parameter in parameters]
-    types = [parameter.args[2] for parameter in parameters]
     body = :(@ccall $library.$name($(parameters...))::$result)
-    definition = :(@inline $name($(arguments...)) = $body)
-    signature = :(SIGNATURES[$(QuoteNode(name))] = [$result, $(types...)])
-    return esc(library == :libposenc_cuda ? definition : :($definition; $signature))
+    return esc(:(@inline $name($(arguments...)) = $body))
 end
 
 """
