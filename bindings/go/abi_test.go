@@ -32,6 +32,8 @@ func TestEveryDeclarationIsBound(t *testing.T) {
 			continue
 		case strings.HasSuffix(row[1], "_apply"):
 			continue // It is apply_ex with only an offset.
+		case row[1] == "posenc_t5_weights":
+			continue // T5.Weights returns the same view, which it was given.
 		case row[0] == "struct":
 			continue // Its fields follow.
 		case row[1] == "posenc_part_arrays":

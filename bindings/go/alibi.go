@@ -15,7 +15,7 @@ type AlibiOptions struct {
 }
 
 // Alibi is the bias -slope × |i - j| on the score of the query at i and the key at j.
-type Alibi owner[*C.posenc_alibi]
+type Alibi struct{ owned owner[*C.posenc_alibi] }
 
 // NewAlibi builds the bias, copying the slopes.
 func NewAlibi(o AlibiOptions) (*Alibi, error) {

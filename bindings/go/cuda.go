@@ -50,7 +50,7 @@ func (l *CUDALaunch) raw(s *scope) *C.posenc_cuda_launch {
 
 // CUDARope is a rotation on an NVIDIA GPU. Keep it reachable and open while enqueued work or a
 // graph uses it.
-type CUDARope owner[*C.posenc_cuda_rope]
+type CUDARope struct{ owned owner[*C.posenc_cuda_rope] }
 
 // NewCUDARope builds a rotation on the device with this ordinal, outside any graph capture.
 func NewCUDARope(o RopeOptions, device int) (*CUDARope, error) {

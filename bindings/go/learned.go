@@ -40,7 +40,7 @@ type LearnedOptions struct {
 }
 
 // Learned adds the rows of a learned table to embeddings.
-type Learned owner[*C.posenc_learned]
+type Learned struct{ owned owner[*C.posenc_learned] }
 
 // NewLearned builds a learned encoding.
 func NewLearned(o LearnedOptions) (*Learned, error) {
@@ -50,13 +50,13 @@ func NewLearned(o LearnedOptions) (*Learned, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.weights = o.Weights; o.Weights != (View{}) {
+	if e.owned.weights = o.Weights; o.Weights != (View{}) {
 		return e, nil
 	}
 	// The library's own table moves into Go's memory, where slices of it can outlive the handle.
 	defer e.Close()
 	var table C.posenc_tensor
-	C.posenc_learned_weights(e.object, &table, nil)
+	C.posenc_learned_weights(e.owned.object, &table, nil)
 	values := unsafe.Slice((*float32)(table.data), table.seq*table.dim)
 	if o.Weights, err = NewView(slices.Clone(values), shapeOf(&table)); err != nil {
 		return nil, err
@@ -78,11 +78,7 @@ func (e *Learned) ApplyEx(in, out View, call Call) error {
 }
 
 // Weights returns the view that every call reads. Update its [Buffer] only between calls.
-func (e *Learned) Weights() (View, error) {
-	return of(e).weightsAs(func(s *scope, h *C.posenc_learned, weights *C.posenc_tensor) C.posenc_status {
-		return C.posenc_learned_weights(h, weights, s.failure)
-	})
-}
+func (e *Learned) Weights() (View, error) { return of(e).keptWeights() }
 
 // AccumulateGradient adds the weights' gradient to weightsGradient, a float32 view of their shape.
 // The call is that of the forward pass.

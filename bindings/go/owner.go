@@ -9,7 +9,7 @@ import (
 	"libposenc/posenc/internal/handle"
 )
 
-// An owner is what each encoding and plan is: one of the library's objects, which P points to.
+// An owner holds one of the library's objects, which P points to. Each encoding and plan has one.
 type owner[P any] struct {
 	handle          *handle.Handle
 	object          P
@@ -17,34 +17,26 @@ type owner[P any] struct {
 	worker, workers int
 }
 
-// owns is the types that are defined as an owner.
-type owns[P any] interface {
-	~struct {
-		handle          *handle.Handle
-		object          P
-		weights         View
-		worker, workers int
-	}
-}
+// owns is the types of the encodings and plans.
+type owns[P any] interface{ ~struct{ owned owner[P] } }
 
-// of returns e's owner. That of a nil e is closed.
+// of returns e's owner, which is closed if e is nil. Promoted methods would panic on a nil e.
 func of[E owns[P], P any](e *E) owner[P] {
 	if e == nil {
 		return owner[P]{}
 	}
-	return owner[P](*e)
+	return struct{ owned owner[P] }(*e).owned
 }
 
 // construct runs a constructor. All that its scope pins stays pinned until the result is closed.
-func construct[E owns[P], P any](whole *handle.Handle, constructor func(*scope, *P) error, destroy func(P)) (*E, error) {
+func construct[E owns[P], P any](parent *handle.Handle, constructor func(*scope, *P) error, destroy func(P)) (*E, error) {
 	s := newScope()
 	var object P
 	if err := constructor(s, &object); err != nil {
 		s.release()
 		return nil, err
 	}
-	e := E(owner[P]{object: object, handle: handle.New(whole, func() { destroy(object); s.release() })})
-	return &e, nil
+	return &E{owner[P]{object: object, handle: handle.New(parent, func() { destroy(object); s.release() })}}, nil
 }
 
 // create is construct for a constructor that takes options.
@@ -73,20 +65,14 @@ func (o owner[P]) call(call *Call, placed []View, function func(*scope, P, *C.po
 	return o.use(func(s *scope, object P) C.posenc_status { return function(s, object, call.raw(s, o.worker, o.workers)) })
 }
 
-// weightsAs returns the weights as fill describes them.
-func (o owner[P]) weightsAs(fill func(*scope, P, *C.posenc_tensor) C.posenc_status) (weights View, err error) {
-	err = o.use(func(s *scope, object P) C.posenc_status {
-		tensor := put(s, C.posenc_tensor{})
-		status := fill(s, object, tensor)
-		weights = o.weights.within(tensor)
-		return status
-	})
-	return weights, err
+// keptWeights returns the view that the object was given as its weights.
+func (o owner[P]) keptWeights() (View, error) {
+	return o.weights, o.handle.Use(func() error { return nil })
 }
 
+// worker returns a copy of e that runs one portion of each call.
 func worker[E owns[P], P any](e *E, index, count int) *E {
 	o := of(e)
 	o.handle, o.worker, o.workers = o.handle.Borrow(), index, count
-	encoding := E(o)
-	return &encoding
+	return &E{o}
 }

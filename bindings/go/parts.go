@@ -91,13 +91,17 @@ func (e *Rope) MoveRows(parts []RopePart, from, to []int64, call Call) error {
 // NormBackward replaces the float32 gradient of a norm's result with the gradient of in, the norm's
 // input. It adds to weight and bias, which are each none or float32 of 1 × 1 × heads × dim.
 func (e *Rope) NormBackward(norm Norm, in, gradient, weight, bias View) error {
+	if of(e).workers != 0 {
+		return errorf(ErrUnsupported, "workers cannot divide NormBackward; call it once, on the rope itself")
+	}
 	return of(e).use(func(s *scope, h *C.posenc_rope) C.posenc_status {
 		return C.posenc_rope_norm_backward(h, norm.raw(s), s.view(in), s.view(gradient),
 			s.view(weight), s.view(bias), s.failure)
 	})
 }
 
-// checkParts refuses runs, slots and offsets that C would read beyond their ends.
+// checkParts refuses runs, slots and offsets that C would read beyond their ends. For moves of rows,
+// all the pages of a cache are one sequence.
 func checkParts(parts []RopePart, call *Call, moves bool) error {
 	splits := func(v *View, run int) bool { return run < 0 || run > 0 && v.shape.Dim%run != 0 }
 	for i := range parts {

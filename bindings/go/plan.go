@@ -13,7 +13,7 @@ static posenc_error run_plan(const posenc_rope_plan *plan, posenc_run run) {
 import "C"
 
 // RopePlan is a fused step that has been checked once, to be run for every token.
-type RopePlan owner[*C.posenc_rope_plan]
+type RopePlan struct{ owned owner[*C.posenc_rope_plan] }
 
 // Plan prepares what ApplyParts would do. The plan keeps every slice of the parts and the call, and
 // each run reads what they hold by then. It cannot run once e is closed.

@@ -71,7 +71,7 @@ func (t *Terms) raw(s *scope) *C.posenc_relative_terms {
 type Gradients struct{ Table, ByQuery, ByKey, Gate View }
 
 // Relative adds terms to a score, which are chosen by how far its key is from its query.
-type Relative owner[*C.posenc_relative]
+type Relative struct{ owned owner[*C.posenc_relative] }
 
 // NewRelative builds a map, copying its axes.
 func NewRelative(o RelativeOptions) (*Relative, error) {

@@ -16,7 +16,7 @@ type ReropeOptions struct {
 }
 
 // Rerope gives the causal attention scores of ReRoPE and Leaky ReRoPE from unrotated Q and K.
-type Rerope owner[*C.posenc_rerope]
+type Rerope struct{ owned owner[*C.posenc_rerope] }
 
 // NewRerope builds the encoding, copying the slices of its options.
 func NewRerope(o ReropeOptions) (*Rerope, error) {

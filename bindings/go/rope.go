@@ -6,7 +6,7 @@ import "C"
 import "libposenc/posenc/internal/mirror"
 
 // Rope is rotary position embedding with one fixed set of frequencies.
-type Rope owner[*C.posenc_rope]
+type Rope struct{ owned owner[*C.posenc_rope] }
 
 // NewRope builds a rotation, copying the slices of its options.
 func NewRope(o RopeOptions) (*Rope, error) {
@@ -49,14 +49,10 @@ func (e *Rope) Describe() (RopeInfo, error) {
 	})
 }
 
-func describeRope[P any](o owner[P], fill func(*scope, P, *C.posenc_rope_info) C.posenc_status) (info RopeInfo, err error) {
-	err = o.handle.Use(func() error {
-		info, err = mirror.Query[RopeInfo](func(raw *C.posenc_rope_info) error {
-			return run(func(s *scope) C.posenc_status { return fill(s, o.object, raw) })
-		})
-		return err
+func describeRope[P any](o owner[P], fill func(*scope, P, *C.posenc_rope_info) C.posenc_status) (RopeInfo, error) {
+	return mirror.Query[RopeInfo](o.handle, func(raw *C.posenc_rope_info) error {
+		return run(func(s *scope) C.posenc_status { return fill(s, o.object, raw) })
 	})
-	return info, err
 }
 
 // TableColumns says what a column of a sine or cosine table stands for.

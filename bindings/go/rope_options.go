@@ -36,7 +36,7 @@ const (
 	ScalingSteppedNTK   Scaling = C.POSENC_SCALING_STEPPED_NTK
 )
 
-// AxisLayout says how the pairs are shared out between the axes of a position.
+// AxisLayout says how the pairs are divided among the axes of a position.
 type AxisLayout int32
 
 // The axis layouts.

@@ -33,7 +33,7 @@ type SinusoidalOptions struct {
 }
 
 // Sinusoidal adds sinusoids to embeddings.
-type Sinusoidal owner[*C.posenc_sinusoidal]
+type Sinusoidal struct{ owned owner[*C.posenc_sinusoidal] }
 
 // NewSinusoidal builds a sinusoidal encoding.
 func NewSinusoidal(o SinusoidalOptions) (*Sinusoidal, error) {

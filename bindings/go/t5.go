@@ -15,7 +15,7 @@ type T5Options struct {
 }
 
 // T5 is a relative bias: a learned weight for each head and bucket of distances.
-type T5 owner[*C.posenc_t5]
+type T5 struct{ owned owner[*C.posenc_t5] }
 
 // NewT5 builds a relative bias.
 func NewT5(o T5Options) (*T5, error) {
@@ -23,7 +23,7 @@ func NewT5(o T5Options) (*T5, error) {
 		return C.posenc_t5_create(raw, h, s.failure)
 	}, func(h *C.posenc_t5) { C.posenc_t5_destroy(h) })
 	if err == nil {
-		e.weights = o.Weights
+		e.owned.weights = o.Weights
 	}
 	return e, err
 }
@@ -42,11 +42,7 @@ func (e *T5) ApplyEx(in, out View, call Call) error {
 }
 
 // Weights returns the view that every call reads. Update its [Buffer] only between calls.
-func (e *T5) Weights() (View, error) {
-	return of(e).weightsAs(func(s *scope, h *C.posenc_t5, weights *C.posenc_tensor) C.posenc_status {
-		return C.posenc_t5_weights(h, weights, s.failure)
-	})
-}
+func (e *T5) Weights() (View, error) { return of(e).keptWeights() }
 
 // AccumulateGradient adds the weights' gradient to weightsGradient, a float32 view of their shape.
 // The call is that of the forward pass.

@@ -24,7 +24,7 @@ type TemperatureOptions struct {
 }
 
 // Temperature multiplies each query by a factor that grows with its position.
-type Temperature owner[*C.posenc_temperature]
+type Temperature struct{ owned owner[*C.posenc_temperature] }
 
 // NewTemperature builds a temperature.
 func NewTemperature(o TemperatureOptions) (*Temperature, error) {

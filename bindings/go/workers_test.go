@@ -51,3 +51,10 @@ func TestAWorkerNeedsAPortionAndAnOpenHandle(t *testing.T) {
 	OK(t, rope.Close())
 	Fails(t, worker.ApplyEx(views, views, Call{}), ErrClosed, "closed")
 }
+
+// Each worker would otherwise run the whole of it, on the gradient that another has already replaced.
+func TestAWorkerRefusesNormBackward(t *testing.T) {
+	gradient, worker := rowOf(repeat(x, 1)...), Must(NewRope(plain)).Worker(0, 2)
+	Fails(t, worker.NormBackward(Norm{Kind: NormRMS}, rowOf(x...), gradient, View{}, View{}), ErrUnsupported, "workers")
+	holds(t, gradient, x)
+}

@@ -7,7 +7,6 @@ package config
 
 // #cgo pkg-config: posenc-config
 // #include <posenc/config.h>
-// #include <stdlib.h>
 import "C"
 
 import (
@@ -28,31 +27,31 @@ type Config struct {
 
 // Load reads a file. An unknown model type is refused.
 func Load(path string) (*Config, error) {
-	return create([]string{path}, func(names []*C.char, h **C.posenc_config, e *C.posenc_error) C.posenc_status {
-		return C.posenc_config_load(names[0], h, e)
-	})
+	return create(func(h **C.posenc_config, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_load(cString(path), h, e)
+	}, path)
 }
 
 // LoadAs reads a file as one of the known [Families], or a GGUF file as one of llama.cpp's
 // architectures, whatever it says.
 func LoadAs(path, family string) (*Config, error) {
-	return create([]string{path, family}, func(names []*C.char, h **C.posenc_config, e *C.posenc_error) C.posenc_status {
-		return C.posenc_config_load_as(names[0], names[1], h, e)
-	})
+	return create(func(h **C.posenc_config, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_load_as(cString(path), cString(family), h, e)
+	}, path, family)
 }
 
 // Parse reads JSON text, or a whole GGUF file. An unknown model type is refused.
 func Parse(json []byte) (*Config, error) {
-	return create(nil, func(_ []*C.char, h **C.posenc_config, e *C.posenc_error) C.posenc_status {
+	return create(func(h **C.posenc_config, e *C.posenc_error) C.posenc_status {
 		return C.posenc_config_parse(text(json), C.size_t(len(json)), h, e)
 	})
 }
 
 // ParseAs is [LoadAs] for the file's bytes.
 func ParseAs(json []byte, family string) (*Config, error) {
-	return create([]string{family}, func(names []*C.char, h **C.posenc_config, e *C.posenc_error) C.posenc_status {
-		return C.posenc_config_parse_as(text(json), C.size_t(len(json)), names[0], h, e)
-	})
+	return create(func(h **C.posenc_config, e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_parse_as(text(json), C.size_t(len(json)), cString(family), h, e)
+	}, family)
 }
 
 // Close frees the config, once the calls in progress have returned.
@@ -76,11 +75,9 @@ func (c *Config) Towers() ([]string, error) {
 // Tower returns one of [Config.Towers], with warnings of its own. It closes with this config.
 func (c *Config) Tower(name string) (*Config, error) {
 	var tower *C.posenc_config
-	err := c.life().Use(func() error {
-		return checkWith([]string{name}, func(names []*C.char, e *C.posenc_error) C.posenc_status {
-			return C.posenc_config_tower(c.object, names[0], &tower, e)
-		})
-	})
+	err := c.use(func(e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_tower(c.object, cString(name), &tower, e)
+	}, name)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +129,13 @@ func (c *Config) DescribeLayer(layer int) (LayerInfo, error) {
 	})
 }
 
-func check(function func(*C.posenc_error) C.posenc_status) error {
+// check runs a C function, unless a NUL would cut short one of the names that it is passed.
+func check(function func(*C.posenc_error) C.posenc_status, names ...string) error {
+	for _, name := range names {
+		if strings.ContainsRune(name, 0) {
+			return &posenc.Error{Status: posenc.ErrInvalid, Message: fmt.Sprintf("%q contains a NUL", name)}
+		}
+	}
 	var failure C.posenc_error
 	if status := function(&failure); status != C.POSENC_OK {
 		return &posenc.Error{Status: posenc.Status(status), Message: C.GoString(&failure.message[0])}
@@ -140,26 +143,15 @@ func check(function func(*C.posenc_error) C.posenc_status) error {
 	return nil
 }
 
-// checkWith is check for a function to which it lends names as C strings.
-func checkWith(names []string, function func([]*C.char, *C.posenc_error) C.posenc_status) error {
-	lent := make([]*C.char, len(names))
-	for i, name := range names {
-		if strings.ContainsRune(name, 0) {
-			return &posenc.Error{Status: posenc.ErrInvalid, Message: fmt.Sprintf("%q contains a NUL", name)}
-		}
-		lent[i] = C.CString(name)
-		defer C.free(unsafe.Pointer(lent[i]))
-	}
-	return check(func(e *C.posenc_error) C.posenc_status { return function(lent, e) })
+// use is check, while the config stays alive.
+func (c *Config) use(function func(*C.posenc_error) C.posenc_status, names ...string) error {
+	return c.life().Use(func() error { return check(function, names...) })
 }
 
-// create runs a constructor, to which it lends names as C strings.
-func create(
-	names []string, constructor func([]*C.char, **C.posenc_config, *C.posenc_error) C.posenc_status,
-) (*Config, error) {
+// create is check for a constructor.
+func create(constructor func(**C.posenc_config, *C.posenc_error) C.posenc_status, names ...string) (*Config, error) {
 	var h *C.posenc_config
-	err := checkWith(names, func(lent []*C.char, e *C.posenc_error) C.posenc_status { return constructor(lent, &h, e) })
-	if err != nil {
+	if err := check(func(e *C.posenc_error) C.posenc_status { return constructor(&h, e) }, names...); err != nil {
 		return nil, err
 	}
 	return &Config{handle.New(nil, func() { C.posenc_config_destroy(h) }), h}, nil
@@ -173,20 +165,18 @@ func (c *Config) life() *handle.Handle {
 	return c.handle
 }
 
-// query has fill write a C struct while the config is alive, and returns its mirror image.
-func query[T, Raw any](c *Config, fill func(*Raw, *C.posenc_error) C.posenc_status) (result T, err error) {
-	err = c.life().Use(func() error {
-		result, err = mirror.Query[T](func(raw *Raw) error {
-			return check(func(e *C.posenc_error) C.posenc_status { return fill(raw, e) })
-		})
-		return err
+// query has fill write a C struct, and returns it as the Go struct with the same fields.
+func query[T, Raw any](c *Config, fill func(*Raw, *C.posenc_error) C.posenc_status) (T, error) {
+	return mirror.Query[T](c.life(), func(raw *Raw) error {
+		return check(func(e *C.posenc_error) C.posenc_status { return fill(raw, e) })
 	})
-	return result, err
 }
 
 func index(layer int) C.int32_t { return C.int32_t(mirror.Int32(layer)) }
 
 func text(json []byte) *C.char { return (*C.char)(unsafe.Pointer(unsafe.SliceData(json))) }
+
+func cString(name string) *C.char { return text(append([]byte(name), 0)) }
 
 // list returns all that entry gives for the indices from 0, until it gives NULL.
 func list(entry func(C.size_t) *C.char) (all []string) {

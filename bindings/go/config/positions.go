@@ -79,10 +79,8 @@ func place[T int64 | float64](c *Config, segments []Segment, info PositionsInfo,
 	defer pinner.Unpin()
 	pinner.Pin(data)
 	tensor := C.posenc_tensor_bshd(data, dtype, 1, C.int64_t(info.Tokens), C.int64_t(info.Axes), 1)
-	err := c.life().Use(func() error {
-		return check(func(e *C.posenc_error) C.posenc_status {
-			return C.posenc_config_positions(c.object, rawSegments(segments), C.size_t(len(segments)), &tensor, nil, e)
-		})
+	err := c.use(func(e *C.posenc_error) C.posenc_status {
+		return C.posenc_config_positions(c.object, rawSegments(segments), C.size_t(len(segments)), &tensor, nil, e)
 	})
 	if err != nil {
 		return posenc.View{}, err

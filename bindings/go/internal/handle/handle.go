@@ -10,17 +10,17 @@ import (
 // ErrClosed is returned by a handle that has been closed, or was never created.
 var ErrClosed = errors.New("posenc: the handle is closed")
 
-// Handle is the life of one object. A nil one is closed.
+// Handle tracks whether one object is still alive. A nil Handle is closed.
 type Handle struct {
 	mutex   sync.RWMutex
 	destroy func()  // nil once closed
-	whole   *Handle // nil, or what the object needs
+	parent  *Handle // nil, or another object that this one needs
 }
 
-// New returns a handle that is also closed once whole is, unless that is nil. Close calls destroy,
+// New returns a handle that is also closed once parent is, unless that is nil. Close calls destroy,
 // or else the garbage collector does.
-func New(whole *Handle, destroy func()) *Handle {
-	h := &Handle{destroy: destroy, whole: whole}
+func New(parent *Handle, destroy func()) *Handle {
+	h := &Handle{destroy: destroy, parent: parent}
 	runtime.SetFinalizer(h, (*Handle).Close)
 	return h
 }
@@ -30,7 +30,7 @@ func (h *Handle) Borrow() *Handle {
 	if h == nil {
 		return nil
 	}
-	return &Handle{destroy: func() {}, whole: h}
+	return &Handle{destroy: func() {}, parent: h}
 }
 
 // Use runs call, during which the object stays alive. Any number of calls may run at once.
@@ -43,8 +43,8 @@ func (h *Handle) Use(call func() error) error {
 	if h.destroy == nil {
 		return ErrClosed
 	}
-	if h.whole != nil {
-		return h.whole.Use(call)
+	if h.parent != nil {
+		return h.parent.Use(call)
 	}
 	return call()
 }

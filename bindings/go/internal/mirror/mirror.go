@@ -4,11 +4,14 @@
 // It uses reflection, so it serves options and queries, and not the arguments of a step.
 package mirror
 
+import "C"
+
 import (
 	"math"
 	"reflect"
 	"strings"
-	"unsafe"
+
+	"libposenc/posenc/internal/handle"
 )
 
 // Field returns a C struct's field, which can be set though cgo does not export it.
@@ -27,14 +30,17 @@ func Sized(raw reflect.Value) reflect.Value {
 	return raw.Elem()
 }
 
-// Query has fill write a growing C struct, and returns a copy that points to none of C's memory.
-// Views stay zero, since they are the caller's own.
-func Query[T, Raw any](fill func(*Raw) error) (result T, err error) {
+// Query has fill write a growing C struct about h's object, and returns a copy that points to none
+// of C's memory. Views stay zero, since they are the caller's own.
+func Query[T, Raw any](h *handle.Handle, fill func(*Raw) error) (result T, err error) {
 	raw := new(Raw)
 	c := Sized(reflect.ValueOf(raw))
-	if err = fill(raw); err == nil {
-		read(reflect.ValueOf(&result).Elem(), c)
-	}
+	err = h.Use(func() error {
+		if err = fill(raw); err == nil {
+			read(reflect.ValueOf(&result).Elem(), c)
+		}
+		return err
+	})
 	return result, err
 }
 
@@ -45,7 +51,7 @@ func read(result, c reflect.Value) {
 			to.SetBool(!from.IsZero())
 		case from.IsZero():
 		case to.Kind() == reflect.String:
-			to.SetString(text((*byte)(from.UnsafePointer())))
+			to.SetString(C.GoString((*C.char)(from.UnsafePointer())))
 		case to.Kind() == reflect.Slice:
 			array := reflect.ArrayOf(int(Field(c, field.Tag.Get("count")).Int()), to.Type().Elem())
 			to.Set(reflect.AppendSlice(to, reflect.NewAt(array, from.UnsafePointer()).Elem().Slice(0, array.Len())))
@@ -53,14 +59,6 @@ func read(result, c reflect.Value) {
 			to.Set(from.Convert(to.Type()))
 		}
 	}
-}
-
-func text(first *byte) string {
-	length := 0
-	for *(*byte)(unsafe.Add(unsafe.Pointer(first), length)) != 0 {
-		length++
-	}
-	return string(unsafe.Slice(first, length))
 }
 
 // Int32 saturates, so that a value that is too large is refused instead of wrapping round.
