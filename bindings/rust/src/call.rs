@@ -61,7 +61,7 @@ impl Call<'_> {
         Self { offset, ..Self::default() }
     }
 
-    /// The C struct but for its slots, once the arrays suit the `views` whose tokens it places.
+    /// The C struct without its slots, once the arrays suit the `views` whose tokens it places.
     #[inline(always)]
     pub(crate) fn checked(&self, views: &[View<'_>]) -> Result<sys::posenc_call> {
         let (offsets, starts) =
@@ -70,20 +70,20 @@ impl Call<'_> {
             check_length("slots", self.slots.len(), views.len() as i128, "one for each view")?;
         }
         for (rows, view) in self.slots.iter().zip(views) {
-            rows.map_or(Ok(()), |rows| check_slot_count(rows.len(), view.raw()))?;
+            rows.map_or(Ok(()), |rows| check_slot_count(rows.len(), &view.0))?;
         }
         Ok(sys::posenc_call {
             threads: self.threads,
             operation: self.operation as i32,
             offset: self.offset,
-            ids: or_null(self.ids.as_ref().map(Ids::raw)),
+            ids: or_null(&self.ids),
             key_offset: self.key_offset,
-            key_ids: or_null(self.key_ids.as_ref().map(Ids::raw)),
+            key_ids: or_null(&self.key_ids),
             ..with_sequences(offsets, starts, views)?
         })
     }
 
-    /// Lends the whole C struct, as [`checked`](Self::checked) gives it.
+    /// Gives `function` the [`checked`](Self::checked) C struct with its slots.
     pub(crate) fn with_raw<R>(
         &self,
         views: &[View<'_>],
@@ -110,7 +110,7 @@ impl<H> Handle<H> {
         })
     }
 
-    /// Runs `function(worker, workers, error)` for each portion of the call that is this handle's.
+    /// Runs `function(worker, workers, error)` for a worker's portion, or for all of a pool's.
     pub(crate) fn run_portions(
         &self,
         call: &Call<'_>,
@@ -162,7 +162,7 @@ pub(crate) fn with_sequences(
         None => Ok(()),
     };
     match cu_seqlens.map(|array| array.len()) {
-        None => views.iter().try_for_each(|view| check_offsets(view.raw().batch))?,
+        None => views.iter().try_for_each(|view| check_offsets(view.0.batch))?,
         Some(0) => Err(Error::new(Status::Invalid, "cu_seqlens is empty, but must start at 0"))?,
         Some(length) => {
             agree("cu_seqlens", length - 1, &mut raw.sequence_count, "")?;

@@ -18,7 +18,7 @@ use crate::{
 #[derive(Debug)]
 pub struct Config {
     handle: Arc<Handle<posenc_config>>,
-    /// What owns the memory: `handle` itself, but in a tower.
+    /// The config that owns the memory, which is `handle` itself unless this is a tower.
     whole: Arc<Handle<posenc_config>>,
 }
 

@@ -78,7 +78,7 @@ impl Rope {
         let placement = sys::posenc_call {
             operation: call.operation as i32,
             offset: call.offset,
-            ids: or_null(call.ids.as_ref().map(Ids::raw)),
+            ids: or_null(&call.ids),
             ..with_sequences(call.offsets, call.cu_seqlens, first.as_slice())?
         };
         let launch = growing!(posenc_cuda_launch {

@@ -61,7 +61,7 @@ macro_rules! blocks {
 
             /// As [`from_bytes`](Self::from_bytes).
             pub fn from_bytes_mut(bytes: &mut [u8]) -> Result<&mut [Self]> {
-                // SAFETY: as above, and a block has no padding.
+                // SAFETY: `as_blocks` checks the length and the alignment, and a block has no padding.
                 Ok(unsafe { &mut *as_blocks(bytes)? })
             }
         }

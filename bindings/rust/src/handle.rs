@@ -16,9 +16,9 @@ pub(crate) struct Handle<H> {
     pub(crate) portion: (i32, i32),
 }
 
-// SAFETY: the library's objects are immutable, and tied to no thread.
+// SAFETY: the library's objects are tied to no thread.
 unsafe impl<H> Send for Handle<H> {}
-// SAFETY: as above.
+// SAFETY: they are immutable, so any number of threads may use one at once.
 unsafe impl<H> Sync for Handle<H> {}
 
 impl<H> Handle<H> {

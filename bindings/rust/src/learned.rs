@@ -50,6 +50,7 @@ options! {
 pub struct Learned<'w, T: Value = f32> {
     handle: Handle<sys::posenc_learned>,
     weights: Weights<'w, T>,
+    shape: Shape,
 }
 
 fn create(
@@ -65,10 +66,10 @@ impl Learned<'static> {
     pub fn new(options: &LearnedOptions) -> Result<Self> {
         let handle = create(options, ptr::null())?;
         let table = handle.query(sys::posenc_learned_weights, sys::posenc_tensor::default())?;
-        let length = Shape::of(&table).span().map_or(0, |span| span.end);
+        let shape = Shape::of(&table);
         // SAFETY: the table is dense, and is only lent out for as long as the handle is borrowed.
-        let table = unsafe { slice::from_raw_parts_mut(table.data.cast::<f32>(), length) };
-        Ok(Self { handle, weights: table.into() })
+        let table = unsafe { slice::from_raw_parts_mut(table.data.cast(), shape.seq * shape.dim) };
+        Ok(Self { handle, weights: table.into(), shape })
     }
 }
 
@@ -81,7 +82,7 @@ impl<'w, T: Value> Learned<'w, T> {
         shape: Shape,
     ) -> Result<Self> {
         let weights = weights.into();
-        Ok(Self { handle: create(options, &weights.tensor(shape)?)?, weights })
+        Ok(Self { handle: create(options, &weights.tensor(shape)?)?, weights, shape })
     }
 
     apply_methods! {
@@ -95,9 +96,9 @@ impl<'w, T: Value> Learned<'w, T> {
     pub fn resample(&self, height: i64, width: i64, output: ViewMut<'_>) -> Result<()> {
         // SAFETY: the view is within its buffer.
         check(|error| unsafe {
-            sys::posenc_learned_resample(self.handle.raw(), height, width, output.raw(), error)
+            sys::posenc_learned_resample(self.handle.raw(), height, width, &output.0, error)
         })
     }
 
-    weights_methods!(posenc_learned_weights, posenc_learned_accumulate_gradient);
+    weights_methods!(posenc_learned_accumulate_gradient);
 }

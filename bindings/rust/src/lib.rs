@@ -42,7 +42,9 @@ pub use error::{Error, Result, Status};
 pub use isa::Isa;
 pub use learned::{Learned, LearnedInterpolation, LearnedOptions};
 pub use plan::RopePlan;
-pub use relative::{Beyond, Relative, RelativeAxis, RelativeMap, RelativeOptions, Terms};
+pub use relative::{
+    Beyond, Gradients, Relative, RelativeAxis, RelativeMap, RelativeOptions, Terms,
+};
 pub use rerope::{Rerope, ReropeOptions, ReropePart};
 pub use rope::{Rope, RopeInfo, TableColumns, TableRows, Tables};
 pub use rope_options::{AxisLayout, Layout, RopeOptions, Scaling};

@@ -47,7 +47,7 @@ macro_rules! worker_method {
     () => {
         /// This handle, for one of several threads that each make the same call, on views from
         /// [`ViewMut::from_raw`](crate::ViewMut::from_raw). It runs only portion `worker`, from 0,
-        /// of `workers`. A call's [`Pool`](crate::Pool) does the same from safe code.
+        /// of `workers`. To divide a call from safe code, give it a [`Pool`](crate::Pool).
         pub fn worker(&self, worker: i32, workers: i32) -> impl std::ops::Deref<Target = Self> {
             // SAFETY: the copy borrows `self`, is only read, and is never dropped.
             let mut copy = std::mem::ManuallyDrop::new(unsafe { std::ptr::read(self) });
@@ -80,11 +80,11 @@ macro_rules! apply_methods {
             call: &$crate::Call<'_>,
         ) -> $crate::Result<()> {
             let input: Option<$crate::View<'a>> = input.into().into();
-            let input = $crate::view::or_null(input.as_ref().map($crate::View::raw));
+            let input = $crate::view::or_null(&input);
             let handle = self.handle.raw();
             // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
             self.handle.run(call, &[output.into()], |call, error| unsafe {
-                $crate::sys::$apply_ex(handle, $(&$terms.raw(),)? input, output.raw(), call, error)
+                $crate::sys::$apply_ex(handle, $(&$terms.raw(),)? input, &output.0, call, error)
             })
         }
 
@@ -94,7 +94,7 @@ macro_rules! apply_methods {
 
 /// The methods of each encoding that has weights.
 macro_rules! weights_methods {
-    ($weights:ident, $accumulate_gradient:ident) => {
+    ($accumulate_gradient:ident) => {
         /// The buffer that holds the weights.
         pub fn weights(&self) -> &[T] {
             self.weights.get()
@@ -107,9 +107,7 @@ macro_rules! weights_methods {
 
         /// Where the weights are in [`weights`](Self::weights).
         pub fn weights_shape(&self) -> $crate::Result<$crate::Shape> {
-            let empty = $crate::sys::posenc_tensor::default();
-            let tensor = self.handle.query($crate::sys::$weights, empty)?;
-            Ok(self.weights.shape_of(&tensor))
+            Ok(self.shape)
         }
 
         /// Adds the weights' gradient to `weights_gradient`, an `f32` view of the weights' shape.
@@ -120,10 +118,10 @@ macro_rules! weights_methods {
             weights_gradient: $crate::ViewMut<'_>,
             call: &$crate::Call<'_>,
         ) -> $crate::Result<()> {
-            let (from, to) = (output_gradient.into(), weights_gradient.raw());
+            let (from, to) = (output_gradient.into(), &weights_gradient.0);
             // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
             self.handle.run(call, &[from], |call, error| unsafe {
-                $crate::sys::$accumulate_gradient(self.handle.raw(), from.raw(), to, call, error)
+                $crate::sys::$accumulate_gradient(self.handle.raw(), &from.0, to, call, error)
             })
         }
     };

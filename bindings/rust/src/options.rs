@@ -1,4 +1,4 @@
-//! Between a struct of options and the C struct that has the same fields.
+//! Converts a struct of options to and from the C struct that has the same fields.
 
 use std::ptr;
 
@@ -19,13 +19,7 @@ pub(crate) trait Field<C>: Copy {
     unsafe fn from_c(value: C, count: i64) -> Result<Self>;
 }
 
-/// A value with a count in another field.
-pub(crate) trait Counted {
-    /// What that field must hold, unless this is 0.
-    fn count(self) -> usize;
-}
-
-/// Numbers, flags and enums.
+/// Implements [`Field`] for a number, a flag or an enum.
 macro_rules! scalar_field {
     ($type:ty as $c:ty, $from_c:expr) => {
         impl $crate::options::Field<$c> for $type {
@@ -54,12 +48,6 @@ impl Field<i64> for Option<i64> {
     }
 }
 
-impl Counted for Option<i64> {
-    fn count(self) -> usize {
-        self.is_some().into()
-    }
-}
-
 /// `T` is `C`, or a transparent wrapper of it.
 impl<T, C> Field<*const C> for &[T] {
     fn to_c(self) -> *const C {
@@ -76,13 +64,7 @@ impl<T, C> Field<*const C> for &[T] {
     }
 }
 
-impl<T> Counted for &[T] {
-    fn count(self) -> usize {
-        self.len()
-    }
-}
-
-/// Sets a count that is still zero to an array's length, and refuses one that is another.
+/// Makes `count` agree with an array's `length`. A count of zero is set, and any other must match.
 pub(crate) fn agree<N>(name: &str, length: usize, count: &mut N, reason: &str) -> Result<()>
 where
     N: Copy + Into<i128> + TryFrom<usize>,
@@ -96,7 +78,7 @@ where
 }
 
 /// A struct of options, with `to_raw` and `from_raw`. `field: Type => other` says that the C
-/// struct's field `other` counts this one.
+/// struct's field `other` holds the length of this slice, or whether this option has a value.
 macro_rules! options {
     ($(#[$meta:meta])* $name:ident $(<$life:lifetime>)? = $raw:ident {
         $($(#[$doc:meta])* $field:ident: $type:ty $(=> $count:ident)?,)*
@@ -128,7 +110,7 @@ macro_rules! options {
                 $(raw.$field = self.$field.to_c();)*
                 $($(
                     let reason = concat!("as many as ", stringify!($count));
-                    agree(stringify!($field), self.$field.count(), &mut raw.$count, reason)?;
+                    agree(stringify!($field), self.$field.iter().len(), &mut raw.$count, reason)?;
                 )?)*
                 Ok(raw)
             }

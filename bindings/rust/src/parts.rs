@@ -42,11 +42,11 @@ impl<'a> Norm<'a> {
 
     setters! {
         /// Multiplies the result by 1 × 1 × (1 or heads) × dim weights.
-        weight(weight: &'a View<'_>) = weight.raw();
+        weight(weight: &'a View<'_>) = &weight.0;
         /// Adds this to each weight: 1 in Gemma.
         weight_offset(offset: f64) = offset;
         /// Adds a bias, shaped as the weights, to the result.
-        bias(bias: &'a View<'_>) = bias.raw();
+        bias(bias: &'a View<'_>) = &bias.0;
         /// Takes one norm over all of a token's heads, as OLMo 2 does.
         across_heads() = 1;
         /// Follows the rotation, as in Llama 4 and Hunyuan.
@@ -64,7 +64,7 @@ pub struct RopePart<'a>(pub(crate) sys::posenc_rope_part, PhantomData<&'a View<'
 impl<'a> RopePart<'a> {
     /// Rotates `input` into `output`, which may be the same view.
     pub fn new(input: impl Into<View<'a>>, output: ViewMut<'a>) -> Self {
-        let (in_, out) = (*input.into().raw(), *output.raw());
+        let (in_, out) = (input.into().0, output.0);
         Self(growing!(posenc_rope_part { in_, out }), PhantomData)
     }
 
@@ -111,15 +111,15 @@ impl<'a> RopePart<'a> {
         /// Multiplies the result, as by 1 / k_scale for an fp8 cache.
         scale(scale: f64) = scale;
         /// Gives each head of an fp8 or `i8` output a scale: `f32`, shaped as it with a `dim` of 1.
-        out_scales(scales: &'a ViewMut<'_>) = scales.raw();
+        out_scales(scales: &'a ViewMut<'_>) = &scales.0;
         /// Reads an input that was stored with these [`out_scales`](Self::out_scales).
-        in_scales(scales: &'a View<'_>) = scales.raw();
+        in_scales(scales: &'a View<'_>) = &scales.0;
         /// Raises each new scale that is below `least` to it.
         least_scale(least: f64) = least;
         /// Then raises each new scale to a power of two, as in DeepSeek's fp8 cache.
         power_of_two_scales() = 1;
         /// Calibrated scales for an fp8 or `i8` view: `f32`, 1 × 1 × (1 or heads) × (1 or dim).
-        fixed_scales(scales: &'a View<'_>) = scales.raw();
+        fixed_scales(scales: &'a View<'_>) = &scales.0;
     }
 
     /// The first input, if any. The library refuses others whose tokens are not the same.

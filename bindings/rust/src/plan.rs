@@ -21,16 +21,18 @@ pub struct RopePlan<'r> {
 
 // SAFETY: the pointers in the outlines are all null.
 unsafe impl Send for RopePlan<'_> {}
-// SAFETY: as above.
+// SAFETY: the outlines never change, and the library's plan is immutable.
 unsafe impl Sync for RopePlan<'_> {}
 
-/// All of a part but its addresses: the struct, its norm, its other views, and whether it has slots.
+/// What a run must keep of a part, which is all but its addresses: the struct, its norm, its
+/// other views, and whether it has slots.
 type PartOutline =
     (sys::posenc_rope_part, Option<sys::posenc_norm>, [Option<posenc_tensor>; 5], bool);
-/// The same of a call: the struct, its ids, and whether it has `offsets`, `cu_seqlens` and slots.
+/// What a run must keep of a call: the struct, its ids, and whether it has `offsets`,
+/// `cu_seqlens` and slots.
 type CallOutline = (sys::posenc_call, Option<posenc_tensor>, [bool; 3]);
 
-/// Takes a view out of a part or a call that is borrowed, and the address out of the view.
+/// Clears a field that points to a view, and returns that view and its `data` apart.
 fn split_view(field: &mut *const posenc_tensor) -> (Option<posenc_tensor>, *mut std::ffi::c_void) {
     // SAFETY: parts and calls borrow the views that they point to.
     let mut view = unsafe { take(field).as_ref() }.copied();
@@ -81,18 +83,20 @@ fn split_call(call: &Call<'_>, parts: &[RopePart<'_>]) -> Result<(CallOutline, s
 }
 
 impl Rope {
-    /// Prepares what [`apply_parts`](Self::apply_parts) would do.
+    /// Prepares what [`apply_parts`](Self::apply_parts) would do. A worker's plan runs only that
+    /// worker's portion.
     pub fn plan(&self, parts: &[RopePart<'_>], call: &Call<'_>) -> Result<RopePlan<'_>> {
         // Each run brings its own offset and threads.
         let call = Call { offset: 0, threads: 0, ..*call };
         let (rope, first, count) = (self.handle.raw(), parts.as_ptr().cast(), parts.len());
-        let handle = call.with_raw(RopePart::first_input(parts).as_slice(), |raw| {
+        let mut handle = call.with_raw(RopePart::first_input(parts).as_slice(), |raw| {
             // SAFETY: the arrays' lengths are checked, and every run replaces every address.
             let create = |made, error| unsafe {
                 sys::posenc_rope_plan_create(rope, first, count, &raw, made, error)
             };
             Handle::new(create, sys::posenc_rope_plan_destroy)
         })?;
+        handle.portion = self.handle.portion;
         let (call, parts) =
             (split_call(&call, parts)?.0, parts.iter().map(|part| split_part(part).0));
         Ok(RopePlan { handle, parts: parts.collect(), call, rope: PhantomData })

@@ -91,46 +91,48 @@ options! {
     }
 }
 
-/// What a call adds, as [`View`]s, or where the gradients of that are added, as `f32` [`ViewMut`]s.
-/// It may gain fields, so a literal ends in `..Terms::default()`.
-#[derive(Clone, Copy, Debug)]
-pub struct Terms<V> {
+/// What a call adds. It may gain fields, so a literal ends in `..Terms::default()`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Terms<'a> {
     /// A learned bias: a matrix of rows × heads.
-    pub table: Option<V>,
+    pub table: Option<View<'a>>,
     /// Queries times positions: batch × queries × heads × rows.
-    pub by_query: Option<V>,
+    pub by_query: Option<View<'a>>,
     /// Keys times positions: batch × keys × heads × rows.
-    pub by_key: Option<V>,
+    pub by_key: Option<View<'a>>,
     /// WavLM's factor: batch × queries × heads × 1.
-    pub gate: Option<V>,
-    /// Multiplies the terms. 0: 1. Gradients take that of the terms.
+    pub gate: Option<View<'a>>,
+    /// Multiplies the terms. 0: 1.
     pub scale: f64,
-    /// The map's row that each view starts with. Gradients take that of the terms.
+    /// The map's row that each view starts with.
     pub first_row: i64,
     #[doc(hidden)]
     pub _growing: Growing,
 }
 
-impl<V> Default for Terms<V> {
-    fn default() -> Self {
-        let [table, by_query, by_key, gate] = [const { None }; 4];
-        Self { table, by_query, by_key, gate, scale: 0.0, first_row: 0, _growing: Growing }
-    }
-}
-
-impl<V> Terms<V> {
-    fn views(&self, raw: fn(&V) -> &sys::posenc_tensor) -> [*const sys::posenc_tensor; 4] {
-        [&self.table, &self.by_query, &self.by_key, &self.gate]
-            .map(|view| or_null(view.as_ref().map(raw)))
-    }
-}
-
-impl Terms<View<'_>> {
+impl Terms<'_> {
     fn raw(&self) -> sys::posenc_relative_terms {
-        let ([table, by_query, by_key, gate], Self { scale, first_row, .. }) =
-            (self.views(View::raw), *self);
+        let Self { table, by_query, by_key, gate, scale, first_row, .. } = self;
+        let [table, by_query, by_key, gate] = [table, by_query, by_key, gate].map(or_null);
+        let (scale, first_row) = (*scale, *first_row);
         growing!(posenc_relative_terms { scale, first_row, table, by_query, by_key, gate })
     }
+}
+
+/// Where the gradients of [`Terms`] are added: `f32` views of the terms' shapes, which start at the
+/// terms' `first_row`. It may gain fields, so a literal ends in `..Gradients::default()`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Gradients<'a> {
+    /// The gradient of [`Terms::table`].
+    pub table: Option<ViewMut<'a>>,
+    /// The gradient of [`Terms::by_query`].
+    pub by_query: Option<ViewMut<'a>>,
+    /// The gradient of [`Terms::by_key`].
+    pub by_key: Option<ViewMut<'a>>,
+    /// The gradient of [`Terms::gate`].
+    pub gate: Option<ViewMut<'a>>,
+    #[doc(hidden)]
+    pub _growing: Growing,
 }
 
 /// Terms that are added to a score, and chosen by how far its key is from its query.
@@ -149,7 +151,7 @@ impl Relative {
     apply_methods! {
         /// Computes `output = input + scale × gate × (table + by_query + by_key)` over scores, with
         /// the first query at `offset` and the first key at 0. An input of `None` adds to zero.
-        Option<View<'a>>, posenc_relative_apply_ex, terms: &Terms<View<'_>>
+        Option<View<'a>>, posenc_relative_apply_ex, terms: &Terms<'_>
     }
 
     /// The number of rows in the whole map, with those of class tokens.
@@ -182,17 +184,18 @@ impl Relative {
     /// Adds the terms' gradients to `gradients`. `terms` and `call` are those of the forward pass.
     pub fn accumulate_gradient<'a>(
         &self,
-        terms: &Terms<View<'_>>,
+        terms: &Terms<'_>,
         output_gradient: impl Into<View<'a>>,
-        gradients: &Terms<ViewMut<'_>>,
+        gradients: &Gradients<'_>,
         call: &Call<'_>,
     ) -> Result<()> {
         let (handle, terms, from) = (self.handle.raw(), terms.raw(), output_gradient.into());
-        let [table, by_query, by_key, gate] = gradients.views(ViewMut::raw);
+        let Gradients { table, by_query, by_key, gate, .. } = gradients;
+        let [table, by_query, by_key, gate] = [table, by_query, by_key, gate].map(or_null);
         let to = growing!(posenc_relative_gradients { table, by_query, by_key, gate });
         // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
         self.handle.run(call, &[from], |call, error| unsafe {
-            sys::posenc_relative_accumulate_gradient(handle, &terms, from.raw(), &to, call, error)
+            sys::posenc_relative_accumulate_gradient(handle, &terms, &from.0, &to, call, error)
         })
     }
 }

@@ -80,7 +80,7 @@ impl Rerope {
         let (handle, q, k) = (self.handle.raw(), q.into(), k.into());
         // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
         self.handle.run(call, &[q], |call, error| unsafe {
-            sys::posenc_rerope_apply_ex(handle, q.raw(), k.raw(), scores.raw(), call, error)
+            sys::posenc_rerope_apply_ex(handle, &q.0, &k.0, &scores.0, call, error)
         })
     }
 
@@ -95,7 +95,7 @@ impl Rerope {
         let (handle, input) = (self.handle.raw(), input.into());
         // SAFETY: the views are within their buffers, and `run` has checked the call's arrays.
         self.handle.run(call, &[input], |call, error| unsafe {
-            sys::posenc_rerope_rotate(handle, input.raw(), output.raw(), part as i32, call, error)
+            sys::posenc_rerope_rotate(handle, &input.0, &output.0, part as i32, call, error)
         })
     }
 

@@ -2,7 +2,8 @@ use crate::error::{check, check_length};
 use crate::handle::{Handle, Query};
 use crate::options::Field;
 use crate::parts::{Norm, RopePart};
-use crate::{Call, Isa, Operation, Result, RopeOptions, View, ViewMut, sys};
+use crate::view::or_null;
+use crate::{Call, Error, Isa, Operation, Result, RopeOptions, Status, View, ViewMut, sys};
 
 /// Rotary position embedding with one fixed set of frequencies.
 #[derive(Debug)]
@@ -68,8 +69,8 @@ impl<'a, V: Into<View<'a>>> Tables<V> {
         growing!(posenc_rope_tables {
             columns: self.columns as i32,
             rows: self.rows as i32,
-            cos: *self.cos.into().raw(),
-            sin: *self.sin.into().raw(),
+            cos: self.cos.into().0,
+            sin: self.sin.into().0,
         })
     }
 }
@@ -125,6 +126,7 @@ impl Rope {
         call: &Call<'_>,
     ) -> Result<()> {
         check_length("to", to.len(), from.len() as i128, "as many as from")?;
+        // The call places each batch entry of a cache, and all of its pages are one entry.
         let mut placed = RopePart::first_input(parts);
         if let Some(view) = placed.as_mut().filter(|_| parts[0].0.paged != 0) {
             view.0.batch = 1;
@@ -148,13 +150,23 @@ impl Rope {
         weight: Option<ViewMut<'_>>,
         bias: Option<ViewMut<'_>>,
     ) -> Result<()> {
+        if self.handle.portion != (0, 0) {
+            let message = "workers cannot divide norm_backward; call it once, on the rope itself";
+            return Err(Error::new(Status::Unsupported, message));
+        }
         let (rope, input) = (self.handle.raw(), input.into());
-        let weight = weight.as_ref().map_or(std::ptr::null(), |view| view.raw());
-        let bias = bias.as_ref().map_or(std::ptr::null(), |view| view.raw());
+        let (weight, bias) = (or_null(&weight), or_null(&bias));
         // SAFETY: each view has checked its bounds, and outlives the call.
         check(|error| unsafe {
-            let (input, gradient) = (input.raw(), gradient.raw());
-            sys::posenc_rope_norm_backward(rope, &norm.0, input, gradient, weight, bias, error)
+            sys::posenc_rope_norm_backward(
+                rope,
+                &norm.0,
+                &input.0,
+                &gradient.0,
+                weight,
+                bias,
+                error,
+            )
         })
     }
 

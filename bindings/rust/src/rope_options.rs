@@ -50,7 +50,7 @@ c_enum! {
 }
 
 c_enum! {
-    /// How the pairs are shared out between the axes of a position.
+    /// How the pairs are divided among the axes of a position.
     #[derive(Default)]
     AxisLayout {
         /// One axis.
@@ -120,7 +120,7 @@ options! {
         long_factors: &'a [f64] => pair_count,
         /// Explicit: radians a position for each pair.
         frequencies: &'a [f64] => pair_count,
-        /// How the pairs are shared out between axes.
+        /// How the pairs are divided among axes.
         axis_layout: AxisLayout,
         /// Axes of a position. 0: as many as `sections`, or one.
         axis_count: i32,

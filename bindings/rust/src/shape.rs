@@ -1,7 +1,6 @@
-use std::{ops::Range, ptr};
+use std::ptr;
 
 use crate::element::sealed::Element;
-use crate::error::check;
 use crate::{Error, Result, Status, sys};
 
 /// Where a view's elements are in a buffer.
@@ -78,7 +77,7 @@ impl Shape {
         }
     }
 
-    /// Describes this part of `buffer`, unless an element would fall outside it.
+    /// The view of `buffer` that has this shape, unless an element would fall outside it.
     #[inline]
     pub(crate) fn within<T: Element>(&self, buffer: *mut [T]) -> Result<sys::posenc_tensor> {
         let block = T::VALUES;
@@ -86,13 +85,12 @@ impl Shape {
         let is_empty = sizes.contains(&0);
         let length = buffer.len().saturating_mul(block);
         let fits = sizes.iter().all(|&size| i64::try_from(size).is_ok())
-            && (is_empty || self.span().is_some_and(|span| span.end <= length));
+            && (is_empty || self.end().is_some_and(|end| end <= length));
         if !fits {
             let message = format!("{self:?} reaches outside a buffer of {length} elements");
             return Err(Error::new(Status::Range, message));
         }
-        let strides = [self.batch_stride, self.seq_stride, self.head_stride];
-        let steps = sizes.iter().zip(strides).filter(|&(&size, _)| size > 1);
+        let steps = self.steps().into_iter().filter(|&(size, _)| size > 1);
         let steps = steps.map(|(_, stride)| stride.unsigned_abs() as usize);
         if !steps.chain([self.start, self.dim]).all(|count| count.is_multiple_of(block)) {
             let message = format!("{self:?} splits a block of {block} values");
@@ -113,38 +111,25 @@ impl Shape {
         })
     }
 
-    /// The indices that a shape with elements spans; `None` if one is negative or overflows.
+    /// One past the highest index of a shape that has elements. It is `None` if an index is
+    /// negative or overflows.
     #[inline]
-    pub(crate) fn span(&self) -> Option<Range<usize>> {
-        let mut span = self.start..self.start.checked_add(self.dim)?;
-        for (size, stride) in [
-            (self.batch, self.batch_stride),
-            (self.seq, self.seq_stride),
-            (self.heads, self.head_stride),
-        ] {
-            let reach = usize::try_from(size.checked_sub(1)? as i128 * i128::from(stride).abs());
+    fn end(&self) -> Option<usize> {
+        let (mut lowest, mut end) = (self.start, self.start.checked_add(self.dim)?);
+        for (size, stride) in self.steps() {
+            let reach = usize::try_from((size - 1) as i128 * i128::from(stride).abs()).ok()?;
             if stride < 0 {
-                span.start = span.start.checked_sub(reach.ok()?)?;
+                lowest = lowest.checked_sub(reach)?;
             } else {
-                span.end = span.end.checked_add(reach.ok()?)?;
+                end = end.checked_add(reach)?;
             }
         }
-        Some(span)
+        Some(end)
     }
-}
 
-/// The part of a view of values that `range` selects along `axis`.
-#[inline]
-pub(crate) fn narrow(
-    mut tensor: sys::posenc_tensor,
-    axis: Axis,
-    range: Range<usize>,
-) -> Result<sys::posenc_tensor> {
-    let (start, count, view) =
-        (range.start as i64, range.end.wrapping_sub(range.start), &raw mut tensor);
-    // SAFETY: it only works out an address, and refuses one outside the view.
-    check(|error| unsafe {
-        sys::posenc_tensor_narrow(view, axis as i32, start, count as i64, view, error)
-    })?;
-    Ok(tensor)
+    /// The size and the stride of each axis but the channels.
+    fn steps(&self) -> [(usize, i64); 3] {
+        let Self { batch, seq, heads, batch_stride, seq_stride, head_stride, .. } = *self;
+        [(batch, batch_stride), (seq, seq_stride), (heads, head_stride)]
+    }
 }

@@ -21,6 +21,7 @@ options! {
 pub struct T5<'w, T: Value = f32> {
     handle: Handle<sys::posenc_t5>,
     weights: Weights<'w, T>,
+    shape: Shape,
 }
 
 impl<'w, T: Value> T5<'w, T> {
@@ -35,7 +36,7 @@ impl<'w, T: Value> T5<'w, T> {
         let table = weights.tensor(shape)?;
         let raw = sys::posenc_t5_options { weights: &table, ..options.to_raw()? };
         let handle = Handle::create(&raw, sys::posenc_t5_create, sys::posenc_t5_destroy)?;
-        Ok(Self { handle, weights })
+        Ok(Self { handle, weights, shape })
     }
 
     apply_methods! {
@@ -44,5 +45,5 @@ impl<'w, T: Value> T5<'w, T> {
         Option<View<'a>>, posenc_t5_apply_ex
     }
 
-    weights_methods!(posenc_t5_weights, posenc_t5_accumulate_gradient);
+    weights_methods!(posenc_t5_accumulate_gradient);
 }

@@ -1,6 +1,6 @@
 use std::{cell::Cell, marker::PhantomData, ops::Range, ptr};
 
-use crate::shape::narrow;
+use crate::error::check;
 use crate::{Axis, Id, Result, Shape, Value, sys};
 
 /// Values that a call reads. A [`ViewMut`] converts into one.
@@ -22,18 +22,19 @@ pub struct View<'a>(pub(crate) sys::posenc_tensor, pub(crate) PhantomData<&'a [C
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub struct ViewMut<'a>(sys::posenc_tensor, PhantomData<&'a [Cell<u8>]>);
+pub struct ViewMut<'a>(pub(crate) sys::posenc_tensor, PhantomData<&'a [Cell<u8>]>);
 
 /// Explicit positions.
 ///
 /// They have a type of their own so that no output can alias them: the library checks positions
 /// once, before it looks up rows with them.
 #[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
 pub struct Ids<'a>(sys::posenc_tensor, PhantomData<&'a [u8]>);
 
 // SAFETY: it is a shared borrow of plain numbers.
 unsafe impl Send for Ids<'_> {}
-// SAFETY: as above.
+// SAFETY: it is a shared borrow of plain numbers.
 unsafe impl Sync for Ids<'_> {}
 
 impl<'a> View<'a> {
@@ -54,7 +55,7 @@ impl<'a> ViewMut<'a> {
         Ok(Self(shape.within(ptr::from_ref(buffer) as *mut [T])?, PhantomData))
     }
 
-    /// As [`new`](Self::new), for a buffer that workers share or that is on a GPU.
+    /// As [`new`](Self::new), for a buffer that several workers write or that is on a GPU.
     ///
     /// # Safety
     /// `buffer` is valid for each call that is given the view, on the CPU or the GPU that runs it.
@@ -67,20 +68,22 @@ impl<'a> ViewMut<'a> {
 macro_rules! view_methods {
     ($($type:ident),*) => {$(
         impl $type<'_> {
-            /// The part that `range` selects along `axis`, such as the Q heads of a fused QKV
+            /// The entries that `range` selects along `axis`, such as the Q heads of a fused QKV
             /// buffer or the next rows of a KV cache.
             #[inline]
-            pub fn narrow(self, axis: Axis, range: Range<usize>) -> Result<Self> {
-                Ok(Self(narrow(self.0, axis, range)?, PhantomData))
+            pub fn narrow(mut self, axis: Axis, range: Range<usize>) -> Result<Self> {
+                let (start, count) = (range.start as i64, range.end.wrapping_sub(range.start));
+                let view = &raw mut self.0;
+                // SAFETY: it only works out an address, and refuses one outside the view.
+                check(|error| unsafe {
+                    sys::posenc_tensor_narrow(view, axis as i32, start, count as i64, view, error)
+                })?;
+                Ok(self)
             }
 
             /// The view's sizes and strides, with a `start` of zero.
             pub fn shape(&self) -> Shape {
                 Shape::of(&self.0)
-            }
-
-            pub(crate) fn raw(&self) -> &sys::posenc_tensor {
-                &self.0
             }
         }
     )*};
@@ -117,12 +120,10 @@ impl<'a> Ids<'a> {
     pub unsafe fn from_raw<T: Id>(buffer: *const [T], shape: Shape) -> Result<Self> {
         Ok(Self(shape.within(buffer.cast_mut())?, PhantomData))
     }
-
-    pub(crate) fn raw(&self) -> &sys::posenc_tensor {
-        &self.0
-    }
 }
 
-pub(crate) fn or_null(tensor: Option<&sys::posenc_tensor>) -> *const sys::posenc_tensor {
-    tensor.map_or(ptr::null(), ptr::from_ref)
+/// The address of a view's or ids' C struct, or NULL for none.
+pub(crate) fn or_null<V>(view: &Option<V>) -> *const sys::posenc_tensor {
+    const { assert!(size_of::<V>() == size_of::<sys::posenc_tensor>()) };
+    view.as_ref().map_or(ptr::null(), |view| ptr::from_ref(view).cast())
 }

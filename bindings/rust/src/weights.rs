@@ -17,7 +17,7 @@ pub struct Weights<'w, T> {
 
 // SAFETY: it stands for a `Vec<T>`, `&mut [T]` or `&[T]`, and writes only through `&mut self`.
 unsafe impl<T: Value> Send for Weights<'_, T> {}
-// SAFETY: as above.
+// SAFETY: a shared reference to it only reads the buffer.
 unsafe impl<T: Value> Sync for Weights<'_, T> {}
 
 impl<T: Value> From<Vec<T>> for Weights<'_, T> {
@@ -43,11 +43,6 @@ impl<'w, T: Value> From<&'w [T]> for Weights<'w, T> {
 impl<T: Value> Weights<'_, T> {
     pub(crate) fn tensor(&self, shape: Shape) -> Result<sys::posenc_tensor> {
         shape.within(self.buffer)
-    }
-
-    pub(crate) fn shape_of(&self, tensor: &sys::posenc_tensor) -> Shape {
-        let start = (tensor.data.addr() - self.buffer.addr()) / size_of::<T>();
-        Shape { start, ..Shape::of(tensor) }
     }
 
     pub(crate) fn get(&self) -> &[T] {

@@ -61,10 +61,10 @@ fn a_tiles_terms_hold_only_the_rows_that_it_reaches() -> Result<()> {
     assert_fails(written(row, |to| relative.apply(&terms, scores, to, 5)), Status::Range, "row");
 
     let (mut by_query, mut gate) = ([1.0; 2], [0.0]);
-    let gradients = Terms {
+    let gradients = Gradients {
         by_query: Some(ViewMut::new(&mut by_query, row)?),
         gate: Some(ViewMut::new(&mut gate, Shape::matrix(1, 1))?),
-        ..Terms::default()
+        ..Gradients::default()
     };
     relative.accumulate_gradient(&terms, scores, &gradients, &call)?;
     assert_eq!((by_query, gate), ([301.0, 151.0], [4200.0]));

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::{ptr, thread};
 
-use posenc::parts::RopePart;
+use posenc::parts::{Norm, NormKind, RopePart};
 use posenc::*;
 
 use crate::{R, X, assert_close, assert_fails, plain, written};
@@ -73,8 +73,23 @@ fn each_encoding_runs_only_its_workers_portion() -> Result<()> {
     };
     let rope = Rope::new(&plain())?;
     check(&|worker, workers, to| rope.worker(worker, workers).apply(x, to, 1))?;
+    check(&|worker, workers, to| {
+        let (worker, parts) = (rope.worker(worker, workers), [RopePart::new(x, to)]);
+        worker.plan(&parts, &Call::default())?.run(&parts, &Call::at(1))
+    })?;
     let rerope = Rerope::new(&ReropeOptions::new(plain(), 2))?;
     check(&|worker, workers, to| rerope.worker(worker, workers).apply(x, x, to, 3))?;
     let learned = Learned::with_weights(&Default::default(), X.repeat(4), Shape::matrix(4, 4))?;
     check(&|worker, workers, to| learned.worker(worker, workers).apply(x, to, 0))
+}
+
+/// Each worker would otherwise run all of it, on the gradient that another has already replaced.
+#[test]
+fn a_worker_refuses_norm_backward() -> Result<()> {
+    let (rope, head, mut gradient) = (Rope::new(&plain())?, Shape::matrix(1, 4), X);
+    let (x, to) = (View::new(&X, head)?, ViewMut::new(&mut gradient, head)?);
+    let result = rope.worker(0, 2).norm_backward(&Norm::new(NormKind::Rms, 0.0), x, to, None, None);
+    assert_fails(result, Status::Unsupported, "workers");
+    assert_eq!(gradient, X);
+    Ok(())
 }
