@@ -18,8 +18,8 @@ arrays_in(value) = [array for i in 1:nfields(value) for array in arrays_in(getfi
 
 function RopePlan(rope::Rope, parts::Parts; call...)
     check_dense(parts; call...)
-    create, source = Raw.posenc_rope_plan_create, raw_step(parts; call...)
-    handle = Handle{Raw.posenc_rope_plan}(create, rope.handle, source...; source)
+    create, step = Raw.posenc_rope_plan_create, raw_step(parts; call...)
+    handle = Handle{Raw.posenc_rope_plan}(create, rope.handle, step...; source = (rope, step))
     vectors = filter(buffer -> buffer isa Vector, map(storage, arrays_in((parts, values(call)))))
     return RopePlan(handle, rope, Tuple(vector => extent(vector) for vector in vectors))
 end
