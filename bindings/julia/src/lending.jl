@@ -27,21 +27,3 @@ Base.unsafe_convert(::Type{Ptr{T}}, lent::Lent) where {T} = Ptr{T}(c_value(lent)
     held = map(in_cell, values(fields))
     return Lent(T(; map(c_value, held)...), (held, roots))
 end
-
-# The C array of the struct `T` that `lend_one` gives for each item.
-function c_array(::Type{T}, lend_one::F, items::Tuple) where {T,F}
-    structs = map(lend_one, items)
-    return Lent(map(each -> each.value, structs), structs)
-end
-
-function c_array(::Type{T}, lend_one::F, items::AbstractVector) where {T,F}
-    roots = sizehint!(Any[], length(items))
-    return Lent(T[add_root!(roots, lend_one, item) for item in items], roots)
-end
-
-# A function of its own, so that items of mixed types cost only one dynamic dispatch each.
-function add_root!(roots, lend_one::F, item) where {F}
-    lent = lend_one(item)
-    push!(roots, lent.roots)
-    return lent.value
-end

@@ -70,7 +70,7 @@ function raw_part(part::RopePart)
     (; out, x, slots, norm, out_scales, in_scales, fixed_scales, stages) = part.fields
     (from, in_run, in_run_stride), (to, out_run, out_run_stride) = with_runs(x), with_runs(out)
     return lend(
-        Raw.posenc_rope_part, from, to;
+        Raw.posenc_rope_part, x, out;
         stages..., in_run, in_run_stride, out_run, out_run_stride,
         in = from.value,
         out = to.value,
@@ -82,12 +82,29 @@ function raw_part(part::RopePart)
     )
 end
 
+function raw_parts(parts::Tuple)
+    lent = map(raw_part, parts)
+    return Lent(map(part -> part.value, lent), lent)
+end
+
+function raw_parts(parts::AbstractVector)
+    structs = sizehint!(Raw.posenc_rope_part[], length(parts))
+    return Lent(structs, Any[push_part!(structs, part) for part in parts])
+end
+
+# Appends a part's struct, and returns its roots. So parts of mixed types cost one dispatch each.
+function push_part!(structs, part::RopePart)
+    lent = raw_part(part)
+    push!(structs, lent.value)
+    return lent.roots
+end
+
 const Parts = Union{Tuple{RopePart,Vararg{RopePart}},AbstractVector{<:RopePart}}
 
 # A fused step's arguments in C: the parts, their number and the call. `placed(part)` is the view
 # whose sequences the call's arrays must suit.
-function raw_step(parts::Parts, placed = part -> part.in; call...)
-    structs = c_array(Raw.posenc_rope_part, raw_part, parts)
+function raw_step(parts::Parts, placed::F = part -> part.in; call...) where {F}
+    structs = raw_parts(parts)
     return structs, length(parts), raw_call(map(placed, structs.value); call...)
 end
 

@@ -68,7 +68,8 @@ end
 
 function apply!(outs::Arrays, rope::Rope, xs::Arrays; tables = nothing, call...)
     check_length("the tuple of outputs", outs, length(xs), "one for each input")
-    from, to = head_views(xs), head_views(outs)
+    from = head_views(xs)
+    to = outs === xs ? from : head_views(outs)
     raw = raw_call(from.value; call...)
     if isnothing(tables)
         check(Raw.posenc_rope_apply_ex, rope.handle, from, to, length(xs), raw)
@@ -79,4 +80,5 @@ function apply!(outs::Arrays, rope::Rope, xs::Arrays; tables = nothing, call...)
     return outs
 end
 
-head_views(arrays::Arrays) = c_array(Raw.posenc_tensor, x -> tensor(x, HEADS), arrays)
+head_views(arrays::Tuple) = Lent(map(x -> tensor(x, HEADS).value, arrays), arrays)
+head_views(arrays) = Lent(Raw.posenc_tensor[tensor(x, HEADS).value for x in arrays], arrays)
