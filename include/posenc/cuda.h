@@ -76,9 +76,9 @@ POSENC_API posenc_status posenc_cuda_rope_create(const posenc_rope_options *opti
  *  stops the kernel. If the launch has a `fault`, the token is instead recorded and skipped in
  *  every part, while the other tokens go ahead.
  *
- *  One launch takes up to 8 parts and, where slots place them, up to 4,096 tokens. The parts of a
- * call have at most 32 different arrays of `slots`. `threads` has no effect, and `workers` is at
- * most 1.
+ *  One launch takes up to 8 parts and, where slots place them, up to 4,096 tokens. A larger call
+ *  makes several launches. Its parts may have at most 32 different arrays of `slots`. `threads` has
+ *  no effect, and `workers` is at most 1.
  *  @return As posenc_rope_apply_parts(); #POSENC_ERROR_INVALID also for memory that the device
  *          cannot reach, or a bad stream; #POSENC_ERROR_UNSUPPORTED for several `workers`;
  *          #POSENC_ERROR_DEVICE for any other failure of the driver, which the message names.
