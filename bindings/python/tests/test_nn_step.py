@@ -159,6 +159,18 @@ def test_runs_and_calibrated_scales(route, dtype):
     )
 
 
+@pytest.mark.parametrize("pools, paged", [(1, False), (2, False), (2, True)])
+def test_a_row_keeps_its_last_token_and_only_that_has_a_gradient(pools, paged):
+    x, slots = torch.randn(2, 2000, 2, 32, requires_grad=True), torch.randint(-1, 4, (2, 2000))
+    part = RopePart(x, torch.zeros(pools, 4, 2, 32), slots=slots, paged=paged, no_rotation=True)
+    same = RopePart(x.detach(), part.out.clone(), slots=slots, paged=paged, no_rotation=True)
+    (out,), (expected,) = (nn.fused_step(ROPE, [each], dims="bshd") for each in (part, same))
+    assert torch.equal(out, expected)
+    out.sum().backward()
+    assert x.grad.sum() == expected.count_nonzero()
+    assert_close((x * x.grad).sum(), expected.sum())
+
+
 def test_refusals(route, request):
     x, out = torch.ones(2, 1, 32), torch.zeros(3, 1, 32)
     for part, error, words in [

@@ -182,10 +182,16 @@ def _placed(part: Any, out: Tensor, values: Tensor) -> tuple[Tensor, Any, Tensor
     count = rows * out.shape[0] if part.paged else rows
     allowed = (slots >= -1) & (slots < count)
     slots = checked(slots, allowed, "each slot must be -1, or one of the output's rows")
-    batch, token = (slots >= 0).nonzero(as_tuple=True)
-    slots = slots[batch, token]
-    page = slots // rows if part.paged else batch % out.shape[0]
-    return out, (page, slots % rows), values[batch, token]
+    if not part.paged:
+        entries = torch.arange(slots.shape[0], device=slots.device)[:, None] % out.shape[0]
+        slots = (slots + entries * rows).where(slots >= 0, -1)
+    # A row keeps the last token that names it. An indexed store would take any of them, and
+    # would give a gradient to all.
+    named, order = slots.flatten() + 1, torch.arange(slots.numel(), device=slots.device)
+    last = order.new_zeros(out.shape[0] * rows + 1).scatter_reduce(0, named, order, "amax")
+    (kept,) = ((named > 0) & (last[named] == order)).nonzero(as_tuple=True)
+    slots = slots.flatten()[kept]
+    return out, (slots // rows, slots % rows), values.flatten(0, 1)[kept]
 
 
 def apply_parts(parts: Sequence[RopePart], call: Call) -> None:
