@@ -8,6 +8,7 @@ import (
 	"runtime/pprof"
 	"sync"
 	"testing"
+	"unsafe"
 
 	. "libposenc/posenc/internal/testkit"
 )
@@ -124,4 +125,18 @@ func TestAHandleKeepsItsWeightsUntilItIsCollected(t *testing.T) {
 		}
 	}
 	t.Error("the weights of an unreachable handle stay pinned")
+}
+
+// A second pin is slow and may allocate, so a step's speed would depend on its buffers' addresses.
+func TestAScopePinsInterleavedBuffersOnce(t *testing.T) {
+	buffer := make([]byte, 64)
+	for distance := 1; distance < len(buffer); distance++ {
+		s := newScope()
+		before := len(s.pinned)
+		for _, index := range []int{0, distance, 0, distance} {
+			s.pin(unsafe.Pointer(&buffer[index]))
+		}
+		Equal(t, len(s.pinned)-before, 2)
+		s.release()
+	}
 }

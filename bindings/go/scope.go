@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -16,7 +17,7 @@ import (
 // allocation around each buffer, and panic on an array that is a field of a struct.
 type scope struct {
 	pinner  runtime.Pinner
-	pinned  [13]uintptr // some of what is pinned, by a hash of its address
+	pinned  []uintptr // the addresses that pin has pinned, in order
 	block   []uint64
 	used    int
 	failure *C.posenc_error
@@ -33,14 +34,14 @@ func newScope() *scope {
 
 func (s *scope) release() {
 	s.pinner.Unpin()
-	s.used, s.pinned = 0, [13]uintptr{}
+	s.used, s.pinned = 0, s.pinned[:0]
 	scopes.Put(s)
 }
 
-// pin skips a buffer that it has just seen, since a second pin costs far more than the first.
+// pin skips a buffer that is among the last 16, since a second pin costs far more than the first.
 func (s *scope) pin(buffer unsafe.Pointer) {
-	if seen := &s.pinned[uintptr(buffer)%13]; buffer != nil && *seen != uintptr(buffer) {
-		*seen = uintptr(buffer)
+	if recent := s.pinned[max(len(s.pinned)-16, 0):]; buffer != nil && !slices.Contains(recent, uintptr(buffer)) {
+		s.pinned = append(s.pinned, uintptr(buffer))
 		s.pinner.Pin(buffer)
 	}
 }
