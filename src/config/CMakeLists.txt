@@ -41,11 +41,11 @@ posenc_add_library(posenc_config config SOURCES
     resolve/scaling.c
     rules/formula.c
     rules/functions.c
+    rules/json.c
     rules/lists.c
     rules/messages.c
-    rules/parse.c
     rules/rules.c
-    rules/tokens.c
+    rules/syntax.c
     rules/values.c)
 target_include_directories(posenc_config PRIVATE .)
 target_link_libraries(posenc_config PUBLIC posenc PRIVATE json-c::json-c)

@@ -1,43 +1,12 @@
 /* The calls that make a config: each has a front end fill a description. */
-#include "gguf/front_end.h"
+#include "gguf/file.h"
 #include "json/front_end.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-static void parse(const char *json, size_t length, const char *family, posenc_config **result,
-                  posenc_error *fault) {
-    if ((length > 0 && !pcfg_is_given(json, "json", fault)) ||
-        !pcfg_is_given(result, "config", fault)) {
-        return;
-    }
-    posenc_config *config = pcfg_create(fault);
-    if (!config) {
-        return;
-    }
-    if (json && pcfg_is_gguf(json, length)) {
-        pcfg_read_gguf(pcfg_bytes_in_memory(config, json, length), NULL, family);
-    } else {
-        pcfg_read_json(config, json ? json : "", length, family);
-    }
-    pcfg_finish(config, result, fault);
-}
-
-static void load_gguf(FILE *file, const char *path, const char *family, posenc_config **result,
-                      posenc_error *fault) {
-    posenc_config *config = pcfg_create(fault);
-    if (config) {
-        pcfg_read_gguf(pcfg_bytes_in_file(config, file), path, family);
-        pcfg_finish(config, result, fault);
-    }
-}
-
-static void fail_to_read(const char *path, posenc_error *fault) {
-    const int cause = errno;
-    pcfg_fail(fault, cause == ENOMEM ? POSENC_ERROR_MEMORY : POSENC_ERROR_IO,
-              "cannot read the config (%s): %s", strerror(cause), path);
+static bool is_gguf(pcfg_text start) {
+    return start.length >= 4 && memcmp(start.start, "GGUF", 4) == 0;
 }
 
 /* Asks for no size, so that a pipe works too. Stops past the limit, or on seeing GGUF. */
@@ -53,76 +22,77 @@ static char *read_text(FILE *file, size_t *length) {
         }
         text = grown;
         *length += fread(text + *length, 1, capacity - *length, file);
-        if (*length < capacity || *length > MAX_JSON_BYTES || pcfg_is_gguf(text, *length)) {
+        if (*length < capacity || *length > MAX_JSON_BYTES || is_gguf((pcfg_text){text, *length})) {
             return text;
         }
     }
 }
 
-static void load(const char *path, const char *family, posenc_config **result,
-                 posenc_error *fault) {
-    if (!pcfg_is_given(path, "path", fault) || !pcfg_is_given(result, "config", fault)) {
-        return;
-    }
+static void read_file(posenc_config *config, const char *path, const char *family) {
     FILE *file = fopen(path, "rb");
-    if (!file) {
-        fail_to_read(path, fault);
-        return;
-    }
     size_t length = 0;
-    char *text = read_text(file, &length);
+    char *text = file ? read_text(file, &length) : NULL;
     if (!text || ferror(file)) {
-        fail_to_read(path, fault);
-    } else if (pcfg_is_gguf(text, length)) {
-        load_gguf(file, path, family, result, fault);
+        pcfg_fail(&config->fault, errno == ENOMEM ? POSENC_ERROR_MEMORY : POSENC_ERROR_IO,
+                  "cannot read the config (%s): %s", strerror(errno), path);
+    } else if (is_gguf((pcfg_text){text, length})) {
+        pcfg_read_gguf(pcfg_bytes_in_file(config, file), path, family);
     } else {
-        parse(text, length, family, result, fault);
+        pcfg_read_json(config, (pcfg_text){text, length}, family);
     }
     free(text);
-    fclose(file);
+    if (file) {
+        fclose(file);
+    }
 }
 
-typedef struct {
-    bool is_file, needs_family;
-    const char *path_or_text, *family;
-    size_t length;
-} request;
-
-/* Reading a number follows the thread's rounding mode, and the result must not. */
-static posenc_status create(request asked, posenc_config **config, posenc_error *error) {
+static posenc_status refuse_null(const char *argument, posenc_error *error) {
     posenc_error fault = {0};
-    if (asked.needs_family && !pcfg_is_given(asked.family, "family", &fault)) {
-        return pcfg_report(&fault, error);
-    }
-    const fenv_t hosts = pcfg_round_to_nearest();
-    if (asked.is_file) {
-        load(asked.path_or_text, asked.family, config, &fault);
-    } else {
-        parse(asked.path_or_text, asked.length, asked.family, config, &fault);
-    }
-    fesetenv(&hosts);
+    pcfg_is_given(NULL, argument, &fault);
     return pcfg_report(&fault, error);
 }
 
-posenc_status posenc_config_load(const char *path, posenc_config **config, posenc_error *error) {
-    return create((request){.is_file = true, .path_or_text = path}, config, error);
+/* Reads the file at `path`, or without a path the bytes. */
+static posenc_status create(const char *path, pcfg_text bytes, const char *family,
+                            posenc_config **result, posenc_error *error) {
+    if (bytes.length > 0 && !bytes.start) {
+        return refuse_null("json", error);
+    }
+    posenc_error fault = {0};
+    posenc_config *config = pcfg_is_given(result, "config", &fault) ? pcfg_create(&fault) : NULL;
+    if (!config) {
+        return pcfg_report(&fault, error);
+    }
+    /* Reading a number follows the thread's rounding mode, and the result must not. */
+    const fenv_t hosts = pcfg_round_to_nearest();
+    if (path) {
+        read_file(config, path, family);
+    } else if (is_gguf(bytes)) {
+        pcfg_read_gguf(pcfg_bytes_in_memory(config, bytes.start, bytes.length), NULL, family);
+    } else {
+        pcfg_read_json(config, bytes.length ? bytes : pcfg_text_of(""), family);
+    }
+    fesetenv(&hosts);
+    return pcfg_finish(config, result, error);
 }
 
-posenc_status posenc_config_parse(const char *json, size_t length, posenc_config **config,
-                                  posenc_error *error) {
-    return create((request){.path_or_text = json, .length = length}, config, error);
+posenc_status posenc_config_load(const char *path, posenc_config **config, posenc_error *error) {
+    return path ? create(path, (pcfg_text){0}, NULL, config, error) : refuse_null("path", error);
 }
 
 posenc_status posenc_config_load_as(const char *path, const char *family, posenc_config **config,
                                     posenc_error *error) {
-    const request asked = {
-        .is_file = true, .needs_family = true, .path_or_text = path, .family = family};
-    return create(asked, config, error);
+    return path && family ? create(path, (pcfg_text){0}, family, config, error)
+                          : refuse_null(family ? "path" : "family", error);
+}
+
+posenc_status posenc_config_parse(const char *json, size_t length, posenc_config **config,
+                                  posenc_error *error) {
+    return create(NULL, (pcfg_text){json, length}, NULL, config, error);
 }
 
 posenc_status posenc_config_parse_as(const char *json, size_t length, const char *family,
                                      posenc_config **config, posenc_error *error) {
-    const request asked = {
-        .needs_family = true, .path_or_text = json, .family = family, .length = length};
-    return create(asked, config, error);
+    return family ? create(NULL, (pcfg_text){json, length}, family, config, error)
+                  : refuse_null("family", error);
 }

@@ -160,13 +160,13 @@ static void a_bad_view_is_named(void **state) {
     const posenc_config *config = parsed(TYPE("qwen2_vl"));
     const posenc_tensor whole = new_tensor(POSENC_I64, SHAPE(1, 4, 3, 1));
     REFUSE_VIEW(ids.dtype = POSENC_BF16, INVALID, "ids.dtype is 3");
-    REFUSE_VIEW(ids.device = 1, UNSUPPORTED, "ids.device is 1");
+    REFUSE_VIEW(ids.device = 1, UNSUPPORTED, "ids|device is 1");
     REFUSE_VIEW(ids.batch = 2, INVALID, "batch 2|1 x 4 tokens x 3 axes x 1");
     REFUSE_VIEW(ids.seq = 3, INVALID, "seq 3|4 tokens");
     REFUSE_VIEW(ids.seq = 5, INVALID, "seq 5|4 tokens");
     REFUSE_VIEW(ids.heads = 1, INVALID, "heads 1|3 axes");
     REFUSE_VIEW(ids.dim = 3, INVALID, "dim 3");
-    REFUSE_VIEW(ids.data = NULL, INVALID, "ids.data is NULL");
+    REFUSE_VIEW(ids.data = NULL, INVALID, "ids|data is NULL");
     REFUSE_VIEW(ids.data = (char *)ids.data + 4, INVALID, "aligned to 8");
     REFUSE_VIEW(ids.seq_stride = 0, INVALID, "overlaps itself");
     REFUSE_VIEW(ids.seq_stride = -2, INVALID, "overlaps itself");

@@ -21,6 +21,7 @@ def source_of(*folders):
 def formulas_of(entry):
     """The name that each rule gives, if any, and its formula without the words of its texts."""
     rules = re.sub(QUOTATION, "''", entry.rules)
+    assert rules.count(";") == entry.rules.count(";"), f"a text has a semicolon in {entry.names}"
     assert not rules or rules.endswith(";"), entry.names
     for rule in rules.split(";")[:-1]:
         if not re.fullmatch(r" *(like|from) [\w-]+", rule):
@@ -42,6 +43,7 @@ def test_each_formula_is_well_formed_and_calls_known_functions():
     for entry in ENTRIES:
         for _, formula in formulas_of(entry):
             assert not re.search(r"\b\d[\d.]*e", formula), f"an exponent in {formula}"
+            assert not re.search(r"\}[^{]*\{", re.sub(r"'': \{.*?\}", "", formula)), "two objects"
             for node in ast.walk(ast.parse(as_python(formula), mode="eval")):
                 if isinstance(node, ast.Call):
                     assert node.func.id in functions, formula

@@ -12,9 +12,10 @@ typedef struct {
 } found_entry;
 
 static found_entry find_entry(const pcfg_entry *table, pcfg_text wanted) {
-    for (; wanted.length && table->names; table++) {
+    for (; table->names; table++) {
         for (const char *const *name = table->names; *name; name++) {
-            if (**name == *wanted.start && pcfg_same_text(pcfg_text_of(*name), wanted)) {
+            if (wanted.length && **name == *wanted.start &&
+                pcfg_same_text(pcfg_text_of(*name), wanted)) {
                 return (found_entry){*name, table->rules};
             }
         }
@@ -24,41 +25,35 @@ static found_entry find_entry(const pcfg_entry *table, pcfg_text wanted) {
 
 static found_entry find_among(const pcfg_entry *const *tables, pcfg_text wanted) {
     found_entry found = {0};
-    while (*tables && !found.name) {
+    while (wanted.length && *tables && !found.name) {
         found = find_entry(*tables++, wanted);
     }
     return found;
 }
 
-/* Returns the name in "<word> name", or an empty text for any other rule. */
-static pcfg_text name_after(const char *word, pcfg_text rule) {
-    if (!pcfg_among(pcfg_take_token(&rule), word)) {
-        return (pcfg_text){0};
-    }
-    return (pcfg_text){rule.start + 1, rule.length - 1};
+/* Returns the name in a rule that is `opening` and a name, or an empty text for any other rule. */
+static pcfg_text name_after(const char *opening, const char *rule) {
+    const size_t skipped = strlen(opening);
+    return strncmp(rule, opening, skipped) == 0
+               ? (pcfg_text){rule + skipped, strcspn(rule + skipped, ";")}
+               : (pcfg_text){0};
 }
 
 void pcfg_add_rules(pcfg_rules *rules, const char *text) {
-    for (pcfg_text rest = pcfg_text_of(text); rest.length;) {
-        const pcfg_text rule = pcfg_take_until(&rest, ";"), liked = name_after("like", rule);
-        if (liked.length) {
-            const found_entry trait = find_among(trait_tables, liked);
-            const found_entry entry = trait.name ? trait : find_among(family_tables, liked);
-            if (entry.name) {
-                pcfg_add_rules(rules, entry.rules);
-            } else {
-                pcfg_fail(rules->source.fault, POSENC_ERROR_UNSUPPORTED,
-                          "the catalogue has no entry %.*s", (int)liked.length, liked.start);
-            }
-        } else if (!name_after("from", rule).length) {
+    for (const char *rule = text; *rule; rule = strchr(rule, ';') + 1) {
+        rule += strspn(rule, " ");
+        const pcfg_text liked = name_after("like ", rule);
+        const found_entry trait = find_among(trait_tables, liked);
+        const found_entry entry = trait.name ? trait : find_among(family_tables, liked);
+        if (entry.name) {
+            pcfg_add_rules(rules, entry.rules);
+        } else if (liked.length) {
+            pcfg_fail(rules->source.fault, POSENC_ERROR_UNSUPPORTED,
+                      "the catalogue has no entry %.*s", (int)liked.length, liked.start);
+        } else if (!name_after("from ", rule).length) {
             pcfg_add_rule(rules, rule);
         }
     }
-}
-
-static pcfg_text first_rule_of(found_entry entry) {
-    pcfg_text rest = pcfg_text_of(entry.rules);
-    return pcfg_take_until(&rest, ";");
 }
 
 /* A type without a config class has the defaults of the one that it starts by being like. */
@@ -70,7 +65,7 @@ static void add_defaults(pcfg_rules *rules, found_entry family) {
     if (defaults.name) {
         pcfg_add_rules(rules, defaults.rules);
     } else {
-        add_defaults(rules, find_among(family_tables, name_after("like", first_rule_of(family))));
+        add_defaults(rules, find_among(family_tables, name_after("like ", family.rules)));
     }
 }
 
@@ -91,13 +86,15 @@ const char *pcfg_add_family(pcfg_rules *rules, pcfg_text type) {
     return family.name;
 }
 
-/* An architecture may start "from" a model type. The format's rules replace those for its keys. */
+/* An architecture may start "from" a model type. The format's rules replace those for its keys,
+ * and its checks. */
 const char *pcfg_add_architecture(pcfg_rules *rules, pcfg_text architecture) {
     const found_entry own = find_entry(pcfg_architectures, architecture);
     if (own.name) {
-        add_usual_rules(rules, own.name,
-                        find_among(family_tables, name_after("from", first_rule_of(own))));
-        rules->check_count = 0;
+        add_usual_rules(rules, own.name, find_among(family_tables, name_after("from ", own.rules)));
+        for (size_t i = 0; i < rules->formula_count; i++) {
+            rules->formulas[i].is_check = false;
+        }
         pcfg_add_rules(rules, "like any_gguf;");
         pcfg_add_rules(rules, own.rules);
     }

@@ -11,7 +11,7 @@ const pcfg_entry pcfg_facts[] = {
      /* PixArt was published under the class that diffusers has since split up. */
      "  else 'PixArtTransformer2DModel'"
      "    if _class_name == 'Transformer2DModel' and norm_type == 'ada_norm_single'"
-     "  else NAMED_TYPE;"
+     "  else NAMED_TYPE | model_type;" /* An absent type takes the name of the usual key. */
      "NAMED_TYPE = speculators_model_type | model_type | _class_name;"
      "IS_PARAMS = given(dim) and given(n_layers) and given(n_heads);"},
 
@@ -117,9 +117,7 @@ const pcfg_entry pcfg_facts[] = {
      /* RESAMPLING is 'bilinear' or 'bicubic', for a table of patches. */
      "RESAMPLING = none; TABLE_HEIGHT = none; TABLE_WIDTH = none;"
      "ANTIALIAS = false; ALIGN_CORNERS = false;"
-     /* SINUSOID_ORDER may also be 'interleaved' or 'cos_sin'. */
-     "SINUSOID_ORDER = 'sin_cos'; SINUSOID_BASE = none; SINUSOID_AXES = none;"
-     "SINUSOIDS_END_AT_BASE = false; SINUSOID_REFUSAL = none;"},
+     "SINUSOID_AXES = none; SINUSOIDS_END_AT_BASE = false; SINUSOID_REFUSAL = none;"},
 
     /* model/placement.h describes these. GRID_IDS has a letter for each axis, as in 'tyx'.
      * TEXT_IDS is 'refused', 'zero', 'last_axis' or 'beyond_grids', or none for a prompt.

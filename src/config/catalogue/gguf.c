@@ -143,7 +143,7 @@ const pcfg_entry pcfg_architectures[] = {
     /* A file without the tensors of its prediction layers counts them among its own. */
     {NAMES("deepseek4", "deepseek41"),
      "from deepseek_v4; like sliding_plain; SLIDING = each(need(attention.compress_ratios)) == 0;"
-     "LAYERS = OWN_BLOCKS if OWN_BLOCKS == BLOCKS or given(tensors.prediction_layer) else BLOCKS;"
+     "LAYERS = OWN_BLOCKS if OWN_BLOCKS == BLOCKS or given(nextn.eh_proj.weight) else BLOCKS;"
      "PREDICTION_LAYERS = BLOCKS - LAYERS;"
      "BASE = FULL_BASE if SLIDING else attention.compress_rope_freq_base;"
      "YARN_MSCALE = 0; ATTENTION_FACTOR = 1;"},
@@ -165,7 +165,7 @@ const pcfg_entry pcfg_architectures[] = {
     {NAMES("jais", "mpt"),
      "ROTATES = false; ALIBI_MAX_BIAS = attention.max_alibi_bias; ALIBI = ALIBI_MAX_BIAS != 0;"
      "SOFTMAX_SCALE = 1 / DIM if FAMILY == 'jais';"
-     "TABLE = 'learned' if FAMILY == 'mpt' and given(tensors.position_table);"
+     "TABLE = 'learned' if FAMILY == 'mpt' and given(position_embd.weight);"
      "invalid(ALIBI_MAX_BIAS, 'it must be at most 64') if ALIBI_MAX_BIAS > 64;"},
     {NAMES("bert", "gpt2", "starcoder"), "ROTATES = false; TABLE = 'learned';"},
     /* A decoder's layers have the heads of the encoder's first. */
@@ -175,7 +175,7 @@ const pcfg_entry pcfg_architectures[] = {
      "LAYERS = OWN_BLOCKS + (whole(decoder_block_count | OWN_BLOCKS, 1, 1024) if HAS_DECODER"
      "  else 0);"
      "T5_BUCKETS = need(attention.relative_buckets_count);"
-     "T5_TABLE_PER_LAYER = given(tensors.second_t5_table);"},
+     "T5_TABLE_PER_LAYER = given(enc.blk.1.attn_rel_b.weight);"},
 
     /* These have no encoding. A Nemotron-H layer with a feed-forward network does not attend. */
     {NAMES("jamba", "metis16"), "ROTATES = false;"},

@@ -44,7 +44,7 @@ const pcfg_entry pcfg_text_families[] = {
     {NAMES("nomic_bert"),
      "like gpt2_size_keys; KEY_HEADS = HEADS; rope_theta = rotary_emb_base | usual;"
      "LAYOUT = 'interleaved' if rotary_emb_interleaved else 'half';"
-     "ROTARY_DIM = floor(rotary_emb_fraction * DIM) if rotary_emb_fraction != 1;"
+     "ROTARY_DIM = rotary_emb_fraction * DIM // 1 if rotary_emb_fraction != 1;"
      "STRETCHES = ROPE_TYPE == 'default' and rotary_scaling_factor != 0;"
      "SCALING = 'dynamic' if STRETCHES else usual;"
      "FACTOR = rotary_scaling_factor if STRETCHES else usual;"

@@ -58,8 +58,7 @@ static void add_length_factors(pcfg_rules *rules, posenc_rope_options *options) 
     options->scaling = POSENC_SCALING_LONGROPE;
     options->factor = options->beta_fast = options->beta_slow = 0;
     options->no_truncate = 0;
-    options->original_length =
-        pcfg_integer(pcfg_require(pcfg_fact(rules, "ORIGINAL_LENGTH")), 1, 1, MAX_POSITIONS);
+    options->original_length = pcfg_required_size(rules, "ORIGINAL_LENGTH", MAX_POSITIONS);
     options->short_factors = keep_factors(file, short_factors, scaled.frequencies, options);
     options->long_factors = keep_factors(file, long_factors, scaled.frequencies, options);
 }

@@ -69,6 +69,11 @@ static inline bool pcfg_gguf_ok(const pcfg_gguf *file) {
     return file->config->fault.status == POSENC_OK;
 }
 
+/* front_end.c: fills a description as llama.cpp would run the file, and frees the buffer of
+ * `bytes`. `path` leads to any further shards, and `architecture` replaces the file's own. Either
+ * may be NULL. */
+void pcfg_read_gguf(pcfg_bytes bytes, const char *path, const char *architecture);
+
 /* header.c */
 
 void pcfg_gguf_read_header(pcfg_gguf *file);
@@ -78,6 +83,8 @@ size_t pcfg_gguf_width(pcfg_gguf_type type);
 
 /* tensors.c */
 
+/* Returns TENSOR_ROLES for a name that has no bearing on positions. */
+pcfg_tensor_role pcfg_role_of(pcfg_text name);
 void pcfg_gguf_read_tensors(pcfg_gguf *file, uint64_t count);
 
 /* shards.c */

@@ -1,13 +1,6 @@
 /* Finds a GGUF file's architecture, and checks what the resolver cannot see. */
-#include "front_end.h"
 #include "catalogue/catalogue.h"
 #include "file.h"
-
-#include <stdlib.h>
-
-bool pcfg_is_gguf(const char *start, size_t length) {
-    return length >= 4 && memcmp(start, "GGUF", 4) == 0;
-}
 
 /* The keys keep the prefix of the file's own architecture, whichever it is read as. */
 static void choose_architecture(pcfg_resolver *resolver, pcfg_gguf *file, const char *wanted) {
@@ -45,8 +38,7 @@ static void check_position_table(pcfg_gguf *file) {
     }
 }
 
-/* The converter copied it from the model's config, so a result without it may not be the model's.
- */
+/* The converter copied it from config.json, so a result without it may not be the model's. */
 static void object_to_unread(const pcfg_resolver *resolver, const char *name) {
     const pcfg_source *source = &resolver->rules.source;
     if (source->is_forced) {
@@ -65,8 +57,8 @@ static void check_unknown_keys(pcfg_resolver *resolver, pcfg_gguf *file) {
     pcfg_rules *rules = &resolver->rules;
     const size_t prefix = strlen(file->prefix);
     bool rotates = false;
-    for (int32_t i = 0; i < resolver->plan_count; i++) {
-        rotates |= resolver->plans[i].rotates;
+    for (int32_t i = 0; i < file->config->group_count; i++) {
+        rotates |= resolver->groups[i].rotates;
     }
     for (size_t i = 0; rotates && i < file->key_count && pcfg_gguf_ok(file) &&
                        !file->config->warnings[MAX_WARNINGS - 1];
@@ -75,8 +67,8 @@ static void check_unknown_keys(pcfg_resolver *resolver, pcfg_gguf *file) {
         if (strncmp(name, file->prefix, prefix) != 0 || strncmp(name + prefix, "rope.", 5) != 0) {
             continue;
         }
-        const pcfg_value key = {.source = file->source, .origin.key = pcfg_text_of(name + prefix)};
-        if (!pcfg_lists_key(rules, pcfg_fact(rules, "KNOWN_ROPE_KEYS"), &key)) {
+        if (!pcfg_lists_key(rules, pcfg_fact(rules, "KNOWN_ROPE_KEYS"),
+                            pcfg_text_of(name + prefix))) {
             object_to_unread(resolver, name);
         }
     }
@@ -89,7 +81,7 @@ static void check_unknown_keys(pcfg_resolver *resolver, pcfg_gguf *file) {
 
 void pcfg_read_gguf(pcfg_bytes bytes, const char *path, const char *architecture) {
     pcfg_gguf file = {.config = bytes.config, .bytes = bytes, .path = path};
-    pcfg_resolver *resolver = pcfg_create_resolver(file.config, NULL);
+    pcfg_resolver *resolver = pcfg_create_resolver(file.config);
     if (resolver) {
         resolver->amend_rotation = pcfg_gguf_add_factors;
         pcfg_gguf_attach(&file, &resolver->rules.source);

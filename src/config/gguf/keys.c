@@ -6,13 +6,13 @@
 /* One more than the most layers, so that a list that is too long still shows. */
 enum { LONGEST_LIST = 1025 };
 
-static pcfg_gguf_key *find_key(pcfg_gguf *file, const char *name) {
+static pcfg_gguf_key *find_key(pcfg_gguf *file, pcfg_text name) {
     const size_t prefix = strlen(file->prefix);
     pcfg_gguf_key *found = NULL;
     for (size_t i = 0; i < file->key_count && pcfg_gguf_ok(file); i++) {
         pcfg_gguf_key *key = &file->keys[i];
         if (strncmp(key->name, file->prefix, prefix) != 0 ||
-            strcmp(key->name + prefix, name) != 0) {
+            !pcfg_same_text(pcfg_text_of(key->name + prefix), name)) {
             continue;
         }
         if (found) {
@@ -67,16 +67,11 @@ static json_object *json_of_key(pcfg_gguf *file, pcfg_gguf_key *key) {
 }
 
 /* The rules ask for a tensor as for a key. It stands for a value of no meaning, if it is there. */
-static json_object *fetch_key(void *opened, const char *name) {
-    static const char *const tensors[TENSOR_ROLES] = {
-        [TENSOR_POSITION_TABLE] = "tensors.position_table",
-        [TENSOR_SECOND_T5_TABLE] = "tensors.second_t5_table",
-        [TENSOR_PREDICTION_LAYER] = "tensors.prediction_layer"};
+static json_object *fetch_key(void *opened, pcfg_text name) {
     pcfg_gguf *file = opened;
-    for (pcfg_tensor_role role = TENSOR_POSITION_TABLE; role < TENSOR_ROLES; role++) {
-        if (strcmp(name, tensors[role]) == 0) {
-            return pcfg_gguf_tensor_for(file, role) ? json_of_key(file, file->keys) : NULL;
-        }
+    const pcfg_tensor_role role = pcfg_role_of(name);
+    if (role < TENSOR_ROLES) {
+        return pcfg_gguf_tensor_for(file, role) ? json_of_key(file, file->keys) : NULL;
     }
     pcfg_gguf_key *key = find_key(file, name);
     return key ? json_of_key(file, key) : NULL;
@@ -91,7 +86,7 @@ void pcfg_gguf_attach(pcfg_gguf *file, pcfg_source *source) {
 
 pcfg_value pcfg_gguf_get(pcfg_gguf *file, const char *name) {
     pcfg_value value = {.source = file->source, .origin.key = pcfg_text_of(name)};
-    pcfg_hold(&value, fetch_key(file, name));
+    pcfg_hold(&value, fetch_key(file, value.origin.key));
     return value;
 }
 

@@ -5,14 +5,14 @@
 
 enum { MAX_DIMENSIONS = 4, TYPE_FLOAT32 = 0 };
 
-/* Each matches the end of a name if it starts with a dot, and else the whole. */
+/* The last follows the number of a block, and so may stand in a file more than once. */
 static const char *const tensor_names[TENSOR_ROLES] = {
     [TENSOR_FREQUENCY_FACTORS] = "rope_freqs.weight",
     [TENSOR_SHORT_FACTORS] = "rope_factors_short.weight",
     [TENSOR_LONG_FACTORS] = "rope_factors_long.weight",
     [TENSOR_POSITION_TABLE] = "position_embd.weight",
     [TENSOR_SECOND_T5_TABLE] = "enc.blk.1.attn_rel_b.weight",
-    [TENSOR_PREDICTION_LAYER] = ".nextn.eh_proj.weight"};
+    [TENSOR_PREDICTION_LAYER] = "nextn.eh_proj.weight"};
 
 /* The values and bytes in a block of each of ggml's types, by its number. */
 static const struct {
@@ -64,21 +64,26 @@ static pcfg_gguf_tensor take_tensor(pcfg_bytes *bytes, const char *name, uint64_
     return tensor;
 }
 
-static void note_role(pcfg_gguf *file, const char *name, pcfg_gguf_tensor tensor) {
-    const size_t length = strlen(name);
-    for (int role = 0; role < TENSOR_ROLES; role++) {
-        const size_t wanted = strlen(tensor_names[role]);
-        const bool is_suffix = tensor_names[role][0] == '.' && length > wanted;
-        if (strcmp(is_suffix ? name + length - wanted : name, tensor_names[role]) != 0) {
-            continue;
-        }
-        if (file->tensors[role].name && !is_suffix) {
-            pcfg_fail(&file->config->fault, POSENC_ERROR_INVALID,
-                      "the GGUF file has two tensors named %s", name);
-        }
-        tensor.name = tensor_names[role];
-        file->tensors[role] = tensor;
+pcfg_tensor_role pcfg_role_of(pcfg_text name) {
+    pcfg_tensor_role role = 0;
+    while (role < TENSOR_ROLES && !pcfg_same_text(name, pcfg_text_of(tensor_names[role]))) {
+        role++;
     }
+    return role;
+}
+
+static void note_role(pcfg_gguf *file, const char *name, pcfg_gguf_tensor tensor) {
+    const char *in_block = strstr(name, ".nextn.");
+    const pcfg_tensor_role role = pcfg_role_of(pcfg_text_of(in_block ? in_block + 1 : name));
+    if (role == TENSOR_ROLES) {
+        return;
+    }
+    if (file->tensors[role].name && !in_block) {
+        pcfg_fail(&file->config->fault, POSENC_ERROR_INVALID,
+                  "the GGUF file has two tensors named %s", name);
+    }
+    tensor.name = tensor_names[role];
+    file->tensors[role] = tensor;
 }
 
 static void read_factors(pcfg_gguf *file, pcfg_gguf_tensor *tensor, uint64_t data_start) {

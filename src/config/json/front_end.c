@@ -12,7 +12,7 @@ static pcfg_resolver *open_model(posenc_config *config, const pcfg_value *object
     if (memchr(pcfg_string(pcfg_require(type)).start, '\0', name.length)) {
         pcfg_refuse(type, POSENC_ERROR_INVALID, "it must not hold a NUL");
     }
-    pcfg_resolver *resolver = pcfg_create_resolver(config, NULL);
+    pcfg_resolver *resolver = pcfg_create_resolver(config);
     if (!resolver) {
         return NULL;
     }
@@ -112,10 +112,8 @@ static void join_towers(pcfg_resolver *model, int depth) {
     pcfg_begin_layers(config, model->family, count, decoder->info.max_positions);
     config->learned = decoder->learned;
     config->sinusoidal = decoder->sinusoidal;
-    for (int32_t i = 0; i < count; i++) {
-        pcfg_layer layer = *pcfg_layer_at(i < first ? encoder : decoder, i < first ? i : i - first);
-        pcfg_set_layer(config, i, &layer);
-    }
+    pcfg_copy_layers(config, 0, encoder);
+    pcfg_copy_layers(config, first, decoder);
 }
 
 void pcfg_read_model(posenc_config *config, const pcfg_value *object, const pcfg_value *type,
@@ -124,7 +122,7 @@ void pcfg_read_model(posenc_config *config, const pcfg_value *object, const pcfg
     const int count = open_chain(config, object, type, chain);
     if (count > 0 && config->fault.status == POSENC_OK) {
         pcfg_resolver *model = chain[count - 1];
-        const bool is_joined = pcfg_flag(pcfg_fact(&model->rules, "JOINS_TOWERS"), false);
+        const bool is_joined = pcfg_is(&model->rules, "JOINS_TOWERS");
         if (is_joined) {
             config->info.family = model->family;
             join_towers(model, depth);
@@ -145,30 +143,40 @@ void pcfg_read_model(posenc_config *config, const pcfg_value *object, const pcfg
     }
 }
 
-void pcfg_read_json(posenc_config *config, const char *text, size_t length, const char *family) {
-    json_object *root = pcfg_parse(text, length, &config->fault);
-    pcfg_resolver *file = pcfg_create_resolver(config, root);
-    if (file) {
-        pcfg_rules *rules = &file->rules;
-        rules->source.root = root;
-        pcfg_add_rules(rules, "like file_type;");
-        pcfg_value type = *pcfg_fact(rules, "TYPE");
-        if (family) {
-            const pcfg_text chosen = pcfg_text_of(family);
-            rules->source.is_forced = type.type != IS_TEXT || !pcfg_same_text(type.text, chosen);
-            type = (pcfg_value){.source = &rules->source, .type = IS_TEXT, .text = chosen};
-            if (!pcfg_is_family(chosen)) {
-                pcfg_fail(&config->fault, POSENC_ERROR_UNSUPPORTED,
-                          "family is \"%s\"; posenc_config_family() lists the known ones",
-                          pcfg_quote(family).text);
-            }
-        } else if (!type.type) {
-            pcfg_refuse(pcfg_fact(rules, "model_type"), POSENC_ERROR_INVALID,
-                        "this is no model's config, which is usually the file config.json. If it "
-                        "is one after all, give a family to read it as (posenc_config_load_as)");
-        }
-        pcfg_read_model(config, &rules->self, &type, NULL, 0);
+/* The model type that a whole file gives itself, or else its absent model_type. */
+static pcfg_value type_of_file(const pcfg_value *file) {
+    pcfg_value type = {0};
+    pcfg_resolver *resolver = pcfg_create_resolver(file->source->config);
+    if (resolver) {
+        resolver->rules.source.root = file->source->root;
+        pcfg_hold(&resolver->rules.self, file->origin.json);
+        pcfg_add_rules(&resolver->rules, "like file_type;");
+        type = *pcfg_fact(&resolver->rules, "TYPE");
     }
-    pcfg_destroy_resolver(file);
-    json_object_put(root);
+    pcfg_destroy_resolver(resolver);
+    type.source = file->source;
+    return type;
+}
+
+void pcfg_read_json(posenc_config *config, pcfg_text text, const char *family) {
+    pcfg_source source = {config, &config->fault, .root = pcfg_parse(text, &config->fault)};
+    pcfg_value file = {.source = &source};
+    pcfg_hold(&file, source.root);
+    pcfg_value type = type_of_file(&file);
+    if (family) {
+        const pcfg_text chosen = pcfg_text_of(family);
+        source.is_forced = type.type != IS_TEXT || !pcfg_same_text(type.text, chosen);
+        type = (pcfg_value){.source = &source, .type = IS_TEXT, .text = chosen};
+        if (!pcfg_is_family(chosen)) {
+            pcfg_fail(&config->fault, POSENC_ERROR_UNSUPPORTED,
+                      "family is \"%s\"; posenc_config_family() lists the known ones",
+                      pcfg_quote(family).text);
+        }
+    } else if (!type.type) {
+        pcfg_refuse(&type, POSENC_ERROR_INVALID,
+                    "this is no model's config, which is usually the file config.json. If it "
+                    "is one after all, give a family to read it as (posenc_config_load_as)");
+    }
+    pcfg_read_model(config, &file, &type, NULL, 0);
+    json_object_put(source.root);
 }

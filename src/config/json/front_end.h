@@ -5,7 +5,7 @@
 #include "resolve/resolver.h"
 
 /* Fills an empty description. `family` is NULL, or overrides the model type. */
-void pcfg_read_json(posenc_config *config, const char *text, size_t length, const char *family);
+void pcfg_read_json(posenc_config *config, pcfg_text text, const char *family);
 
 /* Fills an empty description from one of the file's objects, as a model of that type. `depth`
  * counts the models that hold it. Any `replaced` object is checked against the result. */

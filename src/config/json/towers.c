@@ -3,8 +3,6 @@
 #include "front_end.h"
 #include "meaning.h"
 
-#include <stdio.h>
-
 enum { MAX_TOWER_DEPTH = 3 };
 
 /* A tower's key is its name, or that with "_config". A family can give another key as NAME_CONFIG,
@@ -49,37 +47,36 @@ static bool is_text_model(pcfg_rules *rules, const pcfg_value *object) {
            pcfg_fact(rules, "TEXT_CONFIG")->origin.json == object->origin.json;
 }
 
-/* Spells a name in capitals, with an ending. */
-static const char *fact_of_tower(const char *name, const char *ending, char fact[48]) {
-    snprintf(fact, 48, "%s%s", name, ending);
-    for (char *letter = fact; *letter; letter++) {
-        *letter = (char)(*letter >= 'a' ? *letter - 'a' + 'A' : *letter);
+/* Spells a tower's key, or in capitals one of its facts. */
+static const char *spell(const char *name, const char *ending, bool in_capitals, char text[48]) {
+    char *end = text;
+    for (; *name; name++) {
+        *end++ = (char)(in_capitals && *name >= 'a' ? *name - 'a' + 'A' : *name);
     }
-    return fact;
+    memcpy(end, ending, strlen(ending) + 1);
+    return text;
 }
 
 static void read_named_tower(pcfg_resolver *holder, const char *name, int depth) {
     pcfg_rules *rules = &holder->rules;
     posenc_config *model = rules->source.config;
     char key[48], fact[48];
-    snprintf(key, sizeof key, "%s_config", name);
     pcfg_value usual = rules->self, bare = rules->self;
-    pcfg_enter(&usual, pcfg_text_of(key));
+    pcfg_enter(&usual, pcfg_text_of(spell(name, "_config", false, key)));
     pcfg_enter(&bare, pcfg_text_of(name));
     const pcfg_value *object = !usual.type && bare.type == IS_OBJECT ? &bare : &usual;
-    if (pcfg_rule_for(rules, fact_of_tower(name, "_CONFIG", fact))) {
+    if (pcfg_rule_for(rules, spell(name, "_CONFIG", true, fact))) {
         object = pcfg_fact(rules, fact);
     }
     /* Where the file leaves a tower out, the model's class makes one of its own. */
-    const bool has_type = pcfg_rule_for(rules, fact_of_tower(name, "_TYPE", fact));
+    const bool has_type = pcfg_rule_for(rules, spell(name, "_TYPE", true, fact));
     const bool is_there = has_type ? object->type || (object == &usual && !usual.origin.is_null)
                                    : may_be_tower(holder, object) && !is_text_model(rules, object);
     posenc_config *tower = is_there ? pcfg_add_tower(model, name) : NULL;
     if (!tower) {
         return;
     }
-    rules->source.fault = &tower->fault;
-    rules->source.config = tower;
+    pcfg_report_to(&rules->source, tower);
     pcfg_holds(pcfg_require(object), IS_OBJECT);
     if (pcfg_fact(rules, fact)->type && depth < MAX_TOWER_DEPTH) {
         const bool is_replaced = object->origin.json != usual.origin.json;
@@ -88,8 +85,7 @@ static void read_named_tower(pcfg_resolver *holder, const char *name, int depth)
     } else {
         refuse_tower(holder, object, tower);
     }
-    rules->source.fault = &model->fault;
-    rules->source.config = model;
+    pcfg_report_to(&rules->source, model);
 }
 
 /* These objects hold settings of the model itself, or a copy of another object. */
@@ -97,41 +93,37 @@ static bool is_key_of_settings(const char *key) {
     return pcfg_mentions(key, "attn attention dict") || strcmp(key, "text_config") == 0;
 }
 
-typedef struct {
-    const pcfg_resolver *holder;
-    bool *is_found;
-} model_search;
-
-/* Looks at any depth for a number of heads, or for the type of another model. */
-static void find_model(const pcfg_value *value, const void *context) {
-    const model_search *search = context;
-    const char *key = value->origin.key.start;
-    if (value->type == IS_NUMBER) {
-        *search->is_found |=
-            strstr(key, "head") && (strstr(key, "attention_heads") || strcmp(key, "heads") == 0 ||
-                                    pcfg_meaning_of(key, false) == MEANS_HEADS);
-    } else if (value->type == IS_TEXT) {
-        *search->is_found |= strcmp(key, "model_type") == 0 && pcfg_is_family(value->text) &&
-                             !pcfg_same_text(value->text, pcfg_text_of(search->holder->family));
-    } else if (value->type && !is_key_of_settings(key)) {
-        pcfg_value inner = *value;
-        inner.origin.is_in_list = true; /* So that it does not count as read. */
-        const int64_t entries = value->type == IS_LIST ? pcfg_length(&inner) : 0;
-        if (value->type == IS_OBJECT) {
-            pcfg_each(&inner, find_model, search);
-        }
-        for (int64_t i = 0; i < entries && !*search->is_found; i++) {
-            pcfg_hold(&inner, json_object_array_get_idx(value->origin.json, (size_t)i));
-            if (inner.type == IS_OBJECT) {
-                find_model(&inner, search);
-            }
+/* Looks at any depth for a number of heads, or for the type of another model. It reads the JSON
+ * directly, so that nothing counts as read. */
+static bool holds_model(const char *family, const char *key, json_object *json) {
+    const json_type type = json_object_get_type(json);
+    if (type == json_type_int || type == json_type_double) {
+        return strstr(key, "head") &&
+               (strstr(key, "attention_heads") || strcmp(key, "heads") == 0 ||
+                pcfg_meaning_of(key, false) == MEANS_HEADS);
+    }
+    if (type == json_type_string) {
+        const char *name = json_object_get_string(json);
+        return strcmp(key, "model_type") == 0 && pcfg_is_family(pcfg_text_of(name)) &&
+               strcmp(name, family) != 0;
+    }
+    bool holds = false;
+    if (type == json_type_object && !is_key_of_settings(key)) {
+        json_object_iter member;
+        json_object_object_foreachC(json, member) {
+            holds = holds || holds_model(family, member.key, member.val);
         }
     }
+    for (size_t i = 0; type == json_type_array && i < json_object_array_length(json); i++) {
+        json_object *entry = json_object_array_get_idx(json, i);
+        holds = holds ||
+                (json_object_is_type(entry, json_type_object) && holds_model(family, key, entry));
+    }
+    return holds;
 }
 
 /* An object or a list that nothing has read is a tower if its key or its contents say so. */
-static void list_unknown_tower(const pcfg_value *member, const void *context) {
-    const pcfg_resolver *holder = context;
+static void list_unknown_tower(const pcfg_resolver *holder, const pcfg_value *member) {
     posenc_config *model = holder->rules.source.config;
     const char *key = member->origin.key.start;
     if ((member->type != IS_OBJECT && member->type != IS_LIST) || pcfg_was_read(member) ||
@@ -142,8 +134,7 @@ static void list_unknown_tower(const pcfg_value *member, const void *context) {
                        : pcfg_mentions(key, vision_words) ? "vision"
                        : pcfg_mentions(key, audio_words)  ? "audio"
                                                           : NULL;
-    bool is_tower = name != NULL;
-    find_model(member, &(model_search){holder, &is_tower});
+    const bool is_tower = name || holds_model(holder->family, key, member->origin.json);
     posenc_config *tower = name ? pcfg_add_tower(model, name) : NULL;
     for (size_t i = 0; is_tower && !tower && i < PCFG_COUNT(spare_names); i++) {
         tower = pcfg_add_tower(model, spare_names[i]);
@@ -160,5 +151,7 @@ void pcfg_read_towers(pcfg_resolver *holder, int depth) {
     for (size_t i = 0; i < PCFG_COUNT(tower_names) && pcfg_ok(&holder->rules.source); i++) {
         read_named_tower(holder, tower_names[i], depth);
     }
-    pcfg_each(&holder->rules.self, list_unknown_tower, holder);
+    for (pcfg_members each = pcfg_members_of(&holder->rules.self); pcfg_next_member(&each);) {
+        list_unknown_tower(holder, &each.value);
+    }
 }

@@ -7,6 +7,7 @@
 enum { ANY_KIND = -1 };
 
 typedef struct {
+    const posenc_config *config;
     pcfg_resolver *model, *holder;
     bool has_sizes;
     bool is_in_block; /* In an object of rope parameters. */
@@ -14,30 +15,27 @@ typedef struct {
     bool has_kinds, is_latent, is_forced;
 } key_search;
 
-static const pcfg_layer *layer_of_plan(const key_search *in, const pcfg_plan *plan) {
-    return pcfg_layer_at(in->model->rules.source.config, plan->layer);
-}
-
-static const pcfg_plan *plan_at(const pcfg_resolver *model, int64_t layer) {
-    return &model->plans[model->plan_indices[layer]];
-}
-
-static bool any_rotates(const pcfg_resolver *model, int kind) {
+static bool any_rotates(const key_search *in, int kind) {
     bool any = false;
-    for (const pcfg_plan *plan = model->plans; plan < model->plans + model->plan_count; plan++) {
-        any |= plan->rotates && (kind == ANY_KIND || (int)plan->kind == kind);
+    for (int32_t i = 0; i < in->config->group_count; i++) {
+        const pcfg_group *group = &in->model->groups[i];
+        any |= group->rotates && (kind == ANY_KIND || (int)group->kind == kind);
     }
     return any;
 }
 
+static const pcfg_group *group_of(const key_search *in, int64_t layer) {
+    return &in->model->groups[in->config->group_of_layer[layer]];
+}
+
 /* Whether a layer has that number, with true as 1, for what the key means. */
 static bool has_number(const key_search *in, const char *key, pcfg_meaning meaning, double number,
-                       const pcfg_plan *plan) {
+                       const pcfg_group *group) {
     pcfg_resolver *model = in->model;
-    const pcfg_layer *layer = layer_of_plan(in, plan);
+    const pcfg_layer *layer = in->config->groups[group - in->model->groups];
     const posenc_rope_options *rope = &layer->rope;
-    const double width = (double)rope->rotary_dim, dim = (double)plan->dim;
-    const int64_t positions = model->rules.source.config->info.max_positions;
+    const double width = (double)rope->rotary_dim, dim = (double)group->dim;
+    const int64_t positions = in->config->info.max_positions;
     switch (meaning) {
     case MEANS_HIDDEN:
         return number == (double)model->hidden || !model->hidden;
@@ -48,22 +46,22 @@ static bool has_number(const key_search *in, const char *key, pcfg_meaning meani
                (pcfg_is_stated(pcfg_fact(&model->rules, "POSITIONS")) &&
                 !pcfg_mentions(key, "position"));
     case MEANS_HEADS:
-        return number == (double)plan->heads;
+        return number == (double)group->heads;
     case MEANS_KEY_HEADS: /* A latent head's sizes are written down in many ways. */
-        return number == (double)plan->key_heads || in->is_latent;
+        return number == (double)group->key_heads || in->is_latent;
     case MEANS_GROUPED_KEYS:
-        return number == (plan->key_heads < plan->heads);
+        return number == (group->key_heads < group->heads);
     case MEANS_HEAD_DIM:
         return number == dim || in->is_latent;
     case MEANS_ROTATES:
-        return number == plan->rotates;
+        return number == group->rotates;
     case MEANS_DOES_NOT_ROTATE:
-        return number == !plan->rotates;
+        return number == !group->rotates;
     case MEANS_ALIBI:
         return number == (layer->alibi.heads != 0) ||
                (!layer->alibi.heads && pcfg_mentions(key, "max"));
     case MEANS_BASE:
-        return number == plan->base;
+        return number == group->base;
     case MEANS_FRACTION:
         return rope->fraction != 0 ? number == rope->fraction
                                    : floor(number * dim) == width || (in->is_latent && number == 1);
@@ -89,16 +87,15 @@ static bool has_number(const key_search *in, const char *key, pcfg_meaning meani
 }
 
 /* Whether a layer has the encoding or the scaling of that name. */
-static bool has_name(const key_search *in, pcfg_text name, const pcfg_plan *plan) {
-    const posenc_config *config = in->model->rules.source.config;
-    const pcfg_layer *layer = layer_of_plan(in, plan);
-    if (!plan->rotates) {
-        return pcfg_among(name, config->learned.dim || config->sinusoidal.dim ? "absolute"
-                                : layer->alibi.heads                          ? "alibi"
-                                                                              : "nope none");
+static bool has_name(const key_search *in, pcfg_text name, const pcfg_group *group) {
+    const pcfg_layer *layer = in->config->groups[group - in->model->groups];
+    if (!group->rotates) {
+        return pcfg_among(name, in->config->learned.dim || in->config->sinusoidal.dim ? "absolute"
+                                : layer->alibi.heads                                  ? "alibi"
+                                                     : "nope none");
     }
-    return pcfg_same_text(name, plan->rope_type) || pcfg_same_text(name, plan->scaling) ||
-           (layer->rope.axis_count && pcfg_among(plan->scaling, "default") &&
+    return pcfg_same_text(name, group->rope_type) || pcfg_same_text(name, group->scaling) ||
+           (layer->rope.axis_count && pcfg_among(group->scaling, "default") &&
             pcfg_among(name, "mrope axial 2d 3d")) ||
            (layer->rope.scaling == POSENC_SCALING_LONGROPE && pcfg_among(name, "su yarn")) ||
            pcfg_among(name, layer->rope.layout == POSENC_LAYOUT_HALF ? "rope rotary rope_gpt_neox"
@@ -109,15 +106,15 @@ static double number_or_nan(const pcfg_value *value) {
     return value->type == IS_NUMBER || value->type == IS_BOOLEAN ? value->number : (double)NAN;
 }
 
-static bool plan_agrees(const key_search *in, const pcfg_value *value, pcfg_meaning meaning,
-                        const pcfg_plan *plan) {
+static bool group_agrees(const key_search *in, const pcfg_value *value, pcfg_meaning meaning,
+                         const pcfg_group *group) {
     const char *key = value->origin.key.start;
     if (value->type == IS_TEXT) {
-        return has_name(in, value->text, plan);
+        return has_name(in, value->text, group);
     }
     /* The block in force has been checked key by key, so another need only say the same. */
-    pcfg_value other = plan->block;
-    if (in->is_in_block && plan->rotates &&
+    pcfg_value other = group->block;
+    if (in->is_in_block && group->rotates &&
         (meaning >= MEANS_FACTOR || pcfg_mentions(key, "mscale"))) {
         pcfg_enter(&other, value->origin.key);
         if (json_object_equal(value->origin.json, other.origin.json) ||
@@ -126,13 +123,13 @@ static bool plan_agrees(const key_search *in, const pcfg_value *value, pcfg_mean
         }
     }
     if (value->type != IS_LIST) {
-        return has_number(in, key, meaning, number_or_nan(value), plan);
+        return has_number(in, key, meaning, number_or_nan(value), group);
     }
     bool agrees = true;
     for (int64_t i = 0;
          agrees && json_object_array_length(value->origin.json) && i < in->model->layers; i++) {
         pcfg_hold(&other, json_object_array_get_idx(value->origin.json, (size_t)i));
-        agrees = has_number(in, key, meaning, number_or_nan(&other), plan_at(in->model, i));
+        agrees = has_number(in, key, meaning, number_or_nan(&other), group_of(in, i));
     }
     return agrees;
 }
@@ -147,7 +144,7 @@ static bool kinds_agree(const key_search *in, const pcfg_value *list) {
     bool agrees = true;
     for (int64_t i = 0; agrees && i < in->model->layers; i++) {
         json_object *label = json_object_array_get_idx(list->origin.json, (size_t)i);
-        const size_t own = plan_at(in->model, i)->kind;
+        const size_t own = group_of(in, i)->kind;
         labels[own] = labels[own] ? labels[own] : label;
         for (size_t kind = 0; kind < PCFG_COUNT(labels); kind++) {
             agrees &= !labels[kind] || json_object_equal(labels[kind], label) == (kind == own);
@@ -158,16 +155,14 @@ static bool kinds_agree(const key_search *in, const pcfg_value *list) {
 
 /* The parameters of a rotation that is switched off change nothing. */
 static bool is_switched_off(const key_search *in) {
-    const posenc_config *config = in->model->rules.source.config;
-    const bool has_no_encoding = !pcfg_layer_at(config, 0)->info.encodings &&
-                                 !config->learned.dim && !config->sinusoidal.dim;
+    const bool has_no_encoding = !in->config->groups[0]->info.encodings &&
+                                 !in->config->learned.dim && !in->config->sinusoidal.dim;
     return !in->is_forced &&
            pcfg_flag(pcfg_fact(&in->model->rules, "ROTATION_IS_OPTIONAL"), has_no_encoding);
 }
 
 static bool model_agrees(const key_search *in, const pcfg_value *value, pcfg_meaning meaning) {
-    const pcfg_resolver *model = in->model;
-    const bool rotates = any_rotates(model, ANY_KIND);
+    const bool rotates = any_rotates(in, ANY_KIND);
     if (meaning == MEANS_LAYER_KINDS) {
         return kinds_agree(in, value);
     }
@@ -176,13 +171,14 @@ static bool model_agrees(const key_search *in, const pcfg_value *value, pcfg_mea
         return true;
     }
     int kind = in->has_kinds ? in->kind : ANY_KIND;
-    if (kind == ANY_KIND && any_rotates(model, KIND_FULL)) {
+    if (kind == ANY_KIND && any_rotates(in, KIND_FULL)) {
         kind = KIND_FULL;
     }
-    for (const pcfg_plan *plan = model->plans; plan < model->plans + model->plan_count; plan++) {
-        if (plan->kind != KIND_NO_ATTENTION && (kind == ANY_KIND || (int)plan->kind == kind) &&
-            (meaning <= LAST_SIZE_MEANING || !rotates || plan->rotates) &&
-            !plan_agrees(in, value, meaning, plan)) {
+    for (int32_t i = 0; i < in->config->group_count; i++) {
+        const pcfg_group *group = &in->model->groups[i];
+        if (group->kind != KIND_NO_ATTENTION && (kind == ANY_KIND || (int)group->kind == kind) &&
+            (meaning <= LAST_SIZE_MEANING || !rotates || group->rotates) &&
+            !group_agrees(in, value, meaning, group)) {
             return false;
         }
     }
@@ -206,20 +202,20 @@ static int kind_of_key(const key_search *in, pcfg_text key, pcfg_meaning meaning
 static bool is_heeded(const key_search *in, const pcfg_value *value, pcfg_meaning meaning) {
     pcfg_rules *rules = &in->holder->rules;
     if (meaning == MEANS_FRACTION && pcfg_among(value->origin.key, "partial_rotary_factor")) {
-        return pcfg_was_read(value) && pcfg_flag(pcfg_fact(rules, "READS_FRACTION"), false);
+        return pcfg_was_read(value) && pcfg_is(rules, "READS_FRACTION");
     }
     return pcfg_was_read(value) ||
            (meaning >= MEANS_AXES && pcfg_rule_for(rules, value->origin.key.start));
 }
 
-static void check_unread_key(const pcfg_value *value, const void *context) {
-    key_search in = *(const key_search *)context;
+static void check_unread_key(key_search in, const pcfg_value *value) {
     const char *key = value->origin.key.start;
     const pcfg_meaning meaning = pcfg_meaning_of(key, in.is_in_block);
     pcfg_rules *rules = &in.holder->rules;
     if ((meaning == MEANS_NOTHING && value->type != IS_OBJECT) ||
         value->origin.json == pcfg_fact(&in.model->rules, "CHUNKS")->origin.json ||
-        (!in.is_forced && pcfg_lists_key(rules, pcfg_fact(rules, "IDLE_KEYS"), value))) {
+        (!in.is_forced &&
+         pcfg_lists_key(rules, pcfg_fact(rules, "IDLE_KEYS"), value->origin.key))) {
         return;
     }
     in.kind = kind_of_key(&in, value->origin.key, meaning);
@@ -227,7 +223,9 @@ static void check_unread_key(const pcfg_value *value, const void *context) {
         in.has_sizes = strcmp(key, "attn_config") == 0;
         in.is_in_block = meaning > LAST_SIZE_MEANING;
         if (in.is_in_block || pcfg_mentions(key, "attn attention")) {
-            pcfg_each(value, check_unread_key, &in);
+            for (pcfg_members each = pcfg_members_of(value); pcfg_next_member(&each);) {
+                check_unread_key(in, &each.value);
+            }
         }
         return;
     }
@@ -252,13 +250,16 @@ static void check_unread_key(const pcfg_value *value, const void *context) {
 void pcfg_check_unread_keys(pcfg_resolver *model, pcfg_resolver *holder, const pcfg_value *object,
                             bool has_sizes) {
     pcfg_rules *rules = &model->rules;
-    const key_search in = {.model = model,
+    const key_search in = {.config = rules->source.config,
+                           .model = model,
                            .holder = holder,
                            .has_sizes = has_sizes,
                            .kind = ANY_KIND,
                            .has_kinds = pcfg_rule_for(rules, "LAYER_TYPE")->varies ||
                                         pcfg_rule_for(rules, "FULL_BLOCK"),
-                           .is_latent = pcfg_flag(pcfg_fact(rules, "IS_LATENT"), false),
+                           .is_latent = pcfg_is(rules, "IS_LATENT"),
                            .is_forced = rules->source.is_forced};
-    pcfg_each(object, check_unread_key, &in);
+    for (pcfg_members each = pcfg_members_of(object); pcfg_next_member(&each);) {
+        check_unread_key(in, &each.value);
+    }
 }

@@ -5,22 +5,21 @@
 #include <math.h>
 
 typedef struct {
-    const pcfg_segments *list;
+    pcfg_segments *list;
     const pcfg_placement *rule;
     const posenc_tensor *ids; /* NULL while measuring. */
     int64_t token;
     double text_position; /* Of the next token of text, and in a prompt of the next grid. */
     double grid_time;     /* Of the next grid, outside a prompt. */
-    double largest, smallest;
-    bool fractional;
 } walker;
 
 static void put(walker *walk, int64_t axis, double id) {
     const posenc_tensor *ids = walk->ids;
     if (!ids) {
-        walk->largest = fmax(walk->largest, id);
-        walk->smallest = fmin(walk->smallest, id);
-        walk->fractional |= id != floor(id);
+        walk->list->largest_magnitude = fmax(walk->list->largest_magnitude, fabs(id));
+        walk->list->next =
+            walk->rule->text == TEXT_IN_SEQUENCE ? fmax(walk->list->next, id + 1) : 0;
+        walk->list->fractional |= id != floor(id);
         return;
     }
     const int64_t at = walk->token * ids->seq_stride + axis * ids->head_stride;
@@ -145,8 +144,8 @@ static void measure_grid(walker *walk, const posenc_segment *segment, const pcfg
     /* Any step between may fall between ticks, until float32 has no fractions left. */
     for (int64_t step = 1; rule->time == TIME_IN_TICKS && step < grid->steps; step++) {
         const double time = time_of(rule, segment, step);
-        walk->fractional |= time != floor(time);
-        if (walk->fractional || time == 0 || time >= 0x1p23) {
+        walk->list->fractional |= time != floor(time);
+        if (walk->list->fractional || time == 0 || time >= 0x1p23) {
             break;
         }
     }
@@ -167,8 +166,8 @@ static void walk_grid(walker *walk, const posenc_segment *segment) {
     }
 }
 
-static walker walk_segments(const pcfg_segments *list, const posenc_tensor *ids) {
-    walker walk = {.list = list, .rule = &list->config->placement, .ids = ids, .largest = -1};
+void pcfg_walk_ids(pcfg_segments *list, const posenc_tensor *ids) {
+    walker walk = {.list = list, .rule = &list->config->placement, .ids = ids};
     if (walk.rule->text == TEXT_BEYOND_GRIDS && list->longest_side) {
         walk.text_position = side_id(walk.rule, list->longest_side - 1, list->longest_side) + 1;
     }
@@ -180,16 +179,4 @@ static walker walk_segments(const pcfg_segments *list, const posenc_tensor *ids)
             walk_grid(&walk, segment);
         }
     }
-    return walk;
-}
-
-void pcfg_measure_ids(pcfg_segments *list) {
-    const walker walk = walk_segments(list, NULL);
-    list->next = walk.rule->text == TEXT_IN_SEQUENCE ? walk.largest + 1 : 0;
-    list->largest_magnitude = fmax(walk.largest, -walk.smallest);
-    list->fractional = walk.fractional;
-}
-
-void pcfg_write_ids(const pcfg_segments *list, const posenc_tensor *ids) {
-    walk_segments(list, ids);
 }

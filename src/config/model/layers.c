@@ -56,7 +56,7 @@ void pcfg_begin_layers(posenc_config *config, const char *family, int64_t layers
     config->info.family = family;
     config->info.layers = (int32_t)layers;
     config->info.max_positions = max_positions;
-    config->layer_indices = pcfg_allocate(config, (size_t)layers, 1);
+    config->group_of_layer = pcfg_allocate(config, (size_t)layers, 1);
 }
 
 static void complete(pcfg_layer *layer) {
@@ -88,21 +88,25 @@ static void clear_padding(pcfg_layer *layer) {
     }
 }
 
-void pcfg_set_layer(posenc_config *config, int64_t index, pcfg_layer *layer) {
-    complete(layer);
-    for (size_t i = 0; i < MAX_DISTINCT_LAYERS && config->fault.status == POSENC_OK; i++) {
-        const pcfg_layer **known = &config->distinct_layers[i];
-        layer->info.same_as = *known ? (*known)->info.same_as : (int32_t)index;
-        config->layer_indices[index] = (uint8_t)i;
-        clear_padding(layer);
-        if (!*known) {
-            *known = pcfg_keep(config, layer, sizeof *layer);
-            return;
-        }
-        if (memcmp((const char *)*known, (const char *)layer, sizeof *layer) == 0) {
-            return;
-        }
+void pcfg_add_group(posenc_config *config, int32_t first_layer, pcfg_layer *layer) {
+    if (config->group_count == MAX_GROUPS) {
+        pcfg_fail(&config->fault, POSENC_ERROR_RANGE,
+                  "the config has more than %d different kinds of layer", MAX_GROUPS);
+        return;
     }
-    pcfg_fail(&config->fault, POSENC_ERROR_RANGE,
-              "the config has more than %d different kinds of layer", MAX_DISTINCT_LAYERS);
+    complete(layer);
+    clear_padding(layer);
+    config->first_layers[config->group_count] = first_layer;
+    config->groups[config->group_count++] = pcfg_keep(config, layer, sizeof *layer);
+}
+
+void pcfg_copy_layers(posenc_config *config, int32_t first, const posenc_config *tower) {
+    for (int32_t i = 0; config->group_of_layer && i < tower->info.layers; i++) {
+        config->group_of_layer[first + i] =
+            (uint8_t)(config->group_count + tower->group_of_layer[i]);
+    }
+    for (int32_t i = 0; i < tower->group_count; i++) {
+        pcfg_layer layer = *tower->groups[i];
+        pcfg_add_group(config, first + tower->first_layers[i], &layer);
+    }
 }

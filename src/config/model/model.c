@@ -46,11 +46,6 @@ const void *pcfg_keep_and_free(posenc_config *config, void *data, size_t bytes) 
     return kept;
 }
 
-const char *pcfg_keep_text(posenc_config *config, const char *text, size_t length) {
-    char *copy = length ? pcfg_allocate(config, length + 1, 1) : NULL;
-    return pcfg_keep_and_free(config, copy ? memcpy(copy, text, length) : NULL, length + 1);
-}
-
 posenc_config *pcfg_create(posenc_error *fault) {
     return allocate(1, sizeof(posenc_config), fault);
 }
@@ -94,13 +89,15 @@ static void raise_memory_faults(posenc_config *config) {
     }
 }
 
-void pcfg_finish(posenc_config *config, posenc_config **result, posenc_error *fault) {
+posenc_status pcfg_finish(posenc_config *config, posenc_config **result, posenc_error *error) {
     raise_memory_faults(config);
-    if (pcfg_report(&config->fault, fault) == POSENC_OK) {
+    const posenc_status status = pcfg_report(&config->fault, error);
+    if (status == POSENC_OK) {
         *result = config;
     } else {
         posenc_config_destroy(config);
     }
+    return status;
 }
 
 void posenc_config_destroy(posenc_config *config) {
@@ -114,6 +111,6 @@ void posenc_config_destroy(posenc_config *config) {
     }
     posenc_config_destroy(config->first_tower);
     posenc_config_destroy(config->next_tower);
-    free(config->layer_indices);
+    free(config->group_of_layer);
     free(config);
 }

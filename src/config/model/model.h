@@ -16,7 +16,7 @@
  * that the two share to the core's. */
 enum {
     MAX_LAYERS = 65536,
-    MAX_DISTINCT_LAYERS = 256,
+    MAX_GROUPS = 256,
     MAX_HEADS = 65536,
     MAX_HEAD_DIM = 65536,
     MAX_ROTARY_DIM = 8192,
@@ -40,6 +40,12 @@ typedef struct {
 
 typedef struct pcfg_array pcfg_array;
 
+/* A run of characters that need not end in a NUL. */
+typedef struct {
+    const char *start;
+    size_t length;
+} pcfg_text;
+
 struct posenc_config {
     posenc_error fault; /* The model's fails the load, and a tower's posenc_config_tower(). */
     pcfg_placement placement;
@@ -48,11 +54,13 @@ struct posenc_config {
     bool has_t5_table_per_layer;    /* Then no layer can share another's handles. */
     posenc_learned_options learned; /* Each is zero unless it is added to the embeddings. */
     posenc_sinusoidal_options sinusoidal;
-    const char *table_refusal, *sinusoid_refusal; /* Why what is added cannot be described. */
+    pcfg_text table_refusal, sinusoid_refusal; /* Why what is added cannot be described. */
+    /* The layers of a group have the same facts. Groups with equal options share a pointer. */
+    const pcfg_layer *groups[MAX_GROUPS];
+    int32_t first_layers[MAX_GROUPS], group_count;
+    uint8_t *group_of_layer;
 
     /* Only this folder touches the rest. */
-    const pcfg_layer *distinct_layers[MAX_DISTINCT_LAYERS];
-    uint8_t *layer_indices; /* For each layer, an index into `distinct_layers`. */
     const char *warnings[MAX_WARNINGS];
     const char *name; /* Of a tower. */
     posenc_config *first_tower, *next_tower;
@@ -70,24 +78,18 @@ static inline fenv_t pcfg_round_to_nearest(void) {
 /* Returns an empty description, or NULL after a fault. */
 posenc_config *pcfg_create(posenc_error *fault);
 /* Hands a filled description to the caller, or else destroys it and hands over its fault. */
-void pcfg_finish(posenc_config *config, posenc_config **result, posenc_error *fault);
+posenc_status pcfg_finish(posenc_config *config, posenc_config **result, posenc_error *error);
 
 /* Returns an empty tower to fill, or NULL after a fault or if there is one of that static name. */
 posenc_config *pcfg_add_tower(posenc_config *config, const char *name);
 
-/* `family` is static, or comes from pcfg_keep(). Each layer must then be set, in order. */
+/* `family` is static, or comes from pcfg_keep(). Each layer must then be given a group. */
 void pcfg_begin_layers(posenc_config *config, const char *family, int64_t layers,
                        int64_t max_positions);
-/* Completes the layer, and stores it. */
-void pcfg_set_layer(posenc_config *config, int64_t index, pcfg_layer *layer);
-
-static inline void pcfg_repeat_layer(posenc_config *config, int64_t index, int64_t earlier) {
-    config->layer_indices[index] = config->layer_indices[earlier];
-}
-
-static inline const pcfg_layer *pcfg_layer_at(const posenc_config *config, int64_t index) {
-    return config->distinct_layers[config->layer_indices[index]];
-}
+/* Completes a layer's options, and stores them as the next group. */
+void pcfg_add_group(posenc_config *config, int32_t first_layer, pcfg_layer *layer);
+/* Copies a tower's layers, as those from `first` on. */
+void pcfg_copy_layers(posenc_config *config, int32_t first, const posenc_config *tower);
 
 /* Adds a warning, unless it has been given already. */
 void pcfg_warn(posenc_config *config, const char *format, ...) PCFG_PRINTF(2, 3);
@@ -96,11 +98,8 @@ void pcfg_warn(posenc_config *config, const char *format, ...) PCFG_PRINTF(2, 3)
 void *pcfg_allocate(posenc_config *config, size_t count, size_t size);
 /* Returns a copy that lives as long as the config, the same one for the same bytes, or NULL. */
 const void *pcfg_keep(posenc_config *config, const void *data, size_t bytes);
-
 /* As pcfg_keep(), for memory from pcfg_allocate(), which may be NULL. */
 const void *pcfg_keep_and_free(posenc_config *config, void *data, size_t bytes);
-/* Returns a copy that ends in a NUL, or NULL for an empty text. */
-const char *pcfg_keep_text(posenc_config *config, const char *text, size_t length);
 
 /* layers.c: both blame `source` if the core does not accept the rotation. */
 

@@ -38,8 +38,8 @@ typedef enum {
 
 typedef struct {
     /* A letter for each axis of a grid's ids: t (time), y (row), x (column), i (the patch's index,
-     * row by row) or 0. NULL: the model takes no grids. */
-    const char *axes;
+     * row by row) or 0. Empty: the model takes no grids. */
+    char axes[8];
     pcfg_text_rule text;
     pcfg_time_rule time;
     pcfg_side_rule sides;

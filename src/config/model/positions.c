@@ -21,7 +21,7 @@ static bool measure(pcfg_segments *list, posenc_error *fault) {
     if (!pcfg_check_segments(list, fault)) {
         return false;
     }
-    pcfg_measure_ids(list);
+    pcfg_walk_ids(list, NULL);
     const double farthest = fmax(list->largest_magnitude, list->next);
     return farthest <= (double)MAX_POSITIONS ||
            pcfg_fail(fault, POSENC_ERROR_RANGE,
@@ -53,31 +53,23 @@ static bool overlaps_itself(const posenc_tensor *ids) {
 
 static bool check_memory(const pcfg_segments *list, const posenc_tensor *ids, int64_t bytes,
                          posenc_error *fault) {
-    const double tokens = (double)(ids->seq - 1) * (double)ids->seq_stride;
-    const double axes = (double)(ids->heads - 1) * (double)ids->head_stride;
-    if (fabs(tokens) + fabs(axes) >= 0x1p49) {
-        return pcfg_fail(fault, POSENC_ERROR_RANGE,
-                         "the extent of ids overflows the limit of 2^49 elements: strides %" PRId64
-                         " and %" PRId64,
-                         ids->seq_stride, ids->head_stride);
+    /* The core checks a view's device, extent and data before it narrows the view. */
+    posenc_tensor narrowed;
+    posenc_error error;
+    if (posenc_tensor_narrow(ids, POSENC_ALONG_SEQ, 0, 0, &narrowed, &error) != POSENC_OK) {
+        return pcfg_fail(fault, error.status, "ids is a bad view: %s", error.message);
     }
-    const double extent = (fabs(tokens) + fabs(axes) + 1) * (double)bytes;
-    if (extent > (double)PTRDIFF_MAX) {
-        return pcfg_fail(
-            fault, POSENC_ERROR_RANGE,
-            "the extent of ids is %.0f bytes; on a 32-bit target it must take less than 2 GiB",
-            extent);
-    }
-    const uint64_t data = (uintptr_t)ids->data, segments = (uintptr_t)list->first;
-    if (!pcfg_is_given(ids->data, "ids.data", fault) || data % (uint64_t)bytes != 0) {
-        return pcfg_fail(fault, POSENC_ERROR_INVALID,
-                         "ids.data is %p; it must be aligned to %d bytes", ids->data, (int)bytes);
+    if (list->tokens == 0) {
+        return true;
     }
     if (overlaps_itself(ids)) {
         return pcfg_fail(fault, POSENC_ERROR_INVALID,
                          "ids overlaps itself: seq_stride %" PRId64 ", head_stride %" PRId64,
                          ids->seq_stride, ids->head_stride);
     }
+    const double tokens = (double)(ids->seq - 1) * (double)ids->seq_stride;
+    const double axes = (double)(ids->heads - 1) * (double)ids->head_stride;
+    const uint64_t data = (uintptr_t)ids->data, segments = (uintptr_t)list->first;
     const uint64_t below = (uint64_t)(-fmin(tokens, 0) - fmin(axes, 0)) * (uint64_t)bytes;
     const uint64_t above = (uint64_t)(fmax(tokens, 0) + fmax(axes, 0) + 1) * (uint64_t)bytes;
     return data + above <= segments || segments + list->count * list->first->size + below <= data ||
@@ -94,19 +86,13 @@ static bool check_ids(const pcfg_segments *list, const posenc_tensor *ids, posen
                          "ids.dtype is %d; it must be POSENC_I32, _I64, _F32 or _F64",
                          (int)ids->dtype);
     }
-    if (ids->device != 0) {
-        return pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED,
-                         "ids.device is %d; it must be 0, since other values are reserved",
-                         (int)ids->device);
-    }
     if (ids->batch != 1 || ids->seq != list->tokens || ids->heads != list->axes || ids->dim != 1) {
         return pcfg_fail(fault, POSENC_ERROR_INVALID,
                          "ids has batch %" PRId64 ", seq %" PRId64 ", heads %" PRId64
                          ", dim %" PRId64 "; it must be 1 x %" PRId64 " tokens x %d axes x 1",
                          ids->batch, ids->seq, ids->heads, ids->dim, list->tokens, (int)list->axes);
     }
-    return list->tokens == 0 ||
-           (check_type(list, type, fault) && check_memory(list, ids, type->bytes, fault));
+    return check_type(list, type, fault) && check_memory(list, ids, type->bytes, fault);
 }
 
 static bool check_next(const pcfg_segments *list, posenc_error *fault) {
@@ -142,7 +128,7 @@ posenc_status posenc_config_positions(const posenc_config *config, const posenc_
         (!next || check_next(&list, &fault))) {
         if (ids) {
             const posenc_tensor view = *ids;
-            pcfg_write_ids(&list, &view);
+            pcfg_walk_ids(&list, &view);
         }
         if (next) {
             *next = (int64_t)list.next;

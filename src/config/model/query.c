@@ -19,7 +19,7 @@ static const pcfg_layer *layer_for(const posenc_config *config, int32_t layer, c
                   (int)layer, (int)config->info.layers - 1);
         return NULL;
     }
-    return pcfg_layer_at(config, layer);
+    return config->groups[config->group_of_layer[layer]];
 }
 
 static bool uses(const pcfg_layer *found, int32_t encoding, const char *name, int32_t layer,
@@ -111,7 +111,11 @@ posenc_status posenc_config_describe_layer(const posenc_config *config, int32_t 
         layer_for(config, layer, info, SIZES(posenc_config_layer_info, dim), "info", &fault);
     if (found) {
         overwrite(info, &found->info, sizeof info->size, sizeof *info);
-        info->same_as = config->has_t5_table_per_layer ? layer : info->same_as;
+        size_t group = 0;
+        while (config->groups[group] != found) {
+            group++;
+        }
+        info->same_as = config->has_t5_table_per_layer ? layer : config->first_layers[group];
     }
     return pcfg_report(&fault, error);
 }
@@ -198,12 +202,12 @@ posenc_status posenc_config_temperature_options(const posenc_config *config, int
     return pcfg_report(&fault, error);
 }
 
-static bool adds(const posenc_config *config, int64_t dim, const char *refusal, const char *name,
+static bool adds(const posenc_config *config, int64_t dim, pcfg_text refusal, const char *name,
                  posenc_error *fault) {
-    if (refusal) {
+    if (refusal.length) {
         return pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED,
-                         "the %s of this %s cannot be described: %s", name, config->info.family,
-                         refusal);
+                         "the %s of this %s cannot be described: %.*s", name, config->info.family,
+                         (int)refusal.length, refusal.start);
     }
     return dim != 0 ||
            pcfg_fail(fault, POSENC_ERROR_UNSUPPORTED, "the library knows of no %s in this %s%s",

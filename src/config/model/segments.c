@@ -78,7 +78,7 @@ static const char *objection_to_grid(const pcfg_segments *list, int32_t kind, si
     if (list->config->placement_fault.status != POSENC_OK) {
         return list->config->placement_fault.message;
     }
-    if (!rule->axes) {
+    if (!rule->axes[0]) {
         return list->axes == 1 ? "its positions have one axis, so give those tokens as text"
                                : "no rule for grids is known from this config. That of a whole "
                                  "model, with its vision_config, may have one";
@@ -106,8 +106,8 @@ static bool check_kind(const named_segment *at, const pcfg_segments *list, size_
     if (kind != POSENC_SEGMENT_TEXT) {
         objection = objection_to_grid(list, kind, grids);
     } else if (list->config->placement.text == NO_TEXT) {
-        objection = list->config->placement.axes ? "only its patches have positions"
-                                                 : "no rule for its ids is known";
+        objection = list->config->placement.axes[0] ? "only its patches have positions"
+                                                    : "no rule for its ids is known";
     }
     return !objection || pcfg_fail(at->fault, POSENC_ERROR_UNSUPPORTED,
                                    "%s is %s, which this %s cannot place: %s", at->name,
@@ -144,8 +144,8 @@ static bool add_tokens(const named_segment *at, pcfg_segments *list) {
 
 static int64_t count_axes(const posenc_config *config) {
     int64_t axes = at_least_one(config->sinusoidal.axis_count);
-    for (size_t i = 0; i < MAX_DISTINCT_LAYERS && config->distinct_layers[i]; i++) {
-        const int64_t own = config->distinct_layers[i]->rope.axis_count;
+    for (int32_t i = 0; i < config->group_count; i++) {
+        const int64_t own = config->groups[i]->rope.axis_count;
         axes = own > axes ? own : axes;
     }
     return axes;

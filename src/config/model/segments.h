@@ -11,7 +11,7 @@ typedef struct {
     /* pcfg_check_segments() fills these. */
     int64_t tokens, axes;
     int64_t longest_side; /* Of any grid, in cells. */
-    /* pcfg_measure_ids() fills these. */
+    /* pcfg_walk_ids() fills these, when it measures. */
     double next, largest_magnitude;
     bool fractional;
 } pcfg_segments;
@@ -29,8 +29,7 @@ static inline const posenc_segment *pcfg_segment_at(const pcfg_segments *list, s
 bool pcfg_check_segments(pcfg_segments *list, posenc_error *fault);
 pcfg_grid pcfg_grid_of(const pcfg_placement *rule, const posenc_segment *segment);
 
-/* ids.c: both need checked segments, and the second a view that holds their ids. */
-void pcfg_measure_ids(pcfg_segments *list);
-void pcfg_write_ids(const pcfg_segments *list, const posenc_tensor *ids);
+/* ids.c: measures the ids of checked segments, or writes them into a view that can hold them. */
+void pcfg_walk_ids(pcfg_segments *list, const posenc_tensor *ids);
 
 #endif

@@ -8,12 +8,12 @@ enum { MAX_TABLE_ROW = 1 << 30, MAX_TABLE_SIDE = 32768 };
 static void read_table_grid(pcfg_rules *rules, posenc_learned_options *table) {
     const int resampling = pcfg_choice(pcfg_fact(rules, "RESAMPLING"), "bilinear bicubic");
     if (resampling) {
-        table->grid_height = pcfg_integer(pcfg_fact(rules, "TABLE_HEIGHT"), 0, 1, MAX_TABLE_SIDE);
-        table->grid_width = pcfg_integer(pcfg_fact(rules, "TABLE_WIDTH"), 0, 1, MAX_TABLE_SIDE);
+        table->grid_height = pcfg_size(rules, "TABLE_HEIGHT", MAX_TABLE_SIDE);
+        table->grid_width = pcfg_size(rules, "TABLE_WIDTH", MAX_TABLE_SIDE);
         table->interpolation =
             resampling == 1 ? POSENC_INTERPOLATION_BILINEAR : POSENC_INTERPOLATION_BICUBIC;
-        table->antialias = pcfg_flag(pcfg_fact(rules, "ANTIALIAS"), false);
-        table->align_corners = pcfg_flag(pcfg_fact(rules, "ALIGN_CORNERS"), false);
+        table->antialias = pcfg_is(rules, "ANTIALIAS");
+        table->align_corners = pcfg_is(rules, "ALIGN_CORNERS");
     }
 }
 
@@ -21,14 +21,10 @@ static void read_table_grid(pcfg_rules *rules, posenc_learned_options *table) {
 static void read_sinusoids(pcfg_rules *rules, const posenc_learned_options *table,
                            posenc_sinusoidal_options *sinusoids) {
     const pcfg_value *dim = pcfg_fact(rules, "TABLE_DIM");
-    const bool shifts = pcfg_flag(pcfg_fact(rules, "SINUSOIDS_END_AT_BASE"), false);
-    /* The words are in the order of enum posenc_orders. */
-    const int order =
-        pcfg_choice(pcfg_fact(rules, "SINUSOID_ORDER"), "interleaved sin_cos cos_sin");
+    const bool shifts = pcfg_is(rules, "SINUSOIDS_END_AT_BASE");
     *sinusoids = (posenc_sinusoidal_options){
         .dim = table->dim,
-        .order = order - 1,
-        .base = pcfg_above_one(pcfg_fact(rules, "SINUSOID_BASE"), 0),
+        .order = POSENC_ORDER_SIN_COS,
         .exponent_shift = shifts,
         .zero_pad = shifts && table->dim % 2,
         .input_scale = table->input_scale,
@@ -44,28 +40,22 @@ static void read_sinusoids(pcfg_rules *rules, const posenc_learned_options *tabl
     }
 }
 
-static const char *read_refusal(pcfg_rules *rules, const char *fact) {
-    const pcfg_text reason = pcfg_string(pcfg_fact(rules, fact));
-    return pcfg_keep_text(rules->source.config, reason.start, reason.length);
-}
-
 int64_t pcfg_resolve_embedding(pcfg_rules *rules) {
     posenc_config *config = rules->source.config;
     const int kind = pcfg_choice(pcfg_fact(rules, "TABLE"), "learned sinusoids");
-    config->table_refusal = read_refusal(rules, "TABLE_REFUSAL");
-    config->sinusoid_refusal = read_refusal(rules, "SINUSOID_REFUSAL");
+    config->table_refusal = pcfg_string(pcfg_fact(rules, "TABLE_REFUSAL"));
+    config->sinusoid_refusal = pcfg_string(pcfg_fact(rules, "SINUSOID_REFUSAL"));
     if (!kind) {
         return 0;
     }
     const pcfg_value *padding = pcfg_fact(rules, "PADDING_ROW");
     const int64_t padding_row = pcfg_integer(padding, 0, -1, MAX_TABLE_ROW);
     posenc_learned_options table = {
-        .dim = pcfg_integer(pcfg_require(pcfg_fact(rules, "TABLE_DIM")), 1, 1, MAX_EMBEDDING_DIM),
+        .dim = pcfg_required_size(rules, "TABLE_DIM", MAX_EMBEDDING_DIM),
         .row_offset = (int32_t)pcfg_integer(pcfg_fact(rules, "FIRST_ROW"), 0, 0, MAX_TABLE_ROW + 1),
         .has_padding = padding->type != IS_ABSENT};
     table.padding_position = table.has_padding ? padding_row - table.row_offset : 0;
-    table.input_scale =
-        pcfg_flag(pcfg_fact(rules, "SCALES_TOKENS"), false) ? sqrt((double)table.dim) : 0;
+    table.input_scale = pcfg_is(rules, "SCALES_TOKENS") ? sqrt((double)table.dim) : 0;
     read_table_grid(rules, &table);
     const pcfg_value *positions = pcfg_fact(rules, "TABLE_POSITIONS");
     table.max_positions =

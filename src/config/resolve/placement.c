@@ -1,8 +1,10 @@
 /* How a model gives ids to grids. A fault here fails only the placing of a grid. */
 #include "resolver.h"
 
+#include <stdio.h>
+
 static int32_t read_grid_size(pcfg_rules *rules, const char *fact) {
-    return (int32_t)pcfg_integer(pcfg_fact(rules, fact), 0, 1, 1 << 16);
+    return (int32_t)pcfg_size(rules, fact, 1 << 16);
 }
 
 void pcfg_resolve_placement(pcfg_rules *rules) {
@@ -15,7 +17,7 @@ void pcfg_resolve_placement(pcfg_rules *rules) {
     if (axes.length || pcfg_fact(rules, "TEXT_IDS")->type) {
         /* The words are in the order of their enums, whose first value is the default. */
         pcfg_placement *rule = &config->placement;
-        rule->axes = pcfg_keep_text(config, axes.start, axes.length);
+        snprintf(rule->axes, sizeof rule->axes, "%.*s", (int)axes.length, axes.start);
         rule->text = (pcfg_text_rule)pcfg_choice(pcfg_fact(rules, "TEXT_IDS"),
                                                  "refused zero last_axis beyond_grids");
         rule->time = (pcfg_time_rule)pcfg_choice(

@@ -12,12 +12,12 @@ void pcfg_resolve_relative(pcfg_rules *rules, posenc_relative_options *options) 
     if (options->map == POSENC_RELATIVE_CLIPPED) {
         options->lowest = map_number(rules, "LOWEST");
         options->highest = map_number(rules, "HIGHEST");
-        options->reversed = pcfg_flag(pcfg_fact(rules, "REVERSED"), false);
+        options->reversed = pcfg_is(rules, "REVERSED");
         options->beyond = pcfg_choice(pcfg_fact(rules, "BEYOND"), "nothing refuse");
     } else if (options->map == POSENC_RELATIVE_WINDOW) {
         options->height = map_number(rules, "WINDOW_HEIGHT");
         options->width = map_number(rules, "WINDOW_WIDTH");
-        options->separate_axes = pcfg_flag(pcfg_fact(rules, "SEPARATE_AXES"), false);
+        options->separate_axes = pcfg_is(rules, "SEPARATE_AXES");
         options->class_tokens = map_number(rules, "CLASS_TOKENS");
     } else if (options->map) {
         options->bidirectional = options->map == POSENC_RELATIVE_T5;

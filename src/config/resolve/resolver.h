@@ -14,11 +14,10 @@ typedef struct {
     int64_t heads, key_heads, dim;
     double base, fraction, softmax_scale;
 
-    /* Of the first layer with this plan. */
-    int32_t layer;
+    /* Of the first layer with this group. */
     pcfg_value block;
     pcfg_text rope_type, scaling;
-} pcfg_plan;
+} pcfg_group;
 
 typedef struct pcfg_resolver pcfg_resolver;
 struct pcfg_resolver {
@@ -29,30 +28,28 @@ struct pcfg_resolver {
 
     int64_t hidden, layers, encoder_layers, positions;
     json_object **overrides; /* NULL, or for each layer NULL or an object with its own sizes. */
-    pcfg_plan plans[MAX_DISTINCT_LAYERS];
-    int32_t plan_count;
-    uint8_t *plan_indices; /* For each layer. */
+    pcfg_group *groups;      /* The facts of each group in the description. */
 };
 
 /* layers.c */
 
-/* Returns a resolver with no rules yet, or NULL after a fault. `self` is NULL for a GGUF file. */
-pcfg_resolver *pcfg_create_resolver(posenc_config *config, json_object *self);
+/* Returns a resolver with no rules yet, or NULL after a fault. */
+pcfg_resolver *pcfg_create_resolver(posenc_config *config);
 void pcfg_destroy_resolver(pcfg_resolver *resolver);
 /* Describes the model itself. */
 void pcfg_resolve(pcfg_resolver *resolver);
-/* Adds the towers that the model's own keys describe. It overwrites the model's plans. */
+/* Adds the towers that the model's own keys describe. It overwrites the model's groups. */
 void pcfg_resolve_towers(pcfg_resolver *resolver);
 
 /* Each of these reads the facts of the layer at hand. */
 
 /* rotation.c: `source` receives the name of the keys to blame if the core refuses the options. */
-void pcfg_resolve_rotation(pcfg_resolver *resolver, pcfg_plan *plan, posenc_rope_options *options,
+void pcfg_resolve_rotation(pcfg_resolver *resolver, pcfg_group *group, posenc_rope_options *options,
                            pcfg_statement *source);
 /* scaling.c */
 void pcfg_resolve_scaling(pcfg_resolver *resolver, posenc_rope_options *options);
 /* biases.c: all that a layer may have beside a rotation. */
-void pcfg_resolve_biases(pcfg_rules *rules, const pcfg_plan *plan, pcfg_layer *layer);
+void pcfg_resolve_biases(pcfg_rules *rules, const pcfg_group *group, pcfg_layer *layer);
 /* relative.c: leaves the options zero unless the layer has a relative encoding. */
 void pcfg_resolve_relative(pcfg_rules *rules, posenc_relative_options *options);
 /* embedding.c: returns the positions of what the model adds to its embeddings, or 0. */

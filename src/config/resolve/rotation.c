@@ -3,20 +3,20 @@
 
 #include <stdlib.h>
 
-static void fit_width(pcfg_resolver *resolver, const pcfg_plan *plan,
+static void fit_width(pcfg_resolver *resolver, const pcfg_group *group,
                       posenc_rope_options *options) {
     pcfg_rules *rules = &resolver->rules;
     const pcfg_value *given = pcfg_fact(rules, "ROTARY_DIM");
     const pcfg_value *fraction = pcfg_fact(rules, "FRACTION");
     const pcfg_value *blamed = given->type ? given : pcfg_fact(rules, "DIM");
-    const bool reads_fraction = pcfg_flag(pcfg_fact(rules, "READS_FRACTION"), false);
+    const bool reads_fraction = pcfg_is(rules, "READS_FRACTION");
     const bool is_proportional = options->scaling == POSENC_SCALING_PROPORTIONAL;
-    const bool is_whole = plan->fraction == 0 || plan->fraction == 1;
+    const bool is_whole = group->fraction == 0 || group->fraction == 1;
     const int64_t by_fraction =
-        is_whole ? plan->dim : (int64_t)((double)plan->dim * plan->fraction);
-    int64_t width = pcfg_integer(given, plan->dim, 0, MAX_HEAD_DIM);
+        is_whole ? group->dim : (int64_t)((double)group->dim * group->fraction);
+    int64_t width = pcfg_integer(given, group->dim, 0, MAX_HEAD_DIM);
     if (is_proportional && !given->type) {
-        options->fraction = reads_fraction && is_whole ? 1 : plan->fraction;
+        options->fraction = reads_fraction && is_whole ? 1 : group->fraction;
     } else if (!reads_fraction) {
         if (options->scaling && !is_whole) {
             pcfg_refuse(fraction, POSENC_ERROR_UNSUPPORTED,
@@ -28,25 +28,24 @@ static void fit_width(pcfg_resolver *resolver, const pcfg_plan *plan,
     } else if (pcfg_is_stated(fraction) && by_fraction != width) {
         pcfg_refuse(given, POSENC_ERROR_INVALID, "%.*s gives %d of %d channels",
                     (int)fraction->origin.key.length, fraction->origin.key.start, (int)by_fraction,
-                    (int)plan->dim);
+                    (int)group->dim);
     } else if (is_proportional) {
         pcfg_refuse(pcfg_fact(rules, "SCALING"), POSENC_ERROR_UNSUPPORTED,
                     "it spans a whole head, which %.*s contradicts", (int)given->origin.key.length,
                     given->origin.key.start);
     }
-    if (width < 2 || width % 2 != 0 || width > plan->dim || width > MAX_ROTARY_DIM) {
+    if (width < 2 || width % 2 != 0 || width > group->dim || width > MAX_ROTARY_DIM) {
         pcfg_refuse(blamed, POSENC_ERROR_INVALID,
                     "%d of a head's %d channels would rotate; that must be an even number, above 0 "
                     "and at most %d",
-                    (int)width, (int)plan->dim,
-                    (int)(plan->dim < MAX_ROTARY_DIM ? plan->dim : MAX_ROTARY_DIM));
+                    (int)width, (int)group->dim,
+                    (int)(group->dim < MAX_ROTARY_DIM ? group->dim : MAX_ROTARY_DIM));
     } else if (options->pair_count && options->pair_count != width / 2) {
         pcfg_refuse(pcfg_fact(rules, "SHORT_FACTORS"), POSENC_ERROR_INVALID,
                     "it has %d entries, for %d pairs", (int)options->pair_count, (int)width / 2);
     }
     options->rotary_dim = width;
-    options->rotary_start =
-        pcfg_flag(pcfg_fact(rules, "ROTATES_LAST"), false) ? plan->dim - width : 0;
+    options->rotary_start = pcfg_is(rules, "ROTATES_LAST") ? group->dim - width : 0;
 }
 
 static void use_own_frequencies(pcfg_rules *rules, posenc_rope_options *options,
@@ -90,8 +89,7 @@ static void use_sections(pcfg_rules *rules, posenc_rope_options *options) {
     int64_t pairs = 0;
     bool are_whole = count <= MAX_AXES;
     for (int64_t i = 0; i < count && are_whole; i++) {
-        pcfg_value entry = *list;
-        pcfg_select(rules, &entry, i);
+        const pcfg_value entry = pcfg_entry_at(rules, list, i);
         const int64_t channels = channels_each * pcfg_integer(&entry, 0, 0, MAX_ROTARY_DIM);
         are_whole = channels % 2 == 0;
         sections[i] = (int32_t)(channels / 2);
@@ -107,17 +105,17 @@ static void use_sections(pcfg_rules *rules, posenc_rope_options *options) {
     options->sections = pcfg_keep(rules->source.config, sections, (size_t)count * sizeof *sections);
 }
 
-void pcfg_resolve_rotation(pcfg_resolver *resolver, pcfg_plan *plan, posenc_rope_options *options,
+void pcfg_resolve_rotation(pcfg_resolver *resolver, pcfg_group *group, posenc_rope_options *options,
                            pcfg_statement *source) {
     pcfg_rules *rules = &resolver->rules;
-    plan->block = *pcfg_fact(rules, "BLOCK");
-    plan->rope_type = pcfg_string(pcfg_fact(rules, "ROPE_TYPE"));
-    plan->scaling = pcfg_string(pcfg_fact(rules, "SCALING"));
+    group->block = *pcfg_fact(rules, "BLOCK");
+    group->rope_type = pcfg_string(pcfg_fact(rules, "ROPE_TYPE"));
+    group->scaling = pcfg_string(pcfg_fact(rules, "SCALING"));
     pcfg_name(pcfg_fact(rules, "ROPE_KEYS"), source);
     pcfg_require(pcfg_fact(rules, "BASE"));
-    *options = (posenc_rope_options){.dim = plan->dim, .base = plan->base};
+    *options = (posenc_rope_options){.dim = group->dim, .base = group->base};
     pcfg_resolve_scaling(resolver, options);
-    fit_width(resolver, plan, options);
+    fit_width(resolver, group, options);
     if (!pcfg_ok(&rules->source)) {
         return;
     }

@@ -33,41 +33,41 @@ static const struct {
     {"high_freq_factor", 4},
     {"llama_4_scaling_beta", 0}};
 
-typedef struct {
-    pcfg_resolver *resolver;
-    const known_scaling *type;
-} block_check;
-
-static void check_block_key(const pcfg_value *value, const void *context) {
-    const block_check *check = context;
-    pcfg_rules *rules = &check->resolver->rules;
-    const pcfg_text key = value->origin.key;
-    bool is_heeded = pcfg_among(key, keys_of_any_block) ||
-                     (check->type->keys && pcfg_among(key, check->type->keys)) ||
-                     pcfg_lists_key(rules, pcfg_fact(rules, "OWN_BLOCK_KEYS"), value);
-    for (size_t i = 0; i < PCFG_COUNT(idle_block_keys); i++) {
-        is_heeded |= pcfg_among(key, idle_block_keys[i].keys) && value->type == IS_NUMBER &&
-                     value->number == idle_block_keys[i].value;
+static bool is_idle(const pcfg_value *value) {
+    for (size_t i = 0; value->type == IS_NUMBER && i < PCFG_COUNT(idle_block_keys); i++) {
+        if (pcfg_among(value->origin.key, idle_block_keys[i].keys)) {
+            return value->number == idle_block_keys[i].value;
+        }
     }
-    if (!is_heeded) {
-        pcfg_refuse(
-            value, POSENC_ERROR_UNSUPPORTED,
-            "that key could change the rotation, and %s does not read it under rope_type %s",
-            check->resolver->family, check->type->name);
+    return false;
+}
+
+static void check_block(pcfg_resolver *resolver, const pcfg_value *block,
+                        const known_scaling *type) {
+    pcfg_rules *rules = &resolver->rules;
+    for (pcfg_members each = pcfg_members_of(block); pcfg_next_member(&each);) {
+        const pcfg_text key = each.value.origin.key;
+        if (!pcfg_among(key, keys_of_any_block) && !(type->keys && pcfg_among(key, type->keys)) &&
+            !pcfg_lists_key(rules, pcfg_fact(rules, "OWN_BLOCK_KEYS"), key) &&
+            !is_idle(&each.value)) {
+            pcfg_refuse(
+                &each.value, POSENC_ERROR_UNSUPPORTED,
+                "that key could change the rotation, and %s does not read it under rope_type %s",
+                resolver->family, type->name);
+        }
     }
 }
 
 static int32_t read_scaling_type(pcfg_resolver *resolver) {
     const pcfg_value *name = pcfg_fact(&resolver->rules, "SCALING");
     for (size_t i = 0; i < PCFG_COUNT(known_scalings); i++) {
-        const block_check check = {resolver, &known_scalings[i]};
-        if (pcfg_among(pcfg_string(name), check.type->name) &&
-            (check.type->keys || !pcfg_is_stated(name))) {
+        const known_scaling *type = &known_scalings[i];
+        if (pcfg_among(pcfg_string(name), type->name) && (type->keys || !pcfg_is_stated(name))) {
             pcfg_value block = *pcfg_fact(&resolver->rules, "BLOCK");
-            pcfg_each(&block, check_block_key, &check);
+            check_block(resolver, &block, type);
             pcfg_hold(&block, block.type == IS_OBJECT ? block.under : NULL);
-            pcfg_each(&block, check_block_key, &check);
-            return check.type->scaling;
+            check_block(resolver, &block, type);
+            return type->scaling;
         }
     }
     pcfg_refuse(name, POSENC_ERROR_UNSUPPORTED,
@@ -91,8 +91,7 @@ static const double *read_divisors(pcfg_rules *rules, const char *fact, int32_t 
     }
     double *divisors = pcfg_allocate(rules->source.config, (size_t)length, sizeof *divisors);
     for (int64_t i = 0; divisors && i < length; i++) {
-        pcfg_value entry = *list;
-        pcfg_select(rules, &entry, i);
+        const pcfg_value entry = pcfg_entry_at(rules, list, i);
         divisors[i] = pcfg_positive(&entry, 1);
     }
     *count = (int32_t)length;
@@ -104,8 +103,7 @@ void pcfg_resolve_scaling(pcfg_resolver *resolver, posenc_rope_options *options)
     const int32_t scaling = options->scaling = read_scaling_type(resolver);
     if (scaling && scaling != POSENC_SCALING_LINEAR && scaling != POSENC_SCALING_NTK &&
         scaling != POSENC_SCALING_PROPORTIONAL) {
-        options->original_length =
-            pcfg_integer(pcfg_require(pcfg_fact(rules, "ORIGINAL_LENGTH")), 1, 1, MAX_POSITIONS);
+        options->original_length = pcfg_required_size(rules, "ORIGINAL_LENGTH", MAX_POSITIONS);
     }
     options->factor = scaling ? required_number(rules, "FACTOR") : 0;
     if (scaling == POSENC_SCALING_LLAMA3) {

@@ -1,70 +1,7 @@
-/* Evaluates a formula: splits it at its loosest operator, and evaluates each side. */
+/* Evaluates a formula's tree. */
 #include "rules.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-/* How tightly an operator binds. Up to BINDS_AND, the right side is evaluated only if needed. */
-typedef enum {
-    BINDS_IF,
-    BINDS_FALLBACK,
-    BINDS_OR,
-    BINDS_AND,
-    BINDS_NOT,
-    BINDS_COMPARISON,
-    BINDS_SUM,
-    BINDS_PRODUCT,
-    BINDS_OPERAND
-} binding;
-
-static binding binding_of(pcfg_text token) {
-    switch (token.start[0]) {
-    case '|':
-        return BINDS_FALLBACK;
-    case '=':
-    case '!':
-    case '<':
-    case '>':
-        return BINDS_COMPARISON;
-    case '+':
-    case '-':
-        return BINDS_SUM;
-    case '*':
-    case '/':
-    case '%':
-        return BINDS_PRODUCT;
-    default:
-        return token.length > 3           ? BINDS_OPERAND
-               : pcfg_among(token, "if")  ? BINDS_IF
-               : pcfg_among(token, "or")  ? BINDS_OR
-               : pcfg_among(token, "and") ? BINDS_AND
-               : pcfg_among(token, "not") ? BINDS_NOT
-               : pcfg_among(token, "in")  ? BINDS_COMPARISON
-                                          : BINDS_OPERAND;
-    }
-}
-
-/* A formula without an operator is split before its last token. */
-typedef struct {
-    pcfg_text left, middle, right;
-    binding binds;
-} split;
-
-static void split_formula(pcfg_text formula, split *parts) {
-    *parts = (split){.binds = BINDS_OPERAND};
-    bool follows_operand = false;
-    const char *start = NULL;
-    for (pcfg_text token; (token = pcfg_take_token(&formula)).length;) {
-        const binding own = binding_of(token);
-        /* A sign counts only at the start, and binds most tightly. */
-        const binding binds = own == BINDS_SUM && !follows_operand ? BINDS_OPERAND : own;
-        start = start ? start : token.start;
-        if (binds < parts->binds || (binds == parts->binds && binds > BINDS_NOT)) {
-            *parts = (split){{start, (size_t)(token.start - start)}, token, formula, binds};
-        }
-        follows_operand = own == BINDS_OPERAND;
-    }
-}
 
 void pcfg_compute(pcfg_value *value, pcfg_type type, double number) {
     value->origin.is_computed = true;
@@ -84,83 +21,6 @@ static double number_in(pcfg_text digits) {
         }
     }
     return divisor != 0 ? whole / divisor : whole;
-}
-
-/* An object is JSON with apostrophes for quotation marks. */
-static json_object *object_in(pcfg_rules *rules, pcfg_text text) {
-    json_object **kept = rules->literals;
-    while (*kept && kept < rules->literals + PCFG_COUNT(rules->literals) - 1) {
-        kept++;
-    }
-    char *json = *kept ? NULL : calloc(text.length, 1);
-    if (!json) {
-        pcfg_fail(rules->source.fault, POSENC_ERROR_MEMORY, "no memory to read the config");
-        return NULL;
-    }
-    for (size_t i = 0; i < text.length; i++) {
-        json[i] = (char)(text.start[i] == '\'' ? '"' : text.start[i]);
-    }
-    *kept = pcfg_parse(json, text.length, rules->source.fault);
-    free(json);
-    return *kept;
-}
-
-/* Takes a name, and the dot after it, off the front. */
-static pcfg_text take_name(pcfg_text *path) {
-    const char *dot = memchr(path->start, '.', path->length);
-    const pcfg_text name = {path->start, dot ? (size_t)(dot - path->start) : path->length};
-    *path = (pcfg_text){name.start + name.length + !!dot, path->length - name.length - !!dot};
-    return name;
-}
-
-static void follow_path(pcfg_text path, pcfg_value *object) {
-    while (path.length) {
-        pcfg_enter(object, take_name(&path));
-    }
-}
-
-static void evaluate_word(pcfg_rules *rules, pcfg_text word, pcfg_value *result) {
-    if (word.start[0] <= '9' || pcfg_among(word, "true false")) {
-        result->type = word.start[0] <= '9' ? IS_NUMBER : IS_BOOLEAN;
-        result->number = word.start[0] <= '9' ? number_in(word) : word.start[0] == 't';
-    } else if (pcfg_among(word, "none self")) {
-        *result = word.start[0] == 's' ? rules->self : rules->absent;
-    } else if (pcfg_among(word, "usual")) {
-        if (rules->usual) {
-            pcfg_apply(rules, rules->usual, result);
-        }
-    } else if (rules->source.fetch) {
-        *result = *pcfg_look_up(rules, word); /* A GGUF key's dots are part of its name. */
-    } else {
-        *result = *pcfg_look_up(rules, take_name(&word));
-        follow_path(word, result);
-    }
-}
-
-static pcfg_text inside_of(pcfg_text token) {
-    return (pcfg_text){token.start + 1, token.length - 2};
-}
-
-static void evaluate_token(pcfg_rules *rules, pcfg_text token, pcfg_value *result) {
-    if (token.start[0] == '{') {
-        pcfg_hold(result, object_in(rules, token));
-        result->origin.is_default = true;
-    } else if (token.start[0] == '\'' || token.start[0] == '[') {
-        result->type = token.start[0] == '[' ? IS_LIST : IS_TEXT;
-        result->text = inside_of(token);
-    } else if (token.start[0] == '(') {
-        pcfg_evaluate(rules, inside_of(token), result);
-    } else {
-        evaluate_word(rules, token, result);
-    }
-}
-
-static void apply_index(pcfg_rules *rules, const pcfg_value *index, pcfg_value *result) {
-    if (index->type == IS_TEXT) {
-        pcfg_enter(result, index->text);
-    } else {
-        pcfg_select(rules, result, pcfg_integer(pcfg_require(index), 0, 0, INT32_MAX));
-    }
 }
 
 static double calculate(pcfg_text sign, double a, double b) {
@@ -184,8 +44,8 @@ static double calculate(pcfg_text sign, double a, double b) {
 }
 
 /* Leaves the result in `a`. It is absent if either side is. */
-static void combine(pcfg_rules *rules, const split *parts, pcfg_value *a, const pcfg_value *b) {
-    const char sign = parts->middle.start[0];
+static void combine(pcfg_rules *rules, const pcfg_node *node, pcfg_value *a, const pcfg_value *b) {
+    const char sign = node->token.start[0];
     double number = 0;
     if (!b->type) {
         *a = *b;
@@ -199,12 +59,12 @@ static void combine(pcfg_rules *rules, const split *parts, pcfg_value *a, const 
         if ((sign == '/' || sign == '%') && b->number == 0) {
             pcfg_refuse(b, POSENC_ERROR_INVALID, "it must not be 0");
         }
-        number = calculate(parts->middle, a->number, b->number);
+        number = calculate(node->token, a->number, b->number);
     }
     if (!pcfg_is_stated(a) && (pcfg_is_stated(b) || !a->origin.key.start)) {
         a->origin = b->origin;
     }
-    pcfg_compute(a, parts->binds == BINDS_COMPARISON ? IS_BOOLEAN : IS_NUMBER, number);
+    pcfg_compute(a, node->form == FORM_COMPARISON ? IS_BOOLEAN : IS_NUMBER, number);
 }
 
 /* A constant that stands in for an absent key is that key's default. */
@@ -217,67 +77,90 @@ static void fall_back(pcfg_value *absent, const pcfg_value *other) {
     }
 }
 
-static bool is_true(pcfg_rules *rules, pcfg_text formula, pcfg_value *result) {
-    pcfg_evaluate(rules, formula, result);
+static bool is_true(pcfg_rules *rules, pcfg_node *node, pcfg_value *result) {
+    pcfg_evaluate(rules, node, result);
     pcfg_compute(result, IS_BOOLEAN, pcfg_flag(result, false));
     return result->number != 0;
 }
 
-/* Evaluates a token, or what precedes a call's arguments, an index or a member's name. */
-static void evaluate_operand(pcfg_rules *rules, const split *parts, pcfg_value *result,
-                             pcfg_value *index) {
-    const pcfg_text last = parts->middle;
-    if (!parts->left.length) {
-        evaluate_token(rules, last, result);
-    } else if (parts->left.start[0] == '-') {
-        const char *start = parts->left.start + 1;
-        pcfg_evaluate(rules, (pcfg_text){start, (size_t)(parts->right.start - start)}, result);
-        if (pcfg_holds(result, IS_NUMBER)) {
-            pcfg_compute(result, IS_NUMBER, -result->number);
-        }
-    } else if (last.start[0] == '(') {
-        pcfg_call(rules, parts->left, inside_of(last), result);
+/* The right operand is evaluated only if the result depends on it. */
+static void evaluate_pair(pcfg_rules *rules, pcfg_node *node, pcfg_value *result) {
+    pcfg_value right;
+    pcfg_evaluate(rules, node->first, result);
+    const bool is_absent = !result->type;
+    if (is_absent != (node->form == FORM_FALLBACK)) {
+        result->origin.is_null &= node->form != FORM_INDEX; /* What a null lacks is not null. */
+        return;
+    }
+    pcfg_evaluate(rules, node->first->next, &right);
+    if (node->form == FORM_FALLBACK) {
+        fall_back(result, &right);
+    } else if (node->form != FORM_INDEX) {
+        combine(rules, node, result, &right);
+    } else if (right.type == IS_TEXT) {
+        pcfg_enter(result, right.text);
     } else {
-        pcfg_evaluate(rules, parts->left, result);
-        if (last.start[0] == '.') {
-            follow_path((pcfg_text){last.start + 1, last.length - 1}, result);
-        } else if (result->type) {
-            pcfg_evaluate(rules, inside_of(last), index);
-            apply_index(rules, index, result);
-        } else {
-            result->origin.is_null = false; /* What a null lacks is not null itself. */
-        }
+        *result = pcfg_entry_at(rules, result, pcfg_integer(pcfg_require(&right), 0, 0, INT32_MAX));
     }
 }
 
-void pcfg_evaluate(pcfg_rules *rules, pcfg_text formula, pcfg_value *result) {
-    split parts;
-    pcfg_value other;
-    split_formula(formula, &parts);
-    while (parts.binds == BINDS_IF) {
-        const pcfg_text condition = pcfg_take_until(&parts.right, "else");
-        split_formula(is_true(rules, condition, result) ? parts.left : parts.right, &parts);
+static void evaluate_literal(pcfg_rules *rules, pcfg_node *node, pcfg_value *result) {
+    const pcfg_text token = node->token;
+    if (node->form == FORM_OBJECT) {
+        /* json-c takes apostrophes for quotation marks. */
+        json_object **object = &node->formula->object;
+        *object = *object ? *object : pcfg_parse(token, rules->source.fault);
+        pcfg_hold(result, *object);
+        result->origin.is_default = true;
+    } else if (node->form == FORM_TEXT || node->form == FORM_LIST) {
+        result->type = node->form == FORM_LIST ? IS_LIST : IS_TEXT;
+        result->text = (pcfg_text){token.start + 1, token.length - 2};
+        result->entries = node->first;
+    } else {
+        result->type = node->form == FORM_NUMBER ? IS_NUMBER : IS_BOOLEAN;
+        result->number = node->form == FORM_NUMBER ? number_in(token) : token.start[0] == 't';
     }
+}
+
+void pcfg_evaluate(pcfg_rules *rules, pcfg_node *node, pcfg_value *result) {
     *result = rules->absent;
-    if (!parts.middle.length || !pcfg_ok(&rules->source)) {
+    if (!node || !pcfg_ok(&rules->source)) {
         return;
     }
-    if (parts.binds == BINDS_OPERAND) {
-        evaluate_operand(rules, &parts, result, &other);
-    } else if (parts.binds == BINDS_NOT) {
-        pcfg_compute(result, IS_BOOLEAN, !is_true(rules, parts.right, result));
-    } else if (parts.binds == BINDS_OR || parts.binds == BINDS_AND) {
-        if (is_true(rules, parts.left, result) == (parts.binds == BINDS_AND)) {
-            is_true(rules, parts.right, result);
+    pcfg_node *first = node->first;
+    switch (node->form) {
+    case FORM_IF:
+        pcfg_evaluate(rules, is_true(rules, first->next, result) ? first : first->next->next,
+                      result);
+        break;
+    case FORM_OR:
+    case FORM_AND:
+        if (is_true(rules, first, result) == (node->form == FORM_AND)) {
+            is_true(rules, first->next, result);
         }
-    } else {
-        pcfg_evaluate(rules, parts.left, result);
-        if (parts.binds == BINDS_FALLBACK && !result->type) {
-            pcfg_evaluate(rules, parts.right, &other);
-            fall_back(result, &other);
-        } else if (parts.binds != BINDS_FALLBACK && result->type) {
-            pcfg_evaluate(rules, parts.right, &other);
-            combine(rules, &parts, result, &other);
-        }
+        break;
+    case FORM_NOT:
+        pcfg_compute(result, IS_BOOLEAN, !is_true(rules, first, result));
+        break;
+    case FORM_SELF:
+        *result = rules->self;
+        break;
+    case FORM_USUAL:
+        pcfg_evaluate(rules, pcfg_tree_of(rules, node->formula->usual), result);
+        break;
+    case FORM_NAME:
+        *result = *pcfg_look_up(rules, node->token);
+        break;
+    case FORM_MEMBER:
+        pcfg_evaluate(rules, first, result);
+        pcfg_enter(result, node->token);
+        break;
+    case FORM_CALL:
+        pcfg_call(rules, node, result);
+        break;
+    case FORM_NONE:
+        break;
+    default:
+        (node->form <= FORM_INDEX ? evaluate_pair : evaluate_literal)(rules, node, result);
     }
 }

@@ -11,7 +11,7 @@ typedef struct {
 } function_call;
 
 static bool is_named(const function_call *call, const char *name) {
-    return pcfg_among(call->name, name);
+    return pcfg_same_text(call->name, pcfg_text_of(name));
 }
 
 static int64_t layer_of(const function_call *call) {
@@ -57,20 +57,20 @@ static void call_every(function_call *call) {
 
 static void call_cycle(function_call *call) {
     const int64_t length = pcfg_length(call->x);
-    pcfg_select(call->rules, call->x, length ? layer_of(call) % length : 0);
+    *call->x = pcfg_entry_at(call->rules, call->x, length ? layer_of(call) % length : 0);
 }
 
 static void call_each(function_call *call) {
     if (call->x->type == IS_LIST) {
-        pcfg_select(call->rules, call->x, pcfg_integer(&call->y, layer_of(call), 0, INT32_MAX));
+        const int64_t index = pcfg_integer(&call->y, layer_of(call), 0, INT32_MAX);
+        *call->x = pcfg_entry_at(call->rules, call->x, index);
     }
 }
 
 static void call_first_nonzero(function_call *call) {
-    call->y = *call->x;
-    for (int64_t i = 0; call->y.type == IS_LIST && i < pcfg_length(&call->y); i++) {
-        *call->x = call->y;
-        pcfg_select(call->rules, call->x, i);
+    const pcfg_value list = *call->x;
+    for (int64_t i = 0; list.type == IS_LIST && i < pcfg_length(&list); i++) {
+        *call->x = pcfg_entry_at(call->rules, &list, i);
         if (pcfg_not_negative(call->x, 0) != 0) {
             return;
         }
@@ -86,9 +86,8 @@ static void call_of_stages(function_call *call) {
     }
     int64_t layers = 0, ended = 0;
     for (int64_t i = 0; i < stages; i++) {
-        call->y = *call->x;
-        pcfg_select(call->rules, &call->y, i);
-        layers += pcfg_integer(&call->y, 0, 1, MAX_LAYERS);
+        const pcfg_value stage = pcfg_entry_at(call->rules, call->x, i);
+        layers += pcfg_integer(&stage, 0, 1, MAX_LAYERS);
         ended += is_named(call, "stage") && layers <= layer_of(call);
     }
     pcfg_compute(call->x, IS_NUMBER, (double)(is_named(call, "sum") ? layers : ended));
@@ -108,10 +107,9 @@ static void call_frequency(function_call *call) {
                  call->rules->frequencies[pcfg_integer(call->x, 0, 0, pairs - 1)]);
 }
 
-static void call_of_one_number(function_call *call) {
+static void call_sqrt(function_call *call) {
     if (pcfg_holds(call->x, IS_NUMBER)) {
-        const double x = call->x->number;
-        pcfg_compute(call->x, IS_NUMBER, is_named(call, "sqrt") ? sqrt(x) : floor(x));
+        pcfg_compute(call->x, IS_NUMBER, sqrt(call->x->number));
     }
 }
 
@@ -164,15 +162,12 @@ static void call_objection(function_call *call) {
     object_to(call, call->x, pcfg_string(&call->y));
 }
 
-static void check_listed(const pcfg_value *member, const void *context) {
-    const function_call *call = context;
-    if (!pcfg_lists_key(call->rules, &call->y, member)) {
-        object_to(call, member, pcfg_string(&call->z));
-    }
-}
-
 static void call_only(function_call *call) {
-    pcfg_each(call->x, check_listed, call);
+    for (pcfg_members each = pcfg_members_of(call->x); pcfg_next_member(&each);) {
+        if (!pcfg_lists_key(call->rules, &call->y, each.value.origin.key)) {
+            object_to(call, &each.value, pcfg_string(&call->z));
+        }
+    }
 }
 
 static const struct {
@@ -190,22 +185,29 @@ static const struct {
                  {"over", call_over},
                  {"first_nonzero", call_first_nonzero},
                  {"frequency", call_frequency},
-                 {"floor sqrt", call_of_one_number},
+                 {"sqrt", call_sqrt},
                  {"pow max min mscale differs", call_of_two_numbers},
                  {"refuse invalid warn doubt", call_objection},
                  {"only", call_only}};
 
-void pcfg_call(pcfg_rules *rules, pcfg_text function, pcfg_text arguments, pcfg_value *result) {
-    function_call call = {.rules = rules, .name = function, .x = result};
-    pcfg_evaluate(rules, pcfg_take_until(&arguments, ","), call.x);
-    pcfg_evaluate(rules, pcfg_take_until(&arguments, ","), &call.y);
-    pcfg_evaluate(rules, arguments, &call.z);
-    for (size_t i = 0; i < PCFG_COUNT(functions) && pcfg_ok(&rules->source); i++) {
-        if (is_named(&call, functions[i].names)) {
-            functions[i].run(&call);
-            return;
+int pcfg_find_function(pcfg_rules *rules, pcfg_text name) {
+    for (int i = 0; i < (int)PCFG_COUNT(functions); i++) {
+        if (pcfg_among(name, functions[i].names)) {
+            return i;
         }
     }
     pcfg_fail(rules->source.fault, POSENC_ERROR_UNSUPPORTED, "the catalogue has no function %.*s",
-              (int)function.length, function.start);
+              (int)name.length, name.start);
+    return 0;
+}
+
+void pcfg_call(pcfg_rules *rules, const pcfg_node *node, pcfg_value *result) {
+    function_call call = {.rules = rules, .name = node->token, .x = result};
+    pcfg_node *second = node->first->next;
+    pcfg_evaluate(rules, node->first, call.x);
+    pcfg_evaluate(rules, second, &call.y);
+    pcfg_evaluate(rules, second ? second->next : NULL, &call.z);
+    if (pcfg_ok(&rules->source)) {
+        functions[node->function].run(&call);
+    }
 }

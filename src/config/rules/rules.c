@@ -1,8 +1,6 @@
 /* Finds the value that a name stands for. */
 #include "rules.h"
 
-#include <stdio.h>
-
 /* Returns the name's place in the table, which is empty if the name is new. */
 static pcfg_rule *place_of(pcfg_rules *rules, pcfg_text name) {
     size_t hash = 0;
@@ -29,46 +27,32 @@ pcfg_value *pcfg_set(pcfg_rules *rules, const char *name, double number) {
     return &rule->value;
 }
 
-void pcfg_begin_rules(pcfg_rules *rules, json_object *self) {
+void pcfg_begin_rules(pcfg_rules *rules, posenc_config *config) {
+    pcfg_report_to(&rules->source, config);
     rules->self = rules->absent = (pcfg_value){.source = &rules->source};
-    pcfg_hold(&rules->self, self);
     pcfg_set(rules, "i", 0);
     pcfg_set(rules, "j", 0);
     pcfg_set(rules, "PAIRS", 0);
 }
 
-void pcfg_release_rules(pcfg_rules *rules) {
-    for (size_t i = 0; i < PCFG_COUNT(rules->literals); i++) {
-        json_object_put(rules->literals[i]);
-    }
-}
-
-void pcfg_add_rule(pcfg_rules *rules, pcfg_text rule) {
-    pcfg_text formula = rule;
-    const pcfg_text name = pcfg_take_token(&formula);
-    if (rules->formula_count == PCFG_COUNT(rules->formulas) ||
-        rules->check_count == PCFG_COUNT(rules->checks)) {
+void pcfg_add_rule(pcfg_rules *rules, const char *rule) {
+    const pcfg_text name = {rule, strcspn(rule, " ;")};
+    if (rules->formula_count == PCFG_COUNT(rules->formulas)) {
         pcfg_fail(rules->source.fault, POSENC_ERROR_RANGE, "the family has too many rules");
-    } else if (pcfg_among(pcfg_take_token(&formula), "=")) {
+        return;
+    }
+    pcfg_formula *formula = &rules->formulas[rules->formula_count++];
+    *formula = (pcfg_formula){.text = rule, .is_check = true};
+    if (strncmp(rule + name.length, " = ", 3) == 0) {
         pcfg_rule *place = place_of(rules, name);
-        pcfg_formula *kept = &rules->formulas[rules->formula_count++];
-        *kept = (pcfg_formula){formula, place->formula};
-        *place = (pcfg_rule){.name = name, .formula = kept};
-    } else {
-        rules->checks[rules->check_count++] = rule;
+        *formula = (pcfg_formula){.text = rule + name.length + 3, .usual = place->formula};
+        *place = (pcfg_rule){.name = name, .formula = formula};
     }
 }
 
 const pcfg_rule *pcfg_rule_for(pcfg_rules *rules, const char *name) {
     const pcfg_rule *rule = place_of(rules, pcfg_text_of(name));
     return rule->formula ? rule : NULL;
-}
-
-void pcfg_apply(pcfg_rules *rules, const pcfg_formula *formula, pcfg_value *result) {
-    const pcfg_formula *outer = rules->usual;
-    rules->usual = formula->usual;
-    pcfg_evaluate(rules, formula->text, result);
-    rules->usual = outer;
 }
 
 static bool is_key(pcfg_text name) {
@@ -83,9 +67,7 @@ static void read_from_file(pcfg_rules *rules, pcfg_rule *rule) {
     rule->value = rules->self;
     pcfg_enter(&rule->value, rule->name);
     if (rules->source.fetch) {
-        char key[64];
-        snprintf(key, sizeof key, "%.*s", (int)rule->name.length, rule->name.start);
-        pcfg_hold(&rule->value, rules->source.fetch(rules->source.file, key));
+        pcfg_hold(&rule->value, rules->source.fetch(rules->source.file, rule->name));
     }
 }
 
@@ -93,7 +75,7 @@ static void read_from_file(pcfg_rules *rules, pcfg_rule *rule) {
 static void apply_formula(pcfg_rules *rules, pcfg_rule *rule, bool gives_default) {
     const pcfg_origin own = rule->value.origin;
     pcfg_value result;
-    pcfg_apply(rules, rule->formula, &result);
+    pcfg_evaluate(rules, pcfg_tree_of(rules, rule->formula), &result);
     if (gives_default && (!result.type || (own.is_null && result.type == IS_BOOLEAN))) {
         return;
     }
@@ -132,11 +114,4 @@ const pcfg_value *pcfg_look_up(pcfg_rules *rules, pcfg_text name) {
     }
     rules->has_varied |= rule->varies;
     return &rule->value;
-}
-
-void pcfg_run_checks(pcfg_rules *rules) {
-    for (size_t i = 0; i < rules->check_count; i++) {
-        pcfg_value unused;
-        pcfg_evaluate(rules, rules->checks[i], &unused);
-    }
 }

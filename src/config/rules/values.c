@@ -7,7 +7,10 @@ static const double largest_number = 1e18;
 
 static int place_among(pcfg_text word, const char *words) {
     for (int place = 1; *words; place++) {
-        const size_t length = strcspn(words, " ");
+        size_t length = 0; /* strcspn() takes longer to start than these words take to end. */
+        while (words[length] > ' ') {
+            length++;
+        }
         if (pcfg_same_text(word, (pcfg_text){words, length})) {
             return place;
         }
@@ -54,24 +57,27 @@ void pcfg_enter(pcfg_value *object, pcfg_text key) {
     pcfg_hold(object, member);
 }
 
-void pcfg_each(const pcfg_value *object, void (*visit)(const pcfg_value *, const void *),
-               const void *context) {
-    if (!pcfg_holds(object, IS_OBJECT)) {
-        return;
+pcfg_members pcfg_members_of(const pcfg_value *object) {
+    const pcfg_origin origin = {.holder = object->origin.json,
+                                .is_default = object->origin.is_default};
+    pcfg_members members = {.value = {.source = object->source, .origin = origin}};
+    if (pcfg_holds(object, IS_OBJECT)) {
+        members.next = json_object_iter_begin(origin.holder);
+        members.end = json_object_iter_end(origin.holder);
     }
-    struct json_object_iterator at = json_object_iter_begin(object->origin.json);
-    const struct json_object_iterator end = json_object_iter_end(object->origin.json);
-    for (; pcfg_ok(object->source) && !json_object_iter_equal(&at, &end);
-         json_object_iter_next(&at)) {
-        pcfg_value member = {.source = object->source,
-                             .origin = {.key = pcfg_text_of(json_object_iter_peek_name(&at)),
-                                        .holder = object->origin.json,
-                                        .is_default = object->origin.is_default}};
-        pcfg_hold(&member, json_object_iter_peek_value(&at));
-        if (member.type) {
-            visit(&member, context);
-        }
+    return members;
+}
+
+bool pcfg_next_member(pcfg_members *members) {
+    pcfg_value *value = &members->value;
+    value->type = IS_ABSENT;
+    while (!value->type && pcfg_ok(value->source) &&
+           !json_object_iter_equal(&members->next, &members->end)) {
+        value->origin.key = pcfg_text_of(json_object_iter_peek_name(&members->next));
+        pcfg_hold(value, json_object_iter_peek_value(&members->next));
+        json_object_iter_next(&members->next);
     }
+    return value->type != IS_ABSENT;
 }
 
 bool pcfg_was_read(const pcfg_value *value) {

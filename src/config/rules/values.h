@@ -13,12 +13,6 @@
 
 enum { MAX_JSON_BYTES = 16 << 20 };
 
-/* A run of characters that need not end in a NUL. */
-typedef struct {
-    const char *start;
-    size_t length;
-} pcfg_text;
-
 static inline pcfg_text pcfg_text_of(const char *string) {
     return (pcfg_text){string, strlen(string)};
 }
@@ -38,7 +32,7 @@ typedef struct pcfg_source {
     bool has_own_code; /* The model, or one that holds it, ships code that may read any key. */
     json_object *root; /* Of a JSON file. */
     /* A GGUF file has no objects. It is asked for each key, whose name follows a prefix. */
-    json_object *(*fetch)(void *file, const char *key);
+    json_object *(*fetch)(void *file, pcfg_text key);
     void *file;
     const char *prefix;
     /* The values that have been read. The rules name fewer keys than there is room for. */
@@ -57,9 +51,12 @@ typedef struct {
     bool is_null, is_default, is_in_list, is_computed;
 } pcfg_origin;
 
+typedef struct pcfg_node pcfg_node;
+
 typedef struct {
     pcfg_source *source;
     pcfg_origin origin;
+    pcfg_node *entries; /* The first of a list that a formula spells out. */
     pcfg_type type;
     union {
         double number;      /* Of a boolean too. */
@@ -72,21 +69,32 @@ static inline bool pcfg_ok(const pcfg_source *source) {
     return source->fault->status == POSENC_OK;
 }
 
+static inline void pcfg_report_to(pcfg_source *source, posenc_config *config) {
+    source->config = config;
+    source->fault = &config->fault;
+}
+
 /* Whether the file itself gives the value. */
 static inline bool pcfg_is_stated(const pcfg_value *value) {
     return value->type && value->origin.json && !value->origin.is_default;
 }
 
-/* parse.c: returns the top-level object, which the caller releases, or NULL after a fault. */
-json_object *pcfg_parse(const char *text, size_t length, posenc_error *fault);
+/* json.c: returns the top-level object, which the caller releases, or NULL after a fault. */
+json_object *pcfg_parse(pcfg_text text, posenc_error *fault);
 
 /* Gives a value the type and the content of `json`, which may be NULL. */
 void pcfg_hold(pcfg_value *value, json_object *json);
 /* Replaces an object by one of its members. An absent object has only absent members. */
 void pcfg_enter(pcfg_value *object, pcfg_text key);
-/* Calls `visit` with each member that is not null, until a fault. */
-void pcfg_each(const pcfg_value *object, void (*visit)(const pcfg_value *, const void *),
-               const void *context);
+
+/* A walk over the members of an object that are not null. It ends early after a fault. */
+typedef struct {
+    pcfg_value value;
+    struct json_object_iterator next, end;
+} pcfg_members;
+
+pcfg_members pcfg_members_of(const pcfg_value *object);
+bool pcfg_next_member(pcfg_members *members);
 
 /* The key's path in the file, or "<path> is <value>". */
 typedef struct {

@@ -76,16 +76,17 @@ static json_object *parse_object(json_tokener *tokener, const char *text, size_t
     return NULL;
 }
 
-json_object *pcfg_parse(const char *text, size_t length, posenc_error *fault) {
-    if (fault->status != POSENC_OK || !is_within_limits(text, length, fault)) {
+json_object *pcfg_parse(pcfg_text text, posenc_error *fault) {
+    if (fault->status != POSENC_OK || !is_within_limits(text.start, text.length, fault)) {
         return NULL;
     }
     json_object *root = NULL;
-    char *terminated = calloc(length + 1, 1);
+    char *terminated = calloc(text.length + 1, 1);
     /* json-c's own limit counts the innermost value too. */
     json_tokener *tokener = terminated ? json_tokener_new_ex(MAX_JSON_NESTING + 1) : NULL;
     if (tokener) {
-        root = parse_object(tokener, memcpy(terminated, text, length), length, fault);
+        root =
+            parse_object(tokener, memcpy(terminated, text.start, text.length), text.length, fault);
         json_tokener_free(tokener);
     } else {
         pcfg_fail(fault, POSENC_ERROR_MEMORY, "no memory to parse the config");
