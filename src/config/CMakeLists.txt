@@ -34,9 +34,9 @@ posenc_add_library(posenc_config config SOURCES
     model/segments.c
     resolve/biases.c
     resolve/embedding.c
+    resolve/handles.c
     resolve/layers.c
     resolve/placement.c
-    resolve/relative.c
     resolve/rotation.c
     resolve/scaling.c
     rules/formula.c

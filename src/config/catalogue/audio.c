@@ -13,8 +13,8 @@ const pcfg_entry pcfg_audio_families[] = {
      "LAYOUT = 'interleaved';"},
     {NAMES("liquid_codec_decoder", "liquid_codec_encoder"),
      "like block_for_each_kind;"
-     "PATTERN_TYPE = 'M' if i == 0 or every(2) else 'L' if FAMILY =="
-     "  'liquid_codec_decoder' else 'G';"},
+     "PATTERN_TYPE = 'M' if i == 0 or every(2)"
+     "  else 'L' if FAMILY == 'liquid_codec_decoder' else 'G';"},
     {NAMES("qwen3_omni_moe_code2wav"),
      "hidden_size = 1024; num_hidden_layers = 8; num_attention_heads = 16;"
      "num_key_value_heads = 16;"

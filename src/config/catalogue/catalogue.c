@@ -73,22 +73,22 @@ static void add_usual_rules(pcfg_rules *rules, const char *name, found_entry fam
     pcfg_value *variable = pcfg_set(rules, "FAMILY", 0);
     variable->type = IS_TEXT;
     variable->text = pcfg_text_of(name);
+    rules->family = name;
     pcfg_add_rules(rules, "like any_model;");
     add_defaults(rules, family);
     pcfg_add_rules(rules, family.name ? family.rules : "");
 }
 
-const char *pcfg_add_family(pcfg_rules *rules, pcfg_text type) {
+void pcfg_add_family(pcfg_rules *rules, pcfg_text type) {
     const found_entry family = find_among(family_tables, type);
     if (family.name) {
         add_usual_rules(rules, family.name, family);
     }
-    return family.name;
 }
 
 /* An architecture may start "from" a model type. The format's rules replace those for its keys,
  * and its checks. */
-const char *pcfg_add_architecture(pcfg_rules *rules, pcfg_text architecture) {
+void pcfg_add_architecture(pcfg_rules *rules, pcfg_text architecture) {
     const found_entry own = find_entry(pcfg_architectures, architecture);
     if (own.name) {
         add_usual_rules(rules, own.name, find_among(family_tables, name_after("from ", own.rules)));
@@ -98,7 +98,6 @@ const char *pcfg_add_architecture(pcfg_rules *rules, pcfg_text architecture) {
         pcfg_add_rules(rules, "like any_gguf;");
         pcfg_add_rules(rules, own.rules);
     }
-    return own.name;
 }
 
 bool pcfg_is_family(pcfg_text type) {

@@ -21,10 +21,10 @@ extern const pcfg_entry pcfg_gguf_traits[], pcfg_architectures[], pcfg_refused_a
 
 /* Adds static rules, and those of each entry that they are `like`. */
 void pcfg_add_rules(pcfg_rules *rules, const char *text);
-/* These add all the rules of a model type or of a GGUF architecture. They return its name as a
- * static string, or NULL if it is unknown. */
-const char *pcfg_add_family(pcfg_rules *rules, pcfg_text type);
-const char *pcfg_add_architecture(pcfg_rules *rules, pcfg_text architecture);
+/* These add all the rules of a model type or of a GGUF architecture. They leave the rules without a
+ * `family` if the name is unknown. */
+void pcfg_add_family(pcfg_rules *rules, pcfg_text type);
+void pcfg_add_architecture(pcfg_rules *rules, pcfg_text architecture);
 
 bool pcfg_is_family(pcfg_text type);
 bool pcfg_ships_own_code(pcfg_text type);

@@ -65,15 +65,12 @@ const pcfg_entry pcfg_gguf_traits[] = {
     /* The converter copied these keys from the model's config, so a result that does not follow
      * them may not be the model's. */
     {NAMES("gguf_doubts"),
-     "KNOWN_ROPE_KEYS = ['rope.freq_base', 'rope.freq_base_swa', 'rope.dimension_count',"
-     "  'rope.dimension_count_swa', 'rope.dimension_sections', 'rope.section_order',"
-     "  'rope.scale_linear', 'rope.scaling.type', 'rope.scaling.factor', 'rope.scaling.alpha',"
-     "  'rope.scaling.attn_factor', 'rope.scaling.finetuned',"
-     "    'rope.scaling.original_context_length',"
-     "  'rope.scaling.yarn_attn_factor', 'rope.scaling.yarn_beta_fast',"
-     "    'rope.scaling.yarn_beta_slow',"
-     "  'rope.scaling.yarn_ext_factor', 'rope.scaling.yarn_log_multiplier',"
-     "    'rope.scaling.yarn_truncate'];"
+     /* Any other key that starts with "rope." is in doubt too. */
+     "KNOWN_ROPE_KEYS = ['freq_base', 'freq_base_swa', 'dimension_count', 'dimension_count_swa',"
+     "  'dimension_sections', 'section_order', 'scale_linear', 'scaling.type', 'scaling.factor',"
+     "  'scaling.alpha', 'scaling.attn_factor', 'scaling.finetuned', 'scaling.yarn_attn_factor',"
+     "  'scaling.original_context_length', 'scaling.yarn_beta_fast', 'scaling.yarn_beta_slow',"
+     "  'scaling.yarn_ext_factor', 'scaling.yarn_log_multiplier', 'scaling.yarn_truncate'];"
      "NOT_APPLIED = 'llama.cpp does not apply it to a {FAMILY} model, so the result is in doubt';"
      "USES_YARN = ROTATES and SCALING == 'yarn'; READS_ALPHA = false;"
      "doubt(rope.freq_base_swa, NOT_APPLIED) if ROTATES and SLIDING and rope.freq_base_swa != BASE;"

@@ -93,8 +93,8 @@ const pcfg_entry pcfg_remote_families[] = {
      "like plain_heads; STRETCH = need(BLOCK.factor) if ROPE_TYPE == 'ntk';"
      "SCALING = 'linear' if given(STRETCH) else usual; OWN_BLOCK_KEYS = ['factor'];"
      "BASE = usual * (STRETCH | 1); FACTOR = pow(STRETCH, 2 / DIM) | usual;"
-     "refuse(position_embedding_type, 'only rope is supported') if position_embedding_type !="
-     "  'rope';"
+     "refuse(position_embedding_type, 'only rope is supported')"
+     "  if position_embedding_type != 'rope';"
      "refuse(logn_attention_scale, 'that scales by each text's length') if logn_attention_scale;"},
     {NAMES("dots_ocr"), "like qwen2; num_key_value_heads = none; VISION_TYPE = 'dots_vit';"},
     {NAMES("dots_vit"),

@@ -20,7 +20,8 @@ const pcfg_entry pcfg_text_families[] = {
      "like heads_split_hidden; LAYOUT = 'interleaved';"},
     {NAMES("idefics"), "like plain_heads;"},
     {NAMES("gte", "jina_embeddings_v3"), "KEY_HEADS = HEADS;"},
-    {NAMES("dia_decoder", "dia_encoder"), "SOFTMAX_SCALE = 1;"},
+    /* TimesFM scales the query per channel, by learned weights that hold the softmax scale too. */
+    {NAMES("dia_decoder", "dia_encoder", "timesfm2_5"), "SOFTMAX_SCALE = 1;"},
     {NAMES("nanochat"), "FREQUENCY = -frequency(j);"},
     {NAMES("ministral3"), "like ministral_temperature;"},
     {NAMES("hunyuan_v1_dense", "hunyuan_v1_moe"),
@@ -61,8 +62,6 @@ const pcfg_entry pcfg_text_families[] = {
     {NAMES("esm"),
      "like position_embedding_type; like rows_follow_padding; like positions_count_all_rows;"
      "like plain_heads; like no_rope_block; EMBEDDING_TYPES = ['absolute', 'rotary'];"},
-    /* It scales the query per channel, by learned weights that hold the softmax scale too. */
-    {NAMES("timesfm2_5"), "SOFTMAX_SCALE = 1;"},
     /* Only the listed layers are scaled, and they count as full. */
     {NAMES("molmo2_text"),
      "LAYER_TYPE = 'G' if (i in rope_scaling_layers | true) else 'L';"
@@ -99,7 +98,10 @@ const pcfg_entry pcfg_text_families[] = {
     {NAMES("granite", "granite4_vision_text", "granitemoe", "granitemoeshared", "hyperclovax",
            "granite_docling_text"),
      "SOFTMAX_SCALE = attention_multiplier;"},
-    {NAMES("granite_swa", "granitemoe_swa"), "like granite; like base_for_each_layer;"},
+    /* Each layer has a base, or 0 if it does not rotate. */
+    {NAMES("granite_swa", "granitemoe_swa"),
+     "like granite; ROTATES = layer_rope_theta[i] != 0 | true; BASE = layer_rope_theta[i] | usual;"
+     "IDLE_KEYS = ['rope_theta'] if given(layer_rope_theta);"},
     {NAMES("granitemoehybrid"),
      "like granite; LAYER_TYPES = layer_types | layers_block_type; PATTERN = 'M';"
      "ROTATES = position_embedding_type == 'rope';"
@@ -170,9 +172,7 @@ const pcfg_entry pcfg_text_families[] = {
      "like block_for_each_kind; READS_FRACTION = true;"
      "HEADS = num_attention_heads_per_layer[i] | usual; IDLE_KEYS = ['num_attention_heads'];"},
     {NAMES("mellum"), "like block_for_each_kind; READS_FRACTION = true;"},
-    {NAMES("zaya"),
-     "like block_for_each_kind; READS_FRACTION = true;"
-     "FULL_BLOCK = 'hybrid'; SLIDING_BLOCK = 'hybrid_sliding';"},
+    {NAMES("zaya"), "like mellum; FULL_BLOCK = 'hybrid'; SLIDING_BLOCK = 'hybrid_sliding';"},
     /* Xiaomi's own files have the keys of mimo_v2, which the code that trained the model follows.
      * transformers overlooks them. */
     {NAMES("mimo_v2_flash"),
@@ -190,8 +190,7 @@ const pcfg_entry pcfg_text_families[] = {
      "refuse(BLOCK.partial_rotary_factor, 'each kind of {FAMILY} layer must state its own')"
      "  if SCALING != 'default' and not given(BLOCK.partial_rotary_factor);"},
     {NAMES("olmo3"),
-     "like block_for_each_kind; PATTERN = 4; KIND_BASE = rope_theta; rope_theta = 500000;"
-     "OLD_BLOCK_SCALES = not SLIDING;"},
+     "like block_for_each_kind; PATTERN = 4; KIND_BASE = rope_theta; OLD_BLOCK_SCALES = not SLIDING;"},
     {NAMES("modernbert", "modernbert-decoder"),
      "like block_for_each_kind; like plain_heads; OLD_BLOCK_SCALES = true;"
      "PATTERN = global_attn_every_n_layers | 3; FULL_PLACE = 0;"
@@ -225,8 +224,7 @@ const pcfg_entry pcfg_text_families[] = {
     {NAMES("ergo"),
      "like block_for_each_kind; like heads_split_hidden; PATTERN = global_attention_every_n_layers;"
      "LAYOUT = 'interleaved'; NEEDS_KINDS = false; OLD_BLOCK_SCALES = true; KIND_BASE = rope_theta;"
-     "ROTATES = filled(BLOCK) if HAS_KINDS else SLIDING;"
-     "rope_theta = 1000000;"},
+     "ROTATES = filled(BLOCK) if HAS_KINDS else SLIDING;"},
     /* Its files count the feed-forward half of each layer as a layer, of the type "mlp". */
     {NAMES("dory"),
      "like block_for_each_kind; PATTERN = 4; HALVES = 2 if ('mlp' in layer_types | false) else 1;"
@@ -238,7 +236,8 @@ const pcfg_entry pcfg_text_families[] = {
 
     /* Some layers have no softmax attention. */
     {NAMES("qwen3_next"),
-     "like linear_layers; READS_FRACTION = true; PREDICTION_FOLLOWS_LAYERS = true;"
+     "LAYER_TYPES = layer_types; PATTERN = full_attention_interval | 4; OTHER_LAYERS = 'M';"
+     "READS_FRACTION = true; PREDICTION_FOLLOWS_LAYERS = true;"
      "LAYER_TYPE = 'G' if i >= LAYERS else usual;"},
     {NAMES("minimax"), "LAYER_TYPES = layer_types; PATTERN = 'GM'; ROTARY_DIM = rotary_dim;"},
     {NAMES("bamba"),
@@ -251,7 +250,8 @@ const pcfg_entry pcfg_text_families[] = {
      "LAYER_TYPES = layer_types; PATTERN_TYPE = 'G' if every(4) or IS_LAST and LAYERS < 4 else 'M';"
      "ROTATES = not (null(BLOCK.rope_theta) or null(rope_theta) and not given(BLOCK.rope_theta));"},
     {NAMES("recurrent_gemma"),
-     "like no_scaling; LAYER_TYPE = cycle(block_types); READS_FRACTION = true;"},
+     "like no_scaling; READS_FRACTION = true;"
+     "LAYER_TYPE = block_types[i % max(len(block_types), 1)];"},
     /* It attends over the hidden state and the embedding, side by side. */
     {NAMES("zamba2"),
      "LAYER_TYPES = layer_types | layers_block_type;"
@@ -291,10 +291,9 @@ const pcfg_entry pcfg_text_families[] = {
     {NAMES("glm_moe_dsa"),
      "like deepseek_v32; INDEX_LAYOUT = 'interleaved';"
      "CHOICE = (indexer_types | index_topk_pattern)[i]; FIRST_SHARED = index_skip_topk_offset | 2;"
-     "HAS_OWN_INDEXER = i < FIRST_SHARED or (i - FIRST_SHARED + 1) % max(index_topk_freq | 1,"
-     "    1) == 0"
-     "    if not given(CHOICE) else CHOICE in ['F', 'full']"
-     "  if CHOICE in ['F', 'S', 'full', 'shared']"
+     "IS_DUE = i < FIRST_SHARED or (i - FIRST_SHARED + 1) % max(index_topk_freq | 1, 1) == 0;"
+     "HAS_OWN_INDEXER = IS_DUE if not given(CHOICE)"
+     "  else CHOICE in ['F', 'full'] if CHOICE in ['F', 'S', 'full', 'shared']"
      "  else invalid(CHOICE, 'it must have an F or an S for each layer');"},
     {NAMES("hy_v4"),
      "like deepseek_v2; like indexer; INDEX_LAYOUT = 'interleaved'; INDEX_ROTATES_LAST = true;"

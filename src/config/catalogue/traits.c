@@ -37,15 +37,9 @@ const pcfg_entry pcfg_traits[] = {
      "LAYERS = ENCODER_LAYERS + whole(DECODER_LAYERS, 0, 65536);"},
 
     /* Layers */
-    {NAMES("linear_layers"),
-     "LAYER_TYPES = layer_types; PATTERN = full_attention_interval | 4; OTHER_LAYERS = 'M';"},
     /* Despite the name, 1 marks a layer that rotates. */
     {NAMES("no_rope_layers"),
      "ROTATES = no_rope_layers[i] if len(no_rope_layers) else not every(no_rope_layer_interval);"},
-    /* Each layer has a base, or 0 if it does not rotate. */
-    {NAMES("base_for_each_layer"),
-     "ROTATES = layer_rope_theta[i] != 0 | true; BASE = layer_rope_theta[i] | usual;"
-     "IDLE_KEYS = ['rope_theta'] if given(layer_rope_theta);"},
 
     /* The rope block */
     {NAMES("no_rope_block"),

@@ -53,7 +53,7 @@ static void add_length_factors(pcfg_rules *rules, posenc_rope_options *options) 
     }
     posenc_rope_options scaled = *options;
     if (scaled.scaling) {
-        pcfg_make_explicit(file->config, &scaled, "rope.scaling.type");
+        pcfg_make_explicit(rules, &scaled);
     }
     options->scaling = POSENC_SCALING_LONGROPE;
     options->factor = options->beta_fast = options->beta_slow = 0;
@@ -63,12 +63,11 @@ static void add_length_factors(pcfg_rules *rules, posenc_rope_options *options) 
     options->long_factors = keep_factors(file, long_factors, scaled.frequencies, options);
 }
 
-void pcfg_gguf_add_factors(pcfg_resolver *resolver, posenc_rope_options *options) {
-    pcfg_gguf *file = resolver->rules.source.file;
-    const int tensors =
-        pcfg_choice(pcfg_fact(&resolver->rules, "FACTOR_TENSORS"), "lengths frequencies");
+void pcfg_gguf_add_factors(pcfg_rules *rules, posenc_rope_options *options) {
+    pcfg_gguf *file = rules->source.file;
+    const int tensors = pcfg_choice(pcfg_fact(rules, "FACTOR_TENSORS"), "lengths frequencies");
     if (tensors == 1) {
-        add_length_factors(&resolver->rules, options);
+        add_length_factors(rules, options);
     } else if (tensors == 2) {
         const pcfg_gguf_tensor *tensor = pcfg_gguf_tensor_for(file, TENSOR_FREQUENCY_FACTORS);
         options->frequency_factors = tensor ? keep_factors(file, tensor, NULL, options) : NULL;

@@ -104,6 +104,6 @@ int64_t pcfg_gguf_integer(pcfg_gguf *file, const char *name, int64_t fallback, i
                           int64_t most);
 
 /* factors.c: adds the file's tensors of factors to a rotation. */
-void pcfg_gguf_add_factors(pcfg_resolver *resolver, posenc_rope_options *options);
+void pcfg_gguf_add_factors(pcfg_rules *rules, posenc_rope_options *options);
 
 #endif

@@ -21,8 +21,8 @@ static pcfg_resolver *open_model(posenc_config *config, const pcfg_value *object
     rules->source.is_forced = object->source->is_forced && !config->name;
     rules->self = *object;
     rules->self.source = &rules->source;
-    resolver->family = pcfg_add_family(rules, name);
-    if (!resolver->family) {
+    pcfg_add_family(rules, name);
+    if (!rules->family) {
         /* A type that the catalogue gives has no key to be named by. */
         pcfg_value named = *type;
         named.origin.key = type->origin.key.start ? type->origin.key : pcfg_text_of("its type");
@@ -36,15 +36,15 @@ static pcfg_resolver *open_model(posenc_config *config, const pcfg_value *object
 }
 
 /* The top level of an unknown multimodal model would read as nothing but the family's defaults. */
-static void require_sizes(pcfg_resolver *model) {
-    const pcfg_value *heads = pcfg_fact(&model->rules, "num_attention_heads");
-    if (!pcfg_is_stated(heads) && !pcfg_is_stated(pcfg_fact(&model->rules, "hidden_size"))) {
+static void require_sizes(pcfg_rules *rules) {
+    const pcfg_value *heads = pcfg_fact(rules, "num_attention_heads");
+    if (!pcfg_is_stated(heads) && !pcfg_is_stated(pcfg_fact(rules, "hidden_size"))) {
         const pcfg_value missing = {
             .source = heads->source,
             .origin = {.key = heads->origin.key, .holder = heads->origin.holder}};
         pcfg_refuse(&missing, POSENC_ERROR_INVALID,
                     "this is no model's config, or not the object in it that has the sizes of a %s",
-                    model->family);
+                    rules->family);
     }
 }
 
@@ -67,7 +67,7 @@ static int open_chain(posenc_config *config, const pcfg_value *object, const pcf
             type = pcfg_fact(rules, "TEXT_TYPE");
         } else if (!needs_sizes || count > 0 || !object->type) {
             if (needs_sizes) {
-                require_sizes(chain[count]);
+                require_sizes(rules);
             }
             return count + 1;
         }
@@ -77,39 +77,40 @@ static int open_chain(posenc_config *config, const pcfg_value *object, const pcf
     return MAX_HOLDERS;
 }
 
-static bool shares_object(const pcfg_resolver *outer, const pcfg_resolver *inner) {
+static bool have_same_object(const pcfg_resolver *outer, const pcfg_resolver *inner) {
     return outer->rules.self.origin.json == inner->rules.self.origin.json;
 }
 
 static void check_keys(pcfg_resolver **chain, int count, const pcfg_value *replaced) {
     pcfg_resolver *model = chain[count - 1];
-    pcfg_check_unread_keys(model, model, &model->rules.self, true);
+    pcfg_check_unread_keys(model, &model->rules, &model->rules.self, true);
     for (int i = count - 2; i >= 0; i--) {
         const pcfg_value *text = pcfg_fact(&chain[i]->rules, "text_config");
         if (text->type == IS_OBJECT && text->origin.json != chain[i + 1]->rules.self.origin.json) {
-            pcfg_check_unread_keys(model, chain[i], text, true);
+            pcfg_check_unread_keys(model, &chain[i]->rules, text, true);
         }
-        if (!shares_object(chain[i], chain[i + 1])) {
-            pcfg_check_unread_keys(model, chain[i], &chain[i]->rules.self, false);
+        if (!have_same_object(chain[i], chain[i + 1])) {
+            pcfg_check_unread_keys(model, &chain[i]->rules, &chain[i]->rules.self, false);
         }
     }
     if (replaced && replaced->type == IS_OBJECT) {
-        pcfg_check_unread_keys(model, model, replaced, true);
+        pcfg_check_unread_keys(model, &model->rules, replaced, true);
     }
 }
 
 /* A model whose encoder and decoder have objects of their own lists the layers of both. */
-static void join_towers(pcfg_resolver *model, int depth) {
-    posenc_config *config = model->rules.source.config;
+static void join_towers(pcfg_rules *rules, int depth) {
+    posenc_config *config = rules->source.config;
+    config->info.family = rules->family;
     const posenc_config *encoder = NULL, *decoder = NULL;
-    pcfg_read_towers(model, depth);
-    if (!pcfg_ok(&model->rules.source) ||
+    pcfg_read_towers(rules, depth);
+    if (!pcfg_ok(&rules->source) ||
         posenc_config_tower(config, "encoder", &encoder, &config->fault) != POSENC_OK ||
         posenc_config_tower(config, "decoder", &decoder, &config->fault) != POSENC_OK) {
         return;
     }
     const int32_t first = encoder->info.layers, count = first + decoder->info.layers;
-    pcfg_begin_layers(config, model->family, count, decoder->info.max_positions);
+    pcfg_begin_layers(config, rules->family, count, decoder->info.max_positions);
     config->learned = decoder->learned;
     config->sinusoidal = decoder->sinusoidal;
     pcfg_copy_layers(config, 0, encoder);
@@ -124,8 +125,7 @@ void pcfg_read_model(posenc_config *config, const pcfg_value *object, const pcfg
         pcfg_resolver *model = chain[count - 1];
         const bool is_joined = pcfg_is(&model->rules, "JOINS_TOWERS");
         if (is_joined) {
-            config->info.family = model->family;
-            join_towers(model, depth);
+            join_towers(&model->rules, depth);
         } else {
             pcfg_resolve(model);
             check_keys(chain, count, replaced);
@@ -133,8 +133,8 @@ void pcfg_read_model(posenc_config *config, const pcfg_value *object, const pcfg
         }
         for (int i = count - 1 - is_joined; i >= 0; i--) {
             pcfg_resolve_placement(&chain[i]->rules);
-            if (i == 0 || !shares_object(chain[i - 1], chain[i])) {
-                pcfg_read_towers(chain[i], depth);
+            if (i == 0 || !have_same_object(chain[i - 1], chain[i])) {
+                pcfg_read_towers(&chain[i]->rules, depth);
             }
         }
     }

@@ -13,11 +13,11 @@ void pcfg_read_model(posenc_config *config, const pcfg_value *object, const pcfg
                      const pcfg_value *replaced, int depth);
 
 /* towers.c: adds each tower of the model that has an object of its own. */
-void pcfg_read_towers(pcfg_resolver *holder, int depth);
+void pcfg_read_towers(pcfg_rules *rules, int depth);
 
 /* unread.c: checks the keys of an object against the model's layers. `holder` has the rules that
  * read the object. Outside the model's own object, heads and layers may be those of anything. */
-void pcfg_check_unread_keys(pcfg_resolver *model, pcfg_resolver *holder, const pcfg_value *object,
+void pcfg_check_unread_keys(pcfg_resolver *model, pcfg_rules *holder, const pcfg_value *object,
                             bool has_sizes);
 
 #endif

@@ -26,20 +26,19 @@ static const char *const spare_names[] = {"other",   "other_2", "other_3", "othe
 static const char vision_words[] = "vision visual vit",
                   audio_words[] = "audio speech sound whisper";
 
-static void refuse_tower(const pcfg_resolver *holder, const pcfg_value *object,
-                         posenc_config *tower) {
+static void refuse_tower(const pcfg_rules *rules, const pcfg_value *object, posenc_config *tower) {
     pcfg_statement key;
     pcfg_name(object, &key);
     pcfg_fail(&tower->fault, POSENC_ERROR_UNSUPPORTED,
-              "what the code of %s does with the positions of %s is not known", holder->family,
+              "what the code of %s does with the positions of %s is not known", rules->family,
               key.text);
 }
 
 /* For an object that the family's class does not know. An empty one can only stand for the defaults
  * of code that the model ships. */
-static bool may_be_tower(const pcfg_resolver *holder, const pcfg_value *object) {
-    return object->type == IS_OBJECT && (holder->rules.source.has_own_code ||
-                                         json_object_object_length(object->origin.json) > 0);
+static bool may_be_tower(const pcfg_rules *rules, const pcfg_value *object) {
+    return object->type == IS_OBJECT &&
+           (rules->source.has_own_code || json_object_object_length(object->origin.json) > 0);
 }
 
 static bool is_text_model(pcfg_rules *rules, const pcfg_value *object) {
@@ -57,8 +56,7 @@ static const char *spell(const char *name, const char *ending, bool in_capitals,
     return text;
 }
 
-static void read_named_tower(pcfg_resolver *holder, const char *name, int depth) {
-    pcfg_rules *rules = &holder->rules;
+static void read_named_tower(pcfg_rules *rules, const char *name, int depth) {
     posenc_config *model = rules->source.config;
     char key[48], fact[48];
     pcfg_value usual = rules->self, bare = rules->self;
@@ -71,7 +69,7 @@ static void read_named_tower(pcfg_resolver *holder, const char *name, int depth)
     /* Where the file leaves a tower out, the model's class makes one of its own. */
     const bool has_type = pcfg_rule_for(rules, spell(name, "_TYPE", true, fact));
     const bool is_there = has_type ? object->type || (object == &usual && !usual.origin.is_null)
-                                   : may_be_tower(holder, object) && !is_text_model(rules, object);
+                                   : may_be_tower(rules, object) && !is_text_model(rules, object);
     posenc_config *tower = is_there ? pcfg_add_tower(model, name) : NULL;
     if (!tower) {
         return;
@@ -83,7 +81,7 @@ static void read_named_tower(pcfg_resolver *holder, const char *name, int depth)
         pcfg_read_model(tower, object, pcfg_fact(rules, fact), is_replaced ? &usual : NULL,
                         depth + 1);
     } else {
-        refuse_tower(holder, object, tower);
+        refuse_tower(rules, object, tower);
     }
     pcfg_report_to(&rules->source, model);
 }
@@ -123,35 +121,35 @@ static bool holds_model(const char *family, const char *key, json_object *json) 
 }
 
 /* An object or a list that nothing has read is a tower if its key or its contents say so. */
-static void list_unknown_tower(const pcfg_resolver *holder, const pcfg_value *member) {
-    posenc_config *model = holder->rules.source.config;
+static void list_unknown_tower(const pcfg_rules *rules, const pcfg_value *member) {
+    posenc_config *model = rules->source.config;
     const char *key = member->origin.key.start;
     if ((member->type != IS_OBJECT && member->type != IS_LIST) || pcfg_was_read(member) ||
         is_key_of_settings(key)) {
         return;
     }
-    const char *name = !may_be_tower(holder, member)      ? NULL
+    const char *name = !may_be_tower(rules, member)       ? NULL
                        : pcfg_mentions(key, vision_words) ? "vision"
                        : pcfg_mentions(key, audio_words)  ? "audio"
                                                           : NULL;
-    const bool is_tower = name || holds_model(holder->family, key, member->origin.json);
+    const bool is_tower = name || holds_model(rules->family, key, member->origin.json);
     posenc_config *tower = name ? pcfg_add_tower(model, name) : NULL;
     for (size_t i = 0; is_tower && !tower && i < PCFG_COUNT(spare_names); i++) {
         tower = pcfg_add_tower(model, spare_names[i]);
     }
     if (tower) {
-        refuse_tower(holder, member, tower);
+        refuse_tower(rules, member, tower);
     } else if (is_tower) {
         pcfg_refuse(member, POSENC_ERROR_RANGE, "the limit is %d towers under unknown keys",
                     (int)PCFG_COUNT(spare_names));
     }
 }
 
-void pcfg_read_towers(pcfg_resolver *holder, int depth) {
-    for (size_t i = 0; i < PCFG_COUNT(tower_names) && pcfg_ok(&holder->rules.source); i++) {
-        read_named_tower(holder, tower_names[i], depth);
+void pcfg_read_towers(pcfg_rules *rules, int depth) {
+    for (size_t i = 0; i < PCFG_COUNT(tower_names) && pcfg_ok(&rules->source); i++) {
+        read_named_tower(rules, tower_names[i], depth);
     }
-    for (pcfg_members each = pcfg_members_of(&holder->rules.self); pcfg_next_member(&each);) {
-        list_unknown_tower(holder, &each.value);
+    for (pcfg_members each = pcfg_members_of(&rules->self); pcfg_next_member(&each);) {
+        list_unknown_tower(rules, &each.value);
     }
 }

@@ -8,7 +8,8 @@ enum { ANY_KIND = -1 };
 
 typedef struct {
     const posenc_config *config;
-    pcfg_resolver *model, *holder;
+    pcfg_resolver *model;
+    pcfg_rules *holder;
     bool has_sizes;
     bool is_in_block; /* In an object of rope parameters. */
     int kind;         /* Of the layers that the key is for, if its name or its place tells. */
@@ -200,22 +201,20 @@ static int kind_of_key(const key_search *in, pcfg_text key, pcfg_meaning meaning
 /* Every family reads the fraction, if only to refuse it under a scaling. A key whose name does not
  * tell what to compare it with is taken on trust if the family has a default for it. */
 static bool is_heeded(const key_search *in, const pcfg_value *value, pcfg_meaning meaning) {
-    pcfg_rules *rules = &in->holder->rules;
     if (meaning == MEANS_FRACTION && pcfg_among(value->origin.key, "partial_rotary_factor")) {
-        return pcfg_was_read(value) && pcfg_is(rules, "READS_FRACTION");
+        return pcfg_was_read(value) && pcfg_is(in->holder, "READS_FRACTION");
     }
     return pcfg_was_read(value) ||
-           (meaning >= MEANS_AXES && pcfg_rule_for(rules, value->origin.key.start));
+           (meaning >= MEANS_AXES && pcfg_rule_for(in->holder, value->origin.key.start));
 }
 
 static void check_unread_key(key_search in, const pcfg_value *value) {
     const char *key = value->origin.key.start;
     const pcfg_meaning meaning = pcfg_meaning_of(key, in.is_in_block);
-    pcfg_rules *rules = &in.holder->rules;
     if ((meaning == MEANS_NOTHING && value->type != IS_OBJECT) ||
         value->origin.json == pcfg_fact(&in.model->rules, "CHUNKS")->origin.json ||
         (!in.is_forced &&
-         pcfg_lists_key(rules, pcfg_fact(rules, "IDLE_KEYS"), value->origin.key))) {
+         pcfg_lists_key(in.holder, pcfg_fact(in.holder, "IDLE_KEYS"), value->origin.key))) {
         return;
     }
     in.kind = kind_of_key(&in, value->origin.key, meaning);
@@ -239,7 +238,7 @@ static void check_unread_key(key_search in, const pcfg_value *value) {
         pcfg_refuse(value, POSENC_ERROR_UNSUPPORTED,
                     "%s as it is known here does not follow that, but this model ships code of "
                     "its own, which may. Remove the key if that code does not read it",
-                    in.model->family);
+                    in.model->rules.family);
     } else {
         pcfg_refuse(value, POSENC_OK, "but the result does not follow it: %s",
                     in.is_forced ? "the family that it was read as leaves it unread"
@@ -247,7 +246,7 @@ static void check_unread_key(key_search in, const pcfg_value *value) {
     }
 }
 
-void pcfg_check_unread_keys(pcfg_resolver *model, pcfg_resolver *holder, const pcfg_value *object,
+void pcfg_check_unread_keys(pcfg_resolver *model, pcfg_rules *holder, const pcfg_value *object,
                             bool has_sizes) {
     pcfg_rules *rules = &model->rules;
     const key_search in = {.config = rules->source.config,

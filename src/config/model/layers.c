@@ -3,54 +3,6 @@
 
 #include <string.h>
 
-/* Returns a handle without a cache, or NULL after a fault. */
-static posenc_rope *create_handle(posenc_config *config, posenc_rope_options options,
-                                  int64_t sequence_length, const char *source) {
-    options.size = sizeof options;
-    options.threads = 1;
-    options.isa = POSENC_ISA_PORTABLE;
-    options.cache_positions = -1;
-    options.sequence_length = sequence_length;
-    posenc_rope *handle = NULL;
-    posenc_error error;
-    if (config->fault.status == POSENC_OK &&
-        posenc_rope_create(&options, &handle, &error) != POSENC_OK) {
-        pcfg_fail(&config->fault,
-                  error.status == POSENC_ERROR_MEMORY ? error.status : POSENC_ERROR_INVALID,
-                  "%s gives no rotation: %s", source, error.message);
-    }
-    return handle;
-}
-
-double pcfg_check_rotation(posenc_config *config, const posenc_rope_options *options,
-                           const char *source) {
-    if (options->scaling == POSENC_SCALING_LONGROPE) {
-        posenc_rope_destroy(create_handle(config, *options, options->original_length + 1, source));
-    }
-    posenc_rope *handle = create_handle(config, *options, 0, source);
-    posenc_rope_info info = {.size = sizeof info};
-    posenc_rope_describe(handle, &info, NULL);
-    posenc_rope_destroy(handle);
-    return info.softmax_multiplier;
-}
-
-void pcfg_make_explicit(posenc_config *config, posenc_rope_options *options, const char *source) {
-    posenc_rope *handle = create_handle(config, *options, 0, source);
-    posenc_rope_info info = {.size = sizeof info};
-    if (posenc_rope_describe(handle, &info, NULL) == POSENC_OK) {
-        const size_t bytes = (size_t)info.pair_count * sizeof *info.frequencies;
-        *options = (posenc_rope_options){.layout = options->layout,
-                                         .dim = options->dim,
-                                         .rotary_dim = options->rotary_dim,
-                                         .rotary_start = options->rotary_start,
-                                         .scaling = POSENC_SCALING_EXPLICIT,
-                                         .amplitude = info.amplitude,
-                                         .pair_count = info.pair_count,
-                                         .frequencies = pcfg_keep(config, info.frequencies, bytes)};
-    }
-    posenc_rope_destroy(handle);
-}
-
 void pcfg_begin_layers(posenc_config *config, const char *family, int64_t layers,
                        int64_t max_positions) {
     config->info.family = family;

@@ -101,12 +101,4 @@ const void *pcfg_keep(posenc_config *config, const void *data, size_t bytes);
 /* As pcfg_keep(), for memory from pcfg_allocate(), which may be NULL. */
 const void *pcfg_keep_and_free(posenc_config *config, void *data, size_t bytes);
 
-/* layers.c: both blame `source` if the core does not accept the rotation. */
-
-/* Returns the rotation's softmax multiplier. */
-double pcfg_check_rotation(posenc_config *config, const posenc_rope_options *options,
-                           const char *source);
-/* Lists the frequencies, under a scaling that does not follow the sequence length. */
-void pcfg_make_explicit(posenc_config *config, posenc_rope_options *options, const char *source);
-
 #endif

@@ -13,6 +13,32 @@ static void read_t5_bias(pcfg_rules *rules, const pcfg_group *group, posenc_t5_o
     }
 }
 
+static int64_t map_number(pcfg_rules *rules, const char *fact) {
+    return pcfg_integer(pcfg_fact(rules, fact), 0, -MAX_POSITIONS, MAX_POSITIONS);
+}
+
+static void read_relative_map(pcfg_rules *rules, posenc_relative_options *options) {
+    /* The words are in the order of enums posenc_relative_maps and posenc_relative_beyonds. */
+    options->map = pcfg_choice(pcfg_fact(rules, "RELATIVE"), "clipped deberta t5 window");
+    if (options->map == POSENC_RELATIVE_CLIPPED) {
+        options->lowest = map_number(rules, "LOWEST");
+        options->highest = map_number(rules, "HIGHEST");
+        options->reversed = pcfg_is(rules, "REVERSED");
+        options->beyond = pcfg_choice(pcfg_fact(rules, "BEYOND"), "nothing refuse");
+    } else if (options->map == POSENC_RELATIVE_WINDOW) {
+        options->height = map_number(rules, "WINDOW_HEIGHT");
+        options->width = map_number(rules, "WINDOW_WIDTH");
+        options->separate_axes = pcfg_is(rules, "SEPARATE_AXES");
+        options->class_tokens = map_number(rules, "CLASS_TOKENS");
+    } else if (options->map) {
+        options->bidirectional = options->map == POSENC_RELATIVE_T5;
+        options->buckets = map_number(rules, "BUCKETS");
+        options->max_distance = map_number(rules, "BUCKETS_END");
+        options->spatial_buckets = map_number(rules, "SPATIAL_BUCKETS");
+        options->spatial_max_distance = map_number(rules, "SPATIAL_BUCKETS_END");
+    }
+}
+
 void pcfg_resolve_biases(pcfg_rules *rules, const pcfg_group *group, pcfg_layer *layer) {
     if (group->rotates && pcfg_is(rules, "TURNS_OUTPUT_BACK")) {
         layer->info.encodings = POSENC_ENCODING_OUTPUT_ROTATION;
@@ -25,7 +51,10 @@ void pcfg_resolve_biases(pcfg_rules *rules, const pcfg_group *group, pcfg_layer 
     if (pcfg_fact(rules, "T5_BUCKETS")->type) {
         read_t5_bias(rules, group, &layer->t5);
     }
-    pcfg_resolve_relative(rules, &layer->relative);
+    read_relative_map(rules, &layer->relative);
+    if (layer->relative.map) {
+        pcfg_check_relative(rules, layer->relative);
+    }
     /* The words are in the order of enum posenc_temperatures. */
     posenc_temperature_options *temperature = &layer->temperature;
     temperature->formula = pcfg_choice(pcfg_fact(rules, "TEMPERATURE"), "llama4 ministral3 log_n");

@@ -39,17 +39,16 @@ static void read_overrides(pcfg_resolver *resolver, const pcfg_value *overrides)
         for (pcfg_members own = pcfg_members_of(&each.value); pcfg_next_member(&own);) {
             if (!pcfg_lists_key(rules, pcfg_fact(rules, "LAYER_KEYS"), own.value.origin.key)) {
                 pcfg_refuse(&own.value, POSENC_ERROR_UNSUPPORTED,
-                            "a single %s layer cannot change that key", resolver->family);
+                            "a single %s layer cannot change that key", rules->family);
             }
         }
     }
 }
 
-static int64_t size_of_layer(pcfg_resolver *resolver, const char *fact, const char *key) {
-    pcfg_value own = *pcfg_fact(&resolver->rules, "LAYER_OVERRIDE");
+static int64_t size_of_layer(pcfg_rules *rules, const char *fact, const char *key) {
+    pcfg_value own = *pcfg_fact(rules, "LAYER_OVERRIDE");
     pcfg_enter(&own, pcfg_text_of(key));
-    const int64_t usual = pcfg_required_size(&resolver->rules, fact, MAX_HEADS);
-    return pcfg_integer(&own, usual, 1, MAX_HEADS);
+    return pcfg_integer(&own, pcfg_required_size(rules, fact, MAX_HEADS), 1, MAX_HEADS);
 }
 
 static void read_layer(pcfg_resolver *resolver, int64_t layer, bool is_indexer, pcfg_group *group) {
@@ -65,10 +64,10 @@ static void read_layer(pcfg_resolver *resolver, int64_t layer, bool is_indexer, 
         (!is_indexer || pcfg_flag(pcfg_fact(rules, "INDEXED"), true))) {
         group->kind = pcfg_is(rules, "SLIDING") ? KIND_SLIDING : KIND_FULL;
         group->in_encoder = layer < resolver->encoder_layers;
-        group->heads = size_of_layer(resolver, "HEADS", "num_attention_heads");
-        group->key_heads = size_of_layer(resolver, "KEY_HEADS", "num_key_value_heads");
+        group->heads = size_of_layer(rules, "HEADS", "num_attention_heads");
+        group->key_heads = size_of_layer(rules, "KEY_HEADS", "num_key_value_heads");
     }
-    group->dim = size_of_layer(resolver, "DIM", "head_dim");
+    group->dim = size_of_layer(rules, "DIM", "head_dim");
     if (group->kind != KIND_NO_ATTENTION) {
         group->softmax_scale =
             pcfg_positive(pcfg_fact(rules, "SOFTMAX_SCALE"), pow((double)group->dim, -0.5));
@@ -113,10 +112,8 @@ static void move_to_indexer(pcfg_rules *rules, pcfg_layer *layer) {
     rope->softmax_multiplier = 1;
 }
 
-static void describe_group(pcfg_resolver *resolver, int32_t first_layer, pcfg_group *group,
+static void describe_group(pcfg_rules *rules, int32_t first_layer, pcfg_group *group,
                            bool is_indexer) {
-    pcfg_rules *rules = &resolver->rules;
-    pcfg_statement source = {""};
     pcfg_layer layer = {.info = {.heads = group->heads,
                                  .key_heads = group->key_heads,
                                  .dim = group->dim,
@@ -129,7 +126,7 @@ static void describe_group(pcfg_resolver *resolver, int32_t first_layer, pcfg_gr
             }
         }
         if (group->rotates) {
-            pcfg_resolve_rotation(resolver, group, &layer.rope, &source);
+            pcfg_resolve_rotation(rules, group, &layer.rope);
         }
         pcfg_resolve_biases(rules, group, &layer);
     }
@@ -141,8 +138,7 @@ static void describe_group(pcfg_resolver *resolver, int32_t first_layer, pcfg_gr
                     (int)group->heads);
     }
     if (group->rotates) {
-        layer.info.softmax_scale *=
-            pcfg_check_rotation(rules->source.config, &layer.rope, source.text);
+        layer.info.softmax_scale *= pcfg_check_rotation(rules, &layer.rope);
     }
     pcfg_add_group(rules->source.config, first_layer, &layer);
 }
@@ -155,7 +151,7 @@ static void describe_layers(pcfg_resolver *resolver, int64_t first, int64_t coun
     /* A model with an encoder and a decoder has its decoder's embedding. */
     pcfg_set(rules, "i", (double)(first + count - 1));
     const int64_t table_positions = pcfg_resolve_embedding(rules);
-    pcfg_begin_layers(config, resolver->family, count,
+    pcfg_begin_layers(config, rules->family, count,
                       table_positions ? table_positions : resolver->positions);
     config->has_t5_table_per_layer = pcfg_is(rules, "T5_TABLE_PER_LAYER");
     free(resolver->groups);
@@ -169,7 +165,7 @@ static void describe_layers(pcfg_resolver *resolver, int64_t first, int64_t coun
         }
         config->group_of_layer[layer] = (uint8_t)(group - resolver->groups);
         if (group == candidate) {
-            describe_group(resolver, layer, group, is_indexer);
+            describe_group(rules, layer, group, is_indexer);
         }
     }
 }
@@ -224,7 +220,7 @@ void pcfg_resolve_towers(pcfg_resolver *resolver) {
         open_tower(rules, model, "mtp")) {
         if (!pcfg_is(rules, "PREDICTION_FOLLOWS_LAYERS")) {
             pcfg_refuse(predicting, POSENC_ERROR_UNSUPPORTED,
-                        "how those layers attend is not known for %s", resolver->family);
+                        "how those layers attend is not known for %s", rules->family);
         }
         describe_layers(resolver, layers, pcfg_integer(predicting, 1, 1, MAX_LAYERS), false);
     }

@@ -19,17 +19,12 @@ typedef struct {
     pcfg_text rope_type, scaling;
 } pcfg_group;
 
-typedef struct pcfg_resolver pcfg_resolver;
-struct pcfg_resolver {
+typedef struct {
     pcfg_rules rules;
-    const char *family; /* It is static. */
-    /* NULL, or a front end's last word on a rotation, for what formulas cannot read. */
-    void (*amend_rotation)(pcfg_resolver *resolver, posenc_rope_options *options);
-
     int64_t hidden, layers, encoder_layers, positions;
     json_object **overrides; /* NULL, or for each layer NULL or an object with its own sizes. */
     pcfg_group *groups;      /* The facts of each group in the description. */
-};
+} pcfg_resolver;
 
 /* layers.c */
 
@@ -43,18 +38,23 @@ void pcfg_resolve_towers(pcfg_resolver *resolver);
 
 /* Each of these reads the facts of the layer at hand. */
 
-/* rotation.c: `source` receives the name of the keys to blame if the core refuses the options. */
-void pcfg_resolve_rotation(pcfg_resolver *resolver, pcfg_group *group, posenc_rope_options *options,
-                           pcfg_statement *source);
+/* rotation.c */
+void pcfg_resolve_rotation(pcfg_rules *rules, pcfg_group *group, posenc_rope_options *options);
 /* scaling.c */
-void pcfg_resolve_scaling(pcfg_resolver *resolver, posenc_rope_options *options);
+void pcfg_resolve_scaling(pcfg_rules *rules, posenc_rope_options *options);
 /* biases.c: all that a layer may have beside a rotation. */
 void pcfg_resolve_biases(pcfg_rules *rules, const pcfg_group *group, pcfg_layer *layer);
-/* relative.c: leaves the options zero unless the layer has a relative encoding. */
-void pcfg_resolve_relative(pcfg_rules *rules, posenc_relative_options *options);
 /* embedding.c: returns the positions of what the model adds to its embeddings, or 0. */
 int64_t pcfg_resolve_embedding(pcfg_rules *rules);
 /* placement.c: leaves the description's placement alone unless the rules have one. */
 void pcfg_resolve_placement(pcfg_rules *rules);
+
+/* handles.c */
+
+/* Returns the rotation's softmax multiplier. */
+double pcfg_check_rotation(pcfg_rules *rules, const posenc_rope_options *options);
+/* Lists the frequencies, under a scaling that does not follow the sequence length. */
+void pcfg_make_explicit(pcfg_rules *rules, posenc_rope_options *options);
+void pcfg_check_relative(pcfg_rules *rules, posenc_relative_options options);
 
 #endif

@@ -3,9 +3,7 @@
 
 #include <stdlib.h>
 
-static void fit_width(pcfg_resolver *resolver, const pcfg_group *group,
-                      posenc_rope_options *options) {
-    pcfg_rules *rules = &resolver->rules;
+static void fit_width(pcfg_rules *rules, const pcfg_group *group, posenc_rope_options *options) {
     const pcfg_value *given = pcfg_fact(rules, "ROTARY_DIM");
     const pcfg_value *fraction = pcfg_fact(rules, "FRACTION");
     const pcfg_value *blamed = given->type ? given : pcfg_fact(rules, "DIM");
@@ -20,7 +18,7 @@ static void fit_width(pcfg_resolver *resolver, const pcfg_group *group,
     } else if (!reads_fraction) {
         if (options->scaling && !is_whole) {
             pcfg_refuse(fraction, POSENC_ERROR_UNSUPPORTED,
-                        "%s does not rotate a fraction of a head", resolver->family);
+                        "%s does not rotate a fraction of a head", rules->family);
         }
     } else if (!given->type) {
         width = by_fraction;
@@ -48,8 +46,7 @@ static void fit_width(pcfg_resolver *resolver, const pcfg_group *group,
     options->rotary_start = pcfg_is(rules, "ROTATES_LAST") ? group->dim - width : 0;
 }
 
-static void use_own_frequencies(pcfg_rules *rules, posenc_rope_options *options,
-                                const char *source) {
+static void use_own_frequencies(pcfg_rules *rules, posenc_rope_options *options) {
     posenc_config *config = rules->source.config;
     const size_t pairs = (size_t)options->rotary_dim / 2;
     if (options->scaling == POSENC_SCALING_DYNAMIC_NTK ||
@@ -57,7 +54,7 @@ static void use_own_frequencies(pcfg_rules *rules, posenc_rope_options *options,
         pcfg_refuse(pcfg_fact(rules, "SCALING"), POSENC_ERROR_UNSUPPORTED,
                     "this family's frequencies cannot follow the sequence length");
     }
-    pcfg_make_explicit(config, options, source);
+    pcfg_make_explicit(rules, options);
     rules->frequencies = options->frequencies;
     double *frequencies = pcfg_allocate(config, pairs, sizeof *frequencies);
     for (size_t j = 0; frequencies && j < pairs; j++) {
@@ -105,17 +102,14 @@ static void use_sections(pcfg_rules *rules, posenc_rope_options *options) {
     options->sections = pcfg_keep(rules->source.config, sections, (size_t)count * sizeof *sections);
 }
 
-void pcfg_resolve_rotation(pcfg_resolver *resolver, pcfg_group *group, posenc_rope_options *options,
-                           pcfg_statement *source) {
-    pcfg_rules *rules = &resolver->rules;
+void pcfg_resolve_rotation(pcfg_rules *rules, pcfg_group *group, posenc_rope_options *options) {
     group->block = *pcfg_fact(rules, "BLOCK");
     group->rope_type = pcfg_string(pcfg_fact(rules, "ROPE_TYPE"));
     group->scaling = pcfg_string(pcfg_fact(rules, "SCALING"));
-    pcfg_name(pcfg_fact(rules, "ROPE_KEYS"), source);
     pcfg_require(pcfg_fact(rules, "BASE"));
     *options = (posenc_rope_options){.dim = group->dim, .base = group->base};
-    pcfg_resolve_scaling(resolver, options);
-    fit_width(resolver, group, options);
+    pcfg_resolve_scaling(rules, options);
+    fit_width(rules, group, options);
     if (!pcfg_ok(&rules->source)) {
         return;
     }
@@ -124,11 +118,11 @@ void pcfg_resolve_rotation(pcfg_resolver *resolver, pcfg_group *group, posenc_ro
                                POSENC_LAYOUT_COMPAT_TILED};
     options->layout =
         layouts[pcfg_choice(pcfg_fact(rules, "LAYOUT"), "half interleaved compat_tiled")];
-    if (resolver->amend_rotation) {
-        resolver->amend_rotation(resolver, options);
+    if (rules->amend_rotation) {
+        rules->amend_rotation(rules, options);
     }
     if (pcfg_rule_for(rules, "FREQUENCY")->formula->usual) {
-        use_own_frequencies(rules, options, source->text);
+        use_own_frequencies(rules, options);
     }
     options->block_dim = pcfg_integer(pcfg_fact(rules, "PAIRING_WIDTH"), 0, 2, MAX_ROTARY_DIM);
     /* The words are in the order of enum posenc_axis_layouts. */

@@ -42,9 +42,7 @@ static bool is_idle(const pcfg_value *value) {
     return false;
 }
 
-static void check_block(pcfg_resolver *resolver, const pcfg_value *block,
-                        const known_scaling *type) {
-    pcfg_rules *rules = &resolver->rules;
+static void check_block(pcfg_rules *rules, const pcfg_value *block, const known_scaling *type) {
     for (pcfg_members each = pcfg_members_of(block); pcfg_next_member(&each);) {
         const pcfg_text key = each.value.origin.key;
         if (!pcfg_among(key, keys_of_any_block) && !(type->keys && pcfg_among(key, type->keys)) &&
@@ -53,20 +51,20 @@ static void check_block(pcfg_resolver *resolver, const pcfg_value *block,
             pcfg_refuse(
                 &each.value, POSENC_ERROR_UNSUPPORTED,
                 "that key could change the rotation, and %s does not read it under rope_type %s",
-                resolver->family, type->name);
+                rules->family, type->name);
         }
     }
 }
 
-static int32_t read_scaling_type(pcfg_resolver *resolver) {
-    const pcfg_value *name = pcfg_fact(&resolver->rules, "SCALING");
+static int32_t read_scaling_type(pcfg_rules *rules) {
+    const pcfg_value *name = pcfg_fact(rules, "SCALING");
     for (size_t i = 0; i < PCFG_COUNT(known_scalings); i++) {
         const known_scaling *type = &known_scalings[i];
         if (pcfg_among(pcfg_string(name), type->name) && (type->keys || !pcfg_is_stated(name))) {
-            pcfg_value block = *pcfg_fact(&resolver->rules, "BLOCK");
-            check_block(resolver, &block, type);
+            pcfg_value block = *pcfg_fact(rules, "BLOCK");
+            check_block(rules, &block, type);
             pcfg_hold(&block, block.type == IS_OBJECT ? block.under : NULL);
-            check_block(resolver, &block, type);
+            check_block(rules, &block, type);
             return type->scaling;
         }
     }
@@ -98,9 +96,8 @@ static const double *read_divisors(pcfg_rules *rules, const char *fact, int32_t 
     return pcfg_keep_and_free(rules->source.config, divisors, (size_t)length * sizeof *divisors);
 }
 
-void pcfg_resolve_scaling(pcfg_resolver *resolver, posenc_rope_options *options) {
-    pcfg_rules *rules = &resolver->rules;
-    const int32_t scaling = options->scaling = read_scaling_type(resolver);
+void pcfg_resolve_scaling(pcfg_rules *rules, posenc_rope_options *options) {
+    const int32_t scaling = options->scaling = read_scaling_type(rules);
     if (scaling && scaling != POSENC_SCALING_LINEAR && scaling != POSENC_SCALING_NTK &&
         scaling != POSENC_SCALING_PROPORTIONAL) {
         options->original_length = pcfg_required_size(rules, "ORIGINAL_LENGTH", MAX_POSITIONS);

@@ -55,11 +55,6 @@ static void call_every(function_call *call) {
     }
 }
 
-static void call_cycle(function_call *call) {
-    const int64_t length = pcfg_length(call->x);
-    *call->x = pcfg_entry_at(call->rules, call->x, length ? layer_of(call) % length : 0);
-}
-
 static void call_each(function_call *call) {
     if (call->x->type == IS_LIST) {
         const int64_t index = pcfg_integer(&call->y, layer_of(call), 0, INT32_MAX);
@@ -180,7 +175,6 @@ static const struct {
                  {"len", call_len},
                  {"filled", call_filled},
                  {"whole", call_whole},
-                 {"cycle", call_cycle},
                  {"sum stage", call_of_stages},
                  {"over", call_over},
                  {"first_nonzero", call_first_nonzero},

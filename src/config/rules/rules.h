@@ -58,8 +58,11 @@ typedef struct {
     bool is_variable;
 } pcfg_rule;
 
-typedef struct {
+typedef struct pcfg_rules {
     pcfg_source source;
+    const char *family; /* It is static. */
+    /* NULL, or a front end's last word on a rotation, for what formulas cannot read. */
+    void (*amend_rotation)(struct pcfg_rules *rules, posenc_rope_options *options);
     pcfg_value self, absent; /* The object that has the model's keys, and no value. */
     pcfg_rule table[512];    /* A hash table, with room for all the names that a model uses. */
     pcfg_formula formulas[416];
