@@ -29,7 +29,9 @@ def formulas_of(entry):
 
 
 def as_python(formula):
-    """Python has no `if` without an `else`, and its `|` binds more tightly than `not`."""
+    """Python has no `if` without an `else`, its `|` binds more tightly than `not`, and no part of
+    its dotted names is a number."""
+    formula = re.sub(r"(?<=[a-z])\.(?=\d)", "._", formula)
     return re.sub(r"\b(if|else)\b|\|", "or", formula)
 
 
@@ -43,7 +45,7 @@ def test_each_formula_is_well_formed_and_calls_known_functions():
     for entry in ENTRIES:
         for _, formula in formulas_of(entry):
             assert not re.search(r"\b\d[\d.]*e", formula), f"an exponent in {formula}"
-            assert not re.search(r"\}[^{]*\{", re.sub(r"'': \{.*?\}", "", formula)), "two objects"
+            assert len(re.findall(r"(?<!: )\{", formula)) <= 1, f"two objects in {formula}"
             for node in ast.walk(ast.parse(as_python(formula), mode="eval")):
                 if isinstance(node, ast.Call):
                     assert node.func.id in functions, formula

@@ -285,6 +285,11 @@ SPECIAL = {
     "a softmax multiplier without YaRN": special(
         "deepseek_v3", rope_scaling={"type": "linear", "factor": 4.0, "mscale_all_dim": 0.8}
     ),
+    "the same beside a temperature": special(
+        "mistral4",
+        rope_parameters={"rope_type": "linear", "factor": 4.0, "mscale_all_dim": 0.8}
+        | {"rope_theta": 1e4, "llama_4_scaling_beta": 0.1, "original_max_position_embeddings": 16},
+    ),
     "the type mrope": special(
         "qwen2_vl_text", rope_scaling={"type": "mrope", "mrope_section": [2, 9, 5]}
     ),

@@ -86,8 +86,8 @@ void pcfg_add_family(pcfg_rules *rules, pcfg_text type) {
     }
 }
 
-/* An architecture may start "from" a model type. The format's rules replace those for its keys,
- * and its checks. */
+/* An architecture may start "from" a model type. The format's rules replace that type's checks,
+ * and the rules for its keys. */
 void pcfg_add_architecture(pcfg_rules *rules, pcfg_text architecture) {
     const found_entry own = find_entry(pcfg_architectures, architecture);
     if (own.name) {

@@ -16,6 +16,10 @@ typedef struct {
     bool has_kinds, is_latent, is_forced;
 } key_search;
 
+static bool adds_table(const posenc_config *config) {
+    return config->learned.dim || config->sinusoidal.dim;
+}
+
 static bool any_rotates(const key_search *in, int kind) {
     bool any = false;
     for (int32_t i = 0; i < in->config->group_count; i++) {
@@ -25,15 +29,12 @@ static bool any_rotates(const key_search *in, int kind) {
     return any;
 }
 
-static const pcfg_group *group_of(const key_search *in, int64_t layer) {
-    return &in->model->groups[in->config->group_of_layer[layer]];
-}
-
-/* Whether a layer has that number, with true as 1, for what the key means. */
+/* Whether the group with that index has that number, with true as 1, for what the key means. */
 static bool has_number(const key_search *in, const char *key, pcfg_meaning meaning, double number,
-                       const pcfg_group *group) {
+                       int32_t index) {
+    const pcfg_group *group = &in->model->groups[index];
     pcfg_resolver *model = in->model;
-    const pcfg_layer *layer = in->config->groups[group - in->model->groups];
+    const pcfg_layer *layer = in->config->groups[index];
     const posenc_rope_options *rope = &layer->rope;
     const double width = (double)rope->rotary_dim, dim = (double)group->dim;
     const int64_t positions = in->config->info.max_positions;
@@ -87,13 +88,14 @@ static bool has_number(const key_search *in, const char *key, pcfg_meaning meani
     }
 }
 
-/* Whether a layer has the encoding or the scaling of that name. */
-static bool has_name(const key_search *in, pcfg_text name, const pcfg_group *group) {
-    const pcfg_layer *layer = in->config->groups[group - in->model->groups];
+/* Whether a group has the encoding or the scaling of that name. */
+static bool has_name(const key_search *in, pcfg_text name, int32_t index) {
+    const pcfg_group *group = &in->model->groups[index];
+    const pcfg_layer *layer = in->config->groups[index];
     if (!group->rotates) {
-        return pcfg_among(name, in->config->learned.dim || in->config->sinusoidal.dim ? "absolute"
-                                : layer->alibi.heads                                  ? "alibi"
-                                                     : "nope none");
+        return pcfg_among(name, adds_table(in->config) ? "absolute"
+                                : layer->alibi.heads   ? "alibi"
+                                                       : "nope none");
     }
     return pcfg_same_text(name, group->rope_type) || pcfg_same_text(name, group->scaling) ||
            (layer->rope.axis_count && pcfg_among(group->scaling, "default") &&
@@ -108,10 +110,11 @@ static double number_or_nan(const pcfg_value *value) {
 }
 
 static bool group_agrees(const key_search *in, const pcfg_value *value, pcfg_meaning meaning,
-                         const pcfg_group *group) {
+                         int32_t index) {
+    const pcfg_group *group = &in->model->groups[index];
     const char *key = value->origin.key.start;
     if (value->type == IS_TEXT) {
-        return has_name(in, value->text, group);
+        return has_name(in, value->text, index);
     }
     /* The block in force has been checked key by key, so another need only say the same. */
     pcfg_value other = group->block;
@@ -124,13 +127,13 @@ static bool group_agrees(const key_search *in, const pcfg_value *value, pcfg_mea
         }
     }
     if (value->type != IS_LIST) {
-        return has_number(in, key, meaning, number_or_nan(value), group);
+        return has_number(in, key, meaning, number_or_nan(value), index);
     }
     bool agrees = true;
     for (int64_t i = 0;
          agrees && json_object_array_length(value->origin.json) && i < in->model->layers; i++) {
         pcfg_hold(&other, json_object_array_get_idx(value->origin.json, (size_t)i));
-        agrees = has_number(in, key, meaning, number_or_nan(&other), group_of(in, i));
+        agrees = has_number(in, key, meaning, number_or_nan(&other), in->config->group_of_layer[i]);
     }
     return agrees;
 }
@@ -145,7 +148,7 @@ static bool kinds_agree(const key_search *in, const pcfg_value *list) {
     bool agrees = true;
     for (int64_t i = 0; agrees && i < in->model->layers; i++) {
         json_object *label = json_object_array_get_idx(list->origin.json, (size_t)i);
-        const size_t own = group_of(in, i)->kind;
+        const size_t own = in->model->groups[in->config->group_of_layer[i]].kind;
         labels[own] = labels[own] ? labels[own] : label;
         for (size_t kind = 0; kind < PCFG_COUNT(labels); kind++) {
             agrees &= !labels[kind] || json_object_equal(labels[kind], label) == (kind == own);
@@ -156,8 +159,7 @@ static bool kinds_agree(const key_search *in, const pcfg_value *list) {
 
 /* The parameters of a rotation that is switched off change nothing. */
 static bool is_switched_off(const key_search *in) {
-    const bool has_no_encoding = !in->config->groups[0]->info.encodings &&
-                                 !in->config->learned.dim && !in->config->sinusoidal.dim;
+    const bool has_no_encoding = !in->config->groups[0]->info.encodings && !adds_table(in->config);
     return !in->is_forced &&
            pcfg_flag(pcfg_fact(&in->model->rules, "ROTATION_IS_OPTIONAL"), has_no_encoding);
 }
@@ -179,7 +181,7 @@ static bool model_agrees(const key_search *in, const pcfg_value *value, pcfg_mea
         const pcfg_group *group = &in->model->groups[i];
         if (group->kind != KIND_NO_ATTENTION && (kind == ANY_KIND || (int)group->kind == kind) &&
             (meaning <= LAST_SIZE_MEANING || !rotates || group->rotates) &&
-            !group_agrees(in, value, meaning, group)) {
+            !group_agrees(in, value, meaning, i)) {
             return false;
         }
     }
@@ -208,6 +210,7 @@ static bool is_heeded(const key_search *in, const pcfg_value *value, pcfg_meanin
            (meaning >= MEANS_AXES && pcfg_rule_for(in->holder, value->origin.key.start));
 }
 
+/* The catalogue deals with the object CHUNKS as a whole, and gives its own warning. */
 static void check_unread_key(key_search in, const pcfg_value *value) {
     const char *key = value->origin.key.start;
     const pcfg_meaning meaning = pcfg_meaning_of(key, in.is_in_block);

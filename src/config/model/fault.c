@@ -4,18 +4,19 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool continues_character(char byte) {
-    return ((unsigned char)byte & 0xC0) == 0x80;
+/* Returns the greatest length up to `most` that cuts no UTF-8 character in two. */
+static size_t whole_characters(const char *text, size_t most) {
+    while (most > 0 && ((unsigned char)text[most] & 0xC0) == 0x80) {
+        most--;
+    }
+    return most;
 }
 
 pcfg_excerpt pcfg_quote(const char *text) {
     pcfg_excerpt excerpt = {{0}};
     size_t length = strlen(text);
     if (length >= sizeof excerpt.text) {
-        length = sizeof excerpt.text - sizeof "...";
-        while (length > 0 && continues_character(text[length])) {
-            length--;
-        }
+        length = whole_characters(text, sizeof excerpt.text - sizeof "...");
         memcpy(excerpt.text + length, "...", sizeof "...");
     }
     for (size_t i = 0; i < length; i++) {
@@ -34,10 +35,7 @@ bool pcfg_fail(posenc_error *fault, posenc_status status, const char *format, ..
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
-    size_t length = sizeof fault->message - 1;
-    while (length > 0 && continues_character(message[length])) {
-        length--;
-    }
+    const size_t length = whole_characters(message, sizeof fault->message - 1);
     memcpy(fault->message, message, length);
     fault->message[length] = '\0';
     fault->status = status;

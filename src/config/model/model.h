@@ -55,7 +55,7 @@ struct posenc_config {
     posenc_learned_options learned; /* Each is zero unless it is added to the embeddings. */
     posenc_sinusoidal_options sinusoidal;
     pcfg_text table_refusal, sinusoid_refusal; /* Why what is added cannot be described. */
-    /* The layers of a group have the same facts. Groups with equal options share a pointer. */
+    /* The layers of a group have the same facts. Groups with equal options have equal pointers. */
     const pcfg_layer *groups[MAX_GROUPS];
     int32_t first_layers[MAX_GROUPS], group_count;
     uint8_t *group_of_layer;

@@ -155,6 +155,7 @@ static void describe_layers(pcfg_resolver *resolver, int64_t first, int64_t coun
                       table_positions ? table_positions : resolver->positions);
     config->has_t5_table_per_layer = pcfg_is(rules, "T5_TABLE_PER_LAYER");
     free(resolver->groups);
+    /* Each layer is read into the place after the last group, and stays there if it is new. */
     resolver->groups = pcfg_allocate(config, count > MAX_GROUPS ? MAX_GROUPS + 1 : (size_t)count,
                                      sizeof *resolver->groups);
     for (int32_t layer = 0; layer < count && pcfg_ok(&rules->source); layer++) {

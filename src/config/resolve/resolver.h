@@ -7,7 +7,8 @@
 
 typedef enum { KIND_FULL, KIND_SLIDING, KIND_NO_ATTENTION } pcfg_kind;
 
-/* The facts that are read for every layer. Layers that agree in these share all other facts. */
+/* The facts that are read for every layer. Layers that agree in these form a group, and every other
+ * fact is read once for the group. */
 typedef struct {
     pcfg_kind kind;
     bool rotates, in_encoder;

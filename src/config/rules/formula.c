@@ -84,11 +84,10 @@ static bool is_true(pcfg_rules *rules, pcfg_node *node, pcfg_value *result) {
 }
 
 /* The right operand is evaluated only if the result depends on it. */
-static void evaluate_pair(pcfg_rules *rules, pcfg_node *node, pcfg_value *result) {
+static void evaluate_pair(pcfg_rules *rules, const pcfg_node *node, pcfg_value *result) {
     pcfg_value right;
     pcfg_evaluate(rules, node->first, result);
-    const bool is_absent = !result->type;
-    if (is_absent != (node->form == FORM_FALLBACK)) {
+    if (node->form == FORM_FALLBACK ? result->type != IS_ABSENT : result->type == IS_ABSENT) {
         result->origin.is_null &= node->form != FORM_INDEX; /* What a null lacks is not null. */
         return;
     }
@@ -104,7 +103,7 @@ static void evaluate_pair(pcfg_rules *rules, pcfg_node *node, pcfg_value *result
     }
 }
 
-static void evaluate_literal(pcfg_rules *rules, pcfg_node *node, pcfg_value *result) {
+static void evaluate_literal(pcfg_rules *rules, const pcfg_node *node, pcfg_value *result) {
     const pcfg_text token = node->token;
     if (node->form == FORM_OBJECT) {
         /* json-c takes apostrophes for quotation marks. */
@@ -116,7 +115,7 @@ static void evaluate_literal(pcfg_rules *rules, pcfg_node *node, pcfg_value *res
         result->type = node->form == FORM_LIST ? IS_LIST : IS_TEXT;
         result->text = (pcfg_text){token.start + 1, token.length - 2};
         result->entries = node->first;
-    } else {
+    } else if (node->form != FORM_NONE) {
         result->type = node->form == FORM_NUMBER ? IS_NUMBER : IS_BOOLEAN;
         result->number = node->form == FORM_NUMBER ? number_in(token) : token.start[0] == 't';
     }
@@ -158,9 +157,14 @@ void pcfg_evaluate(pcfg_rules *rules, pcfg_node *node, pcfg_value *result) {
     case FORM_CALL:
         pcfg_call(rules, node, result);
         break;
-    case FORM_NONE:
+    case FORM_FALLBACK:
+    case FORM_COMPARISON:
+    case FORM_SUM:
+    case FORM_PRODUCT:
+    case FORM_INDEX:
+        evaluate_pair(rules, node, result);
         break;
     default:
-        (node->form <= FORM_INDEX ? evaluate_pair : evaluate_literal)(rules, node, result);
+        evaluate_literal(rules, node, result);
     }
 }

@@ -21,9 +21,11 @@ static int64_t layer_of(const function_call *call) {
 static void call_test(function_call *call) {
     pcfg_value *x = call->x;
     pcfg_compute(x, IS_BOOLEAN,
-                 is_named(call, "given")     ? x->type != IS_ABSENT
-                 : is_named(call, "stated")  ? pcfg_is_stated(x)
-                 : is_named(call, "null")    ? x->origin.is_null
+                 is_named(call, "given")    ? x->type != IS_ABSENT
+                 : is_named(call, "stated") ? pcfg_is_stated(x)
+                 : is_named(call, "null")   ? x->origin.is_null
+                 : is_named(call, "filled")
+                     ? pcfg_holds(x, IS_OBJECT) && json_object_object_length(x->origin.json) > 0
                  : is_named(call, "is_list") ? x->type == IS_LIST
                  : is_named(call, "is_text") ? x->type == IS_TEXT
                                              : x->type == IS_NUMBER);
@@ -39,12 +41,6 @@ static void call_whole(function_call *call) {
 
 static void call_len(function_call *call) {
     pcfg_compute(call->x, IS_NUMBER, (double)pcfg_length(call->x));
-}
-
-static void call_filled(function_call *call) {
-    pcfg_value *x = call->x;
-    pcfg_compute(x, IS_BOOLEAN,
-                 pcfg_holds(x, IS_OBJECT) && json_object_object_length(x->origin.json) > 0);
 }
 
 static void call_every(function_call *call) {
@@ -168,12 +164,11 @@ static void call_only(function_call *call) {
 static const struct {
     const char *names;
     void (*run)(function_call *);
-} functions[] = {{"given stated null is_list is_text is_number", call_test},
+} functions[] = {{"given stated null filled is_list is_text is_number", call_test},
                  {"need", call_need},
                  {"every", call_every},
                  {"each", call_each},
                  {"len", call_len},
-                 {"filled", call_filled},
                  {"whole", call_whole},
                  {"sum stage", call_of_stages},
                  {"over", call_over},

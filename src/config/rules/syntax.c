@@ -103,49 +103,61 @@ static pcfg_node *take_node(parser *in, pcfg_form form, pcfg_node *first) {
 
 static pcfg_node *parse_operators(parser *in, pcfg_form loosest);
 
-/* Parses what stands between two brackets, and skips the second. */
-static pcfg_node *parse_series(parser *in, const char **end) {
+/* Parses what follows an opening bracket, up to the closing one. */
+static pcfg_node *parse_series(parser *in) {
     pcfg_node *first = NULL;
     for (pcfg_node **last = &first; !strchr(")];", in->token.start[0]); last = &(*last)->next) {
         *last = parse_operators(in, FORM_IF);
         skip(in, ",");
     }
-    *end = in->token.start;
-    advance(in);
     return first;
 }
 
-static pcfg_node *parse_operand(parser *in) {
-    const char *end;
-    if (in->form == FORM_SUM) {
-        pcfg_node *zero = add_node(in, FORM_NUMBER, NULL),
-                  *negation = take_node(in, FORM_SUM, zero);
+static pcfg_node *parse_term(parser *in) {
+    if (skip(in, "(")) {
+        pcfg_node *inner = parse_operators(in, FORM_IF);
+        skip(in, ")");
+        return inner;
+    }
+    if (in->form == FORM_SUM) { /* A sign applies to 0, for which an empty number stands. */
+        pcfg_node *zero = add_node(in, FORM_NUMBER, NULL);
+        pcfg_node *sum = take_node(in, FORM_SUM, zero);
         zero->token.length = 0;
-        zero->next = parse_operand(in);
-        return negation;
+        zero->next = parse_operators(in, FORM_INDEX);
+        return sum;
     }
-    pcfg_node *node = skip(in, "(") ? parse_series(in, &end) : NULL;
-    if (!node) {
-        node = take_node(in, in->form, NULL);
-        if (node->form == FORM_NOT) {
-            node->first = parse_operators(in, FORM_NOT);
-        } else if (node->form == FORM_LIST) {
-            node->first = parse_series(in, &end);
-            node->token.length = (size_t)(end + 1 - node->token.start);
-        } else if (skip(in, "(")) {
-            node->form = FORM_CALL;
-            node->function = pcfg_find_function(in->rules, node->token);
-            node->first = parse_series(in, &end);
-        }
-    }
-    while (in->form == FORM_LIST || skip(in, ".")) {
-        node = take_node(in, in->form == FORM_LIST ? FORM_INDEX : FORM_MEMBER, node);
-        node->first->next = node->form == FORM_INDEX ? parse_series(in, &end) : NULL;
+    pcfg_node *node = take_node(in, in->form, NULL);
+    if (node->form == FORM_NOT) {
+        node->first = parse_operators(in, FORM_NOT);
+    } else if (node->form == FORM_LIST) {
+        node->first = parse_series(in);
+        node->token.length = (size_t)(in->token.start + 1 - node->token.start);
+        skip(in, "]");
+    } else if (skip(in, "(")) {
+        node->form = FORM_CALL;
+        node->function = pcfg_find_function(in->rules, node->token);
+        node->first = parse_series(in);
+        skip(in, ")");
     }
     return node;
 }
 
-/* The operands of "a if c else b" are in that order. */
+/* A term, with any indices and members after it. */
+static pcfg_node *parse_operand(parser *in) {
+    for (pcfg_node *node = parse_term(in);;) {
+        if (skip(in, ".")) {
+            node = take_node(in, FORM_MEMBER, node);
+        } else if (skip(in, "[")) {
+            node->next = parse_operators(in, FORM_IF);
+            node = take_node(in, FORM_INDEX, node);
+        } else {
+            return node;
+        }
+    }
+}
+
+/* Takes each operator that binds at least as tightly as `loosest`. The operands of "a if c else b"
+ * are in that order. */
 static pcfg_node *parse_operators(parser *in, pcfg_form loosest) {
     pcfg_node *left = parse_operand(in);
     while (in->form >= loosest && in->form <= FORM_PRODUCT) {
