@@ -4,12 +4,13 @@
 
 /* A line for this many keys stays in L1 while the strips pass through it. */
 enum { KEYS_AT_ONCE = PENC_ZERO_STRIP_WIDTH, LINE_FLOATS = 3072 };
-/* Fewer, where each key's position is spelled out on the stack. */
+/* Keys that are not in line go fewer at a time, since each one's position is on the stack. */
 enum { LISTED_KEYS_AT_ONCE = 256 };
 /* So many keys in line, such as those after some padding, repay a line of their own. */
 enum { FEWEST_KEYS_IN_LINE = 64 };
 
-/* Bytes. Even scores in L2 gain, since bfloat16 leaves the CPU no time to look ahead. */
+/* The bytes to prefetch ahead. This helps even scores that are in L2, since bfloat16 leaves the CPU
+   no time to look ahead by itself. */
 enum { BIAS_AHEAD = 1024 };
 
 /* Runs in the order of the output's memory. `index` is the first score's entry in its line. */

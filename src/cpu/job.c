@@ -1,25 +1,11 @@
 #include "cpu/job.h"
 
-#include <math.h>
-
 #include "base/stack.h"
 
 /* A view that repeats its elements needs no memory for them, so only this limits a call's time. */
 #define MOST_REPEATED_ELEMENTS (INT64_C(1) << 36)
 
 #define OUT_GRADIENT_NAME PENC_NAME("out_gradient")
-
-/* No token of an empty view is encoded, and its ids could take hours to read, since they may repeat
-   with no memory behind them. */
-PENC_INLINE posenc_status check_placed(const penc_encoder *encoder, const posenc_tensor *view,
-                                       penc_positions *positions, posenc_error *error) {
-    if (positions->ids && penc_is_empty(view)) {
-        positions->lowest = INFINITY;
-        positions->highest = -INFINITY;
-        return POSENC_OK;
-    }
-    return penc_check_positions(positions, encoder->whole_positions, error);
-}
 
 posenc_status penc_place_job(const penc_encoder *encoder, const posenc_tensor *view,
                              const posenc_call *call, penc_job *job, posenc_error *error) {
@@ -28,14 +14,16 @@ posenc_status penc_place_job(const penc_encoder *encoder, const posenc_tensor *v
     PENC_TRY(penc_read_call(call, encoder->takes, encoder->subject, &job->call, error));
     PENC_TRY(penc_describe_tokens(&job->call, view->batch, view->seq, encoder->axes, &job->tokens,
                                   error));
-    PENC_TRY(check_placed(encoder, view, &job->tokens, error));
+    job->tokens.idle = penc_is_empty(view);
+    PENC_TRY(penc_check_positions(&job->tokens, encoder->whole_positions, error));
     if (!(encoder->takes & PENC_TAKES_KEYS)) {
         job->keys.ids = NULL;
         return POSENC_OK;
     }
     PENC_TRY(
         penc_describe_keys(&job->call, view->batch, view->dim, encoder->axes, &job->keys, error));
-    return check_placed(encoder, view, &job->keys, error);
+    job->keys.idle = job->tokens.idle;
+    return penc_check_positions(&job->keys, encoder->whole_positions, error);
 }
 
 posenc_status penc_check_job_apart(const penc_job *job, const posenc_tensor *out, penc_name name,
@@ -74,11 +62,7 @@ posenc_status penc_prepare_gradient_job(const penc_encoder *encoder,
 
 posenc_status penc_check_gradient_view(const penc_job *job, const posenc_tensor *view,
                                        penc_name name, posenc_error *error) {
-    PENC_TRY(penc_check_view(view, PENC_OUTPUT, name, error));
-    if (view->dtype != POSENC_F32) {
-        return PENC_INVALID(error, "%s.dtype is %s; it must be POSENC_F32", name.text,
-                            penc_dtypes[view->dtype].name);
-    }
+    PENC_TRY(penc_check_view(view, PENC_FLOAT32 | PENC_WRITTEN, name, error));
     PENC_TRY(penc_check_apart(view, name, job->in, OUT_GRADIENT_NAME, error));
     return penc_check_job_apart(job, view, name, error);
 }

@@ -19,14 +19,6 @@ PENC_INLINE posenc_status penc_check_positions(penc_positions *positions, bool w
     return POSENC_OK;
 }
 
-/* Describes and checks the positions, on one axis, of a view's tokens. */
-static inline posenc_status penc_place_tokens(const posenc_call *call, const posenc_tensor *view,
-                                              bool whole, penc_positions *positions,
-                                              posenc_error *error) {
-    PENC_TRY(penc_describe_tokens(call, view->batch, view->seq, 1, positions, error));
-    return penc_check_positions(positions, whole, error);
-}
-
 /* Writes the positions, on one axis, of `count` tokens of a batch entry. */
 void penc_get_positions(const penc_positions *positions, int64_t batch, int64_t first,
                         int64_t count, int32_t axis, double *out);

@@ -50,7 +50,7 @@ typedef struct {
 } grid_axis;
 
 /* One thread's way through a piece of the channels. It sums along `inner` first, and moves along
-   `outer`, so that neighbouring patches share those sums. */
+   `outer`, so that neighbouring patches reuse those sums. */
 typedef struct {
     const penc_resampling *job;
     grid_axis inner, outer;

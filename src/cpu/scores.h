@@ -48,7 +48,7 @@ static inline penc_score_box penc_box_of(const penc_visit *at) {
 }
 
 /* `count` strips of the box's keys, for consecutive queries or else consecutive heads. A kernel
- * takes their token as the strip's number. */
+   takes their token as the strip's number. */
 static inline penc_strips penc_score_strips(const penc_score_box *box, bool along_queries,
                                             int64_t count) {
     const posenc_tensor *in = box->in;

@@ -184,14 +184,3 @@ posenc_status penc_check_in_out(const posenc_tensor *in, const posenc_tensor *ou
     PENC_TRY(penc_check_same_shape(in, in_name, out, out_name, error));
     return penc_check_apart(out, out_name, in, in_name, error);
 }
-
-posenc_status penc_check_gradients(const posenc_tensor *out_gradient,
-                                   const posenc_tensor *weights_gradient,
-                                   const posenc_tensor *weights, posenc_error *error) {
-    const penc_name source = PENC_NAME("out_gradient");
-    const penc_name name = PENC_NAME("weights_gradient");
-    PENC_TRY(penc_check_view(out_gradient, PENC_INPUT, source, error));
-    PENC_TRY(penc_check_view(weights_gradient, PENC_FLOAT32 | PENC_WRITTEN, name, error));
-    PENC_TRY(penc_check_table_shape(weights_gradient, name, weights->seq, weights->dim, error));
-    return penc_check_apart(weights_gradient, name, out_gradient, source, error);
-}

@@ -73,9 +73,4 @@ posenc_status penc_check_table_shape(const posenc_tensor *table, penc_name name,
 posenc_status penc_check_in_out(const posenc_tensor *in, const posenc_tensor *out,
                                 posenc_error *error);
 
-/* Checks the two views of an `accumulate_gradient` call. */
-posenc_status penc_check_gradients(const posenc_tensor *out_gradient,
-                                   const posenc_tensor *weights_gradient,
-                                   const posenc_tensor *weights, posenc_error *error);
-
 #endif

@@ -19,7 +19,7 @@ struct posenc_alibi {
 enum { DEFAULT_MAX_BIAS = 8 };
 
 /* The first n heads, where n is the largest power of two that fits, take a geometric series. The
- * slopes of the other heads fall between theirs. */
+   slopes of the other heads fall between theirs. */
 static double alibi_slope(int64_t head, int64_t heads, double max_bias) {
     int64_t n = 1;
     while (2 * n <= heads) {

@@ -146,7 +146,7 @@ static posenc_status divide_channels(const posenc_sinusoidal_options *options,
     return POSENC_OK;
 }
 
-/* Gives each axis its part of `frequencies`. */
+/* Writes the frequencies of each axis in turn. */
 static posenc_status tune_axes(const posenc_sinusoidal_options *options, posenc_sinusoidal *draft,
                                double *frequencies, posenc_error *error) {
     for (int32_t i = 0; i < draft->embedding.encoder.axes; i++) {

@@ -154,7 +154,7 @@ typedef struct {
  * PENC_LINE_MARGIN entries to spare. */
 typedef struct {
     int32_t *rows; /* -1 where a score has no term */
-    /* From `find_windows`: where a vector of the term starts that holds the rows from each entry
+    /* From `plan_loads`: where a vector of the term starts that holds the rows from each entry
        on, or a negative number if none does; and where in that vector each of them is. */
     int32_t *starts, *picks;
     int64_t advance; /* entries from one strip's first to the next one's */
@@ -274,7 +274,7 @@ typedef struct {
     void (*add_rows)(int32_t *rows, int64_t count, const double *keys, uint32_t base,
                      uint32_t slope);
     /* Sets `starts`, `picks` and `fits`, for `count` entries in strips of `width`. */
-    void (*find_windows)(penc_tile_rows *tile, int64_t count, int64_t width);
+    void (*plan_loads)(penc_tile_rows *tile, int64_t count, int64_t width);
     void (*look_up)(const penc_look_up_arguments *arguments);
     penc_kernel *terms;
     penc_kernel *sides;

@@ -144,7 +144,7 @@ posenc_status posenc_relative_apply_ex(const posenc_relative *handle,
     if (!job.terms.table && !has_products) {
         job.terms = (posenc_relative_terms){.scale = 1}; /* no factor may change a sum of nothing */
     }
-    if (penc_is_one_line(handle) && job.terms.table && !has_products && !job.terms.gate) {
+    if (penc_has_one_distance(handle) && job.terms.table && !has_products && !job.terms.gate) {
         penc_walk_scores(&job.scores, penc_add_table_lines, false);
     } else if (penc_has_rows_of_cells(&job)) {
         penc_walk_scores(&job.scores, penc_add_rows_of_cells, false);
@@ -168,7 +168,7 @@ static posenc_status check_pairs_visited(const posenc_relative *map, const posen
     PENC_TRY(penc_read_call(given, map->encoder.takes, map->encoder.subject, &call, error));
     const bool has_arrays = call.ids || call.key_ids || call.offsets || call.cu_seqlens;
     const int64_t batch = has_arrays ? scores->batch : penc_min(scores->batch, 1);
-    if ((has_arrays || !penc_is_one_line(map)) &&
+    if ((has_arrays || !penc_has_one_distance(map)) &&
         (double)batch * (double)scores->seq * (double)scores->dim > MOST_PAIRS_VISITED) {
         return PENC_RANGE(error,
                           "the tile has %" PRId64 " x %" PRId64 " x %" PRId64

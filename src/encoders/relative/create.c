@@ -14,7 +14,7 @@ enum {
     T5_MAX_DISTANCE = 128,
     SPATIAL_MAX_DISTANCE = 256,
     DEBERTA_MAX_DISTANCE = 512,
-    /* Fewer entries that rise evenly cost less as a run each. */
+    /* A slope of fewer entries than this is faster as one flat run for each entry. */
     SHORTEST_SLOPE = 8
 };
 

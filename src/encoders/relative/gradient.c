@@ -7,8 +7,8 @@
 
 enum {
     GRADIENT_KEYS = 2048,
-    BY_KEY_KEYS = 128,  /* so few keep their rows in L1 from one query to the next */
-    LINE_QUERIES = 256, /* consecutive ones share a line of rows */
+    BY_KEY_KEYS = 128,  /* the gradients of so few keys stay in L1 from query to query */
+    LINE_QUERIES = 256, /* so many consecutive queries read one line of rows */
     SHORTEST_STRETCH_SUMMED = 8,
     /* So many rows of a table are summed in double, since a bucket may take most of the scores. */
     DOUBLE_ROWS = PENC_MAX_BUCKETS
@@ -24,10 +24,10 @@ typedef struct {
     float *by_query, *by_key;
     double gate_sum;
     int32_t *rows;      /* has room for the keys and LINE_QUERIES more */
-    int64_t line_first; /* the relative position of its first entry, where it is a line */
+    int64_t line_first; /* if `rows` is a line, the relative position of its first entry */
 } gradient_strip;
 
-/* 0 for a term that is absent. */
+/* A term that is absent has the value 0. */
 static inline float term_value(const penc_relative_job *job, const posenc_tensor *term,
                                int64_t batch, int64_t token, int64_t head, int64_t channel) {
     float value = 0;
@@ -68,7 +68,7 @@ static PENC_NOINLINE double gate_gradient(const gradient_strip *strip, int64_t r
     return total;
 }
 
-/* For the keys from `start` up to `end`, which all have this row. */
+/* Adds the gradients of the keys from `start` up to `end`, which all have this row. */
 PENC_INLINE void add_to_row(gradient_strip *strip, int64_t row, int64_t start, int64_t end) {
     const posenc_relative_gradients *gradients = &strip->job->gradients;
     if (row < 0) {
@@ -94,7 +94,7 @@ PENC_INLINE void add_to_row(gradient_strip *strip, int64_t row, int64_t start, i
     }
 }
 
-/* For the keys from `start` up to `end`, which each have their entry of `rows`. */
+/* Adds the gradients of the keys from `start` up to `end`, each to its own entry of `rows`. */
 static inline void add_to_each_row(gradient_strip *strip, const int32_t *rows, int64_t start,
                                    int64_t end) {
     if (strip->job->gradients.table || strip->job->gradients.gate) {
@@ -133,26 +133,27 @@ static PENC_NOINLINE void add_by_rows(gradient_strip *strip, const int32_t *rows
 
 /* A table's rows mostly serve long stretches of keys, which need not be spelled out. */
 static bool goes_by_runs(const penc_relative_job *job) {
-    return penc_is_one_line(job->map) && !job->gradients.by_query && !job->gradients.by_key;
+    return penc_has_one_distance(job->map) && !job->gradients.by_query && !job->gradients.by_key;
 }
 
-static void add_by_runs(gradient_strip *strip, penc_stretches line) {
+static void add_by_runs(gradient_strip *strip, penc_stretches stretch) {
     const int64_t first_row = strip->job->terms.first_row;
-    while (penc_next_stretch(&line)) {
-        if (line.run->slope == 0) {
-            add_to_row(strip, penc_row_at(line.run, 0) - first_row, line.start, line.end);
+    while (penc_next_stretch(&stretch)) {
+        if (stretch.run->slope == 0) {
+            add_to_row(strip, penc_row_at(stretch.run, 0) - first_row, stretch.start, stretch.end);
             continue;
         }
-        for (int64_t n = line.start; n < line.end; n++) {
-            const int64_t relative = line.shift + (line.given ? (int64_t)line.given[n] : n);
-            add_to_row(strip, penc_row_at(line.run, relative) - first_row, n, n + 1);
+        for (int64_t n = stretch.start; n < stretch.end; n++) {
+            const int64_t relative =
+                stretch.shift + (stretch.given ? (int64_t)stretch.given[n] : n);
+            add_to_row(strip, penc_row_at(stretch.run, relative) - first_row, n, n + 1);
         }
     }
 }
 
 static void add_query_gradients(gradient_strip *strip, const penc_keys *keys) {
     const penc_relative_job *job = strip->job;
-    if (!goes_by_runs(job) && (!penc_is_one_line(job->map) || keys->given[0])) {
+    if (!goes_by_runs(job) && (!penc_has_one_distance(job->map) || keys->given[0])) {
         for (int pass = 0; pass < penc_passes(job->map); pass++) {
             penc_find_rows(job, keys, strip->query, pass, strip->rows);
             add_by_rows(strip, strip->rows, keys->count);
@@ -161,17 +162,17 @@ static void add_query_gradients(gradient_strip *strip, const penc_keys *keys) {
     }
     double position;
     penc_get_positions(&job->scores.tokens, strip->batch, strip->query, 1, 0, &position);
-    const penc_stretches line = penc_stretches_of(job->map, keys, 0, (int64_t)position);
+    const penc_stretches stretch = penc_stretches_of(job->map, keys, 0, (int64_t)position);
     if (goes_by_runs(job)) {
-        add_by_runs(strip, line);
+        add_by_runs(strip, stretch);
         return;
     }
-    if (strip->query == 0 || line.shift < strip->line_first ||
-        line.shift > strip->line_first + LINE_QUERIES) {
-        strip->line_first = line.shift - LINE_QUERIES;
+    if (strip->query == 0 || stretch.shift < strip->line_first ||
+        stretch.shift > strip->line_first + LINE_QUERIES) {
+        strip->line_first = stretch.shift - LINE_QUERIES;
         penc_find_line_rows(job, strip->line_first, keys->count + LINE_QUERIES, strip->rows);
     }
-    add_by_rows(strip, strip->rows + (line.shift - strip->line_first), keys->count);
+    add_by_rows(strip, strip->rows + (stretch.shift - strip->line_first), keys->count);
 }
 
 static float *gradient_at(const posenc_tensor *view, int64_t batch, int64_t token, int64_t head) {

@@ -34,11 +34,11 @@ typedef struct {
 } penc_relative_job;
 
 /* Whether a score's row follows from one distance alone. */
-static inline bool penc_is_one_line(const posenc_relative *map) {
+static inline bool penc_has_one_distance(const posenc_relative *map) {
     return map->encoder.axes == 1 && map->class_tokens == 0;
 }
 
-/* Adds a table alone, for a map that is one line. */
+/* Adds a table alone, for a map whose rows follow from one distance. */
 void penc_add_table_lines(penc_visit *at);
 
 /* Adds `by_query` alone over a window's separate axes, where the first function allows it. */

@@ -7,13 +7,13 @@
 enum { SLOPED_ENTRIES = 256 };
 
 static PENC_NOINLINE void fill_slope(const penc_relative_job *job, const penc_lines *lines,
-                                     penc_stretches line) {
-    for (const int64_t end = line.end; line.start < end; line.start = line.end) {
+                                     penc_stretches stretch) {
+    for (const int64_t end = stretch.end; stretch.start < end; stretch.start = stretch.end) {
         int32_t rows[SLOPED_ENTRIES + PENC_LINE_MARGIN] = {0};
-        line.end = penc_min(line.start + SLOPED_ENTRIES, end);
-        penc_add_stretch_rows(job->scores.kernels, &line, job->terms.first_row, rows);
-        penc_look_up_table(job, rows, line.end - line.start, lines->first_head, lines->heads,
-                           lines->values + line.start, lines->pitch);
+        stretch.end = penc_min(stretch.start + SLOPED_ENTRIES, end);
+        penc_add_stretch_rows(job->scores.kernels, &stretch, job->terms.first_row, rows);
+        penc_look_up_table(job, rows, stretch.end - stretch.start, lines->first_head, lines->heads,
+                           lines->values + stretch.start, lines->pitch);
     }
 }
 
@@ -21,17 +21,17 @@ static PENC_NOINLINE void fill_slope(const penc_relative_job *job, const penc_li
 static void fill_from_table(const penc_job *scores, const penc_lines *lines) {
     const penc_relative_job *job = (const penc_relative_job *)scores;
     const posenc_tensor *table = job->terms.table;
-    penc_stretches line = {.axis = job->map->axes,
-                           .length = lines->length,
-                           .given = lines->relative,
-                           .shift = lines->first};
-    while (penc_next_stretch(&line)) {
-        if (PENC_UNLIKELY(line.run->slope != 0)) {
-            fill_slope(job, lines, line);
+    penc_stretches stretch = {.axis = job->map->axes,
+                              .length = lines->length,
+                              .given = lines->relative,
+                              .shift = lines->first};
+    while (penc_next_stretch(&stretch)) {
+        if (PENC_UNLIKELY(stretch.run->slope != 0)) {
+            fill_slope(job, lines, stretch);
             continue;
         }
         float values[PENC_MAX_LINES];
-        const int64_t row = penc_row_at(line.run, 0);
+        const int64_t row = penc_row_at(stretch.run, 0);
         const int64_t held = penc_clamp(row - job->terms.first_row, 0, table->seq - 1);
         scores->kernels->import(penc_element(table, 0, held, 0, lines->first_head), table->dtype, 0,
                                 values, lines->heads);
@@ -39,8 +39,8 @@ static void fill_from_table(const penc_job *scores, const penc_lines *lines) {
         for (int64_t head = 0; row < 0 && head < lines->heads; head++) {
             values[head] = copysignf(0, (float)-job->terms.scale);
         }
-        scores->kernels->repeat(values, lines->heads, lines->values + line.start, lines->pitch,
-                                line.end - line.start);
+        scores->kernels->repeat(values, lines->heads, lines->values + stretch.start, lines->pitch,
+                                stretch.end - stretch.start);
     }
 }
 

@@ -4,25 +4,26 @@
 
 #include "base/stack.h"
 
-void penc_add_stretch_rows(const penc_kernels *kernels, const penc_stretches *line,
+void penc_add_stretch_rows(const penc_kernels *kernels, const penc_stretches *stretch,
                            int64_t first_row, int32_t *rows) {
-    const penc_map_run *run = line->run;
-    const int64_t count = line->end - line->start;
-    const int32_t base = penc_row_at(run, line->shift + (line->given ? 0 : line->start));
+    const penc_map_run *run = stretch->run;
+    const int64_t count = stretch->end - stretch->start;
+    const int32_t base = penc_row_at(run, stretch->shift + (stretch->given ? 0 : stretch->start));
     if (run->slope == 0 && base < 0) {
         memset(rows, 0xff, (size_t)count * sizeof *rows);
     } else {
-        kernels->add_rows(rows, count, line->given ? line->given + line->start : NULL,
+        kernels->add_rows(rows, count, stretch->given ? stretch->given + stretch->start : NULL,
                           (uint32_t)base - (uint32_t)first_row, run->slope);
     }
 }
 
 void penc_find_line_rows(const penc_relative_job *job, int64_t first, int64_t count,
                          int32_t *rows) {
-    penc_stretches line = {.axis = job->map->axes, .length = count, .shift = first};
+    penc_stretches stretch = {.axis = job->map->axes, .length = count, .shift = first};
     memset(rows, 0, (size_t)count * sizeof *rows);
-    while (penc_next_stretch(&line)) {
-        penc_add_stretch_rows(job->scores.kernels, &line, job->terms.first_row, rows + line.start);
+    while (penc_next_stretch(&stretch)) {
+        penc_add_stretch_rows(job->scores.kernels, &stretch, job->terms.first_row,
+                              rows + stretch.start);
     }
 }
 
@@ -39,7 +40,7 @@ static void get_coordinates(const posenc_relative *map, const penc_positions *po
     }
 }
 
-/* Takes a token's coordinate on the first axis. */
+/* `coordinate` is the token's position on the first axis. */
 static bool is_class_token(const posenc_relative *map, const penc_positions *positions,
                            int64_t coordinate) {
     const bool counted = penc_given_axes(positions) == 1 && map->width == 0;
@@ -80,16 +81,16 @@ void penc_place_keys(const penc_relative_job *job, int64_t batch, int64_t first,
 static void add_axis_rows(const penc_relative_job *job, const penc_keys *keys, int axis,
                           int64_t position, int64_t first_row, int32_t *rows) {
     const penc_kernels *kernels = job->scores.kernels;
-    penc_stretches line = penc_stretches_of(job->map, keys, axis, position);
+    penc_stretches stretch = penc_stretches_of(job->map, keys, axis, position);
     /* All of a window's distances lie in one run, which spares a look at each key. */
-    const penc_map_run *run = penc_find_run(line.axis, keys->lowest[axis] - position);
+    const penc_map_run *run = penc_find_run(stretch.axis, keys->lowest[axis] - position);
     if (keys->highest[axis] - position < run->end) {
-        line.run = run;
-        line.end = line.length;
-        penc_add_stretch_rows(kernels, &line, first_row, rows);
+        stretch.run = run;
+        stretch.end = stretch.length;
+        penc_add_stretch_rows(kernels, &stretch, first_row, rows);
     }
-    while (penc_next_stretch(&line)) {
-        penc_add_stretch_rows(kernels, &line, first_row, rows + line.start);
+    while (penc_next_stretch(&stretch)) {
+        penc_add_stretch_rows(kernels, &stretch, first_row, rows + stretch.start);
     }
 }
 
@@ -110,6 +111,7 @@ void penc_find_rows(const penc_relative_job *job, const penc_keys *keys, int64_t
         add_axis_rows(job, keys, axis, (int64_t)position, axis == pass ? job->terms.first_row : 0,
                       rows);
     }
+    /* The last three rows are for a class token as the query, as the key, and as both. */
     const int32_t class_row = (int32_t)(map->rows - 3 - job->terms.first_row);
     for (int64_t n = 0; n < (is_class ? keys->count : keys->class_end); n++) {
         if (is_class_key(job, keys, n)) {
@@ -156,6 +158,7 @@ bool penc_find_shifted_rows(const penc_relative_job *job, const penc_keys *keys,
     return true;
 }
 
+/* A row of -1 leaves the range as it is. */
 static void include_row(penc_row_range *range, int32_t row) {
     range->first = penc_min(range->first, row & INT32_MAX);
     range->end = penc_max(range->end, (int64_t)row + 1);
@@ -188,16 +191,16 @@ penc_row_range penc_reach(const penc_relative_job *job) {
     penc_score_box box = {.job = scores, .queries = scores->tokens.seq, .keys = scores->keys.seq};
     for (; box.batch < (penc_job_agrees(scores) ? 1 : scores->tokens.batch); box.batch++) {
         int64_t relative;
-        if (!penc_is_one_line(job->map) || !penc_has_diagonals(&box, &relative)) {
+        if (!penc_has_one_distance(job->map) || !penc_has_diagonals(&box, &relative)) {
             reach_of_each_pair(job, box.batch, &range);
             continue;
         }
-        penc_stretches line = {.axis = job->map->axes,
-                               .length = box.queries + box.keys - 1,
-                               .shift = relative - (box.queries - 1)};
-        while (penc_next_stretch(&line)) {
-            include_row(&range, penc_row_at(line.run, line.shift + line.start));
-            include_row(&range, penc_row_at(line.run, line.shift + line.end - 1));
+        penc_stretches stretch = {.axis = job->map->axes,
+                                  .length = box.queries + box.keys - 1,
+                                  .shift = relative - (box.queries - 1)};
+        while (penc_next_stretch(&stretch)) {
+            include_row(&range, penc_row_at(stretch.run, stretch.shift + stretch.start));
+            include_row(&range, penc_row_at(stretch.run, stretch.shift + stretch.end - 1));
         }
     }
     range.first = penc_min(range.first, range.end);

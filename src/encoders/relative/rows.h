@@ -4,38 +4,41 @@
 
 #include "encoders/relative/handle.h"
 
-/* Steps through a query's keys, a stretch that lies in one run at a time. */
+/* Steps through a query's keys, a stretch at a time. The keys of a stretch lie in one run of the
+   map. */
 typedef struct {
     const penc_map_axis *axis;
     int64_t length;
     const double *given;     /* NULL, or a position for each key in place of its index */
-    int64_t shift;           /* added to a key's index or position, gives its distance */
+    int64_t shift;           /* makes a key's index or position relative to the query */
     int64_t start, end;      /* the stretch */
     const penc_map_run *run; /* the run that holds the stretch */
 } penc_stretches;
 
-static inline bool penc_next_stretch(penc_stretches *line) {
-    line->start = line->end;
-    if (line->start == line->length) {
+static inline bool penc_next_stretch(penc_stretches *stretch) {
+    stretch->start = stretch->end;
+    if (stretch->start == stretch->length) {
         return false;
     }
-    if (!line->given) {
-        line->run = line->run ? line->run + 1 : penc_find_run(line->axis, line->shift);
-        line->end = penc_min(line->run->end - line->shift, line->length);
+    if (!stretch->given) {
+        stretch->run =
+            stretch->run ? stretch->run + 1 : penc_find_run(stretch->axis, stretch->shift);
+        stretch->end = penc_min(stretch->run->end - stretch->shift, stretch->length);
         return true;
     }
-    line->run = penc_find_run(line->axis, (int64_t)line->given[line->start] + line->shift);
-    const double low = (double)(penc_run_start(line->axis, line->run) - line->shift);
-    const double high = (double)(line->run->end - line->shift);
+    stretch->run =
+        penc_find_run(stretch->axis, (int64_t)stretch->given[stretch->start] + stretch->shift);
+    const double low = (double)(penc_run_start(stretch->axis, stretch->run) - stretch->shift);
+    const double high = (double)(stretch->run->end - stretch->shift);
     do {
-        line->end++;
-    } while (line->end < line->length && line->given[line->end] >= low &&
-             line->given[line->end] < high);
+        stretch->end++;
+    } while (stretch->end < stretch->length && stretch->given[stretch->end] >= low &&
+             stretch->given[stretch->end] < high);
     return true;
 }
 
 /* Adds the rows of the stretch, less `first_row`, to as many entries of `rows`. */
-void penc_add_stretch_rows(const penc_kernels *kernels, const penc_stretches *line,
+void penc_add_stretch_rows(const penc_kernels *kernels, const penc_stretches *stretch,
                            int64_t first_row, int32_t *rows);
 
 /* Writes the rows, less the terms' `first_row`, of `count` relative positions from `first` on. */
@@ -70,7 +73,7 @@ static inline penc_stretches penc_stretches_of(const posenc_relative *map, const
                             .shift = (keys->given[axis] ? 0 : keys->lowest[axis]) - position};
 }
 
-/* Separate axes take a pass each. */
+/* Separate axes each name a row, and so take a pass over the scores each. */
 static inline int penc_passes(const posenc_relative *map) {
     return map->separate_axes ? map->encoder.axes : 1;
 }

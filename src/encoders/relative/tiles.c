@@ -16,13 +16,14 @@ enum {
 typedef struct {
     const penc_relative_job *job;
     penc_score_box box;
-    /* These have an entry for each score, or each diagonal if `advance` is -1, or each key if 0. */
+    /* The rows and the table's values have an entry for each score. If `rows.advance` is -1 they
+       have one for each diagonal instead, and if it is 0, one for each key. */
     penc_tile_rows rows;
     float *table;
     int64_t entries;
     const int32_t *shifts; /* NULL, or what each query adds to the rows */
-    float *by_key;         /* NULL if its values wait in the output */
-    int64_t at_once;       /* the queries that it has room for */
+    float *by_key;         /* room for that term's values, or NULL to keep them in the output */
+    int64_t at_once;       /* the most queries for one call of the kernel */
 } term_tile;
 
 /* Adds the terms to `count` of the tile's queries, from its `first` on, in one head. */
@@ -85,13 +86,13 @@ static void add_to_queries(const term_tile *tile, int64_t batch, int64_t head, i
     penc_run_strips(streams ? box->streamer : NULL, &strips, kernels->terms, &arguments);
 }
 
-/* For a tile whose rows have been found. */
+/* Adds the terms to every head and batch entry of a tile whose rows have been found. */
 static void add_to_tile(term_tile *tile) {
     const posenc_relative_terms *terms = &tile->job->terms;
     const penc_score_box *box = &tile->box;
     memset(tile->rows.rows + tile->entries, 0, PENC_LINE_MARGIN * sizeof(int32_t));
     if (terms->by_query || terms->by_key) {
-        box->job->kernels->find_windows(&tile->rows, tile->entries, box->keys);
+        box->job->kernels->plan_loads(&tile->rows, tile->entries, box->keys);
     }
     for (int64_t head = box->head; head < box->head + box->heads; head++) {
         if (terms->table) {
@@ -106,18 +107,18 @@ static void add_to_tile(term_tile *tile) {
     }
 }
 
-/* The arrays that a tile has for its entries. */
+/* A tile has an array of rows, two arrays that plan the products' loads, and the table's values. */
 static int64_t count_arrays(const posenc_relative_terms *terms) {
     return 1 + (terms->by_query || terms->by_key ? 2 : 0) + (terms->table ? 1 : 0);
 }
 
-/* Puts those arrays `pitch` words apart. */
+/* Puts the tile's arrays in `room`, `pitch` words apart. */
 static void lay_out_tile(term_tile *tile, int32_t *room, int64_t pitch) {
     const posenc_relative_terms *terms = &tile->job->terms;
-    const int64_t window_pitch = terms->by_query || terms->by_key ? pitch : 0;
+    const int64_t load_pitch = terms->by_query || terms->by_key ? pitch : 0;
     const int64_t held = penc_min(terms->by_query ? terms->by_query->dim : PENC_MAX_ROWS,
                                   terms->by_key ? terms->by_key->dim : PENC_MAX_ROWS);
-    tile->rows = (penc_tile_rows){room, room + window_pitch, room + 2 * window_pitch,
+    tile->rows = (penc_tile_rows){room, room + load_pitch, room + 2 * load_pitch,
                                   .held = (int32_t)penc_min(held, PENC_MAX_ROWS)};
     tile->table = (float *)tile->rows.picks + pitch;
 }
@@ -177,7 +178,7 @@ static void add_pass(term_tile tile, const penc_keys *keys, int pass, int64_t at
     }
 }
 
-/* For any positions. */
+/* Finds the row of each score, which serves any map and any positions. */
 static PENC_NOINLINE void add_by_scores(term_tile tile) {
     const penc_relative_job *job = tile.job;
     penc_score_box *box = &tile.box;
@@ -203,7 +204,7 @@ void penc_add_term_tiles(penc_visit *at) {
                             .box = penc_box_of(at),
                             .at_once = PENC_BOX_QUERIES};
     int64_t relative;
-    if (penc_is_one_line(tile.job->map) && penc_has_diagonals(&tile.box, &relative)) {
+    if (penc_has_one_distance(tile.job->map) && penc_has_diagonals(&tile.box, &relative)) {
         add_by_diagonals(tile, relative);
     } else {
         add_by_scores(tile);

@@ -9,7 +9,7 @@
 enum {
     TILE_STRIPS = 64,
     BLOCK_KEYS = 32,
-    /* Threads that share a tile take turns of this many keys, since near keys cost more. */
+    /* Threads that divide one tile take turns of this many keys, since near keys cost more. */
     KEYS_IN_TURN = 256,
     TILES_FOR_BALANCE = 8,
     /* Floats for a tile's queries, and for a block's keys with their angles and products. These fit
@@ -139,7 +139,7 @@ static int64_t next_keys(const score_tile *box, int64_t head) {
                                                ((head - 1) / group - box->head / group) * head_step;
 }
 
-/* Multiplies the block's keys into query heads that share a key head. */
+/* Multiplies the block's keys by `heads` query heads, which all use one key head. */
 static void find_dots(score_tile *box, int64_t head, int64_t heads) {
     const posenc_tensor *k = box->job->k;
     penc_dots_arguments dots = {

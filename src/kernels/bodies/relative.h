@@ -31,7 +31,7 @@ static void add_rows_kernel(int32_t *rows, int64_t count, const double *keys, ui
 /* Eight lanes' numbers fit one word, which spares a load that often straddles two cache lines. */
 enum { PACKS_LANES = LANES == 8, LANE_BITS = 4 };
 
-static void find_windows_kernel(penc_tile_rows *given, int64_t count, int64_t width) {
+static void plan_loads_kernel(penc_tile_rows *given, int64_t count, int64_t width) {
     const penc_tile_rows tile = *given;
     for (int64_t n = 0; n < count; n += LANES) {
         vs start = vs_set(tile.held - LANES);

@@ -37,7 +37,7 @@
     .ramp = ramp_kernel,                                                                           \
     .repeat = repeat_kernel,                                                                       \
     .add_rows = add_rows_kernel,                                                                   \
-    .find_windows = find_windows_kernel,                                                           \
+    .plan_loads = plan_loads_kernel,                                                               \
     .look_up = look_up_kernel,                                                                     \
     .terms = terms_kernel,                                                                         \
     .sides = sides_kernel,                                                                         \
