@@ -85,7 +85,8 @@ static void embed_span_backward(penc_visit *at) {
 void penc_run_embedding_job(const penc_job *job) {
     const int64_t pitch = penc_whole_lines(penc_min(job->out->dim, WIDEST_PIECE));
     /* The positions of a span, on all axes, lie in one array. */
-    const int64_t tokens = penc_clamp(SPAN_FLOATS / pitch, 1, PENC_MAX_SPAN / job->encoder->axes);
+    const int64_t most = penc_min(PENC_MAX_SPAN / job->encoder->axes, job->out->seq);
+    const int64_t tokens = penc_clamp(SPAN_FLOATS / pitch, 1, most);
     const bool backward = job->call.operation == POSENC_OP_BACKWARD;
     penc_walk_job(job, &(penc_visitor){.visit = backward ? embed_span_backward : embed_span,
                                        .span_limit = tokens,

@@ -48,7 +48,9 @@ posenc_status posenc_t5_apply_ex(const posenc_t5 *handle, const posenc_tensor *i
                                  posenc_error *error) {
     PENC_ROUND_TO_NEAREST;
     PENC_TRY_NOT_NULL(handle, error);
-    penc_relative_job job = {.map = &handle->map, .terms = {.scale = 1, .table = &handle->weights}};
+    penc_relative_job job; /* clearing all of it would slow a small call */
+    job.map = &handle->map;
+    job.terms = (posenc_relative_terms){.scale = 1, .table = &handle->weights};
     PENC_TRY(penc_prepare_job(&handle->map.encoder, in, out, call, &job.scores, error));
     PENC_TRY_SIZE(out, PENC_NAME("out"), heads, handle->weights.dim, "the handle's heads", error);
     PENC_TRY(penc_check_apart(out, PENC_NAME("out"), &handle->weights, WEIGHTS_NAME, error));
