@@ -21,6 +21,7 @@ typedef struct {
     const float *values;
     double factor; /* scale × gate */
     double *table_sums;
+    int64_t summed_rows; /* the entries of `table_sums` */
     float *by_query, *by_key;
     double gate_sum;
     int32_t *rows;      /* has room for the keys and LINE_QUERIES more */
@@ -76,7 +77,7 @@ PENC_INLINE void add_to_row(gradient_strip *strip, int64_t row, int64_t start, i
     }
     const double sum =
         end - start == 1 ? strip->values[start] : sum_of(strip->values + start, end - start);
-    if (gradients->table && row < DOUBLE_ROWS) {
+    if (row < strip->summed_rows) {
         strip->table_sums[row] += strip->factor * sum;
     } else if (gradients->table) {
         *(float *)penc_element(gradients->table, 0, row, 0, strip->head) +=
@@ -228,7 +229,7 @@ static void gradients_portion(const void *context, penc_portion portion) {
     const int64_t summed = table ? penc_min(table->seq, DOUBLE_ROWS) : 0;
     const int64_t batches = table ? scores->batch : 1;
     const int64_t units = scores->heads * (scores->batch / batches);
-    gradient_strip strip = {.job = job};
+    gradient_strip strip = {.job = job, .summed_rows = summed};
     strip.table_sums = PENC_SCRATCH(double, summed + 1);
     const int64_t end = penc_portion_end(units, portion);
     for (int64_t unit = penc_portion_start(units, portion); unit < end; unit++) {
