@@ -87,10 +87,10 @@ posenc_status posenc_alibi_create(const posenc_alibi_options *options, posenc_al
     const int64_t count = given.heads - given.first_head;
     const int64_t bytes[] = {sizeof **handle, count * (int64_t)sizeof(double),
                              count * (int64_t)sizeof(float)};
-    void *parts[3];
-    PENC_TRY(penc_allocate(bytes, parts, 3, error));
-    double *slopes = parts[1];
-    float *scales = parts[2];
+    void *blocks[3];
+    PENC_TRY(penc_allocate(bytes, blocks, 3, error));
+    double *slopes = blocks[1];
+    float *scales = blocks[2];
     const double max_bias = penc_default(given.max_bias, DEFAULT_MAX_BIAS);
     for (int64_t n = 0; n < count; n++) {
         const int64_t head = given.first_head + n;
@@ -98,7 +98,7 @@ posenc_status posenc_alibi_create(const posenc_alibi_options *options, posenc_al
         slopes[n] *= penc_default(given.scale, 1);
         scales[n] = (float)-slopes[n];
     }
-    *handle = parts[0];
+    *handle = blocks[0];
     **handle = (posenc_alibi){.encoder = encoder,
                               .bias = {.lowest = -2 * PENC_MAX_POSITION,
                                        .highest = 2 * PENC_MAX_POSITION,

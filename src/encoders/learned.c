@@ -122,17 +122,17 @@ posenc_status posenc_learned_create(const posenc_learned_options *options, posen
     PENC_TRY(read_patch_grid(&given, &draft, error));
 
     const int64_t bytes[] = {sizeof draft, given.weights ? 0 : penc_view_bytes(&embedding->table)};
-    void *parts[2];
-    PENC_TRY(penc_allocate(bytes, parts, 2, error));
+    void *blocks[2];
+    PENC_TRY(penc_allocate(bytes, blocks, 2, error));
     if (!given.weights) {
-        embedding->table.data = parts[1];
+        embedding->table.data = blocks[1];
         const posenc_status status = fill_with_sinusoids(embedding, error);
         if (status != POSENC_OK) {
-            free(parts[0]);
+            free(blocks[0]);
             return status;
         }
     }
-    *handle = parts[0];
+    *handle = blocks[0];
     **handle = draft;
     return POSENC_OK;
 }

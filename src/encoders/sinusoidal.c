@@ -190,19 +190,19 @@ posenc_status posenc_sinusoidal_create(const posenc_sinusoidal_options *options,
 
     const int64_t bytes[] = {sizeof draft, (given.dim + 1) / 2 * (int64_t)sizeof(double),
                              cache_positions * row_bytes};
-    void *parts[3];
-    PENC_TRY(penc_allocate(bytes, parts, 3, error));
-    const posenc_status status = tune_axes(&given, &draft, parts[1], error);
+    void *blocks[3];
+    PENC_TRY(penc_allocate(bytes, blocks, 3, error));
+    const posenc_status status = tune_axes(&given, &draft, blocks[1], error);
     if (status != POSENC_OK) {
-        free(parts[0]);
+        free(blocks[0]);
         return status;
     }
-    for (cache->data = parts[2]; cache->seq < cache_positions; cache->seq++) {
+    for (cache->data = blocks[2]; cache->seq < cache_positions; cache->seq++) {
         float *row = (float *)penc_element(cache, 0, cache->seq, 0, 0);
         fill_piece(embedding, (penc_point){&(double){(double)cache->seq}, 0},
                    (penc_row_piece){0, given.dim, row});
     }
-    *handle = parts[0];
+    *handle = blocks[0];
     **handle = draft;
     return POSENC_OK;
 }

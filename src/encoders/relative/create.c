@@ -100,10 +100,10 @@ static posenc_status allocate_map(map_draft *draft, int64_t rows, int64_t runs,
     map->rows = rows + (map->class_tokens != 0 ? 3 : 0);
     PENC_TRY(penc_check_count("the map's number of rows", map->rows, 0, PENC_MAX_ROWS, error));
     const int64_t bytes[] = {draft->bytes, runs * (int64_t)sizeof(penc_map_run)};
-    void *parts[2];
-    PENC_TRY(penc_allocate(bytes, parts, 2, error));
-    draft->block = parts[0];
-    map->axes[0].runs = parts[1];
+    void *blocks[2];
+    PENC_TRY(penc_allocate(bytes, blocks, 2, error));
+    draft->block = blocks[0];
+    map->axes[0].runs = blocks[1];
     return POSENC_OK;
 }
 

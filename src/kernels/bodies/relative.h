@@ -15,9 +15,9 @@ static void add_rows_kernel(int32_t *rows, int64_t count, const double *keys, ui
     /* Adding this leaves a whole number in the low bits of a double. */
     const vd lift = vd_set(0x1.8p52);
     for (; n + LANES <= count; n += LANES) {
-        const vu at = keys ? (vu)vi_low_words(vd_load(keys + n) + lift,
-                                              vd_load(keys + n + DOUBLE_LANES) + lift)
-                           : (vu)vs_lane_numbers() + (uint32_t)n;
+        const vu at =
+            keys ? (vu)low_words(vd_load(keys + n) + lift, vd_load(keys + n + DOUBLE_LANES) + lift)
+                 : (vu)vs_lane_numbers() + (uint32_t)n;
         const vs before = load_rows(rows, n, LANES);
         const vs sum = (vs)((vu)before + base + at * slope);
         vf_store(POSENC_F32, rows + n, (vf)((sum & INT32_MAX) | before >> 31));

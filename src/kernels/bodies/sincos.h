@@ -49,7 +49,7 @@ PENC_INLINE reduced_angles reduce_all(bool plain, const penc_sincos_arguments *a
         !plain && a->positions ? padded(a->positions + i, count, padding[1]) : NULL;
     const reduced_angle low = reduce(plain, a, frequencies, positions, 0);
     const reduced_angle high = reduce(plain, a, frequencies, positions, DOUBLE_LANES);
-    return (reduced_angles){vi_low_words(low.turns, high.turns), low.rest, high.rest};
+    return (reduced_angles){low_words(low.turns, high.turns), low.rest, high.rest};
 }
 
 PENC_INLINE vd cubic(vd z, double c0, double c1, double c2, double c3) {

@@ -101,7 +101,7 @@ PENC_INLINE formats formats_of(const penc_strips *strips) {
 // clang-format on
 
 /* The low 32 bits of each double's representation. */
-PENC_INLINE vu vi_low_words(vd low, vd high) {
+PENC_INLINE vu low_words(vd low, vd high) {
     vf even;
     vf odd;
     vf_unzip((vf)low, (vf)high, &even, &odd);
