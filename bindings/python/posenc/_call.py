@@ -23,7 +23,7 @@ class CallOptions(TypedDict, total=False):
     index in its sequence. `ids` is [seq], [batch, seq], [batch, seq, axes] or, where it cannot be
     [batch, seq], [seq, axes]. `cu_seqlens` packs sequences into one batch entry. The keys of scores
     use `key_offset` and `key_ids` alone, and queries that are given no position are the last of
-    the keys. With `workers`, the call runs only share number `worker`.
+    the keys. With `workers`, the call runs only portion number `worker`.
     """
 
     offset: int

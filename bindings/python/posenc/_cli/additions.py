@@ -48,7 +48,7 @@ def _resampling(options: Options) -> str:
 
 
 def _mistakes(kind: str, options: Options, resampled: bool) -> Iterator[list[Mistake]]:
-    """Lists of mistakes, of each of which a port makes one at most."""
+    """Lists of mistakes. A port makes at most one from each list."""
     shifts = [({"shift": shift}, shift_phrase(shift)) for shift in (1, -1, 2, -2)]
     for name in options.keys() & {"row_offset", "position_offset"}:
         sentence = f"the {name.replace('_', ' ')} of {options[name]} is missing"

@@ -34,9 +34,12 @@ class Lines:
     noise: Values  # the most of that scatter that rounding explains
     amplitude: float
     amplitude_error: float
+    direction: int = 1  # -1 if the slopes and phases are those of the dump, negated
 
-    def mirrored(self) -> Self:
-        return replace(self, slope=-self.slope, phase=-self.phase)
+    def forward(self) -> Self:
+        """The lines, mirrored if they turn backward, since no formula has negative frequencies."""
+        sign = -1 if self.slope[0] < -4 * self.slope_error[0] else 1
+        return replace(self, slope=sign * self.slope, phase=sign * self.phase, direction=sign)
 
     def frequencies_at(self, offset: int) -> tuple[Values, Values]:
         """The best frequencies that follow no formula, and their errors."""
@@ -56,7 +59,7 @@ def fit_lines(turns: Turns, noise: float) -> Lines:
     centre = (weights * index).sum(0) / total
     distance = index - centre
 
-    # Each lag is short enough for the last one's estimate to count its whole turns.
+    # The lag doubles, so that the slope from the previous lag can always count the whole turns.
     slope, lag = np.zeros(pairs), 1
     while lag <= tokens // 2:
         steps = phasors[lag:] * phasors[:-lag].conj() * np.minimum(weights[lag:], weights[:-lag])
@@ -78,7 +81,7 @@ def fit_lines(turns: Turns, noise: float) -> Lines:
     own = noise * np.sqrt(np.maximum(tokens / total, 1))
     # A pair that hardly moves is rounded the same way in every token, which no average removes.
     bias = 0.3 * own / np.sqrt(1 + tokens * np.minimum(np.abs(slope) / own, 1))
-    # So can angles in float32 be, where a step is nearly a whole number of their last places.
+    # Float32 angles have such a bias too, where a step is nearly a whole number of last places.
     fast = np.abs(slope) > np.abs(slope).max() / 4
     excess = np.sqrt(np.maximum(scatter**2 - own**2, 0))[fast] / np.abs(slope[fast])
     bias = np.hypot(bias, 0.5 * excess.max(initial=0) * slope)

@@ -15,7 +15,7 @@ from ..errors import InvalidError, UnsupportedError
 from . import additions, dumps, models
 from .dumps import Dump
 from .files import read_array
-from .pairing import Pairing
+from .pairing import Pairing, handle
 from .precision import Values
 from .rotation import Rotation, consecutive
 from .wording import BACKWARD, LAYOUT_NOTE, ORDER_NOTE
@@ -96,8 +96,9 @@ def _in_heads(arguments: argparse.Namespace, config: Config, dump: Dump) -> tupl
             f"the dump's heads have {dim} channels, but those of layer {arguments.layer} have "
             f"{pairing.dim}; are --dims and the model right?"
         )
-    axes = Rotation(options, consecutive(0, 1)).info.axis_count
-    positions = _positions(arguments, dump, axes)
+    positions = _positions(arguments, dump, handle(options).describe().axis_count)
+    if (farthest := np.abs(positions).max()) >= 2**32:
+        raise InvalidError(f"positions reach {farthest}; they must be within ±2^32")
     least = max(int(positions.max()) + 1, 1)
     if (length := arguments.sequence_length or least) < least:
         raise InvalidError(f"--sequence-length is {length}, but positions reach {least - 1}")

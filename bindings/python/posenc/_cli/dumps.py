@@ -41,21 +41,27 @@ class Dump:
     def smallest(self) -> Values:
         return np.broadcast_to(np.asarray(self.precision.smallest, np.float32), self.after.shape)
 
-    def _changed(self, change: Callable[[Values], Values]) -> Self:
+    @property
+    def unchanged(self) -> Values:
+        """Where the output differs from the input by no more than a conversion to its type."""
+        allowed = self.noise * (np.abs(self.before) + self.smallest)
+        return np.asarray(np.abs(self.after - self.before) <= allowed)
+
+    def _rearranged(self, change: Callable[[Values], Values]) -> Self:
         precision = self.precision
         if precision.quantised:
             precision = replace(precision, smallest=change(precision.smallest))
         return type(self)(change(self.before), change(self.after), precision)
 
     def __getitem__(self, index: Any) -> Self:
-        return self._changed(lambda x: np.ascontiguousarray(x[index]))
+        return self._rearranged(lambda x: np.ascontiguousarray(x[index]))
 
     def reshape(self, *shape: int) -> Self:
-        return self._changed(lambda x: x.reshape(shape))
+        return self._rearranged(lambda x: x.reshape(shape))
 
     def as_one_sequence(self) -> Self:
         """With the batch's rows as further heads, for sequences that share their positions."""
-        return self._changed(lambda x: np.concatenate(x, axis=1)[None])
+        return self._rearranged(lambda x: np.concatenate(x, axis=1)[None])
 
     def sample(self, values: int = 2**18) -> Self:
         """Every token, and as many heads as make about so many values."""

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import takewhile
-from typing import Any
 
 import numpy as np
 
 from .angles import Lines, find_offsets, fit_lines
 from .dumps import Dump
 from .fitting import Fit, roundings
-from .pairing import Options, Pairing, changed_channels, find_pairings, measure_turns
+from .pairing import Options, Pairing, changed, find_pairings, measure_turns
 from .precision import FLOAT32, Values
 from .rotation import Rotation, consecutive
 from .scalings import RANKS, Formula, plain_from_one_token
@@ -24,15 +24,16 @@ class Explanation:
     dump: Dump
     undecided: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    direction: int = 1  # -1 while the options describe a dump that turns backward
 
     @property
     def rotation(self) -> Rotation:
-        return Rotation(self.options, consecutive(self.offset, self.dump.tokens))
+        return Rotation(self.options, self.direction * consecutive(self.offset, self.dump.tokens))
 
     def fits(self, float32_angles: bool = True) -> bool:
-        return abs(self.offset) + self.dump.tokens < 2**32 and self.rotation.fits(
-            self.dump, float32_angles
-        )
+        # Past 2^24, float32 cannot hold a position, and its error would excuse any angles.
+        last = abs(self.offset) + self.dump.tokens
+        return last < 2**32 and self.rotation.fits(self.dump, float32_angles and last <= 2**24)
 
 
 class NothingFits(Exception):
@@ -49,7 +50,7 @@ def _offsets(
 
 
 def _likely_offsets(fit: Fit, given: int | None) -> Iterator[tuple[int, list[int]]]:
-    """Each with its rivals. Where the slopes are too rough, round numbers may still find it."""
+    """Each offset with its rivals. If the slopes are rough, round options are tried as well."""
 
     def search(guess: Fit) -> Iterator[tuple[int, list[int]]]:
         found = _offsets(fit.lines, guess.frequencies, guess.frequency_errors, given)
@@ -77,8 +78,8 @@ def _doubts(fit: Fit, rounded: Fit) -> Iterator[str]:
         if name == "offset" and error > 0.2:
             yield f"the offset, to within {np.ceil(3 * error):.0f}, unless the rest is exact"
         elif name != "offset" and name in rounded.values and error > 0.003 * fit.values[name]:
-            share = 3 * error / fit.values[name]
-            yield f"{name}, to within {share:.0%}" if share < 1 else name
+            relative = 3 * error / fit.values[name]
+            yield f"{name}, to within {relative:.0%}" if relative < 1 else name
     if "original_length" in fit.values and "original_length" not in fit.free:
         yield "original_length and the betas, among those that round to the same ramp"
 
@@ -94,18 +95,21 @@ def _polished(fit: Fit, dump: Dump, given: int | None) -> Explanation | None:
     ]
     rounded = fit.rounded(stepwise)
     found = Explanation(rounded.options(), round(rounded.offset), dump, list(_doubts(fit, rounded)))
+    found.direction = fit.lines.direction
     if not rounded.plausible or not found.fits():
         return None
-    # Where the angles are too even to have been float32, the numbers are owed more digits.
+    # Float32's error may have excused numbers that are too round. Unless the angles scatter as
+    # float32's do, prefer any numbers that fit without that excuse.
     last = abs(found.offset) + dump.tokens
     expected_scatter = 0.3 * FLOAT32.unit * last * fit.frequencies
     even = dump.tokens > 3 and np.sum(fit.lines.scatter) < np.sum(expected_scatter) / 2
     if (
-        fit.slack
+        fit.float32_angles
         and (even or dump.precision is not FLOAT32)
         and not found.fits(float32_angles=False)
     ):
-        exact = _polished(replace(fit.fix(offset=fit.offset), slack=0).solved(), dump, given)
+        strict = replace(fit.fix(offset=fit.offset), float32_angles=False)
+        exact = _polished(strict.solved(), dump, given)
         if exact and exact.fits(float32_angles=False):
             return exact
     return found
@@ -114,17 +118,11 @@ def _polished(fit: Fit, dump: Dump, given: int | None) -> Explanation | None:
 def _by_formula(
     formula: Formula, dump: Dump, pairing: Pairing, lines: Lines, given: int | None
 ) -> Explanation | None:
-    backward = lines.slope[0] < -4 * lines.slope_error[0]
-    forward = lines.mirrored() if backward else lines
-    # Turning backward is turning forward with the two tensors exchanged, amplitude apart.
-    gain = np.ones(dump.dim, np.float32)
-    gain[pairing.channels] = lines.amplitude
-    seen = replace(dump, before=dump.after / gain, after=dump.before * gain) if backward else dump
-    for fit in formula(forward, pairing.options()):
+    for fit in formula(lines.forward(), changed({}, pairing.changes())):
         if not fit.plausible:
             continue
         for offset, offsets in _likely_offsets(fit, given):
-            found = _polished(fit.at_offset(offset), seen, given)
+            found = _polished(fit.at_offset(offset), dump, given)
             if found is None:
                 continue
             others = [
@@ -134,29 +132,34 @@ def _by_formula(
             ]
             if others:
                 found.undecided.append(f"the offset, which could also be {' or '.join(others)}")
-            found.undecided += _hidden_pairs(dump, forward, found.offset)
-            return _reversed(found, dump) if backward else found
+            found.undecided += _hidden_pairs(dump, fit.lines, found.offset)
+            return found
     return None
 
 
-def _reversed(found: Explanation, dump: Dump) -> Explanation | None:
-    options = found.rotation.with_frequencies(-found.rotation.frequencies).options
-    terms = frequency_phrase(found.options)
+def _listing(pairing: Pairing, amplitude: float, frequencies: list[float]) -> Options:
+    """The options that give these frequencies as they are."""
+    listing = {"scaling": "explicit", "amplitude": None if amplitude == 1 else amplitude}
+    return changed(pairing.changes(), listing | {"frequencies": frequencies})
+
+
+def _reversed(found: Explanation) -> Explanation:
+    """No option turns pairs backward, but negative frequencies do."""
+    rotation, terms = found.rotation, frequency_phrase(found.options)
+    options = _listing(rotation.pairing, rotation.info.amplitude, (-rotation.frequencies).tolist())
     note = f"Pairs turn backward: these are the negated frequencies of {terms}."
-    found = replace(found, options=options, dump=dump, notes=[note, ORDER_NOTE.capitalize()])
-    return found if found.fits() else None
+    return replace(found, options=options, direction=1, notes=[note, ORDER_NOTE.capitalize()])
 
 
 def _by_list(dump: Dump, pairing: Pairing, lines: Lines, given: int | None) -> Explanation | None:
-    options = pairing.options() | {"scaling": "explicit"}
-    if abs(lines.amplitude - 1) > 4 * lines.amplitude_error:
-        options["amplitude"] = float(f"{lines.amplitude:.8g}")
+    has_amplitude = abs(lines.amplitude - 1) > 4 * lines.amplitude_error
+    amplitude = float(f"{lines.amplitude:.8g}") if has_amplitude else 1
     offsets = _offsets(lines, lines.slope, lines.slope_error, given)
     for offset, odds in offsets:
         frequencies, errors = lines.frequencies_at(offset)
         decimals = np.maximum(np.ceil(2 - np.log10(errors)), 6).astype(int)
-        listed_ones = list(map(round, frequencies.tolist(), decimals.tolist()))
-        found = Explanation(options | {"frequencies": listed_ones}, offset, dump)
+        rounded = list(map(round, frequencies.tolist(), decimals.tolist()))
+        found = Explanation(_listing(pairing, amplitude, rounded), offset, dump)
         # A far enough offset would excuse any angles as float32's, so it has to be a proven one.
         if found.fits(float32_angles=odds > 0):
             if odds < 3 or any(0 < odds - other < 6 for _, other in offsets):
@@ -170,7 +173,7 @@ def _by_list(dump: Dump, pairing: Pairing, lines: Lines, given: int | None) -> E
 
 
 def _complexity(found: Explanation) -> tuple[int, int, int]:
-    """A far smaller offset is simpler, then less that is left open, then fewer digits."""
+    """Sorts by the offset's digits, then by whether pairs are hidden, then by the other digits."""
     digits = sum(
         1 + len(list(takewhile(value.__ne__, roundings(value, name == "original_length"))))
         for name, value in found.options.items()
@@ -179,34 +182,29 @@ def _complexity(found: Explanation) -> tuple[int, int, int]:
     return len(str(abs(found.offset))), any("too slow" in u for u in found.undecided), digits
 
 
-def _by_rank(dump: Dump, pairings: list[Pairing], given: int | None) -> Iterator[list[Any]]:
+def _simplest(dump: Dump, pairings: list[Pairing], given: int | None) -> Explanation | None:
     lines = {p: fit_lines(measure_turns(dump, p), dump.noise) for p in pairings}
     # Not even float32 angles stray from their lines by a whole position, up to position 2^24.
     pairings = [p for p, x in lines.items() if np.mean(x.scatter > abs(x.slope) + x.noise) < 0.5]
-    for rank in RANKS if dump.tokens > 1 else [[plain_from_one_token]]:
-        yield [_by_formula(f, dump, p, lines[p], given) for p in pairings for f in rank]
-    yield [_by_list(dump, p, lines[p], given) for p in pairings]
-
-
-def _simplest(dump: Dump, pairings: list[Pairing], given: int | None) -> Explanation | None:
-    for attempts in _by_rank(dump, pairings, given):
+    ranks = RANKS if dump.tokens > 1 else [[plain_from_one_token]]
+    by_formulas = [[partial(_by_formula, formula) for formula in rank] for rank in ranks]
+    for methods in [*by_formulas, [partial(_by_list)]]:
+        attempts = (method(dump, p, lines[p], given) for p in pairings for method in methods)
         if found := sorted(filter(None, attempts), key=_complexity):
-            best: Explanation = found[0]
+            best = found[0]
             for rival in found[1:2]:
-                pairing = Pairing.of(rival.options)
-                if pairing == Pairing.of(best.options):
+                if (pairing := rival.rotation.pairing) == best.rotation.pairing:
                     other = SCALING_NAMES[rival.options["scaling"]]
                     best.undecided.append(f"the scaling, since {other} fits as well")
                 elif _complexity(rival)[0] == _complexity(best)[0]:
-                    best.undecided.append(
-                        f"the pairing: it also fits that {pairing_phrase(pairing)}"
-                    )
-            return best
+                    phrase = pairing_phrase(pairing)
+                    best.undecided.append(f"the pairing: it also fits that {phrase}")
+            return _reversed(best) if best.direction < 0 else best
     return None
 
 
 def _explain_at_precision(dump: Dump, given: int | None) -> Explanation:
-    if not changed_channels(dump).size:
+    if dump.unchanged.all():
         found = Explanation({"layout": "none", "dim": dump.dim}, given or 0, dump)
         if dump.tokens == 1:
             found.undecided.append("anything: at position 0, rotations leave a token as it is")

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from .angles import UNKNOWN, Lines, wrap
-from .pairing import Options, handle
+from .pairing import Options, changed, handle
 from .precision import Values
-from .rotation import float32_slack
+from .rotation import float32_error
 
 # A ramp's ends are given in turns for each original length.
 _RAMPS = {
@@ -48,13 +48,11 @@ class Fit:
     lines: Lines
     values: Options
     free: tuple[str, ...]
-    slack: float = 1  # times the error of float32 angles
+    float32_angles: bool = True  # whether their error is allowed for
     phases: Values | None = None  # with their whole turns; NaN where those are not counted yet
 
     def set(self, **changes: object) -> Self:
-        """None leaves an option at its default."""
-        values = {k: v for k, v in (self.values | changes).items() if v is not None}
-        return replace(self, values=values)
+        return replace(self, values=changed(self.values, changes))
 
     def fix(self, **changes: object) -> Self:
         return replace(self.set(**changes), free=tuple(n for n in self.free if n not in changes))
@@ -92,16 +90,15 @@ class Fit:
     def _data(self) -> tuple[Values, Values]:
         """What `prediction` should be, and the weight of each entry."""
         lines = self.lines
-        drift = self.slack * np.abs(lines.slope) * float32_slack(lines.slope)
-        phases = np.full_like(drift, np.nan) if self.phases is None else self.phases
+        phases = np.full_like(lines.slope, np.nan) if self.phases is None else self.phases
         measured = np.concatenate([lines.slope, phases, [lines.amplitude]])
-        phase_error = np.hypot(lines.phase_error, self.slack * self._phase_drift(phases))
-        errors = np.hypot(lines.slope_error, drift), phase_error, np.array([lines.amplitude_error])
+        slope_error = np.hypot(lines.slope_error, self._drift(lines.slope, lines.slope))
+        phase_error = np.hypot(lines.phase_error, self._drift(phases, self.frequencies))
+        errors = slope_error, phase_error, np.array([lines.amplitude_error])
         return np.nan_to_num(measured), np.nan_to_num(1 / np.concatenate(errors))
 
-    def _phase_drift(self, phases: Values) -> Values:
-        drift: Values = np.abs(phases) * float32_slack(self.frequencies)
-        return drift
+    def _drift(self, angles: Values, frequencies: Values) -> Values:
+        return self.float32_angles * float32_error(angles, frequencies)
 
     @property
     def cost(self) -> float:
@@ -113,11 +110,6 @@ class Fit:
     def plausible(self) -> bool:
         count = np.count_nonzero(self._data[1])
         return bool(self.cost <= count + 6 * np.sqrt(2 * count) + _ROUNDING_COSTS)
-
-    @property
-    def _has_amplitude(self) -> bool:
-        miss = abs(self.prediction[-1] - self.lines.amplitude)
-        return bool(miss <= 4 * self.lines.amplitude_error)
 
     def _moved(self, point: Values) -> Self:
         """Every free value is 1 where it stands now, and moves in proportion to its size."""
@@ -136,17 +128,10 @@ class Fit:
         measured, weights = self._data
 
         def misses(point: Values) -> Values:
-            weighted: Values = (self._moved(point).prediction - measured) * weights
-            return weighted
+            return np.asarray((self._moved(point).prediction - measured) * weights)
 
-        result = least_squares(
-            misses,
-            np.ones(len(self.free)),
-            method="lm",
-            xtol=1e-14,
-            ftol=1e-4,
-            max_nfev=40,
-        )
+        start = np.ones(len(self.free))
+        result = least_squares(misses, start, method="lm", xtol=1e-14, ftol=1e-4, max_nfev=40)
         return self._moved(result.x)
 
     @cached_property
@@ -169,7 +154,7 @@ class Fit:
 
     @property
     def frequency_errors(self) -> Values:
-        drift = self.slack * self.frequencies * float32_slack(self.frequencies)
+        drift = self._drift(self.frequencies, self.frequencies)
         errors: Values = np.hypot(self._spread[1][: len(drift)], drift)
         return errors
 
@@ -198,13 +183,14 @@ class Fit:
         limit = min(best.cost, self.cost + _ROUNDING_COSTS) + _ROUNDING_COSTS
 
         estimate = best
-        drift = self.slack * np.abs(best.frequencies) * float32_slack(best.frequencies)
+        drift = self._drift(best.frequencies, best.frequencies)
 
         def fits(trial: Self) -> bool:
             # Errors of float32 can add up to what looks like another base, as ggml's do.
             near = np.abs(trial.frequencies - estimate.frequencies) <= drift
-            same = near.all() and trial.offset == estimate.offset
-            return trial.cost <= limit or (bool(same) and trial.plausible and trial._has_amplitude)
+            miss = abs(trial.prediction[-1] - self.lines.amplitude)
+            same = trial.offset == estimate.offset and miss <= 4 * self.lines.amplitude_error
+            return trial.cost <= limit or bool(near.all() and same and trial.plausible)
 
         def first_that_fits(fit: Self, name: str, numbers: list[float | None]) -> Self:
             trials = (fit.fix(**{name: n}).solved()._at_whole_offset() for n in numbers)

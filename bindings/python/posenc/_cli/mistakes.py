@@ -2,7 +2,8 @@
 
 import itertools
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from ..config import Config
 from ..errors import Error
 from .models import layer_groups, unscaled
-from .pairing import Options, Pairing
+from .pairing import Options, Pairing, changed
 from .precision import BFLOAT16, FLOAT16
 from .rotation import Rotation
 from .wording import (
@@ -31,18 +32,16 @@ def _scaling_name(options: Options) -> str:
     return SCALING_NAMES.get(options.get("scaling", ""), "the model")
 
 
-def possible(mistakes: Iterator[Mistake]) -> Iterator[Mistake]:
-    """Without those that this model's other options do not allow."""
+def _possible(mistakes: Iterable[Mistake]) -> Iterator[Mistake]:
+    """Leaves out the mistakes that this model's other options do not allow."""
     for rotation, sentence in mistakes:
-        try:
+        with suppress(Error):
             _ = rotation.info
-        except Error:
-            continue
-        yield rotation, sentence
+            yield rotation, sentence
 
 
-def of_pairing(model: Rotation, pairings: list[Pairing]) -> Iterator[Mistake]:
-    own = Pairing.of(model.options)
+def _of_range(model: Rotation) -> Iterator[Mistake]:
+    own = model.pairing
     if fraction := model.options.get("fraction"):
         width = int(fraction * own.width / 2) * 2
         yield (
@@ -57,6 +56,10 @@ def of_pairing(model: Rotation, pairings: list[Pairing]) -> Iterator[Mistake]:
             f"the first {own.width // 2} pairs of the whole head turn (proportional), but this "
             f"model rotates {range_phrase(own)} as a head of their own (partial rotary)",
         )
+
+
+def _of_layout(model: Rotation, pairings: list[Pairing]) -> Iterator[Mistake]:
+    own = model.pairing
     for pairing in pairings:
         clauses = []
         if pairing.layout != own.layout:
@@ -69,9 +72,11 @@ def of_pairing(model: Rotation, pairings: list[Pairing]) -> Iterator[Mistake]:
                 f"{range_phrase(pairing)} are rotated, but this model rotates {range_phrase(own)}"
             )
         if clauses:
-            changes = {"rotary_start": pairing.start, "rotary_dim": pairing.width}
-            rotation = model.with_options(layout=pairing.layout, block_dim=None, **changes)
-            yield rotation, "; ".join(clauses)
+            yield model.with_options(**pairing.changes()), "; ".join(clauses)
+
+
+def of_pairing(model: Rotation, pairings: list[Pairing]) -> Iterator[Mistake]:
+    return _possible([*_of_range(model), *_of_layout(model, pairings)])
 
 
 def _of_scaling(model: Rotation, config: Config) -> Iterator[Mistake]:
@@ -123,16 +128,14 @@ def _of_axes(model: Rotation) -> Iterator[Mistake]:
             yield model.with_options(axis_layout=other), sentence
 
 
-def of_frequencies(model: Rotation, config: Config) -> Iterator[Mistake]:
+def _of_known_frequencies(model: Rotation, config: Config) -> Iterator[Mistake]:
     yield from _of_scaling(model, config)
+    kept = model.pairing.changes() | {"sequence_length": model.options["sequence_length"]}
     for layers in layer_groups(config):
         other = dict(config.rope_options(layers[0]))
         if other["layout"] != "none":
-            pairing = Pairing.of(model.options).options()
             yield (
-                replace(model, options=other | pairing).with_options(
-                    sequence_length=model.options["sequence_length"]
-                ),
+                replace(model, options=changed(other, kept)),
                 f"the frequencies are those of {listed('layer', layers, 3)}, but this layer has "
                 "others",
             )
@@ -140,17 +143,17 @@ def of_frequencies(model: Rotation, config: Config) -> Iterator[Mistake]:
         sentence = f"the base is the default, 10000, but this model's is {brief(base)}"
         yield model.with_options(base=1e4), sentence
     yield from _of_axes(model)
-    yield model.with_frequencies(-model.frequencies), BACKWARD
-    yield model.with_frequencies(2 * model.frequencies), "the rotation is applied twice"
+    yield model.overriding(frequencies=-model.frequencies), BACKWARD
+    yield model.overriding(frequencies=2 * model.frequencies), "the rotation is applied twice"
     for precision in BFLOAT16, FLOAT16:
-        rounded = model.with_frequencies(precision.round(model.frequencies))
+        rounded = model.overriding(frequencies=precision.round(model.frequencies))
         yield rounded, f"frequencies were rounded to {precision.name}"
 
 
-def of_estimate(model: Rotation, found: Rotation) -> Iterator[Mistake]:
-    """What is in no list: differences from the options that were estimated from the dump."""
+def _of_estimate(model: Rotation, found: Rotation) -> Iterator[Mistake]:
+    """Mistakes that are in no list, from the options that were estimated from the dump."""
     own, seen = model.options, found.options
-    if Pairing.of(own) != Pairing.of(seen):
+    if model.pairing != found.pairing:
         return
     if own.get("scaling") == "dynamic_ntk" and "scaling" not in seen:
 
@@ -184,23 +187,30 @@ def of_estimate(model: Rotation, found: Rotation) -> Iterator[Mistake]:
             f"the frequencies are those of {frequency_phrase(seen)}, but this model has "
             f"{frequency_phrase(own)}"
         )
-    yield model.with_frequencies(found.frequencies), sentence
+    yield model.overriding(frequencies=found.frequencies), sentence
+
+
+def of_frequencies(
+    model: Rotation, config: Config, estimate: Rotation | None = None
+) -> Iterator[Mistake]:
+    """The mistakes that change a pair's frequency or its axis."""
+    estimated = _of_estimate(model, estimate) if estimate else ()
+    for other, sentence in _possible([*_of_known_frequencies(model, config), *estimated]):
+        same_axes = other.info.pair_axes == model.info.pair_axes
+        if not (same_axes and np.allclose(other.frequencies, model.frequencies, 1e-9, 0)):
+            yield other, sentence
 
 
 def of_positions(model: Rotation, shifts: list[int]) -> Iterator[Mistake]:
     for precision in BFLOAT16, FLOAT16:
-        rounded = replace(model, positions=precision.round(model.positions.astype(float)))
-        name = precision.name
-        if not np.array_equal(rounded.positions, model.positions):
-            yield rounded, f"positions were rounded to {name}"
-        yield replace(model, angle_precision=precision), f"angles were rounded to {name}"
-        yield (
-            replace(
-                rounded.with_frequencies(precision.round(model.frequencies)),
-                angle_precision=precision,
-            ),
-            f"angles were rounded to {name}, and so were positions and frequencies",
-        )
+        name, positions = precision.name, precision.round(model.positions.astype(float))
+        if not np.array_equal(positions, model.positions):
+            yield replace(model, positions=positions), f"positions were rounded to {name}"
+        rounded = replace(model, angle_precision=precision)
+        yield rounded, f"angles were rounded to {name}"
+        rounded = rounded.overriding(frequencies=precision.round(model.frequencies))
+        sentence = f"angles were rounded to {name}, and so were positions and frequencies"
+        yield replace(rounded, positions=positions), sentence
     first = model.positions.flat[0]
     for shift in shifts:
         sentence = f"{shift_phrase(shift)}: they start at {first + shift:.10g}, not {first:.10g}"
@@ -215,7 +225,8 @@ def of_positions(model: Rotation, shifts: list[int]) -> Iterator[Mistake]:
         yield replace(model, positions=model.positions[..., :1]), sentence
 
 
-def of_amplitude(rotation: Rotation, measured: float, tolerance: float) -> Mistake | None:
+def of_amplitude(rotation: Rotation, measured: float, tolerance: float) -> Mistake:
+    """The rotation with the measured amplitude. The sentence is empty if that is its own."""
     own, softmax = rotation.info.amplitude, rotation.info.softmax_multiplier
     whose = f"{_scaling_name(rotation.options)}'s amplitude"
     folded = f"the softmax multiplier, {softmax:.7g}, is in the amplitude, but it belongs on scores"
@@ -228,5 +239,4 @@ def of_amplitude(rotation: Rotation, measured: float, tolerance: float) -> Mista
         (measured, f"the amplitude is {measured:.5g}, but this model's is {own:.7g}"),
     ]
     amplitude, sentence = next(k for k in known if abs(k[0] - measured) <= tolerance * measured)
-    explicit = rotation.with_frequencies(rotation.frequencies)
-    return (explicit.with_options(amplitude=amplitude), sentence) if sentence else None
+    return rotation.overriding(amplitude=amplitude), sentence

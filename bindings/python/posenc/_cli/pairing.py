@@ -5,6 +5,7 @@ terms, so each pair of each token is a linear problem in its cosine and sine.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -20,17 +21,14 @@ ROTATIONS: tuple[Layout, ...] = "half", "interleaved", "compat_swapped"
 OTHER_LAYOUTS: tuple[Layout, ...] = "compat_roll", "compat_gather", "compat_tiled"
 
 
+def changed(options: Options, changes: Options) -> Options:
+    """A change to None removes an option, which leaves it at its default."""
+    return {name: value for name, value in (options | changes).items() if value is not None}
+
+
 def handle(options: Options) -> Rope:
     options = options | {"cache_positions": -1, "threads": 1}
     return Rope(**options)
-
-
-def apply_tables(rope: Rope, x: Values, cos: Values, sin: Values) -> Values:
-    """With tables of [batch or 1, seq or 1, pairs]."""
-    cos, sin = (np.ascontiguousarray(table, np.float32) for table in (cos, sin))
-    tables = Tables(cos, sin, "per_pair", "by_token")
-    result: Values = rope.apply_many([x], dims="bshd", tables=tables)[0]
-    return result
 
 
 @dataclass(frozen=True)
@@ -53,19 +51,25 @@ class Pairing:
     def channels(self) -> slice:
         return slice(self.start, self.start + self.width)
 
-    def options(self) -> Options:
+    def changes(self) -> Options:
+        """What to change in any options, so that they have this pairing."""
         width = self.width if self.width < self.dim else 0
-        optional = {"rotary_start": self.start, "rotary_dim": width, "block_dim": self.block_dim}
-        return {"layout": self.layout, "dim": self.dim} | {k: v for k, v in optional.items() if v}
+        rest = {"rotary_start": self.start, "rotary_dim": width, "block_dim": self.block_dim}
+        return {"layout": self.layout, "dim": self.dim} | {k: v or None for k, v in rest.items()}
 
     def terms(self, x: Values) -> tuple[Values, Values, Values]:
-        """For the rotated channels: what the cosine multiplies, what the sine does, their pairs."""
+        """For each rotated channel: what cos multiplies, what sin multiplies, and its pair."""
         rope = handle({"layout": self.layout, "dim": self.width, "block_dim": self.block_dim})
-        x, ones = x[..., self.channels], np.ones((1, 1, self.width // 2))
-        probe = np.ones((1, 1, 1, self.width), np.float32)
-        pairs = apply_tables(rope, probe, ones.cumsum(-1) - 1, 0 * ones)
-        cosine, sine = apply_tables(rope, x, ones, 0 * ones), apply_tables(rope, x, 0 * ones, ones)
-        return cosine, sine, np.abs(pairs).ravel().astype(int)
+
+        def turned(x: Values, cos: Values | int, sin: int) -> Values:
+            tables = np.empty((2, 1, 1, self.width // 2), np.float32)
+            tables[0], tables[1] = cos, sin
+            given = Tables(tables[0], tables[1], "per_pair", "by_token")
+            return np.asarray(rope.apply_many([x], dims="bshd", tables=given)[0])
+
+        pairs = turned(np.ones((1, 1, 1, self.width), np.float32), np.arange(self.width // 2), 0)
+        x = x[..., self.channels]
+        return turned(x, 1, 0), turned(x, 0, 1), np.abs(pairs).ravel().astype(int)
 
 
 @dataclass(frozen=True)
@@ -87,10 +91,7 @@ def measure_turns(dump: Dump, pairing: Pairing) -> Turns:
     length = np.sqrt(u * u + v * v) + smallest
     u, v, y = u / length, v / length, y / length
 
-    def dot(a: Values, b: Values) -> Values:
-        total: Values = np.einsum("bshcp,bshcp->bsp", a, b)
-        return total
-
+    dot = partial(np.einsum, "bshcp,bshcp->bsp")  # over the heads, and a pair's two channels
     uu, uv, vv, uy, vy = dot(u, u), dot(u, v), dot(v, v), dot(u, y), dot(v, y)
     ridge = 1e-13
     determinant = (uu + ridge) * (vv + ridge) - uv * uv
@@ -104,33 +105,23 @@ def measure_turns(dump: Dump, pairing: Pairing) -> Turns:
     return Turns(cos + 1j * sin, weights, amplitude, np.sqrt(squares / y.size) / amplitude)
 
 
-def changed_channels(dump: Dump) -> Values:
-    """Those that differ by more than a conversion to the output's type."""
-    allowed = dump.noise * (np.abs(dump.before) + dump.smallest)
-    return np.flatnonzero(~(np.abs(dump.after - dump.before) <= allowed).all(axis=(0, 1, 2)))
-
-
 def find_pairings(dump: Dump) -> list[Pairing]:
     """The pairings under which some angles and one amplitude would give the output."""
-    changed = changed_channels(dump)
-    if not changed.size:
+    moved = np.flatnonzero(~dump.unchanged.all(axis=(0, 1, 2))).tolist()
+    if not moved:
         return []
     few = dump[:1, spread(dump.tokens, 12)].sample(2**12)
-    for start in dict.fromkeys([int(changed[0]), int(changed[0]) // 2 * 2, 0]):
+    for start in dict.fromkeys([moved[0], moved[0] // 2 * 2, 0]):
         # Slow pairs can leave their channels as they were, so the range may go on further.
-        narrowest = (int(changed[-1]) - start) // 2 * 2 + 2
+        narrowest = (moved[-1] - start) // 2 * 2 + 2
         widths = range(narrowest, min(dump.dim - start, 8192) + 1, 2)
         for layouts in ROTATIONS, OTHER_LAYOUTS:
-            found = []
+            found: list[Pairing] = []
             for layout in layouts:
-                fit = [
-                    width
-                    for width in widths
-                    if measure_turns(few, Pairing(layout, dump.dim, start, width)).misfit
-                    <= dump.noise
-                ]
-                likely = fit[-1:] + [width for width in fit if width % 16 == 0][:1] + fit[:1]
-                found += [Pairing(layout, dump.dim, start, w) for w in dict.fromkeys(likely)]
+                tried = (Pairing(layout, dump.dim, start, width) for width in widths)
+                fit = [each for each in tried if measure_turns(few, each).misfit <= dump.noise]
+                round_ones = [each for each in fit if each.width % 16 == 0]
+                found += dict.fromkeys(fit[-1:] + round_ones[:1] + fit[:1])
             if found:
                 return found
     return []

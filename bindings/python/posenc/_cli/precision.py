@@ -52,7 +52,7 @@ def _are_codes(codes: Values) -> Values:
 
 
 def _levels(groups: Values) -> Iterator[Values]:
-    """The code that each group's largest size may have: Q4_0's, int8's, or that of its gaps."""
+    """Guesses the code of each group's largest size: Q4_0's, int8's, then one from its gaps."""
     gaps = np.diff(np.sort(groups), prepend=0)
     counted = np.rint(groups.max(-1) / np.where(gaps > 0, gaps, np.inf).min(-1))
     yield from (np.full_like(counted, levels) for levels in (8, 127))
@@ -68,17 +68,17 @@ def _quantised(groups: Values, is_int: bool) -> tuple[str, float, Values] | None
     trial = groups[telling][:: telling.sum() // 256 + 1]
     if not len(trial):
         return None
-    shares = trial / trial.max(-1, keepdims=True)
+    ratios = trial / trial.max(-1, keepdims=True)
     if is_int:
         for kind, levels in enumerate(_levels(trial)):
-            if _are_codes(shares * levels[:, None]).mean() > 0.9:
+            if _are_codes(ratios * levels[:, None]).mean() > 0.9:
                 name = ("q4_0", "q8_0" if groups.shape[-1] == 32 else "int8", "int8")[kind]
                 steps, most = peak / np.maximum(list(_levels(groups))[kind], 1), np.median(levels)
                 return name, float(0.5 / most), steps * most
         return None
     for name, bits in ("float8_e5m2", 3), ("float8_e4m3fn", 4):
         significands = range(2 ** (bits - 1), 2**bits)  # that the largest value may have
-        codes = (np.frexp(shares * significand)[0] * 2**bits for significand in significands)
+        codes = (np.frexp(ratios * significand)[0] * 2**bits for significand in significands)
         if np.any([_are_codes(each) for each in codes], 0).mean() > 0.9:
             # The step between subnormal values is at most the least value.
             return name, 2.0**-bits, np.minimum(least * 2 ** (bits - 1), peak / 8)

@@ -27,7 +27,7 @@ def _start(lines: Lines, pairing: Options, **values: object) -> Fit:
 
 
 def _roughly(fit: Fit) -> Fit:
-    """The same with errors of at least 2%, so that a search from afar is not caught on a kink."""
+    """Raises the errors to 2%, so that a search from afar is not caught on a ramp's kink."""
     error = np.hypot(fit.lines.slope_error, 0.02 * fit.lines.slope)
     return replace(fit, lines=replace(fit.lines, slope_error=error))
 
@@ -67,8 +67,8 @@ def proportional(lines: Lines, pairing: Options) -> Iterator[Fit]:
     moved = (lines.slope > 4 * lines.slope_error) | (np.abs(lines.phase) > 4 * lines.phase_error)
     turning = int(np.flatnonzero(moved).max(initial=0)) + 1
     if 1 < turning < pairs:
-        shares = [*roundings(turning / pairs), (turning + 0.5) / pairs]
-        fraction = next(share for share in shares if int(share * pairs) == turning)
+        candidates = [*roundings(turning / pairs), (turning + 0.5) / pairs]
+        fraction = next(each for each in candidates if int(each * pairs) == turning)
         start = _start(lines, pairing, scaling="proportional", factor=_linear_factor(lines))
         yield _solve(start.fix(fraction=fraction, factor=None))
         yield _solve(start.fix(fraction=fraction))

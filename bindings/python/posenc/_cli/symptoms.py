@@ -5,21 +5,21 @@ from dataclasses import replace
 import numpy as np
 
 from ..parts import RopePart
-from .angles import find_offsets
+from .angles import UNKNOWN, find_offsets
 from .dumps import Dump
-from .pairing import Pairing, handle, measure_turns
+from .pairing import handle, measure_turns
 from .precision import FLOAT32, Values
-from .rotation import Rotation, float32_slack
+from .rotation import Rotation, float32_error
 from .wording import listed
 
 
 def find_shifts(model: Rotation, dump: Dump) -> list[int]:
     """The distances by which all positions may be off."""
-    turns = measure_turns(dump, Pairing.of(model.options))
+    turns = measure_turns(dump, model.pairing)
     excess = np.sum(turns.weights * turns.factors * np.exp(-1j * model.angles), axis=(0, 1))
-    slack = float32_slack(model.frequencies)
-    error = dump.noise + slack * np.abs(model.angles).max(axis=(0, 1)) + 10 * (excess == 0)
-    drift = slack * np.abs(model.frequencies)
+    worst = float32_error(model.angles, model.frequencies).max(axis=(0, 1))
+    error = dump.noise + worst + UNKNOWN * (excess == 0)
+    drift = float32_error(model.frequencies, model.frequencies)
     found = find_offsets(model.frequencies, drift, np.angle(excess), error, 0 * error)
     return [shift for shift, odds in found if odds > 0 and shift]
 
@@ -29,7 +29,7 @@ def _hadamard(model: Rotation, dump: Dump) -> str | None:
     for width in (2**power for power in range(4, 10) if dump.dim % 2**power == 0):
         parts = [RopePart(x, hadamard=width) for x in (dump.before, dump.after)]
         before, after = rope.apply_parts(parts, dims="bshd")
-        # Such a cache is quantised, so nothing fits it to within a rounding.
+        # A cache behind a Hadamard transform is quantised, so no fit is within a rounding.
         if np.mean(model.residual(replace(dump, before=before, after=after)).errors) < 0.1:
             return (
                 f"keys were rotated as stored, behind a Hadamard transform of width {width}: undo "
@@ -69,10 +69,7 @@ def describe_fault(model: Rotation, dump: Dump) -> str:
         return f"the output is NaN or infinite, or was never written, in {_where(~finite)}"
     if not dump.after[wrong].any():
         return f"the output is zero, or was never written, in {_where(wrong)}"
-    unchanged = np.abs(dump.after - dump.before) <= dump.noise * (
-        np.abs(dump.before) + dump.smallest
-    )
-    if unchanged[wrong].all():
+    if dump.unchanged[wrong].all():
         return f"the rotation is missing in {_where(wrong)}"
     if sentence := _misplaced(model, dump, wrong):
         return f"positions are wrong in {_where(np.max(wrong, axis=3, keepdims=True))}: {sentence}"
@@ -80,7 +77,7 @@ def describe_fault(model: Rotation, dump: Dump) -> str:
         error = float(np.mean(residual.errors))
         if error > 0.1 and (sentence := _hadamard(model, dump)):
             return sentence
-        misfit = measure_turns(dump, Pairing.of(model.options)).misfit
+        misfit = measure_turns(dump, model.pairing).misfit
         if dump.precision is not FLOAT32 and dump.noise < misfit < 0.2:
             return (
                 f"pairs have drifted in length by {misfit:.1%}, far more than one rounding, as "

@@ -182,6 +182,19 @@ def test_several_mistakes_at_once(check, heads):
     assert "converter permutes" in found["notes"][0]
 
 
+def test_the_scaling_is_named_beside_another_mistake_of_frequencies(check, heads):
+    x = heads(YARN)
+    found = check(YARN, x, port(YARN, x, ids=-np.arange(TOKENS), amplitude=1))["differences"]
+    assert found[0] == "pairs turn backward" and found[1].startswith("YaRN's amplitude is missing")
+
+
+def test_a_range_that_is_wider_than_the_models_is_tried_with_its_other_layers(fault, heads):
+    """Interleaved pairs that do not turn fit a wider range too."""
+    x = heads(NEOX)
+    after = port(NEOX, x, offset=100, layout="interleaved", ids=np.arange(TOKENS) % 16)
+    assert "values are wrong in channels 0-31" in fault(NEOX, x, after)
+
+
 def test_one_token_of_width_4(check, fault):
     x = np.float32([[1, 2, 3, 4]])
     right = np.float32([[-1.9841106, 1.9599007, 2.4623779, 4.0197997]])

@@ -67,9 +67,14 @@ def test_frequencies_of_no_formula_are_listed(identify, normal):
     assert found["options"]["frequencies"] == pytest.approx(frequencies, abs=1e-9)
 
 
-def test_turning_backward_is_named(identify, normal):
+def test_float32_does_not_excuse_an_offset_that_it_cannot_hold():
+    assert "offset" not in verdict(148)
+
+
+@pytest.mark.parametrize("layout", ["half", "compat_tiled"])
+def test_turning_backward_is_named(identify, normal, layout):
     x = normal(64, 1, 32)
-    after = posenc.Rope(layout="half", dim=32).apply(x, dims="shd", offset=9, operation="inverse")
+    after = rotate(x, ids=-np.arange(9, 73), layout=layout)
     found = identify(x, after).json
     assert (found["offset"], found["options"]["frequencies"][0]) == (9, -1)
     assert "backward" in found["notes"][0] and "Swapped files" in found["notes"][1]

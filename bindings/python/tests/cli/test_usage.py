@@ -35,6 +35,7 @@ LLAMA = {"model_type": "llama", "head_dim": 8}
         (["check", LLAMA, X[:, :6], X[:, :6]], "heads have 6 channels"),
         (["check", LLAMA, X, X, "--positions", np.arange(5)], "has shape (5,)"),
         (["check", LLAMA, X, X, "--sequence-length", 2], "positions reach 3"),
+        (["check", LLAMA, X, X, "--offset", 2**32 - 2], "within ±2^32"),
         (["check", LLAMA, X, X, "--tower", "vision"], "vision"),
         (["check", {"model_type": "gpt2"}, X, X], "--table"),
         (["describe", "absent.json"], "absent.json"),
