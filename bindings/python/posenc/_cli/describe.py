@@ -6,18 +6,17 @@ checkpoint and its conversion, are compared by what they compute, however their 
 
 import argparse
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from typing import Any
-
-import numpy as np
+from itertools import product
+from math import isclose
 
 from ..attention import Alibi
 from ..config import Config
 from ..errors import Error
 from . import models
 from .pairing import Options, Pairing, handle
-from .wording import LAYOUT_NOTE, brief, listed
+from .wording import LAYOUT_NOTE, brief, listed, terms
 
 _ENCODINGS = "rope", "alibi", "t5", "relative", "temperature"
 _ADDED = "learned", "sinusoidal"
@@ -32,45 +31,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _group(config: Config, layers: list[int]) -> Options:
-    layer = config.describe_layer(layers[0])
-    group = {"layers": layers, "attends": layer.attends}
-    group |= {"heads": layer.heads, "key_heads": layer.key_heads, "dim": layer.dim}
-    group["softmax_scale"] = layer.softmax_scale
-    group["output_rotation"] = "output_rotation" in layer.encodings
-    names = (name for name in _ENCODINGS if name in layer.encodings)
-    found: Options = group | {n: getattr(config, f"{n}_options")(layers[0]) for n in names}
-    if "rope" in found:
-        info = handle(found["rope"]).describe()
-        found |= {"amplitude": info.amplitude, "softmax_multiplier": info.softmax_multiplier}
-    return found
+    group: Options = {"layers": layers} | asdict(config.describe_layer(layers[0]))
+    encodings, _ = group.pop("encodings"), group.pop("same_as")
+    group["output_rotation"] = "output_rotation" in encodings
+    group |= {n: getattr(config, f"{n}_options")(layers[0]) for n in _ENCODINGS if n in encodings}
+    if "rope" in group:
+        info = handle(group["rope"]).describe()
+        group |= {"amplitude": info.amplitude, "softmax_multiplier": info.softmax_multiplier}
+    return group
 
 
-def _tower(config: Config) -> Options:
+def _towers(config: Config, path: str = "") -> dict[str, Options]:
+    """The model as "model", then each tower, and under a name such as "encoder/vision" its own."""
     groups = [_group(config, layers) for layers in models.layer_groups(config)]
-    rest = {"groups": groups, "warnings": config.warnings()}
-    return asdict(config.describe()) | models.added_encodings(config) | rest
-
-
-def _parts(config: Config, path: str = "") -> Iterator[tuple[str, Options]]:
-    """Each tower, and under a name such as "encoder/vision" each of its own."""
+    own = asdict(config.describe()) | models.added_encodings(config)
+    towers = {path or "model": own | {"groups": groups, "warnings": config.warnings()}}
     for name in config.towers():
+        full_name = f"{path}/{name}" if path else name
         try:
-            tower = config.tower(name)
-            yield path + name, _tower(tower)
+            towers |= _towers(config.tower(name), full_name)
         except Error as error:
-            yield path + name, {"error": str(error)}
-        else:
-            yield from _parts(tower, f"{path}{name}/")
-
-
-def _towers(name: str, family: str | None) -> dict[str, Options]:
-    """The model itself comes first, as "model"."""
-    config = models.load(name, family)
-    return {"model": _tower(config), **dict(_parts(config))}
-
-
-def _terms(options: Options) -> str:
-    return ", ".join(f"{name} {brief(value)}" for name, value in options.items())
+            towers[full_name] = {"error": str(error)}
+    return towers
 
 
 def _lines(name: str, tower: Options) -> Iterator[str]:
@@ -79,12 +61,12 @@ def _lines(name: str, tower: Options) -> Iterator[str]:
         return
     context = f", {tower['max_positions']} positions" if tower["max_positions"] else ""
     yield f"{name}: {tower['family']}, {tower['layers']} layers{context}"
-    yield from (f"  added to embeddings, {n}: {_terms(tower[n])}" for n in _ADDED if n in tower)
+    yield from (f"  added to embeddings, {n}: {terms(tower[n])}" for n in _ADDED if n in tower)
     for group in tower["groups"]:
         shape = f"{group['heads']} heads ({group['key_heads']} for keys) of {group['dim']}"
         layers = listed("layer", group["layers"], None)
         yield f"  {layers}: {shape if group['attends'] else 'no attention'}"
-        encodings = [f"    {n}: {_terms(group[n])}" for n in _ENCODINGS if n in group]
+        encodings = [f"    {n}: {terms(group[n])}" for n in _ENCODINGS if n in group]
         yield from encodings or ["    no positional encoding"] * group["attends"]
         if group.get("amplitude", 1) != 1:
             yield f"    rotated channels are multiplied by {group['amplitude']:.7g}"
@@ -92,103 +74,96 @@ def _lines(name: str, tower: Options) -> Iterator[str]:
             yield "    attention's output is turned back by the query's position"
         if scale := group["softmax_scale"]:
             multiplier = group.get("softmax_multiplier", 1)
-            share = f", of which the scaling's multiplier is {multiplier:.7g}" * (multiplier != 1)
-            yield f"    the softmax scale is {scale:.7g}{share}"
+            detail = f", of which the scaling's multiplier is {multiplier:.7g}" * (multiplier != 1)
+            yield f"    the softmax scale is {scale:.7g}{detail}"
     yield from (f"  warning: {text}" for text in tower["warnings"])
 
 
-def _behaviour(group: Options, longest: int) -> Options:
-    """What a layer computes, without the options that only spell it."""
+def _flat(options: Options, names: Iterable[str]) -> Options:
+    """The options of the encodings with these names, each under a key such as "t5 buckets"."""
+    return {f"{name} {k}": v for name in names for k, v in options.get(name, {}).items()}
+
+
+def _behaviour(group: Options, encodings: list[str], longest: int) -> Options:
+    """What a layer computes with these of its encodings, however its options spell that."""
     plain = "attends", "heads", "key_heads", "dim", "softmax_scale", "output_rotation"
     facts = {name: group[name] for name in plain}
     facts["encodings"] = ", ".join(name for name in _ENCODINGS if name in group) or "none"
-    for name in group.keys() & {"t5", "relative", "temperature"}:
-        facts |= {f"{name} {option}": value for option, value in group[name].items()}
-    if "alibi" in group:
+    facts |= _flat(group, (name for name in encodings if name not in ("rope", "alibi")))
+    if "alibi" in encodings:
         facts["slopes"] = Alibi(**group["alibi"]).slopes()
-    if rope := group.get("rope"):
-        pairing, info = Pairing.of(rope), handle(rope).describe()
+    if "rope" in encodings:
+        pairing, info = Pairing.of(group["rope"]), handle(group["rope"]).describe()
         facts |= {"layout": pairing.layout, "block_dim": pairing.block_dim}
         facts |= {"rotary_start": pairing.start, "rotary_dim": pairing.width}
         facts |= {"frequencies": info.frequencies, "pair_axes": info.pair_axes}
         facts |= {"amplitude": info.amplitude, "softmax_multiplier": info.softmax_multiplier}
         if longest:
-            info = handle(rope | {"sequence_length": longest}).describe()
+            info = handle(group["rope"] | {"sequence_length": longest}).describe()
             facts[f"frequencies at length {longest}"] = info.frequencies
             facts[f"amplitude at length {longest}"] = info.amplitude
     return facts
 
 
+def _same(a: object, b: object) -> bool:
+    """Allows for the rounding of GGUF's numbers, which are float32."""
+    return isclose(a, b, rel_tol=2e-6) if isinstance(a, float) and isinstance(b, float) else a == b
+
+
 def _compare(first: Options, second: Options) -> Iterator[str]:
     for name in first | second:
         a, b = first.get(name), second.get(name)
-        numeric = all(isinstance(value, float | int | tuple) for value in (a, b))
-        if not numeric or np.shape(a or 0) != np.shape(b or 0):
-            if a != b:
-                yield f"{name}: {brief(a)} against {brief(b)}"
-            continue
-        # GGUF holds numbers in float32.
-        differ = np.flatnonzero(~np.isclose(first[name], second[name], rtol=2e-6, atol=0))
-        if differ.size and isinstance(a, tuple) and isinstance(b, tuple):
-            last = differ[-1]
-            where = listed("head" if name == "slopes" else "pair", differ)
-            yield f"{name} of {where}: the last is {brief(a[last])} against {brief(b[last])}"
-        elif differ.size:
+        if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
+            if differ := [i for i in range(len(a)) if not _same(a[i], b[i])]:
+                where, last = listed("head" if name == "slopes" else "pair", differ), differ[-1]
+                yield f"{name} of {where}: the last is {brief(a[last])} against {brief(b[last])}"
+        elif not _same(a, b):
             yield f"{name}: {brief(a)} against {brief(b)}"
 
 
-def _whole(tower: Options) -> Options:
-    added = {f"{n} {k}": v for n in _ADDED for k, v in tower.get(n, {}).items()}
-    return {name: tower.get(name) for name in ("error", "layers", "max_positions")} | added
+def _group_differences(*groups: Options) -> list[str]:
+    shared = [name for name in _ENCODINGS if all(name in group for group in groups)]
+    ropes = [group.get("rope", {}) for group in groups]
+    longest = max(2 * r["original_length"] if models.depends_on_length(r) else 0 for r in ropes)
+    texts = list(_compare(*(_behaviour(group, shared, longest) for group in groups)))
+    if not any(text.startswith("frequencies") for text in texts):
+        return texts
+    causes = ({name: rope.get(name) for name in ("base", "scaling", "factor")} for rope in ropes)
+    return [*_compare(*causes), *texts]
 
 
-def _layer_differences(first: Options, second: Options) -> Iterator[str]:
+def _tower_differences(*towers: Options) -> Iterator[str]:
+    whole = "error", "layers", "max_positions"
+    yield from _compare(*({n: t.get(n) for n in whole} | _flat(t, _ADDED) for t in towers))
     found: dict[str, list[int]] = {}
-    for a in first.get("groups", []):
-        for b in second.get("groups", []):
-            if not (layers := sorted({*a["layers"]} & {*b["layers"]})):
-                continue
-            ropes = [g["rope"] for g in (a, b) if models.depends_on_length(g.get("rope", {}))]
-            longest = max((2 * rope["original_length"] for rope in ropes), default=0)
-            facts = [_behaviour(group, longest) for group in (a, b)]
-            shared = [
-                {k: v for k, v in f.items() if k in facts[0] and k in facts[1]} for f in facts
-            ]
-            texts = list(_compare(*shared))
-            if any(text.startswith("frequencies") for text in texts):
-                spelled = [
-                    {k: g["rope"].get(k) for k in ("base", "scaling", "factor")} for g in (a, b)
-                ]
-                texts = [*_compare(*spelled), *texts]
-            for text in texts:
+    for a, b in product(*(tower.get("groups", []) for tower in towers)):
+        if layers := {*a["layers"]} & {*b["layers"]}:
+            for text in _group_differences(a, b):
                 found.setdefault(text, []).extend(layers)
     yield from (f"{listed('layer', sorted(where), None)}: {text}" for text, where in found.items())
 
 
 def _differences(first: dict[str, Options], second: dict[str, Options]) -> Iterator[str]:
     for name in first | second:
-        if name not in first or name not in second:
+        if name in first and name in second:
+            yield from (f"{name}: {text}" for text in _tower_differences(first[name], second[name]))
+        else:
             yield f"{name}: only in the {'first' if name in first else 'second'}"
-            continue
-        a, b = first[name], second[name]
-        texts = *_compare(_whole(a), _whole(b)), *_layer_differences(a, b)
-        yield from (f"{name}: {text}" for text in texts)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    towers = _towers(arguments.model, arguments.family)
-    result: dict[str, Any] = {"towers": towers}
+    towers = _towers(models.load(arguments.model, arguments.family))
+    result: Options = {"towers": towers}
     lines = [line for name, tower in towers.items() for line in _lines(name, tower)]
     if arguments.other:
-        others = _towers(arguments.other, arguments.family)
+        others = _towers(models.load(arguments.other, arguments.family))
         differences = list(_differences(towers, others))
         result |= {"other_towers": others, "differences": differences}
         verb = "differ" if differences else "are the same"
         lines = [f"The encodings of {arguments.model} and {arguments.other} {verb}."]
         lines += [f"- {text}" for text in differences]
-        files = {arguments.model: towers, arguments.other: others}
-        for file, parts in files.items():
-            texts = (text for tower in parts.values() for text in tower.get("warnings", []))
+        for file, each in {arguments.model: towers, arguments.other: others}.items():
+            texts = (text for tower in each.values() for text in tower.get("warnings", []))
             lines += [f"Warning: {file}: {text}" for text in texts]
         if any(": layout: " in text for text in differences):
             lines.append(f"Note: {LAYOUT_NOTE}")

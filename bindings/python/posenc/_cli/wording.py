@@ -26,18 +26,15 @@ BACKWARD = "pairs turn backward"
 ORDER_NOTE = "swapped files look like this too: give the one from before the encoding first."
 
 
-def runs(indices: Iterable[int], most: int | None = None) -> str:
-    """As "0-4, 6, 8-9"."""
-    values = np.fromiter(indices, int)
-    groups = np.split(values, np.flatnonzero(np.diff(values) != 1) + 1)
-    texts = [f"{g[0]}-{g[-1]}" if len(g) > 1 else f"{g[0]}" for g in groups]
-    return ", ".join(texts[:most]) + (", ..." if most and len(texts) > most else "")
-
-
 def listed(noun: str, indices: Iterable[int], most: int | None = 6) -> str:
-    """As "head 3" or "heads 0-4, 6"."""
-    values = list(indices)
-    return f"{noun}{'s' * (len(values) > 1)} {runs(values, most)}" if values else f"every {noun}"
+    """As "head 3" or "heads 0-4, 6", with at `most` so many ranges."""
+    values = np.fromiter(indices, int)
+    if not values.size:
+        return f"every {noun}"
+    ranges = np.split(values, np.flatnonzero(np.diff(values) != 1) + 1)
+    texts = [f"{r[0]}-{r[-1]}" if len(r) > 1 else f"{r[0]}" for r in ranges]
+    shown = texts if not most or len(texts) <= most else [*texts[:most], "..."]
+    return f"{noun}{'s' * (values.size > 1)} {', '.join(shown)}"
 
 
 def layout_phrase(layout: str) -> str:
@@ -53,11 +50,14 @@ def pairing_phrase(pairing: Pairing) -> str:
     return f"{layout_phrase(pairing.layout)} over {range_phrase(pairing)}"
 
 
+def terms(options: Options) -> str:
+    return ", ".join(f"{name} {brief(value)}" for name, value in options.items())
+
+
 def frequency_phrase(options: Options) -> str:
     """The options that choose the frequencies. Zero is an option's default, and goes unsaid."""
-    others = "layout", "dim", "rotary_start", "rotary_dim", "block_dim"
-    skipped = *others, "sequence_length", "amplitude"
-    return ", ".join(f"{k} {brief(v)}" for k, v in options.items() if v and k not in skipped)
+    skipped = *Pairing.of(options).changes(), "sequence_length", "amplitude"
+    return terms({name: value for name, value in options.items() if value and name not in skipped})
 
 
 def shift_phrase(shift: int) -> str:

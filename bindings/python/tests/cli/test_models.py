@@ -82,6 +82,14 @@ def test_models_are_compared_by_what_they_compute(command):
     assert "layers: 12 against 13" in out and "layers 5, 11: base: 1000000 against 2000000" in out
 
 
+def test_an_option_that_only_one_model_sets_is_a_difference(command):
+    encoder = {"model_type": "t5", "num_layers": 1, "num_decoder_layers": 1}
+    out = command("describe", encoder, encoder | {"num_layers": 2}).out
+    assert "layer 1: t5 bidirectional: none against True" in out
+    one, other = (LLAMA | {"max_position_embeddings": 2**20 + extra} for extra in (0, 1))
+    assert "max_positions: 1048576 against 1048577" in command("describe", one, other).out
+
+
 def curves(model, table=None):
     figure = draw(posenc.Config(model), [[0]], table)
     return [[line.get_ydata() for line in axes.lines] for axes in figure.get_axes()]
