@@ -18,7 +18,10 @@ _MOST_DIMS = 5
 def array_at(
     data: tuple[int, int], dtype: Any, shape: Any, strides: Any = None, owner: object = None
 ) -> NDArray[Any]:
-    """An array that keeps `owner` alive. `data` is its address, and whether it is read-only."""
+    """An array that keeps `owner` alive. `data` is its address, and whether it is read-only.
+
+    `strides` count bytes, and None means dense.
+    """
     if 0 in shape:
         return np.empty(shape, dtype)
     untyped = f"|V{np.dtype(dtype).itemsize}"

@@ -131,9 +131,8 @@ class DeviceArray:
 
     def _as_bytes(self) -> Any:
         """Its layout, with each element as one byte. This array must never be read."""
-        return array_at(
-            (self.address, False), "i1", tuple(self.shape), self.strides and tuple(self.strides)
-        )
+        strides = tuple(self.strides) if self.strides else None
+        return array_at((self.address, False), "i1", tuple(self.shape), strides)
 
     def is_contiguous(self) -> bool:
         return bool(self._as_bytes().flags.c_contiguous)

@@ -16,7 +16,10 @@ _layout = attrgetter("dtype", "batch", "seq", "heads", "dim", "run", *_STRIDES)
 
 
 class Plan(Resource):
-    """What `Rope.plan` returns. It keeps its handle and arrays alive, and threads may share it."""
+    """What `Rope.plan` returns. It keeps its handle and arrays alive, and threads may share it.
+
+    It refuses to run once an array has another address, shape, strides or dtype, as after `t_()`.
+    """
 
     def __init__(
         self, rope: Pointer, parts: Sequence[RopePart], dims: str | None, call: Mapping[str, Any]

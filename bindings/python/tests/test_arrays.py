@@ -8,6 +8,7 @@ import posenc
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
+from posenc.cuda import DeviceArray
 
 
 @pytest.fixture
@@ -136,3 +137,10 @@ def test_autograd_notices_a_write(rope):
     rope.apply(x, x)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+@pytest.mark.parametrize(
+    ("strides", "dense"), [(None, True), ((), True), ([8, 1], True), ((16, 1), False)]
+)
+def test_the_strides_of_a_device_array(strides, dense):
+    assert DeviceArray(4096, "float16", (2, 8), strides).is_contiguous() == dense
