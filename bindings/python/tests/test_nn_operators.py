@@ -162,6 +162,27 @@ def test_biases(make):
 
 
 @pytest.mark.parametrize("make", [nn.AlibiBias, nn.T5Bias])
+def test_a_fixed_bias_is_no_part_of_a_second_derivative(make):
+    module, scores = make(2).requires_grad_(False), torch.randn(1, 2, 3, 4, requires_grad=True)
+    (first,) = torch.autograd.grad(module(scores).square().sum(), scores, create_graph=True)
+    assert torch.equal(torch.autograd.grad(first.sum(), scores)[0], torch.full_like(scores, 2))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_every_route_refuses_ids_that_a_bias_or_a_temperature_cannot_read(dtype):
+    x, ids = torch.zeros(1, 2, 2, 2, dtype=dtype), torch.zeros(1, 2, 2)
+    temperature = nn.QueryTemperature(formula="log_n", original_length=4)
+    for module in nn.AlibiBias(2), nn.T5Bias(2), temperature:
+        with pytest.raises(InvalidError, match="ids has 2 axes"):
+            module(x, dims="bhsd", ids=ids)
+    with pytest.raises(InvalidError, match="key_ids has 2 axes"):
+        nn.AlibiBias(2)(x, offset=0, key_ids=ids)
+    for name in "ids", "key_ids":
+        with pytest.raises(posenc.Error, match="whole number"):
+            nn.T5Bias(2)(x, **{name: [0.5, 1.5]})
+
+
+@pytest.mark.parametrize("make", [nn.AlibiBias, nn.T5Bias])
 def test_queries_without_positions_are_the_last_keys(make):
     module, key_ids = make(4), torch.randint(99, (2, 6))
     whole = module.bias(6, 6, 2, offset=0)
@@ -335,6 +356,16 @@ def test_func_transforms():
     assert_close(torch.func.jacfwd(rotary)(x), jacobian)
     assert_close(torch.func.linearize(rotary, x)[1](x), rotary(x))
     assert_close(torch.func.functionalize(rotary)(x), rotary(x))
+
+
+def test_a_vectorised_jacobian_passes_the_librarys_backward_passes():
+    def run(x):
+        (y,) = nn.fused_step(rope, [RopePart(x, norm=Norm("rms", 1e-6))], dims="hsd")
+        return relative(y, dims="hsd", by_query=x)
+
+    rope, relative = Rope(dim=4, layout="half"), nn.RelativeBias(map="clipped", highest=3)
+    x, jacobian = torch.randn(1, 2, 4), torch.autograd.functional.jacobian
+    assert_close(jacobian(run, x, vectorize=True), jacobian(run, x))
 
 
 def test_vmap_runs_the_kernels(monkeypatch):

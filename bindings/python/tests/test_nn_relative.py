@@ -155,6 +155,22 @@ def test_ids_of_several_axes_on_both_routes():
     assert_close(module(scores, **place), module(scores.double(), **place).float())
     each = torch.vmap(lambda x, ids: module(x, ids=ids, key_ids=ids, dims="shd"))(scores, ids)
     assert_close(each, module(scores, **place))
+    for x in scores, scores.double():
+        with pytest.raises(InvalidError, match="3 axes, so the keys need"):
+            module(x, ids=ids, dims="bshd")
+        with pytest.raises(InvalidError, match="3 axes, so the queries need"):
+            module(x, offset=0, key_ids=ids, dims="bshd")
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("value", [0.0, 2.0])
+@pytest.mark.parametrize("gate", [None, torch.arange(4.0).view(1, 1, 4, 1)])
+def test_a_learned_scale_trains(dtype, value, gate):
+    module, scores = nn.RelativeBias(3, **MAPS["clipped"][0]), torch.zeros(2, 3, 4, 5, dtype=dtype)
+    scale, unscaled = torch.tensor(value, requires_grad=True), module(scores, gate=gate)
+    y = module(scores, gate=gate, scale=scale)
+    assert_close(y, value * unscaled)
+    assert_close(torch.autograd.grad(y.sum(), scale)[0], unscaled.sum().float())
 
 
 @pytest.mark.parametrize(

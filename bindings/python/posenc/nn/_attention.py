@@ -167,7 +167,7 @@ class RelativeBias(_Bias):
         by_query: Tensor | None = None,
         by_key: Tensor | None = None,
         gate: Tensor | None = None,
-        scale: float = 1,
+        scale: float | Tensor = 1,
         dims: str = "bhsd",
         **call: Unpack[CallOptions],
     ) -> Tensor:
@@ -176,6 +176,7 @@ class RelativeBias(_Bias):
         `table` takes the place of `weight`. The other terms have the `dims` of the scores, with the
         map's rows, or 1 for the gate, in place of the keys. `by_key` has keys in place of queries.
         A size of 1 is shared. Where no position is given, queries are the last keys.
+        A `scale` that is a tensor has one element, and can train.
         """
         dims = checked_dims("scores", scores, dims)
         check_values("scores", scores)
@@ -193,6 +194,9 @@ class RelativeBias(_Bias):
             raise InvalidError(
                 f"table has shape {tuple(table.shape)}; it must be ({rows}, {heads})"
             )
+        if isinstance(scale, Tensor):  # which gets its gradient as a factor of the gate
+            factor, scale = scale.reshape([1] * len(dims)).to(scores.device), 1
+            gate = factor if gate is None else factor * gate
         terms = Terms(
             table,
             _spread("by_query", by_query, dims, (batch, heads, queries, rows)),

@@ -24,7 +24,8 @@ class Affine(torch.autograd.Function):
 
 def needs_plain_backward(gradient: Tensor) -> bool:
     """Only plain operations can be differentiated again, or batched."""
-    return torch.is_grad_enabled() or not is_concrete(gradient)
+    is_batched = torch._C._functorch.is_legacy_batchedtensor  # as by a vectorised `jacobian`
+    return torch.is_grad_enabled() or not is_concrete(gradient) or is_batched(gradient)
 
 
 def plain_backward(function: Any, inputs: Sequence[Tensor | None], gradient: Tensor) -> list[Any]:

@@ -85,6 +85,8 @@ def _autograd(kind: str, operator: Any, keyset: Any, x: Tensor, *rest: Any) -> A
     run = partial(below_autograd, operator, keyset, x, *rest)
     if not (trains and adjoint):
         return run()
+    if kind in _plain.ADDITIVE:  # whose backward pass is a copy, and so its own transpose
+        adjoint = "backward"
     back = weights, dims, _name(x.dtype), *call.copied()._replace(operation=adjoint)
     return Affine.apply(x, run, lambda gradient: operator(gradient, *back))
 
@@ -134,6 +136,9 @@ def encode(
     call = make_call(options, x, dims, keywords)
     if kind not in _BIASES and (call.key_ids is not None or call.key_offset):
         raise InvalidError("key_offset and key_ids place the keys of scores, which x is not")
+    for name, ids in ("ids", call.ids), ("key_ids", call.key_ids):
+        if kind != "rope" and ids is not None and ids.shape[2] != 1:
+            raise InvalidError(f"{name} has {ids.shape[2]} axes; the encoding has 1")
     if call.operation not in _ADJOINTS:
         raise InvalidError(f"operation is {call.operation!r}; it must be forward or backward")
     return dispatch(kind, x, weights, dims, dtype or x.dtype, call)

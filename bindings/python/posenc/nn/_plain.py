@@ -237,9 +237,15 @@ def query_and_key_positions(x: Tensor, call: Call, queries: int, keys: int) -> l
     return [positions(call, x, queries), positions(of_keys, x, keys)]
 
 
-def _distances(scores: Tensor, call: Call) -> Tensor:
+def whole_numbers(where: Tensor) -> Tensor:
+    return checked(where, where == where.floor(), "positions must be whole numbers")
+
+
+def _distances(scores: Tensor, call: Call, are_whole: bool = False) -> Tensor:
     """[batch or 1, queries, keys]: each query's position less each key's."""
     queries, keys = query_and_key_positions(scores, call, scores.shape[1], scores.shape[3])
+    if are_whole and (call.ids is not None or call.key_ids is not None):
+        queries, keys = whole_numbers(queries), whole_numbers(keys)
     return queries - keys.transpose(1, 2)
 
 
@@ -281,7 +287,7 @@ def _t5(scores: Tensor, weights: Tensor | None, call: Call) -> Tensor:
     assert weights is not None
     fields, count = json.loads(call.options), int(weights.shape[0])
     farthest, both_ways = fields.get("max_distance", 0), fields.get("bidirectional", False)
-    buckets = bucket_of(_distances(scores, call), "t5", count, farthest, both_ways)
+    buckets = bucket_of(_distances(scores, call, are_whole=True), "t5", count, farthest, both_ways)
     bias = torch.nn.functional.embedding(buckets.to(weights.device), weights.to(scores.dtype))
     return scores + bias.transpose(2, 3)
 
@@ -293,7 +299,7 @@ FORMULAS: dict[str, Callable[[Tensor, Tensor | None, Call], Tensor]] = {
     "alibi": _alibi,
     "t5": _t5,
 }
-_ADDITIVE = "sinusoidal", "alibi", "t5"
+ADDITIVE = "sinusoidal", "alibi", "t5"
 
 
 def encode(
@@ -302,6 +308,6 @@ def encode(
     """What the operator `kind` computes, in new and dense memory."""
     y = rearrange(x, dims, "bshd")
     y = y.double() if torch.float64 in (x.dtype, dtype) else y.float()
-    if call.operation != "backward" or kind not in _ADDITIVE:
+    if call.operation != "backward" or kind not in ADDITIVE:
         y = FORMULAS[kind](y, weights, call)
     return rearrange(y, "bshd", dims).to(dtype, memory_format=torch.contiguous_format, copy=True)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..errors import InvalidError
 from ._arguments import Call, find_handle
-from ._plain import bucket_of, checked, constant, query_and_key_positions
+from ._plain import bucket_of, checked, constant, query_and_key_positions, whole_numbers
 
 
 def _is_separate(options: dict[str, Any]) -> bool:
@@ -22,7 +22,7 @@ def _coordinates(options: dict[str, Any], where: Tensor) -> tuple[Tensor, Tensor
     axes = 3 if "spatial_buckets" in options else 2 if is_window else len(options.get("axes", "x"))
     if where.shape[2] not in (1, axes):
         raise InvalidError(f"ids has {where.shape[2]} axes; the map has {axes}")
-    where = checked(where, where == where.floor(), "positions must be whole numbers").long()
+    where = whole_numbers(where).long()
     if where.shape[2] > 1:
         return where, where[..., 0] < 0
     is_class = where[..., 0] < classes
@@ -66,9 +66,19 @@ def _rows_by_axis(options: dict[str, Any], distances: list[Tensor], ignored: Ten
             start += count
 
 
+def _check_both_have_ids(call: Call) -> None:
+    """Only in a window can a token's index stand beside ids of several axes."""
+    if call.key_ids is None and call.ids is not None and (axes := call.ids.shape[2]) > 1:
+        raise InvalidError(f"ids has {axes} axes, so the keys need key_ids too")
+    if call.ids is None and call.key_ids is not None and (axes := call.key_ids.shape[2]) > 1:
+        raise InvalidError(f"key_ids has {axes} axes, so the queries need ids too")
+
+
 def rows_of(scores: Tensor, call: Call) -> Tensor:
     """[separate axes or 1, batch or 1, queries, keys] rows for scores, with -1 for no term."""
     options = json.loads(call.options)
+    if options.get("map") != "window":
+        _check_both_have_ids(call)
     placed = query_and_key_positions(scores, call, *scores.shape[2:])
     (queries, class_query), (keys, class_key) = (_coordinates(options, each) for each in placed)
     distances = list((queries[:, :, None] - keys[:, None]).unbind(3))
