@@ -12,6 +12,8 @@ from ._native import View, make_view, read_layouts
 from ._views import DTYPES, dtype_code, dtype_name, is_tensor, owner_of, tensors, view
 from .errors import InvalidError, RangeError
 
+_NO_ROWS = view("slots", np.empty(0, np.int64), ".sd")
+
 
 class Memory:
     """Lends C the host's arrays for one call."""
@@ -50,7 +52,9 @@ class Memory:
 
     def slots(self, name: str, rows: Any, x: View) -> View:
         """A C array with a row for each token of `x`."""
-        return self.integers(name, rows, "int64", (x.batch, x.seq), (x.batch * x.seq,))
+        lent = self.integers(name, rows, "int64", (x.batch, x.seq), (x.batch * x.seq,))
+        # An empty tensor has no address, which C would take for a part without slots.
+        return lent if x.batch and x.seq else _NO_ROWS
 
 
 HOST = Memory()

@@ -171,8 +171,18 @@ def test_a_row_keeps_its_last_token_and_only_that_has_a_gradient(pools, paged):
     assert_close((x * x.grad).sum(), expected.sum())
 
 
+@pytest.mark.parametrize("paged", [False, True])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_a_step_of_no_tokens_leaves_its_cache_alone(dtype, paged):
+    cache, slots = torch.zeros(1, 3, 2, 32, dtype=dtype), torch.zeros(0, dtype=torch.int64)
+    part = RopePart(torch.ones(1, 0, 2, 32), cache, slots=slots, paged=paged)
+    assert nn.fused_step(ROPE, [part], dims="bshd")[0] is cache
+    assert not cache.any()
+
+
 def test_refusals(route, request):
     x, out = torch.ones(2, 1, 32), torch.zeros(3, 1, 32)
+    codes = out.to(torch.int8)
     for part, error, words in [
         (RopePart(x, out, slots=[3, 4]), RangeError, "slot"),
         (RopePart(x, out, slots=[-2, -2]), RangeError, "slot"),
@@ -183,6 +193,9 @@ def test_refusals(route, request):
         (RopePart(x[..., :16]), InvalidError, "in.dim is 16"),
         (RopePart(x, norm=Norm("rms", weight=torch.ones(5))), InvalidError, "weight"),
         (RopePart(x, norm=Norm("batch")), InvalidError, "rms, layer"),
+        (RopePart(x, scale=torch.ones((), requires_grad=True)), InvalidError, "requires grad"),
+        (RopePart(x, codes, slots=[0, 1], out_scales=torch.ones(4, 1)), InvalidError, "out_scales"),
+        (RopePart(codes, codes, in_scales=torch.ones(3, 1), scale=1), InvalidError, "or neither"),
     ]:
         if route == "cuda" and error is RangeError:  # which only the kernel can see
             nn.fused_step(ROPE, [part], dims="shd")
@@ -190,7 +203,37 @@ def test_refusals(route, request):
             continue
         with pytest.raises(error, match=words):
             nn.fused_step(ROPE, [part], dims="shd")
-    assert not out.any()
+    assert not out.any() and not codes.any()
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("trains", [False, True])
+def test_parts_of_different_tokens_are_refused(dtype, trains):
+    q, k = (torch.ones(tokens, 32, dtype=dtype, requires_grad=trains) for tokens in (1, 5))
+    with pytest.raises(InvalidError, match=r"parts\[1\].x has the batch and seq \[1, 5\]"):
+        nn.fused_step(ROPE, [RopePart(q), RopePart(k)], offset=4)
+
+
+def test_a_step_in_place_trains():
+    def gradients(in_place):
+        qk = leaf * 1
+        parts = [RopePart(x, x if in_place else None, norm=norm) for x in (qk[:, :2], qk[:, 2:])]
+        y = torch.cat(nn.fused_step(ROPE, parts, dims="shd", offset=3), 1)
+        return torch.autograd.grad(y.sin().sum(), (leaf, norm.weight))
+
+    leaf = torch.randn(5, 3, 32, requires_grad=True)
+    norm = Norm("rms", 1e-6, torch.randn(32, requires_grad=True))
+    assert_close(gradients(True), gradients(False), rtol=1e-4, atol=1e-4)
+
+
+def test_an_export_does_not_drop_a_numpy_weight():
+    class Normed(torch.nn.Module):
+        def forward(self, x):
+            return nn.fused_step(ROPE, [RopePart(x, norm=Norm("rms", 0, weight))])
+
+    weight = torch.randn(32).numpy()
+    with pytest.raises(TypeError, match="norm.weight is a ndarray, not a torch tensor"):
+        torch.export.export(Normed(), (torch.ones(2, 32),))
 
 
 def test_gradients_reach_inputs_and_weights():

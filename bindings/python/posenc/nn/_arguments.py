@@ -93,9 +93,13 @@ def rearrange(x: Tensor, dims: str, wanted: str) -> Tensor:
     return x if dims == wanted else x.permute([dims.index(letter) for letter in wanted])
 
 
-def checked_dims(name: str, x: Tensor, dims: str | None, letters: str = "bshd") -> str:
+def check_tensor(name: str, x: object) -> None:
     if not isinstance(x, Tensor):
         raise TypeError(f"{name} is a {type(x).__name__}, not a torch tensor")
+
+
+def checked_dims(name: str, x: Tensor, dims: str | None, letters: str = "bshd") -> str:
+    check_tensor(name, x)
     dims = dims or ("sd" if x.ndim == 2 else None)
     if dims is None or len(dims) != x.ndim:
         advice = f"which is not {dims!r}" if dims else "so give dims, such as 'bshd' or 'bsd'"

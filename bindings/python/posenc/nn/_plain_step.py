@@ -47,10 +47,25 @@ def _without_tokens(array: Any, dims: Any, standard: Any = _standard) -> Any:
     return np.empty(shape, np.float32 if is_float else np.int8 if is_byte else np.int64)
 
 
+def _check_scales(part: Any) -> None:
+    """What the library cannot see in a step of no tokens."""
+    if part.out is part.x and (part.in_scales is None) != (part.out_scales is None):
+        raise InvalidError("in place, a part has both in_scales and out_scales, or neither")
+    for name, scales, array, dims in (
+        ("in_scales", part.in_scales, part.x, part.dims),
+        ("out_scales", part.out_scales, part.out, part.out_dims),
+    ):
+        if scales is not None:
+            own, needed = [*_scales(scales, dims).shape[:2]], [*_standard(array, dims).shape[:2]]
+            if own != needed:
+                raise InvalidError(f"{name} has the batch and seq {own}; it must have {needed}")
+
+
 def _check(parts: Sequence[Any], call: Call) -> None:
     """Has the library check the stages and widths, on a step of no tokens."""
     empty = []
     for part in parts:
+        _check_scales(part)
         fields = {
             "x": _without_tokens(part.x, part.dims),
             "out": _without_tokens(part.out, part.out_dims),
@@ -102,7 +117,8 @@ def _load(part: Any) -> Tensor:
     if isinstance(part.x, Blocks):
         return _from_blocks(x, part.x.dtype)
     if x.element_size() > 1:
-        return x if x.dtype == torch.float64 else x.float()
+        # A norm keeps its input for the backward pass, and a store in place would overwrite it.
+        return x.to(torch.promote_types(x.dtype, torch.float32), copy=part.norm is not None)
     scales = part.fixed_scales if part.in_scales is None else _scales(part.in_scales, part.dims)
     return x.float() if scales is None else x.float() * scales
 

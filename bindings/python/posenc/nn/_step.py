@@ -22,6 +22,7 @@ from ._arguments import (
     SCHEMA,
     Call,
     as_integers,
+    check_tensor,
     checked_dims,
     find_handle,
     key_of,
@@ -132,6 +133,10 @@ def _completed(name: str, part: RopePart, dims: str | None) -> RopePart:
     """The part with its dims and its output, and slots on its device."""
     x, out, slots = _data(part.x), part.out, part.slots
     dims = checked_dims(f"{name}.x", x, part.dims or dims, "bshdx")
+    if part.norm:
+        for field, array in ("weight", part.norm.weight), ("bias", part.norm.bias):
+            if array is not None:
+                check_tensor(f"{name}.norm.{field}", array)
     if slots is not None:
         if out is None:
             raise InvalidError(f"{name}.out is None; slots need an array to fill")
@@ -145,6 +150,17 @@ def _completed(name: str, part: RopePart, dims: str | None) -> RopePart:
         out = Blocks(out, part.x.dtype) if isinstance(part.x, Blocks) else out
     out_dims = checked_dims(f"{name}.out", _data(out), part.out_dims or dims, "bshdx")
     return replace(part, out=out, slots=slots, dims=dims, out_dims=out_dims)
+
+
+def _placement(rope: Rope, parts: Sequence[Any], call: Any) -> Call:
+    """The call for parts that have their `dims`, and that must all hold the same tokens."""
+    tokens = [[size(_data(part.x), part.dims, letter) for letter in "bs"] for part in parts]
+    for index, own in enumerate(tokens):
+        if own != tokens[0]:
+            raise InvalidError(
+                f"parts[{index}].x has the batch and seq {own}; it must have {tokens[0]}"
+            )
+    return make_call(key_of(rope), _data(parts[0].x), parts[0].dims, call)
 
 
 def _step_of_shards(rope: Rope, parts: Sequence[Any], dims: str | None, call: Any) -> list[Any]:
@@ -180,6 +196,9 @@ def fused_step(
     """
     if not parts:
         raise InvalidError("parts is empty; it must have at least one")
+    for part in parts:
+        if getattr(part.scale, "requires_grad", False) and torch.is_grad_enabled():
+            raise InvalidError("a part's scale requires grad, but cannot train; scale the output")
     first = _data(parts[0].x)
     direct = isinstance(first, Tensor) and is_quick(first)
     if direct and not rope._untrained and "workers" not in call:
@@ -190,14 +209,15 @@ def fused_step(
     if call.get("operation", "forward") == "forward" and _trained_step.serves(parts):
         placed = [replace(part, dims=part.dims or dims or "sd") for part in parts]
         with suppress(Error):  # which the operator then deals with or explains
-            own = checked_dims("parts[0].x", first, placed[0].dims)
-            placement = make_call(key_of(rope), first, own, call)
+            for part in placed:
+                checked_dims("x", _data(part.x), part.dims)
+            placement = _placement(rope, placed, call)
             return [_trained_step.run(part, placement) for part in placed]
     if is_sharded(first):
         return _step_of_shards(rope, parts, dims, call)
     in_place = any(part.out is not None for part in parts)
     parts = [_completed(f"parts[{i}]", part, dims) for i, part in enumerate(parts)]
-    placement = make_call(key_of(rope), first, str(parts[0].dims), call)
+    placement = _placement(rope, parts, call)
     only_returns = not in_place and all(_data(part.x).element_size() > 1 for part in parts)
     if not is_exported():
         _OPERATOR(*_flatten(parts), *placement)
