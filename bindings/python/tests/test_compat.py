@@ -219,8 +219,15 @@ def test_only_their_own_tables_go_on_past_the_end(name):
     assert_close(model(x), CLASSES[name][1](longer[name], x), **LOOSE)
     for buffer in model.buffers():
         buffer /= 2
-    with pytest.raises(RuntimeError, match="must match the size"):
+    with pytest.raises(RuntimeError, match="must match the size|exceeds dimension size"):
         model(x)
+
+
+def test_a_tables_last_row_never_serves_the_tokens_past_it():
+    module, x = itformer.RotaryPositionalEncoding(16, 4), torch.randn(1, 3, 16)
+    assert_close(module(x, 3), itformer.RotaryPositionalEncoding(16)(x, 3))
+    with pytest.raises(RuntimeError, match="exceeds dimension size"):
+        torch.vmap(lambda x: module(x, 3))(x[None])
 
 
 def test_other_attributes_and_overrides_are_followed():

@@ -69,7 +69,8 @@ class RotaryPositionalEncoding(torch.nn.Module):
             if end > pe.shape[2] and x.ndim == 3 and continues(self._rope, *pe[0, 0].chunk(2, 1)):
                 dtype = torch.promote_types(x.dtype, pe.dtype)
                 return rotate(self._rope, x, dims="bsd", dtype=dtype, offset=offset)
-        sin, cos = pe[0, :, offset:end].chunk(2, 2)
+        # A slice past the end would be too short, and its one row could broadcast to all tokens.
+        sin, cos = pe[0].narrow(1, offset, x.shape[1]).chunk(2, 2)
         return turn(x, torch.cat((sin, sin), 2), torch.cat((cos, cos), 2), "compat_swapped")
 
 
