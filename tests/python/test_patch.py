@@ -334,6 +334,19 @@ def test_it_copies_checkpoints_and_compiles():
     assert_close(gradients(model), expected_gradients)
 
 
+def test_a_checkpointed_layer_keeps_the_positions_of_its_forward_pass():
+    def gradient(model):
+        model.train().gradient_checkpointing_enable()
+        ids = torch.arange(12)[None]
+        loss = model(TOKENS, position_ids=ids, labels=TOKENS).loss
+        ids *= 3
+        loss.backward()
+        return model.model.embed_tokens.weight.grad
+
+    with posenc.patch(build()) as patched, torch.enable_grad():
+        assert_close(gradient(patched.model), gradient(build()), rtol=1e-4, atol=1e-4)
+
+
 def test_decorated_and_hooked_forwards_are_followed():
     model = build()
     attention = model.model.layers[0].self_attn

@@ -245,3 +245,28 @@ def test_a_module_from_a_config_follows_the_length(scaling):
         expected = rope.apply(x, dims="bsd", offset=offset)
         assert torch.equal(module(x, offset), expected)
         assert torch.equal(module(x, ids=offset + torch.arange(3)), expected)
+
+
+@pytest.mark.parametrize("scaling", ["dynamic_ntk", "longrope"])
+def test_a_call_is_served_while_another_thread_builds_a_handle(scaling, monkeypatch):
+    def interrupted(**options):
+        monkeypatch.undo()
+        module(x, 30)
+        return posenc.Rope(**options)
+
+    factors = {"short_factors": [1, 2], "long_factors": [3, 9]} if scaling == "longrope" else {}
+    options = {"layout": "half", "scaling": scaling, "factor": 2, "original_length": 8, **factors}
+    module, x = RotaryPositionalEncoding(4, **options), torch.randn(1, 3, 4)
+    monkeypatch.setattr(posenc.nn._lengths, "Rope", interrupted)
+    expected = posenc.Rope(dim=4, sequence_length=43, **options).apply(x, dims="bsd", offset=40)
+    assert torch.equal(module(x, 40), expected)
+
+
+def test_a_module_and_its_handle_agree_on_trained_frequencies():
+    options = {"layout": "half", "frequencies": torch.nn.Parameter(torch.rand(2))}
+    module, x = RotaryPositionalEncoding(4, float32_angles=True, **options), torch.randn(3, 4)
+    with torch.no_grad():
+        module.inv_freq *= 0.7
+        assert_close(module(x, 10**6), rotate(module.rope, x, offset=10**6))
+    with pytest.raises(posenc.InvalidError, match="frequency_factors"):
+        RotaryPositionalEncoding(4, frequency_factors=[2, 2], **options)

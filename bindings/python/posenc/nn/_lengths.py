@@ -11,21 +11,21 @@ class RopeByLength:
     def __init__(self, short: Rope) -> None:
         self.short = self.long = short
         self.scaling = short._options.get("scaling")
-        self.length = 0  # which `long` serves
         is_fixed = short._options.get("sequence_length")
         self.follows_length = self.scaling in ("dynamic_ntk", "longrope") and not is_fixed
 
     def rope_for(self, length: int) -> Rope:
         """Dynamic NTK keeps the frequencies of the longest length, until a short one resets it."""
-        options = self.short._options
+        # Threads may share a model, so `long` is all the state, and is read only once.
+        options, long = self.short._options, self.long
         if length < options["original_length"] + int(self.scaling == "longrope"):
             if self.scaling == "dynamic_ntk":
-                self.length = 0
+                self.long = self.short
             return self.short
-        if length > self.length:
+        if length > long._options.get("sequence_length", 0):
             # Dynamic NTK needs a new handle for each token, too many to precompute tables for.
-            lasting = self.scaling == "longrope"
-            self.length = 2**32 if lasting else length
-            sizes: Any = {"sequence_length": self.length, "cache_positions": 0 if lasting else -1}
-            self.long = Rope(**options | sizes)
-        return self.long
+            sizes: Any = {"sequence_length": length, "cache_positions": -1}
+            if self.scaling == "longrope":
+                sizes = {"sequence_length": 2**32, "cache_positions": 0}
+            self.long = long = Rope(**options | sizes)
+        return long

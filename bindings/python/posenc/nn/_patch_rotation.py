@@ -71,7 +71,8 @@ class LayerRotation(RopeByLength):
     def placed(self, position_ids: Tensor) -> Placed:
         rope = self.rope_for(int(position_ids.max()) + 1) if self.follows_length else self.short
         ids = position_ids.permute(1, 2, 0) if position_ids.ndim == 3 else position_ids
-        return Placed(rope, self.dims, ids)
+        # A checkpointed layer runs again, by when the caller may have advanced its ids in place.
+        return Placed(rope, self.dims, ids.clone() if torch.is_grad_enabled() else ids)
 
     def place(self, position_ids: Tensor) -> Any:
         """In the form of the rotary module's own result."""

@@ -117,6 +117,8 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
         trained = frequencies if isinstance(frequencies, torch.nn.Parameter) else None
         self.register_parameter("inv_freq", trained)
         if trained is not None:
+            if options.get("frequency_factors") is not None:
+                raise InvalidError("frequencies train, so divide them by frequency_factors instead")
             options["frequencies"] = [1.0] * len(trained) if trained.is_meta else trained.tolist()
         schedule = {"base": base} if frequencies is None else {"scaling": "explicit"}
         own: Any = {"dim": d_model, "layout": layout, "cache_positions": max_len, **schedule}
@@ -225,7 +227,8 @@ class RotaryPositionalEncoding(_checkpoints.Computed):
     def _with_frequencies(self, frequencies: list[float]) -> Rope:
         """The module's handle, with nothing changed but its frequencies."""
         kept = "dim", "layout", "rotary_dim", "rotary_start", "block_dim", "cache_positions"
-        options: Any = {name: self._handle._options.get(name) for name in (*kept, "threads", "isa")}
+        running = "float32_angles", "threads", "isa"
+        options: Any = {name: self._handle._options.get(name) for name in (*kept, *running)}
         info = self._handle.describe()
         options |= {"amplitude": info.amplitude, "softmax_multiplier": info.softmax_multiplier}
         if (axes := info.axis_count) > 1:

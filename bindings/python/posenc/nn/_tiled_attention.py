@@ -20,7 +20,7 @@ from ._relative_terms import Terms, add_terms
 TILE_SCORES = 2**19
 # PyTorch's attention is at its fastest from this many queries on.
 TILE_QUERIES = 768
-# It stays finite when autocast narrows it, so a query that sees no key gives no NaN.
+# It stays finite when autocast narrows it to bfloat16, so a query that sees no key gives no NaN.
 _MASKED = torch.finfo(torch.bfloat16).min
 
 
