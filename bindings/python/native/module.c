@@ -82,8 +82,8 @@ static PyObject *call(PyObject *self, PyObject *const *arguments, Py_ssize_t cou
 static PyObject *bind_function(PyObject *Py_UNUSED(module), PyObject *arguments) {
     static PyMethodDef definition = {"call", FAST(call)};
     const char *name = NULL;
-    PyObject *address = NULL;
-    if (!PyArg_ParseTuple(arguments, "sO!", &name, &PyLong_Type, &address)) {
+    PyObject *find = NULL;
+    if (!PyArg_ParseTuple(arguments, "sO", &name, &find)) {
         return NULL;
     }
     c_function *function = functions;
@@ -93,7 +93,12 @@ static PyObject *bind_function(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!function->name) {
         return PyErr_Format(PyExc_AttributeError, "the headers declare no %s", name);
     }
+    PyObject *address = PyObject_CallFunction(find, "s", name);
+    if (!address) {
+        return NULL;
+    }
     function->address = PyLong_AsVoidPtr(address);
+    Py_DECREF(address);
     PyObject *capsule = PyCapsule_New(function, NULL, NULL);
     PyObject *bound = capsule ? PyCFunction_New(&definition, capsule) : NULL;
     Py_XDECREF(capsule);

@@ -27,17 +27,19 @@ class Functions:
         self._prefix = prefix
 
     def __getattr__(self, name: str) -> Any:
+        setattr(self, name, _native.bind(self._prefix + name, self._find))
+        return getattr(self, name)
+
+    def _find(self, function: str) -> int:
         family = self._prefix.split("_")[1]
         file = _FILE_NAME.format(f"posenc-{family}" if family in _NEEDS else "posenc")
         # A wheel's own copy comes first, and else the system's loader looks for one.
         bundled = Path(_native.__file__).with_name("lib") / file
         try:
             library = ctypes.CDLL(str(bundled) if bundled.exists() else file)
-            address = ctypes.cast(library[self._prefix + name], ctypes.c_void_p).value
-        except OSError as error:
+            return cast(int, ctypes.cast(library[function], ctypes.c_void_p).value)
+        except (OSError, AttributeError) as error:  # The library is absent, or too old.
             raise OSError(f"{error}{_NEEDS.get(family, '')}") from None
-        setattr(self, name, _native.bind(self._prefix + name, cast(int, address)))
-        return getattr(self, name)
 
 
 CORE = Functions("posenc_")

@@ -16,7 +16,12 @@ class View:
     run_stride: int
     takes_runs: bool
 
-def bind(function: str, address: int, /) -> Callable[..., Any]: ...
+def bind(function: str, find: Callable[[str], int], /) -> Callable[..., Any]:
+    """Asks `find` for the address only if the headers declare the function.
+
+    So a tool that probes for attributes, as `inspect` does, loads no library that may be absent.
+    """
+
 def read_layouts(sources: list[tuple[Any, Any]], /) -> bytes:
     """An `array_layout` for each pair of an array and its exporter.
 

@@ -49,12 +49,22 @@ signal.alarm(60)
 
 def test_a_build_without_an_optional_library_says_what_it_needs():
     without = """
-import posenc.cuda, pytest
+import doctest, posenc.cuda, pytest
 name, posenc._library._FILE_NAME = posenc._library._FILE_NAME, "lib{}.absent"
 with pytest.raises(OSError, match="libposenc-config.absent.*needs json-c"):
     posenc.Config({"model_type": "llama"})
 with pytest.raises(OSError, match="libposenc-cuda.absent.*POSENC_CUDA=ON"):
     posenc.cuda.Rope(dim=4, layout="half")
+doctest.DocTestFinder().find(posenc.cuda)  # which probes every global for attributes
 posenc._library._FILE_NAME = name
 """
     run(without + USE_POSENC)
+
+
+def test_a_library_that_lacks_a_function_cannot_be_loaded():
+    run("""
+import posenc, pytest
+posenc._library._FILE_NAME = posenc._library._FILE_NAME.format("posenc")
+with pytest.raises(OSError, match="posenc_config_"):
+    posenc.Config({"model_type": "llama"})
+""")
