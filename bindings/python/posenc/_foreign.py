@@ -46,7 +46,7 @@ def adopt(name: str, array: Any) -> NDArray[Any]:
         except TypeError:
             raise TypeError(f"{name} is a {type(array).__name__}, not an array") from None
     capsule = export(array)
-    layout = memoryview(read_layouts([(array, capsule)])).cast("q")
+    layout = memoryview(read_layouts([(array, lambda _: capsule)])).cast("q")
     address, read_only, device, dtype, _, ndim, *rest = layout
     kind, bits, lanes = dtype & 0xFF, dtype >> 8 & 0xFF, dtype >> 16
     if ndim > _MOST_DIMS:

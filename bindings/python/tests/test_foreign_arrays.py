@@ -83,3 +83,10 @@ def test_a_torch_without_the_exchange_table(monkeypatch):
     monkeypatch.setattr(_tensors, "_EXCHANGE", None)
     for out, wanted in zip(ROPE.apply_parts(parts, dims="shd", offset=3), expected, strict=True):
         assert torch.equal(out.float(), wanted)
+
+
+@pytest.mark.parametrize("exported", [None, True, "text"])
+def test_an_exporter_that_gives_no_capsule_is_refused(exported):
+    broken = type("Broken", (), {"__dlpack__": lambda self, **keywords: exported})()
+    with pytest.raises(posenc.UnsupportedError, match="no capsule of DLPack"):
+        posenc.Sinusoidal(dim=8).apply(broken)
