@@ -97,16 +97,16 @@ bool read_buffer(PyObject *array, array_layout *layout) {
 }
 
 /* The buffer protocol would double the time of a plan's run, and would not show the dtype. */
-static void read_numpy(const numpy_array *x, array_layout *layout) {
+static void read_numpy(const numpy_array *x, bool written, array_layout *layout) {
     Py_buffer buffer = {.buf = x->data, .ndim = x->ndim, .shape = x->shape, .strides = x->strides};
-    buffer.readonly = !(x->flags & NUMPY_WRITEABLE);
+    buffer.readonly = written && !(x->flags & NUMPY_WRITEABLE);
     copy_buffer(&buffer, layout);
     layout->dtype = (intptr_t)x->dtype;
 }
 
 static bool read_source(PyObject *array, PyObject *exporter, array_layout *layout) {
-    if (exporter == Py_None) {
-        read_numpy((const numpy_array *)array, layout);
+    if (PyBool_Check(exporter)) {
+        read_numpy((const numpy_array *)array, exporter == Py_True, layout);
         return true;
     }
     PyObject *capsule = PyCallable_Check(exporter)

@@ -91,7 +91,7 @@ class Loan(Memory):
         else:
             lent = view(name, x, dims, writes, dtype)
             self.as_array(name, x)  # which watches another library's array
-            self._watch(name, lent.array, None)
+            self._watch(name, lent.array, writes)
             # NumPy resizes no array that has a weak reference, even with `refcheck=False`.
             # The dtype is known by its address, which no other dtype may take.
             self._kept += weakref.ref(owner_of(lent.array)), lent.array.dtype

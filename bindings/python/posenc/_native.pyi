@@ -25,7 +25,8 @@ def bind(function: str, find: Callable[[str], int], /) -> Callable[..., Any]:
 def read_layouts(sources: list[tuple[Any, Any]], /) -> bytes:
     """An `array_layout` for each pair of an array and its exporter.
 
-    The exporter is a DLPack capsule, a function that gives one, or None for a NumPy array.
+    The exporter is a DLPack capsule, or a function that gives one. A NumPy array has a bool in its
+    place, which says whether C writes to it. If not, its write flag is left out.
     """
 
 def make_view(name: str, x: Any, dims: str | None, dtype: int, writes: bool, /, *more: Any) -> View:

@@ -167,7 +167,6 @@ CHANGES = {
     "strides": (ones, setting("strides", (4, 128))),
     "dtype": (ones, setting("dtype", np.int32)),
     "resize": (ones, lambda x: x.resize((64, 16), refcheck=False)),
-    "read-only": (ones, lambda x: x.setflags(write=False)),
     "new memory": (ones, lambda x: x.__setstate__(ones((4000, 32)).__reduce__()[2])),
     "an exported array": (lambda shape: Exporter(ones(shape)), Exporter.t_),
 }
@@ -189,6 +188,19 @@ def test_an_array_that_changes_after_it_was_lent_is_refused(change, role):
     with pytest.raises(InvalidError, match=f"{role} was resized or moved, or got another shape"):
         run()
     assert not other.any()
+
+
+def test_only_an_array_that_is_written_must_stay_writable():
+    x, out = ones((32, 32)), ones((32, 32))
+    learned, plan = Learned(x), ROPE.plan([RopePart(x, out)], dims="sd")
+    x.setflags(write=False)
+    assert (learned.fill(np.zeros_like(x)) == 1).all()
+    assert (plan.run()[0] == ROPE.apply(x, dims="sd")).all()
+    out[:] = 0
+    out.setflags(write=False)
+    with pytest.raises(InvalidError, match=r"out was resized .* or write flag"):
+        plan.run()
+    assert not out.any()
 
 
 @pytest.mark.parametrize("wrap", [torch.from_numpy, Exporter], ids=["torch", "DLPack"])
