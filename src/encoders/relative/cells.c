@@ -24,9 +24,9 @@ void penc_add_rows_of_cells(penc_visit *at) {
     strips.in_step = box.in ? penc_bytes(strips.in_dtype, width) : 0;
     strips.out_step = penc_bytes(strips.out_dtype, width);
     strips.width = width;
-    /* These are the term's rows for the first key and a query in the window's first cell. The rows
-       of x follow those of y, so the term holds the whole vector that the kernel reads at each y.
-     */
+    /* These are the term's rows for the first key and a query in the window's first cell. The
+       kernel reads a whole vector at each y. That stays inside the term, which goes on to hold at
+       least `width` rows of x. */
     const int64_t y_row = height - 1 - at->job->keys.offset / width - job->terms.first_row;
     const int64_t x_row = 2 * height - 1 + width - 1 - job->terms.first_row;
     for (int64_t head = box.head; head < box.head + box.heads; head++) {

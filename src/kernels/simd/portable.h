@@ -21,7 +21,7 @@ PENC_INLINE vs vs_max(vs a, vs b) {
     return vs_select(a > b, a, b);
 }
 
-/* Otherwise every kernel would be several times as long. */
+/* Inlining the conversions would make every kernel several times as long. */
 #define SOFT_CONVERSION static PENC_NOINLINE
 #include "kernels/simd/soft_halves.h"
 

@@ -1,5 +1,5 @@
 /* The 16-bit floats in integer arithmetic, for instruction sets that cannot convert them.
-   SOFT_CONVERSION says how the long ones are linked. */
+   The including header defines SOFT_CONVERSION, which says whether the long ones are inlined. */
 #ifndef PENC_KERNELS_SIMD_SOFT_HALVES_H
 #define PENC_KERNELS_SIMD_SOFT_HALVES_H
 
@@ -42,7 +42,7 @@ PENC_INLINE void store_two_bfloats(void *a_to, vf a, void *b_to, vf b) {
     store_narrow(POSENC_BF16, b_to, b);
 }
 
-/* The bfloat16 values of the two vectors, in turn. */
+/* Narrows to bfloat16, and alternates the elements of the two vectors. */
 PENC_INLINE vu narrow_split(vf even, vf odd) {
     const vu low = round_to_bfloat(is_little_endian() ? even : odd) >> 16;
     return low | (round_to_bfloat(is_little_endian() ? odd : even) & 0xffff0000U);

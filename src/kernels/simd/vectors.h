@@ -17,8 +17,8 @@ typedef uint32_t vu PENC_VECTOR(4 * LANES);
 typedef int32_t vs PENC_VECTOR(4 * LANES);
 typedef uint16_t vh PENC_VECTOR(2 * LANES); /* float16 or bfloat16 */
 
-/* As they lie in memory. Through memcpy, GCC would take floats for integers, and repeat shuffles.
- */
+/* Loads and stores go through these types, which allow any address. With memcpy instead, GCC would
+   take floats for integers, and repeat shuffles. */
 typedef vf stored_floats PENC_ANYWHERE;
 typedef vh stored_words PENC_ANYWHERE;
 
