@@ -133,7 +133,7 @@ def test_a_patched_model(family):
 def test_frequencies_that_follow_the_length(family, keys):
     model, other = build(family, **keys), build(family, **keys)
     posenc.patch(model)
-    for start in 0, 4, 5, 40, 20, 4, 0, 20:
+    for start in 0, 4, 5, 40, 20, 4, 0, 20, 20.5:
         assert_close(logits(model, start), logits(other, start), rtol=0, atol=2e-4)
 
 

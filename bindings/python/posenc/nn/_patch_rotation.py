@@ -103,10 +103,13 @@ class PatchedRotary:
     def __call__(self, rotary: Any, ids: Tensor, kind: tuple[Any, ...]) -> Any:
         """What stands in for the module's tables, or None if it must make them itself."""
         rotation = self.kinds.get(kind)  # None for a kind that no layer rotates with
-        # An export would keep the frequencies of its example's length.
-        if rotation and self._holds(rotary) and not (is_exported() and rotation.follows_length):
-            return rotation.place(ids)
-        return None
+        if not rotation or not self._holds(rotary):
+            return None
+        # An export would keep the frequencies of its example's length, and a handle's length is a
+        # whole number.
+        if rotation.follows_length and (is_exported() or ids.is_floating_point()):
+            return None
+        return rotation.place(ids)
 
     def _holds(self, rotary: Any) -> bool:
         return (
