@@ -47,6 +47,9 @@ def test_each_formula_is_well_formed_and_calls_known_functions():
             assert not re.search(r"\b\d[\d.]*e", formula), f"an exponent in {formula}"
             assert len(re.findall(r"(?<!: )\{", formula)) <= 1, f"two objects in {formula}"
             for node in ast.walk(ast.parse(as_python(formula), mode="eval")):
+                assert not isinstance(node, ast.NotIn | ast.Is | ast.IsNot | ast.Pow), formula
+                if isinstance(node, ast.Compare):
+                    assert len(node.ops) == 1, f"chained comparisons in {formula}"
                 if isinstance(node, ast.Call):
                     assert node.func.id in functions, formula
 
