@@ -10,8 +10,7 @@ typedef __m256i vi;
 
 #include "kernels/simd/vectors.h"
 
-PENC_INLINE vf widen(int dtype, vh given) {
-    const __m128i words = (__m128i)given;
+PENC_INLINE vf widen(int dtype, __m128i words) {
     if (dtype == POSENC_F16) {
         return _mm256_cvtph_ps(words);
     }
@@ -42,14 +41,14 @@ PENC_INLINE vi narrow_two_to_bfloat(vf a, vf b) {
     return _mm256_permute4x64_epi64(words, _MM_SHUFFLE(3, 1, 2, 0));
 }
 
-PENC_INLINE vh narrow(int dtype, vf a) {
+PENC_INLINE __m128i narrow(int dtype, vf a) {
     if (dtype == POSENC_BF16) {
-        return (vh)_mm256_castsi256_si128(narrow_two_to_bfloat(a, a));
+        return _mm256_castsi256_si128(narrow_two_to_bfloat(a, a));
     }
     /* Converting straight to memory has half the throughput on AMD. */
     __m128i halves = _mm256_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT);
     PENC_KEEP_IN_REGISTER(halves);
-    return (vh)halves;
+    return halves;
 }
 
 /* Tails go piece by piece, since masked moves are slow on AMD and have no 16-bit form. `bytes` is
@@ -93,7 +92,7 @@ PENC_INLINE void store_bytes(char *to, __m128i a, int bytes) {
 
 static PENC_NOINLINE vf vf_load_first(int dtype, const void *from, int count) {
     if (dtype != POSENC_F32) {
-        return widen(dtype, (vh)load_bytes(from, 2 * count));
+        return widen(dtype, load_bytes(from, 2 * count));
     }
     if (count <= 4) {
         return _mm256_castsi256_ps(_mm256_zextsi128_si256(load_bytes(from, 4 * count)));
@@ -105,7 +104,7 @@ static PENC_NOINLINE vf vf_load_first(int dtype, const void *from, int count) {
 static PENC_NOINLINE void vf_store_first(int dtype, void *to, vf a, int count) {
     const vi bits = _mm256_castps_si256(a);
     if (dtype != POSENC_F32) {
-        store_bytes(to, (__m128i)narrow(dtype, a), 2 * count);
+        store_bytes(to, narrow(dtype, a), 2 * count);
     } else if (count <= 4) {
         store_bytes(to, _mm256_castsi256_si128(bits), 4 * count);
     } else {
@@ -114,8 +113,12 @@ static PENC_NOINLINE void vf_store_first(int dtype, void *to, vf a, int count) {
     }
 }
 
+PENC_INLINE vf load_narrow(int dtype, const void *from) {
+    return widen(dtype, _mm_loadu_si128(from));
+}
+
 PENC_INLINE void store_narrow(int dtype, void *to, vf a) {
-    *(stored_words *)to = narrow(dtype, a);
+    _mm_storeu_si128(to, narrow(dtype, a));
 }
 
 PENC_INLINE void store_two_bfloats(void *a_to, vf a, void *b_to, vf b) {

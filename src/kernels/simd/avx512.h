@@ -20,11 +20,11 @@ PENC_INLINE __mmask16 first_lanes(int count) {
     return (__mmask16)((1U << count) - 1);
 }
 
-PENC_INLINE vf widen(int dtype, vh words) {
+PENC_INLINE vf widen(int dtype, __m256i words) {
     if (dtype == POSENC_F16) {
-        return _mm512_cvtph_ps((__m256i)words);
+        return _mm512_cvtph_ps(words);
     }
-    return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32((__m256i)words), 16));
+    return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(words), 16));
 }
 
 /* Rounds 32 floats, given as their upper and lower 16 bits. The saturation keeps the NaN 0xffff
@@ -50,27 +50,30 @@ PENC_INLINE vi narrow_two_to_bfloat(vf a, vf b) {
     return round_words(_mm512_min_epi16(upper, _mm512_set1_epi16(0x7ffe)), lower);
 }
 
-PENC_INLINE vh narrow(int dtype, vf a) {
-    return (vh)(dtype == POSENC_F16 ? _mm512_maskz_cvtps_ph(0xffff, a, _MM_FROUND_TO_NEAREST_INT)
-                                    : _mm512_castsi512_si256(narrow_two_to_bfloat(a, a)));
+PENC_INLINE __m256i narrow(int dtype, vf a) {
+    return dtype == POSENC_F16 ? _mm512_maskz_cvtps_ph(0xffff, a, _MM_FROUND_TO_NEAREST_INT)
+                               : _mm512_castsi512_si256(narrow_two_to_bfloat(a, a));
 }
 
 PENC_INLINE vf vf_load_first(int dtype, const void *from, int count) {
-    return dtype == POSENC_F32
-               ? (vf)_mm512_maskz_loadu_ps(first_lanes(count), from)
-               : widen(dtype, (vh)_mm256_maskz_loadu_epi16(first_lanes(count), from));
+    return dtype == POSENC_F32 ? (vf)_mm512_maskz_loadu_ps(first_lanes(count), from)
+                               : widen(dtype, _mm256_maskz_loadu_epi16(first_lanes(count), from));
 }
 
 PENC_INLINE void vf_store_first(int dtype, void *to, vf a, int count) {
     if (dtype == POSENC_F32) {
         _mm512_mask_storeu_ps(to, first_lanes(count), a);
     } else {
-        _mm256_mask_storeu_epi16(to, first_lanes(count), (__m256i)narrow(dtype, a));
+        _mm256_mask_storeu_epi16(to, first_lanes(count), narrow(dtype, a));
     }
 }
 
+PENC_INLINE vf load_narrow(int dtype, const void *from) {
+    return widen(dtype, _mm256_loadu_si256(from));
+}
+
 PENC_INLINE void store_narrow(int dtype, void *to, vf a) {
-    *(stored_words *)to = narrow(dtype, a);
+    _mm256_storeu_si256(to, narrow(dtype, a));
 }
 
 PENC_INLINE void store_two_bfloats(void *a_to, vf a, void *b_to, vf b) {

@@ -25,13 +25,16 @@ PENC_INLINE uint16x8_t narrow_two_to_bfloat(vf a, vf b) {
     return round_words((uint16x8_t)upper, vuzp1q_u16((uint16x8_t)a, (uint16x8_t)b));
 }
 
-PENC_INLINE vf widen(int dtype, vh words) {
-    return dtype == POSENC_F16 ? (vf)vcvt_f32_f16((float16x4_t)words) : (vf)vshll_n_u16(words, 16);
+PENC_INLINE vf load_narrow(int dtype, const void *from) {
+    const uint8x8_t bytes = vld1_u8(from);
+    return dtype == POSENC_F16 ? vcvt_f32_f16(vreinterpret_f16_u8(bytes))
+                               : vreinterpretq_f32_u32(vshll_n_u16(vreinterpret_u16_u8(bytes), 16));
 }
 
 PENC_INLINE void store_narrow(int dtype, void *to, vf a) {
-    *(stored_words *)to =
-        dtype == POSENC_F16 ? (vh)vcvt_f16_f32(a) : (vh)vget_low_u16(narrow_two_to_bfloat(a, a));
+    vst1_u8(to, dtype == POSENC_F16
+                    ? vreinterpret_u8_f16(vcvt_f16_f32(a))
+                    : vreinterpret_u8_u16(vget_low_u16(narrow_two_to_bfloat(a, a))));
 }
 
 PENC_INLINE void store_two_bfloats(void *a_to, vf a, void *b_to, vf b) {

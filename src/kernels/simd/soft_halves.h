@@ -3,8 +3,12 @@
 #ifndef PENC_KERNELS_SIMD_SOFT_HALVES_H
 #define PENC_KERNELS_SIMD_SOFT_HALVES_H
 
-SOFT_CONVERSION vf widen_half(vh words) {
-    const vs half = PENC_CONVERT(words, vs);
+/* No function may take or return these. On i386 they would pass through the MMX registers, which
+   leaves the x87 unit unusable. */
+typedef uint16_t narrow_lanes PENC_VECTOR(2 * LANES) PENC_ANYWHERE;
+
+SOFT_CONVERSION vf load_halves(const void *from) {
+    const vs half = PENC_CONVERT(*(const narrow_lanes *)from, vs);
     const vs magnitude = half & 0x7fff;
     const vs special = (magnitude > 0x7bff) & INFINITY_BITS;
     return (vf)(vs_widen_small_float(magnitude, 5, 10) | special |
@@ -27,13 +31,14 @@ PENC_INLINE vu round_to_bfloat(vf a) {
     return bits + ((0x7fff + (bits >> 16 & 1)) & ~(vu)(vs_magnitude(a) > INFINITY_BITS));
 }
 
-PENC_INLINE vf widen(int dtype, vh words) {
-    return dtype == POSENC_F16 ? widen_half(words) : (vf)(PENC_CONVERT(words, vu) << 16);
+PENC_INLINE vf load_narrow(int dtype, const void *from) {
+    return dtype == POSENC_F16 ? load_halves(from)
+                               : (vf)(PENC_CONVERT(*(const narrow_lanes *)from, vu) << 16);
 }
 
 SOFT_CONVERSION void store_narrow(int dtype, void *to, vf a) {
-    *(stored_words *)to =
-        PENC_CONVERT(dtype == POSENC_F16 ? narrow_to_half(a) : round_to_bfloat(a) >> 16, vh);
+    *(narrow_lanes *)to = PENC_CONVERT(
+        dtype == POSENC_F16 ? narrow_to_half(a) : round_to_bfloat(a) >> 16, narrow_lanes);
 }
 
 /* Other instruction sets narrow two vectors together for less. */

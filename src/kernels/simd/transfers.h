@@ -3,9 +3,11 @@
 #ifndef PENC_KERNELS_SIMD_TRANSFERS_H
 #define PENC_KERNELS_SIMD_TRANSFERS_H
 
+/* With memcpy in place of this type, GCC would take floats for integers, and repeat shuffles. */
+typedef vf stored_floats PENC_ANYWHERE;
+
 PENC_INLINE vf vf_load(int dtype, const void *from) {
-    return dtype == POSENC_F32 ? (vf)(*(const stored_floats *)from)
-                               : widen(dtype, *(const stored_words *)from);
+    return dtype == POSENC_F32 ? (vf)(*(const stored_floats *)from) : load_narrow(dtype, from);
 }
 
 PENC_INLINE void vf_store(int dtype, void *to, vf a) {

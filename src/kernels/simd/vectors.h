@@ -15,12 +15,6 @@ typedef float vf PENC_VECTOR(4 * LANES);
 typedef double vd PENC_VECTOR(4 * LANES);
 typedef uint32_t vu PENC_VECTOR(4 * LANES);
 typedef int32_t vs PENC_VECTOR(4 * LANES);
-typedef uint16_t vh PENC_VECTOR(2 * LANES); /* float16 or bfloat16 */
-
-/* Loads and stores go through these types, which allow any address. With memcpy instead, GCC would
-   take floats for integers, and repeat shuffles. */
-typedef vf stored_floats PENC_ANYWHERE;
-typedef vh stored_words PENC_ANYWHERE;
 
 enum {
     MAGNITUDE_BITS = 0x7fffffff,
