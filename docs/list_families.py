@@ -25,8 +25,9 @@ These are the names that [libposenc-config](models.md) knows. `posenc_config_fam
 model types, and [The catalogue](catalogue.md) tells how to add one.
 
 Each row says what the library makes of a config that has only the model type, and perhaps its
-sizes. A real config may differ: most of all, it may have a scaling. A rotation covers a whole head,
-and the softmax scale is 1/√dim, unless the row says otherwise. Semicolons separate kinds of layer.
+sizes. A real config may differ: it may have a scaling, or turn on a relative encoding as DeBERTa's
+does. A rotation covers a whole head, and the softmax scale is 1/√dim, unless the row says
+otherwise. Semicolons separate kinds of layer.
 
 Each type is checked by running its own code in transformers or diffusers. The models that ship
 their own code were only read, and so were any others that are marked with †.
@@ -111,8 +112,10 @@ def paragraph(names: list[str]) -> str:
 def rotation_words(rope: Any) -> Iterator[str]:
     yield f"{rope['layout']} pairs"
     if rope["rotary_dim"] < rope["dim"]:
-        fraction = Fraction(rope["rotary_dim"], rope["dim"]).limit_denominator(8)
-        yield "in the last channels" if rope.get("rotary_start") else f"in the first {fraction}"
+        rotated, dim = rope["rotary_dim"], rope["dim"]
+        fraction = Fraction(rotated, dim)
+        extent = fraction if fraction.denominator <= 8 else f"{rotated} of {dim} channels"
+        yield "in the last channels" if rope.get("rotary_start") else f"in the first {extent}"
     if "axis_count" in rope:
         yield f"on {rope['axis_count']} axes"
     if rope.get("scaling") == "explicit":
