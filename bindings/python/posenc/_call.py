@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 from ._abi import POSENC_ALONG_SEQ, Operation
-from ._library import Functions
+from ._library import CORE
 from ._memory import HOST, Memory
 from ._native import View
 from ._structs import enum_value
@@ -13,7 +13,6 @@ from .errors import InvalidError
 
 Ids: TypeAlias = "Array | Sequence[Any]"
 _NUMBERS = frozenset(("offset", "key_offset", "threads", "worker", "workers"))
-_TENSOR = Functions("posenc_tensor_")
 
 
 class CallOptions(TypedDict, total=False):
@@ -101,5 +100,5 @@ def place_scores(call: Mapping[str, Any], scores: View | Tokens) -> Mapping[str,
         )
     if not has_key_ids:
         return {**fields, "offset": start + earlier}
-    (ids,) = _TENSOR.narrow(fields["key_ids"], POSENC_ALONG_SEQ, earlier, queries, ...)
+    (ids,) = CORE.tensor_narrow(fields["key_ids"], POSENC_ALONG_SEQ, earlier, queries, ...)
     return {**fields, "offset": start, "ids": ids}

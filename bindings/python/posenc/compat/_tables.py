@@ -19,7 +19,7 @@ import torch
 from torch import Tensor
 
 from .._abi import ENUMS, POSENC_ALONG_DIM, Layout
-from .._library import Functions
+from .._library import CORE
 from .._native import View
 from .._tensors import new_output, view_memory
 from .._views import view
@@ -31,7 +31,6 @@ from ..rope import Rope
 
 # For any number of dimensions in which the last two are the tokens and their channels.
 DIMS = {2: "sd", 3: "bsd", 4: "bhsd"}
-_TENSOR = Functions("posenc_tensor_")
 # The two arrangements of `posenc_rope_tables` that the original classes use.
 _BY_TOKEN = {"columns": ENUMS["columns"]["per_channel"], "rows": ENUMS["rows"]["by_token"]}
 _BY_POSITION = {"columns": ENUMS["columns"]["per_pair"], "rows": ENUMS["rows"]["by_position"]}
@@ -54,7 +53,7 @@ def _view(table: Tensor, dims: str = ".bsd") -> View:
 def _halves(table: View, arrangement: dict[str, int]) -> dict[str, Any]:
     """The `posenc_rope_tables` of rows that are sines and then cosines. `chunk` would be slower."""
     half = table.dim // 2
-    (cos,) = _TENSOR.narrow(table, POSENC_ALONG_DIM, half, half, ...)
+    (cos,) = CORE.tensor_narrow(table, POSENC_ALONG_DIM, half, half, ...)
     table.dim = half
     return {"cos": cos, "sin": table, **arrangement}
 
