@@ -248,4 +248,7 @@ def test_absent_keys(name):
     saved = {p.name: p.default for p in parameters if p.default is not p.empty}
     bare, full = (posenc.Config.parse(json.dumps(keys)) for keys in (needed, saved | needed))
     assert resolved(bare) == resolved(full)
+    if name.startswith(WITH_PIPELINES):
+        image = [Segment.image(32, 32)]
+        assert bare.positions(image).ids.tolist() == full.positions(image).ids.tolist()
     assert not full.warnings()

@@ -259,9 +259,23 @@ def with_vision(wrapper, vision):
     return keys
 
 
+# No wrapper of a text model has one of these as its vision_config by default.
+UNHELD = {
+    *MEMORIES,
+    "dinov3_vit",
+    "efficientloftr",
+    "eomt_dinov3",
+    "inkling2_vision",
+    "mlcd_vision_model",
+    "sam3_vit_model",
+    "sapiens2",
+    "vjepa2",
+}
+
+
 def test_each_holder_of_a_tower_gives_it():
     held = {w: t for w in WRAPPERS if (t := tower_type(w)) in TOWERS}
-    assert len(held) > len(TOWERS) / 2
+    assert set(held.values()) == set(TOWERS) - UNHELD
     for wrapper, model_type in held.items():
         keys = tower_keys(model_type, *SHAPES["old_spelling"]) | {"image_size": 32 * PATCH}
         tower = posenc.Config.parse(json.dumps(with_vision(wrapper, keys))).tower("vision")
