@@ -31,7 +31,8 @@ posenc_call random_score_call(struct random *random, struct shape scores,
     return call;
 }
 
-const posenc_tensor *broken_line_ids(struct random *random, int64_t count) {
+/* Ids that count up in stretches of any length, as those of padded or packed sequences do. */
+static const posenc_tensor *broken_line_ids(struct random *random, int64_t count) {
     posenc_tensor ids = new_tensor(POSENC_I32, SHAPE(1, count, 1, 1));
     for (int64_t n = 0, left = 0, position = 0; n < count; n++, left--, position++) {
         if (left == 0) {
@@ -41,6 +42,15 @@ const posenc_tensor *broken_line_ids(struct random *random, int64_t count) {
         set_element(&ids, 0, n, 0, 0, (double)position);
     }
     return guarded_copy(&ids, sizeof ids);
+}
+
+struct addition addition_with_broken_lines(struct random *random) {
+    const bool long_keys = one_in(random, 2);
+    struct shape shape = SHAPE(1, random_int(random, 1, long_keys ? 3 : 100), 2,
+                               random_int(random, 60, long_keys ? 4500 : 400));
+    const posenc_tensor *ids = broken_line_ids(random, shape.seq);
+    return addition_over(random, shape,
+                         *CALL(.ids = ids, .key_ids = broken_line_ids(random, shape.dim)));
 }
 
 void assert_biased(const struct addition *addition, bias_function *bias, const void *options) {

@@ -20,7 +20,7 @@ typedef double bias_function(const void *options, int64_t head, double query, do
 /* The output is its input, plus the bias if going forward, and its gaps are untouched. */
 void assert_biased(const struct addition *addition, bias_function *bias, const void *options);
 
-/* Ids that count up in stretches of any length, as those of padded or packed sequences do. */
-const posenc_tensor *broken_line_ids(struct random *random, int64_t count);
+/* Scores whose query and key ids count up in stretches, with few keys or with thousands. */
+struct addition addition_with_broken_lines(struct random *random);
 
 #endif

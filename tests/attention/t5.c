@@ -71,14 +71,9 @@ static void ids_that_count_up_in_stretches_match_the_reference(void **state) {
     for (int number = 0; number < property_cases(30); number++) {
         describe_case("%d", number);
         struct random random = random_stream((uint64_t)number);
-        const bool long_keys = one_in(&random, 2);
-        struct shape shape = SHAPE(1, random_int(&random, 1, long_keys ? 3 : 100), 2,
-                                   random_int(&random, 60, long_keys ? 4500 : 400));
-        posenc_t5_options options = random_options(&random, isa, shape.heads);
+        struct addition addition = addition_with_broken_lines(&random);
+        posenc_t5_options options = random_options(&random, isa, addition.out.heads);
         fill_random(&random, options.weights, -4, 4);
-        const posenc_tensor *ids = broken_line_ids(&random, shape.seq);
-        struct addition addition = addition_over(
-            &random, shape, *CALL(.ids = ids, .key_ids = broken_line_ids(&random, shape.dim)));
         assert_ok(posenc_t5_apply_ex(new_t5(&options), addition.in, &addition.out, &addition.call,
                                      &last_error));
         assert_biased(&addition, t5_bias, &options);
