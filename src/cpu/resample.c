@@ -40,7 +40,7 @@ static void add_weighted(weighted_sum *sum, const void *in, int32_t dtype, float
 }
 
 static int64_t within_side(int64_t tap, int64_t side) {
-    return penc_min(penc_max(tap, 0), side - 1);
+    return penc_clamp(tap, 0, side - 1);
 }
 
 /* One axis of the grid. Steps count rows of the table and of the result. */

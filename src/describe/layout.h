@@ -46,6 +46,12 @@ static inline int64_t penc_broadcast(int64_t size, int64_t index) {
     return size == 1 ? 0 : index;
 }
 
+/* Where a head starts in a view that may be NULL, or may have one head that stands for all. */
+static inline void *penc_head_address(const posenc_tensor *view, int64_t batch, int64_t token,
+                                      int64_t head) {
+    return view ? penc_element(view, batch, token, penc_broadcast(view->heads, head), 0) : NULL;
+}
+
 static inline bool penc_is_same_shape(const posenc_tensor *a, const posenc_tensor *b) {
     return a->batch == b->batch && a->seq == b->seq && a->heads == b->heads && a->dim == b->dim;
 }

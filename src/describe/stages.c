@@ -14,19 +14,20 @@
                  ? POSENC_OK                                                                       \
                  : FAIL_PART(INVALID, field " is %" PRId32 "; it must be 0 or 1", value))
 
-/* For a view that all tokens share. Only scales may have one entry for a whole head. */
+/* For a view that all tokens share. The caller checks its `dim`. */
 PENC_INLINE posenc_status check_shared_view(const posenc_tensor *view, int role, penc_name name,
                                             const posenc_tensor *in, posenc_error *error) {
-    if (!view) {
-        return POSENC_OK;
-    }
     PENC_TRY(penc_check_view(view, role, name, error));
     PENC_TRY_SIZE(view, name, batch, 1, "since all tokens share it", error);
     PENC_TRY_SIZE(view, name, seq, 1, "since all tokens share it", error);
     PENC_TRY_SIZE_OR_ONE(view, name, heads, in->heads, "the input's", error);
-    if (role == PENC_FLOAT32) {
-        PENC_TRY_SIZE_OR_ONE(view, name, dim, in->dim, "the input's", error);
-    } else {
+    return POSENC_OK;
+}
+
+PENC_INLINE posenc_status check_norm_view(const posenc_tensor *view, penc_name name,
+                                          const posenc_tensor *in, posenc_error *error) {
+    if (view) {
+        PENC_TRY(check_shared_view(view, PENC_INPUT, name, in, error));
         PENC_TRY_SIZE(view, name, dim, in->dim, "the input's", error);
     }
     return POSENC_OK;
@@ -60,10 +61,9 @@ static PENC_HOT posenc_status check_norm(const posenc_rope_part *part, int index
     }
     TRY_FLAG(norm->across_heads, "norm.across_heads");
     TRY_FLAG(norm->after_rotation, "norm.after_rotation");
-    PENC_TRY(check_shared_view(norm->weight, PENC_INPUT, (penc_name){"parts#.norm.weight", index},
-                               &part->in, error));
-    return check_shared_view(norm->bias, PENC_INPUT, (penc_name){"parts#.norm.bias", index},
-                             &part->in, error);
+    PENC_TRY(
+        check_norm_view(norm->weight, (penc_name){"parts#.norm.weight", index}, &part->in, error));
+    return check_norm_view(norm->bias, (penc_name){"parts#.norm.bias", index}, &part->in, error);
 }
 
 posenc_status penc_check_norm(const posenc_norm *norm, const posenc_tensor *in,
@@ -95,7 +95,9 @@ static posenc_status check_fixed_scales(const penc_part *part, posenc_error *err
                             "%s is set, but neither view is fp8 or int8 without scales of its own",
                             penc_spell(name).text);
     }
-    return check_shared_view(scales, PENC_FLOAT32, name, part->in, error);
+    PENC_TRY(check_shared_view(scales, PENC_FLOAT32, name, part->in, error));
+    PENC_TRY_SIZE_OR_ONE(scales, name, dim, part->in->dim, "the input's", error);
+    return POSENC_OK;
 }
 
 static PENC_NOINLINE posenc_status check_newer_fields(const penc_part *whole, posenc_error *error) {

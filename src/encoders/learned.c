@@ -196,18 +196,18 @@ static void learned_gradient_portion(const void *context, penc_portion portion) 
                          .width = width,
                          .in_dtype = gradient->dtype,
                          .out_dtype = POSENC_F32};
-    double at[PENC_MAX_SPAN];
-    for (int64_t batch = 0; width > 0 && batch < gradient->batch; batch++) {
-        for (int64_t token = 0; token < gradient->seq; token++) {
-            if (token % PENC_MAX_SPAN == 0) {
-                penc_get_positions(&job->tokens, batch, token,
-                                   penc_min(gradient->seq - token, PENC_MAX_SPAN), 0, at);
-            }
-            const double position = at[token % PENC_MAX_SPAN];
-            if (position != embedding->padding_position) {
-                heads.in = penc_element(gradient, batch, token, 0, first);
+    const penc_grid grid = {
+        .batch = gradient->batch, .seq = gradient->seq, .heads = 1, .span_limit = PENC_MAX_SPAN};
+    penc_walk walk = penc_start_walk(&grid, (penc_portion){0, 1});
+    while (width > 0 && penc_next_span(&walk)) {
+        const penc_span *span = &walk.span;
+        double at[PENC_MAX_SPAN];
+        penc_get_positions(&job->tokens, span->batch, span->first, span->count, 0, at);
+        for (int64_t t = 0; t < span->count; t++) {
+            if (at[t] != embedding->padding_position) {
+                heads.in = penc_element(gradient, span->batch, span->first + t, 0, first);
                 heads.out =
-                    penc_element(job->out, 0, (int64_t)position + embedding->row_offset, 0, first);
+                    penc_element(job->out, 0, (int64_t)at[t] + embedding->row_offset, 0, first);
                 const void *const terms[] = {heads.out};
                 job->kernels->add(&heads, &(penc_add_arguments){terms, POSENC_F32, 1});
             }

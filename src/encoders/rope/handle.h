@@ -71,7 +71,7 @@ static inline posenc_rope penc_per_pair(const posenc_rope *rope) {
    widest heads take more, or else setting out on each span would show in their time. */
 static inline int64_t penc_tokens_in_span(int64_t pitch, int64_t dim) {
     const int64_t floats = dim > PENC_USUAL_DIM ? 4096 : 1024;
-    return penc_max(penc_min(floats / penc_max(pitch, 1), PENC_MAX_SPAN), 1);
+    return penc_clamp(floats / penc_max(pitch, 1), 1, PENC_MAX_SPAN);
 }
 
 /* The angles of each token of a span. `scratch` holds that many. */

@@ -12,10 +12,6 @@ typedef struct {
     int64_t group; /* the heads that share one norm */
 } norm_backward_job;
 
-static void *head_address(const posenc_tensor *view, int64_t batch, int64_t token, int64_t head) {
-    return view ? penc_element(view, batch, token, penc_broadcast(view->heads, head), 0) : NULL;
-}
-
 /* Sums the channels of a group of heads, or else their squares about `mean`. */
 static float sum_of_group(const norm_backward_job *job, const char *first, const float *mean,
                           bool squares) {
@@ -35,11 +31,11 @@ static float sum_of_group(const norm_backward_job *job, const char *first, const
 
 static void point_at_head(const norm_backward_job *job, int64_t batch, int64_t token, int64_t index,
                           penc_norm_head *head) {
-    head->in = head_address(job->in, batch, token, index);
-    head->gradient = head_address(job->gradient, batch, token, index);
-    head->weights = head_address(job->norm->weight, 0, 0, index);
-    head->weight_gradient = head_address(job->weight_gradient, 0, 0, index);
-    head->bias_gradient = head_address(job->bias_gradient, 0, 0, index);
+    head->in = penc_head_address(job->in, batch, token, index);
+    head->gradient = penc_head_address(job->gradient, batch, token, index);
+    head->weights = penc_head_address(job->norm->weight, 0, 0, index);
+    head->weight_gradient = penc_head_address(job->weight_gradient, 0, 0, index);
+    head->bias_gradient = penc_head_address(job->bias_gradient, 0, 0, index);
 }
 
 static void pass_group_back(const norm_backward_job *job, int64_t batch, int64_t token,
@@ -47,7 +43,7 @@ static void pass_group_back(const norm_backward_job *job, int64_t batch, int64_t
     const posenc_norm *norm = job->norm;
     const bool centred = norm->kind == POSENC_NORM_LAYER;
     const float n = (float)(job->group * job->in->dim);
-    const char *in = head_address(job->in, batch, token, first);
+    const char *in = penc_head_address(job->in, batch, token, first);
     penc_norm_head head = {.width = job->in->dim,
                            .in_dtype = job->in->dtype,
                            .weight_dtype = norm->weight ? norm->weight->dtype : 0,

@@ -97,10 +97,6 @@ static void mix_group(penc_pipeline *p, int stage) {
     run_kernel(p, route->last_pass == stage, p->kernels->hadamard, &arguments);
 }
 
-static inline const char *head_of(const posenc_tensor *view, int64_t head) {
-    return view ? penc_element(view, 0, 0, penc_broadcast(view->heads, head), 0) : NULL;
-}
-
 static PENC_HOT void norm_group(penc_pipeline *p, const posenc_norm *norm, int stage) {
     if (!norm->across_heads) {
         const float n = (float)p->heads.width;
@@ -118,8 +114,8 @@ static PENC_HOT void norm_group(penc_pipeline *p, const posenc_norm *norm, int s
         const penc_norm_arguments arguments = {
             .means = norm->kind == POSENC_NORM_LAYER ? p->means : NULL,
             .factors = p->factors,
-            .weights = head_of(norm->weight, p->at->head + p->head),
-            .biases = head_of(norm->bias, p->at->head + p->head),
+            .weights = penc_head_address(norm->weight, 0, 0, p->at->head + p->head),
+            .biases = penc_head_address(norm->bias, 0, 0, p->at->head + p->head),
             .weight_step = norm->weight ? penc_head_step(norm->weight) : 0,
             .bias_step = norm->bias ? penc_head_step(norm->bias) : 0,
             .weight_dtype = norm->weight ? norm->weight->dtype : 0,

@@ -16,7 +16,7 @@ typedef struct {
 PENC_INLINE vf biased(formats f, const char *in, strip_line by, lane_set at) {
     /* Both sides of a twin are read from one place in the line, which the margin allows. */
     const int within = at.second && !at.split ? LANES : 0;
-    const float *terms = by.line + penc_min(penc_max(by.index + at.first - within, 0), by.last);
+    const float *terms = by.line + penc_clamp(by.index + at.first - within, 0, by.last);
     const lane_set whole = {within, LANES, at.second, at.split};
     return load_lanes(f.in, in, at) + load_lanes(POSENC_F32, terms, whole) * by.scale;
 }
